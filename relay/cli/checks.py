@@ -1,0 +1,54 @@
+"""verify and rules."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+import relay
+from relay import render
+from relay.cli import output
+from relay.cli.command import engine_command, model_option, session_option
+from relay.engines.result import Result
+
+
+@click.command()
+@click.option("--fast", is_flag=True, help="Leave out R5, R6 and R8.")
+@click.option("--gate", is_flag=True, help="Run the tests as `session end` would; commit nothing.")
+@click.option("--base", metavar="REF", help="Judge everything since this commit.")
+@click.option("--strict", is_flag=True, help="Exit 3 on changes that need a person's review.")
+@click.option("--format", "style", type=click.Choice(["text", "github"]), help="github: annotate.")
+@model_option
+@session_option
+@engine_command
+def verify(style: str | None, **options: Any) -> Result:
+    """Check the project's rules.
+
+    Example: relay verify --gate --base origin/main
+    """
+    result = relay.verify(**options, waiting=output.waiting() if options["gate"] else None)
+    if style == "github" or (style is None and os.environ.get("GITHUB_ACTIONS") == "true"):
+        from relay.render.checks import github_annotations
+
+        text = render.as_text(result)
+        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+            with Path(summary).open("a", encoding="utf-8") as stream:
+                stream.write(f"## relay verify\n\n{text}\n")
+        # Test output must not be able to issue workflow commands of its own.
+        safe = "\n".join(
+            f"| {one}" if one.lstrip().startswith("::") else one for one in text.split("\n")
+        )
+        printed = render.printable(f"{github_annotations(result)}\n{safe}".lstrip())
+        click.get_current_context().meta["text"] = lambda _: printed
+    return result
+
+
+@click.command()
+@engine_command
+def rules(root: str | None) -> Result:
+    """List the rules, at this project's levels.
+
+    Example: relay rules
+    """
+    return relay.list_rules(root)

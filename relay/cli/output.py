@@ -1,0 +1,82 @@
+"""Print a result, and exit with its code."""
+
+import io
+import json
+import os
+import re
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+import click
+
+from relay import render
+from relay.engines.result import Result
+from relay.state.waiting import Waiting
+
+_EXIT_CODES = {"ok": 0, "held": 3}
+_STYLES = (
+    (r"^(?:Red|Error|Refused|Uncommitted)\b|^- \w+ error\b|WARNING|^-(?![ -]).*", "red"),
+    (r"^Held\b|^Note:|^- \w+ warn\b", "yellow"),
+    (r"^Green\b|^- \w+ pass\b|^T\d+ is done|^\+(?!\+).*", "green"),
+    (r"^(?:Fix|Next):|^#+ .*", "cyan"),
+)
+
+
+def finish(
+    result: Result, *, as_json: bool, text: Callable[[Result], str] = render.as_text
+) -> NoReturn:
+    if as_json:
+        write_json(render.as_json(result))
+    else:
+        write(text(result), err=type(result) is Result and not result.ok)
+    sys.exit(_EXIT_CODES.get(result.status, 1))
+
+
+def write(text: str, *, err: bool = False) -> None:
+    stream = sys.stderr if err else sys.stdout
+    if stream.isatty() and not os.environ.get("NO_COLOR"):
+        for pattern, colour in _STYLES:
+            text = re.sub(pattern, click.style(r"\g<0>", fg=colour), text, flags=re.MULTILINE)
+    clear_progress()
+    click.echo(text, file=stream)
+
+
+def write_json(value: object, indent: int | None = None) -> None:
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    clear_progress()
+    sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace") + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def usage_error(error: click.ClickException, *, as_json: bool) -> NoReturn:
+    if as_json:
+        failed = Result(
+            status="error", message=error.format_message(), fix="See the command's --help."
+        )
+        write_json(render.as_json(failed))
+    else:
+        error.show()
+    sys.exit(error.exit_code)
+
+
+def waiting() -> Waiting:
+    """Wait for tests as long as they take, with progress if a person is watching."""
+
+    def show(message: str) -> None:
+        if sys.stderr.isatty():
+            click.echo(f"\r\x1b[KRunning {message}", nl=False, err=True)
+
+    return Waiting(progress=show)
+
+
+def clear_progress() -> None:
+    if sys.stderr.isatty():
+        click.echo("\r\x1b[K", nl=False, err=True)
+
+
+def tolerate_any_encoding() -> None:
+    """A pipe gets UTF-8 whatever the locale; a terminal gets what it can show."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")

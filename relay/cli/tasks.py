@@ -1,0 +1,144 @@
+"""task, claim, release and decide."""
+
+from typing import Any
+
+import click
+
+import relay
+from relay.cli.command import complete_task, engine_command, model_option, session_option
+from relay.engines.result import Result
+
+_PRIORITIES = click.Choice(["high", "normal", "low"])
+_STATUSES = click.Choice(["open", "claimed", "blocked", "done", "dropped"])
+_ACCEPTANCE = "test:PATH, test:PATH::NAME, or free text."
+_LISTED_BY_DEFAULT = 20
+
+task_argument = click.argument("task", shell_complete=complete_task)
+after_option = click.option(
+    "--after", metavar="T", multiple=True, shell_complete=complete_task, help="Wait for this task."
+)
+
+
+@click.group()
+def task() -> None:
+    """Add, list, show, edit and drop tasks.
+
+    Example: relay task list --ready
+    """
+
+
+@task.command()
+@click.argument("title")
+@click.option("--acceptance", default="", help=_ACCEPTANCE)
+@click.option("--notes", default="", help="What whoever takes it should know.")
+@after_option
+@click.option("--priority", type=_PRIORITIES, default="normal")
+@engine_command
+def add(**options: Any) -> Result:
+    """Queue a task.
+
+    Example: relay task add "Add login" --acceptance test:tests/test_login.py
+    """
+    return relay.add_task(**options)
+
+
+@task.command("list")
+@click.option("--ready", is_flag=True, help="Only tasks that can be claimed, the best first.")
+@click.option("--status", type=_STATUSES)
+@click.option("--limit", type=click.IntRange(0), help="0 for all. [default: 20; with --json, all]")
+@engine_command
+def list_(limit: int | None, **options: Any) -> Result:
+    """List tasks, unfinished ones first.
+
+    Example: relay task list --ready
+    """
+    if limit is None and not click.get_current_context().params["as_json"]:
+        limit = _LISTED_BY_DEFAULT
+    return relay.list_tasks(limit=limit, **options)
+
+
+@task.command()
+@task_argument
+@engine_command
+def show(**options: Any) -> Result:
+    """Show a task and its history.
+
+    Example: relay task show T4
+    """
+    return relay.show_task(**options)
+
+
+@task.command()
+@task_argument
+@click.option("--title")
+@click.option("--acceptance", help=_ACCEPTANCE)
+@click.option("--notes")
+@after_option
+@click.option("--priority", type=_PRIORITIES)
+@click.option("--blocked", metavar="WHY", help="Keep it from being ready.")
+@click.option("--reopen", is_flag=True, help="Make a done or dropped task open again.")
+@model_option
+@engine_command
+def edit(after: tuple[str, ...], **options: Any) -> Result:
+    """Change parts of a task. An empty value removes that part.
+
+    Example: relay task edit T4 --priority high --blocked ""
+    """
+    return relay.edit_task(after=after or None, **options)
+
+
+@task.command()
+@task_argument
+@model_option
+@session_option
+@engine_command
+def drop(**options: Any) -> Result:
+    """Give a task up for good. Its id is never used again.
+
+    Example: relay task drop T4
+    """
+    return relay.drop_task(**options)
+
+
+@click.command()
+@click.argument("task", required=False, shell_complete=complete_task)
+@model_option
+@session_option
+@click.option("--ttl", "ttl_minutes", type=float, metavar="MINUTES", help="[default: 240]")
+@click.option("--resume", is_flag=True, help="Continue your model's claim without its session id.")
+@click.option("--takeover", is_flag=True, help="Take a claim before it expires. This is logged.")
+@engine_command
+def claim(**options: Any) -> Result:
+    """Take a task; with none named, the best ready one.
+
+    Example: relay claim T4 --model claude
+    """
+    return relay.claim_task(**options)
+
+
+@click.command()
+@task_argument
+@model_option
+@session_option
+@click.option("--force", is_flag=True, help="Release someone else's claim.")
+@engine_command
+def release(**options: Any) -> Result:
+    """Give a claimed task back, with no handoff.
+
+    Example: relay release T4
+    """
+    return relay.release_task(**options)
+
+
+@click.command()
+@click.argument("title")
+@click.option("--why", default="", help="The reason.")
+@click.option("--rejected", default="", help="What else was considered.")
+@click.option("--supersedes", default="", metavar="TITLE", help="The decision that this replaces.")
+@engine_command
+def decide(**options: Any) -> Result:
+    """Record a decision in DECISIONS.md.
+
+    Example: relay decide "Keep sessions in Redis" --why "Two workers share them"
+    """
+    return relay.decide(**options)

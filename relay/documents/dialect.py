@@ -1,0 +1,42 @@
+"""The words of the protocol files, in English and in Chinese."""
+
+import re
+
+CHINESE = {
+    "In progress": "进行中",
+    "To do": "待办",
+    "Done": "已完成",
+    "Acceptance": "验收",
+    "Notes": "备注",
+    "Blocked": "阻塞",
+    "done": "完成",
+    "maintenance": "维护",
+    "none": "无",
+    "Summary": "摘要",
+    "Dead end": "负结果",
+    "Next": "留给下一个",
+    "Why": "理由",
+    "Rejected": "否决",
+    "Status": "状态",
+    "current": "现行",
+    "superseded": "已废弃",
+}
+_ENGLISH = {chinese: english.lower() for english, chinese in CHINESE.items()}
+
+
+def word(english: str, language: str) -> str:
+    return CHINESE.get(english, english) if language == "zh" else english
+
+
+def canonical(label: str) -> str:
+    """A label of either dialect, as lower-case English."""
+    return _ENGLISH.get(label) or label.lower()
+
+
+def language_of(text: str, labels: tuple[str, ...], default: str) -> str:
+    """The dialect of the first of these labels that a text uses, as a field or a heading."""
+    either = "|".join([*labels, *(CHINESE[label] for label in labels)])
+    found = re.search(rf"^[ \t#*-]+({either})[ \t]*(?:[:：]|\r?$)", text, re.MULTILINE)
+    if found is None:
+        return default
+    return "en" if found[1].isascii() else "zh"

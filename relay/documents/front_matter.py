@@ -1,0 +1,33 @@
+"""YAML, alone or at the top of a Markdown file."""
+
+import re
+from typing import Any
+
+from relay.documents.json_text import MAX_DEPTH, check_depth
+from relay.errors import RelayError
+
+_FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?", re.DOTALL | re.MULTILINE)
+
+
+def split(text: str, name: str) -> tuple[dict[Any, Any], str]:
+    """The front matter's values, and the rest of the text."""
+    if not (match := _FRONT_MATTER.match(text)):
+        return {}, text
+    values = load_yaml(match[1], name)
+    return values if isinstance(values, dict) else {}, text[match.end() :]
+
+
+def load_yaml(text: str, name: str) -> Any:
+    import yaml
+
+    try:
+        value = yaml.safe_load(text)
+    except (yaml.YAMLError, ValueError) as error:
+        detail = " ".join(str(error).split())[:200]
+        raise RelayError(f"{name} is not valid YAML: {detail}", "Correct its syntax.") from None
+    except RecursionError:
+        raise RelayError(
+            f"{name} is nested more than {MAX_DEPTH} levels deep.", "Flatten it."
+        ) from None
+    check_depth(value, name)
+    return value

@@ -1,0 +1,97 @@
+"""LOG.md: one entry per session."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from relay.documents import dialect
+from relay.documents.markdown import now, parse_time
+from relay.documents.records import Record, Records, bullets
+from relay.documents.tasks import task_id
+
+_HEADER = re.compile(
+    r"##[ \t]([^|｜\n]*)[|｜]\s?model ?[=:：]([^|｜\n]*)[|｜]\s?task ?[=:：]\s?"
+    r"(?:[Tt](\d{1,9}))?([^|｜\r\n]*)"
+)
+_POINTER = re.compile(r"^<!-- relay:log-archive:([^\n>]*)-->", re.MULTILINE)
+_RECEIPTS = ("gate", "事实(v1)", "事实(v2)", "事实（v1）", "事实（v2）")
+
+
+@dataclass(frozen=True)
+class Entry(Record):
+    """`outcome` is done, blocked, parked or empty for a task; else maintenance or none."""
+
+    when: str = ""
+    model: str = ""
+    task: str | None = None
+    outcome: str = ""
+
+    @classmethod
+    def new(
+        cls,
+        model: str,
+        task: str | None,
+        outcome: str,
+        fields: Iterable[tuple[str, str]],
+        language: str,
+    ) -> "Entry":
+        when = now()
+        about = " ".join(filter(None, (task, dialect.word(outcome, language))))
+        block = f"## {when} | model={model} | task={about}\n{bullets(fields, language)}"
+        return cls(block, 0, when, model, task, outcome)
+
+    @property
+    def time(self) -> datetime | None:
+        return parse_time(self.when)
+
+    @property
+    def about(self) -> str:
+        return " ".join(filter(None, (self.task, self.outcome)))
+
+    @property
+    def summary(self) -> str:
+        return self.value("summary")
+
+    @property
+    def has_receipt(self) -> bool:
+        # The usual spelling first: this is asked of every entry in the project's history.
+        return "\n- Gate: " in self.block or bool(self.receipt)
+
+    @property
+    def receipt(self) -> str:
+        return next((value for label, value in self.fields if label in _RECEIPTS), "")
+
+
+class Log(Records[Entry]):
+    def read(self, block: str, start: int) -> Entry | None:
+        if not (header := _HEADER.match(block)):
+            return None
+        when, model, number, outcome = header.groups()
+        task = task_id(int(number)) if number else None
+        outcome = dialect.canonical(outcome.strip())
+        return Entry(block, start, when.strip(), model.strip(), task, outcome)
+
+    @cached_property
+    def language(self) -> str:
+        labels = ("Summary", "Dead end", "Next")
+        return dialect.language_of(self.text, labels, self.default_language)
+
+    @cached_property
+    def archive(self) -> re.Match[str] | None:
+        """The pointer to older entries; its first group is the path."""
+        return next(self.matches(_POINTER), None) if "relay:log-archive" in self.text else None
+
+    def with_archive(self, path: str) -> "Log":
+        pointer = f"<!-- relay:log-archive: {path} -->\n"
+        return Log(self.inserted(len(self.text), pointer, spaced=True), self.default_language)
+
+    def near_misses(self) -> list[int]:
+        """Offsets of headings that look like entries but are not read as entries."""
+        read = {entry.start for entry in self}
+        return [
+            heading.start()
+            for heading in self.headings()
+            if heading.start() not in read and re.search(r"(?i)\b(model|task) ?=", heading[1])
+        ]

@@ -1,0 +1,25 @@
+"""relay's block in a file that belongs to the user, such as .gitignore."""
+
+import re
+
+from relay.documents.markdown import newline_of
+
+START, END = "# relay:start", "# relay:end"
+_BLOCK = re.compile(rf"^{START}\b.*?^{END}[^\n]*\n?", re.MULTILINE | re.DOTALL)
+
+
+def with_block(text: str, body: str) -> str:
+    """The text with relay's block at its end, unless it has one already."""
+    if _BLOCK.search(text):
+        return text
+    newline = newline_of(text)
+    block = f"{START}\n{body}{END}\n".replace("\n", newline)
+    return text + newline + block if text else block
+
+
+def without_block(text: str) -> str:
+    """Undo `with_block`, byte for byte."""
+    if not (block := _BLOCK.search(text)):
+        return text
+    before, after = text[: block.start()], text[block.end() :]
+    return (before if after else before.removesuffix(newline_of(text))) + after

@@ -1,0 +1,82 @@
+"""Documents made of `## ` records with bulleted fields, newest first: LOG and DECISIONS."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from relay.documents import dialect
+from relay.documents.markdown import Markdown, continued, read_fields
+
+_BOUNDARY = re.compile(r"^(?:#{1,2}[ \t]|<!-- relay:log-archive:)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Record:
+    block: str
+    start: int = 0
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.block)
+
+    @property
+    def identity(self) -> str:
+        """The text, whatever its line ends and trailing spaces."""
+        return "\n".join(line.rstrip() for line in self.block.rstrip().split("\n"))
+
+    @cached_property
+    def fields(self) -> list[tuple[str, str]]:
+        return [(field.label, field.value) for field in read_fields(self.block, wrapped=True)]
+
+    def values(self, label: str) -> list[str]:
+        return [value for name, value in self.fields if name == label and value]
+
+    def value(self, label: str) -> str:
+        return next(iter(self.values(label)), "")
+
+
+def bullets(fields: Iterable[tuple[str, str]], language: str) -> str:
+    return "".join(
+        continued(f"- {dialect.word(label, language)}: ", value) for label, value in fields if value
+    )
+
+
+R = TypeVar("R", bound=Record)
+D = TypeVar("D", bound="Records")  # type: ignore[type-arg]
+
+
+class Records(Markdown, Generic[R]):
+    def __iter__(self) -> Iterator[R]:
+        return iter(self.records)
+
+    def read(self, block: str, start: int) -> R | None:
+        """The record that a block holds, if it holds one."""
+        raise NotImplementedError
+
+    @cached_property
+    def records(self) -> list[R]:
+        found = (self.read(block, start) for start, block in self.blocks())
+        return [record for record in found if record is not None]
+
+    def blocks(self) -> Iterator[tuple[int, str]]:
+        starts = [match.start() for match in self.matches(_BOUNDARY)]
+        for start, end in zip(starts, [*starts[1:], len(self.text)], strict=False):
+            yield start, self.text[start:end]
+
+    def add(self: D, records: Iterable[Record]) -> D:
+        """Put records above the newest one."""
+        if not (blocks := "\n".join(f"{record.block.rstrip()}\n" for record in records)):
+            return self
+        starts = (start for start, block in self.blocks() if not block.startswith("# "))
+        top = next(starts, len(self.text))
+        return type(self)(self.inserted(top, blocks, spaced=True), self.default_language)
+
+    def replace_all(self: D, edits: Iterable[tuple[Record, str]]) -> D:
+        """Put new text in the place of some of this document's records."""
+        pieces, position = [], 0
+        for record, block in sorted(edits, key=lambda edit: edit[0].start):
+            pieces += [self.text[position : record.start], block]
+            position = record.end
+        return type(self)("".join([*pieces, self.text[position:]]), self.default_language)

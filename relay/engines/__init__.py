@@ -1,0 +1,1 @@
+"""One use case each. An engine takes plain arguments, returns a frozen result and never prints."""

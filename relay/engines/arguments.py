@@ -1,0 +1,36 @@
+"""Check the text that users and agents hand to relay before any of it is stored."""
+
+import re
+from collections.abc import Iterable
+
+from relay import secrets
+from relay.errors import Refused, RelayError
+
+TEXT_LIMIT = 64 * 1024
+
+
+def text(name: str, value: str | None, *, required: bool = False) -> str:
+    """The value with LF line ends and no spaces at the ends of lines."""
+    value = value or ""
+    if len(value.encode(errors="replace")) > TEXT_LIMIT:
+        raise RelayError(
+            f"{name} is over the limit of 64 KB.", "Put the detail in a file and name it."
+        )
+    if re.search(r"[\0\ud800-\udfff]", value):
+        raise RelayError(f"{name} is not text: it holds NUL or invalid UTF-8.", "Pass it as UTF-8.")
+    if found := next(secrets.find(value), None):
+        raise Refused(f"{name} holds {found[1]}.", "Leave the secret out and repeat the command.")
+    value = "\n".join(line.rstrip() for line in re.split(r"\r\n?|\n", value)).strip()
+    if required and not value:
+        raise RelayError(f"{name} is missing.", f"Give {name} some text.")
+    return value
+
+
+def texts(name: str, values: Iterable[str]) -> tuple[str, ...]:
+    return tuple(filter(None, (text(name, value) for value in values)))
+
+
+def choice(name: str, value: str, choices: tuple[str, ...]) -> str:
+    if value not in choices:
+        raise RelayError(f"{name} cannot be {value[:40]!r}.", f"Use one of: {', '.join(choices)}.")
+    return value

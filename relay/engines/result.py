@@ -1,0 +1,17 @@
+"""What every engine returns."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """Any status but `ok` comes with a message and a fix. `notices` may come with any."""
+
+    status: str = "ok"
+    message: str = ""
+    fix: str = ""
+    notices: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "ok"

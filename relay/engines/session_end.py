@@ -1,0 +1,262 @@
+"""End a session: pass the gate, then commit the work together with its handoff."""
+
+import os
+from dataclasses import asdict, dataclass, replace
+
+from relay import secrets
+from relay.documents.acceptance import Acceptance
+from relay.documents.tasks import DROPPED
+from relay.engines.examination import case_for, quarantine
+from relay.engines.handoff import Ended, Ending, Handoff
+from relay.engines.park import give_up, remember_failures
+from relay.errors import CommitFailed, Refused
+from relay.gate.case import Case
+from relay.gate.judge import broken_rules, judge_tests
+from relay.gate.results import FAILED, SuiteResult, outcomes, some
+from relay.gate.secret_guard import secret_holds
+from relay.gate.snapshot import ALREADY_DIRTY
+from relay.gate.verdict import Failure, Hold
+from relay.state import history, layout
+from relay.state.caller import Caller
+from relay.state.edit import editing
+from relay.state.held import Held, forget_held, write_held
+from relay.state.project import Root, open_project
+from relay.state.queue import record_finished
+from relay.state.survey import is_source
+from relay.state.waiting import Waiting
+from relay.workspace import commit
+from relay.workspace.commit import Commit, RewrittenByHook
+
+_ATTEMPTS = 6
+_WAY_OUT = 'If you cannot, leave a handoff with --blocked "why" or --park in place of --done.'
+
+
+@dataclass(frozen=True)
+class Approval:
+    """A person accepts these reasons for holding; with a `tree`, for that tree only."""
+
+    by: str
+    tree: str
+    reasons: tuple[str, ...]
+
+
+class _StartOver(Exception):
+    """HEAD moved, or a hook changed files: what was judged is not what would be committed."""
+
+
+def end_session(
+    root: Root,
+    handoff: Handoff,
+    *,
+    model: str | None = None,
+    session: str | None = None,
+    waiting: Waiting | None = None,
+) -> Ended:
+    return conclude(root, handoff, model, session, waiting or Waiting(), None)
+
+
+def conclude(
+    root: Root,
+    handoff: Handoff,
+    model: str | None,
+    session: str | None,
+    waiting: Waiting,
+    approval: Approval | None,
+) -> Ended:
+    handoff, rewrites, formatted = handoff.checked(), 0, False
+    for _ in range(_ATTEMPTS):
+        project = open_project(root)
+        ending = Ending.of(project, handoff, Caller(project, model, session))
+        if handoff.gives_up:
+            return give_up(ending, waiting)
+        try:
+            return _repeat_of_done(ending) or _attempt(ending, waiting, approval, formatted)
+        except RewrittenByHook:
+            if (rewrites := rewrites + 1) == 2:
+                raise
+        except _StartOver:
+            formatted = True
+    raise Refused("Other commits kept arriving while the tests ran.", "Repeat the command.")
+
+
+def _repeat_of_done(ending: Ending) -> Ended | None:
+    task, project = ending.task, ending.project
+    if task is None or not ending.handoff.done or not task.finished:
+        return None
+    if entry := ending.earlier_entry():
+        return _nothing_new(ending, entry.receipt)
+    vouched = any(one.task == task.id and one.has_receipt for one in project.entries)
+    if task.mark == DROPPED or (vouched and task not in history.done_without_receipt(project)):
+        raise Refused(
+            f"{task.id} is already {'dropped' if task.mark == DROPPED else 'done'}.",
+            f"Use --maintenance for follow-up work, or `relay task edit {task.id} --reopen`.",
+        )
+    return None  # Ticked by hand: the gate can still supply the evidence.
+
+
+def _attempt(ending: Ending, waiting: Waiting, approval: Approval | None, formatted: bool) -> Ended:
+    project = ending.project
+    if project.repo and project.manifest.auto_commit:
+        project.repo.require_writable()
+    with quarantine(project) as stage:
+        case = case_for(ending, stage, waiting)
+        if not ending.claim and not case.snapshot.taken and (entry := ending.earlier_entry()):
+            return _nothing_new(ending, entry.receipt)
+        if approval and not formatted and approval.tree not in ("", case.snapshot.code_tree):
+            raise Refused(
+                "The files have changed since this was held, and an approval covers one tree only.",
+                "Run `relay session end` again, then `relay approve` if it is still held.",
+            )
+        _require_some_code(ending, case)
+        found = secret_holds(case.baseline) if case.baseline else []
+        if held := _held(ending, case, tuple(found), approval):
+            return held
+        if not formatted and _run_pre_commit_hook(case):
+            raise _StartOver
+        if failure := broken_rules(case):
+            return _red(ending, case, failure)
+        verdict, results = judge_tests(case)
+        if verdict.failure:
+            return _red(ending, case, verdict.failure)
+        holds = (*found, *verdict.holds)
+        if held := _held(ending, case, holds, approval):
+            return held
+        case.evidence.listed += [hold.reason for hold in holds]
+        case.evidence.approved_by = approval.by if approval and holds else ""
+        return _commit(ending, case, _notices(ending, case, results))
+
+
+def _require_some_code(ending: Ending, case: Case) -> None:
+    if not ending.handoff.done or case.baseline is None:
+        return
+    reasons = case.snapshot.left_out.items()
+    code = [path for path, reason in reasons if reason == ALREADY_DIRTY and is_source(path)]
+    if code and not any(
+        is_source(p) and not case.protection.kind(p) for p in case.baseline.changed
+    ):
+        raise Refused(
+            f"The commit would hold no code: {some(code)} had already been changed when the work "
+            "began, so relay takes that for someone else's.",
+            "If it is yours, add --all. If it is not, name it with --exclude.",
+        )
+
+
+def _run_pre_commit_hook(case: Case) -> bool:
+    """Let the project's formatters go first, so that the tests need not run twice."""
+    stage, tree = case.snapshot.stage, case.snapshot.tree
+    if stage is None or not case.snapshot.taken or not case.project.manifest.auto_commit:
+        return False
+    if not os.access(
+        stage.root / stage.text("rev-parse", "--git-path", "hooks/pre-commit"), os.X_OK
+    ):
+        return False
+    stage = stage.keep_objects()
+    stage.reset(tree)
+    # Its verdict does not count yet: formatters fail the hook whenever they change a file.
+    stage.attempt("hook", "run", "pre-commit", timeout=commit.timeout())
+    return True
+
+
+def _red(ending: Ending, case: Case, failure: Failure) -> Ended:
+    remember_failures(ending, case.snapshot.code_tree, failure)
+    return Ended(
+        ending.task_id,
+        left_out=case.snapshot.left_out,
+        failure=failure,
+        status="red",
+        message=f"{'; '.join(failure.reasons)}.",
+        fix=f"{failure.fix} {_WAY_OUT}",
+    )
+
+
+def _held(
+    ending: Ending, case: Case, holds: tuple[Hold, ...], approval: Approval | None
+) -> Ended | None:
+    baseline, approved = case.baseline, approval.reasons if approval else ()
+    guard = ((baseline and baseline.manifest) or case.project.manifest).gate.guard
+    open_holds = [h for h in holds if (h.firm or guard == "hold") and h.reason not in approved]
+    if not open_holds:
+        return None
+    reasons, diff = [hold.reason for hold in open_holds], diff_of(case, open_holds)
+    handoff, root = asdict(ending.handoff), str(ending.project.root)
+    session, tree = ending.caller.session, case.snapshot.code_tree
+    write_held(
+        ending.project,
+        Held(ending.name, handoff, ending.model, session, root, tree, reasons, diff, [*approved]),
+    )
+    command = " ".join(filter(None, ("relay approve", ending.task_id)))
+    return Ended(
+        ending.task_id,
+        holds=tuple(reasons),
+        diff=diff,
+        status="held",
+        message=f"{'; '.join(reasons)}.",
+        fix=f"If that is intended, ask a person to run `{command}`; never run it yourself. "
+        f"Otherwise undo it and repeat the command. {_WAY_OUT}",
+    )
+
+
+def diff_of(case: Case, holds: list[Hold]) -> str:
+    paths = list(dict.fromkeys(path for hold in holds for path in hold.paths))[:200]
+    paths = [path for path in paths if not secrets.has_secret_name(path)]
+    if case.baseline is None or not paths:
+        return ""
+    return secrets.redact(case.baseline.stage.diff(case.baseline.commit, case.snapshot.tree, paths))
+
+
+def _commit(ending: Ending, case: Case, notices: list[str]) -> Ended:
+    project, snapshot, evidence = ending.project, case.snapshot, case.evidence
+    repo = project.repo if project.manifest.auto_commit else None
+    changed = sorted(case.baseline.changed) if case.baseline else []
+    files = [path for path in changed if not project.is_document(path)]
+    gate = history.APPROVED if evidence.approved_by else history.PASSED
+    message = ending.message(gate if files or case.goals else history.SKIPPED, evidence.approved_by)
+    with editing(project) as edit:
+        was_finished = ending.task and ending.task.finished
+        finished_meanwhile = ending.task and edit.task(ending.task.id).finished and not was_finished
+        if finished_meanwhile or (repo and repo.head() != snapshot.head):
+            raise _StartOver
+        next_task = ending.record(edit, [("Gate", evidence.receipt())], files)
+        forget_held(edit, ending.name)
+        plan = None
+        if repo and snapshot.stage:
+            snapshot.stage.keep_objects()
+            if ending.handoff.done and (branch := repo.branch()):
+                record_finished(edit, ending.handoff.done, branch)
+            # From the working tree, since other agents may have written to them meanwhile.
+            paths = (*filter(layout.is_bookkeeping, snapshot.taken), *edit.written)
+            plan = Commit(repo, message, snapshot.tree, paths, hooks_may_rewrite=edit.is_document)
+        else:
+            reason = "autoCommit is off" if project.repo else project.why_no_git
+            notices.append(f"Nothing was committed: {reason}.")
+        try:
+            made = edit.apply(plan)
+        except CommitFailed as error:
+            error.fix += " The tests passed, and will not run again; nothing is marked done yet."
+            raise
+    ended = Ended(ending.task_id, ending.outcome, made, evidence.receipt(), next_task)
+    return replace(ended, left_out=snapshot.left_out, notices=tuple(notices))
+
+
+def _notices(ending: Ending, case: Case, results: list[SuiteResult]) -> list[str]:
+    notices = []
+    if selector := Acceptance.parse(ending.handoff.next_acceptance).selector:
+        tests = [test for test in outcomes(results) if test.matches(selector)]
+        if any(test.result == FAILED for test in tests):
+            state = "is red, as it should be"
+        else:
+            state = "is not red, so it cannot show that task done" if tests else "did not run"
+        notices.append(f"The next task's test, {selector}, {state}.")
+    if passing := case.evidence.now_passing:
+        notices.append(
+            f"Known failures now pass; take them off gate.knownFailures: {some(passing)}."
+        )
+    return notices
+
+
+def _nothing_new(ending: Ending, receipt: str) -> Ended:
+    repo = ending.project.repo
+    about = f"--grep=^Relay-Task: {ending.task_id}$" if ending.task else "--grep=^Relay-Gate: "
+    made = next((one.id for one in repo.log("-1", about)), None) if repo else None
+    notice = "This handoff was already recorded, so nothing has changed."
+    return Ended(ending.task_id, ending.outcome, made, receipt, notices=(notice,))

@@ -1,0 +1,83 @@
+"""`verify --gate`: the gate's verdict on a session or a whole branch, with nothing committed."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from relay.documents.tasks import DONE
+from relay.engines.examination import build_case, case_for, quarantine
+from relay.engines.handoff import Ending, Handoff
+from relay.gate.baseline import Baseline
+from relay.gate.case import Case
+from relay.gate.judge import judge_tests
+from relay.gate.secret_guard import secret_holds
+from relay.gate.snapshot import Selection, take_snapshot
+from relay.gate.verdict import Failure, Hold
+from relay.state.caller import Caller
+from relay.state.history import IMPORTED
+from relay.state.project import Project
+from relay.state.queue import Queue
+from relay.state.waiting import Waiting
+from relay.state.work import Work
+
+
+@dataclass(frozen=True)
+class Trial:
+    receipt: str
+    tasks: tuple[str, ...]
+    failure: Failure | None
+    holds: tuple[Hold, ...]
+
+
+def try_session(
+    project: Project, model: str | None, session: str | None, waiting: Waiting | None
+) -> Trial:
+    """What `session end --done` would say of the caller's task."""
+    caller = Caller(project, model, session)
+    task = next((claim.task for claim in Queue(project).held_by(caller)), "")
+    ending = Ending.of(project, Handoff(done=task, task=task), caller)
+    with quarantine(project) as stage:
+        return _judged(case_for(ending, stage, waiting or Waiting()))
+
+
+def try_branch(project: Project, start: str, waiting: Waiting | None) -> Trial:
+    """Judge everything since `start`. Only a false claim of done turns a hold into a failure."""
+    with quarantine(project) as stage:
+        assert stage is not None
+        # In CI, earlier steps have just made the ignored files; none is hidden work.
+        snapshot = take_snapshot(project, stage, Selection(Work(started=math.inf), everything=True))
+        baseline = Baseline(stage, start, snapshot.tree)
+        finished = [
+            task
+            for task in (*project.tasks, *project.archived_tasks)
+            if task.mark == DONE
+            and task.id not in project.manifest.done_before_onboarding
+            and not task.stamp.startswith(IMPORTED)
+            and not ((old := baseline.project.find_task(task.id)) and old.mark == DONE)
+        ]
+        known = {entry.identity for entry in baseline.project.entries}
+        approved = {
+            entry.task
+            for entry in project.entries
+            if entry.identity not in known and re.search(r"\| approved by [^|]*$", entry.receipt)
+        }
+        # A branch cannot choose how it is judged, unless a person has approved that.
+        settings = baseline.project if baseline.manifest and not approved else project
+        case = build_case(project, snapshot, baseline, finished, waiting or Waiting(), settings)
+        trial = _judged(case)
+    false_claims = [hold for hold in trial.holds if set(hold.disproves) - approved]
+    if trial.failure or not false_claims:
+        return trial
+    tasks = ", ".join(sorted({id for hold in false_claims for id in hold.disproves} - approved))
+    failure = Failure(
+        (f"{tasks} is marked done without approval", *(hold.reason for hold in false_claims)),
+        "Restore the inherited test and finish the task with `relay session end --done`.",
+    )
+    return Trial(trial.receipt, trial.tasks, failure, trial.holds)
+
+
+def _judged(case: Case) -> Trial:
+    secrets = secret_holds(case.baseline) if case.baseline else []
+    verdict, _ = judge_tests(case, always=True)
+    tasks = tuple(goal.task for goal in case.goals)
+    return Trial(verdict.evidence.receipt(), tasks, verdict.failure, (*secrets, *verdict.holds))

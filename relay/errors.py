@@ -1,0 +1,37 @@
+"""The failures that relay expects. Each names its cause and its fix."""
+
+
+class RelayError(Exception):
+    """Bad input, or a state of the project that relay cannot work with."""
+
+    status = "error"
+
+    def __init__(self, message: str, fix: str) -> None:
+        super().__init__(message)
+        self.message = message
+        self.fix = fix
+
+
+class Refused(RelayError):
+    """The request is sound, but the protocol does not allow it now."""
+
+    status = "refused"
+
+
+class GitError(RelayError):
+    """git failed, or is not there."""
+
+
+class CommitFailed(GitError):
+    """The work was fine, but git would not commit it."""
+
+    status = "uncommitted"
+
+
+def from_os_error(error: OSError) -> RelayError:
+    """Explain a full disk, a read-only folder and the like."""
+    where = f" ({error.filename})" if error.filename else ""
+    return RelayError(
+        f"{error.strerror or error}{where}.",
+        "Check that the path exists, is writable and has free space, then repeat the command.",
+    )

@@ -1,0 +1,1 @@
+"""The gate: do the tests that a session inherited still pass on the code that it leaves?"""

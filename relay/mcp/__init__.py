@@ -1,0 +1,1 @@
+"""The MCP server. Only `server` and `connection` import the SDK."""

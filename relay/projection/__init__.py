@@ -1,0 +1,1 @@
+"""Templates to entry files and scaffolding."""

@@ -1,0 +1,82 @@
+"""R1 to R13: functions from a view of the project to findings."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from relay.rules import (
+    code_has_a_task,
+    docs_front_matter,
+    docs_keep_up,
+    entry_files_match,
+    formatted,
+    log_agrees,
+    no_secrets,
+    not_diverging,
+    readable_size,
+    receipts,
+    structure,
+    timeless,
+    top_level,
+)
+from relay.rules.finding import CannotCheck, Finding, Subject
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    level: str
+    check: Callable[[Subject], Iterable[Finding]]
+    slow: bool = False
+
+    @property
+    def holds_when(self) -> str:
+        return self.check.__doc__ or ""
+
+
+RULES = (
+    Rule("R1", "error", entry_files_match.check),
+    Rule("R2", "error", top_level.check),
+    Rule("R3", "error", docs_front_matter.check),
+    Rule("R4", "error", timeless.check),
+    Rule("R5", "warn", code_has_a_task.check, slow=True),
+    Rule("R6", "warn", docs_keep_up.check, slow=True),
+    Rule("R7", "warn", not_diverging.check),
+    Rule("R8", "warn", formatted.check, slow=True),
+    Rule("R9", "error", log_agrees.check),
+    Rule("R10", "warn", receipts.check),
+    Rule("R11", "error", no_secrets.check),
+    Rule("R12", "warn", readable_size.check),
+    Rule("R13", "error", structure.check),
+)
+
+
+@dataclass(frozen=True)
+class Check:
+    """One rule's outcome: pass, warn, error or skip. `detail` and `fix` are its first finding's."""
+
+    id: str
+    result: str
+    detail: str
+    fix: str = ""
+    findings: tuple[Finding, ...] = ()
+
+
+def run_rules(subject: Subject, *, fast: bool = False) -> list[Check]:
+    return [_run(rule, subject, fast) for rule in RULES]
+
+
+def _run(rule: Rule, subject: Subject, fast: bool) -> Check:
+    level = subject.project.manifest.rules.get(rule.id, rule.level)
+    if level == "off":
+        return Check(rule.id, "skip", "turned off in the manifest")
+    if fast and rule.slow:
+        return Check(rule.id, "skip", "left out of a fast check")
+    try:
+        found = [replace(one, level=one.level or level) for one in rule.check(subject)]
+    except CannotCheck as reason:
+        return Check(rule.id, "skip", str(reason))
+    if not found:
+        return Check(rule.id, "pass", rule.holds_when)
+    found.sort(key=lambda finding: finding.level != "error")
+    more = f" (and {len(found) - 1} more)" if found[1:] else ""
+    return Check(rule.id, found[0].level, f"{found[0]}{more}", found[0].fix, tuple(found))

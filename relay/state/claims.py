@@ -1,0 +1,109 @@
+"""Claims: who holds which task. A lock file's age is the age of its lease."""
+
+import json
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from relay.documents.markdown import parse_time
+from relay.documents.tasks import Task, ids_in
+from relay.state.caller import Caller
+from relay.state.edit import Edit
+from relay.state.project import Project
+from relay.workspace import files
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`session` and `checkout` are empty in a claim that another tool or clone made."""
+
+    task: str
+    model: str
+    renewed: float
+    ttl_minutes: float
+    session: str = ""
+    checkout: str = ""
+    since: float = 0
+    owns: tuple[str, ...] = ()
+
+    @property
+    def minutes_left(self) -> float:
+        return self.ttl_minutes - (time.time() - self.renewed) / 60
+
+    @property
+    def expired(self) -> bool:
+        return self.minutes_left <= 0
+
+    def is_held_by(self, caller: Caller) -> bool:
+        if caller.session and self.session:
+            return caller.session == self.session
+        here = self.checkout in ("", str(caller.project.root))
+        return here and caller.model == self.model
+
+
+def read_claims(project: Project) -> dict[str, Claim]:
+    claims = (_read(path, project) for path in sorted(project.claims_dir.glob("*.lock")))
+    return {claim.task: claim for claim in claims if claim}
+
+
+def claim_from_mark(task: Task, project: Project) -> Claim:
+    """The claim that a `[~]` line shows when this clone has no lock file for it."""
+    stamped = parse_time(task.stamp)
+    since = stamped.timestamp() if stamped else 0
+    model = task.stamp.rpartition(", ")[0] or "someone"
+    return Claim(task.id, model, since, project.manifest.ttl_minutes, since=since)
+
+
+def write_claim(edit: Edit, claim: Claim) -> None:
+    files.ignored_folder(edit.claims_dir)
+    state = {
+        "task": claim.task,
+        "model": claim.model,
+        "session": claim.session,
+        "checkout": claim.checkout,
+        "since": claim.since,
+        "renewed": claim.renewed,
+        "ttlMinutes": claim.ttl_minutes,
+        "owns": claim.owns,
+    }
+    edit.store(_path(edit, claim.task), state)
+
+
+def remove_claim(edit: Edit, task: str) -> None:
+    edit.store(_path(edit, task), None)
+
+
+def renew(project: Project, claim: Claim) -> None:
+    with suppress(OSError):
+        os.utime(_path(project, claim.task))
+
+
+def _path(project: Project, task: str) -> Path:
+    return project.claims_dir / f"{task}.lock"
+
+
+def _read(path: Path, project: Project) -> Claim | None:
+    try:
+        renewed, text = path.stat().st_mtime, path.read_text("utf-8-sig", "replace").strip()
+    except OSError:
+        return None
+    if not (ids := ids_in(path.stem)):
+        return None
+    ttl = project.manifest.ttl_minutes
+    try:
+        state = json.loads(text) if text.startswith("{") else {"model": text.partition("\n")[0]}
+        return Claim(
+            task=ids[0],
+            model=str(state.get("model") or state.get("holder") or "someone").strip(),
+            # An empty lock was left by a process that died while writing it.
+            renewed=renewed if text else 0,
+            ttl_minutes=float(state.get("ttlMinutes") or ttl),
+            session=str(state.get("session", "")),
+            checkout=str(state.get("checkout", "")),
+            since=float(state.get("since", renewed)),
+            owns=tuple(map(str, state.get("owns", ()))),
+        )
+    except (ValueError, TypeError):
+        return Claim(ids[0], "someone", renewed, ttl, since=renewed)

@@ -1,0 +1,92 @@
+"""The one way to change a project: under its lock, all at once."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from relay.documents.decisions import Decisions
+from relay.documents.log import Log
+from relay.documents.tasks import TaskList
+from relay.errors import RelayError
+from relay.state import layout
+from relay.state.project import Project
+from relay.workspace import files, transaction
+from relay.workspace.transaction import Write
+
+if TYPE_CHECKING:
+    from relay.workspace.commit import Commit
+
+
+class Edit(Project):
+    """A fresh view of the project that collects changes. It reads what stood before them."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__(root)
+        self._writes: dict[Path, Write] = {}
+        self.written: list[str] = []
+
+    def save(self, *documents: TaskList | Log | Decisions) -> None:
+        names = {TaskList: layout.TASKS, Log: layout.LOG, Decisions: layout.DECISIONS}
+        for document in documents:
+            name = names[type(document)]
+            if document.text != (self.text(name) or ""):
+                self.write(name, document.text)
+
+    def write(self, name: str, text: str) -> None:
+        """Replace a file of the project, in the encoding that it has."""
+        self.write_bytes(name, files.encode_like(text, self.raw(name)))
+
+    def write_bytes(self, name: str, content: bytes | None, mode: int | None = None) -> None:
+        if (real := self.inside(name)) is None:
+            raise RelayError(
+                f"{name} leads outside the project, where relay never writes.",
+                f"Replace the link with a real file or folder for {name}.",
+            )
+        if content != self.raw(name):
+            self.refuse_case_twin(name)
+            self._writes[self.root / real] = Write(self.root / real, self.raw(name), content, mode)
+            self.written.append(real)
+
+    def delete(self, name: str) -> None:
+        self.write_bytes(name, None)
+
+    def back_up(self, name: str) -> str:
+        """Keep a copy of a file beside it, and return the copy's name."""
+        backup = f"{name}{layout.BACKUP_MARK}{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}"
+        while (self.root / backup).exists():
+            backup += "+"
+        mode = (self.root / name).stat().st_mode & 0o777
+        self._writes[self.root / backup] = Write(self.root / backup, None, self.raw(name), mode)
+        return backup
+
+    def store(self, path: Path, state: object) -> None:
+        """Replace one of relay's own uncommitted JSON files; None deletes it."""
+        new = None if state is None else files.dump_state(state)
+        self._writes[path] = Write(path, files.read_bytes(path), new)
+
+    def apply(self, commit: "Commit | None" = None) -> str | None:
+        writes, self._writes = list(self._writes.values()), {}
+        return transaction.apply(self.run_dir, writes, commit)
+
+    def refuse_case_twin(self, name: str) -> None:
+        """Two names that differ only by case are one file on macOS and Windows."""
+        path = self.root / name
+        siblings = os.listdir(path.parent) if path.parent.is_dir() else []  # noqa: PTH208
+        twins = [one for one in siblings if one.lower() == path.name.lower()]
+        if twins and path.name not in twins:
+            raise RelayError(
+                f"{twins[0]} exists, and {name} would differ from it only by letter case.",
+                f"Rename it (`git mv {twins[0]} {path.name}`, or otherwise), then repeat this.",
+            )
+
+
+@contextmanager
+def editing(project: Project) -> Iterator[Edit]:
+    """Take the lock, and apply what the block collects unless it raises."""
+    with transaction.locked(project.run_dir):
+        edit = Edit(project.root)
+        yield edit
+        edit.apply()

@@ -1,0 +1,23 @@
+"""The names of the files that relay keeps in a project."""
+
+from relay.documents import manifest
+
+START, SPEC, DECISIONS, TASKS, LOG = "START.md", "SPEC.md", "DECISIONS.md", "TASKS.md", "LOG.md"
+CORE_FILES = (START, SPEC, DECISIONS, TASKS, LOG)
+MANIFEST = manifest.PATH
+VERIFY = "verify"
+WORKFLOW = ".github/workflows/relay.yml"
+TEMPLATES = ".relay/templates"
+ARCHIVE = ".relay/archive"
+PENDING = ".relay/pending"
+BACKUP_MARK = ".relay-bak-"
+
+
+def is_bookkeeping(path: str) -> bool:
+    """Whether a handoff itself writes the file, so that no verdict can depend on it."""
+    return path in (TASKS, LOG) or path.startswith(f"{PENDING}/")
+
+
+def is_setting(path: str) -> bool:
+    """Whether the file tells relay how to judge."""
+    return path in (MANIFEST, VERIFY, WORKFLOW) or path.startswith(f"{TEMPLATES}/")

@@ -1,0 +1,208 @@
+"""A read-only view of a project. Each file is read once, when it is first needed."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from relay.documents.decisions import Decisions
+from relay.documents.log import Entry, Log
+from relay.documents.manifest import Manifest, parse_manifest
+from relay.documents.tasks import Task, TaskList, parse_id
+from relay.errors import RelayError
+from relay.state import layout
+from relay.workspace import files, transaction
+from relay.workspace.checkout import Checkout, find_checkout
+
+if TYPE_CHECKING:
+    from relay.workspace.repo import Repo
+
+Root = str | os.PathLike[str] | None
+Reader = Callable[[str], bytes | None]
+
+DOCUMENT_LIMIT = 50 * files.MEGABYTE
+MANIFEST_LIMIT = files.MEGABYTE
+
+
+def find_root(start: Root = None) -> Path | None:
+    """The nearest folder upwards with a manifest, without leaving the git checkout."""
+    folder = existing_folder(start)
+    for candidate in (folder, *folder.parents):
+        if (candidate / layout.MANIFEST).exists():
+            return candidate
+        if (candidate / ".git").is_file():
+            break
+    return None
+
+
+def existing_folder(path: Root) -> Path:
+    folder = Path(path or ".").expanduser().resolve()
+    if not folder.is_dir():
+        raise RelayError(f"{folder} is not a folder.", "Name the project's folder with --root.")
+    return folder
+
+
+def open_project(start: Root = None) -> "Project":
+    if (root := find_root(start)) is None:
+        raise RelayError(
+            f"{existing_folder(start)} is not in a relay project: there is no {layout.MANIFEST}.",
+            "Run `relay onboard` in an existing repository or `relay init` for a new one; "
+            "or name the project with --root.",
+        )
+    project = Project(root)
+    transaction.recover(project.run_dir)
+    _ = project.manifest  # A broken or newer manifest stops every command before it writes.
+    return project
+
+
+class Project:
+    """The working tree's files, or with a `reader` those of a commit."""
+
+    def __init__(self, root: Path, reader: Reader | None = None) -> None:
+        self.root = root
+        self._reader = reader
+        self._bytes: dict[str, bytes | None] = {}
+
+    def at(self, revision: str) -> "Project":
+        """The project as a commit has it."""
+        repo = self.require_repo()
+        return Project(self.root, lambda name: repo.show(revision, name))
+
+    def raw(self, name: str) -> bytes | None:
+        if name not in self._bytes:
+            limit = MANIFEST_LIMIT if name == layout.MANIFEST else DOCUMENT_LIMIT
+            self._bytes[name] = (
+                self._reader(name) if self._reader else files.read_bytes(self.root / name, limit)
+            )
+        return self._bytes[name]
+
+    def text(self, name: str) -> str | None:
+        data = self.raw(name)
+        return None if data is None else files.decode(data, name)
+
+    def loose_text(self, name: str) -> str:
+        """For searching a file that relay never edits, whatever its encoding."""
+        data = b"" if (self.root / name).is_dir() else self.raw(name) or b""
+        return files.decode_loosely(data)
+
+    def overlaid(self, contents: Mapping[str, bytes]) -> "Project":
+        """The project as it would be with these files in it."""
+        return Project(
+            self.root, lambda name: contents[name] if name in contents else self.raw(name)
+        )
+
+    def names_in(self, folder: str) -> list[str]:
+        """The files directly inside a folder of the working tree."""
+        inside = (self.root / folder).glob("[!.]*")
+        return sorted(f"{folder}/{path.name}" for path in inside if path.is_file())
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        text = self.text(layout.MANIFEST)
+        return parse_manifest("{}" if text is None else text)
+
+    @property
+    def name(self) -> str:
+        return self.manifest.project_name or self.root.name
+
+    @cached_property
+    def language(self) -> str:
+        return self.manifest.language or TaskList(self.text(layout.TASKS) or "").language
+
+    @cached_property
+    def tasks(self) -> TaskList:
+        return TaskList(self.text(layout.TASKS) or "", self.language)
+
+    @cached_property
+    def log(self) -> Log:
+        return Log(self.text(layout.LOG) or "", self.language)
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        return Decisions(self.text(layout.DECISIONS) or "", self.language)
+
+    @cached_property
+    def archived_tasks(self) -> TaskList:
+        return TaskList(self.text(f"{layout.ARCHIVE}/{layout.TASKS}") or "", self.language)
+
+    @cached_property
+    def log_archives(self) -> dict[str, Log]:
+        """The chain of older logs that the pointers lead to, newest first."""
+        archives: dict[str, Log] = {}
+        log = self.log
+        while log.archive:
+            name = self.inside(log.archive[1].strip())
+            if name is None or name == layout.LOG or name in archives:
+                break
+            if (self.root / name).is_dir() or (text := self.text(name)) is None:
+                break
+            log = archives[name] = Log(text, self.language)
+        return archives
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """Every log entry, archived ones too, newest first."""
+        return [entry for log in (self.log, *self.log_archives.values()) for entry in log]
+
+    def find_task(self, id: str) -> Task | None:
+        return self.tasks.by_id.get(id) or self.archived_tasks.by_id.get(id)
+
+    def task(self, name: str) -> Task:
+        id = parse_id(name)
+        if task := self.find_task(id):
+            return task
+        raise RelayError(
+            f"There is no task {id}.", "See `relay task list`, or add it with `relay task add`."
+        )
+
+    def is_document(self, path: str) -> bool:
+        """Whether a path is one of the protocol's texts, as opposed to code or settings."""
+        return (
+            path in layout.CORE_FILES
+            or path in self.manifest.entry_files
+            or path.startswith((f"{layout.ARCHIVE}/", f"{layout.PENDING}/"))
+            or path in self.log_archives
+        )
+
+    def inside(self, name: str) -> str | None:
+        """Where a path really leads, relative to the root; None if it leaves the project."""
+        real = Path(os.path.realpath(self.root / name))
+        if not real.is_relative_to(self.root) or ".git" in real.relative_to(self.root).parts:
+            return None
+        return real.relative_to(self.root).as_posix()
+
+    @cached_property
+    def checkout(self) -> Checkout | None:
+        return find_checkout(self.root)
+
+    @cached_property
+    def repo(self) -> "Repo | None":
+        from relay.workspace.repo import open_repo
+
+        return open_repo(self.root)
+
+    @property
+    def why_no_git(self) -> str:
+        return "git is not installed" if self.checkout else "this folder is not a git repository"
+
+    def require_repo(self) -> "Repo":
+        if self.repo is None:
+            fix = "Install git." if self.checkout else "Run `git init` and commit your files."
+            raise RelayError(f"This needs git, but {self.why_no_git}.", fix)
+        return self.repo
+
+    @cached_property
+    def main_root(self) -> Path:
+        """This project in the main checkout, whose claims and lock all worktrees share."""
+        if self.checkout is None:
+            return self.root
+        return self.checkout.main_top / self.root.relative_to(self.checkout.top)
+
+    @property
+    def run_dir(self) -> Path:
+        return self.main_root / ".relay" / "run"
+
+    @property
+    def claims_dir(self) -> Path:
+        return self.main_root / ".relay" / "claims"

@@ -1,0 +1,78 @@
+"""What relay remembers about work that has begun. It outlives claims and sessions."""
+
+import time
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+
+from relay.documents.tasks import Task
+from relay.state.edit import Edit
+from relay.state.project import Project
+from relay.workspace import files
+
+
+@dataclass(frozen=True)
+class Note:
+    when: str
+    model: str
+    text: str
+    dead_end: bool = False
+
+
+@dataclass(frozen=True)
+class Work:
+    """The start of a task's work or, with no task, of a session in one checkout.
+
+    `dirty` holds the fingerprints of the files that were already changed then, and `ousted`
+    maps each session that lost the claim to who took it.
+    """
+
+    task: str | None = None
+    started: float = 0
+    checkout: str = ""
+    baseline: str | None = None
+    base_branch: str | None = None
+    acceptance: str | None = None
+    dirty: dict[str, str] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
+    ousted: dict[str, str] = field(default_factory=dict)
+    takeovers: tuple[str, ...] = ()
+
+
+def begin_work(project: Project, task: Task | None) -> Work:
+    """Record how the checkout stands now."""
+    baseline, branch, dirty = None, None, {}
+    if repo := project.repo:
+        from relay.workspace.stage import staging
+
+        baseline, branch = repo.head() or repo.empty_tree, repo.branch()
+        with staging(repo) as stage:
+            stage.reveal()
+            dirty = {path: files.fingerprint(repo.root / path) for path in stage.status().changed}
+    id, acceptance = (task.id, task.acceptance) if task else (None, None)
+    return Work(id, time.time(), str(project.root), baseline, branch, acceptance, dirty)
+
+
+def read_work(project: Project, task: str | None) -> Work | None:
+    state = files.load_state(work_path(project, task))
+    if not isinstance(state, dict):
+        return None
+    known = {one.name: state[one.name] for one in fields(Work) if one.name in state}
+    known["notes"] = tuple(Note(**note) for note in state.get("notes", ()))
+    known["takeovers"] = tuple(state.get("takeovers", ()))
+    return Work(**known)
+
+
+def write_work(edit: Edit, work: Work) -> None:
+    edit.store(work_path(edit, work.task), asdict(work))
+
+
+def forget_work(edit: Edit, task: str | None) -> None:
+    edit.store(work_path(edit, task), None)
+
+
+def work_path(project: Project, task: str | None) -> Path:
+    return project.run_dir / "work" / f"{work_name(project, task)}.json"
+
+
+def work_name(project: Project, task: str | None) -> str:
+    return task or f"session-{files.digest(str(project.root))[:8]}"

@@ -1,0 +1,1 @@
+"""Git, files, locks and child processes. Nothing here knows the protocol."""

@@ -1,0 +1,148 @@
+"""Read text as people save it, and replace files atomically."""
+
+import codecs
+import json
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from relay.errors import RelayError
+
+MEGABYTE = 1024 * 1024
+
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+
+
+def read_bytes(path: Path, limit: int | None = None) -> bytes | None:
+    """The file's content, or None if there is no such file."""
+    try:
+        if limit is not None and (size := path.stat().st_size) > limit:
+            raise RelayError(
+                f"{path.name} is {size / MEGABYTE:.1f} MB; the limit is {limit // MEGABYTE} MB.",
+                "Move some of its content to another file.",
+            )
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def decode(data: bytes, name: str) -> str:
+    """Decode UTF-8, or whatever a byte order mark announces. Never guess."""
+    mark, encoding = _encoding_of(data)
+    fix = f"Save {name} as UTF-8, for example with `iconv -f GBK -t UTF-8`."
+    try:
+        text = data[len(mark) :].decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise RelayError(
+            f"{name}:{line} is not {encoding.upper()}; it may be GBK or Windows-1252.", fix
+        ) from None
+    if "\0" in text:
+        raise RelayError(f"{name} holds NUL bytes: it is binary, or UTF-16 with no BOM.", fix)
+    if "\r" in text and "\n" not in text:
+        raise RelayError(f"{name} ends its lines with CR alone.", "Save it with LF or CRLF.")
+    return text
+
+
+def decode_loosely(data: bytes) -> str:
+    mark, encoding = _encoding_of(data)
+    return data[len(mark) :].decode(encoding, "replace")
+
+
+def encode_like(text: str, original: bytes | None) -> bytes:
+    """Encode the text as the original was encoded."""
+    mark, encoding = _encoding_of(original or b"")
+    return mark + text.encode(encoding)
+
+
+def _encoding_of(data: bytes) -> tuple[bytes, str]:
+    return next((pair for pair in _BYTE_ORDER_MARKS if data.startswith(pair[0])), (b"", "utf-8"))
+
+
+def replace(path: Path, data: bytes, mode: int | None = None, *, durable: bool = False) -> None:
+    """Write a file so that readers see all of the old content or all of the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if mode is None and path.exists():
+        mode = stat.S_IMODE(path.stat().st_mode)
+    temporary = temporary_twin(path, os.getpid())
+    try:
+        with temporary.open("wb") as stream:
+            stream.write(data)
+            if durable:
+                stream.flush()
+                os.fsync(stream.fileno())
+        if mode is not None:
+            temporary.chmod(mode)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def temporary_twin(path: Path, pid: int) -> Path:
+    """Where the process `pid` writes a file before renaming it into place."""
+    return path.with_name(f".{path.name}.{pid}.tmp")
+
+
+def remove_with_empty_folders(path: Path, root: Path) -> None:
+    """Remove a file, and the folders below `root` that this leaves empty."""
+    path.unlink(missing_ok=True)
+    with suppress(OSError):
+        for folder in path.relative_to(root).parents[:-1]:
+            (root / folder).rmdir()
+
+
+def load_state(path: Path) -> Any:
+    """Read a JSON file of relay's own; a missing or damaged one is None."""
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
+def dump_state(value: object) -> bytes:
+    return json.dumps(value, indent=1).encode() + b"\n"
+
+
+def store_state(path: Path, value: object) -> None:
+    replace(path, dump_state(value))
+
+
+def ignored_folder(path: Path) -> Path:
+    """Make a folder that git ignores whatever the project's own rules say."""
+    marker = path / ".gitignore"
+    if not marker.exists() or not marker.stat().st_size:
+        path.mkdir(parents=True, exist_ok=True)
+        marker.write_bytes(b"*\n")
+    return path
+
+
+def digest(*parts: object) -> str:
+    """A short fingerprint of some values."""
+    import hashlib
+
+    hashed = hashlib.sha256()
+    for part in parts:
+        hashed.update(part if isinstance(part, bytes) else ascii(part).encode())
+    return hashed.hexdigest()[:20]
+
+
+def fingerprint(path: Path) -> str:
+    """A value that changes when the file's content, link target or executable bit does."""
+    import hashlib
+
+    if path.is_symlink():
+        return digest(str(path.readlink()))
+    if not path.is_file():
+        return "folder" if path.exists() else "absent"
+    hashed = hashlib.sha256()
+    with path.open("rb") as stream:
+        while block := stream.read(MEGABYTE):
+            hashed.update(block)
+    return digest(hashed.digest(), path.stat().st_mode & stat.S_IXUSR)

@@ -1,0 +1,126 @@
+"""The one place that starts git."""
+
+import os
+import subprocess
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from relay import secrets
+from relay.errors import GitError
+from relay.workspace import process
+
+_environment_lock = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Reply:
+    code: int
+    data: bytes
+    errors: str
+
+    @property
+    def text(self) -> str:
+        return self.data.decode("utf-8", "surrogateescape").rstrip("\n")
+
+    @property
+    def complaint(self) -> str:
+        """The end of what git, or a hook, said about a failure."""
+        return secrets.redact(f"{self.text}\n{self.errors}".strip())[-1500:]
+
+
+@dataclass(frozen=True)
+class Git:
+    """Runs git in one folder."""
+
+    root: Path
+    env: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+
+    def attempt(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        timeout: float = 300,
+        env: Mapping[str, str] | None = None,
+        on_start: Callable[[int], None] | None = None,
+    ) -> Reply:
+        """Run git and return its reply, whatever the exit code."""
+        started = self._start(args, {**self.env, **(env or {})})
+        child: subprocess.Popen[bytes] = started.proc
+        try:
+            if on_start:
+                on_start(child.pid)
+            data, errors = child.communicate(stdin, timeout)
+        except BaseException as error:
+            # Gently, so that git removes its own lock files.
+            process.kill_group(child.pid, gently=True)
+            if isinstance(error, subprocess.TimeoutExpired):
+                return Reply(-1, b"", f"git {args[0]} gave no answer in {timeout:g} seconds")
+            raise
+        return Reply(child.returncode, data, errors.decode(errors="replace"))
+
+    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> Reply:
+        reply = self.attempt(*args, stdin=stdin, env=env)
+        if reply.code:
+            raise GitError(
+                f"git {args[0]} failed: {secrets.redact(reply.errors.strip())[-1500:]}",
+                "Follow git's advice above, then repeat the command.",
+            )
+        return reply
+
+    def text(self, *args: str, stdin: bytes = b"") -> str:
+        return self.run(*args, stdin=stdin).text
+
+    def ask(self, *args: str) -> str | None:
+        """git's answer, or None where git answers "no" by failing."""
+        reply = self.attempt(*args)
+        if "dubious ownership" in reply.errors:
+            self.run(*args)
+        return None if reply.code else reply.text
+
+    def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
+        """The fields of `-z` output."""
+        return self.text(*args, stdin=stdin).split("\0")[:-1]
+
+    def _start(self, args: tuple[str, ...], env: Mapping[str, str]) -> Any:
+        try:
+            from git.cmd import Git as Wrapper
+        except ImportError:
+            raise GitError("git is not installed.", "Install git and put it on PATH.") from None
+
+        settings = {
+            "GIT_TERMINAL_PROMPT": "0",
+            "GIT_OPTIONAL_LOCKS": "0",
+            "GIT_NO_REPLACE_OBJECTS": "1",
+            # GitPython would force the C locale on the user's hooks too.
+            "LC_ALL": os.environ.get("LC_ALL", ""),
+            **env,
+        }
+        wrapper: Any = Wrapper(self.root)
+        with _repository_variables_hidden():
+            return wrapper.execute(
+                ["git", *args],
+                istream=subprocess.PIPE,
+                as_process=True,
+                env=settings,
+                **process.OWN_GROUP,
+            )
+
+
+@contextmanager
+def _repository_variables_hidden() -> Iterator[None]:
+    # GitPython can add to the environment that git inherits, but not take from it.
+    with _environment_lock:
+        names = [name for name in process.REPOSITORY_VARIABLES if name in os.environ]
+        hidden = {name: os.environ.pop(name) for name in names}
+        try:
+            yield
+        finally:
+            os.environ.update(hidden)
+
+
+def nul_separated(items: "list[str] | tuple[str, ...]") -> bytes:
+    return "".join(f"{item}\0" for item in items).encode("utf-8", "surrogateescape")

@@ -1,0 +1,201 @@
+"""Questions about a repository. Paths are relative to `root`, which may be a subfolder."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from relay.errors import Refused
+from relay.workspace.checkout import Checkout, find_checkout, git_is_installed
+from relay.workspace.git import Git
+
+ABSENT = "000000"
+SUBMODULE = "160000"
+
+
+@dataclass(frozen=True)
+class Change:
+    """One path that differs between two trees."""
+
+    path: str
+    old_mode: str
+    new_mode: str
+    old_blob: str
+    new_blob: str
+
+    @property
+    def added(self) -> bool:
+        return self.old_mode == ABSENT
+
+    @property
+    def deleted(self) -> bool:
+        return self.new_mode == ABSENT
+
+
+@dataclass(frozen=True)
+class Revision:
+    id: str
+    parents: tuple[str, ...]
+    time: int
+    message: str
+    paths: tuple[str, ...]
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
+    def trailer(self, name: str) -> str:
+        """The value of a trailer, which only the message's last paragraph can hold."""
+        _, separator, last = self.message.strip().rpartition("\n\n")
+        lines = last.split("\n") if separator else []
+        values = [line.partition(": ")[2] for line in lines if line.startswith(f"{name}: ")]
+        return values[-1] if values else ""
+
+
+@dataclass(frozen=True)
+class Status:
+    """How the working tree differs from HEAD. An ignored folder ends in a slash."""
+
+    changed: tuple[str, ...]
+    untracked: frozenset[str]
+    untracked_on_purpose: frozenset[str]
+    ignored: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Repo(Git):
+    checkout: Checkout
+
+    @cached_property
+    def prefix(self) -> str:
+        """The root's path within the checkout: empty, or ending in a slash."""
+        return "".join(f"{part}/" for part in self.root.relative_to(self.checkout.top).parts)
+
+    @cached_property
+    def empty_tree(self) -> str:
+        return self.text("hash-object", "-t", "tree", "--stdin")
+
+    @property
+    def is_shallow(self) -> bool:
+        return (self.checkout.common_dir / "shallow").exists()
+
+    @cached_property
+    def reflog(self) -> list[tuple[str, str]]:
+        """The commits that this clone's HEAD and branches have been at, and what put them there."""
+        listing = self.ask("log", "-g", "-5000", "--format=%H %gs", "HEAD", "--branches") or ""
+        return [(line.partition(" ")[0], line.partition(" ")[2]) for line in listing.split("\n")]
+
+    def resolve(self, name: str) -> str | None:
+        return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
+
+    def head(self) -> str | None:
+        return self.resolve("HEAD")
+
+    def branch(self) -> str | None:
+        return self.ask("symbolic-ref", "-q", "--short", "HEAD")
+
+    def config(self, key: str) -> str | None:
+        return self.ask("config", "--get", key)
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", older, newer) is not None
+
+    def refs(self, *patterns: str) -> dict[str, str]:
+        listing = self.text("for-each-ref", "--format=%(refname) %(objectname)", *patterns)
+        return dict(line.split(" ") for line in listing.split("\n") if line)
+
+    def show(self, revision: str, path: str) -> bytes | None:
+        """A file's content in a commit or tree; with an empty revision, in the index."""
+        reply = self.attempt("cat-file", "blob", f"{revision}:{self.prefix}{path}")
+        return None if reply.code else reply.data
+
+    def blobs(self, ids: Sequence[str]) -> list[bytes]:
+        """The content of many objects from one git process. A missing one is empty."""
+        if not ids:
+            return []
+        data = self.run("cat-file", "--batch", stdin="\n".join([*ids, ""]).encode()).data
+        contents, position = [], 0
+        for _ in ids:
+            start = data.index(b"\n", position) + 1
+            size = data[position:start].split()[-1]
+            length = int(size) if size.isdigit() else -1
+            contents.append(data[start : start + max(length, 0)])
+            position = start + length + 1
+        return contents
+
+    def files(self) -> list[str]:
+        """Every file that is tracked, or untracked and not ignored."""
+        return self.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+
+    def files_in(self, tree: str) -> list[str]:
+        return self.fields("ls-tree", "-r", "-z", "--name-only", tree)
+
+    def status(self, *, ignored: bool = False) -> Status:
+        rows = self.fields(
+            *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"),
+            *("--ignore-submodules=dirty", f"--ignored={'matching' if ignored else 'no'}", "."),
+        )
+        states = [(row[:2], row[3 + len(self.prefix) :]) for row in rows]
+        untracked = frozenset(path for state, path in states if state == "??")
+        removed = frozenset(path for state, path in states if state == "D ")
+        return Status(
+            tuple(dict.fromkeys(path for state, path in states if state != "!!")),
+            untracked - removed,
+            removed - untracked,
+            tuple(path for state, path in states if state == "!!"),
+        )
+
+    def changes(self, old: str, new: str) -> list[Change]:
+        parts = self.fields("diff-tree", "-r", "-z", "--no-renames", "--relative", old, new)
+        return [
+            Change(path, *summary[1:].split(" ")[:4])
+            for summary, path in zip(parts[::2], parts[1::2], strict=True)
+        ]
+
+    def diff(self, old: str, new: str, paths: Sequence[str]) -> str:
+        options = ("-p", "-r", "--relative", "--no-ext-diff", "--no-textconv")
+        reply = self.run("--literal-pathspecs", "diff-tree", *options, old, new, "--", *paths)
+        return reply.data.decode(errors="replace")
+
+    def log(self, *selection: str, paths: bool = False) -> list[Revision]:
+        """Commits, newest first. An unborn branch or an unknown revision has none."""
+        options = ("--name-only", "--relative", "--no-renames") if paths else ()
+        reply = self.attempt(
+            *("log", "-z", "--no-show-signature", "--format=%x00%H %ct %P%n%B"),
+            *options,
+            *selection,
+        )
+        revisions = []
+        for record in f"\0{reply.text}".split("\0\0")[1:]:
+            description, *names = record.lstrip("\0").split("\0")
+            header, _, message = description.partition("\n")
+            commit, time, *parents = header.split()
+            touched = tuple(name.removeprefix("\n") for name in names if name.strip())
+            revisions.append(Revision(commit, tuple(parents), int(time), message, touched))
+        return revisions
+
+    def require_writable(self) -> None:
+        """Fail now, with the cause, if a commit could not be made later."""
+        git_dir = self.checkout.git_dir
+        if operation := self.checkout.operation_under_way():
+            raise Refused(
+                f"A {operation} is under way.",
+                f"Finish it with `git {operation} --continue`, or abort it, then repeat this.",
+            )
+        if (git_dir / "index.lock").exists():
+            raise Refused(
+                f"git's lock file {git_dir / 'index.lock'} exists.",
+                "Wait for the other git command. If none is running, delete the file and repeat.",
+            )
+        if not all(os.access(path, os.W_OK) for path in (git_dir, self.checkout.common_dir)):
+            raise Refused(
+                f"{git_dir} is read-only here, as it is in some agents' sandboxes.",
+                "Use relay's MCP tool (such as relay_session_end), which runs outside the sandbox.",
+            )
+
+
+def open_repo(root: Path) -> Repo | None:
+    """The repository that holds a folder; None without one, or without git."""
+    checkout = find_checkout(root)
+    return Repo(root, checkout) if checkout and git_is_installed() else None

@@ -1,0 +1,96 @@
+"""Second checkouts that borrow the first one's installed dependencies."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from relay.workspace.git import Git
+from relay.workspace.stage import Stage
+
+# Tools write to these, and the borrower must leave the lender as it was.
+_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".lock")
+
+
+def check_out(stage: Stage, tree: str, head: str | None) -> Path:
+    """Write a tree to a new temporary folder, which the caller must `remove`."""
+    # Under its own name, which some builds depend on.
+    top = Path(tempfile.mkdtemp(prefix="relay-scratch-")).resolve() / stage.checkout.top.name
+    top.mkdir()
+    stage.reset(tree)
+    Git(stage.checkout.top, env=stage.env).run(
+        "checkout-index", "--all", "--ignore-skip-worktree-bits", f"--prefix={top}/"
+    )
+    _make_repository(top, stage, head)
+    if (stage.checkout.top / ".gitmodules").exists():
+        for path in Git(stage.checkout.top, env=stage.env).fields("ls-files", "-z"):
+            if (top / path).is_dir() and not (top / path).is_symlink():
+                _mirror(stage.checkout.top / path, top / path, stage.checkout.top, top)
+    return top
+
+
+def remove(top: Path) -> None:
+    shutil.rmtree(top.parent, ignore_errors=True)
+
+
+def lend(lender: Path, borrower: Path, paths: Iterable[str]) -> None:
+    """Link ignored files and folders of one checkout into another."""
+    for path in paths:
+        source, target = lender / path, borrower / path
+        if not source.exists() or os.path.lexists(target) or not target.parent.is_dir():
+            continue
+        if source.is_dir():
+            _mirror(source, target, lender, borrower)
+        elif source.name.startswith(".env"):
+            _link(source, target)
+        else:
+            # Node resolves a linked module's imports from where it really lies.
+            shutil.copy2(source, target)
+
+
+def _mirror(source: Path, target: Path, lender: Path, borrower: Path) -> None:
+    # A real folder of links: the pattern `node_modules/` does not ignore a link, and a
+    # workspace package must lead to the borrower's copy of the code, not the lender's.
+    target.mkdir(exist_ok=True)
+    for entry in source.iterdir() if source.is_dir() else ():
+        if entry.name in (*_CACHES, ".git"):
+            continue
+        real = entry.resolve()
+        if entry.name.startswith("@") and not entry.is_symlink():
+            _mirror(entry, target / entry.name, lender, borrower)
+        elif entry.is_symlink() and _is_project_code(real, lender, source):
+            _link(borrower / real.relative_to(lender), target / entry.name)
+        else:
+            _link(entry, target / entry.name)
+
+
+def _is_project_code(path: Path, lender: Path, folder: Path) -> bool:
+    inside = path.is_relative_to(lender) and not path.is_relative_to(folder)
+    return inside and "node_modules" not in path.relative_to(lender).parts
+
+
+def _link(source: Path, target: Path) -> None:
+    if sys.platform != "win32":
+        target.symlink_to(source)
+    elif source.is_dir():
+        import _winapi  # Unlike links, junctions need no privilege.
+
+        _winapi.CreateJunction(str(source), str(target))
+    else:
+        shutil.copy2(source, target)
+
+
+def _make_repository(top: Path, stage: Stage, head: str | None) -> None:
+    # Builds and tests ask git for the version, the top folder or the list of files.
+    git = Git(top)
+    git.run("init", "--quiet", "--template=")
+    if head and len(head) == 40:
+        info = top / ".git" / "objects" / "info"
+        info.mkdir(exist_ok=True)
+        (info / "alternates").write_bytes(bytes(stage.checkout.common_dir / "objects") + b"\n")
+        if stage.is_shallow:
+            shutil.copy(stage.checkout.common_dir / "shallow", top / ".git")
+        (top / ".git" / "HEAD").write_text(f"{head}\n")
+        git.run("read-tree", head)

@@ -1,0 +1,103 @@
+"""A private index, for building trees without touching the user's."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from relay.workspace.git import nul_separated
+from relay.workspace.repo import Repo, Status
+
+
+@dataclass(frozen=True)
+class Stage(Repo):
+    """The repository as seen through a private index."""
+
+    def reveal(self) -> None:
+        """Make git look at files that `assume-unchanged` or `skip-worktree` hides from it."""
+        rows = [row for row in self.fields("ls-files", "-z", "-v") if row[0] != "H"]
+        assumed = [row[2:] for row in rows if row[0].islower()]
+        skipped = [row[2:] for row in rows if row[0] in "Ss"]
+        if skipped and self.config("core.sparseCheckout") == "true":
+            skipped = [path for path in skipped if os.path.lexists(self.root / path)]
+        self._update(assumed, "--no-assume-unchanged")
+        self._update(skipped, "--no-skip-worktree")
+
+    def reset(self, tree: str | None) -> None:
+        # --reset, unlike a plain read-tree, keeps the stat data of unchanged entries.
+        self.run("read-tree", *(("--reset", "-i", tree) if tree else ("--empty",)))
+
+    def add(self, paths: Sequence[str]) -> None:
+        """Take paths from the working tree, deletions included."""
+        self._update([path.rstrip("/") for path in paths], "--add", "--remove", "--replace")
+
+    def remove(self, paths: Sequence[str]) -> None:
+        self._update(paths, "--force-remove")
+
+    def tree(self) -> str:
+        return self.text("write-tree")
+
+    def tree_of(self, head: str | None, status: Status, paths: Sequence[str]) -> str:
+        """HEAD's tree with the working tree's version of some changed paths."""
+        self.reset(head)
+        self.add([path for path in paths if path not in status.untracked_on_purpose])
+        self.remove([path for path in paths if path in status.untracked_on_purpose])
+        return self.tree()
+
+    def keep_objects(self) -> "Stage":
+        """Move quarantined objects into the repository; return a stage that writes there."""
+        source = Path(self.env["GIT_OBJECT_DIRECTORY"])
+        for path in sorted(source.rglob("*"), key=lambda path: path.suffix == ".idx"):
+            target = self.checkout.common_dir / "objects" / path.relative_to(source)
+            if path.is_file() and path.parent.name != "info" and not target.exists():
+                target.parent.mkdir(exist_ok=True)
+                partial = target.with_name(f"tmp_obj_{os.getpid()}")
+                shutil.copy(path, partial)
+                partial.replace(target)
+        return Stage(self.root, self.checkout, env={"GIT_INDEX_FILE": self.env["GIT_INDEX_FILE"]})
+
+    def _update(self, paths: Sequence[str], *options: str) -> None:
+        if paths:
+            self.run("update-index", *options, "-z", "--stdin", stdin=nul_separated(list(paths)))
+
+
+@contextmanager
+def staging(repo: Repo, *, quarantine: bool = False) -> Iterator[Stage]:
+    """A copy of the index. With `quarantine`, new objects stay outside `.git` too."""
+    with tempfile.TemporaryDirectory(prefix="relay-stage-") as folder:
+        env = {"GIT_INDEX_FILE": str(Path(folder, "index"))}
+        if (index := repo.checkout.git_dir / "index").exists():
+            # With its time: git uses that to notice edits made in the same instant.
+            shutil.copy2(index, env["GIT_INDEX_FILE"])
+        if quarantine:
+            info = Path(folder, "objects", "info")
+            info.mkdir(parents=True)
+            (info / "alternates").write_bytes(bytes(repo.checkout.common_dir / "objects") + b"\n")
+            env["GIT_OBJECT_DIRECTORY"] = str(info.parent)
+        yield Stage(repo.root, repo.checkout, env=env)
+
+
+def store_blob(repo: Repo, content: bytes) -> str:
+    return repo.text("hash-object", "-w", "--stdin", stdin=content)
+
+
+def store_commit(repo: Repo, tree: str, parents: Iterable[str], message: str) -> str:
+    """A commit of relay's own keeping: no hooks, no signing, and no need for an identity."""
+    identity = {
+        f"GIT_{role}_{part}": value
+        for role in ("AUTHOR", "COMMITTER")
+        for part, value in (("NAME", "relay"), ("EMAIL", "relay@localhost"))
+    }
+    options = [word for parent in parents for word in ("-p", parent)]
+    arguments = ("commit-tree", "--no-gpg-sign", *options, tree)
+    return repo.run(*arguments, stdin=message.encode(), env=identity).text
+
+
+def set_entries(repo: Repo, entries: Iterable[tuple[str, str, str]]) -> None:
+    """Set index entries, given as (mode, blob, path). Mode 000000 removes one."""
+    rows = [f"{mode} {blob}\t{repo.prefix}{path}" for mode, blob, path in entries]
+    if rows:
+        repo.run("update-index", "-z", "--index-info", stdin=nul_separated(rows))

@@ -1,0 +1,72 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from support import CHECKOUT, SAMPLES, TOOLS, Folder
+
+_AGENT_MARKERS = ("RELAY_", "CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "COPILOT_", "OPENCODE")
+_OUTER_SETTINGS = ("GIT_DIR", "GIT_INDEX_FILE", "GITHUB_", "HANDOFF_", "VIRTUAL_ENV", "XDG_DATA")
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(monkeypatch, tmp_path_factory):
+    """Real git and real runners, but none of this machine's settings."""
+    for name in list(os.environ):
+        if name.startswith((*_AGENT_MARKERS, *_OUTER_SETTINGS, "PYTHONDONTWRITEBYTECODE")):
+            monkeypatch.delenv(name)
+    home = tmp_path_factory.mktemp("home")
+    (home / "gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
+    path = [
+        Path(sys.executable).parent,
+        os.environ["PATH"],
+        CHECKOUT / ".tools/bin",
+        TOOLS / ".bin",
+    ]
+    for name, value in {
+        "GIT_CONFIG_GLOBAL": home / "gitconfig",
+        "GIT_CONFIG_NOSYSTEM": 1,
+        "XDG_DATA_HOME": home / "data",
+        "PATH": os.pathsep.join(map(str, path)),
+    }.items():
+        monkeypatch.setenv(name, str(value))
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """An empty folder."""
+    (tmp_path / "shop").mkdir()
+    return Folder(tmp_path.resolve() / "shop")
+
+
+@pytest.fixture
+def repo(folder):
+    """A git repository with one commit, and no relay."""
+    folder.git("init", "-q", "-b", "main")
+    folder.commit({"README.md": "# shop\n"})
+    return folder
+
+
+@pytest.fixture
+def project(folder):
+    """A relay project with no code."""
+    folder.ok("init", "--preset", "minimal")
+    return folder
+
+
+@pytest.fixture
+def shop(folder):
+    """A Python project whose T001 is claimed, with a red acceptance test."""
+    from projects import PYTHON
+
+    return PYTHON.start(folder)
+
+
+@pytest.fixture
+def legacy(folder):
+    """A repository as relay-mcp left it."""
+    shutil.copytree(SAMPLES / "relay-mcp-repo", folder.path, dirs_exist_ok=True)
+    folder.git("init", "-q", "-b", "main")
+    folder.commit()
+    return folder
