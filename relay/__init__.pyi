@@ -35,5 +35,15 @@ from relay.errors import Refused as Refused
 from relay.errors import RelayError as RelayError
 from relay.mcp.server import create_server as create_server
 from relay.state.waiting import Waiting as Waiting
+from relay.engines.recall import recall as recall
+from relay.engines.recall import Recalled as Recalled
+from relay.engines.archive import archive as archive
+from relay.engines.archive import Archived as Archived
+from relay.engines.brief import brief as brief
+from relay.engines.brief import brief_from_facts as brief_from_facts
+from relay.engines.brief import Brief as Brief
+from relay.engines.task_import import import_tasks as import_tasks
+from relay.engines.task_import import Imported as Imported
+from relay.engines.result import Payload as Payload
 
 __version__: str

@@ -70,3 +70,8 @@ def legacy(folder):
     folder.git("init", "-q", "-b", "main")
     folder.commit()
     return folder
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"

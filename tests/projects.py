@@ -42,7 +42,7 @@ PYTHON = Sample(
         "def test_not_late():\n    assert fee(-1) == 0\n",
         "tests/test_cap.py": "from pathlib import Path\n\nfrom fee import fee\n\n\n"
         'def test_cap():\n    cap = Path(__file__).with_name("cap.txt").read_text()\n'
-        '    assert fee(100) == int(cap)\n',
+        "    assert fee(100) == int(cap)\n",
         "tests/cap.txt": "500\n",
     },
     "tests/test_cap.py",

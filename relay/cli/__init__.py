@@ -14,6 +14,7 @@ _COMMANDS = {
     **dict.fromkeys(("session", "note", "approve"), "session"),
     **dict.fromkeys(("task", "claim", "release", "decide"), "tasks"),
     **dict.fromkeys(("verify", "rules"), "checks"),
+    **dict.fromkeys(("recall", "archive", "brief", "build"), "memory"),
     "mcp": "tools",
 }
 

@@ -27,7 +27,8 @@ def engine_command(function: Callable[..., Result]) -> Callable[..., None]:
     @wraps(function)
     def command(as_json: bool, **arguments: Any) -> None:
         try:
-            _renew_leases(arguments)
+            if not arguments.get("facts"):  # `brief --input` reads nothing but its input.
+                _renew_leases(arguments)
             result = function(**arguments)
         except (click.ClickException, click.Abort):
             raise

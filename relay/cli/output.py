@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from relay import render
-from relay.engines.result import Result
+from relay.engines.result import Payload, Result
 from relay.state.waiting import Waiting
 
 _EXIT_CODES = {"ok": 0, "held": 3}
@@ -26,7 +26,7 @@ _STYLES = (
 def finish(
     result: Result, *, as_json: bool, text: Callable[[Result], str] = render.as_text
 ) -> NoReturn:
-    if as_json:
+    if as_json and not isinstance(result, Payload):
         write_json(render.as_json(result))
     else:
         write(text(result), err=type(result) is Result and not result.ok)
@@ -42,8 +42,8 @@ def write(text: str, *, err: bool = False) -> None:
     click.echo(text, file=stream)
 
 
-def write_json(value: object, indent: int | None = None) -> None:
-    text = json.dumps(value, ensure_ascii=False, indent=indent)
+def write_json(value: object) -> None:
+    text = json.dumps(value, ensure_ascii=False)
     clear_progress()
     sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace") + b"\n")
     sys.stdout.buffer.flush()

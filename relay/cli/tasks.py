@@ -14,6 +14,7 @@ _ACCEPTANCE = "test:PATH, test:PATH::NAME, or free text."
 _LISTED_BY_DEFAULT = 20
 
 task_argument = click.argument("task", shell_complete=complete_task)
+local_option = click.option("--local", is_flag=True, help="Do not ask claims.remote.")
 after_option = click.option(
     "--after", metavar="T", multiple=True, shell_complete=complete_task, help="Wait for this task."
 )
@@ -21,7 +22,7 @@ after_option = click.option(
 
 @click.group()
 def task() -> None:
-    """Add, list, show, edit and drop tasks.
+    """Add, list, show, edit, drop and import tasks.
 
     Example: relay task list --ready
     """
@@ -98,6 +99,19 @@ def drop(**options: Any) -> Result:
     Example: relay task drop T4
     """
     return relay.drop_task(**options)
+
+
+@task.command("import")
+@click.argument("path")
+@click.option("--dry-run", is_flag=True, help="Say what would be imported.")
+@local_option
+@engine_command
+def import_(**options: Any) -> Result:
+    """Adopt a checklist, or tasks from spec-kit, Backlog.md, Task Master or beads.
+
+    Example: relay task import backlog --dry-run
+    """
+    return relay.import_tasks(**options)
 
 
 @click.command()

@@ -21,7 +21,7 @@ def loads(text: str, name: str, *, comments: bool = False) -> Any:
         text = _blank(text, rf"{_STRING}|({_COMMENT})")
         text = _blank(text, rf"{_STRING}|(,)(?=\s*[}}\]])")
     try:
-        value = json.loads(text)
+        value = json.loads(text, parse_constant=int)
     except json.JSONDecodeError as error:
         raise RelayError(
             f"{name}:{error.lineno} is not valid JSON: {error.msg} (column {error.colno}).",
@@ -30,7 +30,7 @@ def loads(text: str, name: str, *, comments: bool = False) -> Any:
     except RecursionError:
         raise _too_deep(name) from None
     except ValueError:
-        raise RelayError(f"{name} holds a number that is too long.", "Shorten it.") from None
+        raise RelayError(f"{name} holds NaN, Infinity or a huge number.", "Correct it.") from None
     check_depth(value, name)
     return value
 
@@ -47,7 +47,14 @@ def check_depth(value: Any, name: str) -> None:
 
 
 def dumps(value: object) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False)
+    """Indented JSON, with each short list of plain values on one line."""
+
+    def joined(found: re.Match[str]) -> str:
+        line = re.sub(r"\n *", "", re.sub(r",\n *", ", ", found[0]))
+        return line if len(line) < 70 else found[0]
+
+    text = json.dumps(value, indent=2, ensure_ascii=False)
+    return re.sub(r"\[\n(?:[^\n]*[^\n{\[]\n)+? *\](?=,?$)", joined, text, flags=re.MULTILINE)
 
 
 def with_value(text: str, path: tuple[str, ...], value: object) -> str:

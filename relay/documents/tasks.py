@@ -183,6 +183,10 @@ class TaskList(Markdown):
         labels = ("In progress", "To do", "Done", "Acceptance", "Notes", "Blocked")
         return dialect.language_of(self.text, labels, self.default_language)
 
+    def is_nested(self, task: Task) -> bool:
+        """Whether a task has a parent or children in the list, and so must stay where it is."""
+        return task.block[0] in " \t" or self.text[task.end : task.end + 1] in (" ", "\t")
+
     def cycle(self) -> list[str]:
         """Unfinished tasks that wait for each other, with the first repeated at the end."""
         from graphlib import CycleError, TopologicalSorter
@@ -219,11 +223,10 @@ class TaskList(Markdown):
         """Replace a task. If its state changed, move it to the top of its new section."""
         old = self.by_id[task.id]
         section = _SECTIONS[task.mark]
-        nested = old.block[0] in " \t" or self.text[old.end : old.end + 1] in (" ", "\t")
         leaves_a_section = any(
             start <= old.start < end for start, end in map(self._span, _SECTIONS.values())
         )
-        moves = section != _SECTIONS[old.mark] and leaves_a_section and not nested
+        moves = section != _SECTIONS[old.mark] and leaves_a_section and not self.is_nested(old)
         if not moves or self._span(section) == (0, 0):
             return self.replace_all([(old, task.block)])
         rest = self.replace_all([(old, "")])

@@ -47,7 +47,8 @@ def since_last_handoff(queue: Queue) -> Iterator[str]:
     for held in all_held(project):
         name = "" if held.name.startswith("session-") else f" {held.name}"
         yield f"Held until a person runs `relay approve{name}`: {'; '.join(held.reasons)}"
-    if ticked := [task.id for task in done_without_receipt(project)]:
+    logged = {entry.task for entry in project.entries if entry.outcome == "done"}
+    if ticked := [task.id for task in done_without_receipt(project) if task.id not in logged]:
         yield f"Ticked by hand, with no evidence from the gate: {some(ticked)}"
     for id, branch in queue.unmerged.items():
         yield f"{id} is finished on {branch} but not merged here: `relay land {id}`"

@@ -1,6 +1,7 @@
 """What every engine returns."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,3 +16,10 @@ class Result:
     @property
     def ok(self) -> bool:
         return self.status == "ok"
+
+
+@dataclass(frozen=True)
+class Payload(Result):
+    """The result of a tool that relay replaces. Its JSON is `data`, and so is its text."""
+
+    data: dict[str, Any]

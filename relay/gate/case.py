@@ -1,5 +1,7 @@
 """What the gate is asked to judge, and the runs that several of its steps share."""
 
+import posixpath
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -60,13 +62,17 @@ class Case:
 
     @cached_property
     def protection(self) -> Protection:
-        scripts = {
-            f"{suite.cwd}/{word.removeprefix('./')}".removeprefix("./")
+        lines = [(".", command) for command in self.manifest.acceptance_commands] + [
+            (suite.cwd, " ".join([*suite.command, package_script(self.project, suite.cwd)]))
             for suite in (*self.suites, *self.inherited_suites)
-            for word in _words(self.project, suite)
+        ]
+        # A word like scripts/test.sh is part of the runner; one like src/app.py is under test.
+        scripts = {
+            posixpath.normpath(f"{folder}/{word}")
+            for folder, line in lines
+            for word in re.findall(r"[^\s='\"]+", line)
+            if re.search(r"test|check|verify|\.sh$", word)
         }
-        for command in self.manifest.acceptance_commands:
-            scripts.update(word.removeprefix("./") for word in command.split())
         named = [goal.original.path for goal in self.goals]
         # Not a folder of code, nor a source file that has its tests inside it.
         tests = [one for one in named if "test" in one.lower() or "spec" in one.lower()]
@@ -124,10 +130,3 @@ def command_orders(acceptances: Iterable[Acceptance]) -> list[Order]:
 
 def exit_code_only(results: list[SuiteResult]) -> list[str]:
     return [result.suite for result in results if not result.has_report]
-
-
-def _words(project: Project, suite: Suite) -> list[str]:
-    """The words of a suite's command, and of the package script behind it."""
-
-    words = " ".join([*suite.command, package_script(project, suite.cwd)]).replace("=", " ").split()
-    return [word.strip("'\"") for word in words if "test" in word or "check" in word]

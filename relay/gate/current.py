@@ -93,6 +93,8 @@ def _count(case: Case, results: list[SuiteResult], tolerated: list[str]) -> None
 def _failure(
     case: Case, reasons: list[str], failed: list[Outcome], results: list[SuiteResult]
 ) -> Failure:
+    selectors = [goal.acceptance.selector for goal in case.goals_with_tests]
+    failed = sorted(failed, key=lambda test: not any(map(test.matches, selectors)))
     troubled = [one for one in results if one.problem or not set(failed).isdisjoint(one.tests)]
     details = [test.detail for test in failed if test.detail][:2]
     excerpt = "\n\n".join("\n".join(detail.strip().split("\n")[-15:]) for detail in details)

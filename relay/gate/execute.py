@@ -21,6 +21,7 @@ from relay.state.survey import is_source
 from relay.workspace import files, process
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_FAILURE = re.compile(r"(?m)^(not ok |FAIL: |ERROR: \w+ \(|error(\[E\d+\])?: | *\d+ failing)")
 _LISTING_TIMEOUT = 120
 
 
@@ -66,10 +67,11 @@ def list_tests(suite: Suite, root: Path, project_files: Sequence[str]) -> tuple[
 
 
 def excerpt(output: str, lines: int = 20) -> str:
-    """The last few lines that a person would want to read."""
-    tail = output[-50000:].split("\n")
-    readable = [line[:200] for line in tail if line.strip() and not line.startswith('{"')]
-    return "\n".join(readable[-lines:])
+    """A few lines that show the first failure, or else the end of the output."""
+    failure = _FAILURE.search(output)
+    text = output[failure.start() :][:50000] if failure else output[-50000:]
+    readable = [line[:200] for line in text.split("\n") if line.strip() and line[:2] != '{"']
+    return "\n".join(readable[:lines] if failure else readable[-lines:])
 
 
 @contextmanager

@@ -48,6 +48,8 @@ class Calls:
         turn, root = _Turn(context, self.background), ""
         try:
             arguments = tool.checked(params.arguments or {})
+            if tool.replaces_another:
+                return await self._run_replaced(turn, tool, arguments)
             root = await self.connection.root(context, arguments)
             if (answered := self.dialogs.answer(params)) and answered[1]:
                 return _reply(await turn.approve(answered[0]), root)
@@ -62,6 +64,12 @@ class Calls:
         except Exception as error:
             result = render.failure(error)
         return _reply(result, root)
+
+    async def _run_replaced(self, turn: "_Turn", tool: Tool, arguments: dict[str, Any]) -> Answer:
+        root = await self.connection.root(turn.context, {})
+        call = Call(arguments, root, client_model(turn.context), None, turn.waiting)
+        result = await turn.run(json.dumps([tool.name, root, arguments]), lambda: tool.run(call))
+        return _answer(result, render.as_text(result))
 
     async def _run(self, turn: "_Turn", tool: Tool, arguments: dict[str, Any], root: str) -> Result:
         claim = self.connection.claim_for(arguments)
@@ -122,5 +130,9 @@ def _reply(result: Result, root: str) -> types.CallToolResult:
             files.replace(path, text.encode())
             text = f"{text[:4000]}\n…\nThe whole text, {len(text):,} characters, is in {path}"
     footer = f"\nProject: {root}" if root else ""
-    content = types.TextContent(type="text", text=text[: TEXT_LIMIT - len(footer)] + footer)
+    return _answer(result, text[: TEXT_LIMIT - len(footer)] + footer)
+
+
+def _answer(result: Result, text: str) -> types.CallToolResult:
+    content = types.TextContent(type="text", text=text)
     return types.CallToolResult(content=[content], is_error=result.status not in ("ok", "running"))

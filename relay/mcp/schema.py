@@ -48,20 +48,26 @@ class Call:
 
 @dataclass(frozen=True)
 class Tool:
+    """One that `replaces_another` checks its own arguments, and its results are left as they are."""
+
     name: str
     description: str
     run: Callable[[Call], "Result"]
     properties: Mapping[str, Schema] = field(default_factory=dict)
     required: tuple[str, ...] = ()
     read_only: bool = False
+    replaces_another: bool = False
 
     @property
     def schema(self) -> Schema:
         required = {"required": list(self.required)} if self.required else {}
-        return {"type": "object", "properties": {**self.properties, "root": text()}, **required}
+        root = {} if self.replaces_another else {"root": text()}
+        return {"type": "object", "properties": {**self.properties, **root}, **required}
 
     def checked(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The known arguments. Clients add unknown ones, and send null for "not given"."""
+        if self.replaces_another:
+            return dict(arguments)
         given = _known(self.schema, arguments, "")
         if missing := [name for name in self.required if name not in given]:
             raise RelayError(f"{self.name} needs `{missing[0]}`.", "Repeat the call with it.")

@@ -13,6 +13,7 @@ from relay import __version__
 from relay.errors import RelayError
 from relay.mcp.calls import Calls
 from relay.mcp.connection import Connection, Context
+from relay.mcp.replaced_tools import BRIEF
 from relay.mcp.schema import Tool
 from relay.mcp.tools import TOOLS
 from relay.projection import templates
@@ -35,7 +36,7 @@ _PROMPTS = {
 
 def create_server(*, root: str | None = None, tools: Sequence[str] | None = None) -> Server[Any]:
     """A server for one client. `tools` narrows the list; the prefix `relay_` may be left off."""
-    offered = _chosen(TOOLS, tools)
+    offered = _chosen((*TOOLS, BRIEF), tools)
     connection = Connection(root)
 
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:

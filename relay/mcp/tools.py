@@ -150,6 +150,14 @@ TOOLS = (
         required=("text",),
     ),
     Tool(
+        "relay_recall",
+        "Search past tasks, handoffs, dead ends and decisions. A task id gives its whole history.",
+        lambda call: relay.recall(call.root, **call.pick("query", "limit")),
+        {"query": text(), "limit": integer()},
+        required=("query",),
+        read_only=True,
+    ),
+    Tool(
         "relay_verify",
         "Check the project's rules.",
         _verify,

@@ -1,5 +1,6 @@
 """Each result as text and as JSON, for all front ends alike."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import is_dataclass
@@ -7,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from relay import secrets
-from relay.engines.result import Result
+from relay.engines.result import Payload, Result
 from relay.errors import RelayError, from_os_error
 
 # A result's class, and the function that renders it. By name, so that nothing unused is imported.
@@ -24,6 +25,10 @@ _RENDERERS = {
     "Decided": "memory.decided",
     "Noted": "memory.noted",
     "Briefing": "briefing.briefing",
+    "Recalled": "memory.recalled",
+    "Archived": "memory.archived",
+    "Brief": "memory.brief",
+    "Imported": "tasks.imported",
     "Ended": "handoff.ended",
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\x9b\ud800-\udfff]")
@@ -31,8 +36,12 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\x9b\ud800-\udfff]")
 
 def as_text(result: Result) -> str:
     """Plain Markdown, with nothing in it that could steer a terminal."""
+    if isinstance(result, Payload):
+        pretty = json.dumps(result.data, indent=2, ensure_ascii=False)
+        return pretty.encode(errors="backslashreplace").decode()
     if type(result) is Result:
-        parts = [f"{result.status.capitalize()}: {result.message}"]
+        # The tools that relay replaces give a bare message, which their users match on.
+        parts = [f"{result.status.capitalize()}: {result.message}" if result.fix else result.message]
     else:
         module, _, function = _RENDERERS[type(result).__name__].partition(".")
         parts = [getattr(import_module(f"relay.render.{module}"), function)(result)]
@@ -42,6 +51,8 @@ def as_text(result: Result) -> str:
 
 
 def as_json(result: Result) -> dict[str, Any]:
+    if isinstance(result, Payload):
+        return result.data
     data = _plain(result) if type(result).__name__ != "Briefing" else _briefing(result)
     head = {"ok": result.ok, "status": result.status}
     failure = {} if result.ok else {"message": result.message, "fix": result.fix}

@@ -56,6 +56,7 @@ def _sections(facts: Briefing) -> list[_Section]:
         _Section(
             "Cold start: inferred, with no handoff to go on; confirm it with the user",
             facts.inferred,
+            minimal=200,
         ),
     ]
 

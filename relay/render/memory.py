@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from relay.render.words import clip, lines
+from relay.render.words import clip, counted, lines
 
 if TYPE_CHECKING:
+    from relay.engines.archive import Archived
+    from relay.engines.brief import Brief
+    from relay.engines.recall import Recalled
     from relay.engines.decide import Decided
     from relay.engines.note import Noted
 
@@ -24,3 +27,22 @@ def noted(result: Noted) -> str:
         f"Noted {what} for {result.task or 'this session'}; briefings and the handoff show it.",
         result.snapshot and f"The uncommitted work is saved in {result.snapshot}.",
     )
+
+
+def recalled(result: Recalled) -> str:
+    if not result.hits:
+        return "Nothing matches. Try other words."
+    quoted = (f"\n{hit.kind.capitalize()}:\n> " + hit.text.replace("\n", "\n> ") for hit in result.hits)
+    more = result.total - len(result.hits)
+    return lines(result.notice, *quoted, more and f"\n… and {more:,} more: raise --limit")
+
+
+def archived(result: Archived) -> str:
+    if not result.files:
+        return "Nothing is old enough to archive; --keep sets how much stays."
+    moved = f"{counted(result.entries, 'log entry', 'log entries')} and {counted(result.tasks, 'task')}"
+    return f"Archived {moved}. Changed, and not yet committed: {', '.join(result.files)}."
+
+
+def brief(result: Brief) -> str:
+    return result.brief

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from relay.render.words import bullets, clip, indented, lines
+from relay.render.words import bullets, clip, counted, indented, lines
 
 if TYPE_CHECKING:
     from relay.engines.claim import Claimed, Released
+    from relay.engines.task_import import Imported
     from relay.engines.tasks import TaskListing, TaskResult, TaskView
 
 
@@ -26,6 +27,15 @@ def task_listing(result: TaskListing) -> str:
     if more := result.total - len(rows):
         rows.append(f"… and {more:,} more: `relay task list --limit 0`")
     return lines(*rows) or "No tasks."
+
+
+def imported(result: Imported) -> str:
+    verb = "Would import" if result.dry_run else "Imported"
+    known = f"; {result.already_there} were imported before" if result.already_there else ""
+    rows = bullets(f"{task.id} {clip(task.title, 120)}".strip() for task in result.tasks)
+    unread = bullets(clip(line, 200) for line in result.unread)
+    headline = f"{verb} {counted(len(result.tasks), 'task')}{known}."
+    return lines(headline, *rows, unread and "Not read, and left alone:", *unread)
 
 
 def claimed(result: Claimed) -> str:

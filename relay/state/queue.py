@@ -9,7 +9,7 @@ from relay.state.caller import Caller
 from relay.state.claims import Claim, claim_from_mark, read_claims
 from relay.state.edit import Edit
 from relay.state.project import Project
-from relay.state.work import read_work, work_path
+from relay.state.work import all_work, work_path
 from relay.workspace import files
 
 STATUSES = ("open", "claimed", "blocked", "done", "dropped")
@@ -83,8 +83,7 @@ class Queue:
 
     def lost_by(self, caller: Caller) -> dict[str, str]:
         """The tasks that were taken from the caller's session, with who took each."""
-        paths = self.project.run_dir.glob("work/T*.json") if caller.session else ()
-        records = filter(None, (read_work(self.project, path.stem) for path in paths))
+        records = all_work(self.project) if caller.session else []
         return {
             str(w.task): w.ousted[caller.session] for w in records if caller.session in w.ousted
         }

@@ -62,6 +62,12 @@ def read_work(project: Project, task: str | None) -> Work | None:
     return Work(**known)
 
 
+def all_work(project: Project) -> list[Work]:
+    """The records of this checkout's session and of every task that has been begun."""
+    tasks = [path.stem for path in sorted(project.run_dir.glob("work/T*.json"))]
+    return list(filter(None, (read_work(project, task) for task in (None, *tasks))))
+
+
 def write_work(edit: Edit, work: Work) -> None:
     edit.store(work_path(edit, work.task), asdict(work))
 

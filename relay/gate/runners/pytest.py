@@ -93,4 +93,6 @@ def _lend_own_pytest(run: Run) -> None:
         if not has_it and (spec := importlib.util.find_spec(name)) and spec.origin:
             origin = Path(spec.origin)
             module = origin.parent if origin.name == "__init__.py" else origin
-            scratch.lend(module.parent, run.workdir, [module.name])
+            # pluggy reads its own version from its metadata.
+            metadata = [path.name for path in module.parent.glob(f"{name}-*.dist-info")]
+            scratch.lend(module.parent, run.workdir, [module.name, *metadata])

@@ -1,0 +1,57 @@
+"""Move old log entries and finished tasks out of the files that people read."""
+
+from dataclasses import dataclass
+
+from relay.documents.log import Log
+from relay.engines.result import Result
+from relay.errors import RelayError
+from relay.state import layout
+from relay.state.edit import Edit, editing
+from relay.state.project import Root, open_project
+
+KEPT = 50
+
+
+@dataclass(frozen=True)
+class Archived(Result):
+    entries: int
+    tasks: int
+    files: tuple[str, ...]
+
+
+def archive(root: Root, *, keep: int = KEPT) -> Archived:
+    """Keep the newest `keep` entries and finished tasks where they are."""
+    if keep < 0:
+        raise RelayError("--keep cannot be negative.", "Give 0 or more.")
+    with editing(open_project(root)) as edit:
+        entries, tasks = _archive_log(edit, keep), _archive_tasks(edit, keep)
+    return Archived(entries, tasks, tuple(edit.written))
+
+
+def _archive_log(edit: Edit, keep: int) -> int:
+    log = edit.log
+    if not (old := log.records[keep:]):
+        return 0
+    name = log.archive[1].strip() if log.archive else f"{layout.ARCHIVE}/{layout.LOG}"
+    if edit.inside(name) in (None, *layout.CORE_FILES):
+        raise RelayError(
+            f"The archive pointer in LOG.md leads to {name}, which cannot be an archive.",
+            "Point it at a file of its own inside the project.",
+        )
+    older = Log(edit.text(name) or "# Archived log (newest first)\n", log.language)
+    edit.write(name, older.add(old).text)
+    rest = log.replace_all((entry, "") for entry in old)
+    edit.save(rest if log.archive else rest.with_archive(name))
+    return len(old)
+
+
+def _archive_tasks(edit: Edit, keep: int) -> int:
+    tasks = edit.tasks
+    # A nested task or its parent would leave the list's shape broken.
+    movable = [task for task in tasks if task.finished and not tasks.is_nested(task)]
+    newest_first = sorted(movable, key=lambda task: task.stamp[-10:], reverse=True)
+    if not (old := newest_first[keep:]):
+        return 0
+    edit.write(f"{layout.ARCHIVE}/{layout.TASKS}", edit.archived_tasks.add(old).text)
+    edit.save(tasks.replace_all((task, "") for task in old))
+    return len(old)

@@ -1,0 +1,137 @@
+import json
+
+import pytest
+from support import TOKEN, Folder, need
+
+
+@pytest.mark.parametrize("preset", ["python", "node", "minimal"])
+def test_a_preset_is_green_from_its_first_commit(folder, preset):
+    need("node", "actionlint")
+    folder.ok("init", "--preset", preset)
+
+    assert folder.dirty == []
+    assert folder.git("rev-list", "--count", "HEAD") == "1"
+    report = json.loads(folder.run("./verify", "--gate", "--json").out)
+    assert {check["result"] for check in report["checks"]} <= {"pass", "skip"}
+    assert ("no tests" if preset == "minimal" else "1 passed") in report["gate"]["receipt"]
+    folder.run("actionlint", "-shellcheck=", ".github/workflows/relay.yml")
+
+
+def test_chinese_files_and_phase_folders(folder):
+    folder.ok("init", "--preset", "minimal", "--lang", "zh", "--docs")
+    folder.ok("task", "add", "导出", "--acceptance", "不乱码")
+
+    assert "## 待办\n- [ ] T001 导出\n  验收: 不乱码\n" in folder.read("TASKS.md")
+    assert sorted(path.name[3:] for path in (folder / "docs").iterdir()) == sorted(
+        ["sow", "prd", "ard", "test", "delivery"]
+    )
+    folder.ok("verify")
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_the_generated_instructions_are_short_and_imported(folder, lang):
+    folder.ok("init", "--preset", "minimal", "--lang", lang, "--name", "TODO 应用" * 30)
+
+    generated = folder.read("AGENTS.md").partition("<!-- relay:user-rules-start")[0]
+    assert len(generated.encode()) <= 2500
+    assert "\n@AGENTS.md\n" in folder.read("CLAUDE.md")
+    assert "\n@AGENTS.md\n" in folder.read("GEMINI.md")
+
+
+@pytest.mark.parametrize("name", ["TODO", "3d {{ x }}", "商店", "class"])
+def test_any_name_gives_a_working_python_project(folder, name):
+    folder.ok("init", "--name", name)
+
+    assert "1 passed" in folder.ok("verify", "--gate")
+    assert folder.read("SPEC.md").startswith(f"# {name}\n")
+
+
+@pytest.mark.parametrize("work", ["START.md", "main.py"])
+def test_a_folder_with_work_is_refused(folder, work):
+    folder.write({work: "mine"})
+
+    assert "relay onboard" in folder.fails("init")
+    assert folder.contents() == {work: b"mine"}
+
+
+def test_force_replaces_nothing(folder):
+    folder.write({"README.md": "mine", "START.md": "also mine"})
+
+    folder.ok("init", "--force")
+
+    assert (folder.read("README.md"), folder.read("START.md")) == ("mine", "also mine")
+
+
+def test_any_folder_is_a_preset_but_its_secrets_stay_behind(folder, tmp_path):
+    Folder(tmp_path / "preset").write(
+        {
+            "web/index.html.j2": "<h1>{{ name }}</h1>",
+            "logo.png": b"\x89PNG\0\xff",
+            ".gitignore": "out/",
+            "AGENTS.md": "Use tabs.\n",
+            ".env": "A=1",
+            "config.js": f"const key = '{TOKEN}'",
+        }
+    )
+
+    said = folder.ok("init", "--preset", tmp_path / "preset")
+
+    assert folder.read("web/index.html") == "<h1>shop</h1>"
+    assert (folder / "logo.png").read_bytes() == b"\x89PNG\0\xff"
+    assert folder.read(".gitignore").startswith("out/\n")
+    assert "Use tabs.\n" in folder.read("AGENTS.md")
+    assert not {".env", "config.js"} & folder.contents().keys()
+    assert "config.js looks like a secret" in said
+    assert folder.dirty == []
+    folder.ok("verify")
+
+
+def test_an_unknown_preset_lists_the_known(folder):
+    assert "minimal, node, python" in folder.fails("init", "--preset", "cobol")
+
+
+def test_with_no_identity_the_files_stay_and_onboard_commits_them(folder, monkeypatch, tmp_path):
+    (tmp_path / "anonymous").write_text("[user]\nuseConfigOnly = true\n")
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "anonymous"))
+        result = folder.json("init", "--preset", "minimal")
+
+    assert result["status"] == "uncommitted"
+    assert "user.email" in result["fix"]
+    folder.ok("onboard")
+    assert {"verify", "TASKS.md", ".relay/manifest.json"} <= folder.committed()
+
+
+def test_verify_without_relay_says_how_to_install_it(project):
+    project.configure(installFrom="git+https://example.com/relay.git")
+
+    ran = project.run("./verify", check=False, env={"PATH": "/usr/bin:/bin"})
+
+    assert ran.code == 2
+    assert 'pip install "git+https://example.com/relay.git"' in ran.err
+
+
+@pytest.mark.parametrize(
+    ("url", "recorded"),
+    [
+        ("https://me:pw@example.com/relay.git", "git+https://example.com/relay.git"),
+        ("ssh://git@example.com/relay.git", "git+ssh://git@example.com/relay.git"),
+        ("file:///home/me/relay", ""),
+    ],
+)
+def test_the_workflow_installs_relay_from_where_it_came(
+    folder, tmp_path, monkeypatch, url, recorded
+):
+    need("actionlint")
+    origin = json.dumps({"url": url, "vcs_info": {"vcs": "git"}})
+    Folder(tmp_path / "relay_protocol-9.dist-info").write(
+        {"METADATA": "Name: relay-protocol\n", "direct_url.json": origin}
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+
+    said = folder.ok("init", "--preset", "minimal")
+
+    assert json.loads(folder.read(".relay/manifest.json"))["installFrom"] == recorded
+    assert (recorded or "installFrom") in folder.read(".github/workflows/relay.yml")
+    assert ("set installFrom" in said) == (not recorded)
+    folder.run("actionlint", "-shellcheck=", ".github/workflows/relay.yml")
