@@ -1,17 +1,29 @@
+from relay.engines.archive import Archived as Archived
+from relay.engines.archive import archive as archive
+from relay.engines.brief import Brief as Brief
+from relay.engines.brief import brief as brief
+from relay.engines.brief import brief_from_facts as brief_from_facts
 from relay.engines.claim import Claimed as Claimed
 from relay.engines.claim import Released as Released
 from relay.engines.claim import claim_task as claim_task
 from relay.engines.claim import release_task as release_task
+from relay.engines.clean import Cleaned as Cleaned
+from relay.engines.clean import clean as clean
 from relay.engines.decide import Decided as Decided
 from relay.engines.decide import decide as decide
 from relay.engines.handoff import Ended as Ended
 from relay.engines.handoff import Handoff as Handoff
 from relay.engines.init import init as init
+from relay.engines.land import Landed as Landed
+from relay.engines.land import land as land
 from relay.engines.note import Noted as Noted
 from relay.engines.note import note as note
 from relay.engines.onboard import onboard as onboard
+from relay.engines.recall import Recalled as Recalled
+from relay.engines.recall import recall as recall
 from relay.engines.restructure import Restructuring as Restructuring
 from relay.engines.restructure import restructure as restructure
+from relay.engines.result import Payload as Payload
 from relay.engines.result import Result as Result
 from relay.engines.session_end import end_session as end_session
 from relay.engines.session_start import Briefing as Briefing
@@ -19,6 +31,8 @@ from relay.engines.session_start import start_session as start_session
 from relay.engines.setup import SetUp as SetUp
 from relay.engines.sync import Synced as Synced
 from relay.engines.sync import sync as sync
+from relay.engines.task_import import Imported as Imported
+from relay.engines.task_import import import_tasks as import_tasks
 from relay.engines.tasks import TaskListing as TaskListing
 from relay.engines.tasks import TaskResult as TaskResult
 from relay.engines.tasks import TaskView as TaskView
@@ -35,15 +49,5 @@ from relay.errors import Refused as Refused
 from relay.errors import RelayError as RelayError
 from relay.mcp.server import create_server as create_server
 from relay.state.waiting import Waiting as Waiting
-from relay.engines.recall import recall as recall
-from relay.engines.recall import Recalled as Recalled
-from relay.engines.archive import archive as archive
-from relay.engines.archive import Archived as Archived
-from relay.engines.brief import brief as brief
-from relay.engines.brief import brief_from_facts as brief_from_facts
-from relay.engines.brief import Brief as Brief
-from relay.engines.task_import import import_tasks as import_tasks
-from relay.engines.task_import import Imported as Imported
-from relay.engines.result import Payload as Payload
 
 __version__: str

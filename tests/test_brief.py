@@ -26,7 +26,11 @@ async def test_the_tool_gives_the_same(folder):
     async with connect(folder.path) as agent:
         for case in (case for case in CASES if isinstance(case["input"], dict)):
             failed, text = await agent.call("build_handoff_brief", **case["input"])
-            assert text.startswith(f"{case['error_path']} ") if failed else json.loads(text) == case["expected"]
+            assert (
+                text.startswith(f"{case['error_path']} ")
+                if failed
+                else json.loads(text) == case["expected"]
+            )
 
 
 def test_without_input_the_facts_come_from_the_repository(project):

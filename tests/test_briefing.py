@@ -4,8 +4,9 @@ BOUNDS = {"emergency": 400, "minimal": 2000, "standard": 8000}
 
 
 def entry(number, task, *lines):
-    return f"\n## 2026-01-01 10:00 | model=m{number} | task={task}\n- Summary: Work {number}\n" + "".join(
-        f"- {line}\n" for line in lines
+    return (
+        f"\n## 2026-01-01 10:00 | model=m{number} | task={task}\n- Summary: Work {number}\n"
+        + "".join(f"- {line}\n" for line in lines)
     )
 
 
@@ -13,10 +14,18 @@ def entry(number, task, *lines):
 def test_every_level_keeps_its_bound_at_any_size(project, word):
     long = word * 300
     tasks = [f"- [ ] T{n} {long if n < 20 else 'Task'}\n" for n in range(2, 10_001)]
-    project.append("TASKS.md", "".join([f"- [ ] T1 First {long}\n  Acceptance: {long}\n  Notes: {long * 20}\n", *tasks]))
-    project.append("TASKS.md", "".join(f"- [x] T{n} By hand\n- [~] T{n + 99} Left\n" for n in range(20_000, 20_050)))
+    project.append(
+        "TASKS.md",
+        "".join([f"- [ ] T1 First {long}\n  Acceptance: {long}\n  Notes: {long * 20}\n", *tasks]),
+    )
+    project.append(
+        "TASKS.md",
+        "".join(f"- [x] T{n} By hand\n- [~] T{n + 99} Left\n" for n in range(20_000, 20_050)),
+    )
     heavy = [f"{label}: {long}" for label in ("Dead end", "Risk", "Context", "Next")]
-    project.append("LOG.md", "".join(entry(n, "T2 done", *heavy[: 4 if n < 30 else 0]) for n in range(10_000)))
+    project.append(
+        "LOG.md", "".join(entry(n, "T2 done", *heavy[: 4 if n < 30 else 0]) for n in range(10_000))
+    )
     project.append("DECISIONS.md", f"\n## 2026-01-01 — {long}\n- Why: {long}\n" * 30)
     project.ok("claim", "T1")
     project.ok("note", word * (60_000 // len(word.encode())))
@@ -26,7 +35,14 @@ def test_every_level_keeps_its_bound_at_any_size(project, word):
         assert len(briefing.encode()) <= bound
         assert briefing.startswith("Next: Continue T001, then `relay session end --done T001")
         assert "T001 First" in briefing
-    for heading in ("Notes since", "Last handoff", "Dead ends", "Decisions", "Risks", "Failing rules"):
+    for heading in (
+        "Notes since",
+        "Last handoff",
+        "Dead ends",
+        "Decisions",
+        "Risks",
+        "Failing rules",
+    ):
         assert f"## {heading}" in briefing
     assert "more: `relay recall WORDS`" in briefing
 
@@ -34,12 +50,20 @@ def test_every_level_keeps_its_bound_at_any_size(project, word):
 def test_the_full_level_is_a_whole_handoff_document(project):
     project.ok("task", "add", "One")
     project.ok("decide", "Use cents", "--why", "Exact")
-    project.finish("--phase", "Beta", "--risk", "Slow disk", "--context", "Port 81", "--next", "Two")
+    project.finish(
+        "--phase", "Beta", "--risk", "Slow disk", "--context", "Port 81", "--next", "Two"
+    )
     project.ok("task", "add", "Three")
 
     full = project.json("session", "start", "--level", "full", "--model", "codex")["briefing"]
 
-    for said in ("For codex", "Phase: Beta", "## Current state", "## Completed work", "Evidence: no tests"):
+    for said in (
+        "For codex",
+        "Phase: Beta",
+        "## Current state",
+        "## Completed work",
+        "Evidence: no tests",
+    ):
         assert said in full
     for said in ("why: Exact", "Port 81", "Slow disk", "## Next actions\n- T003 Three"):
         assert said in full
@@ -53,13 +77,21 @@ def test_the_full_level_is_a_whole_handoff_document(project):
     ],
 )
 def test_an_old_archived_dead_end_comes_back_when_it_bears_on_the_task(project, title, dead_end):
-    noise = [entry(n, "none", f"Dead end: Cache number {n} went stale, 缓存失效") for n in range(300)]
-    project.append("LOG.md", "".join([*noise[:250], entry(0, "none", f"Dead end: {dead_end}"), *noise[250:]]))
+    noise = [
+        entry(n, "none", f"Dead end: Cache number {n} went stale, 缓存失效") for n in range(300)
+    ]
+    project.append(
+        "LOG.md", "".join([*noise[:250], entry(0, "none", f"Dead end: {dead_end}"), *noise[250:]])
+    )
     project.ok("archive")
     project.ok("task", "add", title)
 
     assert dead_end in project.ok("session", "start").partition("## Dead ends\n")[2].split("\n")[0]
-    assert dead_end in project.json("recall", title)["hits"][1]["text"] + project.json("recall", title)["hits"][0]["text"]
+    assert (
+        dead_end
+        in project.json("recall", title)["hits"][1]["text"]
+        + project.json("recall", title)["hits"][0]["text"]
+    )
 
 
 @pytest.mark.parametrize("edits_survive", [True, False])
@@ -86,7 +118,11 @@ def test_a_killed_session_is_resumed_from_the_briefing_alone(project, edits_surv
         project.run(*next(one for one in commands if one.startswith("git ")).split())
     project.finish("--model", "codex")
     assert {"src/parser.py", "src/writer.py"} <= project.committed()
-    for line in ("Note: The parser is done", "Dead end: Streaming", "Takeover: codex took over from claude"):
+    for line in (
+        "Note: The parser is done",
+        "Dead end: Streaming",
+        "Takeover: codex took over from claude",
+    ):
         assert f"- {line}" in project.read("LOG.md")
 
 
@@ -106,13 +142,27 @@ def test_the_briefing_says_what_happened_since_the_last_handoff(project):
 
 
 def test_with_no_handoff_the_start_is_inferred(repo):
-    repo.commit({"src/a.py": "# TODO: handle leap years\n", "TODO.md": "- Write docs\n"}, "Add dates")
-    repo.write({".claude/plans/x.md": "- [x] Old step\n- [ ] Add login\n", "specs/1-a/tasks.md": "- [ ] T001 Model\n"})
+    repo.commit(
+        {"src/a.py": "# TODO: handle leap years\n", "TODO.md": "- Write docs\n"}, "Add dates"
+    )
+    repo.write(
+        {
+            ".claude/plans/x.md": "- [x] Old step\n- [ ] Add login\n",
+            "specs/1-a/tasks.md": "- [ ] T001 Model\n",
+        }
+    )
     repo.ok("onboard")
 
     cold = repo.ok("session", "start").partition("## Cold start")[2]
 
-    for said in ("confirm it with the user", "Add login", "T001 Model", "Write docs", "leap years", "Add dates"):
+    for said in (
+        "confirm it with the user",
+        "Add login",
+        "T001 Model",
+        "Write docs",
+        "leap years",
+        "Add dates",
+    ):
         assert said in cold
     assert "Old step" not in cold
 
@@ -128,18 +178,28 @@ def test_recall_sees_an_edit_at_once_and_marks_what_it_shows(project):
 
 
 def test_archiving_changes_no_answer(project):
-    project.append("TASKS.md", "".join(f"- [x] T{n} Task {n}  (2020-01-01)\n" for n in range(2, 260)))
+    project.append(
+        "TASKS.md", "".join(f"- [x] T{n} Task {n}  (2020-01-01)\n" for n in range(2, 260))
+    )
     project.ok("task", "add", "Last", "--after", "T259")
     project.append("LOG.md", "".join(entry(n, "T260") for n in range(3)))
     project.append("LOG.md", "".join(entry(n, f"T{n} done") for n in range(259, 1, -1)))
-    questions = [("recall", "T259"), ("recall", "work", "77"), ("task", "show", "T259"), ("task", "list", "--ready")]
+    questions = [
+        ("recall", "T259"),
+        ("recall", "work", "77"),
+        ("task", "show", "T259"),
+        ("task", "list", "--ready"),
+    ]
     before = [project.json(*question) for question in questions], project.check("R7")["result"]
     assert (before[1], project.check("R12")["result"]) == ("warn", "warn")
 
     project.ok("archive", "--keep", "1")
     project.commit()
 
-    assert ([project.json(*question) for question in questions], project.check("R7")["result"]) == before
+    assert (
+        [project.json(*question) for question in questions],
+        project.check("R7")["result"],
+    ) == before
     assert project.check("R12")["result"] == "pass"
     assert project.clone("fresh").json("task", "add", "New")["task"]["id"] == "T261"
 
@@ -149,4 +209,6 @@ def test_an_existing_pointer_is_followed(legacy):
 
     archived = legacy.read("docs/archive/LOG-2026.md")
     assert archived.index("T002 完成") < archived.index("T001 完成")
-    assert legacy.read("LOG.md").endswith("整理了任务顺序\n\n<!-- relay:log-archive: docs/archive/LOG-2026.md -->\n")
+    assert legacy.read("LOG.md").endswith(
+        "整理了任务顺序\n\n<!-- relay:log-archive: docs/archive/LOG-2026.md -->\n"
+    )

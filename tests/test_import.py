@@ -36,7 +36,12 @@ def test_a_checklist_elsewhere_is_copied(project):
 
 def test_spec_kit_features_keep_their_own_dependencies(project):
     project.ok("task", "add", "Already here")
-    project.write({"specs/001-a/tasks.md": "- [ ] T001 Other\n", "specs/002-b/tasks.md": sample("spec-kit-tasks.md")})
+    project.write(
+        {
+            "specs/001-a/tasks.md": "- [ ] T001 Other\n",
+            "specs/002-b/tasks.md": sample("spec-kit-tasks.md"),
+        }
+    )
 
     tasks = imported(project, "specs")
 
@@ -50,12 +55,19 @@ def test_files_that_backlog_md_wrote(project):
     tasks = imported(project, "backlog")
 
     first = tasks['Set up: the "db"']
-    assert (first["priority"], first["acceptance"], first["notes"]) == ("high", "Migrations run; Seeded", "Use Postgres")
+    assert (first["priority"], first["acceptance"], first["notes"]) == (
+        "high",
+        "Migrations run; Seeded",
+        "Use Postgres",
+    )
     assert (tasks["Add login"]["after"], tasks["Old"]["status"]) == ([first["id"]], "done")
 
 
 def test_task_master_with_subtasks(project):
-    parts = [{"id": 1, "title": "Part A", "status": "done"}, {"id": 2, "title": "Part B", "dependencies": [1]}]
+    parts = [
+        {"id": 1, "title": "Part A", "status": "done"},
+        {"id": 2, "title": "Part B", "dependencies": [1]},
+    ]
     listed = [
         {"id": 1, "title": "Gone", "status": "cancelled"},
         {"id": "2", "title": "Whole", "dependencies": [1], "priority": "high", "subtasks": parts},
@@ -65,12 +77,22 @@ def test_task_master_with_subtasks(project):
 
     tasks = imported(project, ".")
 
-    assert [tasks[title]["status"] for title in ("Gone", "Part A", "Later")] == ["dropped", "done", "blocked"]
-    assert (tasks["Whole"]["after"], tasks["Part B"]["after"]) == (["T001", "T003", "T004"], ["T003", "T001"])
+    assert [tasks[title]["status"] for title in ("Gone", "Part A", "Later")] == [
+        "dropped",
+        "done",
+        "blocked",
+    ]
+    assert (tasks["Whole"]["after"], tasks["Part B"]["after"]) == (
+        ["T001", "T003", "T004"],
+        ["T003", "T001"],
+    )
 
 
 def test_beads_orders_only_by_blocking_links(project):
-    links = [{"depends_on_id": "bd-1", "type": "blocks"}, {"depends_on_id": "bd-9", "type": "related"}]
+    links = [
+        {"depends_on_id": "bd-1", "type": "blocks"},
+        {"depends_on_id": "bd-9", "type": "related"},
+    ]
     rows = [
         {"id": "bd-1", "title": "First", "status": "closed"},
         {"_type": "issue", "id": "bd-2", "title": "Second", "priority": 0, "dependencies": links},

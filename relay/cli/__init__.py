@@ -15,6 +15,7 @@ _COMMANDS = {
     **dict.fromkeys(("task", "claim", "release", "decide"), "tasks"),
     **dict.fromkeys(("verify", "rules"), "checks"),
     **dict.fromkeys(("recall", "archive", "brief", "build"), "memory"),
+    **dict.fromkeys(("land", "clean", "merge-driver"), "parallel"),
     "mcp": "tools",
 }
 

@@ -58,9 +58,10 @@ def restructure(**options: Any) -> Result:
 
 @click.command()
 @click.option("--check", is_flag=True, help="Change nothing; exit 1 if a sync would.")
+@click.option("--fold", is_flag=True, help="Apply and remove the files in .relay/pending/.")
 @engine_command
 def sync(**options: Any) -> Result:
-    """Generate AGENTS.md, CLAUDE.md and GEMINI.md afresh.
+    """Generate AGENTS.md, CLAUDE.md and GEMINI.md afresh, and mend what merges leave.
 
     Example: relay sync --check
     """

@@ -34,6 +34,7 @@ def task() -> None:
 @click.option("--notes", default="", help="What whoever takes it should know.")
 @after_option
 @click.option("--priority", type=_PRIORITIES, default="normal")
+@local_option
 @engine_command
 def add(**options: Any) -> Result:
     """Queue a task.
@@ -121,6 +122,9 @@ def import_(**options: Any) -> Result:
 @click.option("--ttl", "ttl_minutes", type=float, metavar="MINUTES", help="[default: 240]")
 @click.option("--resume", is_flag=True, help="Continue your model's claim without its session id.")
 @click.option("--takeover", is_flag=True, help="Take a claim before it expires. This is logged.")
+@local_option
+@click.option("--worktree/--no-worktree", default=None, help="Work on the branch relay/T, apart.")
+@click.option("--owns", metavar="GLOB", multiple=True, help="Keep other agents off these paths.")
 @engine_command
 def claim(**options: Any) -> Result:
     """Take a task; with none named, the best ready one.

@@ -13,7 +13,10 @@ _WHITESPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".j
 
 Check = tuple[Callable[[Any], bool], str]
 _STRING: Check = (lambda value: isinstance(value, str), "must be a string")
-_FILLED: Check = (lambda value: isinstance(value, str) and value != "", "must be a non-empty string")
+_FILLED: Check = (
+    lambda value: isinstance(value, str) and value != "",
+    "must be a non-empty string",
+)
 _NUMBER: Check = (
     lambda value: type(value) in (int, float) and 1 <= value < 1e308 and value == int(value),
     "must be an integer >= 1",
@@ -39,7 +42,9 @@ def build_brief(facts: Any) -> dict[str, Any]:
     if problem := next(_problems(facts), None):
         raise RelayError(problem, "")
     commits, prs = facts["commits"], facts["open_prs"]
-    todos = sorted(facts["todos"], key=lambda todo: PRIORITIES.index(todo.get("priority", "normal")))
+    todos = sorted(
+        facts["todos"], key=lambda todo: PRIORITIES.index(todo.get("priority", "normal"))
+    )
     blocks = [
         "# Handoff brief",
         f"## Context\n{facts['context']}" if _is_present(facts.get("context", "")) else "",

@@ -15,6 +15,7 @@ _HEADER = re.compile(
     r"##[ \t]([^|｜\n]*)[|｜]\s?model ?[=:：]([^|｜\n]*)[|｜]\s?task ?[=:：]\s?"
     r"(?:[Tt](\d{1,9}))?([^|｜\r\n]*)"
 )
+_HEADER_LINE = re.compile(f"^{_HEADER.pattern}", re.MULTILINE)
 _POINTER = re.compile(r"^<!-- relay:log-archive:([^\n>]*)-->", re.MULTILINE)
 _RECEIPTS = ("gate", "事实(v1)", "事实(v2)", "事实（v1）", "事实（v2）")
 
@@ -45,6 +46,11 @@ class Entry(Record):
     @property
     def time(self) -> datetime | None:
         return parse_time(self.when)
+
+    @property
+    def name(self) -> str:
+        # Not the task's id, which renumbering changes.
+        return f"{self.when} {self.model} {self.outcome} {self.value('session')} {self.summary}"
 
     @property
     def about(self) -> str:
@@ -82,6 +88,10 @@ class Log(Records[Entry]):
     def archive(self) -> re.Match[str] | None:
         """The pointer to older entries; its first group is the path."""
         return next(self.matches(_POINTER), None) if "relay:log-archive" in self.text else None
+
+    @property
+    def highest_task_number(self) -> int:
+        return max((int(entry[3] or 0) for entry in self.matches(_HEADER_LINE)), default=0)
 
     def with_archive(self, path: str) -> "Log":
         pointer = f"<!-- relay:log-archive: {path} -->\n"

@@ -79,6 +79,7 @@ class Manifest:
     ownership: tuple[Ownership, ...]
     coordinator: str
     pull_requests: bool
+    default_branch: str
     templates_from: str
     exchange_store: str
     exchange_review: tuple[str, ...]
@@ -126,6 +127,7 @@ def parse_manifest(text: str) -> Manifest:
         ),
         coordinator=top.get("coordinator", ""),
         pull_requests=top.get("pullRequests", False),
+        default_branch=top.get("defaultBranch", ""),
         templates_from=top.get("templatesFrom", ""),
         exchange_store=exchange.get("store", ""),
         exchange_review=exchange.strings("review"),

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, TypeVar
+from itertools import takewhile
+from typing import Any, Generic, TypeVar
 
 from relay.documents import dialect
 from relay.documents.markdown import Markdown, continued, read_fields
@@ -26,6 +27,11 @@ class Record:
         """The text, whatever its line ends and trailing spaces."""
         return "\n".join(line.rstrip() for line in self.block.rstrip().split("\n"))
 
+    @property
+    def name(self) -> str:
+        """What stays the same when a person touches the record up."""
+        return self.block.partition("\n")[0].rstrip()
+
     @cached_property
     def fields(self) -> list[tuple[str, str]]:
         return [(field.label, field.value) for field in read_fields(self.block, wrapped=True)]
@@ -44,7 +50,7 @@ def bullets(fields: Iterable[tuple[str, str]], language: str) -> str:
 
 
 R = TypeVar("R", bound=Record)
-D = TypeVar("D", bound="Records")  # type: ignore[type-arg]
+D = TypeVar("D", bound="Records[Any]")
 
 
 class Records(Markdown, Generic[R]):
@@ -72,6 +78,18 @@ class Records(Markdown, Generic[R]):
         starts = (start for start, block in self.blocks() if not block.startswith("# "))
         top = next(starts, len(self.text))
         return type(self)(self.inserted(top, blocks, spaced=True), self.default_language)
+
+    def add_in_order(self: D, records: Iterable[Record]) -> D:
+        """Put each record above the newest one that is no newer. Headings begin with the time."""
+        document = self
+        for record in reversed(list(records)):
+            later = list(takewhile(lambda one: one.block[:19] > record.block[:19], document))  # noqa: B023
+            if later:
+                text = document.inserted(later[-1].end, f"{record.block.rstrip()}\n", spaced=True)
+                document = type(self)(text, self.default_language)
+            else:
+                document = document.add([record])
+        return document
 
     def replace_all(self: D, edits: Iterable[tuple[Record, str]]) -> D:
         """Put new text in the place of some of this document's records."""

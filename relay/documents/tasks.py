@@ -80,6 +80,11 @@ class Task:
         return self._headline[0] + self.field("")
 
     @property
+    def headline(self) -> str:
+        """The title's first line."""
+        return self._headline[0]
+
+    @property
     def stamp(self) -> str:
         """Who claimed the task and when, or when it was finished."""
         return self._headline[1]
@@ -219,9 +224,9 @@ class TaskList(Markdown):
             document = document._with(document.inserted(document._edge(section, top=False), blocks))
         return document
 
-    def put(self, task: Task) -> "TaskList":
+    def put(self, task: Task, old: Task | None = None) -> "TaskList":
         """Replace a task. If its state changed, move it to the top of its new section."""
-        old = self.by_id[task.id]
+        old = old or self.by_id[task.id]
         section = _SECTIONS[task.mark]
         leaves_a_section = any(
             start <= old.start < end for start, end in map(self._span, _SECTIONS.values())

@@ -8,12 +8,12 @@ from relay.documents.tasks import parse_id
 from relay.engines.handoff import Ended, Handoff
 from relay.engines.session_end import Approval, conclude
 from relay.errors import Refused
-from relay.gate import keepsake
 from relay.gate.results import some
 from relay.state import history
 from relay.state.caller import person
 from relay.state.edit import editing
 from relay.state.held import Held, all_held
+from relay.state.parked import restore_command
 from relay.state.project import Project, Root, open_project
 from relay.state.waiting import Waiting
 from relay.workspace import files
@@ -83,7 +83,7 @@ def _restore_if_cleared(project: Project, held: Held) -> bool:
     if repo.attempt("apply", "--whitespace=nowarn", stdin=patch).code:
         raise Refused(
             "The parked work no longer applies: the same lines have changed since.",
-            f"Run `{keepsake.restore_command(held.parked)}`, resolve it, and hand over again.",
+            f"Run `{restore_command(held.parked)}`, resolve it, and hand over again.",
         )
     return True
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from relay.documents.log import Log
 from relay.engines.result import Result
-from relay.errors import RelayError
+from relay.errors import Refused, RelayError
 from relay.state import layout
 from relay.state.edit import Edit, editing
+from relay.state.pending import is_on_a_side_branch
 from relay.state.project import Root, open_project
 
 KEPT = 50
@@ -24,6 +25,11 @@ def archive(root: Root, *, keep: int = KEPT) -> Archived:
     if keep < 0:
         raise RelayError("--keep cannot be negative.", "Give 0 or more.")
     with editing(open_project(root)) as edit:
+        if edit.pending_names or is_on_a_side_branch(edit):
+            raise Refused(
+                "With pullRequests on, only the default branch archives, and only once folded.",
+                "Run `relay sync --fold` on the default branch first.",
+            )
         entries, tasks = _archive_log(edit, keep), _archive_tasks(edit, keep)
     return Archived(entries, tasks, tuple(edit.written))
 

@@ -58,8 +58,12 @@ def _pull_requests(listed: object) -> list[dict[str, Any]]:
 
 def _is_blocked(pr: dict[str, Any]) -> bool:
     states = {str(pr.get(key)) for key in ("mergeable", "mergeStateStatus", "reviewDecision")}
-    labels = {str(one.get("name")).lower() for one in pr.get("labels") or () if isinstance(one, dict)}
-    return "blocked" in labels or bool(states & {"CONFLICTING", "BLOCKED", "DIRTY", "CHANGES_REQUESTED"})
+    labels = {
+        str(one.get("name")).lower() for one in pr.get("labels") or () if isinstance(one, dict)
+    }
+    return "blocked" in labels or bool(
+        states & {"CONFLICTING", "BLOCKED", "DIRTY", "CHANGES_REQUESTED"}
+    )
 
 
 def _line(text: str) -> str:

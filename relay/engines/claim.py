@@ -4,28 +4,38 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
+from relay.documents.globs import matcher
 from relay.documents.markdown import now
 from relay.documents.tasks import CLAIMED, OPEN, Task
 from relay.engines import arguments
+from relay.engines.claim_rules import Request, choose, require_claimable
 from relay.engines.result import Result
 from relay.engines.tasks import TaskView
 from relay.errors import Refused, RelayError
+from relay.state import remote, shared_claims
 from relay.state.caller import Caller
 from relay.state.claims import Claim, remove_claim, write_claim
 from relay.state.edit import Edit, editing
-from relay.state.history import diverging_sessions
+from relay.state.parked import parked_refs, restore_command
 from relay.state.project import Project, Root, open_project
-from relay.state.queue import Queue, held_by_another
+from relay.state.queue import Queue, record_finished
 from relay.state.work import Note, Work, begin_work, read_work, write_work
+
+_ATTEMPTS = 40
 
 
 @dataclass(frozen=True)
 class Claimed(Result):
+    """A claim that is not `shared` is known to this clone and its worktrees alone."""
+
     task: TaskView
     session: str
     model: str
     ttl_minutes: float
+    owns: tuple[str, ...]
+    shared: bool
     notes: tuple[Note, ...] = ()
     worktree: str | None = None
 
@@ -50,28 +60,36 @@ def claim_task(
 ) -> Claimed:
     """Become the holder of a task; with none named, of the best ready one."""
     project = open_project(root)
-    caller = Caller(project, model, session)
+    if not (resume or takeover) and _is_in_another_tasks_worktree(project, task):
+        project, worktree = open_project(project.main_root), True
     ttl = project.manifest.ttl_minutes if ttl_minutes is None else ttl_minutes
     if not 0 < ttl < 1e9:
         raise RelayError("The lease must be a positive number of minutes.", "Correct --ttl.")
-    session = arguments.text("The session", caller.session) or os.urandom(6).hex()
+    matcher(owned := arguments.texts("--owns", owns))
+    request = Request(Caller(project, model, session), resume, takeover, owned)
+    shared = bool(project.manifest.claims_remote) and not local
     with editing(project) as edit:
-        queue = Queue(edit)
-        chosen = edit.task(task) if task else _choose(queue, caller, resume, takeover)
-        previous = _require_claimable(queue, chosen, caller, resume, takeover)
-        started = time.time()
-        claim = Claim(chosen.id, caller.model, started, ttl, session, str(edit.root), started)
-        work, notices = _succeed(
-            read_work(edit, chosen.id) or begin_work(edit, chosen), previous, claim
-        )
-        if reason := chosen.field("blocked"):
-            notices.append(f"It was blocked, and no longer is: {reason}")
-        chosen = chosen.with_fields({"Blocked": ""}, edit.tasks.language)
-        edit.save(edit.tasks.put(chosen.with_mark(CLAIMED, f"{claim.model}, {now()}")))
+        chosen, previous, claim = _win(edit, task, request, ttl, shared)
+        record_finished(edit, chosen.id, None)
+        if worktree or (
+            worktree is None and (edit.manifest.worktrees or _has_worktree(edit, chosen))
+        ):
+            from relay.engines.worktree import add_worktree
+
+            claim = replace(claim, checkout=str(add_worktree(edit, chosen.id)))
         write_claim(edit, claim)
-        write_work(edit, work)
-    view = replace(TaskView.of(chosen, queue), status="claimed", holder=claim.model)
-    return Claimed(view, session, claim.model, ttl, work.notes, notices=tuple(notices))
+        if claim.checkout == str(edit.root):
+            work, notices = _take_up(edit, chosen, previous, claim)
+    if claim.checkout != str(project.root):
+        work, notices = _take_up_in_worktree(edit, chosen, previous, claim)
+    view = TaskView.of(chosen, Queue(edit))
+    return Claimed(
+        replace(view, status="claimed", holder=claim.model, blocked=""),
+        *(claim.session, claim.model, ttl, claim.owns, shared),
+        notes=work.notes,
+        worktree=None if claim.checkout == str(project.root) else claim.checkout,
+        notices=(*notices, *_parked_work(project, chosen.id)),
+    )
 
 
 def release_task(
@@ -83,73 +101,80 @@ def release_task(
     force: bool = False,
 ) -> Released:
     """Give a task back. Its notes and baseline stay for the next holder."""
-    with editing(open_project(root)) as edit:
+    project = open_project(root)
+    notices = shared_claims.refresh(project)
+    with editing(project) as edit:
         found, queue, caller = edit.task(task), Queue(edit), Caller(edit, model, session)
         claim = queue.claims.get(found.id)
-        if not force:
+        made_here = (
+            claim
+            and not caller.session
+            and claim.model == caller.model
+            and _has_worktree(edit, found)
+        )
+        if not force and not made_here:
             queue.require_not_held_by_others(found.id, caller)
         elif claim and not claim.is_held_by(caller) and (work := read_work(edit, found.id)):
             ousted = {**work.ousted, claim.session: f"{caller.model}, who released it"}
             write_work(edit, replace(work, ousted=ousted))
-        release(edit, found)
+        remove_claim(edit, found.id)
+        if found.mark == CLAIMED:
+            edit.save(edit.tasks.put(found.with_mark(OPEN)))
+    if claim or force:
+        notices += shared_claims.withdraw(project, found.id, claim.session if claim else None)
     after = Project(edit.root)
-    notices = () if claim else (f"{found.id} was not claimed.",)
-    return Released(TaskView.of(after.task(found.id), Queue(after)), notices=notices)
+    notices += [] if claim else [f"{found.id} was not claimed."]
+    return Released(TaskView.of(after.task(found.id), Queue(after)), notices=tuple(notices))
 
 
-def release(edit: Edit, task: Task) -> None:
-    remove_claim(edit, task.id)
-    if task.mark == CLAIMED:
-        edit.save(edit.tasks.put(task.with_mark(OPEN)))
+def _win(
+    edit: Edit, task: str | None, request: Request, ttl: float, shared: bool
+) -> tuple[Task, Claim | None, Claim]:
+    """The task, the claim that is replaced, and the new one: on the remote too, if it is shared."""
+    caller = request.caller
+    session = arguments.text("The session", caller.session) or os.urandom(6).hex()
+    if shared:
+        remote.fetch(edit)
+    for _ in range(_ATTEMPTS):
+        queue = Queue(edit)
+        chosen = edit.task(task) if task else choose(queue, request)
+        previous = require_claimable(queue, chosen, request)
+        owns, started = request.owns_for(chosen, previous), time.time()
+        claim = Claim(chosen.id, caller.model, started, ttl, session, str(edit.root), started, owns)
+        if not shared or shared_claims.publish(edit, claim):
+            return chosen, previous, claim
+    raise Refused("Other clones kept claiming first.", "Repeat the command.")
 
 
-def _choose(queue: Queue, caller: Caller, resume: bool, takeover: bool) -> Task:
-    project = queue.project
-    if resume or takeover:
-        claims = [c for c in queue.claims.values() if takeover or c.model == caller.model]
-        here = [claim for claim in claims if claim.checkout == str(project.root)] or claims
-        if len(here) != 1:
-            held = ", ".join(f"{claim.task} ({claim.model})" for claim in claims[:10]) or "none"
-            raise Refused(f"Which task? The claims to choose from: {held}.", "Name the task.")
-        return project.task(here[0].task)
-    stuck = {entry.task for entry in diverging_sessions(project)}
-    if best := next((task for task in queue.ready if task.id not in stuck), None):
-        return best
-    if queue.ready:
-        raise _diverging(stuck)
-    unfinished = sum(queue.status(task) not in ("done", "dropped") for task in project.tasks)
-    if unfinished:
-        raise Refused(
-            f"No task is ready: all {unfinished} unfinished are claimed, blocked or waiting.",
-            "See `relay task list`, and try again when another agent has finished.",
-        )
-    raise Refused("No task is ready: the queue is empty.", 'Add one with `relay task add "Title"`.')
+def _take_up(
+    edit: Edit, task: Task, previous: Claim | None, claim: Claim
+) -> tuple[Work, list[str]]:
+    work, notices = _succeed(read_work(edit, task.id) or begin_work(edit, task), previous, claim)
+    if reason := task.field("blocked"):
+        notices.append(f"It was blocked, and no longer is: {reason}")
+    task = task.with_fields({"Blocked": ""}, edit.tasks.language)
+    # The mark would be a change of its own on a branch, where it only gets in the way.
+    if not edit.manifest.pull_requests:
+        task = task.with_mark(CLAIMED, f"{claim.model}, {now()}")
+    edit.save(edit.tasks.put(task))
+    write_work(edit, work)
+    return work, notices
 
 
-def _require_claimable(
-    queue: Queue, task: Task, caller: Caller, resume: bool, takeover: bool
-) -> Claim | None:
-    """Refuse a task that cannot be claimed; return the claim that is to be replaced."""
-    project = queue.project
-    if branch := queue.unmerged.get(task.id):
-        raise Refused(
-            f"{task.id} is finished on the branch {branch}, which is not merged here yet.",
-            f"Run `relay land {task.id}` or merge that branch.",
-        )
-    if task.finished:
-        raise Refused(f"{task.id} is {queue.status(task)}.", "Run `relay claim` for a ready task.")
-    if waiting := queue.waiting_for(task):
-        raise Refused(
-            f"{task.id} waits for {', '.join(waiting)}.",
-            f"Finish that first, or change the order with `relay task edit {task.id} --after …`.",
-        )
-    if project.manifest.rules.get("R7") == "error" and (stuck := diverging_sessions(project)):
-        raise _diverging({entry.task for entry in stuck})
-    if claim := queue.live_claim(task.id):
-        is_own = caller.session and caller.session == claim.session
-        if not (is_own or takeover or (resume and claim.model == caller.model)):
-            raise held_by_another(claim, caller)
-    return queue.claims.get(task.id)
+def _take_up_in_worktree(
+    source: Project, task: Task, previous: Claim | None, claim: Claim
+) -> tuple[Work, list[str]]:
+    from relay.engines.worktree import bring_task, furnish
+
+    root = Path(claim.checkout)
+    notices = furnish(source, root)
+    with editing(Project(root)) as edit:
+        work = read_work(edit, task.id) or begin_work(edit, task)
+        work = replace(work, base_branch=source.require_repo().branch() or work.base_branch)
+        work, more = _succeed(work, previous, claim)
+        bring_task(edit, source, task.with_fields({"Blocked": ""}, source.tasks.language))
+        write_work(edit, work)
+    return work, notices + more
 
 
 def _succeed(work: Work, previous: Claim | None, claim: Claim) -> tuple[Work, list[str]]:
@@ -167,8 +192,21 @@ def _succeed(work: Work, previous: Claim | None, claim: Claim) -> tuple[Work, li
     return replace(work, ousted=ousted, takeovers=(*work.takeovers, event)), [f"{event}."]
 
 
-def _diverging(tasks: set[str | None]) -> Refused:
-    return Refused(
-        f"The last three sessions ({', '.join(sorted(map(str, tasks)))}) all ended unfinished.",
-        "Stop and ask a person to rethink the work. They can run `relay approve` to go on.",
+def _has_worktree(project: Project, task: Task) -> bool:
+    return bool(project.checkout and project.checkout.top_with_branch(f"relay/{task.id}"))
+
+
+def _is_in_another_tasks_worktree(project: Project, task: str | None) -> bool:
+    branch = project.checkout.branch if project.checkout and project.checkout.is_linked else ""
+    return branch.startswith("relay/T") and not (
+        task and branch == f"relay/{project.task(task).id}"
+    )
+
+
+def _parked_work(project: Project, task: str) -> list[str]:
+    ref = parked_refs(project.repo).get(task) if project.repo else None
+    return (
+        [f"Earlier work on it is parked; if it is not here, `{restore_command(ref)}`."]
+        if ref
+        else []
     )

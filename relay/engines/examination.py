@@ -12,7 +12,9 @@ from relay.gate.baseline import Baseline, advanced
 from relay.gate.bench import Bench
 from relay.gate.case import Case, Goal
 from relay.gate.snapshot import Selection, Snapshot, take_snapshot
+from relay.state.ownership import sharing_a_tree
 from relay.state.project import Project
+from relay.state.queue import Queue
 from relay.state.waiting import Waiting
 from relay.workspace.stage import Stage, staging
 
@@ -31,7 +33,8 @@ def selection_for(ending: Ending) -> Selection:
     lines = (ending.task.acceptance if ending.task else "", handoff.next_acceptance)
     tests = [Acceptance.parse(line).path for line in lines]
     always = tuple(path for path in tests if path not in ("", "."))
-    return Selection(ending.work, handoff.include_all, tuple(handoff.exclude), always)
+    belongs_to = sharing_a_tree(Queue(ending.project), ending.claim)
+    return Selection(ending.work, handoff.include_all, tuple(handoff.exclude), always, belongs_to)
 
 
 def case_for(ending: Ending, stage: Stage | None, waiting: Waiting) -> Case:

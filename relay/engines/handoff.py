@@ -194,6 +194,7 @@ class Ending:
             *(("Takeover", text) for work in records for text in work.takeovers),
             ("Phase", handoff.phase),
             ("Next", f"{following.id} {following.title}" if following else ""),
+            ("Title", self.task.headline if self.task else ""),
             ("Session", self.claim.session if self.claim else ""),
             (
                 "Files",
@@ -203,7 +204,7 @@ class Ending:
             ),
         ]
         entry = Entry.new(self.model, self.task_id, self.outcome, fields, edit.log.language)
-        edit.save(tasks, edit.log.add([entry]))
+        edit.save(tasks, edit.log.add([entry]), fold=True)
         self._settle_records(edit)
         return following.id if following else None
 
@@ -224,7 +225,9 @@ class Ending:
         existing = edit.task(named[0]) if named else next(queued, None)
         given = {"Acceptance": self.handoff.next_acceptance, "Notes": self.handoff.next_notes}
         if existing is None:
-            task = Task.new(allocate_ids(edit)[0], title).with_fields(given, tasks.language)
+            task = Task.new(allocate_ids(edit, local=None)[0], title).with_fields(
+                given, tasks.language
+            )
             return task, tasks.add([task])
         if existing.id not in tasks.by_id:
             return existing, tasks

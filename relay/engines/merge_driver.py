@@ -1,5 +1,8 @@
 """The git merge driver for TASKS, LOG and DECISIONS."""
 
+from pathlib import Path
+
+from relay.workspace import files
 from relay.workspace.repo import Repo
 
 KEY = "merge.relay.driver"
@@ -14,3 +17,12 @@ def register_driver(repo: Repo) -> None:
     """Name the driver in this clone's own configuration, if that can be written."""
     if repo.config(KEY) != COMMAND:
         repo.attempt("config", "--local", KEY, COMMAND)
+
+
+def merge_files(base: str, ours: str, theirs: str, name: str) -> None:
+    """Merge into `ours`, which a failure leaves as it was, for git's own merge to use."""
+    from relay.documents.merge import merge
+
+    versions = [Path(path).read_bytes() for path in (base, ours, theirs)]
+    merged = merge(name, *(files.decode(version, name) for version in versions))
+    files.replace(Path(ours), files.encode_like(merged, versions[1]))

@@ -12,6 +12,7 @@ from relay.gate.results import some
 from relay.gate.snapshot import Selection
 from relay.state.caller import Caller
 from relay.state.edit import editing
+from relay.state.parked import NOTES
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue
 from relay.state.work import Note, Work, read_work, work_name, write_work
@@ -57,7 +58,7 @@ def checkpoint(project: Project, task: str | None) -> tuple[str | None, tuple[st
     """Save the working tree under `refs/relay/`. Return the ref, and what was not saved."""
     if project.repo is None:
         return None, (f"No snapshot was taken: {project.why_no_git}.",)
-    ref = keepsake.NOTES + work_name(project, task)
+    ref = NOTES + work_name(project, task)
     try:
         saved = keepsake.keep(project, Selection(Work(), everything=True), ref, "Checkpoint\n")
     except GitError as error:

@@ -13,9 +13,10 @@ from relay.gate.job import Order
 from relay.gate.keepsake import Keepsake
 from relay.gate.results import FAILED, outcomes, some
 from relay.gate.verdict import Failure
-from relay.state import history
+from relay.state import history, remote
 from relay.state.edit import Edit, editing
 from relay.state.held import read_held, write_held
+from relay.state.parked import PARKED, restore_command
 from relay.state.waiting import Waiting
 from relay.workspace import files
 from relay.workspace.commit import Commit
@@ -81,15 +82,18 @@ def _save_work(ending: Ending) -> tuple[Keepsake, list[str]]:
         return Keepsake(), []
     message = f"Unfinished: {ending.message(history.SKIPPED)}"
     try:
-        saved = keepsake.keep(
-            ending.project, selection_for(ending), keepsake.PARKED + ending.name, message
-        )
+        saved = keepsake.keep(ending.project, selection_for(ending), PARKED + ending.name, message)
     except GitError as error:
         return Keepsake(), [f"The work is only in the working tree. {error.message}"]
     notices = []
     if saved.ref:
-        branch, restore = saved.ref.removeprefix("refs/heads/"), keepsake.restore_command(saved.ref)
+        branch, restore = saved.ref.removeprefix("refs/heads/"), restore_command(saved.ref)
         notices.append(f"The unfinished work is saved on {branch}; `{restore}` brings it back.")
+    if saved.ref and (name := ending.project.manifest.claims_remote):
+        said = remote.talk(ending.project, "push", "--quiet", "--force", "--", name, saved.ref)
+        notices.append(
+            f"It could not be pushed: {said}" if said else "It is pushed, for other clones."
+        )
     if saved.secrets:
         notices.append(f"Left out of it, as secrets: {some(list(saved.secrets))}.")
     return saved, notices

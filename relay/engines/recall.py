@@ -40,7 +40,11 @@ def recall(root: Root, query: str, *, limit: int | None = None) -> Recalled:
     everything = list(_everything(project))
     if re.fullmatch(r"[Tt]\d{1,9}", query):
         id = parse_id(query)
-        hits = [hit for hit in everything if hit.task == id or (id in hit.text and id in ids_in(hit.text))]
+        hits = [
+            hit
+            for hit in everything
+            if hit.task == id or (id in hit.text and id in ids_in(hit.text))
+        ]
         return Recalled(tuple(hits[:limit]), len(hits))
     terms = relevance.terms_of(query)
     scores = relevance.scores(terms, [hit.text for hit in everything])

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from relay.documents.tasks import TaskList
-from relay.gate import keepsake
 from relay.gate.results import some
 from relay.state import layout
 from relay.state.held import all_held
 from relay.state.history import done_without_receipt
+from relay.state.parked import parked_refs, restore_command
 from relay.state.project import Project
 from relay.state.queue import Queue
 from relay.workspace import files
@@ -92,9 +92,8 @@ def _ungated_commits(repo: Repo) -> Iterator[str]:
 
 
 def _parked(project: Project, repo: Repo) -> Iterator[str]:
-    refs = repo.refs(keepsake.PARKED, "refs/remotes/*/relay/parked/*")
-    for name, ref in {ref.rpartition("/")[2]: ref for ref in reversed(refs)}.items():
+    for name, ref in parked_refs(repo).items():
         task = project.find_task(name)
         if not (task and task.finished):
-            restore = keepsake.restore_command(ref)
+            restore = restore_command(ref)
             yield f"Parked work of {name}; if it is not in the working tree: `{restore}`"

@@ -120,7 +120,9 @@ def _place_file(name: str) -> tuple[str, str]:
 
 def _record(edit: Edit, moves: tuple[Move, ...], model: str) -> str:
     listing = some([f"{move.source} → {move.target}" for move in moves], 20)
-    task = Task.new(allocate_ids(edit)[0], "Fix the imports and paths that the restructuring broke")
+    task = Task.new(
+        allocate_ids(edit, local=None)[0], "Fix the imports and paths that the restructuring broke"
+    )
     fields = {"Acceptance": "All tests pass again", "Priority": "high", "Notes": listing}
     decision = Decision.new(
         "Keep code in src/, tests in tests/ and tooling in scripts/",

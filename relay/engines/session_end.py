@@ -16,12 +16,12 @@ from relay.gate.results import FAILED, SuiteResult, outcomes, some
 from relay.gate.secret_guard import secret_holds
 from relay.gate.snapshot import ALREADY_DIRTY
 from relay.gate.verdict import Failure, Hold
-from relay.state import history, layout
+from relay.state import history, layout, ownership, shared_claims
 from relay.state.caller import Caller
 from relay.state.edit import editing
 from relay.state.held import Held, forget_held, write_held
 from relay.state.project import Root, open_project
-from relay.state.queue import record_finished
+from relay.state.queue import Queue, record_finished
 from relay.state.survey import is_source
 from relay.state.waiting import Waiting
 from relay.workspace import commit
@@ -64,19 +64,32 @@ def conclude(
     approval: Approval | None,
 ) -> Ended:
     handoff, rewrites, formatted = handoff.checked(), 0, False
+    notices = shared_claims.refresh(open_project(root))
     for _ in range(_ATTEMPTS):
         project = open_project(root)
         ending = Ending.of(project, handoff, Caller(project, model, session))
-        if handoff.gives_up:
-            return give_up(ending, waiting)
         try:
-            return _repeat_of_done(ending) or _attempt(ending, waiting, approval, formatted)
+            if handoff.gives_up:
+                ended = give_up(ending, waiting)
+            else:
+                ended = _repeat_of_done(ending) or _attempt(ending, waiting, approval, formatted)
+            notices += _tell_other_clones(ending) if ended.outcome or ended.ok else []
+            return replace(ended, notices=(*ended.notices, *notices))
         except RewrittenByHook:
             if (rewrites := rewrites + 1) == 2:
                 raise
         except _StartOver:
             formatted = True
     raise Refused("Other commits kept arriving while the tests ran.", "Repeat the command.")
+
+
+def _tell_other_clones(ending: Ending) -> list[str]:
+    project = ending.project
+    if ending.task is None or project.repo is None:
+        return []
+    branch = (project.repo.branch() or "a detached HEAD") if ending.handoff.done else ""
+    session = ending.claim.session if ending.claim else ""
+    return shared_claims.withdraw(project, ending.task.id, session, branch)
 
 
 def _repeat_of_done(ending: Ending) -> Ended | None:
@@ -108,6 +121,7 @@ def _attempt(ending: Ending, waiting: Waiting, approval: Approval | None, format
                 "Run `relay session end` again, then `relay approve` if it is still held.",
             )
         _require_some_code(ending, case)
+        _require_ownership(ending, case)
         found = secret_holds(case.baseline) if case.baseline else []
         if held := _held(ending, case, tuple(found), approval):
             return held
@@ -139,6 +153,18 @@ def _require_some_code(ending: Ending, case: Case) -> None:
             "began, so relay takes that for someone else's.",
             "If it is yours, add --all. If it is not, name it with --exclude.",
         )
+
+
+def _require_ownership(ending: Ending, case: Case) -> None:
+    if (baseline := case.baseline) is None:
+        return
+    manifest, queue = baseline.manifest or ending.project.manifest, Queue(ending.project)
+    found = ownership.breaches(
+        queue, manifest, ending.claim, ending.model, baseline.stage, baseline.changes
+    )
+    if broken := list(found):
+        fix = f"Undo those changes, or leave them out with --exclude. {_WAY_OUT}"
+        raise Refused(f"{'; '.join(broken[:5])}.", fix)
 
 
 def _run_pre_commit_hook(case: Case) -> bool:
@@ -222,7 +248,7 @@ def _commit(ending: Ending, case: Case, notices: list[str]) -> Ended:
         if repo and snapshot.stage:
             snapshot.stage.keep_objects()
             if ending.handoff.done and (branch := repo.branch()):
-                record_finished(edit, ending.handoff.done, branch)
+                record_finished(edit, ending.handoff.done, (branch, ending.work.base_branch or ""))
             # From the working tree, since other agents may have written to them meanwhile.
             paths = (*filter(layout.is_bookkeeping, snapshot.taken), *edit.written)
             plan = Commit(repo, message, snapshot.tree, paths, hooks_may_rewrite=edit.is_document)
@@ -234,6 +260,8 @@ def _commit(ending: Ending, case: Case, notices: list[str]) -> Ended:
         except CommitFailed as error:
             error.fix += " The tests passed, and will not run again; nothing is marked done yet."
             raise
+    if made and ending.handoff.done and project.root != project.main_root:
+        notices.append(f"It is on this worktree's branch; `relay land {ending.task_id}` merges it.")
     ended = Ended(ending.task_id, ending.outcome, made, evidence.receipt(), next_task)
     return replace(ended, left_out=snapshot.left_out, notices=tuple(notices))
 

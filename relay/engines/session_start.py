@@ -12,14 +12,15 @@ from relay.engines.memory import Remembered
 from relay.engines.merge_driver import register_driver
 from relay.engines.result import Result
 from relay.engines.tasks import TaskView
-from relay.gate import keepsake
 from relay.rules import run_rules
 from relay.rules.finding import Subject
+from relay.state import shared_claims
 from relay.state.caller import Caller
 from relay.state.claims import Claim
 from relay.state.edit import editing
 from relay.state.held import read_held
 from relay.state.history import diverging_sessions
+from relay.state.parked import NOTES, restore_command
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue
 from relay.state.work import Note, begin_work, read_work, write_work
@@ -66,6 +67,7 @@ def start_session(
 ) -> Briefing:
     arguments.choice("The level", level, LEVELS)
     project = open_project(root)
+    stale = shared_claims.refresh(project)
     caller, queue = Caller(project, model, session), Queue(project)
     focus = project.task(task) if task else _focus(queue, caller)
     git = recovery.git_state(project)
@@ -88,8 +90,11 @@ def start_session(
         git=git.summary,
         handoffs=_handoffs(entries, focus),
         notes=tuple(note for work in records if work for note in work.notes)[::-1],
-        since=tuple(recovery.since_last_handoff(queue)),
-        claims=tuple(_describe(queue, claim, focus) for claim in queue.claims.values()),
+        since=(*stale, *recovery.since_last_handoff(queue)),
+        claims=(
+            *(_describe(queue, claim, focus) for claim in queue.claims.values()),
+            *(f"{one.path} is {one.rule}" for one in project.manifest.ownership),
+        ),
         dead_ends=memory.dead_ends(project, focus, terms),
         decisions=decisions,
         risks=memory.remembered(memory.lines_labelled(recent, "Risk")),
@@ -196,9 +201,9 @@ def _describe(queue: Queue, claim: Claim, focus: Task | None) -> str:
         parts.append(f"in {claim.checkout}")
     if claim.owns:
         parts.append(f"owns {', '.join(claim.owns)}")
-    notes, ref = _notes(project, claim), keepsake.NOTES + claim.task
+    notes, ref = _notes(project, claim), NOTES + claim.task
     if notes and (focus is None or focus.id != claim.task):
         parts.append(f"notes: {' / '.join(note.text[:150] for note in notes[-2:])}")
     elif notes and project.repo and project.repo.resolve(ref):
-        parts.append(f"if its edits are gone, `{keepsake.restore_command(ref)}` restores them")
+        parts.append(f"if its edits are gone, `{restore_command(ref)}` restores them")
     return "; ".join(parts)

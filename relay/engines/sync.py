@@ -1,11 +1,15 @@
-"""Bring the entry files into line with their templates."""
+"""Bring the entry files into line with their templates, and mend what merges leave."""
 
 from dataclasses import dataclass
 
 from relay.documents.entry_file import EntryFile
+from relay.engines import repair
 from relay.engines.result import Result
+from relay.errors import Refused
 from relay.projection import entry_files
+from relay.state import layout
 from relay.state.edit import Edit, editing
+from relay.state.pending import is_on_a_side_branch
 from relay.state.project import Project, Root, open_project
 
 
@@ -17,17 +21,41 @@ class Synced(Result):
     check: bool = False
 
 
-def sync(root: Root, *, check: bool = False) -> Synced:
+def sync(root: Root, *, check: bool = False, fold: bool = False) -> Synced:
+    """Also resolve conflict markers and colliding ids; with `fold`, apply pending handoffs."""
     project = open_project(root)
     if check:
-        stale = tuple(_outdated(project))
-        if stale:
-            message = f"Out of date: {', '.join(stale)}."
-            return Synced(stale, True, status="red", message=message, fix="Run `relay sync`.")
+        stale = [*_outdated(project), *repair.resolved_conflicts(project)]
+        stale += [layout.TASKS] if layout.TASKS not in stale and repair.colliding(project) else []
+        if stale := stale + (project.pending_names if fold else []):
+            message = f"Out of date: {', '.join(stale[:20])}."
+            return Synced((*stale,), True, status="red", message=message, fix="Run `relay sync`.")
         return Synced((), True, notices=_skipped(project))
-    with editing(project) as edit:
-        notices = _write_entry_files(edit)
-    return Synced(tuple(edit.written), notices=(*notices, *_skipped(project)))
+    if fold and is_on_a_side_branch(project):
+        raise Refused(
+            "Folding on this branch would make it conflict.", "Run it on the default branch."
+        )
+    changed: list[str] = []
+    notices: list[str] = []
+    # Each step reads what the one before it wrote.
+    for step in (_resolve_conflicts, _fold if fold else None, repair.renumber, _write_entry_files):
+        with editing(project) as edit:
+            notices += step(edit) if step else []
+        changed += edit.written
+    return Synced(tuple(dict.fromkeys(changed)), notices=(*notices, *_skipped(project)))
+
+
+def _resolve_conflicts(edit: Edit) -> list[str]:
+    resolved = repair.resolved_conflicts(edit)
+    for name, text in resolved.items():
+        edit.write(name, text)
+    return [f"Resolved the conflicts; now run `git add {' '.join(resolved)}`."] if resolved else []
+
+
+def _fold(edit: Edit) -> list[str]:
+    count = len(edit.pending_names)
+    edit.save(fold=True)
+    return [f"Pending handoffs folded in: {count}. Commit the result."] if count else []
 
 
 def _outdated(project: Project) -> dict[str, str]:

@@ -4,7 +4,15 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from relay.documents import json_text
-from relay.documents.foreign import Found, Item, backlog, beads, checklist, coordination, task_master
+from relay.documents.foreign import (
+    Found,
+    Item,
+    backlog,
+    beads,
+    checklist,
+    coordination,
+    task_master,
+)
 from relay.documents.markdown import today
 from relay.documents.tasks import DONE, DROPPED, Task, TaskList
 from relay.engines import arguments
@@ -17,7 +25,12 @@ from relay.state.history import IMPORTED
 from relay.state.ids import allocate_ids
 from relay.state.project import Project, Root, open_project
 
-_READERS = {".json": task_master.read, ".jsonl": beads.read, ".yaml": coordination.read, ".yml": coordination.read}
+_READERS = {
+    ".json": task_master.read,
+    ".jsonl": beads.read,
+    ".yaml": coordination.read,
+    ".yml": coordination.read,
+}
 # Where each tool keeps its tasks, seen from the project, from its own folder, or from inside it.
 _PLACES = (
     *("backlog/tasks/*.md", "backlog/completed/*.md", "backlog/archive/tasks/*.md"),
@@ -56,7 +69,12 @@ def import_tasks(root: Root, path: str, *, dry_run: bool = False, local: bool = 
         new = [item for key, item in fit.items() if key not in known]
         ids = [""] * len(new) if dry_run or not new else allocate_ids(edit, len(new), local=local)
         known.update({item.key: id for item, id in zip(new, ids, strict=True)})
-        missing = [f"{one.key} waits for {key}, which is not there" for one in new for key in one.after if key not in known]
+        missing = [
+            f"{one.key} waits for {key}, which is not there"
+            for one in new
+            for key in one.after
+            if key not in known
+        ]
         if not dry_run:
             edit.save(edit.tasks.add(_as_task(item, known, edit.tasks.language) for item in new))
             _add_ownership(edit, found)
@@ -135,7 +153,9 @@ def _as_task(item: Item, ids: dict[str, str], language: str) -> Task:
     }
     task = Task.new(ids[item.key], arguments.text("", item.title))
     task = task.with_fields({label: arguments.text("", v) for label, v in fields.items()}, language)
-    return task.with_mark(item.mark, f"{IMPORTED}, {today()}" if item.mark in (DONE, DROPPED) else "")
+    return task.with_mark(
+        item.mark, f"{IMPORTED}, {today()}" if item.mark in (DONE, DROPPED) else ""
+    )
 
 
 def _add_ownership(edit: Edit, found: Found) -> None:

@@ -71,11 +71,14 @@ def add_task(
     notes: str = "",
     after: Sequence[str] = (),
     priority: str = "normal",
+    local: bool = False,
 ) -> TaskResult:
     title = arguments.text("The title", title, required=True)
     with editing(open_project(root)) as edit:
         fields = _fields(edit, acceptance=acceptance, notes=notes, after=after, priority=priority)
-        task = Task.new(allocate_ids(edit)[0], title).with_fields(fields, edit.tasks.language)
+        task = Task.new(allocate_ids(edit, local=local)[0], title).with_fields(
+            fields, edit.tasks.language
+        )
         edit.save(edit.tasks.add([task]))
     return TaskResult(TaskView.of(task, Queue(edit)), "added", notices=_doubts(edit, task))
 

@@ -2,16 +2,16 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from relay.documents.tasks import DONE
 from relay.engines.examination import build_case, case_for, quarantine
 from relay.engines.handoff import Ending, Handoff
 from relay.gate.baseline import Baseline
 from relay.gate.case import Case
-from relay.gate.judge import judge_tests
+from relay.gate.judge import broken_rules, judge_tests
 from relay.gate.secret_guard import secret_holds
-from relay.gate.snapshot import Selection, take_snapshot
+from relay.gate.snapshot import Selection, Snapshot, take_snapshot
 from relay.gate.verdict import Failure, Hold
 from relay.state.caller import Caller
 from relay.state.history import IMPORTED
@@ -27,6 +27,7 @@ class Trial:
     tasks: tuple[str, ...]
     failure: Failure | None
     holds: tuple[Hold, ...]
+    approved: bool = False
 
 
 def try_session(
@@ -41,30 +42,38 @@ def try_session(
 
 
 def try_branch(project: Project, start: str, waiting: Waiting | None) -> Trial:
-    """Judge everything since `start`. Only a false claim of done turns a hold into a failure."""
     with quarantine(project) as stage:
-        assert stage is not None
         # In CI, earlier steps have just made the ignored files; none is hidden work.
         snapshot = take_snapshot(project, stage, Selection(Work(started=math.inf), everything=True))
-        baseline = Baseline(stage, start, snapshot.tree)
-        finished = [
-            task
-            for task in (*project.tasks, *project.archived_tasks)
-            if task.mark == DONE
-            and task.id not in project.manifest.done_before_onboarding
-            and not task.stamp.startswith(IMPORTED)
-            and not ((old := baseline.project.find_task(task.id)) and old.mark == DONE)
-        ]
-        known = {entry.identity for entry in baseline.project.entries}
-        approved = {
-            entry.task
-            for entry in project.entries
-            if entry.identity not in known and re.search(r"\| approved by [^|]*$", entry.receipt)
-        }
-        # A branch cannot choose how it is judged, unless a person has approved that.
-        settings = baseline.project if baseline.manifest and not approved else project
-        case = build_case(project, snapshot, baseline, finished, waiting or Waiting(), settings)
-        trial = _judged(case)
+        return judge_branch(project, snapshot, start, waiting or Waiting())
+
+
+def judge_branch(
+    project: Project, snapshot: Snapshot, start: str, waiting: Waiting, *, with_rules: bool = False
+) -> Trial:
+    """Judge everything since `start`. Only a false claim of done turns a hold into a failure."""
+    assert snapshot.stage is not None
+    baseline = Baseline(snapshot.stage, start, snapshot.tree)
+    finished = [
+        task
+        for task in (*project.tasks, *project.archived_tasks)
+        if task.mark == DONE
+        and task.id not in project.manifest.done_before_onboarding
+        and not task.stamp.startswith(IMPORTED)
+        and not ((old := baseline.project.find_task(task.id)) and old.mark == DONE)
+    ]
+    known = {entry.identity for entry in baseline.project.entries}
+    approved = {
+        entry.task
+        for entry in project.entries
+        if entry.identity not in known and re.search(r"\| approved by [^|]*$", entry.receipt)
+    }
+    # A branch cannot choose how it is judged, unless a person has approved that.
+    settings = baseline.project if baseline.manifest and not approved else project
+    case = build_case(project, snapshot, baseline, finished, waiting, settings)
+    if with_rules and (broken := broken_rules(case)):
+        return Trial("", (), broken, ())
+    trial = replace(_judged(case), approved=bool(approved))
     false_claims = [hold for hold in trial.holds if set(hold.disproves) - approved]
     if trial.failure or not false_claims:
         return trial
@@ -73,7 +82,7 @@ def try_branch(project: Project, start: str, waiting: Waiting | None) -> Trial:
         (f"{tasks} is marked done without approval", *(hold.reason for hold in false_claims)),
         "Restore the inherited test and finish the task with `relay session end --done`.",
     )
-    return Trial(trial.receipt, trial.tasks, failure, trial.holds)
+    return replace(trial, failure=failure)
 
 
 def _judged(case: Case) -> Trial:

@@ -29,7 +29,7 @@ class Baseline:
 
     @cached_property
     def project(self) -> Project:
-        return Project(self.stage.root, lambda name: self.stage.show(self.commit, name))
+        return Project(self.stage.root).at(self.commit, self.stage)
 
     @cached_property
     def manifest(self) -> Manifest | None:

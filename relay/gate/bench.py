@@ -104,7 +104,9 @@ class Bench:
 
     def _prepare(self, orders: Sequence[Order], tree: str | None) -> Job:
         snapshot, home = self.snapshot, self.project.root
-        if snapshot.stage is None or not (tree or snapshot.isolation or self.settings.isolate):
+        if snapshot.stage is None or not (
+            tree or snapshot.isolation or snapshot.isolate or self.settings.isolate
+        ):
             return Job(tuple(orders), str(home), str(home), dirty=snapshot.dirty)
         stage = snapshot.stage
         top = scratch.check_out(stage, tree or snapshot.tree, snapshot.head)

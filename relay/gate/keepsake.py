@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 from relay.gate.secret_guard import secrets_in
 from relay.gate.snapshot import Selection, take_snapshot
+from relay.state.parked import PARKED, parked_refs
 from relay.state.project import Project
 from relay.workspace.repo import Change
 from relay.workspace.stage import staging, store_commit
-
-PARKED = "refs/heads/relay/parked/"
-NOTES = "refs/relay/notes/"
 
 
 @dataclass(frozen=True)
@@ -41,13 +39,9 @@ def keep(project: Project, selection: Selection, ref: str, message: str) -> Keep
         stage.add([change.path for change in changes if not change.deleted])
         stage.remove([change.path for change in changes if change.deleted])
         tree = stage.tree()
-    previous = repo.resolve(ref)
-    if not previous or repo.text("rev-parse", f"{previous}^{{tree}}") != tree:
+    previous = repo.resolve(parked_refs(repo).get(ref.removeprefix(PARKED), ref))
+    if repo.ask("rev-parse", "-q", "--verify", f"{ref}^{{tree}}") != tree:
         # The earlier keepsake stays reachable: it may hold work that this one lacks.
         parents = filter(None, (snapshot.head, previous))
         repo.run("update-ref", ref, store_commit(repo, tree, parents, message))
     return Keepsake(ref, tuple(changes), secret, code_tree)
-
-
-def restore_command(ref: str) -> str:
-    return f"git cherry-pick -n -m 1 {ref.removeprefix('refs/heads/')}"

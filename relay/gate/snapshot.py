@@ -33,7 +33,8 @@ class Selection:
 class Snapshot:
     """With no `stage` there is no git, and the snapshot is simply the folder.
 
-    `isolation` says why the working tree cannot stand in for the snapshot, if it cannot.
+    `isolation` says why the working tree cannot stand in for the snapshot, if it cannot; with
+    `isolate` it is some other tree altogether.
     `lendable` are the ignored paths that a scratch checkout may borrow, and `hidden_settings`
     those that configure a test runner.
     """
@@ -46,6 +47,7 @@ class Snapshot:
     left_out: dict[str, str] = field(default_factory=dict)
     dirty: dict[str, str] = field(default_factory=dict)
     isolation: str = ""
+    isolate: bool = False
     lendable: tuple[str, ...] = ()
     hidden_settings: tuple[str, ...] = ()
 

@@ -33,11 +33,15 @@ class OwnClaim:
 class Connection:
     default_root: str | None = None
     claims: dict[str, OwnClaim] = field(default_factory=dict)
+    ended: tuple[str, OwnClaim] | None = None
 
     def claim_for(self, arguments: Mapping[str, Any]) -> OwnClaim | None:
         """The claim made on this connection that a call acts for, if there is one."""
         named = ids_in(f"{arguments.get('done_task', '')} {arguments.get('task', '')}")
         claim = self.claims.get(named[0]) if named else next(reversed(self.claims.values()), None)
+        # A client that gave up on a handoff repeats it, and must reach the same checkout.
+        if claim is None and self.ended and "summary" in arguments and named[:1] == [self.ended[0]]:
+            claim = self.ended[1]
         return claim if claim and arguments.get("model", claim.model) == claim.model else None
 
     def observe(self, result: Result, root: str) -> None:
@@ -47,10 +51,10 @@ class Connection:
         if kind == "Claimed":
             self.claims.pop(said.task.id, None)
             self.claims[said.task.id] = OwnClaim(said.session, said.model, said.worktree or root)
+        elif kind == "Ended" and result.ok and said.task in self.claims:
+            self.ended = said.task, self.claims.pop(said.task)
         elif kind == "Released":
             self.claims.pop(said.task.id, None)
-        elif kind == "Landed" and result.ok:
-            self.claims.pop(said.task, None)
 
     async def root(self, context: Context, arguments: Mapping[str, Any]) -> str:
         latest = self.claim_for(arguments) or self.claim_for({})

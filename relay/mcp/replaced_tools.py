@@ -5,7 +5,10 @@ from relay.mcp.schema import Schema, Tool, flag, integer, one_of, text
 
 
 def _list_of(required: tuple[str, ...], **properties: Schema) -> Schema:
-    return {"type": "array", "items": {"type": "object", "properties": properties, "required": list(required)}}
+    return {
+        "type": "array",
+        "items": {"type": "object", "properties": properties, "required": list(required)},
+    }
 
 
 BRIEF = Tool(
@@ -15,7 +18,9 @@ BRIEF = Tool(
     {
         "commits": _list_of(("hash", "subject"), hash=text(), subject=text()),
         "open_prs": _list_of(("number", "title"), number=integer(), title=text(), blocked=flag()),
-        "todos": _list_of(("text",), text=text(), source=text(), priority=one_of("high", "normal", "low")),
+        "todos": _list_of(
+            ("text",), text=text(), source=text(), priority=one_of("high", "normal", "low")
+        ),
         "context": text(),
     },
     required=("commits", "open_prs", "todos"),

@@ -27,7 +27,9 @@ def _session_end(call: Call) -> Result:
 def _claim(call: Call) -> Result:
     if call.arguments.get("release"):
         return relay.release_task(call.root, _task_of(call), **call.caller, **call.pick("force"))
-    options = call.pick("task", "ttl_minutes", "resume", "takeover", "session")
+    options = call.pick(
+        "task", "ttl_minutes", "resume", "takeover", "session", "local", "worktree", "owns"
+    )
     return relay.claim_task(call.root, model=call.model, **options)
 
 
@@ -38,7 +40,7 @@ def _task(call: Call) -> Result:
     if action == "list":
         return relay.list_tasks(call.root, **{"limit": 20, **call.pick("ready", "status", "limit")})
     if action == "add":
-        return relay.add_task(call.root, given.get("title", ""), **call.pick(*_TASK_PARTS))
+        return relay.add_task(call.root, given.get("title", ""), **call.pick(*_TASK_PARTS, "local"))
     if action == "edit":
         parts = call.pick("title", *_TASK_PARTS, "blocked", "reopen")
         return relay.edit_task(call.root, _task_of(call), model=call.model, **parts)
@@ -83,6 +85,9 @@ TOOLS = (
             "ttl_minutes": number(),
             "resume": flag("Continue your model's claim after losing the session"),
             "takeover": flag("Take a live claim whose holder has stopped"),
+            "worktree": flag("Work in a checkout of your own"),
+            "owns": texts("Globs that only you may change"),
+            "local": flag(),
             "release": flag(),
             "force": flag("Release another's claim"),
         },
@@ -130,6 +135,7 @@ TOOLS = (
             "ready": flag("List only what can be claimed"),
             "status": one_of("open", "claimed", "blocked", "done", "dropped"),
             "limit": integer(),
+            "local": flag(),
         },
     ),
     Tool(
@@ -148,6 +154,13 @@ TOOLS = (
             "supersedes": text("The replaced decision's title"),
         },
         required=("text",),
+    ),
+    Tool(
+        "relay_land",
+        "Merge a task finished in a worktree into its base branch, if the result passes the tests.",
+        lambda call: relay.land(call.root, _task_of(call), waiting=call.waiting),
+        {"task": text()},
+        required=("task",),
     ),
     Tool(
         "relay_recall",
@@ -169,8 +182,8 @@ TOOLS = (
     Tool(
         "relay_sync",
         "Generate AGENTS.md, CLAUDE.md and GEMINI.md afresh.",
-        lambda call: relay.sync(call.root, **call.pick("check")),
-        {"check": flag()},
+        lambda call: relay.sync(call.root, **call.pick("check", "fold")),
+        {"check": flag(), "fold": flag()},
     ),
     Tool(
         "relay_init",

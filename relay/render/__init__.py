@@ -29,6 +29,8 @@ _RENDERERS = {
     "Archived": "memory.archived",
     "Brief": "memory.brief",
     "Imported": "tasks.imported",
+    "Landed": "parallel.landed",
+    "Cleaned": "parallel.cleaned",
     "Ended": "handoff.ended",
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\x9b\ud800-\udfff]")
@@ -41,7 +43,9 @@ def as_text(result: Result) -> str:
         return pretty.encode(errors="backslashreplace").decode()
     if type(result) is Result:
         # The tools that relay replaces give a bare message, which their users match on.
-        parts = [f"{result.status.capitalize()}: {result.message}" if result.fix else result.message]
+        parts = [
+            f"{result.status.capitalize()}: {result.message}" if result.fix else result.message
+        ]
     else:
         module, _, function = _RENDERERS[type(result).__name__].partition(".")
         parts = [getattr(import_module(f"relay.render.{module}"), function)(result)]

@@ -9,9 +9,9 @@ from relay.render.words import clip, counted, lines
 if TYPE_CHECKING:
     from relay.engines.archive import Archived
     from relay.engines.brief import Brief
-    from relay.engines.recall import Recalled
     from relay.engines.decide import Decided
     from relay.engines.note import Noted
+    from relay.engines.recall import Recalled
 
 
 def decided(result: Decided) -> str:
@@ -32,7 +32,9 @@ def noted(result: Noted) -> str:
 def recalled(result: Recalled) -> str:
     if not result.hits:
         return "Nothing matches. Try other words."
-    quoted = (f"\n{hit.kind.capitalize()}:\n> " + hit.text.replace("\n", "\n> ") for hit in result.hits)
+    quoted = (
+        f"\n{hit.kind.capitalize()}:\n> " + hit.text.replace("\n", "\n> ") for hit in result.hits
+    )
     more = result.total - len(result.hits)
     return lines(result.notice, *quoted, more and f"\n… and {more:,} more: raise --limit")
 
@@ -40,7 +42,9 @@ def recalled(result: Recalled) -> str:
 def archived(result: Archived) -> str:
     if not result.files:
         return "Nothing is old enough to archive; --keep sets how much stays."
-    moved = f"{counted(result.entries, 'log entry', 'log entries')} and {counted(result.tasks, 'task')}"
+    moved = (
+        f"{counted(result.entries, 'log entry', 'log entries')} and {counted(result.tasks, 'task')}"
+    )
     return f"Archived {moved}. Changed, and not yet committed: {', '.join(result.files)}."
 
 

@@ -40,10 +40,12 @@ def imported(result: Imported) -> str:
 
 def claimed(result: Claimed) -> str:
     task = result.task
+    scope = "shared through the remote" if result.shared else "local to this clone"
     notes = [f"{'Dead end: ' * note.dead_end}{clip(note.text, 500)}" for note in result.notes[::-1]]
     return lines(
         f"Claimed {task.id} for {result.model}: {clip(task.title, 200)}",
-        f"- Session: {result.session} (the lease lasts {result.ttl_minutes:g} minutes)",
+        f"- Session: {result.session} (a lease of {result.ttl_minutes:g} minutes, {scope})",
+        result.owns and f"- Owns: {', '.join(result.owns)}",
         task.acceptance and f"- Acceptance: {clip(task.acceptance, 500)}",
         task.notes and f"- Notes: {clip(task.notes, 1000)}",
         result.worktree and f"- Worktree: {result.worktree} (do all of the work there)",

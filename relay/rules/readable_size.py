@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from relay.rules.finding import Finding, Subject
 from relay.state import layout
 
-MOST = 200
+MOST, MOST_PENDING = 200, 20
 
 
 def check(subject: Subject) -> Iterator[Finding]:
@@ -16,6 +16,11 @@ def check(subject: Subject) -> Iterator[Finding]:
     ):
         if count > MOST:
             yield Finding(name, 1, f"has {count} {things}, over {MOST}", "Run `relay archive`.")
+    if (count := len(project.pending_names)) > MOST_PENDING:
+        fix = "Run `relay sync --fold` on the default branch."
+        yield Finding(
+            project.pending_names[0], 1, f"{count} handoffs are waiting to be folded", fix
+        )
     name, log = [(layout.LOG, project.log), *project.log_archives.items()][-1]
     if log.archive:
         yield Finding(

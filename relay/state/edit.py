@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from relay.documents.decisions import Decisions
 from relay.documents.log import Log
@@ -17,7 +17,7 @@ from relay.workspace import files, transaction
 from relay.workspace.transaction import Write
 
 if TYPE_CHECKING:
-    from relay.workspace.commit import Commit
+    from relay.workspace.transaction import Step
 
 
 class Edit(Project):
@@ -26,14 +26,30 @@ class Edit(Project):
     def __init__(self, root: Path) -> None:
         super().__init__(root)
         self._writes: dict[Path, Write] = {}
+        self._saved: dict[type, Any] = {}
         self.written: list[str] = []
 
-    def save(self, *documents: TaskList | Log | Decisions) -> None:
+    def save(self, *documents: TaskList | Log | Decisions, fold: bool = False) -> None:
+        """Store new versions of the documents: in their own files, or in a pending one.
+
+        With `fold`, the pending handoffs move into the files too, unless this is a side branch.
+        """
+        if self.pending_names or self.manifest.pull_requests:
+            from relay.documents.pending import Ledger
+            from relay.state import pending
+
+            self._saved.update({type(document): document for document in documents})
+            new = Ledger(*(self._saved.get(type(old), old) for old in self.ledger.documents))
+            if pending.is_on_a_side_branch(self) or (self.pending_names and not fold):
+                return pending.write_pending(self, new)
+            for name in self.pending_names:
+                self.delete(name)
+            documents = new.documents
         names = {TaskList: layout.TASKS, Log: layout.LOG, Decisions: layout.DECISIONS}
         for document in documents:
-            name = names[type(document)]
-            if document.text != (self.text(name) or ""):
-                self.write(name, document.text)
+            if document.text != (self.text(names[type(document)]) or ""):
+                self.write(names[type(document)], document.text)
+        return None
 
     def write(self, name: str, text: str) -> None:
         """Replace a file of the project, in the encoding that it has."""
@@ -67,7 +83,7 @@ class Edit(Project):
         new = None if state is None else files.dump_state(state)
         self._writes[path] = Write(path, files.read_bytes(path), new)
 
-    def apply(self, commit: "Commit | None" = None) -> str | None:
+    def apply(self, commit: "Step | None" = None) -> str | None:
         writes, self._writes = list(self._writes.values()), {}
         return transaction.apply(self.run_dir, writes, commit)
 

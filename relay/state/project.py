@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from relay.documents.decisions import Decisions
 from relay.documents.log import Entry, Log
@@ -16,8 +16,10 @@ from relay.workspace import files, transaction
 from relay.workspace.checkout import Checkout, find_checkout
 
 if TYPE_CHECKING:
+    from relay.documents.pending import Ledger
     from relay.workspace.repo import Repo
 
+Document = TypeVar("Document", TaskList, Log, Decisions)
 Root = str | os.PathLike[str] | None
 Reader = Callable[[str], bytes | None]
 
@@ -62,12 +64,15 @@ class Project:
     def __init__(self, root: Path, reader: Reader | None = None) -> None:
         self.root = root
         self._reader = reader
+        self._lister: Callable[[str], list[str]] | None = None
         self._bytes: dict[str, bytes | None] = {}
 
-    def at(self, revision: str) -> "Project":
-        """The project as a commit has it."""
-        repo = self.require_repo()
-        return Project(self.root, lambda name: repo.show(revision, name))
+    def at(self, revision: str, repo: "Repo | None" = None) -> "Project":
+        """The project as a commit or tree has it."""
+        source = repo or self.require_repo()
+        project = Project(self.root, lambda name: source.show(revision, name))
+        project._lister = lambda folder: source.files_in(revision, folder)
+        return project
 
     def raw(self, name: str) -> bytes | None:
         if name not in self._bytes:
@@ -93,7 +98,9 @@ class Project:
         )
 
     def names_in(self, folder: str) -> list[str]:
-        """The files directly inside a folder of the working tree."""
+        """The files directly inside a folder."""
+        if self._lister:
+            return self._lister(folder)
         inside = (self.root / folder).glob("[!.]*")
         return sorted(f"{folder}/{path.name}" for path in inside if path.is_file())
 
@@ -112,15 +119,41 @@ class Project:
 
     @cached_property
     def tasks(self) -> TaskList:
-        return TaskList(self.text(layout.TASKS) or "", self.language)
+        return self.ledger.tasks if self.pending_names else self._stored(TaskList, layout.TASKS)
 
     @cached_property
     def log(self) -> Log:
-        return Log(self.text(layout.LOG) or "", self.language)
+        return self.ledger.log if self.pending_names else self._stored(Log, layout.LOG)
 
     @cached_property
     def decisions(self) -> Decisions:
-        return Decisions(self.text(layout.DECISIONS) or "", self.language)
+        pending = self.pending_names
+        return self.ledger.decisions if pending else self._stored(Decisions, layout.DECISIONS)
+
+    @cached_property
+    def pending_names(self) -> list[str]:
+        return [name for name in self.names_in(layout.PENDING) if name.endswith(".md")]
+
+    @cached_property
+    def stored_ledger(self) -> "Ledger":
+        """TASKS, LOG and DECISIONS as their own files have them."""
+        from relay.documents.pending import Ledger
+
+        tasks, log = self._stored(TaskList, layout.TASKS), self._stored(Log, layout.LOG)
+        return Ledger(tasks, log, self._stored(Decisions, layout.DECISIONS))
+
+    @cached_property
+    def ledger(self) -> "Ledger":
+        """The same, with the pending handoffs applied."""
+        from relay.documents.pending import Pending
+
+        ledger = self.stored_ledger
+        for name in self.pending_names:
+            ledger = Pending.parse(self.text(name) or "").applied_to(ledger)
+        return ledger
+
+    def _stored(self, kind: type[Document], name: str) -> Document:
+        return kind(self.text(name) or "", self.language)
 
     @cached_property
     def archived_tasks(self) -> TaskList:
@@ -164,6 +197,11 @@ class Project:
             or path.startswith((f"{layout.ARCHIVE}/", f"{layout.PENDING}/"))
             or path in self.log_archives
         )
+
+    def is_mergeable(self, path: str) -> bool:
+        """Whether relay can merge a file by task and entry."""
+        ledger = (layout.TASKS, layout.LOG, layout.DECISIONS)
+        return path.removeprefix(f"{layout.ARCHIVE}/") in ledger or path in self.log_archives
 
     def inside(self, name: str) -> str | None:
         """Where a path really leads, relative to the root; None if it leaves the project."""

@@ -9,6 +9,7 @@ from relay.state.caller import Caller
 from relay.state.claims import Claim, claim_from_mark, read_claims
 from relay.state.edit import Edit
 from relay.state.project import Project
+from relay.state.shared_claims import finished_elsewhere, remote_claims
 from relay.state.work import all_work, work_path
 from relay.workspace import files
 
@@ -34,21 +35,35 @@ class Queue:
             and not work_path(project, task.id).exists()
             and task.id not in self.unmerged
         }
-        claims = {**marked, **locks}.items()
+        # The remote has the last word, except on this clone's own claims.
+        shared = {
+            id: claim
+            for id, claim in remote_claims(project).items()
+            if id not in locks or (locks[id].session != claim.session and not claim.expired)
+        }
+        claims = {**marked, **locks, **shared}.items()
         return {id: claim for id, claim in claims if id not in known or not known[id].finished}
 
     @cached_property
     def unmerged(self) -> dict[str, str]:
         """Tasks that look unfinished here, with the branch on which each was finished."""
-        known = self.project.tasks.by_id
-        records = (files.load_state(self.project.run_dir / _FINISHED) or {}).items()
-        suspects = {id: one for id, one in records if id in known and not known[id].finished}
-        if not suspects or (repo := self.project.repo) is None:
-            return {}
-        elsewhere = repo.refs("--no-merged=HEAD", "refs/heads") if repo.head() else {}
-        return {
-            id: branch for id, branch in suspects.items() if f"refs/heads/{branch}" in elsewhere
-        }
+        project, known = self.project, self.project.tasks.by_id
+
+        def is_open(id: str) -> bool:
+            return id in known and not known[id].finished
+
+        found = {id: branch for id, branch in finished_elsewhere(project).items() if is_open(id)}
+        local = {id: branch for id, (branch, _) in finished_on(project).items() if is_open(id)}
+        if local and (repo := project.repo) and repo.head():
+            ahead = repo.refs("--no-merged=HEAD", "refs/heads")
+            found.update(
+                {id: branch for id, branch in local.items() if f"refs/heads/{branch}" in ahead}
+            )
+        if found:
+            # The log says done and the box does not: it was merged, and then reopened.
+            reopened = {entry.task for entry in project.entries if entry.outcome == "done"}
+            found = {id: branch for id, branch in found.items() if id not in reopened}
+        return found
 
     @cached_property
     def ready(self) -> list[Task]:
@@ -111,6 +126,12 @@ def held_by_another(claim: Claim, caller: Caller) -> Refused:
     )
 
 
-def record_finished(edit: Edit, task: str, branch: str) -> None:
-    path = edit.run_dir / _FINISHED
-    edit.store(path, {**(files.load_state(path) or {}), task: branch})
+def finished_on(project: Project) -> dict[str, tuple[str, str]]:
+    """For each task finished in this clone: the branch, and the base branch of its claim."""
+    return files.load_state(project.run_dir / _FINISHED) or {}
+
+
+def record_finished(edit: Edit, task: str, branches: tuple[str, str] | None) -> None:
+    others = {id: known for id, known in finished_on(edit).items() if id != task}
+    if branches or task in finished_on(edit):
+        edit.store(edit.run_dir / _FINISHED, others | ({task: branches} if branches else {}))

@@ -36,6 +36,7 @@ class Work:
     notes: tuple[Note, ...] = ()
     ousted: dict[str, str] = field(default_factory=dict)
     takeovers: tuple[str, ...] = ()
+    title: str = ""
 
 
 def begin_work(project: Project, task: Task | None) -> Work:
@@ -48,8 +49,10 @@ def begin_work(project: Project, task: Task | None) -> Work:
         with staging(repo) as stage:
             stage.reveal()
             dirty = {path: files.fingerprint(repo.root / path) for path in stage.status().changed}
-    id, acceptance = (task.id, task.acceptance) if task else (None, None)
-    return Work(id, time.time(), str(project.root), baseline, branch, acceptance, dirty)
+    id, title, acceptance = (task.id, task.title, task.acceptance) if task else (None, "", None)
+    return Work(
+        id, time.time(), str(project.root), baseline, branch, acceptance, dirty, title=title
+    )
 
 
 def read_work(project: Project, task: str | None) -> Work | None:

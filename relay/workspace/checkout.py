@@ -4,6 +4,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from relay.workspace.files import read_bytes
+
 
 @dataclass(frozen=True)
 class Checkout:
@@ -22,11 +24,19 @@ class Checkout:
             return self.top
         return self.common_dir.parent if self.common_dir.name == ".git" else self.common_dir
 
-    def all_tops(self) -> list[Path]:
-        """The main checkout and each linked worktree that still exists."""
-        pointers = sorted(self.common_dir.glob("worktrees/*/gitdir"))
-        linked = [_follow(pointer).parent for pointer in pointers]
-        return [top for top in (self.main_top, *linked) if top.is_dir()]
+    @property
+    def branch(self) -> str:
+        """The branch that is checked out; empty if HEAD is detached."""
+        return _branch_of(self.git_dir)
+
+    def top_with_branch(self, branch: str) -> Path | None:
+        """The checkout that has a branch checked out, if one does."""
+        if _branch_of(self.common_dir) == branch and (self.main_top / ".git").exists():
+            return self.main_top
+        for pointer in self.common_dir.glob("worktrees/*/gitdir"):
+            if _branch_of(pointer.parent) == branch and _follow(pointer).exists():
+                return _follow(pointer).parent
+        return None
 
     def operation_under_way(self) -> str | None:
         for marker, operation in (
@@ -58,3 +68,12 @@ def git_is_installed() -> bool:
 def _follow(pointer: Path) -> Path:
     target = pointer.read_text("utf-8", "surrogateescape").removeprefix("gitdir:").strip()
     return (pointer.parent / target).resolve()
+
+
+def _branch_of(git_dir: Path) -> str:
+    head = (read_bytes(git_dir / "HEAD") or b"").decode("utf-8", "surrogateescape").strip()
+    if head.endswith("/.invalid"):  # The reftable format keeps HEAD where only git can read it.
+        from relay.workspace.git import Git
+
+        head = f"ref: {Git(git_dir).ask('symbolic-ref', '-q', 'HEAD')}"
+    return head.partition("ref: refs/heads/")[2]

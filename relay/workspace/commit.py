@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from relay.errors import CommitFailed
 from relay.workspace.repo import Repo
@@ -27,6 +28,11 @@ class Commit:
     executables: tuple[str, ...] = ()
     moves: tuple[tuple[str, str], ...] = ()
     hooks_may_rewrite: Callable[[str], bool] = lambda path: True
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What recovery needs to know, should relay be killed."""
+        return {"message": self.message, "moves": self.moves}
 
     def make(self, parent: str | None, on_start: Callable[[int], None]) -> str:
         repo = self.repo

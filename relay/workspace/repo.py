@@ -93,7 +93,7 @@ class Repo(Git):
         return self.resolve("HEAD")
 
     def branch(self) -> str | None:
-        return self.ask("symbolic-ref", "-q", "--short", "HEAD")
+        return self.checkout.branch or None
 
     def config(self, key: str) -> str | None:
         return self.ask("config", "--get", key)
@@ -128,8 +128,8 @@ class Repo(Git):
         """Every file that is tracked, or untracked and not ignored."""
         return self.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 
-    def files_in(self, tree: str) -> list[str]:
-        return self.fields("ls-tree", "-r", "-z", "--name-only", tree)
+    def files_in(self, tree: str, folder: str = ".") -> list[str]:
+        return self.fields("ls-tree", "-r", "-z", "--name-only", tree, "--", folder)
 
     def status(self, *, ignored: bool = False) -> Status:
         rows = self.fields(

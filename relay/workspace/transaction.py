@@ -18,6 +18,9 @@ from relay.workspace import files
 
 if TYPE_CHECKING:
     from relay.workspace.commit import Commit
+    from relay.workspace.fast_forward import FastForward
+
+    Step = Commit | FastForward
 
 LOCK_TIMEOUT = 150
 _JOURNAL = "journal.json"
@@ -63,7 +66,7 @@ def recover(state: Path) -> None:
             _settle(state)
 
 
-def apply(state: Path, writes: list[Write], commit: "Commit | None" = None) -> str | None:
+def apply(state: Path, writes: list[Write], commit: "Step | None" = None) -> str | None:
     """Carry out the writes and the commit, whose id is returned. The caller holds the lock."""
     writes = [write for write in writes if write.old != write.new]
     for write in writes:
@@ -82,7 +85,7 @@ def apply(state: Path, writes: list[Write], commit: "Commit | None" = None) -> s
                 journal["commit"]["parent"], lambda pid: files.store_state(state / _COMMITTER, pid)
             )
     except BaseException as error:
-        if isinstance(error, CommitFailed):
+        if isinstance(error, CommitFailed | Refused):
             (state / _COMMITTER).unlink(missing_ok=True)
         _settle(state, crashed=False)
         raise
@@ -90,7 +93,7 @@ def apply(state: Path, writes: list[Write], commit: "Commit | None" = None) -> s
     return made
 
 
-def _journal(writes: list[Write], commit: "Commit | None") -> dict[str, Any]:
+def _journal(writes: list[Write], commit: "Step | None") -> dict[str, Any]:
     journal: dict[str, Any] = {"pid": os.getpid(), "commit": None}
     journal["files"] = [
         {
@@ -105,8 +108,7 @@ def _journal(writes: list[Write], commit: "Commit | None") -> dict[str, Any]:
         journal["commit"] = {
             "root": str(commit.repo.root),
             "parent": commit.repo.head(),
-            "message": commit.message,
-            "moves": commit.moves,
+            **commit.record,
         }
     return journal
 
@@ -137,10 +139,15 @@ def _settle_commit(state: Path, record: dict[str, Any], made: bool) -> bool:
         deadline = time.monotonic() + commit.timeout()
         while committer and process.is_alive(committer) and time.monotonic() < deadline:
             time.sleep(0.02)
-        made = commit.is_ours(repo, record["parent"], record["message"])
+        if "target" in record:
+            made = repo.head() == record["target"]
+        else:
+            made = commit.is_ours(repo, record["parent"], record["message"])
     if made:
         _patiently(lambda: commit.update_index(repo, record["parent"]))
         return True
+    if record.get("carried"):
+        repo.attempt("reset", "--quiet", "--", *record["carried"])
     for source, target in reversed(record["moves"]):
         if os.path.lexists(root / target) and not os.path.lexists(root / source):
             os.renames(root / target, root / source)

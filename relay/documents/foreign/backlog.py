@@ -41,5 +41,8 @@ def _key(id: object) -> str:
 
 
 def _section(body: str, heading: str) -> str:
-    found = re.search(rf"(?ms)^## {heading}\s*(?:<!--[^\n]*BEGIN -->(.*?)<!--[^\n]*END -->|(.*?)(?=^## |\Z))", body)
+    found = re.search(
+        rf"(?ms)^## {heading}\s*(?:<!--[^\n]*BEGIN -->(.*?)<!--[^\n]*END -->|(.*?)(?=^## |\Z))",
+        body,
+    )
     return (found[1] or found[2] or "").strip() if found else ""

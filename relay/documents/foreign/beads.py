@@ -17,7 +17,11 @@ def read(text: str, name: str) -> Found:
             issue = json_text.loads(line, name)
         except RelayError:
             issue = None
-        if not isinstance(issue, dict) or issue.get("_type", "issue") != "issue" or "id" not in issue:
+        if (
+            not isinstance(issue, dict)
+            or issue.get("_type", "issue") != "issue"
+            or "id" not in issue
+        ):
             found.unread.append(f"{name}:{number} is not an issue")
             continue
         links = [link for link in as_list(issue.get("dependencies")) if isinstance(link, dict)]
@@ -29,9 +33,15 @@ def read(text: str, name: str) -> Found:
                 mark=DONE if status == "closed" else OPEN,
                 acceptance=as_text(issue.get("acceptance_criteria")),
                 notes=as_text(issue.get("description"), issue.get("notes")),
-                after=tuple(f"beads:{one.get('depends_on_id')}" for one in links if one.get("type") == "blocks"),
+                after=tuple(
+                    f"beads:{one.get('depends_on_id')}"
+                    for one in links
+                    if one.get("type") == "blocks"
+                ),
                 priority=_PRIORITIES.get(str(issue.get("priority")), "normal"),
-                blocked=f"{status.capitalize()} in beads" if status in ("blocked", "deferred") else "",
+                blocked=f"{status.capitalize()} in beads"
+                if status in ("blocked", "deferred")
+                else "",
             )
         )
     return found

@@ -30,12 +30,18 @@ def read(text: str, name: str) -> Found:
             )
         )
     for zone in as_list(plan.get("conflict_zones")):
-        path, rule = (_scalar(zone.get(key)) if isinstance(zone, dict) else "" for key in ("path", "rule"))
+        path, rule = (
+            _scalar(zone.get(key)) if isinstance(zone, dict) else "" for key in ("path", "rule")
+        )
         spelled = re.sub(r"[\s-]+", "_", rule.lower())
-        if path and (known := next((one for one in OWNERSHIP_RULES if spelled.startswith(one)), "")):
+        if path and (
+            known := next((one for one in OWNERSHIP_RULES if spelled.startswith(one)), "")
+        ):
             found.ownership.append(Ownership(path, known))
         else:
-            found.unread.append(f"{name}: the rule for {path or 'a zone'} is free text: {rule[:80]}")
+            found.unread.append(
+                f"{name}: the rule for {path or 'a zone'} is free text: {rule[:80]}"
+            )
     if plan.get("shared_state"):
         found.unread.append(f"{name}: shared_state has no counterpart; `relay decide` may suit it")
     return found

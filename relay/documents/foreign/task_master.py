@@ -43,8 +43,12 @@ def _items(task: Any, prefix: str, parent: Item | None, unread: list[str]) -> It
         notes=as_text(task.get("description"), task.get("details")),
         after=after,
         priority=priority_of(task.get("priority", parent.priority if parent else "")),
-        blocked=f"{status.capitalize()} in Task Master" if status in ("deferred", "blocked") else "",
+        blocked=f"{status.capitalize()} in Task Master"
+        if status in ("deferred", "blocked")
+        else "",
     )
-    parts = [one for sub in as_list(task.get("subtasks")) for one in _items(sub, prefix, item, unread)]
+    parts = [
+        one for sub in as_list(task.get("subtasks")) for one in _items(sub, prefix, item, unread)
+    ]
     yield Item(**{**vars(item), "after": (*after, *(part.key for part in parts))})
     yield from parts

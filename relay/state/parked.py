@@ -1,0 +1,24 @@
+"""The refs that hold unfinished work."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from relay.workspace.repo import Repo
+
+PARKED = "refs/heads/relay/parked/"
+NOTES = "refs/relay/notes/"
+
+
+def parked_refs(repo: "Repo") -> dict[str, str]:
+    """For each task or session that was parked, here or in another clone, the newest ref."""
+    patterns = (PARKED, "refs/remotes/*/relay/parked/*")
+    refs = repo.text(
+        "for-each-ref", "--sort=committerdate", "--format=%(refname)", *patterns
+    ).split()
+    return {ref.rpartition("/")[2]: ref for ref in refs}
+
+
+def restore_command(ref: str) -> str:
+    return (
+        f"git cherry-pick -n -m 1 {ref.removeprefix('refs/heads/').removeprefix('refs/remotes/')}"
+    )

@@ -1,0 +1,70 @@
+"""With `pullRequests` on: decide where changes to TASKS, LOG and DECISIONS are written."""
+
+import os
+from datetime import datetime, timezone
+from typing import TYPE_CHECKING
+
+from relay.documents.merge import prose
+from relay.documents.pending import Ledger, Pending
+from relay.state import layout
+from relay.workspace import files
+
+if TYPE_CHECKING:
+    from relay.state.edit import Edit
+    from relay.state.project import Project
+
+LEDGER_FILES = (layout.TASKS, layout.LOG, layout.DECISIONS)
+
+
+def is_on_a_side_branch(project: "Project") -> bool:
+    """Whether this branch must leave the three files alone, since it will be a pull request."""
+    if not project.manifest.pull_requests or (repo := project.repo) is None:
+        return False
+    remote = project.manifest.claims_remote or "origin"
+    announced = repo.ask("symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD") or ""
+    named = project.manifest.default_branch or announced.removeprefix(f"refs/remotes/{remote}/")
+    return repo.branch() not in ((named,) if named else ("main", "master"))
+
+
+def write_pending(edit: "Edit", new: Ledger) -> None:
+    """Put the changes in this branch's draft, which the next log entry completes."""
+    draft = next((name for name in edit.pending_names[-1:] if _is_draft(edit, name)), None)
+    old = _strays_put_back(edit) or edit.stored_ledger
+    for name in edit.pending_names:
+        if name != draft:
+            old = Pending.parse(edit.text(name) or "").applied_to(old)
+    pending = Pending.between(old, new)
+    if pending != Pending():
+        edit.write(draft or _new_name(edit), pending.text())
+    elif draft:
+        edit.delete(draft)
+
+
+def _is_draft(project: "Project", name: str) -> bool:
+    # A committed file may already be folded elsewhere, and changing it would then conflict.
+    is_committed = project.repo and project.repo.show("HEAD", name) is not None
+    return not is_committed and not Pending.parse(project.text(name) or "").log
+
+
+def _strays_put_back(edit: "Edit") -> Ledger | None:
+    """Undo uncommitted changes to tasks and entries that came along from the default branch."""
+    if edit.repo is None or not is_on_a_side_branch(edit) or edit.repo.head() is None:
+        return None
+    committed, stored = edit.at("HEAD").stored_ledger, edit.stored_ledger
+    pairs = list(zip(committed.documents, stored.documents, strict=True))
+    if any(
+        [line for _, line in prose(old)] != [line for _, line in prose(new)] for old, new in pairs
+    ):
+        return None  # A person's own edit, which only the file itself can hold.
+    for name, (old, new) in zip(LEDGER_FILES, pairs, strict=True):
+        text = old.text.replace("\r\n", "\n").replace("\n", new.newline)
+        if text != new.text:
+            edit.write_bytes(name, files.encode_like(text, edit.raw(name)))
+    return committed
+
+
+def _new_name(project: "Project") -> str:
+    stamp = f"{layout.PENDING}/{datetime.now(timezone.utc):%Y%m%d-%H%M%S-%f}"
+    # It must sort after the files that it builds on, whatever the clocks say.
+    stamp = max([stamp, *(name.removesuffix(".md") + "x" for name in project.pending_names[-1:])])
+    return f"{stamp}-{os.urandom(3).hex()}.md"

@@ -1,0 +1,149 @@
+"""Claims and ids shared through a git remote, as compare-and-swap updates of refs.
+
+Each claim is a ref to an empty commit whose message is JSON. What was last fetched is kept in a
+file, so that commands which only read need neither the network nor git.
+"""
+
+import json
+import math
+import os
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from relay.errors import Refused
+from relay.state.project import Project
+from relay.workspace import files
+
+LAST_ID = "last-id"
+_REFS, _MIRROR = "refs/relay/shared/", "refs/relay/mirror/"
+_TIMEOUT = 15
+_MOST_SKEW_MINUTES = 5
+_NO_PROMPTS = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
+
+
+class RemoteRefused(Refused):
+    """The remote cannot be reached, or will not take relay's refs."""
+
+
+@dataclass(frozen=True)
+class Shared:
+    """One ref as last fetched. `seen` is when this clone first saw that value, by its own clock."""
+
+    commit: str
+    state: dict[str, Any]
+    seen: float
+
+    def number(self, key: str) -> float:
+        value = self.state.get(key)
+        return value if isinstance(value, int | float) and math.isfinite(value) else 0
+
+    @property
+    def renewed(self) -> float:
+        # A clock that runs behind gets some grace; one that runs ahead gains nothing.
+        grace = min(_MOST_SKEW_MINUTES, self.number("ttlMinutes")) * 60
+        return min(self.number("renewed") + grace, self.seen)
+
+
+def last_fetched(project: Project) -> dict[str, Shared]:
+    if not project.manifest.claims_remote:
+        return {}
+    stored = files.load_state(project.run_dir / "remote.json") or {}
+    return {name: Shared(**value) for name, value in stored.items()}
+
+
+def fetch(project: Project) -> dict[str, Shared]:
+    """One round trip: every claim, the last id, and the parked branches."""
+    repo, known, name = (
+        project.require_repo(),
+        last_fetched(project),
+        project.manifest.claims_remote,
+    )
+    prefix, mirror = _namespace(project, _REFS), _namespace(project, _MIRROR)
+    tracking = name if name.replace("-", "").replace("_", "").isalnum() else "relay"
+    refspecs = (
+        f"+{prefix}*:{mirror}*",
+        f"+refs/heads/relay/parked/*:refs/remotes/{tracking}/relay/parked/*",
+    )
+    options = (
+        "--quiet",
+        "--prune",
+        "--no-tags",
+        "--no-write-fetch-head",
+        "--no-recurse-submodules",
+    )
+    if (said := talk(project, "fetch", *options, "--", name, *refspecs)) is not None:
+        raise _refused(project, "cannot be reached", said)
+    shared = {}
+    listing = repo.text("for-each-ref", "--format=%(refname) %(objectname) %(subject)", mirror)
+    for ref, commit, subject in (f"{line} ".split(" ", 2) for line in listing.split("\n") if line):
+        key = ref.removeprefix(mirror)
+        same = key in known and known[key].commit == commit
+        shared[key] = known[key] if same else Shared(commit, _state(subject), time.time())
+    _remember(project, shared)
+    return shared
+
+
+def swap(
+    project: Project, name: str, expected: Shared | None, state: dict[str, Any] | None
+) -> bool:
+    """Set a ref, or with no state delete it, unless someone else has changed it first."""
+    from relay.workspace.stage import store_commit
+
+    repo, ref = project.require_repo(), _namespace(project, _REFS) + name
+    commit = ""
+    if state is not None:
+        # The nonce keeps two clones from making the same commit, and so both winning.
+        message = json.dumps({**state, "nonce": os.urandom(6).hex()})
+        commit = store_commit(repo, repo.text("mktree"), (), message)
+    lease = f"--force-with-lease={ref}:{expected.commit if expected else ''}"
+    # These refs hold no code, so there is nothing for a pre-push hook to check.
+    options = ("--quiet", "--no-verify", "--no-follow-tags", "--no-signed", lease)
+    said = talk(project, "push", *options, "--", project.manifest.claims_remote, f"{commit}:{ref}")
+    if said is None:
+        others = {key: value for key, value in last_fetched(project).items() if key != name}
+        _remember(project, others | ({name: Shared(commit, state, time.time())} if state else {}))
+        return True
+    # Losing a race and being forbidden look alike, until one sees whether the ref has moved.
+    current = fetch(project).get(name)
+    if (current.commit if current else "") == commit:
+        return True
+    if (current and current.commit) == (expected and expected.commit):
+        if "cannot lock ref" not in said:
+            raise _refused(project, f"refuses {_REFS}*", said)
+        time.sleep(0.2)
+    return False
+
+
+def talk(project: Project, *args: str) -> str | None:
+    """Run a git command that uses the network; return its complaint if it fails."""
+    setting = os.environ.get("RELAY_REMOTE_TIMEOUT", "")
+    timeout = int(setting) if setting.isdigit() else _TIMEOUT
+    reply = project.require_repo().attempt(*args, timeout=timeout, env=_NO_PROMPTS)
+    return reply.complaint[-400:] if reply.code else None
+
+
+def _namespace(project: Project, root: str) -> str:
+    """Projects that share a repository each have their own."""
+    prefix = project.require_repo().prefix
+    return f"{root}{files.digest(prefix)[:8] if prefix else 'top'}/"
+
+
+def _state(subject: str) -> dict[str, Any]:
+    try:
+        state = json.loads(subject)
+    except (ValueError, RecursionError):
+        return {}
+    return state if isinstance(state, dict) else {}
+
+
+def _remember(project: Project, shared: dict[str, Shared]) -> None:
+    path = files.ignored_folder(project.run_dir) / "remote.json"
+    files.store_state(path, {name: vars(value) for name, value in shared.items()})
+
+
+def _refused(project: Project, what: str, said: str) -> RemoteRefused:
+    return RemoteRefused(
+        f"The remote in claims.remote {what}: {' '.join(said.split())}",
+        "Check the remote and your access to it, or add --local to go on in this clone alone.",
+    )

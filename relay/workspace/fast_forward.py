@@ -1,0 +1,38 @@
+"""Advance a checked-out branch, as the last step of a transaction."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from relay.errors import Refused
+from relay.workspace import commit
+from relay.workspace.repo import Repo
+from relay.workspace.stage import set_entries
+
+
+@dataclass(frozen=True)
+class FastForward:
+    """`carried` are files whose uncommitted edits the transaction has already merged."""
+
+    repo: Repo
+    target: str
+    carried: tuple[str, ...]
+
+    @property
+    def record(self) -> dict[str, Any]:
+        return {"target": self.target, "carried": self.carried, "moves": ()}
+
+    def make(self, parent: str | None, on_start: Callable[[int], None]) -> str:
+        # git leaves a changed file alone if its index entry is already the target's.
+        changes = [
+            one for one in self.repo.changes("HEAD", self.target) if one.path in self.carried
+        ]
+        set_entries(self.repo, [(one.new_mode, one.new_blob, one.path) for one in changes])
+        merge = ("merge", "--quiet", "--ff-only", "--no-autostash", self.target)
+        reply = self.repo.attempt(*merge, timeout=commit.timeout(), on_start=on_start)
+        if self.repo.head() != self.target:
+            raise Refused(
+                f"git would not advance the branch in {self.repo.checkout.top}: {reply.complaint}",
+                "Commit or stash those changes there, then repeat the command.",
+            )
+        return self.target
