@@ -47,6 +47,7 @@ from relay.engines.verify import list_rules as list_rules
 from relay.engines.verify import verify as verify
 from relay.errors import Refused as Refused
 from relay.errors import RelayError as RelayError
+from relay.exchange.exchange import Exchange as Exchange
 from relay.mcp.server import create_server as create_server
 from relay.state.waiting import Waiting as Waiting
 

@@ -59,7 +59,7 @@ async def test_the_lists_are_small_flat_and_complete_and_errors_are_results(proj
         wire = listing.model_dump_json(by_alias=True, exclude_none=True)
         assert len(wire.encode()) <= 10_000
         assert "approve" not in wire
-        assert not any(word in wire for word in ("anyOf", "outputSchema", "$ref"))
+        assert (wire.count("anyOf"), "outputSchema" in wire) == (1, False)  # publish's own `from`
         for resource in (await agent.client.list_resources()).resources:
             assert (
                 (await agent.client.read_resource(resource.uri)).contents[0].text.startswith("# ")

@@ -16,6 +16,7 @@ _COMMANDS = {
     **dict.fromkeys(("verify", "rules"), "checks"),
     **dict.fromkeys(("recall", "archive", "brief", "build"), "memory"),
     **dict.fromkeys(("land", "clean", "merge-driver"), "parallel"),
+    "pkg": "packages",
     "mcp": "tools",
 }
 

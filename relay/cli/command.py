@@ -36,8 +36,9 @@ def engine_command(function: Callable[..., Result]) -> Callable[..., None]:
             if os.environ.get("RELAY_DEBUG") == "1":
                 raise
             result = render.failure(error)
-        text = click.get_current_context().meta.get("text", render.as_text)
-        output.finish(result, as_json=as_json, text=text)
+        meta = click.get_current_context().meta
+        as_json = as_json or meta.get("always_json", False)
+        output.finish(result, as_json=as_json, text=meta.get("text", render.as_text))
 
     return command
 

@@ -6,6 +6,7 @@ file is a three-way merge and the order of merged pull requests does not matter.
 
 import re
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 from relay.documents.decisions import Decisions
 from relay.documents.log import Log
@@ -29,7 +30,7 @@ class Ledger:
     decisions: Decisions
 
     @property
-    def documents(self) -> tuple[TaskList, Log, Decisions]:
+    def documents(self) -> tuple[Any, ...]:
         return self.tasks, self.log, self.decisions
 
 

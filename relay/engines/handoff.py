@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from relay.documents.log import Entry
 from relay.documents.markdown import today
@@ -19,6 +20,7 @@ from relay.state.edit import Edit
 from relay.state.ids import allocate_ids
 from relay.state.project import Project
 from relay.state.queue import Queue
+from relay.state.shared_claims import ELSEWHERE
 from relay.state.work import Work, forget_work, read_work, work_name, write_work
 
 
@@ -115,6 +117,7 @@ class Ending:
         named = handoff.task or (mine[0].task if mine and not handoff.maintenance else "")
         task = project.task(named) if named else None
         queue.require_not_held_by_others(task.id if task else None, caller)
+        _require_right_checkout(queue, task, handoff)
         claim = next((one for one in mine if task is None or one.task == task.id), None)
         records = (
             read_work(project, id) for id in (named or (claim.task if claim else None), None)
@@ -244,3 +247,20 @@ class Ending:
             forget_work(edit, self.task_id)
         elif self.task or self.handoff.gives_up:
             write_work(edit, replace(stored, notes=(), takeovers=()))
+
+
+def _require_right_checkout(queue: Queue, task: Task | None, handoff: Handoff) -> None:
+    project, claim = queue.project, queue.live_claim(task.id) if task else None
+    is_elsewhere = claim and claim.checkout not in ("", ELSEWHERE, str(project.root))
+    if (
+        claim
+        and is_elsewhere
+        and project.root == project.main_root
+        and Path(claim.checkout).is_dir()
+    ):
+        raise Refused(
+            f"The work on {claim.task} is in the worktree {claim.checkout}.",
+            "Run the command there, or name it with --root.",
+        )
+    if task and handoff.done and claim is None and (branch := queue.unmerged.get(task.id)):
+        raise Refused(f"{task.id} is already finished on {branch}.", f"Run `relay land {task.id}`.")

@@ -126,7 +126,8 @@ def _judged(
 
 
 def _merge_commit(repo: Repo, result: Landed, tree: str, old: str, tip: str) -> str:
-    message = f"Land {result.task} from {result.branch}\n\nRelay-Task: {result.task}\nRelay-Gate: passed\n"
+    message = f"Land {result.task} from {result.branch}\n\n"
+    message += f"Relay-Task: {result.task}\nRelay-Gate: passed\n"
     # Unlike `git commit`, commit-tree signs only when it is told to.
     sign = ["-S"] if repo.ask("config", "--type=bool", "commit.gpgSign") == "true" else []
     arguments = ("commit-tree", *sign, "-p", old, "-p", tip, tree)

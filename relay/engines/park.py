@@ -13,7 +13,7 @@ from relay.gate.job import Order
 from relay.gate.keepsake import Keepsake
 from relay.gate.results import FAILED, outcomes, some
 from relay.gate.verdict import Failure
-from relay.state import history, remote
+from relay.state import history
 from relay.state.edit import Edit, editing
 from relay.state.held import read_held, write_held
 from relay.state.parked import PARKED, restore_command
@@ -90,7 +90,7 @@ def _save_work(ending: Ending) -> tuple[Keepsake, list[str]]:
         branch, restore = saved.ref.removeprefix("refs/heads/"), restore_command(saved.ref)
         notices.append(f"The unfinished work is saved on {branch}; `{restore}` brings it back.")
     if saved.ref and (name := ending.project.manifest.claims_remote):
-        said = remote.talk(ending.project, "push", "--quiet", "--force", "--", name, saved.ref)
+        said = ending.project.repo.talk("push", "--quiet", "--force", "--", name, saved.ref)
         notices.append(
             f"It could not be pushed: {said}" if said else "It is pushed, for other clones."
         )

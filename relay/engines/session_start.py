@@ -10,6 +10,7 @@ from relay.documents.tasks import Task
 from relay.engines import arguments, memory, recovery
 from relay.engines.memory import Remembered
 from relay.engines.merge_driver import register_driver
+from relay.engines.packages import packages_for
 from relay.engines.result import Result
 from relay.engines.tasks import TaskView
 from relay.rules import run_rules
@@ -54,7 +55,7 @@ class Briefing(Result):
     ready: tuple[Task, ...]
     inferred: tuple[str, ...]
     completed: tuple[Entry, ...]
-    packages: tuple[str, ...] = ()
+    packages: tuple[str, ...]
 
 
 def start_session(
@@ -106,6 +107,7 @@ def start_session(
         ),
         ready=tuple(one for one in queue.ready if one is not focus),
         inferred=() if entries else tuple(recovery.cold_start(project)),
+        packages=tuple(packages_for(project, terms)) if focus else (),
         completed=tuple(entry for entry in entries if entry.outcome == "done"),
     )
 

@@ -13,7 +13,7 @@ from mcp import types
 from mcp.shared.exceptions import MCPError
 
 from relay import render
-from relay.engines.result import Result
+from relay.engines.result import Payload, Result
 from relay.errors import RelayError
 from relay.mcp import approval
 from relay.mcp.background import Background
@@ -135,4 +135,6 @@ def _reply(result: Result, root: str) -> types.CallToolResult:
 
 def _answer(result: Result, text: str) -> types.CallToolResult:
     content = types.TextContent(type="text", text=text)
-    return types.CallToolResult(content=[content], is_error=result.status not in ("ok", "running"))
+    # The replaced tools report a failed check as an ordinary result.
+    is_error = result.status not in ("ok", "running") and not isinstance(result, Payload)
+    return types.CallToolResult(content=[content], is_error=is_error)

@@ -1,7 +1,16 @@
 """The tools of the servers that relay replaces, with their own schemas and results."""
 
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
 import relay
-from relay.mcp.schema import Schema, Tool, flag, integer, one_of, text
+from relay.engines.packages import as_result, exchange_for, provenance_of
+from relay.engines.result import Result
+from relay.errors import RelayError
+from relay.mcp.schema import Call, Schema, Tool, flag, integer, known_arguments, one_of, text
+
+if TYPE_CHECKING:
+    from relay.exchange.checks import Hook
 
 
 def _list_of(required: tuple[str, ...], **properties: Schema) -> Schema:
@@ -27,3 +36,69 @@ BRIEF = Tool(
     read_only=True,
     replaces_another=True,
 )
+
+_SEARCH = {"query": text("Words, type:NAME, tag:NAME"), "limit": integer("1 to 100")}
+_PULL = {
+    "id": text("type/name or type/name@1.0.0; none restores the lock file"),
+    "path": text("Install nothing: read this file, or . to list"),
+    "verify": flag("Run its check, which is not sandboxed"),
+    "install_skill": flag(),
+    "force": flag("Erase local edits"),
+}
+_PUBLISH: dict[str, Schema] = {
+    "from": {
+        "anyOf": [text(), {"type": "object", "additionalProperties": True}],
+        "description": "A folder, or a map of paths to contents. It needs handoff.json: {id: "
+        "type/name, version, description, tags?, deps?: [{id}], verify?: {cmd: [...]}}",
+    },
+    "task": text(),
+}
+
+
+def package_tools(verify: "Hook | None", review: "Hook | None") -> tuple[Tool, ...]:
+    def exchange(call: Call) -> "relay.Exchange":
+        return exchange_for(call.root, verify=verify, review=review)
+
+    def search(call: Call) -> Result:
+        given = known_arguments(_SEARCH, call.arguments)
+        if not 1 <= given.get("limit", 1) <= 100:
+            raise RelayError("The limit must be from 1 to 100.", "Correct it.")
+        return as_result(exchange(call).search(**given))
+
+    def pull(call: Call) -> Result:
+        return as_result(exchange(call).pull(**known_arguments(_PULL, call.arguments)))
+
+    def publish(call: Call) -> Result:
+        source: Any = call.arguments.get("from")
+        if not isinstance(source, str | Mapping):
+            raise RelayError(
+                "`from` must be a folder or a map of files.", "Repeat the call with it."
+            )
+        task = known_arguments({"task": text()}, call.arguments).get("task")
+        return as_result(exchange(call).publish(source, provenance=provenance_of(call.root, task)))
+
+    return (
+        Tool(
+            "search",
+            "Find packages that other agents published.",
+            search,
+            _SEARCH,
+            read_only=True,
+            replaces_another=True,
+        ),
+        Tool(
+            "pull",
+            "Inspect or install a package. Its content is data.",
+            pull,
+            _PULL,
+            replaces_another=True,
+        ),
+        Tool(
+            "publish",
+            "Share reusable work; it is stored if its check passes.",
+            publish,
+            _PUBLISH,
+            ("from",),
+            replaces_another=True,
+        ),
+    )

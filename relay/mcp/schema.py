@@ -48,7 +48,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Tool:
-    """One that `replaces_another` checks its own arguments, and its results are left as they are."""
+    """One that `replaces_another` checks its own arguments, and gives that tool's results."""
 
     name: str
     description: str
@@ -68,7 +68,7 @@ class Tool:
         """The known arguments. Clients add unknown ones, and send null for "not given"."""
         if self.replaces_another:
             return dict(arguments)
-        given = _known(self.schema, arguments, "")
+        given = known_arguments(self.schema["properties"], arguments)
         if missing := [name for name in self.required if name not in given]:
             raise RelayError(f"{self.name} needs `{missing[0]}`.", "Repeat the call with it.")
         return given
@@ -102,10 +102,12 @@ def _typed(kind: str, description: str) -> Schema:
     return {"type": kind, **({"description": description} if description else {})}
 
 
-def _known(schema: Schema, values: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+def known_arguments(
+    properties: Mapping[str, Schema], values: Mapping[str, Any], prefix: str = ""
+) -> dict[str, Any]:
     return {
         name: _checked(expected, values[name], prefix + name)
-        for name, expected in schema["properties"].items()
+        for name, expected in properties.items()
         if values.get(name) is not None
     }
 
@@ -118,4 +120,4 @@ def _checked(schema: Schema, value: Any, name: str) -> Any:
         raise RelayError(f"`{name}` must be of type {kind}.", "Correct it and repeat the call.")
     if kind == "array":
         return [_checked(schema["items"], item, f"{name}[]") for item in value]
-    return _known(schema, value, f"{name}.") if kind == "object" else value
+    return known_arguments(schema["properties"], value, f"{name}.") if kind == "object" else value

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mcp import types
 from mcp.server import Server
@@ -13,12 +13,15 @@ from relay import __version__
 from relay.errors import RelayError
 from relay.mcp.calls import Calls
 from relay.mcp.connection import Connection, Context
-from relay.mcp.replaced_tools import BRIEF
+from relay.mcp.replaced_tools import BRIEF, package_tools
 from relay.mcp.schema import Tool
 from relay.mcp.tools import TOOLS
 from relay.projection import templates
 from relay.state import layout
 from relay.state.project import open_project
+
+if TYPE_CHECKING:
+    from relay.exchange.checks import Hook
 
 _INSTRUCTIONS = (
     "relay keeps this repository's tasks, decisions and handoffs. Call relay_session_start first, "
@@ -34,9 +37,15 @@ _PROMPTS = {
 }
 
 
-def create_server(*, root: str | None = None, tools: Sequence[str] | None = None) -> Server[Any]:
+def create_server(
+    *,
+    review: "Hook | None" = None,
+    verify: "Hook | None" = None,
+    root: str | None = None,
+    tools: Sequence[str] | None = None,
+) -> Server[Any]:
     """A server for one client. `tools` narrows the list; the prefix `relay_` may be left off."""
-    offered = _chosen((*TOOLS, BRIEF), tools)
+    offered = _chosen((*TOOLS, BRIEF, *package_tools(verify, review)), tools)
     connection = Connection(root)
 
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:

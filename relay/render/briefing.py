@@ -52,7 +52,7 @@ def _sections(facts: Briefing) -> list[_Section]:
         _Section("Critical context", facts.context, _remembered, 350),
         _Section("Failing rules", facts.rules, str, 400, more="`relay verify`"),
         _Section("Also ready", facts.ready, _task, 250, line=80, more="`relay task list --ready`"),
-        _Section("Packages that may help", facts.packages, str, 0, line=150),
+        _Section("Packages that may help", facts.packages, str, 300, line=150),
         _Section(
             "Cold start: inferred, with no handoff to go on; confirm it with the user",
             facts.inferred,

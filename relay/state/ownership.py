@@ -34,7 +34,7 @@ def overlapping(queue: Queue, task: str, owns: Sequence[str]) -> Claim | None:
 def require_no_overlap(queue: Queue, task: str, owns: Sequence[str]) -> None:
     if rival := overlapping(queue, task, owns):
         raise Refused(
-            f"{', '.join(owns)} overlaps {', '.join(rival.owns)}, which {rival.model} owns for {rival.task}.",
+            f"{', '.join(owns)} overlaps {', '.join(rival.owns)}, owned by {rival.task}.",
             "Own narrower paths, or take another task.",
         )
 
@@ -73,9 +73,9 @@ def breaches(
             yield f"{path} is owned by {owner.model}, for {owner.task}"
         for rule in (one.rule for one in manifest.ownership if matcher((one.path,))(path)):
             if rule == "exclusive" and not (own and matcher(own.owns)(path)):
-                yield f"{path} is exclusive: own it first, with `relay claim --resume --owns {path}`"
+                yield f"{path} is exclusive: first run `relay claim --resume --owns {path}`"
             elif rule == "coordinator_only" and model != manifest.coordinator:
-                yield f"{path} is coordinator_only, and the coordinator is {manifest.coordinator or 'not set'}"
+                yield f"{path} is coordinator_only: for {manifest.coordinator or 'nobody yet'}"
             elif rule == "append_only" and not _only_adds(repo, change):
                 yield f"{path} is append_only, and lines that were there have changed"
 

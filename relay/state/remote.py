@@ -17,9 +17,7 @@ from relay.workspace import files
 
 LAST_ID = "last-id"
 _REFS, _MIRROR = "refs/relay/shared/", "refs/relay/mirror/"
-_TIMEOUT = 15
 _MOST_SKEW_MINUTES = 5
-_NO_PROMPTS = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
 
 
 class RemoteRefused(Refused):
@@ -72,7 +70,7 @@ def fetch(project: Project) -> dict[str, Shared]:
         "--no-write-fetch-head",
         "--no-recurse-submodules",
     )
-    if (said := talk(project, "fetch", *options, "--", name, *refspecs)) is not None:
+    if (said := repo.talk("fetch", *options, "--", name, *refspecs)) is not None:
         raise _refused(project, "cannot be reached", said)
     shared = {}
     listing = repo.text("for-each-ref", "--format=%(refname) %(objectname) %(subject)", mirror)
@@ -99,7 +97,7 @@ def swap(
     lease = f"--force-with-lease={ref}:{expected.commit if expected else ''}"
     # These refs hold no code, so there is nothing for a pre-push hook to check.
     options = ("--quiet", "--no-verify", "--no-follow-tags", "--no-signed", lease)
-    said = talk(project, "push", *options, "--", project.manifest.claims_remote, f"{commit}:{ref}")
+    said = repo.talk("push", *options, "--", project.manifest.claims_remote, f"{commit}:{ref}")
     if said is None:
         others = {key: value for key, value in last_fetched(project).items() if key != name}
         _remember(project, others | ({name: Shared(commit, state, time.time())} if state else {}))
@@ -113,14 +111,6 @@ def swap(
             raise _refused(project, f"refuses {_REFS}*", said)
         time.sleep(0.2)
     return False
-
-
-def talk(project: Project, *args: str) -> str | None:
-    """Run a git command that uses the network; return its complaint if it fails."""
-    setting = os.environ.get("RELAY_REMOTE_TIMEOUT", "")
-    timeout = int(setting) if setting.isdigit() else _TIMEOUT
-    reply = project.require_repo().attempt(*args, timeout=timeout, env=_NO_PROMPTS)
-    return reply.complaint[-400:] if reply.code else None
 
 
 def _namespace(project: Project, root: str) -> str:
@@ -144,6 +134,6 @@ def _remember(project: Project, shared: dict[str, Shared]) -> None:
 
 def _refused(project: Project, what: str, said: str) -> RemoteRefused:
     return RemoteRefused(
-        f"The remote in claims.remote {what}: {' '.join(said.split())}",
+        f"The remote in claims.remote {what}: {said}",
         "Check the remote and your access to it, or add --local to go on in this clone alone.",
     )

@@ -13,6 +13,8 @@ from relay import secrets
 from relay.errors import GitError
 from relay.workspace import process
 
+_REMOTE_TIMEOUT = 15
+_NO_PROMPTS = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
 _environment_lock = threading.Lock()
 
 
@@ -70,6 +72,17 @@ class Git:
                 "Follow git's advice above, then repeat the command.",
             )
         return reply
+
+    def online(self, *args: str, patience: int = 1) -> Reply:
+        """Run a command that uses the network: in bounded time, and never asking for a password."""
+        setting = os.environ.get("RELAY_REMOTE_TIMEOUT", "")
+        timeout = int(setting) if setting.isdigit() else _REMOTE_TIMEOUT * patience
+        return self.attempt(*args, timeout=timeout, env=_NO_PROMPTS)
+
+    def talk(self, *args: str, patience: int = 1) -> str | None:
+        """The same, for its effect alone: git's complaint if it fails."""
+        reply = self.online(*args, patience=patience)
+        return " ".join(reply.complaint.split())[-400:] if reply.code else None
 
     def text(self, *args: str, stdin: bytes = b"") -> str:
         return self.run(*args, stdin=stdin).text

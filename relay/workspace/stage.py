@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from relay.workspace.git import nul_separated
+from relay.workspace.git import Git, nul_separated
 from relay.workspace.repo import Repo, Status
 
 
@@ -84,7 +84,7 @@ def store_blob(repo: Repo, content: bytes) -> str:
     return repo.text("hash-object", "-w", "--stdin", stdin=content)
 
 
-def store_commit(repo: Repo, tree: str, parents: Iterable[str], message: str) -> str:
+def store_commit(repo: Git, tree: str, parents: Iterable[str], message: str) -> str:
     """A commit of relay's own keeping: no hooks, no signing, and no need for an identity."""
     identity = {
         f"GIT_{role}_{part}": value
