@@ -1,5 +1,7 @@
 from relay.engines.archive import Archived as Archived
 from relay.engines.archive import archive as archive
+from relay.engines.board import Board as Board
+from relay.engines.board import board as board
 from relay.engines.brief import Brief as Brief
 from relay.engines.brief import brief as brief
 from relay.engines.brief import brief_from_facts as brief_from_facts
@@ -9,8 +11,14 @@ from relay.engines.claim import claim_task as claim_task
 from relay.engines.claim import release_task as release_task
 from relay.engines.clean import Cleaned as Cleaned
 from relay.engines.clean import clean as clean
+from relay.engines.connect import Connected as Connected
+from relay.engines.connect import connect as connect
 from relay.engines.decide import Decided as Decided
 from relay.engines.decide import decide as decide
+from relay.engines.doctor import Diagnosis as Diagnosis
+from relay.engines.doctor import doctor as doctor
+from relay.engines.eject import Ejected as Ejected
+from relay.engines.eject import eject as eject
 from relay.engines.handoff import Ended as Ended
 from relay.engines.handoff import Handoff as Handoff
 from relay.engines.init import init as init
@@ -29,6 +37,8 @@ from relay.engines.session_end import end_session as end_session
 from relay.engines.session_start import Briefing as Briefing
 from relay.engines.session_start import start_session as start_session
 from relay.engines.setup import SetUp as SetUp
+from relay.engines.status import Status as Status
+from relay.engines.status import status as status
 from relay.engines.sync import Synced as Synced
 from relay.engines.sync import sync as sync
 from relay.engines.task_import import Imported as Imported

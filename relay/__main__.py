@@ -1,7 +1,14 @@
 """The `relay` command."""
 
+import sys
+
 
 def main() -> None:
+    # Hooks run before every edit, so they skip click, whose usage errors would also mean "block".
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
+        from relay.hooks import run_hook
+
+        sys.exit(run_hook(sys.argv[2:]))
     from relay.cli import run
 
     run()

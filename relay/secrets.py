@@ -65,6 +65,10 @@ def redact(text: str) -> str:
     return "".join([*pieces, text[position:]])
 
 
+def without_password(url: str) -> str:
+    return re.sub(r"://(?!git@)[^/]*@", "://", url)
+
+
 def _spans(text: str) -> list[tuple[int, int, str]]:
     return sorted(
         (*match.span(), kind)

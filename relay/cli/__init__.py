@@ -17,7 +17,8 @@ _COMMANDS = {
     **dict.fromkeys(("recall", "archive", "brief", "build"), "memory"),
     **dict.fromkeys(("land", "clean", "merge-driver"), "parallel"),
     "pkg": "packages",
-    "mcp": "tools",
+    **dict.fromkeys(("status", "board", "doctor"), "overview"),
+    **dict.fromkeys(("connect", "mcp", "hook", "eject"), "tools"),
 }
 
 
@@ -33,9 +34,14 @@ class _LazyGroup(click.Group):
         return command
 
 
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_LazyGroup,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, message="relay %(version)s")
-def relay() -> None:
+@click.pass_context
+def relay(context: click.Context) -> None:
     """Let any coding agent carry on the work of any other.
 
     \b
@@ -43,6 +49,12 @@ def relay() -> None:
       relay onboard
       relay session start
     """
+    if context.invoked_subcommand is None:
+        from relay.state.project import find_root
+
+        if find_root():
+            import_module("relay.cli.overview").status.main([], standalone_mode=False)
+        click.echo(context.get_help())
 
 
 def run() -> None:

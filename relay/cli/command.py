@@ -27,7 +27,8 @@ def engine_command(function: Callable[..., Result]) -> Callable[..., None]:
     @wraps(function)
     def command(as_json: bool, **arguments: Any) -> None:
         try:
-            if not arguments.get("facts"):  # `brief --input` reads nothing but its input.
+            # `doctor` changes nothing, and `brief --input` reads nothing but its input.
+            if function.__name__ != "doctor" and not arguments.get("facts"):
                 _renew_leases(arguments)
             result = function(**arguments)
         except (click.ClickException, click.Abort):

@@ -59,6 +59,7 @@ def restructure(**options: Any) -> Result:
 @click.command()
 @click.option("--check", is_flag=True, help="Change nothing; exit 1 if a sync would.")
 @click.option("--fold", is_flag=True, help="Apply and remove the files in .relay/pending/.")
+@click.option("--from", "source", metavar="DIR|GIT-URL", help="Copy a team's templates and rules.")
 @engine_command
 def sync(**options: Any) -> Result:
     """Generate AGENTS.md, CLAUDE.md and GEMINI.md afresh, and mend what merges leave.

@@ -1,6 +1,14 @@
-"""The commands that coding tools use."""
+"""The commands that connect coding tools, and that those tools run."""
+
+from typing import Any
 
 import click
+
+import relay
+from relay.cli.command import engine_command
+from relay.engines.result import Result
+
+_TOOLS = click.Choice(["claude", "codex", "gemini", "cursor", "copilot", "opencode", "git"])
 
 
 @click.command()
@@ -20,3 +28,43 @@ def mcp(root: str | None, tools: str | None) -> None:
     except RelayError as error:
         raise click.UsageError(f"{error.message} {error.fix}") from None
     serve(server)
+
+
+@click.command()
+@click.argument("tools", nargs=-1, type=_TOOLS, metavar="[TOOL]…")
+@click.option("--dry-run", is_flag=True, help="Say what would change.")
+@click.option("--remove", is_flag=True, help="Take relay's entries out again.")
+@engine_command
+def connect(**options: Any) -> Result:
+    """Add relay's MCP server and hooks to this project's settings for a tool.
+
+    TOOL is claude, codex, gemini, cursor, copilot, opencode or git. With none, the tools that the
+    project shows signs of. Global settings are never touched.
+
+    Example: relay connect claude codex
+    """
+    return relay.connect(**options)
+
+
+@click.command()
+@click.argument("event")
+@click.option("--tool", default="", help="Whose format to answer in. [default: detected]")
+def hook(event: str, tool: str) -> None:
+    """For coding tools: handle start, compact, stop, edit, shell or tool. Always exits 0.
+
+    Example: relay hook start --tool claude
+    """
+    from relay.hooks import run_hook
+
+    run_hook([event, "--tool", tool])
+
+
+@click.command()
+@click.option("--all", "everything", is_flag=True, help="The core files and archives too.")
+@engine_command
+def eject(**options: Any) -> Result:
+    """Remove relay's hooks, settings and generated text. Commits nothing.
+
+    Example: relay eject
+    """
+    return relay.eject(**options)

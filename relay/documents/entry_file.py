@@ -10,6 +10,7 @@ MARKER = "<!-- relay:generated"
 RULES_START = "<!-- relay:user-rules-start"
 RULES_END = "<!-- relay:user-rules-end"
 
+_UNENDED = " (the text above had no final line end)"
 _RULES_START = re.compile(rf"^{RULES_START}[^\n]*\n?", re.MULTILINE)
 _RULES_END = re.compile(rf"^{RULES_END}[^\n]*\n?", re.MULTILINE)
 
@@ -51,7 +52,12 @@ class EntryFile:
         """The project's rules and whatever follows them, without relay's markers."""
         rest = _RULES_START.sub("", self.kept, count=1)
         ends = list(_RULES_END.finditer(rest))
-        return rest[: ends[-1].start()] + rest[ends[-1].end() :] if ends else rest
+        if not ends:
+            return rest
+        rules, appended = rest[: ends[-1].start()], rest[ends[-1].end() :]
+        if _UNENDED in ends[-1][0] and not appended:
+            rules = rules.removesuffix(newline_of(rules))
+        return rules + appended
 
     def has_same_inputs(self, other: "EntryFile") -> bool:
         return self._hash_named("inputs") == other._hash_named("inputs")
@@ -67,10 +73,10 @@ class EntryFile:
 def user_region(rules: str = "") -> str:
     """Markers around the project's own text."""
     newline = newline_of(rules)
-    if rules and not rules.endswith("\n"):
-        rules += newline
+    ending = _UNENDED if rules and not rules.endswith("\n") else ""
+    rules += newline if ending else ""
     start = f"{RULES_START} (the project's own rules; relay never changes them) -->"
-    return f"{start}{newline}{rules}{RULES_END} -->{newline}"
+    return f"{start}{newline}{rules}{RULES_END}{ending} -->{newline}"
 
 
 def _normalised(generated: str) -> str:

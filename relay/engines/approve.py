@@ -58,7 +58,7 @@ def find_held(project: Project, task: str | None) -> Held | None:
         waiting = [held for held in waiting if held.name == parse_id(task)]
     elif here := [held for held in waiting if held.checkout == str(project.root)]:
         # A session with no task has no name that a person could give.
-        waiting = [held for held in here if held.name.startswith("session-")] or here
+        waiting = [held for held in here if held.task is None] or here
     if len(waiting) > 1:
         names = some([held.name for held in waiting])
         raise Refused(f"Several handoffs are held: {names}.", "Name the task to approve.")
@@ -66,7 +66,7 @@ def find_held(project: Project, task: str | None) -> Held | None:
 
 
 def review_of(held: Held) -> Review:
-    about = "this session" if held.name.startswith("session-") else held.name
+    about = held.task or "this session"
     question = f"Approve these changes by {held.model}, and commit {about}?"
     return Review(question, tuple(held.reasons), held.handoff["summary"], held.diff, held.tree)
 

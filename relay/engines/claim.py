@@ -15,7 +15,7 @@ from relay.engines.result import Result
 from relay.engines.tasks import TaskView
 from relay.errors import Refused, RelayError
 from relay.state import remote, shared_claims
-from relay.state.caller import Caller
+from relay.state.caller import Caller, coding_tool
 from relay.state.claims import Claim, remove_claim, write_claim
 from relay.state.edit import Edit, editing
 from relay.state.parked import parked_refs, restore_command
@@ -140,7 +140,17 @@ def _win(
         chosen = edit.task(task) if task else choose(queue, request)
         previous = require_claimable(queue, chosen, request)
         owns, started = request.owns_for(chosen, previous), time.time()
-        claim = Claim(chosen.id, caller.model, started, ttl, session, str(edit.root), started, owns)
+        claim = Claim(
+            chosen.id,
+            caller.model,
+            started,
+            ttl,
+            session,
+            str(edit.root),
+            started,
+            owns,
+            coding_tool(),
+        )
         if not shared or shared_claims.publish(edit, claim):
             return chosen, previous, claim
     raise Refused("Other clones kept claiming first.", "Repeat the command.")

@@ -19,6 +19,10 @@ def register_driver(repo: Repo) -> None:
         repo.attempt("config", "--local", KEY, COMMAND)
 
 
+def unregister_driver(repo: Repo) -> None:
+    repo.attempt("config", "--local", "--remove-section", KEY.rpartition(".")[0])
+
+
 def merge_files(base: str, ours: str, theirs: str, name: str) -> None:
     """Merge into `ours`, which a failure leaves as it was, for git's own merge to use."""
     from relay.documents.merge import merge

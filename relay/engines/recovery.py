@@ -45,8 +45,7 @@ def git_state(project: Project) -> GitState:
 def since_last_handoff(queue: Queue) -> Iterator[str]:
     project = queue.project
     for held in all_held(project):
-        name = "" if held.name.startswith("session-") else f" {held.name}"
-        yield f"Held until a person runs `relay approve{name}`: {'; '.join(held.reasons)}"
+        yield f"Held until a person runs `{held.command}`: {'; '.join(held.reasons)}"
     logged = {entry.task for entry in project.entries if entry.outcome == "done"}
     if ticked := [task.id for task in done_without_receipt(project) if task.id not in logged]:
         yield f"Ticked by hand, with no evidence from the gate: {some(ticked)}"

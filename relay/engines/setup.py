@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timezone
 from typing import Any
 
+from relay import secrets
 from relay.documents import manifest
 from relay.documents.manifest import Suite
 from relay.engines.merge_driver import register_driver
@@ -78,7 +79,7 @@ def install_source() -> str:
         return ""
     if origin.get("vcs_info", {}).get("vcs") != "git" or origin["url"].startswith("file:"):
         return ""  # A path means nothing on another machine.
-    url = re.sub(r"://(?!git@)[^/]*@", "://", origin["url"])
+    url = secrets.without_password(origin["url"])
     revision = origin["vcs_info"].get("requested_revision")
     return f"git+{url}@{revision}" if revision else f"git+{url}"
 

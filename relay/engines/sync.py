@@ -1,10 +1,13 @@
 """Bring the entry files into line with their templates, and mend what merges leave."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from relay.documents.entry_file import EntryFile
 from relay.engines import repair
 from relay.engines.result import Result
+from relay.engines.shared_templates import copy_templates
 from relay.errors import Refused
 from relay.projection import entry_files
 from relay.state import layout
@@ -21,8 +24,13 @@ class Synced(Result):
     check: bool = False
 
 
-def sync(root: Root, *, check: bool = False, fold: bool = False) -> Synced:
-    """Also resolve conflict markers and colliding ids; with `fold`, apply pending handoffs."""
+def sync(
+    root: Root, *, check: bool = False, fold: bool = False, source: str | None = None
+) -> Synced:
+    """Also resolve conflict markers and colliding ids; with `fold`, apply pending handoffs.
+
+    `source` is a folder or git URL with a team's templates, which is remembered.
+    """
     project = open_project(root)
     if check:
         stale = [*_outdated(project), *repair.resolved_conflicts(project)]
@@ -38,9 +46,17 @@ def sync(root: Root, *, check: bool = False, fold: bool = False) -> Synced:
     changed: list[str] = []
     notices: list[str] = []
     # Each step reads what the one before it wrote.
-    for step in (_resolve_conflicts, _fold if fold else None, repair.renumber, _write_entry_files):
+    copy = partial(copy_templates, given=source)
+    steps: tuple[Callable[[Edit], list[str]] | None, ...] = (
+        copy,
+        _resolve_conflicts,
+        _fold if fold else None,
+        repair.renumber,
+        _write_entry_files,
+    )
+    for step in filter(None, steps):
         with editing(project) as edit:
-            notices += step(edit) if step else []
+            notices += step(edit)
         changed += edit.written
     return Synced(tuple(dict.fromkeys(changed)), notices=(*notices, *_skipped(project)))
 

@@ -56,6 +56,7 @@ class Exchange:
         path = re.sub(r"^(\./)+", "", path.strip()) or "."
         with self._store.reading():
             package = self._store.get(*parse_reference(id))
+            head: Json
             data, head = (
                 package.manifest,
                 {"id": package.id, "version": package.version, "notice": NOTICE},

@@ -57,7 +57,7 @@ class Store:
         return package
 
     def content(self, package: Package, file: Json) -> bytes:
-        path = self.root / "blobs" / file["hash"]
+        path = self.root / "blobs" / str(file["hash"])
         is_sound = path.is_file() and path.stat().st_size == file["size"]
         content = path.read_bytes() if is_sound else None
         if content is None or manifest.sha256(content) != file["hash"]:

@@ -31,6 +31,11 @@ _RENDERERS = {
     "Imported": "tasks.imported",
     "Landed": "parallel.landed",
     "Cleaned": "parallel.cleaned",
+    "Status": "overview.status",
+    "Board": "overview.board",
+    "Diagnosis": "overview.diagnosis",
+    "Connected": "setup.connected",
+    "Ejected": "setup.ejected",
     "Ended": "handoff.ended",
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\x9b\ud800-\udfff]")

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from relay.render.words import bullets, fenced, lines
 
 if TYPE_CHECKING:
+    from relay.engines.connect import Connected
+    from relay.engines.eject import Ejected
     from relay.engines.restructure import Restructuring
     from relay.engines.setup import SetUp, SuiteView
     from relay.engines.sync import Synced
@@ -62,3 +64,21 @@ def synced(result: Synced) -> str:
     if result.check or not result.changed:
         return result.message or "Everything is up to date."
     return f"Updated {', '.join(result.changed[:20])}."
+
+
+def connected(result: Connected) -> str:
+    verb = "Would change" if result.dry_run else "Changed"
+    steps = bullets(f"{tool}: {step}" for tool, step in result.trust.items())
+    return lines(
+        f"{verb} {', '.join(result.changed)}." if result.changed else "Nothing needed to change.",
+        steps and "What a person must still do:",
+        *steps,
+    )
+
+
+def ejected(result: Ejected) -> str:
+    return lines(
+        "relay is removed. Nothing was committed: review `git status`, then commit.",
+        f"- Deleted: {', '.join(result.removed[:30])}",
+        result.restored and f"- Given back without relay's text: {', '.join(result.restored)}",
+    )

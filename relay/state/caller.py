@@ -16,6 +16,7 @@ _TOOL_MARKERS = (
     ("COPILOT_CLI", "copilot"),
     ("CLAUDECODE", "claude"),
 )
+_SESSION_VARIABLES = {"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,13 @@ class Caller:
 
 
 def model_from_environment() -> str | None:
-    tool = next((name for marker, name in _TOOL_MARKERS if os.environ.get(marker)), None)
-    return os.environ.get("RELAY_MODEL") or tool
+    return os.environ.get("RELAY_MODEL") or coding_tool().partition(":")[0] or None
+
+
+def coding_tool() -> str:
+    """The tool that runs this process and, after a colon, its session id if it tells."""
+    tool = next((name for marker, name in _TOOL_MARKERS if os.environ.get(marker)), "")
+    return tool and f"{tool}:{os.environ.get(_SESSION_VARIABLES.get(tool, ''), '')}"
 
 
 def person(project: Project) -> str:

@@ -17,7 +17,10 @@ from relay.workspace import files
 
 @dataclass(frozen=True)
 class Claim:
-    """`session` and `checkout` are empty in a claim that another tool or clone made."""
+    """`session` and `checkout` are empty in a claim that another tool or clone made.
+
+    `tool` is the coding tool and its own session id, by which hooks know the holder.
+    """
 
     task: str
     model: str
@@ -27,6 +30,7 @@ class Claim:
     checkout: str = ""
     since: float = 0
     owns: tuple[str, ...] = ()
+    tool: str = ""
 
     @property
     def minutes_left(self) -> float:
@@ -67,6 +71,7 @@ def write_claim(edit: Edit, claim: Claim) -> None:
         "renewed": claim.renewed,
         "ttlMinutes": claim.ttl_minutes,
         "owns": claim.owns,
+        "tool": claim.tool,
     }
     edit.store(_path(edit, claim.task), state)
 
@@ -104,6 +109,7 @@ def _read(path: Path, project: Project) -> Claim | None:
             checkout=str(state.get("checkout", "")),
             since=float(state.get("since", renewed)),
             owns=tuple(map(str, state.get("owns", ()))),
+            tool=str(state.get("tool", "")),
         )
     except (ValueError, TypeError):
         return Claim(ids[0], "someone", renewed, ttl, since=renewed)

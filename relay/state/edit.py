@@ -83,6 +83,9 @@ class Edit(Project):
         new = None if state is None else files.dump_state(state)
         self._writes[path] = Write(path, files.read_bytes(path), new)
 
+    def discard(self) -> None:
+        self._writes.clear()
+
     def apply(self, commit: "Step | None" = None) -> str | None:
         writes, self._writes = list(self._writes.values()), {}
         return transaction.apply(self.run_dir, writes, commit)

@@ -28,6 +28,14 @@ class Held:
     approved: list[str]
     parked: str = ""
 
+    @property
+    def task(self) -> str | None:
+        return None if self.name.startswith("session-") else self.name
+
+    @property
+    def command(self) -> str:
+        return f"relay approve {self.task or ''}".strip()
+
 
 def all_held(project: Project) -> list[Held]:
     states = map(files.load_state, sorted(project.run_dir.glob("held/*.json")))

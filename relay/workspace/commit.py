@@ -42,6 +42,7 @@ class Commit:
                 *("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"),
                 stdin=self.message.encode(),
                 timeout=timeout(),
+                env={"RELAY_COMMITTING": "1"},
                 on_start=on_start,
             )
         commit = repo.head()

@@ -1,0 +1,46 @@
+"""status, board and doctor."""
+
+from pathlib import Path
+
+import click
+
+import relay
+from relay.cli.command import engine_command
+from relay.engines.result import Result
+
+
+@click.command()
+@engine_command
+def status(root: str | None) -> Result:
+    """Show what needs a person, who holds what, and what is ready.
+
+    Example: relay status
+    """
+    return relay.status(root)
+
+
+@click.command()
+@click.option("--output", metavar="FILE", help="[default: .relay/run/board.html]")
+@click.option("--open", "show", is_flag=True, help="Open it in your browser.")
+@engine_command
+def board(root: str | None, output: str | None, show: bool) -> Result:
+    """Write the whole project as one HTML page that needs no network.
+
+    Example: relay board --open
+    """
+    result = relay.board(root, output=output)
+    if show:
+        import webbrowser
+
+        webbrowser.open(Path(result.path).as_uri())
+    return result
+
+
+@click.command()
+@engine_command
+def doctor(root: str | None) -> Result:
+    """Examine the set-up, and say how to mend it. Changes nothing.
+
+    Example: relay doctor
+    """
+    return relay.doctor(root)

@@ -1,0 +1,104 @@
+"""Take relay out of a project."""
+
+import shutil
+from dataclasses import dataclass
+
+from relay.documents import marked_block
+from relay.documents.entry_file import EntryFile
+from relay.engines import connect
+from relay.engines.merge_driver import unregister_driver
+from relay.engines.result import Result
+from relay.errors import Refused
+from relay.projection import entry_files, scaffold
+from relay.state import layout
+from relay.state.edit import Edit, editing
+from relay.state.parked import NOTES, PARKED
+from relay.state.project import Root, open_project
+from relay.workspace import files
+
+
+@dataclass(frozen=True)
+class Ejected(Result):
+    removed: tuple[str, ...]
+    restored: tuple[str, ...]
+
+
+def eject(root: Root, *, everything: bool = False) -> Ejected:
+    """Remove what relay generated. With `everything`, the core files that it made go too."""
+    project = open_project(root)
+    if project.root != project.main_root:
+        raise Refused("This is a linked worktree.", f"Run it in {project.main_root}.")
+    with editing(project) as edit:
+        if edit.pending_names and not everything:
+            raise Refused(
+                "Some handoffs are only in .relay/pending/.", "Run `relay sync --fold` first."
+            )
+        texts = {**connect.disconnected(edit, connect.NAMES), **_without_generated_text(edit)}
+        texts.update(dict.fromkeys(_own_files(edit, everything)))
+        texts = {name: text for name, text in texts.items() if text != edit.text(name)}
+        notices = _leave_git(edit)
+        connect.apply_texts(edit, {**texts, **dict.fromkeys(_redundant_backups(edit, texts))})
+    for folder in (project.run_dir, project.claims_dir):
+        shutil.rmtree(folder, ignore_errors=True)
+    files.remove_with_empty_folders(project.run_dir, project.root)
+    removed = tuple(name for name, text in texts.items() if text is None)
+    return Ejected(
+        removed, tuple(name for name in texts if name not in removed), notices=(*notices,)
+    )
+
+
+def _without_generated_text(edit: Edit) -> dict[str, str | None]:
+    texts = {}
+    for path in filter(None, (target.path for target in entry_files.targets(edit))):
+        if entry := EntryFile.parse(edit.text(path) or ""):
+            if not entry.is_untouched:
+                edit.back_up(path)
+            texts[path] = entry.user_text
+    for name in (".gitignore", ".gitattributes"):
+        if edit.inside(name) and marked_block.START in edit.loose_text(name):
+            texts[name] = marked_block.without_block(edit.text(name) or "")
+    # An empty file stays only if the user had it before.
+    return {name: text if text or _backups(edit, name) else None for name, text in texts.items()}
+
+
+def _own_files(edit: Edit, everything: bool) -> list[str]:
+    generated = (layout.VERIFY, layout.WORKFLOW)
+    names = [name for name in generated if scaffold.is_ours(edit.loose_text(name).encode())]
+    if everything:
+        names += [
+            name for name in layout.CORE_FILES if name not in edit.manifest.files_before_onboarding
+        ]
+        folders = (layout.ARCHIVE, layout.PENDING, layout.TEMPLATES)
+        names += [
+            f"{folder}/{path.name}"
+            for folder in folders
+            for path in (edit.root / folder).glob("*")
+            if path.is_file()
+        ]
+    return [*names, layout.MANIFEST]
+
+
+def _redundant_backups(edit: Edit, texts: dict[str, str | None]) -> list[str]:
+    return [
+        backup
+        for name, text in texts.items()
+        for backup in _backups(edit, name)
+        if text is not None and edit.raw(backup) == files.encode_like(text, edit.raw(name))
+    ]
+
+
+def _backups(edit: Edit, name: str) -> list[str]:
+    path = edit.root / name
+    found = path.parent.glob(f"{path.name}{layout.BACKUP_MARK}*")
+    return [one.relative_to(edit.root).as_posix() for one in found]
+
+
+def _leave_git(edit: Edit) -> list[str]:
+    if hook := connect.own_git_hook(edit):
+        hook.unlink()
+    if (repo := edit.repo) is None:
+        return []
+    unregister_driver(repo)
+    if saved := list(repo.refs(NOTES, PARKED, "refs/heads/relay/T*")):
+        return [f"These refs may hold work, so they stay: {', '.join(saved[:10])}."]
+    return []
