@@ -25,3 +25,17 @@ def relay(root: Path, *args: str) -> dict[str, Any]:
 def git(root: Path, *args: str) -> str:
     ran = subprocess.run(["git", *args], cwd=root, capture_output=True, check=True, text=True)
     return ran.stdout.strip()
+
+
+def new_project(root: Path) -> Path:
+    root.mkdir()
+    assert relay(root, "init", "--preset", "minimal")["ok"]
+    return root
+
+
+def configure(root: Path, **settings: object) -> None:
+    """Change the manifest, and commit everything."""
+    manifest = root / ".relay/manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | settings))
+    git(root, "add", "-A")
+    git(root, "commit", "-qm", "Configure")

@@ -16,7 +16,7 @@ from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
-from harness import git, relay
+from harness import configure, git, relay
 
 RELEASES = {
     "cachetools": ("5.2.0", "5.2.1", "5.3.0", "5.3.1", "5.3.2", "5.3.3", "5.4.0", "5.5.0", "5.5.1"),
@@ -50,9 +50,7 @@ def replay(name: str, scratch: Path) -> list[str]:
     install = [str(root / ".venv/bin/pip"), "install", "--quiet", *TEST_DEPENDENCIES]
     subprocess.run(install, check=True, capture_output=True)
     relay(root, "onboard", "--accept-failures")
-    manifest = root / ".relay/manifest.json"
-    manifest.write_text(manifest.read_text().replace('"R3"', '"R2": "off", "R3"'))
-    git(root, "commit", "-qam", "Releases add top-level files")
+    configure(root, rules={"R2": "off", "R3": "off"})  # Releases add top-level files.
 
     statuses = []
     for old, new in pairwise(versions):

@@ -204,3 +204,12 @@ class Folder:
         return {
             n: p.read_bytes() for n, p in names.items() if p.is_file() and not n.startswith(skip)
         }
+
+
+def without_root_powers():
+    """What to put before a command so that file permissions bind it."""
+    if os.geteuid() != 0:
+        return []
+    if not shutil.which("setpriv"):
+        pytest.skip("root cannot be kept from writing here")
+    return ["setpriv", "--bounding-set=-dac_override"]

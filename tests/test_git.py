@@ -1,12 +1,11 @@
 """Repositories as they are in the field."""
 
 import os
-import shutil
 import sys
 
 import pytest
 from projects import PYTHON
-from support import RELAY, Folder, posix_only
+from support import RELAY, Folder, posix_only, without_root_powers
 
 pytestmark = posix_only
 BLOCK = "#!/bin/sh\necho 'lint says no' >&2\nexit 1\n"
@@ -94,10 +93,7 @@ def test_gits_own_lock_stops_only_the_commit(begun):
 
 
 def test_a_read_only_git_folder_stops_only_the_commit(begun):
-    # Root ignores permissions unless it gives that power up.
-    limited = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    if limited and not shutil.which("setpriv"):
-        pytest.skip("root cannot be kept from writing here")
+    limited = without_root_powers()
     begun.run("chmod", "-R", "a-w", ".git")
     for command in (
         ("session", "start"),

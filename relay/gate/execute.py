@@ -22,6 +22,8 @@ from relay.workspace import files, process
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _FAILURE = re.compile(r"(?m)^(not ok |FAIL: |ERROR: \w+ \(|error(\[E\d+\])?: | *\d+ failing)")
+# What a report of the wrong shape raises, wherever in it the fault lies.
+UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OSError)
 _LISTING_TIMEOUT = 120
 
 
@@ -38,7 +40,7 @@ def run_suite(suite: Suite, only: Sequence[str], root: Path, home: Path, log: Pa
             tests = runner.read(run, output)
         except NoReport as reason:
             return replace(result, problem=f"{reason} (exit code {finished.code})")
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OSError):
+        except UNREADABLE:
             return replace(result, problem="wrote a report that relay cannot read")
     problem = _problem(tests, finished.code, whole=not only)
     return replace(

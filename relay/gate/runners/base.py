@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -28,6 +28,7 @@ class Run:
     workdir: Path
     env: dict[str, str]
     files: tuple[str, ...] = ()
+    stale_reports: set[tuple[str, int]] = field(default_factory=set)
 
     @property
     def folder(self) -> Path:

@@ -18,8 +18,7 @@ _NOTHING_RAN = re.compile(r"(?m)^(Ran 0 tests|\s*0 passing|Ran (\d+) tests?.*\s+
 
 
 def command(run: Run) -> list[str]:
-    # A report left by an earlier run must not speak for this one.
-    run.env["RELAY_STALE_REPORTS"] = repr(_signatures(run))
+    run.stale_reports.update(_signatures(run))
     return list(run.suite.command)
 
 
@@ -30,8 +29,8 @@ def read(run: Run, output: str) -> list[Outcome] | None:
         if _NOTHING_RAN.search(output):
             raise NoReport("ran no tests")
         return None
-    stale = run.env["RELAY_STALE_REPORTS"]
-    fresh = [Path(one[0]) for one in _signatures(run) if repr(one) not in stale]
+    # A report left by an earlier run must not speak for this one.
+    fresh = [Path(one[0]) for one in _signatures(run) if one not in run.stale_reports]
     if not fresh:
         raise NoReport(f"did not write {run.suite.report}")
     try:

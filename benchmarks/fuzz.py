@@ -1,0 +1,82 @@
+"""Fuzz the parsers with atheris: `pip install atheris`, then `python fuzz.py -max_total_time=60`.
+
+A parser may refuse its input with a RelayError, or a runner with one of UNREADABLE; nothing else.
+"""
+
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["relay"]):
+    from relay.documents import json_text
+    from relay.documents.decisions import Decisions
+    from relay.documents.entry_file import EntryFile
+    from relay.documents.log import Log
+    from relay.documents.manifest import Suite, parse_manifest
+    from relay.documents.merge import conflicting_sides, merge
+    from relay.documents.pending import Ledger, Pending
+    from relay.documents.tasks import DONE, TaskList
+    from relay.errors import RelayError
+    from relay.exchange.manifest import Package
+    from relay.gate.execute import UNREADABLE
+    from relay.gate.runners import RUNNERS
+    from relay.gate.runners.base import NoReport, Run
+
+# Each byte above 127 stands for one of these, so that mutation finds structure quickly.
+PIECES = (
+    *("\n- [ ] T1 ", "\n* [x] T2", "\n  - [~] T3 ", "\n  After: T1", "\n  Notes: ", "\n  > "),
+    *("\n## Done\n", "\n## To do\n", "\n## 2026-01-02 10:00 | model=a | task=T1 done", "\r\n"),
+    *("\n- Summary: ", "\n<!--", "-->", "\n```", "  (2026-01-02)", "\n# Tasks\n", "\n# Log\n"),
+    *("\n<<<<<<< a\n", "\n=======\n", "\n>>>>>>> b\n", "\u3000", "：", "<!-- relay:generated "),
+    *('{"gate":', '{"suites":[', '{"command":["a"]', '"version":', '"onboardedAt":', "null", "}"),
+    *('{"id":"a/b","version":"1.0.0","description":"c",', '"files":[', '"deps":[', '"verify":'),
+    *('{"file":"a","name":"b","root":"","result":"passed","detail":"","path":[]}\n', "]", "1e999"),
+    *('{"Action":"fail","Package":"a","Test":"T"}\n', '{"testResults":[', "\ntest a ... ok"),
+    *("\n     Running a (b)\n", '<testsuite><testcase name="a" classname="', '"/></testsuite>'),
+)
+FOLDER = Path(tempfile.mkdtemp())
+
+
+def documents(text: str) -> None:
+    tasks = TaskList(text)
+    assert tasks.replace_all((task, task.block) for task in tasks).text == text
+    for task in list(tasks.by_id.values())[:3]:
+        edited = tasks.put(task.with_mark(DONE, "2026-01-02").with_fields({"Notes": "n"}, "en"))
+        assert sorted(one.id for one in edited) == sorted(one.id for one in tasks)
+    _ = tasks.near_misses(), tasks.cycle(), tasks.plain_checkboxes(), EntryFile.parse(text)
+    _ = (
+        [(one.time, one.fields) for one in Log(text)],
+        [one.superseded("en") for one in Decisions(text)],
+    )
+    Pending.parse(text).applied_to(Ledger(tasks, Log(text), Decisions(text)))
+    for name in ("TASKS.md", "LOG.md", "DECISIONS.md"):
+        merge(name, text[: len(text) // 2], *(conflicting_sides(text) or (text, text[5:])))
+
+
+def manifests(text: str) -> None:
+    with suppress(RelayError):
+        parse_manifest(text)
+        assert json_text.loads(json_text.with_value(text, ("a", "b"), 1), "")["a"]["b"] == 1
+    with suppress(RelayError):
+        Package.read(text.encode(), "")
+
+
+def reports(text: str) -> None:
+    run = Run(Suite("", ("",), report="report"), FOLDER, FOLDER, FOLDER, {})
+    run.report.write_text(text)
+    for runner in RUNNERS.values():
+        with suppress(NoReport, *UNREADABLE):
+            runner.read(run, text)
+
+
+def fuzz(data: bytes) -> None:
+    text = "".join(chr(byte) if byte < 128 else PIECES[byte % len(PIECES)] for byte in data[1:])
+    (documents, documents, manifests, reports)[sum(data[:1]) % 4](text)
+
+
+if __name__ == "__main__":
+    atheris.Setup(sys.argv, fuzz)
+    atheris.Fuzz()

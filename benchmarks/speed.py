@@ -1,0 +1,216 @@
+"""Time relay and Backlog.md in turn, as whole processes, on the same generated projects.
+
+python benchmarks/speed.py PATH/TO/node_modules/.bin/backlog
+"""
+
+import asyncio
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from harness import RELAY, configure, git, new_project, relay
+from mcp import Client, StdioServerParameters
+
+RUNS = 5
+EMPTY_SERVER = "from mcp.server.mcpserver import MCPServer; MCPServer('empty').run()"
+TARGETS = {100: (4, 2), 1000: (8, 5), 10_000: (30, 20)}
+
+
+def seconds(command: Sequence[str], cwd: Path, stdin: bytes = b"") -> float:
+    start = time.perf_counter()
+    subprocess.run(command, cwd=cwd, input=stdin, capture_output=True, check=True)
+    return time.perf_counter() - start
+
+
+def in_turn(*measures: Callable[[], float], runs: int = RUNS) -> list[float]:
+    """Each one's median, after a first round that warms the caches."""
+    rounds = [[measure() for measure in measures] for _ in range(runs + 1)]
+    return [statistics.median(column) for column in zip(*rounds[1:], strict=True)]
+
+
+def report(name: str, ours: float, theirs: float, *, faster: float = 0, within: float = 0) -> None:
+    ratio = theirs / ours if faster else ours / theirs
+    met = ratio >= faster if faster else ratio <= within
+    goal = f"{ratio:.1f}× faster | ≥ {faster}×" if faster else f"{ratio:.2f}× | ≤ {within}×"
+    times = f"{ours * 1000:,.0f} | {theirs * 1000:,.0f}"
+    print(f"| {name} | {times} | {goal} | {'met' if met else '**missed**'} |", flush=True)
+
+
+def relay_project(root: Path, size: int) -> Path:
+    """Half of the tasks are done, every fifth waits for another, and each has a log entry."""
+    new_project(root)
+
+    def task(n: int) -> str:
+        after = f"  After: T{n - 1:03}\n" if n % 5 == 0 else ""
+        mark = " " if n > size // 2 else "x"
+        return f"- [{mark}] T{n:03} Handle case {n}\n  Acceptance: Case {n} works\n{after}"
+
+    def entry(n: int) -> str:
+        about = f"T{n:03} done" if n <= size // 2 else "maintenance"
+        dead_end = f"- Dead end: Caching case {n} went stale\n" if n % 10 == 0 else ""
+        header = f"## 2026-01-01 10:00 | model=bench | task={about}"
+        return f"\n{header}\n- Summary: Handled case {n}\n- Gate: 1 passed\n{dead_end}"
+
+    todo, done = (map(task, range(a + 1, b + 1)) for a, b in ((size // 2, size), (0, size // 2)))
+    sections = f"## In progress\n\n## To do\n{''.join(todo)}\n## Done\n{''.join(done)}"
+    (root / "TASKS.md").write_text(f"# Tasks\n\n{sections}")
+    (root / "LOG.md").write_text("# Log\n" + "".join(map(entry, range(size, 0, -1))))
+    git(root, "commit", "-qam", "Generate")
+    return root
+
+
+def backlog_project(root: Path, size: int, backlog: str) -> Path:
+    root.mkdir()
+    git(root, "init", "-q")
+    seconds([backlog, "init", "bench", "--defaults", "--integration-mode", "none"], root)
+    for n in range(1, size + 1):
+        status = "To Do" if n > size // 2 else "Done"
+        after = f"[TASK-{n - 1}]" if n % 5 == 0 else "[]"
+        (root / f"backlog/tasks/task-{n} - Handle-case-{n}.md").write_text(
+            f"---\nid: TASK-{n}\ntitle: Handle case {n}\nstatus: {status}\nassignee: []\n"
+            f"created_date: '2026-01-01 10:00'\nlabels: []\ndependencies: {after}\n---\n\n"
+            f"## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [ ] #1 Case {n} works\n<!-- AC:END -->\n"
+        )
+    git(root, "add", "-A")
+    git(root, "commit", "-qm", "Generate")
+    return root
+
+
+def compare_commands(ours: Path, theirs: Path, size: int, backlog: str) -> None:
+    listing, writing = TARGETS[size]
+    numbers = count(size // 2 + 1, 5)
+
+    def claim_in_backlog() -> float:
+        edit = ["task", "edit", str(next(numbers)), "-s", "In Progress", "-a", "@bench"]
+        return seconds([backlog, *edit], theirs)
+
+    def command(*args: str) -> Callable[[], float]:
+        return partial(seconds, [backlog, *args], theirs)
+
+    for args, rival, target in (
+        (("task", "list", "--ready"), command("task", "list", "--plain", "-s", "To Do"), listing),
+        (("task", "add", "New"), command("task", "create", "New"), writing),
+        (("claim",), claim_in_backlog, writing),
+    ):
+        times = in_turn(
+            partial(seconds, [RELAY, *args], ours), rival, runs=3 if size > 1000 else RUNS
+        )
+        report(f"`{' '.join(args[:2])}`, {size:,} tasks; Backlog.md", *times, faster=target)
+
+
+def session_end(root: Path) -> float:
+    task = relay(root, "claim")["task"]["id"]
+    (root / "src").mkdir(exist_ok=True)
+    (root / "src" / "work.py").write_text(task)
+    return seconds([RELAY, "session", "end", "--done", task, "--summary", "Work"], root)
+
+
+def compare_with_imports(projects: dict[int, Path], scratch: Path) -> None:
+    imports = partial(seconds, [sys.executable, "-c", "import click, git, filelock"], scratch)
+    for size, target in ((1000, 2), (10_000, 4)):
+        for args in (("session", "start"), ("verify", "--fast")):
+            times = in_turn(partial(seconds, [RELAY, *args], projects[size]), imports)
+            report(f"`{' '.join(args)}`, {size:,} tasks; imports", *times, within=target)
+
+    root = projects[1000]
+    relay(root, "claim", "--owns", "src/api/", "--model", "codex")
+    sent = json.dumps({"tool_name": "Edit", "tool_input": {"file_path": "src/web/a.py"}}).encode()
+    hook = partial(seconds, [RELAY, "hook", "edit", "--tool", "claude"], root, sent)
+    bare = partial(seconds, [sys.executable, "-c", "pass"], scratch)
+    report("The hook before an edit; `python -c pass`", *in_turn(hook, bare, runs=21), within=4)
+
+    small, large = (relay_project(scratch / name, 100) for name in ("small", "large"))
+    for number in range(50_000):
+        path = large / "src" / str(number // 100) / f"{number}.py"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(str(number))
+    for root in (small, large):
+        git(root, "config", "gc.auto", "0")
+        configure(root, gate={"suites": [{"command": ["true"]}]})
+    status = partial(seconds, ["git", "status"], large)
+    ends = [partial(session_end, root) for root in (small, large)]
+    few, many, base, one_status = in_turn(*ends, imports, status)
+    report("`session end`; imports", few, base, within=4)
+    report("Its extra time on 50,000 files; `git status`", many - few, one_status, within=8)
+
+
+def peak_memory(root: Path) -> None:
+    probe = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL); "
+    probe += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss // 1024)"
+    commands = ("task list --json", "session start", "verify", "recall case", "status", "board")
+    peaks = {
+        one: int(
+            subprocess.check_output([sys.executable, "-c", probe, RELAY, *one.split()], cwd=root)
+        )
+        for one in commands
+    }
+    print(f"Peak memory in MB at 10,000 tasks (target 80): {peaks}")
+
+
+async def compare_servers(ours: Path, theirs: Path, backlog: str) -> None:
+    def server(cwd: Path, *command: str) -> Client:
+        parameters = StdioServerParameters(
+            command=command[0], args=[*command[1:]], cwd=cwd, env=dict(os.environ)
+        )
+        return Client(parameters, mode="legacy")
+
+    async def start_up(*command: str) -> float:
+        start = time.perf_counter()
+        async with server(ours, *command) as client:
+            await client.list_tools()
+            return time.perf_counter() - start
+
+    async def warm(client: Client, tool: str, **arguments: object) -> float:
+        times = []
+        for _ in range(RUNS + 1):
+            start = time.perf_counter()
+            assert not (await client.call_tool(tool, arguments)).is_error
+            times.append(time.perf_counter() - start)
+        return statistics.median(times[1:])
+
+    pairs = [
+        (await start_up(RELAY, "mcp"), await start_up(sys.executable, "-c", EMPTY_SERVER))
+        for _ in range(7)
+    ]
+    report(
+        "MCP start-up; an empty server",
+        *map(statistics.median, zip(*pairs, strict=True)),
+        within=1.15,
+    )
+    async with server(ours, RELAY, "mcp") as one, server(theirs, backlog, "mcp", "start") as other:
+        listing = (
+            await warm(one, "relay_task", ready=True),
+            await warm(other, "task_list", status="To Do", limit=20),
+        )
+        adding = (
+            await warm(one, "relay_task", title="New"),
+            await warm(other, "task_create", title="New"),
+        )
+    report("Warm MCP listing, 1,000 tasks; Backlog.md", *listing, faster=10)
+    report("Warm MCP adding, 1,000 tasks; Backlog.md", *adding, faster=5)
+
+
+def main(scratch: Path, backlog: str) -> None:
+    print(
+        "| relay; against | relay, ms | other, ms | Ratio | Target | |\n|---|--:|--:|--:|--:|---|"
+    )
+    ours = {size: relay_project(scratch / f"relay{size}", size) for size in TARGETS}
+    theirs = {size: backlog_project(scratch / f"backlog{size}", size, backlog) for size in TARGETS}
+    for size in TARGETS:
+        compare_commands(ours[size], theirs[size], size, backlog)
+    compare_with_imports(ours, scratch)
+    asyncio.run(compare_servers(ours[1000], theirs[1000], backlog))
+    peak_memory(ours[10_000])
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary), str(Path(sys.argv[1]).absolute()))

@@ -1,0 +1,143 @@
+"""Stop each writing command at each step. The next command finds the old state or the new."""
+
+import itertools
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from support import RELAY, Folder, posix_only, without_root_powers
+from test_exchange import package, plant
+
+pytestmark = posix_only
+CRASH = str(Path(__file__).with_name("crash.py"))
+# Every step of every command takes minutes, so by default each gets a sample of them.
+STRIDE = 1 if os.environ.get("RELAY_TESTS_EVERY_STEP") else 5
+
+
+def finished_on_a_branch(project):
+    tree = Folder(Path(project.json("claim", "T2", "--worktree")["worktree"]))
+    tree.write({"src/two.py": ""})
+    tree.finish(task="T2")
+    project.git("worktree", "remove", tree.path)
+
+
+def claimed(project):
+    project.ok("claim", "T1")
+    project.write({"src/one.py": ""})
+
+
+COMMANDS = {
+    "task add": (None, "task add Three"),
+    "task drop": (claimed, "task drop T1"),
+    "claim": (None, "claim T1 --resume"),
+    "release": (claimed, "release T1"),
+    "decide": (None, "decide Cents"),
+    "archive": (lambda project: project.finish(), "archive --keep 0"),
+    "sync": (lambda project: project.configure(projectName="Renamed"), "sync"),
+    "connect": (None, "connect claude"),
+    "session end": (claimed, "session end --done T1 --summary One --next Three"),
+    "restructure": (
+        lambda project: project.commit({"a.py": "", "b.sh": ""}),
+        "restructure --confirm",
+    ),
+    "land": (finished_on_a_branch, "land T2"),
+}
+
+
+def state(folder):
+    """All that a user can see, less what differs from run to run."""
+    files = folder.contents(skip=(".git/", ".relay/run/", ".relay/claims/", ".exchange/.tmp/"))
+    texts = {
+        name: re.sub(rb"\d{4}-\d\d-\d\d( \d\d:\d\d)?|T00[3-9]", b"", text)
+        for name, text in files.items()
+    }
+    if not (folder / ".git").exists():
+        return texts
+    locks = sorted(path.name for path in folder.path.glob(".relay/claims/*.lock"))
+    return texts, locks, folder.git("log", "--format=%s"), folder.git("status", "--porcelain")
+
+
+def faulted(folder, line, faults=("kill", "full"), stride=STRIDE):
+    """Each time, restore the folder and run the command into a fault, until it gets to its end."""
+    saved = shutil.copytree(folder.path, folder.path.with_name("saved"), symlinks=True)
+    for offset, fault in enumerate(faults):
+        for step in itertools.count(1 + min(offset + 1, stride - 1), stride):
+            shutil.rmtree(folder.path)
+            shutil.copytree(saved, folder.path, symlinks=True)
+            ran = folder.run(sys.executable, CRASH, fault, str(step), *line.split(), check=False)
+            if ran.code == 99:
+                break
+            assert "Traceback" not in ran.text
+            assert "unexpectedly" not in ran.text
+            yield
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_kill_or_a_full_disk_leaves_the_old_state_or_the_new(project, name):
+    prepare, line = COMMANDS[name]
+    project.ok("task", "add", "One")
+    project.ok("task", "add", "Two")
+    (prepare or id)(project)
+    old, seen, repeated = state(project), [], []
+
+    for _ in faulted(project, line):
+        project.ok("task", "list")
+        seen.append(state(project))
+        if seen[-1] == old or name in ("session end", "land", "claim"):
+            project.ok(*line.split())
+            repeated.append(state(project))
+
+    new = state(project)
+    assert new != old
+    assert seen
+    assert [one for one in seen if one not in (old, new)] == []
+    assert [one for one in repeated if one != new] == []
+
+
+def test_a_killed_publish_leaves_a_sound_store(folder, monkeypatch):
+    monkeypatch.setenv("HANDOFF_STORE", str(folder / "store"))
+    folder.write({f"source/{name}": text for name, text in package("lib/a").items()})
+    assert folder.json("pkg", "search")["total"] == 0
+
+    for _ in faulted(folder, "pkg publish source", ["kill"], stride=1):
+        if not folder.json("pkg", "search")["total"]:
+            folder.ok("pkg", "publish", "source")
+        assert folder.json("pkg", "pull", "lib/a", "--path", "a.txt")["content"] == "lib/a 1.0.0"
+
+
+def test_a_killed_pull_leaves_a_sound_workspace(folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("HANDOFF_STORE", str(tmp_path / "store"))
+    for version in ("1.0.0", "2.0.0"):
+        plant(Folder(tmp_path / "store"), "lib/dep", version)
+        plant(
+            Folder(tmp_path / "store"),
+            "lib/a",
+            version,
+            deps=[{"id": "lib/dep", "version": version}],
+        )
+    folder.ok("pkg", "pull", "lib/a@1.0.0")
+    old, seen = state(folder), []
+
+    for _ in faulted(folder, "pkg pull lib/a", ["kill"]):
+        folder.ok("pkg", "pull")
+        seen.append(state(folder))
+
+    assert {one == old for one in seen} == {True, False}
+    assert [one for one in seen if one not in (old, state(folder))] == []
+
+
+def test_a_read_only_folder_names_the_cause_and_still_gives_a_briefing(project):
+    project.ok("task", "add", "One")
+    before = project.contents()
+    project.run("chmod", "-R", "a-w", ".")
+
+    refusal = project.run(*without_root_powers(), RELAY, "task", "add", "Two", check=False)
+    briefing = project.run(*without_root_powers(), RELAY, "session", "start")
+
+    project.run("chmod", "-R", "u+w", ".")
+    assert "Permission denied" in refusal.err
+    assert "T001" in briefing.out
+    assert project.contents() == before

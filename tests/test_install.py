@@ -1,0 +1,65 @@
+"""relay as a new user gets it, and what earlier versions stored."""
+
+import os
+import re
+import shutil
+import sys
+import sysconfig
+import zipfile
+
+from support import CHECKOUT, SAMPLES, Folder, posix_only
+
+import relay
+
+
+@posix_only
+def test_the_readmes_walkthrough_from_a_built_wheel(tmp_path):
+    scratch = Folder(tmp_path)
+    Folder(CHECKOUT).run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    # -S keeps the checkout's editable install out of sight; the dependencies are on the path.
+    path = f"{tmp_path / 'site'}:{sysconfig.get_path('purelib')}"
+    scratch.write(
+        {"bin/relay": f'#!/bin/sh\nPYTHONPATH={path} exec {sys.executable} -S -m relay "$@"\n'}
+    )
+    env = {**os.environ, "PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
+    transcript = "".join(
+        re.findall(r"```console\n(.*?)```", (CHECKOUT / "README.md").read_text("utf-8"), re.DOTALL)
+    )
+    commands = re.findall(r"(?m)^\$ (.*)", transcript)
+
+    printed = scratch.run("sh", "-c", "exec 2>&1\n" + "\n".join(commands), env=env).out
+
+    shown = [line for line in transcript.splitlines() if line and not line.startswith(("$", "…"))]
+    assert len(shown) > 5
+    for line in shown:
+        pattern = re.sub(r"\b[0-9a-f]{7}\b|…", ".*", re.escape(line))
+        assert re.search(pattern, printed), f"{line}\n{printed}"
+
+
+def test_every_public_name_can_be_imported():
+    assert [getattr(relay, name).__name__ for name in relay.__all__] == relay.__all__
+
+
+def test_what_format_1_stored_still_opens(folder, monkeypatch):
+    shutil.copytree(SAMPLES / "format-1", folder.path, dirs_exist_ok=True)
+    for name in ("claims", "run"):  # Kept under other names, since these ignore themselves.
+        (folder / f"{name}-state").rename(folder / ".relay" / name)
+    os.utime(folder / ".relay/claims/T002.lock")
+    monkeypatch.setenv("HANDOFF_STORE", str(folder / "store"))
+
+    tasks = {task["id"]: task["status"] for task in folder.json("task", "list")["tasks"]}
+    briefing = folder.ok("session", "start", "--session", "frozen", "--level", "full")
+
+    assert tasks == {"T002": "claimed", "T003": "blocked", "T004": "open"}
+    assert folder.status("T1") == "done"
+    for said in (
+        "Continue T002",
+        "Halfway there",
+        "owns src/",
+        "Floats lose cents",
+        "Count in cents",
+    ):
+        assert said in briefing
+    assert folder.json("pkg", "pull", "lib/fees")["pulled"] == ["lib/rates@1.0.0", "lib/fees@1.0.0"]
+    assert folder.check("R13")["result"] == "pass"
