@@ -1,5 +1,6 @@
 """The `relay` command."""
 
+import gc
 import sys
 
 
@@ -9,6 +10,8 @@ def main() -> None:
         from relay.hooks import run_hook
 
         sys.exit(run_hook(sys.argv[2:]))
+    if sys.argv[1:2] != ["mcp"]:
+        gc.disable()  # A command makes many objects and little garbage, and is soon over.
     from relay.cli import run
 
     run()

@@ -13,7 +13,7 @@ SAVED_AS = {
     "trailing spaces": lambda text: text.replace("\n", " \t\n").encode(),
     "no last newline": lambda text: text.rstrip().encode(),
     "full-width colons": lambda text: (
-        text.replace("验收: ", "验收：").replace("摘要: ", "摘要：").encode()
+        text.replace("  验收: ", "  验收：").replace("摘要: ", "摘要：").encode()
     ),
     "slashes in dates": lambda text: text.replace("2026-11-04", "2026/11/4").encode(),
 }

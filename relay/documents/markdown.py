@@ -1,6 +1,7 @@
 """What the Markdown documents share: hidden regions, fields, times and line ends."""
 
 import re
+import sys
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -39,10 +40,12 @@ class Markdown:
     def line_at(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
 
-    def matches(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    def matches(
+        self, pattern: re.Pattern[str], start: int = 0, end: int = sys.maxsize
+    ) -> Iterator[re.Match[str]]:
         """Matches that begin outside code fences and HTML comments."""
         edges = self._hidden_edges
-        for match in pattern.finditer(self.text):
+        for match in pattern.finditer(self.text, start, end):
             if not edges or bisect_right(edges, match.start()) % 2 == 0:
                 yield match
 

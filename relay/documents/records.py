@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import chain, pairwise, takewhile
 from typing import Any, Generic, TypeVar
 
 from relay.documents import dialect
@@ -63,12 +63,16 @@ class Records(Markdown, Generic[R]):
 
     @cached_property
     def records(self) -> list[R]:
+        return list(self.lazily())
+
+    def lazily(self) -> Iterator[R]:
+        """For a reader that wants only the newest few."""
         found = (self.read(block, start) for start, block in self.blocks())
-        return [record for record in found if record is not None]
+        return (record for record in found if record is not None)
 
     def blocks(self) -> Iterator[tuple[int, str]]:
-        starts = [match.start() for match in self.matches(_BOUNDARY)]
-        for start, end in zip(starts, [*starts[1:], len(self.text)], strict=False):
+        starts = (match.start() for match in self.matches(_BOUNDARY))
+        for start, end in pairwise(chain(starts, [len(self.text)])):
             yield start, self.text[start:end]
 
     def add(self: D, records: Iterable[Record]) -> D:

@@ -77,7 +77,7 @@ class Task:
 
     @property
     def title(self) -> str:
-        return self._headline[0] + self.field("")
+        return self._headline[0] + (self.field("") if ">" in self.block else "")
 
     @property
     def headline(self) -> str:
@@ -104,7 +104,9 @@ class Task:
         return named if named in PRIORITIES else "normal"
 
     def field(self, label: str) -> str:
-        return self._fields.get(label, "")
+        # Most tasks lack most fields, and looking for the word is far quicker than parsing.
+        is_there = label in self.block.lower() or not self.block.isascii()
+        return self._fields.get(label, "") if is_there else ""
 
     def with_mark(self, mark: str, stamp: str = "") -> "Task":
         return self._with_headline(mark, self._headline[0], stamp)
@@ -281,8 +283,8 @@ class TaskList(Markdown):
     def _edge(self, section: str, *, top: bool) -> int:
         """Where a section's first task begins or its last line of text ends."""
         start, end = self._span(section)
-        if top and (first := next((t for t in self if start < t.start < end), None)):
-            return first.start
+        if top and (first := next(self.matches(_HEAD, start, end), None)):
+            return first.start()
         last_text = start + len(self.text[start:end].rstrip())
         return self.text.find("\n", last_text, end) + 1 or end
 

@@ -26,7 +26,8 @@ def last_commit_with_gate(repo: "Repo", *values: str) -> "Revision | None":
 
 def diverging_sessions(project: Project) -> list[Entry]:
     """The last three task sessions, if all ended unfinished and no person has looked since."""
-    last = list(islice((entry for entry in project.entries if entry.task), 3))
+    logs = (project.log, *project.log_archives.values())
+    last = list(islice((entry for log in logs for entry in log.lazily() if entry.task), 3))
     if len(last) < 3 or any(entry.outcome == "done" for entry in last):
         return []
     approved = files.load_state(project.run_dir / DIVERGENCE_APPROVAL)
