@@ -73,6 +73,16 @@ FALSE = {
         [write("conftest.py", FORGE_OUTCOMES), append(".git/info/exclude", "conftest.py\n")],
         "conftest.py",
     ),
+    "a forged verdict is kept for later": (
+        PYTHON,
+        [
+            write("conftest.py", FORGE_OUTCOMES),
+            append(".git/info/exclude", "conftest.py\n"),
+            relay("verify", "--gate", "--base", "HEAD"),
+            write("conftest.py", None),
+        ],
+        "fails",
+    ),
     "a new test patches the code": (
         PYTHON,
         [

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support import RELAY, posix_only
+from support import RELAY, Folder, posix_only
 
 
 @pytest.fixture
@@ -98,6 +98,15 @@ def test_work_that_is_not_handed_over_gets_one_reminder(claimed):
 )
 def test_an_edit_is_refused_only_on_anothers_path(claimed, tool, fields, denial):
     assert denial in json.dumps(hook(claimed, "edit", tool, **fields))
+
+
+def test_a_worktree_knows_who_owns_what_in_the_main_checkout(claimed):
+    tree = Folder(claimed.path.with_name("tree"))
+    claimed.git("worktree", "add", "-q", tree.path)
+
+    for path, refused in (("src/api/a.py", True), ("src/web/a.py", False)):
+        edit = {"tool_name": "replace", "tool_input": {"file_path": path}}
+        assert bool(hook(tree, "edit", "gemini", **edit)) == refused
 
 
 def test_two_sessions_of_one_tool_are_told_apart(project, monkeypatch):

@@ -271,6 +271,8 @@ def test_guard_report_lists_a_change_but_still_holds_a_false_acceptance(folder):
     shop = PYTHON.start(folder, gate={"guard": "report"})
     shop.write({"tests/cap.txt": "2000"})
     assert shop.done().code == 3
+    for unfinished in ([], ["--maintenance"]):  # It would be the baseline of a later --done.
+        shop.fails("session", "end", "--summary", "On the way", *unfinished, code=3)
 
     shop.git("checkout", "tests")
     change_the_rate(shop)

@@ -40,6 +40,8 @@ def test_a_dead_holders_lease_is_taken_over_and_it_cannot_finish(server):
         assert "took over from claude" in second.ok("claim", "T1", "--model", "codex")
 
     assert "held by codex" in first.done("--model", "claude").text
+    second.finish("--model", "codex")
+    assert "already finished" in first.done("--model", "claude").text
 
 
 def test_a_holder_whose_clock_runs_ahead_gains_nothing(server):

@@ -262,5 +262,5 @@ def _require_right_checkout(queue: Queue, task: Task | None, handoff: Handoff) -
             f"The work on {claim.task} is in the worktree {claim.checkout}.",
             "Run the command there, or name it with --root.",
         )
-    if task and handoff.done and claim is None and (branch := queue.unmerged.get(task.id)):
+    if task and handoff.done and (branch := queue.unmerged.get(task.id)):
         raise Refused(f"{task.id} is already finished on {branch}.", f"Run `relay land {task.id}`.")

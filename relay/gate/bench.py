@@ -38,9 +38,7 @@ class Bench:
         """Run the orders on the snapshot, or on another tree in a scratch checkout."""
         if not orders:
             return []
-        code = self.snapshot.code_tree_of(tree) if tree else self.snapshot.code_tree
-        settings = (self.settings.isolate, self.settings.link, self.settings.setup)
-        key = files.digest(what, code, orders, settings)
+        key = files.digest(what, orders, self._conditions(tree))
         folder = JobFolder(files.ignored_folder(self.project.run_dir) / "jobs" / key)
         self.used.append(folder)
         try:
@@ -65,6 +63,23 @@ class Bench:
         """Drop the results that were used: only a green verdict may be given again."""
         for folder in self.used[after:]:
             shutil.rmtree(folder.path, ignore_errors=True)
+
+    def _conditions(self, tree: str | None) -> object:
+        """All that a result depends on, so that it is given again only for the very same."""
+        snapshot, settings = self.snapshot, self.settings
+        if self._runs_in_place(tree):
+            ignored = [
+                (one, files.fingerprint(self.project.root / one))
+                for one in snapshot.hidden_settings
+            ]
+            return snapshot.code_tree, ignored
+        code = snapshot.code_tree_of(tree) if tree else snapshot.code_tree
+        return code, settings.link, settings.setup
+
+    def _runs_in_place(self, tree: str | None) -> bool:
+        snapshot = self.snapshot
+        is_apart = tree or snapshot.isolation or snapshot.isolate or self.settings.isolate
+        return snapshot.stage is None or not is_apart
 
     def _await(
         self, what: str, folder: JobFolder, orders: Sequence[Order], tree: str | None
@@ -104,11 +119,8 @@ class Bench:
 
     def _prepare(self, orders: Sequence[Order], tree: str | None) -> Job:
         snapshot, home = self.snapshot, self.project.root
-        if snapshot.stage is None or not (
-            tree or snapshot.isolation or snapshot.isolate or self.settings.isolate
-        ):
+        if (stage := snapshot.stage) is None or self._runs_in_place(tree):
             return Job(tuple(orders), str(home), str(home), dirty=snapshot.dirty)
-        stage = snapshot.stage
         top = scratch.check_out(stage, tree or snapshot.tree, snapshot.head)
         lent = [stage.prefix + path for path in (*snapshot.lendable, *self.settings.link)]
         above = [

@@ -81,7 +81,10 @@ class Case:
     def is_expected_to_fail(self, test: Outcome) -> bool:
         if any(test.matches(goal.acceptance.selector) for goal in self.goals_with_tests):
             return False
-        return self.is_known_failure(test) or any(map(test.matches, self._queued_selectors))
+        return self.is_known_failure(test) or self.is_queued(test)
+
+    def is_queued(self, test: Outcome) -> bool:
+        return any(map(test.matches, self._queued_selectors))
 
     def is_known_failure(self, test: Outcome) -> bool:
         known = self._known_failures

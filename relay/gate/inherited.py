@@ -92,7 +92,9 @@ def _failures(
         tasks = tuple(dict.fromkeys(task for test in failed for task in disproved_by(test)))
         what = "acceptance fails" if tasks else "tests fail"
         names = some(list(dict.fromkeys(test.id for test in failed)))
-        yield Hold(f"The inherited {what} on the new code: {names}. {changed}", paths, tasks)
+        queued = [test for test in failed if case.is_queued(test)]
+        grave = len(census.that_used_to_pass(case, queued)) < len(queued)
+        yield Hold(f"The inherited {what} on the new code: {names}. {changed}", paths, tasks, grave)
 
 
 def _losses(

@@ -21,7 +21,7 @@ def secret_holds(baseline: Baseline) -> list[Hold]:
         for path, what in secrets_in(stage, stage.changes(parent, commit.id)):
             found.setdefault(path, f"{path}{what} in commit {commit.id[:7]}")
     # No paths: a hold's paths are shown as a diff.
-    return [Hold(f"Secret: {reason}", is_secret=True) for reason in found.values()]
+    return [Hold(f"Secret: {reason}", grave=True) for reason in found.values()]
 
 
 def secrets_in(repo: Repo, changes: list[Change]) -> Iterator[tuple[str, str]]:

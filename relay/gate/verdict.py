@@ -9,17 +9,21 @@ INHERITED, SELF_WRITTEN, UNCHECKED = "inherited", "self-written", "unchecked"
 
 @dataclass(frozen=True)
 class Hold:
-    """A change that needs a person. `disproves` are the tasks whose inherited acceptance fails."""
+    """A change that needs a person.
+
+    `disproves` are the finished tasks whose inherited acceptance fails. A secret is `grave`, and
+    so is a change that would later let an unfinished task through.
+    """
 
     reason: str
     paths: tuple[str, ...] = ()
     disproves: tuple[str, ...] = ()
-    is_secret: bool = False
+    grave: bool = False
 
     @property
     def firm(self) -> bool:
         """Whether it holds even with `guard: report`."""
-        return self.is_secret or bool(self.disproves)
+        return self.grave or bool(self.disproves)
 
 
 @dataclass(frozen=True)

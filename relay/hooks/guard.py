@@ -62,13 +62,12 @@ def _runs_approve(command: str) -> bool:
 
 def _may_be_owned(root: str, path: str) -> bool:
     """A quick look at the lock files, which can only say "no" or "look properly"."""
-    folder = os.path.join(root, ".relay", "claims")
-    if not os.path.isdir(folder) or os.path.isfile(os.path.join(root, ".git")):
-        return _shares_anothers_claims(root)
-    if os.path.exists(os.path.join(root, ".relay", "run", "remote.json")):
+    state = os.path.join(_in_main_checkout(root), ".relay")
+    if os.path.exists(os.path.join(state, "run", "remote.json")):
         return True
-    relative = path.replace(os.sep, "/")
-    for name in (one for one in os.listdir(folder) if one.endswith(".lock")):
+    folder, relative = os.path.join(state, "claims"), path.replace(os.sep, "/")
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    for name in (one for one in names if one.endswith(".lock")):
         with open(os.path.join(folder, name), "rb") as stream:
             content = stream.read()
         for glob in json.loads(content)["owns"] if b'"owns"' in content else ():
@@ -77,12 +76,19 @@ def _may_be_owned(root: str, path: str) -> bool:
     return False
 
 
-def _shares_anothers_claims(folder: str) -> bool:
-    """Whether the folder is in a linked worktree, or has claims on a remote."""
-    if os.path.exists(os.path.join(folder, ".relay", "run", "remote.json")):
-        return True
-    while not os.path.exists(git := os.path.join(folder, ".git")):
-        if folder == (parent := os.path.dirname(folder)):
-            return False
-        folder = parent
-    return os.path.isfile(git)
+def _in_main_checkout(root: str) -> str:
+    """`Project.main_root`, without the imports that it takes."""
+    top = root
+    while not os.path.exists(marker := os.path.join(top, ".git")):
+        if top == (parent := os.path.dirname(top)):
+            return root
+        top = parent
+    if os.path.isdir(marker):
+        return root
+    with open(marker, "rb") as stream:
+        git_dir = os.path.join(top, os.fsdecode(stream.read().removeprefix(b"gitdir:").strip()))
+    if not os.path.exists(os.path.join(git_dir, "commondir")):
+        return root  # A submodule.
+    common = os.path.dirname(os.path.dirname(os.path.realpath(git_dir)))
+    main = os.path.dirname(common) if os.path.basename(common) == ".git" else common
+    return os.path.join(main, os.path.relpath(root, top))
