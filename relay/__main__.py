@@ -14,7 +14,10 @@ def main() -> None:
         gc.disable()  # A command makes many objects and little garbage, and is soon over.
     from relay.cli import run
 
-    run()
+    try:
+        run()
+    finally:
+        gc.freeze()  # Or the interpreter would search them all for cycles as it exits.
 
 
 if __name__ == "__main__":

@@ -15,7 +15,6 @@ _HEADER = re.compile(
     r"##[ \t]([^|｜\n]*)[|｜]\s?model ?[=:：]([^|｜\n]*)[|｜]\s?task ?[=:：]\s?"
     r"(?:[Tt](\d{1,9}))?([^|｜\r\n]*)"
 )
-_HEADER_LINE = re.compile(f"^{_HEADER.pattern}", re.MULTILINE)
 _POINTER = re.compile(r"^<!-- relay:log-archive:([^\n>]*)-->", re.MULTILINE)
 _RECEIPTS = ("gate", "事实(v1)", "事实(v2)", "事实（v1）", "事实（v2）")
 
@@ -91,7 +90,8 @@ class Log(Records[Entry]):
 
     @property
     def highest_task_number(self) -> int:
-        return max((int(entry[3] or 0) for entry in self.matches(_HEADER_LINE)), default=0)
+        headers = self.lines(re.compile(rf"\n{_HEADER.pattern}"))
+        return max((int(header[3] or 0) for header in headers), default=0)
 
     def with_archive(self, path: str) -> "Log":
         pointer = f"<!-- relay:log-archive: {path} -->\n"

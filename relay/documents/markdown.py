@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from functools import cached_property
+from typing import NamedTuple
 
 from relay.documents import dialect
 
@@ -18,8 +19,7 @@ _FIELD = re.compile(r"[ \t]*(?:[-*+][ \t]+)?\**([^\s:：>*][^:：*]{0,30}?)\**[ 
 _HEADING = re.compile(r"^#{1,6}[ \t]+([^\r\n]*)", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(NamedTuple):
     """A `Label: value` line and its continuation lines, as line numbers within a block."""
 
     label: str
@@ -44,10 +44,14 @@ class Markdown:
         self, pattern: re.Pattern[str], start: int = 0, end: int = sys.maxsize
     ) -> Iterator[re.Match[str]]:
         """Matches that begin outside code fences and HTML comments."""
-        edges = self._hidden_edges
-        for match in pattern.finditer(self.text, start, end):
-            if not edges or bisect_right(edges, match.start()) % 2 == 0:
-                yield match
+        return self._visible(pattern.finditer(self.text, start, end))
+
+    def lines(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
+        """The same for a pattern that has a newline for its `^`, which is far quicker to find.
+
+        A match's start is that of its line. Its other offsets are one too high.
+        """
+        return self._visible(pattern.finditer(f"\n{self.text}"))
 
     def headings(self) -> Iterator[re.Match[str]]:
         return self.matches(_HEADING)
@@ -63,6 +67,11 @@ class Markdown:
         if spaced and after and not after.startswith(("\n", "\r\n")):
             block += "\n"
         return before + block.replace("\n", self.newline) + after
+
+    def _visible(self, matches: Iterator[re.Match[str]]) -> Iterator[re.Match[str]]:
+        if not (edges := self._hidden_edges):
+            return matches
+        return (match for match in matches if bisect_right(edges, match.start()) % 2 == 0)
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from relay.documents import dialect
 from relay.documents.markdown import Markdown, continued, read_fields
 
-_BOUNDARY = re.compile(r"^(?:#{1,2}[ \t]|<!-- relay:log-archive:)", re.MULTILINE)
+_BOUNDARY = re.compile(r"\n(?:#{1,2}[ \t]|<!-- relay:log-archive:)")
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Records(Markdown, Generic[R]):
         return (record for record in found if record is not None)
 
     def blocks(self) -> Iterator[tuple[int, str]]:
-        starts = (match.start() for match in self.matches(_BOUNDARY))
+        starts = (match.start() for match in self.lines(_BOUNDARY))
         for start, end in pairwise(chain(starts, [len(self.text)])):
             yield start, self.text[start:end]
 

@@ -16,21 +16,19 @@ PRIORITIES = ("high", "normal", "low")
 _SECTIONS = {CLAIMED: "In progress", OPEN: "To do", DONE: "Done", DROPPED: "Done"}
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])"
 _ID = r"[Tt](\d{1,9})(?![A-Za-z0-9_]|[.-]\d)"
-_HEAD = re.compile(
-    rf"^([ \t]*){_BULLET}[ \t]*\[([ xX~-])\][ \t]*(?:\*\*)?{_ID}(?:\*\*)?[:：.]?([^\r\n]*)",
-    re.MULTILINE,
-)
+_LEAD = rf"([ \t]*){_BULLET}[ \t]*\[([ xX~-])\][ \t]*(?:\*\*)?{_ID}"
+_TASK_LINE = re.compile(rf"\n{_LEAD}")
+_HEAD = re.compile(rf"^{_LEAD}(?:\*\*)?[:：.]?([^\r\n]*)", re.MULTILINE)
 _BODY = re.compile(
     r"[^\n]*\n?(?:(?:[ \t\r]*\n)*[ \t\u00a0\u3000]+\S[^\n]*\n?"
     r"|(?:Acceptance|After|Priority|Notes|Blocked|验收|备注|阻塞)[:：][^\n]*\n?)*"
 )
 _STAMP = re.compile(rf"(?<=\s)(\\*)\(((?:[^()\n]{{1,100}}, )?{TIME})\)$")
-_NEAR_MISS = re.compile(
-    rf"^[ \t]*(?:{_BULLET}[ \t]*)?(?:[\[【（(][^\]】）)\n]{{0,3}}[\]】）)][ \t\u00a0\u3000]*[\[`#]?"
-    rf"|(?<=[-*+] ))[TtＴ]-?\d+",
-    re.MULTILINE,
+_NEAR_MISS = (
+    rf"\n(?!- \[[ x]\] T\d{{1,9}} )[ \t]*(?:{_BULLET}[ \t]*)?"
+    r"(?:[\[【（(][^\]】）)\n]{0,3}[\]】）)][ \t\u00a0\u3000]*[\[`#]?|(?<=[-*+] ))[TtＴ]-?\d+"
 )
-_CHECKBOX = re.compile(rf"^([ \t]*){_BULLET}[ \t]+\[([ xX~-])\][ \t]+(\S[^\r\n]*)", re.MULTILINE)
+_CHECKBOX = rf"(?m)^([ \t]*){_BULLET}[ \t]+\[([ xX~-])\][ \t]+(\S[^\r\n]*)"
 
 
 def task_id(number: int) -> str:
@@ -177,7 +175,7 @@ class TaskList(Markdown):
 
     @cached_property
     def tasks(self) -> list[Task]:
-        heads = list(self.matches(_HEAD))
+        heads = list(self.lines(_TASK_LINE))
         limits = [head.start() for head in heads[1:]] + [len(self.text)]
         return [self._read(head, limit) for head, limit in zip(heads, limits, strict=False)]
 
@@ -189,6 +187,10 @@ class TaskList(Markdown):
     def language(self) -> str:
         labels = ("In progress", "To do", "Done", "Acceptance", "Notes", "Blocked")
         return dialect.language_of(self.text, labels, self.default_language)
+
+    @property
+    def highest_task_number(self) -> int:
+        return max((int(line[3]) for line in self.lines(_TASK_LINE)), default=0)
 
     def is_nested(self, task: Task) -> bool:
         """Whether a task has a parent or children in the list, and so must stay where it is."""
@@ -207,15 +209,14 @@ class TaskList(Markdown):
 
     def near_misses(self) -> list[int]:
         """Offsets of lines that look like tasks but are not read as tasks."""
-        starts = {task.start for task in self}
-        return [one.start() for one in self.matches(_NEAR_MISS) if one.start() not in starts]
+        starts = (line.start() for line in self.lines(re.compile(_NEAR_MISS)))
+        return [start for start in starts if not _HEAD.match(self.text, start)]
 
     def plain_checkboxes(self) -> list[re.Match[str]]:
         """Checklist items with no id, outside any task, as (indent, mark, text)."""
-        starts = {
-            task.start + line.start() for task in self for line in _CHECKBOX.finditer(task.block)
-        }
-        return [item for item in self.matches(_CHECKBOX) if item.start() not in starts]
+        box = re.compile(_CHECKBOX)
+        starts = {task.start + line.start() for task in self for line in box.finditer(task.block)}
+        return [item for item in self.matches(box) if item.start() not in starts]
 
     def add(self, tasks: Iterable[Task]) -> "TaskList":
         """Put tasks at the end of the section that suits each."""
@@ -254,10 +255,10 @@ class TaskList(Markdown):
         start = head.start()
         body = _BODY.match(self.text, start, limit)
         assert body is not None
-        block = body[0]
-        if head[1] and (sibling := re.search(rf"\n(?=[ \t]{{0,{len(head[1])}}}\S)", block)):
+        block, (indent, mark, number) = body[0], head.groups()
+        if indent and (sibling := re.search(rf"\n(?=[ \t]{{0,{len(indent)}}}\S)", block)):
             block = block[: sibling.end()]
-        return Task(task_id(int(head[3])), head[2].lower(), block, start)
+        return Task(task_id(int(number)), mark.lower(), block, start)
 
     def _with(self, text: str) -> "TaskList":
         return TaskList(text, self.default_language)

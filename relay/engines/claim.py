@@ -12,7 +12,7 @@ from relay.documents.tasks import CLAIMED, OPEN, Task
 from relay.engines import arguments
 from relay.engines.claim_rules import Request, choose, require_claimable
 from relay.engines.result import Result
-from relay.engines.tasks import TaskView
+from relay.engines.task_views import TaskView
 from relay.errors import Refused, RelayError
 from relay.state import remote, shared_claims
 from relay.state.caller import Caller, coding_tool

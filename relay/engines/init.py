@@ -11,8 +11,7 @@ from relay.projection import presets, scaffold
 from relay.projection.scaffold import Piece
 from relay.state import layout, survey
 from relay.state.project import Project, Root
-from relay.workspace.checkout import git_is_installed
-from relay.workspace.git import Git
+from relay.workspace.git import Git, git_is_installed
 from relay.workspace.repo import open_repo
 
 # What git, editors and coding tools leave in a folder that holds no work yet.

@@ -12,7 +12,7 @@ from relay.engines.memory import Remembered
 from relay.engines.merge_driver import register_driver
 from relay.engines.packages import packages_for
 from relay.engines.result import Result
-from relay.engines.tasks import TaskView
+from relay.engines.task_views import TaskView
 from relay.rules import run_rules
 from relay.rules.finding import Subject
 from relay.state import shared_claims

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from relay.documents.log import Entry
 from relay.engines.result import Result
-from relay.engines.tasks import TaskView
+from relay.engines.task_views import TaskView
 from relay.rules import Check, run_rules
 from relay.rules.finding import Subject
 from relay.state import shared_claims

@@ -1,66 +1,20 @@
-"""Add, list, show, edit and drop tasks."""
+"""Add, edit and drop tasks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from relay.documents.acceptance import Acceptance
 from relay.documents.log import Entry
 from relay.documents.markdown import today
 from relay.documents.tasks import DROPPED, OPEN, PRIORITIES, Task
 from relay.engines import arguments
-from relay.engines.result import Result
+from relay.engines.task_views import TaskResult, TaskView
 from relay.errors import Refused, RelayError
 from relay.state.caller import Caller
 from relay.state.claims import remove_claim
 from relay.state.edit import Edit, editing
 from relay.state.ids import allocate_ids
 from relay.state.project import Project, Root, open_project
-from relay.state.queue import STATUSES, Queue
-
-
-@dataclass(frozen=True, slots=True)
-class TaskView:
-    id: str
-    title: str
-    status: str
-    acceptance: str
-    after: tuple[str, ...]
-    priority: str
-    notes: str
-    blocked: str
-    waiting_for: tuple[str, ...]
-    holder: str
-
-    @classmethod
-    def of(cls, task: Task, queue: Queue) -> "TaskView":
-        claim = queue.live_claim(task.id)
-        return cls(
-            task.id,
-            task.title,
-            queue.status(task),
-            task.acceptance,
-            task.after,
-            task.priority,
-            task.field("notes"),
-            task.field("blocked"),
-            () if task.finished else tuple(queue.waiting_for(task)),
-            claim.model if claim else "",
-        )
-
-
-@dataclass(frozen=True)
-class TaskResult(Result):
-    """`action` is added, edited or dropped; for a task that is only shown it is empty."""
-
-    task: TaskView
-    action: str = ""
-    history: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class TaskListing(Result):
-    tasks: tuple[TaskView, ...]
-    total: int
+from relay.state.queue import Queue
 
 
 def add_task(
@@ -80,33 +34,9 @@ def add_task(
             fields, edit.tasks.language
         )
         edit.save(edit.tasks.add([task]))
-    return TaskResult(TaskView.of(task, Queue(edit)), "added", notices=_doubts(edit, task))
-
-
-def list_tasks(
-    root: Root, *, ready: bool = False, status: str | None = None, limit: int | None = None
-) -> TaskListing:
-    project = open_project(root)
-    queue = Queue(project)
-    tasks = queue.ready if ready else sorted(project.tasks, key=lambda task: task.finished)
-    if status:
-        arguments.choice("The status", status, STATUSES)
-        tasks = [task for task in tasks if queue.status(task) == status]
-    if limit is not None and limit < 0:
-        raise RelayError("The limit cannot be negative.", "Give a number, or 0 for all tasks.")
-    shown = tuple(TaskView.of(task, queue) for task in tasks[: limit or None])
-    return TaskListing(shown, len(tasks), notices=_unread_lines(project))
-
-
-def show_task(root: Root, task: str) -> TaskResult:
-    project = open_project(root)
-    found = project.task(task)
-    history = [
-        f"{entry.when} {entry.model}, {entry.outcome or 'unfinished'}: {entry.summary}"
-        for entry in project.entries
-        if entry.task == found.id
-    ]
-    return TaskResult(TaskView.of(found, Queue(project)), history=tuple(history))
+    return TaskResult(
+        TaskView.of(task, Queue(edit), is_new=True), "added", notices=_doubts(edit, task)
+    )
 
 
 def edit_task(
@@ -218,11 +148,3 @@ def _doubts(project: Project, task: Task) -> tuple[str, ...]:
             "acceptance.commands in the manifest lists it.",
         )
     return ()
-
-
-def _unread_lines(project: Project) -> tuple[str, ...]:
-    lines = [str(project.tasks.line_at(offset)) for offset in project.tasks.near_misses()[:5]]
-    unread = (
-        f"TASKS.md line {', '.join(lines)} looks like a task but is not read; see `relay verify`."
-    )
-    return (unread,) if lines else ()

@@ -1,18 +1,23 @@
 """Claims: who holds which task. A lock file's age is the age of its lease."""
 
+from __future__ import annotations
+
 import json
 import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from relay.documents.markdown import parse_time
 from relay.documents.tasks import Task, ids_in
 from relay.state.caller import Caller
-from relay.state.edit import Edit
 from relay.state.project import Project
 from relay.workspace import files
+
+if TYPE_CHECKING:
+    from relay.state.edit import Edit
 
 
 @dataclass(frozen=True)

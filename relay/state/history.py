@@ -26,8 +26,7 @@ def last_commit_with_gate(repo: "Repo", *values: str) -> "Revision | None":
 
 def diverging_sessions(project: Project) -> list[Entry]:
     """The last three task sessions, if all ended unfinished and no person has looked since."""
-    logs = (project.log, *project.log_archives.values())
-    last = list(islice((entry for log in logs for entry in log.lazily() if entry.task), 3))
+    last = list(islice((entry for log in project.logs for entry in log.lazily() if entry.task), 3))
     if len(last) < 3 or any(entry.outcome == "done" for entry in last):
         return []
     approved = files.load_state(project.run_dir / DIVERGENCE_APPROVAL)

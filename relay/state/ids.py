@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from relay.documents.log import Log
 from relay.documents.tasks import TaskList, task_id
 from relay.errors import Refused
 from relay.state import layout, remote
@@ -23,13 +24,13 @@ def allocate_ids(edit: Edit, count: int = 1, *, local: bool | None = False) -> l
     """
     path = edit.run_dir / "ids.json"
     state = files.load_state(path) or {"last": 0, "refs": "", "scanned": []}
-    numbers = [task.number for tasks in (edit.tasks, edit.archived_tasks) for task in tasks]
-    numbers += [log.highest_task_number for log in (edit.log, *edit.log_archives.values())]
+    documents: tuple[TaskList | Log, ...] = (edit.tasks, edit.archived_tasks, *edit.logs)
+    numbers = [document.highest_task_number for document in documents]
     refs = _refs_fingerprint(edit.checkout.common_dir) if edit.checkout else ""
     if refs != state["refs"] and edit.repo:
         blobs = _task_blobs(edit.repo)
         texts = map(files.decode_loosely, edit.repo.blobs(sorted(blobs - set(state["scanned"]))))
-        numbers += [task.number for text in texts for task in TaskList(text)]
+        numbers += [TaskList(text).highest_task_number for text in texts]
         state.update(refs=refs, scanned=sorted(blobs))
     last = max([*numbers, state["last"]])
     if edit.manifest.claims_remote and not local:

@@ -1,13 +1,13 @@
 """A read-only view of a project. Each file is read once, when it is first needed."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from relay.documents.decisions import Decisions
-from relay.documents.log import Entry, Log
 from relay.documents.manifest import Manifest, parse_manifest
 from relay.documents.tasks import Task, TaskList, parse_id
 from relay.errors import RelayError
@@ -16,10 +16,12 @@ from relay.workspace import files, transaction
 from relay.workspace.checkout import Checkout, find_checkout
 
 if TYPE_CHECKING:
+    from relay.documents.decisions import Decisions
+    from relay.documents.log import Entry, Log
     from relay.documents.pending import Ledger
     from relay.workspace.repo import Repo
 
-Document = TypeVar("Document", TaskList, Log, Decisions)
+Document = TypeVar("Document", TaskList, "Log", "Decisions")
 Root = str | os.PathLike[str] | None
 Reader = Callable[[str], bytes | None]
 
@@ -45,7 +47,7 @@ def existing_folder(path: Root) -> Path:
     return folder
 
 
-def open_project(start: Root = None) -> "Project":
+def open_project(start: Root = None) -> Project:
     if (root := find_root(start)) is None:
         raise RelayError(
             f"{existing_folder(start)} is not in a relay project: there is no {layout.MANIFEST}.",
@@ -67,7 +69,7 @@ class Project:
         self._lister: Callable[[str], list[str]] | None = None
         self._bytes: dict[str, bytes | None] = {}
 
-    def at(self, revision: str, repo: "Repo | None" = None) -> "Project":
+    def at(self, revision: str, repo: Repo | None = None) -> Project:
         """The project as a commit or tree has it."""
         source = repo or self.require_repo()
         project = Project(self.root, lambda name: source.show(revision, name))
@@ -91,7 +93,7 @@ class Project:
         data = b"" if (self.root / name).is_dir() else self.raw(name) or b""
         return files.decode_loosely(data)
 
-    def overlaid(self, contents: Mapping[str, bytes]) -> "Project":
+    def overlaid(self, contents: Mapping[str, bytes]) -> Project:
         """The project as it would be with these files in it."""
         return Project(
             self.root, lambda name: contents[name] if name in contents else self.raw(name)
@@ -123,10 +125,14 @@ class Project:
 
     @cached_property
     def log(self) -> Log:
+        from relay.documents.log import Log
+
         return self.ledger.log if self.pending_names else self._stored(Log, layout.LOG)
 
     @cached_property
     def decisions(self) -> Decisions:
+        from relay.documents.decisions import Decisions
+
         pending = self.pending_names
         return self.ledger.decisions if pending else self._stored(Decisions, layout.DECISIONS)
 
@@ -135,15 +141,17 @@ class Project:
         return [name for name in self.names_in(layout.PENDING) if name.endswith(".md")]
 
     @cached_property
-    def stored_ledger(self) -> "Ledger":
+    def stored_ledger(self) -> Ledger:
         """TASKS, LOG and DECISIONS as their own files have them."""
+        from relay.documents.decisions import Decisions
+        from relay.documents.log import Log
         from relay.documents.pending import Ledger
 
         tasks, log = self._stored(TaskList, layout.TASKS), self._stored(Log, layout.LOG)
         return Ledger(tasks, log, self._stored(Decisions, layout.DECISIONS))
 
     @cached_property
-    def ledger(self) -> "Ledger":
+    def ledger(self) -> Ledger:
         """The same, with the pending handoffs applied."""
         from relay.documents.pending import Pending
 
@@ -170,13 +178,17 @@ class Project:
                 break
             if (self.root / name).is_dir() or (text := self.text(name)) is None:
                 break
-            log = archives[name] = Log(text, self.language)
+            log = archives[name] = type(log)(text, self.language)
         return archives
+
+    @property
+    def logs(self) -> tuple[Log, ...]:
+        return self.log, *self.log_archives.values()
 
     @cached_property
     def entries(self) -> list[Entry]:
         """Every log entry, archived ones too, newest first."""
-        return [entry for log in (self.log, *self.log_archives.values()) for entry in log]
+        return [entry for log in self.logs for entry in log]
 
     def find_task(self, id: str) -> Task | None:
         return self.tasks.by_id.get(id) or self.archived_tasks.by_id.get(id)
@@ -215,7 +227,7 @@ class Project:
         return find_checkout(self.root)
 
     @cached_property
-    def repo(self) -> "Repo | None":
+    def repo(self) -> Repo | None:
         from relay.workspace.repo import open_repo
 
         return open_repo(self.root)
@@ -224,7 +236,7 @@ class Project:
     def why_no_git(self) -> str:
         return "git is not installed" if self.checkout else "this folder is not a git repository"
 
-    def require_repo(self) -> "Repo":
+    def require_repo(self) -> Repo:
         if self.repo is None:
             fix = "Install git." if self.checkout else "Run `git init` and commit your files."
             raise RelayError(f"This needs git, but {self.why_no_git}.", fix)

@@ -1,17 +1,22 @@
 """The tasks together with their claims: what is ready, and who holds what."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from relay.documents.tasks import CLAIMED, DONE, DROPPED, PRIORITIES, Task
 from relay.errors import Refused
 from relay.state.caller import Caller
 from relay.state.claims import Claim, claim_from_mark, read_claims
-from relay.state.edit import Edit
 from relay.state.project import Project
 from relay.state.shared_claims import finished_elsewhere, remote_claims
 from relay.state.work import all_work, work_path
 from relay.workspace import files
+
+if TYPE_CHECKING:
+    from relay.state.edit import Edit
 
 STATUSES = ("open", "claimed", "blocked", "done", "dropped")
 _FINISHED = "finished.json"
@@ -85,11 +90,11 @@ class Queue:
         return "blocked" if task.field("blocked") else "open"
 
     def waiting_for(self, task: Task) -> list[str]:
-        found = ((id, self.project.find_task(id)) for id in task.after)
-        return [id for id, earlier in found if earlier is None or not earlier.finished]
+        find = self.project.find_task
+        return [id for id in task.after if not ((earlier := find(id)) and earlier.finished)]
 
     def is_ready(self, task: Task) -> bool:
-        return self.status(task) == "open" and not self.waiting_for(task)
+        return not task.finished and self.status(task) == "open" and not self.waiting_for(task)
 
     def held_by(self, caller: Caller) -> list[Claim]:
         """The caller's claims, newest first."""

@@ -1,13 +1,18 @@
 """What relay remembers about work that has begun. It outlives claims and sessions."""
 
+from __future__ import annotations
+
 import time
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from relay.documents.tasks import Task
-from relay.state.edit import Edit
 from relay.state.project import Project
 from relay.workspace import files
+
+if TYPE_CHECKING:
+    from relay.state.edit import Edit
 
 
 @dataclass(frozen=True)

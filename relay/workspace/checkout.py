@@ -1,6 +1,5 @@
 """Where a folder lies in a git checkout, found without starting git."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,10 +58,6 @@ def find_checkout(folder: Path) -> Checkout | None:
             shared = git_dir / "commondir"
             return Checkout(top, git_dir, _follow(shared) if shared.exists() else git_dir)
     return None
-
-
-def git_is_installed() -> bool:
-    return shutil.which("git") is not None
 
 
 def _follow(pointer: Path) -> Path:

@@ -1,6 +1,7 @@
 """The one place that starts git."""
 
 import os
+import shutil
 import subprocess
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -133,6 +134,10 @@ def _repository_variables_hidden() -> Iterator[None]:
             yield
         finally:
             os.environ.update(hidden)
+
+
+def git_is_installed() -> bool:
+    return shutil.which("git") is not None
 
 
 def nul_separated(items: "list[str] | tuple[str, ...]") -> bytes:

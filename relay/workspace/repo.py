@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from relay.errors import Refused
-from relay.workspace.checkout import Checkout, find_checkout, git_is_installed
-from relay.workspace.git import Git
+from relay.workspace.checkout import Checkout, find_checkout
+from relay.workspace.git import Git, git_is_installed
 
 ABSENT = "000000"
 SUBMODULE = "160000"
