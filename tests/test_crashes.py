@@ -17,6 +17,9 @@ CRASH = str(Path(__file__).with_name("crash.py"))
 STRIDE = 1 if os.environ.get("RELAY_TESTS_EVERY_STEP") else 5
 
 
+PENDING = "# Log\n\n## 2026-01-01 10:00 | model=a | task=none\n- Summary: Waiting\n"
+
+
 def finished_on_a_branch(project):
     tree = Folder(Path(project.json("claim", "T2", "--worktree")["worktree"]))
     tree.write({"src/two.py": ""})
@@ -44,20 +47,33 @@ COMMANDS = {
         "restructure --confirm",
     ),
     "land": (finished_on_a_branch, "land T2"),
+    "task edit": (None, "task edit T1 --priority high"),
+    "task import": (
+        lambda project: project.write({"docs/plan.md": "- [ ] Three\n"}),
+        "task import docs/plan.md",
+    ),
+    "note": (claimed, "note Halfway"),
+    "park": (claimed, "session end --park --summary Later"),
+    "fold": (lambda project: project.commit({".relay/pending/1.md": PENDING}), "sync --fold"),
+    "eject": (lambda project: project.ok("connect", "git"), "eject --all"),
 }
 
 
 def state(folder):
     """All that a user can see, less what differs from run to run."""
     files = folder.contents(skip=(".git/", ".relay/run/", ".relay/claims/", ".exchange/.tmp/"))
+    files = {re.sub(r"relay-bak-.*", "", name): text for name, text in files.items()}
     texts = {
-        name: re.sub(rb"\d{4}-\d\d-\d\d( \d\d:\d\d)?|T00[3-9]", b"", text)
+        name: re.sub(rb"\d{4}-\d\d-\d\d[ T:\d]*|T00[3-9]", b"", text)
         for name, text in files.items()
     }
-    if not (folder / ".git").exists():
+    if not (folder / ".git").exists() or not texts:
         return texts
     locks = sorted(path.name for path in folder.path.glob(".relay/claims/*.lock"))
-    return texts, locks, folder.git("log", "--format=%s"), folder.git("status", "--porcelain")
+    notes = [path.read_text().count("Halfway") for path in folder.path.glob(".relay/run/work/T*")]
+    scripts = [os.access(folder / name, os.X_OK) for name in ("verify", ".git/hooks/pre-commit")]
+    git = folder.git("log", "--format=%s"), folder.git("status", "--porcelain")
+    return texts, locks, sum(notes), scripts, git
 
 
 def faulted(folder, line, faults=("kill", "full"), stride=STRIDE):
@@ -75,26 +91,56 @@ def faulted(folder, line, faults=("kill", "full"), stride=STRIDE):
             yield
 
 
+def assert_all_or_nothing(folder, line, repeatable=False):
+    old, seen, repeated = state(folder), [], []
+
+    for _ in faulted(folder, line):
+        folder.relay("task", "list")
+        seen.append(state(folder))
+        if seen[-1] == old or repeatable:
+            folder.ok(*line.split())
+            repeated.append(state(folder))
+
+    new = state(folder)
+    assert new != old
+    assert seen
+    assert [one for one in seen if one not in (old, new)] == []
+    assert [one for one in repeated if one != new] == []
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_kill_or_a_full_disk_leaves_the_old_state_or_the_new(project, name):
     prepare, line = COMMANDS[name]
     project.ok("task", "add", "One")
     project.ok("task", "add", "Two")
     (prepare or id)(project)
-    old, seen, repeated = state(project), [], []
 
-    for _ in faulted(project, line):
-        project.ok("task", "list")
-        seen.append(state(project))
-        if seen[-1] == old or name in ("session end", "land", "claim"):
-            project.ok(*line.split())
-            repeated.append(state(project))
+    assert_all_or_nothing(
+        project, line, repeatable=name in ("session end", "land", "claim", "park")
+    )
 
-    new = state(project)
-    assert new != old
-    assert seen
-    assert [one for one in seen if one not in (old, new)] == []
-    assert [one for one in repeated if one != new] == []
+
+def test_setting_up_is_all_or_nothing(folder):
+    assert_all_or_nothing(folder, "init --preset minimal")
+
+
+def test_onboarding_is_all_or_nothing(repo):
+    repo.commit({"AGENTS.md": "Be brief.\n"})
+
+    assert_all_or_nothing(repo, "onboard", repeatable=True)
+
+
+def test_work_that_was_half_cleared_away_stays_parked_whole(project):
+    project.ok("task", "add", "One")
+    claimed(project)
+    project.write({"src/two.py": ""})
+    line = "session end --task T1 --park --clean --summary Later"
+
+    for _ in faulted(project, line, ["kill"], stride=1):
+        project.ok(*line.split())
+        saved = project.git("diff", "--name-only", "relay/parked/T001^", "relay/parked/T001")
+        assert (saved.split(), project.dirty) == (["src/one.py", "src/two.py"], [])
+        assert project.read("LOG.md").count("Later") == 1
 
 
 def test_a_killed_publish_leaves_a_sound_store(folder, monkeypatch):

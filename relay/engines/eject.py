@@ -95,7 +95,7 @@ def _backups(edit: Edit, name: str) -> list[str]:
 
 def _leave_git(edit: Edit) -> list[str]:
     if hook := connect.own_git_hook(edit):
-        hook.unlink()
+        edit.store(hook, None)
     if (repo := edit.repo) is None:
         return []
     unregister_driver(repo)

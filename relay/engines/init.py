@@ -11,6 +11,7 @@ from relay.projection import presets, scaffold
 from relay.projection.scaffold import Piece
 from relay.state import layout, survey
 from relay.state.project import Project, Root
+from relay.workspace import transaction
 from relay.workspace.git import Git, git_is_installed
 from relay.workspace.repo import open_repo
 
@@ -33,6 +34,7 @@ def init(
     name = " ".join(arguments.text("The name", name or folder.name).split())
     arguments.choice("The language", lang, ("en", "zh"))
     from_preset, notices = presets.preset_pieces(presets.find_preset(preset), name)
+    transaction.recover(Project(folder).run_dir)
     _require_no_work(folder, force)
     folder.mkdir(parents=True, exist_ok=True)
     if git_is_installed():

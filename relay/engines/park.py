@@ -31,7 +31,7 @@ def give_up(ending: Ending, waiting: Waiting) -> Ended:
     project, handoff = ending.project, ending.handoff
     is_repeat = ending.claim is None and ending.earlier_entry() is not None
     failing = "" if is_repeat else _failing_tests(ending, waiting)
-    saved, notices = _save_work(ending)
+    saved, notices = _save_work(ending, is_repeat)
     held = read_held(project, ending.name)
     evidence = [
         ("Failing", failing),
@@ -42,8 +42,6 @@ def give_up(ending: Ending, waiting: Waiting) -> Ended:
     with editing(project) as edit:
         if not is_repeat:
             next_task = ending.record(edit, evidence, [change.path for change in saved.changes])
-            # On its own first: the handoff must stand even if a hook refuses the commit.
-            edit.apply()
         if held and saved.ref and held.tree == saved.code_tree:
             write_held(project, replace(held, parked=saved.ref))
         ended = _commit_documents(edit, ending, Ended(ending.task_id, ending.outcome))
@@ -77,12 +75,13 @@ def _failing_tests(ending: Ending, waiting: Waiting) -> str:
     return some([*(test.id for test in outcomes(results, FAILED)), *problems], 10)
 
 
-def _save_work(ending: Ending) -> tuple[Keepsake, list[str]]:
+def _save_work(ending: Ending, is_repeat: bool) -> tuple[Keepsake, list[str]]:
     if ending.project.repo is None:
         return Keepsake(), []
     message = f"Unfinished: {ending.message(history.SKIPPED)}"
     try:
-        saved = keepsake.keep(ending.project, selection_for(ending), PARKED + ending.name, message)
+        ref = PARKED + ending.name
+        saved = keepsake.keep(ending.project, selection_for(ending), ref, message, again=is_repeat)
     except GitError as error:
         return Keepsake(), [f"The work is only in the working tree. {error.message}"]
     notices = []
@@ -100,6 +99,7 @@ def _save_work(ending: Ending) -> tuple[Keepsake, list[str]]:
 
 
 def _commit_documents(edit: Edit, ending: Ending, ended: Ended) -> Ended:
+    """If they cannot be committed they are still written, when the edit ends."""
     if (repo := edit.repo) is None or not edit.manifest.auto_commit:
         reason = "autoCommit is off" if repo else edit.why_no_git
         return replace(ended, notices=(f"Nothing was committed: {reason}.",))
@@ -109,7 +109,7 @@ def _commit_documents(edit: Edit, ending: Ending, ended: Ended) -> Ended:
     try:
         repo.require_writable()
         for path in paths:
-            text = files.decode_loosely(files.read_bytes(edit.root / path) or b"")
+            text = edit.loose_text(path)
             if any(
                 secrets.EXCUSE not in text.split("\n")[line - 1] for line, _ in secrets.find(text)
             ):

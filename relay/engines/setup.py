@@ -91,7 +91,6 @@ def install(project: Project, pieces: list[Piece], subject: str | None, result: 
         return _write(Edit(project.root), pieces, result)
     with editing(project) as edit:
         result = _write(edit, pieces, result)
-        edit.apply()
         if (repo := edit.repo) is None:
             return _noting(result, f"Nothing was committed: {edit.why_no_git}.")
         register_driver(repo)

@@ -20,8 +20,13 @@ class Keepsake:
     code_tree: str = ""
 
 
-def keep(project: Project, selection: Selection, ref: str, message: str) -> Keepsake:
-    """Save the uncommitted changes, less secrets and the protocol's documents."""
+def keep(
+    project: Project, selection: Selection, ref: str, message: str, *, again: bool = False
+) -> Keepsake:
+    """Save the uncommitted changes, less secrets and the protocol's documents.
+
+    With `again`, a ref that has them all stays: the rest of its work may be half cleared away.
+    """
     repo = project.require_repo()
     with staging(repo, quarantine=True) as stage:
         snapshot = take_snapshot(project, stage, selection)
@@ -40,7 +45,10 @@ def keep(project: Project, selection: Selection, ref: str, message: str) -> Keep
         stage.remove([change.path for change in changes if change.deleted])
         tree = stage.tree()
     previous = repo.resolve(parked_refs(repo).get(ref.removeprefix(PARKED), ref))
-    if repo.ask("rev-parse", "-q", "--verify", f"{ref}^{{tree}}") != tree:
+    paths = {change.path for change in changes}
+    if not repo.resolve(ref) or any(
+        one.path in paths or not again for one in repo.changes(ref, tree)
+    ):
         # The earlier keepsake stays reachable: it may hold work that this one lacks.
         parents = filter(None, (snapshot.head, previous))
         repo.run("update-ref", ref, store_commit(repo, tree, parents, message))

@@ -87,8 +87,10 @@ class Edit(Project):
         self._writes.clear()
 
     def apply(self, commit: "Step | None" = None) -> str | None:
-        writes, self._writes = list(self._writes.values()), {}
-        return transaction.apply(self.run_dir, writes, commit)
+        """If the commit fails the changes are undone, and stay collected for another try."""
+        made = transaction.apply(self.run_dir, list(self._writes.values()), commit)
+        self.discard()
+        return made
 
     def refuse_case_twin(self, name: str) -> None:
         """Two names that differ only by case are one file on macOS and Windows."""

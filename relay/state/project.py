@@ -47,7 +47,13 @@ def existing_folder(path: Root) -> Path:
     return folder
 
 
+def recover(start: Root = None) -> None:
+    """Clean up after a crash, which may have been in the making or removing of the manifest."""
+    transaction.recover(Project(find_root(start) or existing_folder(start)).run_dir)
+
+
 def open_project(start: Root = None) -> Project:
+    recover(start)
     if (root := find_root(start)) is None:
         raise RelayError(
             f"{existing_folder(start)} is not in a relay project: there is no {layout.MANIFEST}.",
@@ -55,7 +61,6 @@ def open_project(start: Root = None) -> Project:
             "or name the project with --root.",
         )
     project = Project(root)
-    transaction.recover(project.run_dir)
     _ = project.manifest  # A broken or newer manifest stops every command before it writes.
     return project
 

@@ -4,7 +4,6 @@ A journal is written before the first file changes. Whoever takes the lock next 
 journal undoes the step, unless its commit was made: then it completes the step.
 """
 
-import base64
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -95,15 +94,9 @@ def apply(state: Path, writes: list[Write], commit: "Step | None" = None) -> str
 
 def _journal(writes: list[Write], commit: "Step | None") -> dict[str, Any]:
     journal: dict[str, Any] = {"pid": os.getpid(), "commit": None}
-    journal["files"] = [
-        {
-            "path": str(write.path),
-            "old": None if write.old is None else base64.b64encode(write.old).decode(),
-            "times": None if write.old is None else [write.path.stat().st_mtime] * 2,
-            "new": files.digest(write.new),
-        }
-        for write in writes
-    ]
+    journal["files"] = [*map(_entry, writes)]
+    folders = {one for write in writes for one in write.path.parents if not one.exists()}
+    journal["newFolders"] = sorted(map(str, folders), reverse=True)
     if commit:
         journal["commit"] = {
             "root": str(commit.repo.root),
@@ -111,6 +104,17 @@ def _journal(writes: list[Write], commit: "Step | None") -> dict[str, Any]:
             **commit.record,
         }
     return journal
+
+
+def _entry(write: Write) -> dict[str, Any]:
+    import base64
+
+    entry: dict[str, Any] = {"path": str(write.path), "old": None, "new": files.digest(write.new)}
+    if write.old is not None:
+        before = write.path.stat()
+        entry["old"] = base64.b64encode(write.old).decode()
+        entry.update(modified=before.st_mtime, mode=before.st_mode & 0o7777)
+    return entry
 
 
 def _settle(state: Path, *, completed: bool = False, crashed: bool = True) -> None:
@@ -122,6 +126,9 @@ def _settle(state: Path, *, completed: bool = False, crashed: bool = True) -> No
     if not completed:
         for entry in reversed(journal["files"]):
             _undo(entry, journal["pid"], crashed)
+        for folder in journal["newFolders"]:
+            with suppress(OSError):
+                Path(folder).rmdir()
     (state / _COMMITTER).unlink(missing_ok=True)
     (state / _JOURNAL).unlink()
 
@@ -165,6 +172,8 @@ def _patiently(update_index: Callable[[], None]) -> None:
 
 
 def _undo(entry: dict[str, Any], pid: int, crashed: bool) -> None:
+    import base64
+
     path = Path(entry["path"])
     with suppress(OSError):
         files.temporary_twin(path, pid).unlink()
@@ -172,9 +181,9 @@ def _undo(entry: dict[str, Any], pid: int, crashed: bool) -> None:
     current = files.read_bytes(path)
     # After a crash, a file that holds anything else has since been edited by a person.
     if current != old and (not crashed or files.digest(current) == entry["new"]):
-        _put(path, old)
-        if entry["times"]:
-            os.utime(path, tuple(entry["times"]))
+        _put(path, old, entry.get("mode"))
+        if old is not None:
+            os.utime(path, (entry["modified"],) * 2)
 
 
 def _put(path: Path, content: bytes | None, mode: int | None = None) -> None:
