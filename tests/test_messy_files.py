@@ -1,5 +1,6 @@
 """Files as people save them give the same answers, or a message that names the cause."""
 
+import re
 import sys
 
 import pytest
@@ -49,6 +50,16 @@ def test_what_cannot_be_read_for_sure_is_named_and_left_alone(legacy, encode, sa
 
     assert said in legacy.fails("task", "add", "New")
     assert (legacy / "TASKS.md").read_bytes() == content
+
+
+def test_spaces_pasted_from_a_web_page_hide_nothing(project):
+    task = "- [ ] T1 One\n  Priority: high\n"
+    entry = "## 2026-01-01 10:00 | model=a | task=T1\n- Dead end: Polling\n"
+    project.append("TASKS.md", re.sub(r"(?<=[^\s\[]) ", "\u00a0", task))
+    project.append("LOG.md", entry.replace(" ", "\u00a0"))
+
+    assert project.json("task", "show", "T1")["task"]["priority"] == "high"
+    assert "2026-01-01 T001: Polling" in project.ok("session", "start")
 
 
 def test_an_ambiguous_date_is_warned_about(legacy):

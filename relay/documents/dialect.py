@@ -22,6 +22,7 @@ CHINESE = {
     "superseded": "已废弃",
 }
 _ENGLISH = {chinese: english.lower() for english, chinese in CHINESE.items()}
+_ENGLISH |= dict.fromkeys(("Dead ends", "Dead-end"), "dead end")
 
 
 def word(english: str, language: str) -> str:
@@ -30,7 +31,7 @@ def word(english: str, language: str) -> str:
 
 def canonical(label: str) -> str:
     """A label of either dialect, as lower-case English."""
-    return _ENGLISH.get(label) or label.lower()
+    return _ENGLISH.get(label) or " ".join(label.lower().split())
 
 
 def language_of(text: str, labels: tuple[str, ...], default: str) -> str:

@@ -17,6 +17,8 @@ _TOKEN = re.compile(rf"{_STRING}|{_COMMENT}|[{{}}\[\],:]|[^\s{{}}\[\],:\"/]+")
 
 def loads(text: str, name: str, *, comments: bool = False) -> Any:
     """Parse JSON, or say where it is broken."""
+    if not text.strip():
+        raise RelayError(f"{name} is empty.", "Restore its content, which must be JSON.")
     if comments:
         text = _blank(text, rf"{_STRING}|({_COMMENT})")
         text = _blank(text, rf"{_STRING}|(,)(?=\s*[}}\]])")
@@ -30,7 +32,9 @@ def loads(text: str, name: str, *, comments: bool = False) -> Any:
     except RecursionError:
         raise _too_deep(name) from None
     except ValueError:
-        raise RelayError(f"{name} holds NaN, Infinity or a huge number.", "Correct it.") from None
+        raise RelayError(
+            f"{name} holds NaN, Infinity or a huge number.", "Put a plain number there."
+        ) from None
     check_depth(value, name)
     return value
 

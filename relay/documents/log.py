@@ -7,12 +7,12 @@ from datetime import datetime
 from functools import cached_property
 
 from relay.documents import dialect
-from relay.documents.markdown import now, parse_time
+from relay.documents.markdown import SPACE, now, parse_time
 from relay.documents.records import Record, Records, bullets
 from relay.documents.tasks import task_id
 
 _HEADER = re.compile(
-    r"##[ \t]([^|｜\n]*)[|｜]\s?model ?[=:：]([^|｜\n]*)[|｜]\s?task ?[=:：]\s?"
+    rf"##{SPACE}([^|｜\n]*)[|｜]\s?model ?[=:：]([^|｜\n]*)[|｜]\s?task ?[=:：]\s?"
     r"(?:[Tt](\d{1,9}))?([^|｜\r\n]*)"
 )
 _POINTER = re.compile(r"^<!-- relay:log-archive:([^\n>]*)-->", re.MULTILINE)

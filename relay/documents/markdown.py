@@ -11,12 +11,14 @@ from typing import NamedTuple
 
 from relay.documents import dialect
 
+# Text pasted from a web page, or typed in Chinese, has other spaces.
+SPACE = r"[ \t\u00a0\u3000]"
 DATE = r"\d{4}[-/.年] ?\d{1,2}[-/.月] ?\d{1,2}日?"
-TIME = rf"{DATE}(?:[ T]+\d{{1,2}}[:：]\d\d(?::\d\d)?(?:Z| UTC)?)?"
+TIME = rf"{DATE}(?:[ T\u00a0]+\d{{1,2}}[:：]\d\d(?::\d\d)?(?:Z| UTC)?)?"
 
 _OPENER = re.compile(r"^[ \t]*(<!--|`{3,}(?=[^`\n]*$)|~{3,})", re.MULTILINE)
-_FIELD = re.compile(r"[ \t]*(?:[-*+][ \t]+)?\**([^\s:：>*][^:：*]{0,30}?)\**[ \t]?[:：]\**(.*)")
-_HEADING = re.compile(r"^#{1,6}[ \t]+([^\r\n]*)", re.MULTILINE)
+_FIELD = re.compile(r"\s*(?:[-*+]\s+)?\**([^\s:：>*][^:：*]{0,30}?)\**\s?[:：]\**(.*)")
+_HEADING = re.compile(rf"^#{{1,6}}{SPACE}+([^\r\n]*)", re.MULTILINE)
 
 
 class Field(NamedTuple):

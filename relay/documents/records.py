@@ -8,9 +8,9 @@ from itertools import chain, pairwise, takewhile
 from typing import Any, Generic, TypeVar
 
 from relay.documents import dialect
-from relay.documents.markdown import Markdown, continued, read_fields
+from relay.documents.markdown import SPACE, Markdown, continued, read_fields
 
-_BOUNDARY = re.compile(r"\n(?:#{1,2}[ \t]|<!-- relay:log-archive:)")
+_BOUNDARY = re.compile(rf"\n(?:##?{SPACE}|<!-- relay:log-archive:)")
 
 
 @dataclass(frozen=True)

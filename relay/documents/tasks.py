@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from relay.documents import dialect
-from relay.documents.markdown import TIME, Markdown, continued, newline_of, read_fields
+from relay.documents.markdown import SPACE, TIME, Markdown, continued, newline_of, read_fields
 from relay.errors import RelayError
 
 OPEN, CLAIMED, DONE, DROPPED = " ", "~", "x", "-"
@@ -16,7 +16,7 @@ PRIORITIES = ("high", "normal", "low")
 _SECTIONS = {CLAIMED: "In progress", OPEN: "To do", DONE: "Done", DROPPED: "Done"}
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])"
 _ID = r"[Tt](\d{1,9})(?![A-Za-z0-9_]|[.-]\d)"
-_LEAD = rf"([ \t]*){_BULLET}[ \t]*\[([ xX~-])\][ \t]*(?:\*\*)?{_ID}"
+_LEAD = rf"([ \t]*){_BULLET}{SPACE}*\[([ xX~-])\]{SPACE}*(?:\*\*)?{_ID}"
 _TASK_LINE = re.compile(rf"\n{_LEAD}")
 _HEAD = re.compile(rf"^{_LEAD}(?:\*\*)?[:：.]?([^\r\n]*)", re.MULTILINE)
 _BODY = re.compile(
@@ -25,7 +25,7 @@ _BODY = re.compile(
 )
 _STAMP = re.compile(rf"(?<=\s)(\\*)\(((?:[^()\n]{{1,100}}, )?{TIME})\)$")
 _NEAR_MISS = (
-    rf"\n(?!- \[[ x]\] T\d{{1,9}} )[ \t]*(?:{_BULLET}[ \t]*)?"
+    rf"\n(?!- \[[ x]\] T\d{{1,9}} ){SPACE}*(?:{_BULLET}{SPACE}*)?"
     r"(?:[\[【（(][^\]】）)\n]{0,3}[\]】）)][ \t\u00a0\u3000]*[\[`#]?|(?<=[-*+] ))[TtＴ]-?\d+"
 )
 _CHECKBOX = rf"(?m)^([ \t]*){_BULLET}[ \t]+\[([ xX~-])\][ \t]+(\S[^\r\n]*)"

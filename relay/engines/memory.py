@@ -35,8 +35,8 @@ def terms_for(project: Project, task: Task | None, files: Sequence[str]) -> list
 
 def lines_labelled(entries: Sequence[Entry], label: str) -> list[tuple[Entry, str]]:
     # Most entries have no such line, and looking for the word is far quicker than parsing.
-    english, chinese = label[1:], dialect.word(label, "zh")
-    likely = (entry for entry in entries if english in entry.block or chinese in entry.block)
+    english, chinese = label.lower().split()[0], dialect.word(label, "zh")
+    likely = (one for one in entries if english in one.block.lower() or chinese in one.block)
     return [(entry, text) for entry in likely for text in entry.values(label.lower())]
 
 

@@ -118,7 +118,7 @@ class Project:
 
     @property
     def name(self) -> str:
-        return self.manifest.project_name or self.root.name
+        return " ".join(self.manifest.project_name.split()) or self.root.name
 
     @cached_property
     def language(self) -> str:
