@@ -35,7 +35,7 @@ function paged(items, draw) {
 function taskCard(task) {
   const urgent = !task.grade && task.priority !== "normal" && task.priority;
   const after = task.state === "waiting" && `after ${task.after.join(", ")}`;
-  return card(task.state, make("b", {}, task.id), ` ${task.title}`, badge(task.grade || urgent), quiet(task.holder, after, task.detail));
+  return card(task.state, make("b", {}, task.id), ` ${task.title} `, badge(task.grade || urgent), quiet(task.holder, after, task.detail));
 }
 
 function columns(tasks) {
@@ -44,6 +44,14 @@ function columns(tasks) {
     return own.length && make("div", {}, make("h3", { class: state }, `${label} · ${own.length}`), paged(own, taskCard));
   });
   return tasks.length ? drawn.filter(Boolean) : [quiet("None.")];
+}
+
+// An edge that skips columns runs between the rows, or it would seem to end at a task that it passes.
+function edge(from, to) {
+  const bend = (x, start, end) => `C${x + 22},${start} ${x + 10},${end} ${x + 32},${end}`;
+  const [x, start, end, between] = [from.x + 168, from.y + 14, to.y + 14, from.y + 33];
+  const route = to.x - from.x === 200 ? bend(x, start, end) : `${bend(x, start, between)} H${to.x - 32} ${bend(to.x - 32, between, end)}`;
+  return make("path", { d: `M${x},${start} ${route}` });
 }
 
 function graph(tasks) {
@@ -71,10 +79,7 @@ function graph(tasks) {
     places.set(task.id, { x: depth * 200 + 2, y: rows[depth] * 38 - 36 });
   }
   const edges = shown.flatMap((task) =>
-    task.after.filter((id) => places.has(id)).map((id) => {
-      const [from, to] = [places.get(id), places.get(task.id)];
-      return make("path", { d: `M${from.x + 168},${from.y + 14} C${from.x + 190},${from.y + 14} ${to.x - 22},${to.y + 14} ${to.x},${to.y + 14}` });
-    }),
+    task.after.filter((id) => places.has(id)).map((id) => edge(places.get(id), places.get(task.id))),
   );
   const nodes = shown.map((task) => {
     const { x, y } = places.get(task.id);
@@ -83,7 +88,7 @@ function graph(tasks) {
     const clipped = make("svg", { x, y, width: 164, height: 28 }, label);
     return make("g", { class: task.state }, make("title", {}, about), make("rect", { x, y, width: 168, height: 28, rx: 5 }), clipped);
   });
-  const size = { width: rows.length * 200 - 28, height: Math.max(...rows.filter(Boolean)) * 38 - 6 };
+  const size = { width: rows.length * 200 - 28, height: Math.max(...rows.filter(Boolean)) * 38 };
   const cut = withEarlier.size > shown.length && quiet(`Showing ${shown.length} of ${withEarlier.size}; filter to see others.`);
   return [cut, make("svg", size, ...edges, ...nodes)].filter(Boolean);
 }
@@ -106,11 +111,11 @@ function timeline(sessions) {
 }
 
 const attentionCard = (one) =>
-  card(one.kind, make("b", {}, one.task), badge(one.kind), ` ${one.detail} `, make("code", {}, one.fix),
+  card(one.kind, make("b", {}, one.task), " ", badge(one.kind), ` ${one.detail} `, make("code", {}, one.fix),
     one.diff && make("details", {}, make("summary", {}, "The held change"), make("pre", { tabindex: 0 }, one.diff)));
 const deadEndCard = (one) => card("", one.text, quiet(one.when, one.task, one.model));
 const decisionCard = (one) =>
-  card("", one.title, badge(!one.current && "superseded"), quiet(one.when, one.why, one.rejected && `Rejected: ${one.rejected}`));
+  card("", `${one.title} `, badge(!one.current && "superseded"), quiet(one.when, one.why, one.rejected && `Rejected: ${one.rejected}`));
 const sessionCard = (one) => card(one.outcome.replace(/\W/g, ""), one.summary, quiet(one.when, one.model, one.task, one.outcome));
 
 function draw() {
