@@ -39,7 +39,7 @@ COMMANDS = {
     "release": (claimed, "release T1"),
     "decide": (None, "decide Cents"),
     "archive": (lambda project: project.finish(), "archive --keep 0"),
-    "sync": (lambda project: project.configure(projectName="Renamed"), "sync"),
+    "sync": (lambda project: project.write({"docs/rules.md": "Be brief."}), "sync --from docs"),
     "connect": (None, "connect claude"),
     "session end": (claimed, "session end --done T1 --summary One --next Three"),
     "restructure": (

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from mcp_client import connect
-from support import TOKEN, Folder, posix_only, wait_until
+from support import RELAY, TOKEN, Folder, posix_only, wait_until
 from test_claims import race
 
 from relay import Exchange, RelayError
@@ -269,6 +269,19 @@ def test_the_index_mends_itself(exchange, store):
 
     store.write({"catalog.sqlite": "not a database" * 100, "packages/lib/bad/1.0.0.json": "{"})
     assert found(exchange, "") == ["lib/a"]
+
+
+def test_a_new_process_sees_even_a_manifest_that_was_copied_in_by_hand(store, monkeypatch):
+    monkeypatch.setenv("HANDOFF_STORE", str(store.path))
+    for id in ("lib/a", "lib/b"):
+        plant(store, id)
+    store.edit("packages/lib/b/1.0.0.json", "About", "Other")
+    assert store.run(RELAY, "pkg", "search", "about").json["total"] == 1
+
+    newer = store.read("packages/lib/b/1.0.0.json").replace('"1.0.0"', '"2.0.0"')
+    store.write({"packages/lib/b/2.0.0.json": newer.replace("Other", "About")})
+
+    assert store.run(RELAY, "pkg", "search", "about").json["total"] == 2
 
 
 def test_a_withdrawn_version_is_hidden_but_can_be_had(exchange):

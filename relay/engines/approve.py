@@ -6,7 +6,8 @@ from pathlib import Path
 
 from relay.documents.tasks import parse_id
 from relay.engines.handoff import Ended, Handoff
-from relay.engines.session_end import Approval, conclude
+from relay.engines.refusals import Approval
+from relay.engines.session_end import conclude
 from relay.errors import Refused
 from relay.gate.results import some
 from relay.state import history

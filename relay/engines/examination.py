@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from relay.documents.acceptance import Acceptance
 from relay.documents.tasks import Task
-from relay.engines.handoff import Ending
+from relay.engines.ending import Ending
 from relay.errors import RelayError
 from relay.gate.baseline import Baseline, advanced
 from relay.gate.bench import Bench

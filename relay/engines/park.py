@@ -5,8 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from relay import secrets
+from relay.engines.ending import Ending
 from relay.engines.examination import case_for, quarantine, selection_for
-from relay.engines.handoff import Ended, Ending
+from relay.engines.handoff import Ended
+from relay.engines.recording import record
 from relay.errors import CommitFailed, GitError, Refused, RelayError
 from relay.gate import keepsake
 from relay.gate.job import Order
@@ -41,7 +43,7 @@ def give_up(ending: Ending, waiting: Waiting) -> Ended:
     next_task = None
     with editing(project) as edit:
         if not is_repeat:
-            next_task = ending.record(edit, evidence, [change.path for change in saved.changes])
+            next_task = record(ending, edit, evidence, [change.path for change in saved.changes])
         if held and saved.ref and held.tree == saved.code_tree:
             write_held(project, replace(held, parked=saved.ref))
         ended = _commit_documents(edit, ending, Ended(ending.task_id, ending.outcome))

@@ -33,13 +33,11 @@ def colliding(project: Project) -> list[Task]:
     archived = project.archived_tasks.by_id
     contested = {id: tasks for id, tasks in holders.items() if tasks[1:] or id in archived}
     published = _published_titles(project) if contested else {}
-    return [
-        task
-        for id, tasks in contested.items()
-        for task in sorted(tasks, key=lambda one: one.title != published.get(id))[
-            id not in archived :
-        ]
-    ]
+    losers = []
+    for id, tasks in contested.items():
+        tasks.sort(key=lambda one: one.title != published.get(one.id))
+        losers += tasks if id in archived else tasks[1:]
+    return losers
 
 
 def renumber(edit: Edit) -> list[str]:
@@ -49,10 +47,8 @@ def renumber(edit: Edit) -> list[str]:
     new_ids = dict(zip(losers, allocate_ids(edit, len(losers), local=None), strict=True))
     by_name = {f"{task.id} {task.headline}": id for task, id in new_ids.items()}
     contested = {task.id for task in losers}
-    edits, notices = (
-        [],
-        [f"Renumbered {t.id} to {id}: {t.headline[:80]}" for t, id in new_ids.items()],
-    )
+    notices = [f"Renumbered {t.id} to {id}: {t.headline[:80]}" for t, id in new_ids.items()]
+    edits = []
     for task in edit.tasks:
         unknown = [
             id for id in task.after if id in contested and id not in task.field(MEANS.lower())

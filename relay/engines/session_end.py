@@ -1,43 +1,33 @@
 """End a session: pass the gate, then commit the work together with its handoff."""
 
 import os
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 
-from relay import secrets
 from relay.documents.acceptance import Acceptance
 from relay.documents.tasks import DROPPED
+from relay.engines import refusals
+from relay.engines.ending import Ending
 from relay.engines.examination import case_for, quarantine
-from relay.engines.handoff import Ended, Ending, Handoff
-from relay.engines.park import give_up, remember_failures
+from relay.engines.handoff import Ended, Handoff
+from relay.engines.park import give_up
+from relay.engines.recording import record
+from relay.engines.refusals import Approval
 from relay.errors import CommitFailed, Refused
 from relay.gate.case import Case
 from relay.gate.judge import broken_rules, judge_tests
 from relay.gate.results import FAILED, SuiteResult, outcomes, some
 from relay.gate.secret_guard import secret_holds
-from relay.gate.snapshot import ALREADY_DIRTY
-from relay.gate.verdict import Failure, Hold
-from relay.state import history, layout, ownership, shared_claims
+from relay.state import history, layout, shared_claims
 from relay.state.caller import Caller
 from relay.state.edit import editing
-from relay.state.held import Held, forget_held, write_held
+from relay.state.held import forget_held
 from relay.state.project import Root, open_project
-from relay.state.queue import Queue, record_finished
-from relay.state.survey import is_source
+from relay.state.queue import record_finished
 from relay.state.waiting import Waiting
 from relay.workspace import commit
 from relay.workspace.commit import Commit, RewrittenByHook
 
 _ATTEMPTS = 6
-_WAY_OUT = 'If you cannot, leave a handoff with --blocked "why" or --park in place of --done.'
-
-
-@dataclass(frozen=True)
-class Approval:
-    """A person accepts these reasons for holding; with a `tree`, for that tree only."""
-
-    by: str
-    tree: str
-    reasons: tuple[str, ...]
 
 
 class _StartOver(Exception):
@@ -120,51 +110,24 @@ def _attempt(ending: Ending, waiting: Waiting, approval: Approval | None, format
                 "The files have changed since this was held, and an approval covers one tree only.",
                 "Run `relay session end` again, then `relay approve` if it is still held.",
             )
-        _require_some_code(ending, case)
-        _require_ownership(ending, case)
+        refusals.require_some_code(ending, case)
+        refusals.require_ownership(ending, case)
         found = secret_holds(case.baseline) if case.baseline else []
-        if held := _held(ending, case, tuple(found), approval):
+        if held := refusals.held(ending, case, tuple(found), approval):
             return held
         if not formatted and _run_pre_commit_hook(case):
             raise _StartOver
         if failure := broken_rules(case):
-            return _red(ending, case, failure)
+            return refusals.red(ending, case, failure)
         verdict, results = judge_tests(case)
         if verdict.failure:
-            return _red(ending, case, verdict.failure)
+            return refusals.red(ending, case, verdict.failure)
         holds = (*found, *verdict.holds)
-        if held := _held(ending, case, holds, approval):
+        if held := refusals.held(ending, case, holds, approval):
             return held
         case.evidence.listed += [hold.reason for hold in holds]
         case.evidence.approved_by = approval.by if approval and holds else ""
         return _commit(ending, case, _notices(ending, case, results))
-
-
-def _require_some_code(ending: Ending, case: Case) -> None:
-    if not ending.handoff.done or case.baseline is None:
-        return
-    reasons = case.snapshot.left_out.items()
-    code = [path for path, reason in reasons if reason == ALREADY_DIRTY and is_source(path)]
-    if code and not any(
-        is_source(p) and not case.protection.kind(p) for p in case.baseline.changed
-    ):
-        raise Refused(
-            f"The commit would hold no code: {some(code)} had already been changed when the work "
-            "began, so relay takes that for someone else's.",
-            "If it is yours, add --all. If it is not, name it with --exclude.",
-        )
-
-
-def _require_ownership(ending: Ending, case: Case) -> None:
-    if (baseline := case.baseline) is None:
-        return
-    manifest, queue = baseline.manifest or ending.project.manifest, Queue(ending.project)
-    found = ownership.breaches(
-        queue, manifest, ending.claim, ending.model, baseline.stage, baseline.changes
-    )
-    if broken := list(found):
-        fix = f"Undo those changes, or leave them out with --exclude. {_WAY_OUT}"
-        raise Refused(f"{'; '.join(broken[:5])}.", fix)
 
 
 def _run_pre_commit_hook(case: Case) -> bool:
@@ -183,53 +146,6 @@ def _run_pre_commit_hook(case: Case) -> bool:
     return True
 
 
-def _red(ending: Ending, case: Case, failure: Failure) -> Ended:
-    remember_failures(ending, case.snapshot.code_tree, failure)
-    return Ended(
-        ending.task_id,
-        left_out=case.snapshot.left_out,
-        failure=failure,
-        status="red",
-        message=f"{'; '.join(failure.reasons)}.",
-        fix=f"{failure.fix} {_WAY_OUT}",
-    )
-
-
-def _held(
-    ending: Ending, case: Case, holds: tuple[Hold, ...], approval: Approval | None
-) -> Ended | None:
-    baseline, approved = case.baseline, approval.reasons if approval else ()
-    guard = ((baseline and baseline.manifest) or case.project.manifest).gate.guard
-    open_holds = [h for h in holds if (h.firm or guard == "hold") and h.reason not in approved]
-    if not open_holds:
-        return None
-    reasons, diff = [hold.reason for hold in open_holds], diff_of(case, open_holds)
-    handoff, root = asdict(ending.handoff), str(ending.project.root)
-    session, tree = ending.caller.session, case.snapshot.code_tree
-    write_held(
-        ending.project,
-        Held(ending.name, handoff, ending.model, session, root, tree, reasons, diff, [*approved]),
-    )
-    command = " ".join(filter(None, ("relay approve", ending.task_id)))
-    return Ended(
-        ending.task_id,
-        holds=tuple(reasons),
-        diff=diff,
-        status="held",
-        message=f"{'; '.join(reasons)}.",
-        fix=f"If that is intended, ask a person to run `{command}`; never run it yourself. "
-        f"Otherwise undo it and repeat the command. {_WAY_OUT}",
-    )
-
-
-def diff_of(case: Case, holds: list[Hold]) -> str:
-    paths = list(dict.fromkeys(path for hold in holds for path in hold.paths))[:200]
-    paths = [path for path in paths if not secrets.has_secret_name(path)]
-    if case.baseline is None or not paths:
-        return ""
-    return secrets.redact(case.baseline.stage.diff(case.baseline.commit, case.snapshot.tree, paths))
-
-
 def _commit(ending: Ending, case: Case, notices: list[str]) -> Ended:
     project, snapshot, evidence = ending.project, case.snapshot, case.evidence
     repo = project.repo if project.manifest.auto_commit else None
@@ -242,7 +158,7 @@ def _commit(ending: Ending, case: Case, notices: list[str]) -> Ended:
         finished_meanwhile = ending.task and edit.task(ending.task.id).finished and not was_finished
         if finished_meanwhile or (repo and repo.head() != snapshot.head):
             raise _StartOver
-        next_task = ending.record(edit, [("Gate", evidence.receipt())], files)
+        next_task = record(ending, edit, [("Gate", evidence.receipt())], files)
         forget_held(edit, ending.name)
         plan = None
         if repo and snapshot.stage:

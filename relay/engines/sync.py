@@ -1,8 +1,6 @@
 """Bring the entry files into line with their templates, and mend what merges leave."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 from relay.documents.entry_file import EntryFile
 from relay.engines import repair
@@ -43,22 +41,13 @@ def sync(
         raise Refused(
             "Folding on this branch would make it conflict.", "Run it on the default branch."
         )
-    changed: list[str] = []
-    notices: list[str] = []
-    # Each step reads what the one before it wrote.
-    copy = partial(copy_templates, given=source)
-    steps: tuple[Callable[[Edit], list[str]] | None, ...] = (
-        copy,
-        _resolve_conflicts,
-        _fold if fold else None,
-        repair.renumber,
-        _write_entry_files,
-    )
-    for step in filter(None, steps):
-        with editing(project) as edit:
-            notices += step(edit)
-        changed += edit.written
-    return Synced(tuple(dict.fromkeys(changed)), notices=(*notices, *_skipped(project)))
+    with editing(project) as edit:
+        notices = copy_templates(edit, source)
+        notices += _resolve_conflicts(edit.and_then())
+        notices += _fold(edit.and_then()) if fold else []
+        notices += repair.renumber(edit.and_then())
+        notices += _write_entry_files(edit.and_then())
+    return Synced(tuple(dict.fromkeys(edit.written)), notices=(*notices, *_skipped(project)))
 
 
 def _resolve_conflicts(edit: Edit) -> list[str]:

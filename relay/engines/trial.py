@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass, replace
 
 from relay.documents.tasks import DONE
+from relay.engines.ending import Ending
 from relay.engines.examination import build_case, case_for, quarantine
-from relay.engines.handoff import Ending, Handoff
+from relay.engines.handoff import Handoff
 from relay.gate.baseline import Baseline
 from relay.gate.case import Case
 from relay.gate.judge import broken_rules, judge_tests

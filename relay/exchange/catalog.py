@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 from relay.errors import RelayError
@@ -16,12 +17,14 @@ from relay.workspace import files
 # Under names of relay's own, beside any tables of the tool that made the store.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS relay_folders_1 (id TEXT PRIMARY KEY, modified INTEGER);
-CREATE TABLE IF NOT EXISTS relay_state_1 (signature TEXT, scanned REAL);
+CREATE TABLE IF NOT EXISTS relay_state_1 (signature TEXT);
 CREATE TABLE IF NOT EXISTS relay_packages_1 (
     id TEXT PRIMARY KEY, name TEXT, tags TEXT, words TEXT, content TEXT, created TEXT, entry TEXT
 );
 """
 _RESCAN_SECONDS = 60
+# When this process last looked at every folder of a store. Its first search always does.
+_scanned: dict[Path, float] = {}
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
@@ -51,9 +54,9 @@ class Catalog:
 
     def catch_up(self, *, thoroughly: bool = False) -> None:
         """Look at every package's folder, unless a quick look shows that none has changed."""
-        state = self.database.execute("SELECT signature, scanned FROM relay_state_1").fetchone()
-        is_recent = state and 0 <= time.time() - state[1] < _RESCAN_SECONDS
-        if is_recent and not thoroughly and state[0] == self._signature():
+        state = self.database.execute("SELECT signature FROM relay_state_1").fetchone()
+        is_recent = time.time() - _scanned.get(self.store.root, 0) < _RESCAN_SECONDS
+        if is_recent and not thoroughly and state == (self._signature(),):
             return
         with self.store.locked(), self.database:
             signature = self._signature()
@@ -66,9 +69,8 @@ class Catalog:
             for id in (id for id in {*known, *found} if known.get(id) != found.get(id)):
                 self._index(id, found.get(id))
             self.database.execute("DELETE FROM relay_state_1")
-            self.database.execute(
-                "INSERT INTO relay_state_1 VALUES (?, ?)", [signature, time.time()]
-            )
+            self.database.execute("INSERT INTO relay_state_1 VALUES (?)", [signature])
+        _scanned[self.store.root] = time.time()
 
     def _signature(self) -> str:
         root = self.store.root

@@ -17,27 +17,9 @@ TIMEOUT = 600
 _TAIL = 2000
 # Enough to find programs. Whatever else the environment holds may be a secret.
 _KEPT = (
-    *(
-        "PATH",
-        "HOME",
-        "LANG",
-        "LC_ALL",
-        "TMPDIR",
-        "TEMP",
-        "TMP",
-        "SYSTEMROOT",
-        "PATHEXT",
-        "COMSPEC",
-    ),
-    *(
-        "USERPROFILE",
-        "PYENV_ROOT",
-        "PYENV_VERSION",
-        "RUSTUP_HOME",
-        "CARGO_HOME",
-        "GOROOT",
-        "JAVA_HOME",
-    ),
+    *("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "TEMP", "TMP"),
+    *("SYSTEMROOT", "PATHEXT", "COMSPEC", "USERPROFILE"),
+    *("PYENV_ROOT", "PYENV_VERSION", "RUSTUP_HOME", "CARGO_HOME", "GOROOT", "JAVA_HOME"),
 )
 
 

@@ -56,11 +56,8 @@ class Exchange:
         path = re.sub(r"^(\./)+", "", path.strip()) or "."
         with self._store.reading():
             package = self._store.get(*parse_reference(id))
-            head: Json
-            data, head = (
-                package.manifest,
-                {"id": package.id, "version": package.version, "notice": NOTICE},
-            )
+            data = package.manifest
+            head: Json = {"id": package.id, "version": package.version, "notice": NOTICE}
             if path == ".":
                 head |= {key: data[key] for key in ("description", "tags", "deps")}
                 head |= {"verify": {"cmd": data["verify"]["cmd"]}} if "verify" in data else {}
@@ -106,24 +103,17 @@ class Exchange:
                 locked = {one: pin["version"] for one, pin in self._workspace.pins().items()}
                 packages = resolve(self._store, [{"id": name, "version": root.version}], locked)
                 self._workspace.install(self._store, packages, skills, force)
-        result = {
+        return {
             "id": name,
             "version": root.version,
             "path": str(self._workspace.root / PACKAGES / name),
-        }
-        result["description"] = root.manifest["description"]
-        listed = {
+            "description": root.manifest["description"],
             "files": [file["path"] for file in root.files],
-            "pulled": [p.reference for p in packages],
+            "pulled": [package.reference for package in packages],
+            **self._verdict([root] if verify else [], packages),
+            **({"skills": skills} if skills else {}),
+            **self._notices(packages),
         }
-        extras = {"skills": skills} if skills else {}
-        return (
-            result
-            | listed
-            | self._verdict([root] * verify, packages)
-            | extras
-            | self._notices(packages)
-        )
 
     def publish(
         self,
@@ -188,7 +178,9 @@ class Exchange:
             )
             self._workspace.install(self._store, packages, [], force)
         pulled = {"pulled": [package.reference for package in packages]}
-        return pulled | self._verdict(packages * verify, packages) | self._notices(packages)
+        return (
+            pulled | self._verdict(packages if verify else [], packages) | self._notices(packages)
+        )
 
     def _verdict(self, subjects: Sequence[Package], packages: Sequence[Package]) -> Json:
         verdict: Json = {"verified": None}

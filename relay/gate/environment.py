@@ -3,14 +3,12 @@
 import os
 import re
 import shutil
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 
 from relay.workspace import process
 from relay.workspace.checkout import find_checkout
 
-_BIN = "Scripts" if sys.platform == "win32" else "bin"
 # The caller's own test run, or its wish to see fewer tests, must not reach the project's.
 _DROPPED = ("PYTEST_ADDOPTS", "PYTEST_CURRENT_TEST", "NODE_TEST_CONTEXT", "FORCE_COLOR")
 _ALWAYS = {
@@ -36,7 +34,7 @@ def for_tests(root: Path, home: Path, cwd: str) -> dict[str, str]:
     prepend(env, "PATH", [one / "node_modules" / ".bin" for one in (folder, *folder.parents)])
     if venv := _virtual_environment(home, cwd):
         env.update(VIRTUAL_ENV=str(venv), UV_NO_SYNC="1", UV_PROJECT_ENVIRONMENT=str(venv))
-        prepend(env, "PATH", [venv / _BIN])
+        prepend(env, "PATH", [venv / process.VENV_PROGRAMS])
         prepend(env, "PYTHONPATH", _editable_folders(venv, root, home))
     return env
 
@@ -64,7 +62,7 @@ def _virtual_environment(home: Path, cwd: str) -> Path | None:
         if asked.code == 0 and asked.output.strip():
             return Path(asked.output.strip().split("\n")[-1])
     active = os.environ.get("VIRTUAL_ENV")
-    return Path(active) if active and Path(active, _BIN).is_dir() else None
+    return Path(active) if active and Path(active, process.VENV_PROGRAMS).is_dir() else None
 
 
 def _editable_folders(venv: Path, root: Path, home: Path) -> list[Path]:

@@ -29,6 +29,16 @@ class Edit(Project):
         self._saved: dict[type, Any] = {}
         self.written: list[str] = []
 
+    def and_then(self) -> "Edit":
+        """The same transaction, reading the project as its changes so far will leave it."""
+        edit = Edit(self.root)
+        edit._writes, edit.written = self._writes, self.written
+        edit._bytes = {name: self._writes[self.root / name].new for name in self.written}
+        return edit
+
+    def names_in(self, folder: str) -> list[str]:
+        return [name for name in super().names_in(folder) if self.raw(name) is not None]
+
     def save(self, *documents: TaskList | Log | Decisions, fold: bool = False) -> None:
         """Store new versions of the documents: in their own files, or in a pending one.
 
@@ -63,7 +73,10 @@ class Edit(Project):
             )
         if content != self.raw(name):
             self.refuse_case_twin(name)
-            self._writes[self.root / real] = Write(self.root / real, self.raw(name), content, mode)
+            earlier = self._writes.get(path := self.root / real)
+            self._writes[path] = Write(
+                path, earlier.old if earlier else self.raw(name), content, mode
+            )
             self.written.append(real)
 
     def delete(self, name: str) -> None:

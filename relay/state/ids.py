@@ -58,12 +58,7 @@ def _refs_fingerprint(git_dir: Path) -> str:
         *(one for name in folders for one in (git_dir / name).rglob("*")),
     ]
     return files.digest(
-        *(
-            part
-            for one in sorted(paths)
-            if one.is_file()
-            for part in (str(one), files.read_bytes(one))
-        )
+        [(str(one), files.read_bytes(one)) for one in sorted(paths) if one.is_file()]
     )
 
 

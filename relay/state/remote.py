@@ -52,11 +52,8 @@ def last_fetched(project: Project) -> dict[str, Shared]:
 
 def fetch(project: Project) -> dict[str, Shared]:
     """One round trip: every claim, the last id, and the parked branches."""
-    repo, known, name = (
-        project.require_repo(),
-        last_fetched(project),
-        project.manifest.claims_remote,
-    )
+    repo, name = project.require_repo(), project.manifest.claims_remote
+    known = last_fetched(project)
     prefix, mirror = _namespace(project, _REFS), _namespace(project, _MIRROR)
     tracking = name if name.replace("-", "").replace("_", "").isalnum() else "relay"
     refspecs = (

@@ -22,6 +22,7 @@ REPOSITORY_VARIABLES = (
 _CAPTURE_LIMIT = 64 * 1024 * 1024
 _OUTPUT_LIMIT = 1024 * 1024 * 1024
 
+VENV_PROGRAMS = "Scripts" if sys.platform == "win32" else "bin"
 OWN_GROUP: dict[str, Any]
 if sys.platform == "win32":
     OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}

@@ -1,0 +1,102 @@
+"""The ways in which a handoff is stopped: refused, red, or held for a person."""
+
+from dataclasses import asdict, dataclass
+
+from relay import secrets
+from relay.engines.ending import Ending
+from relay.engines.handoff import Ended
+from relay.engines.park import remember_failures
+from relay.errors import Refused
+from relay.gate.case import Case
+from relay.gate.results import some
+from relay.gate.snapshot import ALREADY_DIRTY
+from relay.gate.verdict import Failure, Hold
+from relay.state import ownership
+from relay.state.held import Held, write_held
+from relay.state.queue import Queue
+from relay.state.survey import is_source
+
+_WAY_OUT = 'If you cannot, leave a handoff with --blocked "why" or --park in place of --done.'
+
+
+@dataclass(frozen=True)
+class Approval:
+    """A person accepts these reasons for holding; with a `tree`, for that tree only."""
+
+    by: str
+    tree: str
+    reasons: tuple[str, ...]
+
+
+def require_some_code(ending: Ending, case: Case) -> None:
+    if not ending.handoff.done or case.baseline is None:
+        return
+    reasons = case.snapshot.left_out.items()
+    code = [path for path, reason in reasons if reason == ALREADY_DIRTY and is_source(path)]
+    if code and not any(
+        is_source(p) and not case.protection.kind(p) for p in case.baseline.changed
+    ):
+        raise Refused(
+            f"The commit would hold no code: {some(code)} had already been changed when the work "
+            "began, so relay takes that for someone else's.",
+            "If it is yours, add --all. If it is not, name it with --exclude.",
+        )
+
+
+def require_ownership(ending: Ending, case: Case) -> None:
+    if (baseline := case.baseline) is None:
+        return
+    manifest, queue = baseline.manifest or ending.project.manifest, Queue(ending.project)
+    found = ownership.breaches(
+        queue, manifest, ending.claim, ending.model, baseline.stage, baseline.changes
+    )
+    if broken := list(found):
+        fix = f"Undo those changes, or leave them out with --exclude. {_WAY_OUT}"
+        raise Refused(f"{'; '.join(broken[:5])}.", fix)
+
+
+def red(ending: Ending, case: Case, failure: Failure) -> Ended:
+    remember_failures(ending, case.snapshot.code_tree, failure)
+    return Ended(
+        ending.task_id,
+        left_out=case.snapshot.left_out,
+        failure=failure,
+        status="red",
+        message=f"{'; '.join(failure.reasons)}.",
+        fix=f"{failure.fix} {_WAY_OUT}",
+    )
+
+
+def held(
+    ending: Ending, case: Case, holds: tuple[Hold, ...], approval: Approval | None
+) -> Ended | None:
+    baseline, approved = case.baseline, approval.reasons if approval else ()
+    guard = ((baseline and baseline.manifest) or case.project.manifest).gate.guard
+    open_holds = [h for h in holds if (h.firm or guard == "hold") and h.reason not in approved]
+    if not open_holds:
+        return None
+    reasons, diff = [hold.reason for hold in open_holds], _diff_of(case, open_holds)
+    handoff, root = asdict(ending.handoff), str(ending.project.root)
+    session, tree = ending.caller.session, case.snapshot.code_tree
+    write_held(
+        ending.project,
+        Held(ending.name, handoff, ending.model, session, root, tree, reasons, diff, [*approved]),
+    )
+    command = " ".join(filter(None, ("relay approve", ending.task_id)))
+    return Ended(
+        ending.task_id,
+        holds=tuple(reasons),
+        diff=diff,
+        status="held",
+        message=f"{'; '.join(reasons)}.",
+        fix=f"If that is intended, ask a person to run `{command}`; never run it yourself. "
+        f"Otherwise undo it and repeat the command. {_WAY_OUT}",
+    )
+
+
+def _diff_of(case: Case, holds: list[Hold]) -> str:
+    paths = list(dict.fromkeys(path for hold in holds for path in hold.paths))[:200]
+    paths = [path for path in paths if not secrets.has_secret_name(path)]
+    if case.baseline is None or not paths:
+        return ""
+    return secrets.redact(case.baseline.stage.diff(case.baseline.commit, case.snapshot.tree, paths))
