@@ -8,6 +8,7 @@ from support import CHECKOUT, SAMPLES, TOOLS, Folder
 
 _AGENT_MARKERS = ("RELAY_", "CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "COPILOT_", "OPENCODE")
 _OUTER_SETTINGS = ("GIT_DIR", "GIT_INDEX_FILE", "GITHUB_", "HANDOFF_", "VIRTUAL_ENV", "XDG_DATA")
+_GIT_CONFIG = "[user]\nname = Tester\nemail = tester@example.com\n[maintenance]\nauto = false\n"
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +18,7 @@ def clean_environment(monkeypatch, tmp_path_factory):
         if name.startswith((*_AGENT_MARKERS, *_OUTER_SETTINGS, "PYTHONDONTWRITEBYTECODE")):
             monkeypatch.delenv(name)
     home = tmp_path_factory.mktemp("home")
-    (home / "gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
+    (home / "gitconfig").write_text(_GIT_CONFIG)
     path = [
         Path(sys.executable).parent,
         os.environ["PATH"],
@@ -27,6 +28,7 @@ def clean_environment(monkeypatch, tmp_path_factory):
     for name, value in {
         "GIT_CONFIG_GLOBAL": home / "gitconfig",
         "GIT_CONFIG_NOSYSTEM": 1,
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1,  # Ours would double the time of the projects' pytest.
         "XDG_DATA_HOME": home / "data",
         "PATH": os.pathsep.join(map(str, path)),
     }.items():
@@ -51,8 +53,7 @@ def repo(folder):
 @pytest.fixture
 def project(folder):
     """A relay project with no code."""
-    folder.ok("init", "--preset", "minimal")
-    return folder
+    return folder.set_up_once("minimal", lambda one: one.ok("init", "--preset", "minimal"))
 
 
 @pytest.fixture

@@ -15,6 +15,14 @@ class Sample:
 
     def start(self, folder, claim=True, **settings):
         need(*self.needs)
+        folder.set_up_once(
+            abs(hash(repr((self, settings)))), lambda one: self._queue(one, settings)
+        )
+        if claim:
+            folder.ok("claim", "T001")
+        return folder
+
+    def _queue(self, folder, settings):
         folder.git("init", "-q", "-b", "main")
         folder.commit(self.files)
         if {"jest", "vitest"} & set(self.needs):
@@ -27,9 +35,6 @@ class Sample:
             folder.configure(**settings)
         folder.ok("task", "add", "Cap the fee", "--acceptance", f"test:{self.acceptance}")
         folder.commit(message="Queue the cap")
-        if claim:
-            folder.ok("claim", "T001")
-        return folder
 
 
 PYTHON = Sample(

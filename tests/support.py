@@ -77,6 +77,16 @@ class Folder:
     def __truediv__(self, name):
         return self.path / name
 
+    def set_up_once(self, name, steps):
+        """Take some steps in this empty folder, or copy it from the last test that took them."""
+        kept = self.path.parent.parent / f"set-up-{name}"
+        if kept.exists():
+            shutil.copytree(kept, self.path, symlinks=True, dirs_exist_ok=True)
+        else:
+            steps(self)
+            shutil.copytree(self.path, kept, symlinks=True)
+        return self
+
     def relay(self, *args, typed=None, stdin=b""):
         """Run the real entry point in this process. `typed` is a person's answer at a terminal."""
         out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in "12")

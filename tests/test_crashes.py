@@ -14,7 +14,7 @@ from test_exchange import package, plant
 pytestmark = posix_only
 CRASH = str(Path(__file__).with_name("crash.py"))
 # Every step of every command takes minutes, so by default each gets a sample of them.
-STRIDE = 1 if os.environ.get("RELAY_TESTS_EVERY_STEP") else 5
+STRIDE = 1 if os.environ.get("RELAY_TESTS_EVERY_STEP") else 7
 
 
 PENDING = "# Log\n\n## 2026-01-01 10:00 | model=a | task=none\n- Summary: Waiting\n"
