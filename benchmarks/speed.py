@@ -19,7 +19,7 @@ from pathlib import Path
 from harness import RELAY, configure, git, new_project, relay
 from mcp import Client, StdioServerParameters
 
-RUNS = 5
+RUNS = 9
 EMPTY_SERVER = "from mcp.server.mcpserver import MCPServer; MCPServer('empty').run()"
 TARGETS = {100: (4, 2), 1000: (8, 5), 10_000: (30, 20)}
 
@@ -101,7 +101,7 @@ def compare_commands(ours: Path, theirs: Path, size: int, backlog: str) -> None:
         (("claim",), claim_in_backlog, writing),
     ):
         times = in_turn(
-            partial(seconds, [RELAY, *args], ours), rival, runs=3 if size > 1000 else RUNS
+            partial(seconds, [RELAY, *args], ours), rival, runs=5 if size > 1000 else RUNS
         )
         report(f"`{' '.join(args[:2])}`, {size:,} tasks; Backlog.md", *times, faster=target)
 
@@ -142,17 +142,26 @@ def compare_with_imports(projects: dict[int, Path], scratch: Path) -> None:
     report("Its extra time on 50,000 files; `git status`", many - few, one_status, within=8)
 
 
-def peak_memory(root: Path) -> None:
+def megabytes(root: Path, command: str) -> int:
     probe = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL); "
     probe += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss // 1024)"
+    return int(
+        subprocess.check_output([sys.executable, "-c", probe, RELAY, *command.split()], cwd=root)
+    )
+
+
+def peak_memory(root: Path) -> None:
     commands = ("task list --json", "session start", "verify", "recall case", "status", "board")
-    peaks = {
-        one: int(
-            subprocess.check_output([sys.executable, "-c", probe, RELAY, *one.split()], cwd=root)
-        )
-        for one in commands
-    }
+    peaks = {command: megabytes(root, command) for command in commands}
     print(f"Peak memory in MB at 10,000 tasks (target 80): {peaks}")
+
+
+def one_long_line(root: Path) -> None:
+    new_project(root)
+    for size in (10, 20, 40):
+        (root / "TASKS.md").write_text(f"- [ ] T1 One\n  Notes: {'word ' * size * 200_000}\n")
+        took = in_turn(partial(seconds, [RELAY, "session", "start"], root), runs=3)[0]
+        print(f"A line of {size} MB: {took:.1f} s, {megabytes(root, 'session start')} MB")
 
 
 async def compare_servers(ours: Path, theirs: Path, backlog: str) -> None:
@@ -209,6 +218,7 @@ def main(scratch: Path, backlog: str) -> None:
     compare_with_imports(ours, scratch)
     asyncio.run(compare_servers(ours[1000], theirs[1000], backlog))
     peak_memory(ours[10_000])
+    one_long_line(scratch / "long")
 
 
 if __name__ == "__main__":

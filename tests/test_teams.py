@@ -54,6 +54,25 @@ def test_a_holder_whose_clock_runs_ahead_gains_nothing(server):
         second.ok("claim", "T1")
 
 
+def test_a_lease_is_renewed_on_the_remote_but_a_failing_remote_is_not_asked_each_time(server):
+    first, second = server.clone("first"), server.clone("second")
+    first.ok("claim", "T1", "--session", "mine")
+    server.write({"hooks/pre-receive": "#!/bin/sh\necho >> asked\ntest -f open\n"})
+
+    def after(minutes):
+        return mock.patch("time.time", return_value=time.time() + minutes * 60)
+
+    with after(70):
+        for _ in range(3):
+            first.ok("task", "list")
+    assert server.read("asked") == "\n"
+    server.write({"open": ""})
+    with after(90):
+        first.ok("task", "list")
+    with after(300):
+        assert "is held by" in second.fails("claim", "T1")
+
+
 def test_parked_work_is_offered_elsewhere_and_finished_work_is_not_claimed_again(server):
     first, second = server.clone("first"), server.clone("second")
     first.ok("claim", "T1")

@@ -1,6 +1,7 @@
 """relay's tools, resources and prompts on the official SDK, which serves both protocol eras."""
 
 import asyncio
+import gc
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -76,6 +77,7 @@ def serve(server: Server[Any]) -> None:
         async with stdio_server() as (read, write):
             await server.run(read, write, server.create_initialization_options())
 
+    gc.freeze()  # Or each collection would search all that the SDK has imported.
     asyncio.run(run())
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from relay.documents.manifest import Manifest, parse_manifest
 from relay.documents.tasks import Task, TaskList, parse_id
@@ -63,6 +63,12 @@ def open_project(start: Root = None) -> Project:
     project = Project(root)
     _ = project.manifest  # A broken or newer manifest stops every command before it writes.
     return project
+
+
+@lru_cache(maxsize=4)
+def _parsed(kind: Callable[[str, str], Any], text: str, language: str) -> Any:
+    """A server reads the same text again and again. Keyed by that text, this is never stale."""
+    return kind(text, language)
 
 
 class Project:
@@ -166,7 +172,9 @@ class Project:
         return ledger
 
     def _stored(self, kind: type[Document], name: str) -> Document:
-        return kind(self.text(name) or "", self.language)
+        parse: Callable[[str, str], Document] = kind
+        document: Document = _parsed(parse, self.text(name) or "", self.language)
+        return document
 
     @cached_property
     def archived_tasks(self) -> TaskList:
