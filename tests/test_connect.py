@@ -45,10 +45,12 @@ def test_onboard_connect_and_eject_leave_every_byte_as_it_was(repo):
 
 def test_eject_keeps_the_core_files_and_leaves_commits_working(project):
     project.ok("connect", "git")
+    project.write({".env": "A=1"})
 
-    project.ok("eject")
+    assert "no longer ignores .env" in project.ok("eject")
 
     assert set(project.contents()) == {
+        ".env",
         "README.md",
         "START.md",
         "SPEC.md",

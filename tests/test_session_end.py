@@ -174,6 +174,18 @@ def test_blocked_leaves_a_handoff_with_the_failing_tests(shop):
     assert shop.status() == "blocked"
 
 
+def test_a_failure_that_was_mended_is_not_logged(shop):
+    shop.write(PYTHON.solution)
+    shop.ok("task", "edit", "T1", "--acceptance", "test:tests/test_typo.py")
+    assert shop.done().code == 1
+    shop.ok("task", "edit", "T1", "--acceptance", "test:tests")
+    assert shop.done().code == 3
+
+    shop.ok("session", "end", "--park", "--summary", "Waiting for a person")
+
+    assert "Failing" not in shop.read("LOG.md")
+
+
 def test_park_clean_clears_the_work_and_the_briefing_restores_it(queued):
     queued.ok("claim")
     queued.write({"src/new/mine.py": "half", "src/theirs.py": None})

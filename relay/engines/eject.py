@@ -9,11 +9,12 @@ from relay.engines import connect
 from relay.engines.merge_driver import unregister_driver
 from relay.engines.result import Result
 from relay.errors import Refused
+from relay.gate.results import some
 from relay.projection import entry_files, scaffold
 from relay.state import layout
 from relay.state.edit import Edit, editing
 from relay.state.parked import NOTES, PARKED
-from relay.state.project import Root, open_project
+from relay.state.project import Project, Root, open_project
 from relay.workspace import files
 
 
@@ -28,6 +29,7 @@ def eject(root: Root, *, everything: bool = False) -> Ejected:
     project = open_project(root)
     if project.root != project.main_root:
         raise Refused("This is a linked worktree.", f"Run it in {project.main_root}.")
+    untracked = _untracked(project)
     with editing(project) as edit:
         if edit.pending_names and not everything:
             raise Refused(
@@ -41,10 +43,18 @@ def eject(root: Root, *, everything: bool = False) -> Ejected:
     for folder in (project.run_dir, project.claims_dir):
         shutil.rmtree(folder, ignore_errors=True)
     files.remove_with_empty_folders(project.run_dir, project.root)
+    if exposed := sorted(_untracked(project) - untracked):
+        notices.append(
+            f"git no longer ignores {some(exposed)}: see to .gitignore before you commit."
+        )
     removed = tuple(name for name, text in texts.items() if text is None)
     return Ejected(
         removed, tuple(name for name in texts if name not in removed), notices=(*notices,)
     )
+
+
+def _untracked(project: Project) -> frozenset[str]:
+    return project.repo.status().untracked if project.repo else frozenset()
 
 
 def _without_generated_text(edit: Edit) -> dict[str, str | None]:

@@ -58,6 +58,10 @@ def remember_failures(ending: Ending, code_tree: str, failure: Failure) -> None:
     files.store_state(_failures_path(ending), {"tree": code_tree, "failing": failing})
 
 
+def forget_failures(ending: Ending) -> None:
+    _failures_path(ending).unlink(missing_ok=True)
+
+
 def _failing_tests(ending: Ending, waiting: Waiting) -> str:
     last = files.load_state(_failures_path(ending)) or {}
     briefly = replace(waiting, deadline=time.monotonic() + _PATIENCE)

@@ -9,7 +9,7 @@ from relay.engines import refusals
 from relay.engines.ending import Ending
 from relay.engines.examination import case_for, quarantine
 from relay.engines.handoff import Ended, Handoff
-from relay.engines.park import give_up
+from relay.engines.park import forget_failures, give_up
 from relay.engines.recording import record
 from relay.engines.refusals import Approval
 from relay.errors import CommitFailed, Refused
@@ -122,6 +122,7 @@ def _attempt(ending: Ending, waiting: Waiting, approval: Approval | None, format
         verdict, results = judge_tests(case)
         if verdict.failure:
             return refusals.red(ending, case, verdict.failure)
+        forget_failures(ending)
         holds = (*found, *verdict.holds)
         if held := refusals.held(ending, case, holds, approval):
             return held
