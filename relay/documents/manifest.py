@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from relay.documents import json_text
 from relay.errors import RelayError
@@ -35,8 +35,7 @@ class Suite:
     report: str = ""
 
 
-@dataclass(frozen=True)
-class GateSettings:
+class GateSettings(NamedTuple):
     """`suites` is None when they are to be detected."""
 
     suites: tuple[Suite, ...] | None = None
@@ -47,14 +46,12 @@ class GateSettings:
     setup: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Ownership:
+class Ownership(NamedTuple):
     path: str
     rule: str
 
 
-@dataclass(frozen=True)
-class Manifest:
+class Manifest(NamedTuple):
     project_name: str
     onboarded_at: datetime | None
     files_before_onboarding: tuple[str, ...]

@@ -76,7 +76,7 @@ def claim_task(
         ):
             from relay.engines.worktree import add_worktree
 
-            claim = replace(claim, checkout=str(add_worktree(edit, chosen.id)))
+            claim = claim._replace(checkout=str(add_worktree(edit, chosen.id)))
         write_claim(edit, claim)
         if claim.checkout == str(edit.root):
             work, notices = _take_up(edit, chosen, previous, claim)

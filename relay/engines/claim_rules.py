@@ -1,6 +1,6 @@
 """Which task a claim is for, and whether it may be had."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from relay.documents.tasks import Task
 from relay.errors import Refused
@@ -11,8 +11,7 @@ from relay.state.history import diverging_sessions
 from relay.state.queue import Queue, held_by_another
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     caller: Caller
     resume: bool
     takeover: bool

@@ -93,7 +93,7 @@ def _move_claim(edit: Edit, task: Task, id: str) -> None:
         write_work(edit, replace(work, task=id))
         if claim := read_claims(edit).get(task.id):
             remove_claim(edit, task.id)
-            write_claim(edit, replace(claim, task=id))
+            write_claim(edit, claim._replace(task=id))
 
 
 def _published_titles(project: Project) -> dict[str, str]:

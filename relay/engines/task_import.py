@@ -1,6 +1,6 @@
 """Adopt the tasks of a checklist or of another tool."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from relay.documents import json_text
@@ -162,5 +162,5 @@ def _add_ownership(edit: Edit, found: Found) -> None:
     text = edit.text(layout.MANIFEST) or "{}"
     for rule in dict.fromkeys(found.ownership):
         if rule not in edit.manifest.ownership:
-            text = json_text.with_item(text, ("ownership",), asdict(rule))
+            text = json_text.with_item(text, ("ownership",), rule._asdict())
     edit.write(layout.MANIFEST, text)

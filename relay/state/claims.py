@@ -6,9 +6,8 @@ import json
 import os
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from relay.documents.markdown import parse_time
 from relay.documents.tasks import Task, ids_in
@@ -20,8 +19,7 @@ if TYPE_CHECKING:
     from relay.state.edit import Edit
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(NamedTuple):
     """`session` and `checkout` are empty in a claim that another tool or clone made.
 
     `tool` is the coding tool and its own session id, by which hooks know the holder.

@@ -269,3 +269,6 @@ class Project:
     @property
     def claims_dir(self) -> Path:
         return self.main_root / ".relay" / "claims"
+
+    def work_path(self, name: str) -> Path:
+        return self.run_dir / "work" / f"{name}.json"

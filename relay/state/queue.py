@@ -12,7 +12,6 @@ from relay.state.caller import Caller
 from relay.state.claims import Claim, claim_from_mark, read_claims
 from relay.state.project import Project
 from relay.state.shared_claims import finished_elsewhere, remote_claims
-from relay.state.work import all_work, work_path
 from relay.workspace import files
 
 if TYPE_CHECKING:
@@ -37,7 +36,7 @@ class Queue:
             if task.mark == CLAIMED
             and task.id not in locks
             # Where this clone has worked on the task, the lock files are the truth.
-            and not work_path(project, task.id).exists()
+            and not project.work_path(task.id).exists()
             and task.id not in self.unmerged
         }
         # The remote has the last word, except on this clone's own claims.
@@ -103,6 +102,8 @@ class Queue:
 
     def lost_by(self, caller: Caller) -> dict[str, str]:
         """The tasks that were taken from the caller's session, with who took each."""
+        from relay.state.work import all_work
+
         records = all_work(self.project) if caller.session else []
         return {
             str(w.task): w.ousted[caller.session] for w in records if caller.session in w.ousted

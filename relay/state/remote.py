@@ -8,8 +8,7 @@ import json
 import math
 import os
 import time
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from relay.errors import Refused
 from relay.state.project import Project
@@ -24,8 +23,7 @@ class RemoteRefused(Refused):
     """The remote cannot be reached, or will not take relay's refs."""
 
 
-@dataclass(frozen=True)
-class Shared:
+class Shared(NamedTuple):
     """One ref as last fetched. `seen` is when this clone first saw that value, by its own clock."""
 
     commit: str
@@ -126,7 +124,7 @@ def _state(subject: str) -> dict[str, Any]:
 
 def _remember(project: Project, shared: dict[str, Shared]) -> None:
     path = files.ignored_folder(project.run_dir) / "remote.json"
-    files.store_state(path, {name: vars(value) for name, value in shared.items()})
+    files.store_state(path, {name: value._asdict() for name, value in shared.items()})
 
 
 def _refused(project: Project, what: str, said: str) -> RemoteRefused:

@@ -61,7 +61,7 @@ def begin_work(project: Project, task: Task | None) -> Work:
 
 
 def read_work(project: Project, task: str | None) -> Work | None:
-    state = files.load_state(work_path(project, task))
+    state = files.load_state(_path(project, task))
     if not isinstance(state, dict):
         return None
     known = {one.name: state[one.name] for one in fields(Work) if one.name in state}
@@ -77,15 +77,15 @@ def all_work(project: Project) -> list[Work]:
 
 
 def write_work(edit: Edit, work: Work) -> None:
-    edit.store(work_path(edit, work.task), asdict(work))
+    edit.store(_path(edit, work.task), asdict(work))
 
 
 def forget_work(edit: Edit, task: str | None) -> None:
-    edit.store(work_path(edit, task), None)
+    edit.store(_path(edit, task), None)
 
 
-def work_path(project: Project, task: str | None) -> Path:
-    return project.run_dir / "work" / f"{work_name(project, task)}.json"
+def _path(project: Project, task: str | None) -> Path:
+    return project.work_path(work_name(project, task))
 
 
 def work_name(project: Project, task: str | None) -> str:

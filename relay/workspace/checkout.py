@@ -1,13 +1,12 @@
 """Where a folder lies in a git checkout, found without starting git."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from relay.workspace.files import read_bytes
 
 
-@dataclass(frozen=True)
-class Checkout:
+class Checkout(NamedTuple):
     top: Path
     git_dir: Path
     common_dir: Path

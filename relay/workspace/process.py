@@ -9,9 +9,8 @@ import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 # Set by git for its hooks. A child that inherits them would act on the wrong repository.
 REPOSITORY_VARIABLES = (
@@ -30,8 +29,7 @@ else:
     OWN_GROUP = {"start_new_session": True}
 
 
-@dataclass(frozen=True)
-class Finished:
+class Finished(NamedTuple):
     """How a process ended. `code` is None when it never started or had to be stopped."""
 
     code: int | None

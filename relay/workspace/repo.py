@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from relay.errors import Refused
 from relay.workspace.checkout import Checkout, find_checkout
@@ -14,8 +15,7 @@ ABSENT = "000000"
 SUBMODULE = "160000"
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     """One path that differs between two trees."""
 
     path: str
@@ -33,8 +33,7 @@ class Change:
         return self.new_mode == ABSENT
 
 
-@dataclass(frozen=True)
-class Revision:
+class Revision(NamedTuple):
     id: str
     parents: tuple[str, ...]
     time: int
@@ -53,8 +52,7 @@ class Revision:
         return values[-1] if values else ""
 
 
-@dataclass(frozen=True)
-class Status:
+class Status(NamedTuple):
     """How the working tree differs from HEAD. An ignored folder ends in a slash."""
 
     changed: tuple[str, ...]

@@ -8,9 +8,8 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from relay.errors import CommitFailed, GitError, Refused
 from relay.workspace import files
@@ -26,8 +25,7 @@ _JOURNAL = "journal.json"
 _COMMITTER = "committer.json"
 
 
-@dataclass(frozen=True)
-class Write:
+class Write(NamedTuple):
     """Replace a file that held `old`. None stands for no file."""
 
     path: Path
