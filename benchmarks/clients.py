@@ -3,7 +3,7 @@
 With Node 22.19 or later:
 
     npm install --prefix DIR @openai/codex @google/gemini-cli opencode-ai \\
-        @modelcontextprotocol/inspector
+        @modelcontextprotocol/inspector@2
     python benchmarks/clients.py DIR
 """
 
