@@ -40,7 +40,7 @@ COMMANDS = {
     "decide": (None, "decide Cents"),
     "archive": (lambda project: project.finish(), "archive --keep 0"),
     "sync": (lambda project: project.write({"docs/rules.md": "Be brief."}), "sync --from docs"),
-    "connect": (None, "connect claude"),
+    "connect": (None, "connect claude git"),
     "session end": (claimed, "session end --done T1 --summary One --next Three"),
     "restructure": (
         lambda project: project.commit({"a.py": "", "b.sh": ""}),

@@ -56,10 +56,8 @@ class Pending:
 
     @classmethod
     def between(cls, old: Ledger, new: Ledger) -> "Pending":
-        pending = cls()
-        for name, before, after in zip(
-            ("tasks", "log", "decisions"), old.documents, new.documents, strict=True
-        ):
+        pending, names = cls(), ("tasks", "log", "decisions")
+        for name, before, after in zip(names, old.documents, new.documents, strict=True):
             if before.text != after.text:
                 was, now = ([*map(_text_of, one)] for one in (before, after))
                 gap = "" if name == "tasks" else "\n"

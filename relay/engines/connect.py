@@ -1,5 +1,6 @@
 """Connect coding tools, and git, to relay through the project's own settings."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,7 +40,7 @@ def connect(
     with editing(project) as edit:
         texts = disconnected(edit, names) if remove else _connected(edit, names)
         texts = {name: text for name, text in texts.items() if text != edit.text(name)}
-        notices, hook = _git_hook(edit, remove, dry_run) if "git" in names else ([], [])
+        notices, hook = _git_hook(edit, remove) if "git" in names else ([], [])
         if dry_run:
             edit.discard()
         else:
@@ -108,25 +109,22 @@ def _connected(edit: Edit, tools: Sequence[str]) -> dict[str, str | None]:
     return texts
 
 
-def _git_hook(project: Project, remove: bool, dry_run: bool) -> tuple[list[str], list[str]]:
+def _git_hook(edit: Edit, remove: bool) -> tuple[list[str], list[str]]:
     """Notices, and the files changed."""
-    own = own_git_hook(project)
-    if remove:
-        if own and not dry_run:
-            own.unlink()
-        return [], [str(own)] if own else []
-    repo = project.require_repo()
-    path = repo.checkout.common_dir / "hooks" / "pre-commit"
-    if own:
+    own = own_git_hook(edit)
+    if remove and own:
+        edit.put(own, None)
+        return [], [str(own)]
+    if remove or own:
         return [], []
+    repo = edit.require_repo()
+    path, folder = (
+        repo.checkout.common_dir / "hooks" / "pre-commit",
+        shlex.quote(f"./{repo.prefix}"),
+    )
     if path.exists() or repo.config("core.hooksPath"):
-        line = f"relay verify --fast --root ./{repo.prefix}".removesuffix(" --root ./")
-        return [
-            f"Your hooks are left as they are. Add this line to your pre-commit hook: {line}"
-        ], []
-    if not dry_run:
-        import shlex
-
-        script = templates.render(project, "pre-commit", folder=shlex.quote(f"./{repo.prefix}"))
-        files.replace(path, script.encode(), 0o755)
+        line = f"relay verify --fast --root {folder}" if repo.prefix else "relay verify --fast"
+        notice = f"Your hooks are left as they are. Add this line to your pre-commit hook: {line}"
+        return [notice], []
+    edit.put(path, templates.render(edit, "pre-commit", folder=folder).encode(), 0o755)
     return [], [str(path)]

@@ -58,11 +58,8 @@ def _git(project: Project) -> Iterator[Seen]:
     if tuple(map(int, version.split()[2].split(".")[:2])) < _OLDEST_GIT:
         yield "warn", f"{version} is too old for `land`", "Install git 2.38 or later."
     if repo.ask("var", "GIT_COMMITTER_IDENT") is None:
-        yield (
-            "error",
-            "git does not know who you are",
-            "Set user.name and user.email with `git config`.",
-        )
+        fix = "Set user.name and user.email with `git config`."
+        yield "error", "git does not know who you are", fix
     else:
         yield "pass", version, ""
 
@@ -114,11 +111,10 @@ def _tests(project: Project) -> Iterator[Seen]:
     for suite in suites:
         listed, problem = execute.list_tests(suite, project.root, files)
         fix = "Install the project's dependencies, or correct gate.suites in the manifest."
-        yield (
-            ("error", f"{suite.name}: {problem}", fix)
-            if problem
-            else ("pass", f"{suite.name}: {listed}", "")
-        )
+        if problem:
+            yield "error", f"{suite.name}: {problem}", fix
+        else:
+            yield "pass", f"{suite.name}: {listed}", ""
 
 
 def _coding_tools(project: Project) -> Iterator[Seen]:
@@ -126,22 +122,16 @@ def _coding_tools(project: Project) -> Iterator[Seen]:
         yield "skip", "none is connected; see `relay connect --help`", ""
     for tool in connected:
         if missing := tool_settings.missing_from(project, tool):
-            yield (
-                "warn",
-                f"{tool}: entries are missing from {', '.join(missing)}",
-                f"Run `relay connect {tool}`.",
-            )
+            fix = f"Run `relay connect {tool}`."
+            yield "warn", f"{tool}: entries are missing from {', '.join(missing)}", fix
         else:
             yield "pass", f"{tool} is connected", ""
 
 
 def _mcp(project: Project) -> Iterator[Seen]:
     if (program := shutil.which("relay")) is None:
-        yield (
-            "error",
-            "`relay` is not on PATH, where tools and hooks look for it",
-            "Add its folder to PATH.",
-        )
+        fix = "Add its folder to PATH."
+        yield "error", "`relay` is not on PATH, where tools and hooks look for it", fix
         return
     probe = [sys.executable, "-m", "relay.mcp.probe", program]
     finished = process.run(probe, Path(tempfile.gettempdir()), 60)

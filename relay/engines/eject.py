@@ -105,7 +105,7 @@ def _backups(edit: Edit, name: str) -> list[str]:
 
 def _leave_git(edit: Edit) -> list[str]:
     if hook := connect.own_git_hook(edit):
-        edit.store(hook, None)
+        edit.put(hook, None)
     if (repo := edit.repo) is None:
         return []
     unregister_driver(repo)

@@ -93,8 +93,11 @@ class Edit(Project):
 
     def store(self, path: Path, state: object) -> None:
         """Replace one of relay's own uncommitted JSON files; None deletes it."""
-        new = None if state is None else files.dump_state(state)
-        self._writes[path] = Write(path, files.read_bytes(path), new)
+        self.put(path, None if state is None else files.dump_state(state))
+
+    def put(self, path: Path, content: bytes | None, mode: int | None = None) -> None:
+        """The same for any file that is not the project's own, such as a git hook."""
+        self._writes[path] = Write(path, files.read_bytes(path), content, mode)
 
     def discard(self) -> None:
         self._writes.clear()
