@@ -7,7 +7,10 @@ import pytest
 from support import CHECKOUT, SAMPLES, TOOLS, Folder
 
 _AGENT_MARKERS = ("RELAY_", "CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "COPILOT_", "OPENCODE")
-_OUTER_SETTINGS = ("GIT_DIR", "GIT_INDEX_FILE", "GITHUB_", "HANDOFF_", "VIRTUAL_ENV", "XDG_DATA")
+_OUTER_SETTINGS = (
+    *("GIT_DIR", "GIT_INDEX_FILE", "GITHUB_", "HANDOFF_", "XDG_DATA", "PYTHONDONTWRITEBYTECODE"),
+    *("VIRTUAL_ENV", "UV_NO_SYNC", "UV_PROJECT_ENVIRONMENT"),
+)
 _GIT_CONFIG = "[user]\nname = Tester\nemail = tester@example.com\n[maintenance]\nauto = false\n"
 
 
@@ -15,7 +18,7 @@ _GIT_CONFIG = "[user]\nname = Tester\nemail = tester@example.com\n[maintenance]\
 def clean_environment(monkeypatch, tmp_path_factory):
     """Real git and real runners, but none of this machine's settings."""
     for name in list(os.environ):
-        if name.startswith((*_AGENT_MARKERS, *_OUTER_SETTINGS, "PYTHONDONTWRITEBYTECODE")):
+        if name.startswith((*_AGENT_MARKERS, *_OUTER_SETTINGS)):
             monkeypatch.delenv(name)
     home = tmp_path_factory.mktemp("home")
     (home / "gitconfig").write_text(_GIT_CONFIG)

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from projects import NODE, PYTHON
-from support import need, posix_only, wait_until
+from support import Folder, need, posix_only, wait_until
 
 from relay.workspace.process import is_alive
 
@@ -255,6 +255,23 @@ def test_a_uv_project_with_no_pytest_is_tested_against_the_snapshots_own_code(re
     repo.append("tests/test_fee.py", "# Runs the inherited tests\n")
     assert "3 passed" in repo.finish()
     assert environment_of(repo, ".venv") == before
+
+
+def test_tests_that_use_uv_themselves_leave_the_projects_environment_alone(shop):
+    shop.run("uv", "sync", "--offline", "--python", sys.executable)
+    site = next(shop.path.glob(".venv/lib/*/site-packages"))
+    Folder(site).write({"kept-1.dist-info/METADATA": "Name: kept\nVersion: 1\n", "kept.py": ""})
+    Folder(site).write({"kept-1.dist-info/RECORD": "kept.py,,\nkept-1.dist-info/RECORD,,\n"})
+    shop.write({"../other/pyproject.toml": shop.read("pyproject.toml")})
+    sync = f"uv sync --offline --python {sys.executable} --directory {shop / '../other'}"
+    command = ["sh", "-c", f"uv run python -c 'import kept' && {sync}"]
+    before = environment_of(shop, ".venv")
+
+    for isolate in (False, True):
+        shop.configure(gate={"suites": [{"command": command}], "isolate": isolate})
+        shop.ok("verify", "--gate", "--base", "HEAD")
+
+    assert environment_of(shop, ".venv") == before
 
 
 @pytest.mark.parametrize(

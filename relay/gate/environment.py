@@ -33,7 +33,8 @@ def for_tests(root: Path, home: Path, cwd: str) -> dict[str, str]:
     folder = root / cwd
     prepend(env, "PATH", [one / "node_modules" / ".bin" for one in (folder, *folder.parents)])
     if venv := _virtual_environment(home, cwd):
-        env.update(VIRTUAL_ENV=str(venv), UV_NO_SYNC="1", UV_PROJECT_ENVIRONMENT=str(venv))
+        # Never UV_PROJECT_ENVIRONMENT: a test's `uv sync` of another project would empty it.
+        env.update(VIRTUAL_ENV=str(venv), UV_NO_SYNC="1")
         prepend(env, "PATH", [venv / process.VENV_PROGRAMS])
         prepend(env, "PYTHONPATH", _editable_folders(venv, root, home))
     return env
