@@ -76,6 +76,19 @@ def test_code_committed_without_a_task_or_docs_warns(project):
     assert project.check("R5")["result"] == "skip"
 
 
+def test_a_commit_on_the_way_to_a_handoff_belongs_to_its_task(project):
+    project.configure(onboardedAt="2020-01-01T00:00:00Z")
+    project.ok("task", "add", "One")
+    project.commit()
+    project.ok("claim")
+    project.write({"src/a.py": ""})
+    project.git("add", "src")
+    project.git("commit", "-qm", "On the way")
+    project.finish()
+
+    assert project.check("R5")["result"] == "pass"
+
+
 def test_the_projects_formatter_checks_changed_files(project):
     project.commit({"pyproject.toml": "[tool.ruff]\n", "src/old.py": "x=1\n"})
     project.write({"src/new.py": "y = 1\n"})

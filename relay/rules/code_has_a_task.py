@@ -19,6 +19,8 @@ def check(subject: Subject) -> Iterator[Finding]:
     claimed = any(not claim.expired for claim in Queue(project).claims.values())
     if claimed or any(map(layout.is_bookkeeping, commit.paths)):
         return
+    if repo.log("-1", f"{commit.id}..HEAD", "--", layout.LOG, layout.PENDING):
+        return  # A commit on the way, which a later handoff covers.
     if onboarded and commit.time <= onboarded.timestamp():
         raise CannotCheck("no commit has changed code since onboarding")
     if _SQUASHED.search(commit.subject):
