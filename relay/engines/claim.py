@@ -18,6 +18,7 @@ from relay.state import remote, shared_claims
 from relay.state.caller import Caller, coding_tool
 from relay.state.claims import Claim, remove_claim, write_claim
 from relay.state.edit import Edit, editing
+from relay.state.layout import BRANCH
 from relay.state.parked import parked_refs, restore_command
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue, record_finished
@@ -203,13 +204,13 @@ def _succeed(work: Work, previous: Claim | None, claim: Claim) -> tuple[Work, li
 
 
 def _has_worktree(project: Project, task: Task) -> bool:
-    return bool(project.checkout and project.checkout.top_with_branch(f"relay/{task.id}"))
+    return bool(project.checkout and project.checkout.top_with_branch(BRANCH + task.id))
 
 
 def _is_in_another_tasks_worktree(project: Project, task: str | None) -> bool:
     branch = project.checkout.branch if project.checkout and project.checkout.is_linked else ""
-    return branch.startswith("relay/T") and not (
-        task and branch == f"relay/{project.task(task).id}"
+    return branch.startswith(f"{BRANCH}T") and not (
+        task and branch == BRANCH + project.task(task).id
     )
 
 

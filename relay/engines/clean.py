@@ -8,10 +8,10 @@ from pathlib import Path
 
 from relay.documents.pending import Pending
 from relay.engines.result import Result
-from relay.engines.worktree import BRANCH
 from relay.gate.results import some
 from relay.state import layout, remote, shared_claims
 from relay.state.edit import editing
+from relay.state.layout import BRANCH
 from relay.state.parked import NOTES, PARKED
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue
@@ -48,7 +48,7 @@ def clean(root: Root, *, confirm: bool = False) -> Cleaned:
 
 
 def _worktrees(queue: Queue, repo: Repo, here: Path) -> Iterator[_Leftover]:
-    for ref in repo.refs(f"refs/heads/{BRANCH}T*"):
+    for ref in repo.refs(layout.TASK_BRANCHES):
         branch = ref.removeprefix("refs/heads/")
         top = repo.checkout.top_with_branch(branch)
         if queue.live_claim(branch.removeprefix(BRANCH)):

@@ -15,7 +15,7 @@ from relay.gate.suites import suites_of
 from relay.projection.coding_tools import TOOLS
 from relay.rules import Check, run_rules
 from relay.rules.finding import Subject
-from relay.state import survey
+from relay.state import layout, survey
 from relay.state.project import Project, Root, find_root, open_project
 from relay.state.queue import Queue
 from relay.workspace import process
@@ -87,7 +87,7 @@ def _claims(project: Project) -> Iterator[Seen]:
 
 def _worktrees(project: Project) -> Iterator[Seen]:
     repo, queue = project.require_repo(), Queue(project)
-    ids = [ref.rpartition("/")[2] for ref in repo.refs("refs/heads/relay/T*")]
+    ids = [ref.rpartition("/")[2] for ref in repo.refs(layout.TASK_BRANCHES)]
     for id in (id for id in ids if not queue.live_claim(id)):
         fix = f"Run `relay land {id}`." if id in queue.unmerged else "Run `relay clean`."
         yield "warn", f"nobody is working on relay/{id}", fix

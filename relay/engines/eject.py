@@ -109,6 +109,6 @@ def _leave_git(edit: Edit) -> list[str]:
     if (repo := edit.repo) is None:
         return []
     unregister_driver(repo)
-    if saved := list(repo.refs(NOTES, PARKED, "refs/heads/relay/T*")):
+    if saved := list(repo.refs(NOTES, PARKED, layout.TASK_BRANCHES)):
         return [f"These refs may hold work, so they stay: {', '.join(saved[:10])}."]
     return []

@@ -6,12 +6,12 @@ from relay.documents.merge import merge
 from relay.documents.tasks import DONE, parse_id
 from relay.engines.result import Result
 from relay.engines.trial import judge_branch
-from relay.engines.worktree import BRANCH
 from relay.errors import CommitFailed, GitError, Refused
 from relay.gate.results import some
 from relay.gate.snapshot import Snapshot, is_lendable
 from relay.gate.verdict import Failure
 from relay.state.edit import editing
+from relay.state.layout import BRANCH
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import finished_on
 from relay.state.waiting import Waiting

@@ -9,7 +9,7 @@ from relay.documents.tasks import Task, TaskList
 from relay.state.claims import read_claims, remove_claim, write_claim
 from relay.state.edit import Edit
 from relay.state.ids import allocate_ids
-from relay.state.pending import LEDGER_FILES
+from relay.state.layout import LEDGER_FILES
 from relay.state.project import Project
 from relay.state.work import forget_work, read_work, write_work
 from relay.workspace import files

@@ -7,12 +7,10 @@ from relay.errors import Refused
 from relay.gate.snapshot import is_lendable
 from relay.state import layout
 from relay.state.edit import Edit
+from relay.state.layout import BRANCH
 from relay.state.project import Project
-from relay.workspace import process, scratch
+from relay.workspace import scratch
 from relay.workspace.repo import Repo, open_repo
-
-BRANCH = "relay/"
-_SETUP_TIMEOUT = 1800
 
 
 def existing_worktree(project: Project, task: str) -> Path | None:
@@ -53,13 +51,10 @@ def furnish(project: Project, root: Path) -> list[str]:
     lent = [lender.prefix + path.rstrip("/") for path in (*ignored, *project.manifest.gate.link)]
     scratch.lend(lender.checkout.top, repo.checkout.top, lent)
     if setup := project.manifest.gate.setup:
-        from relay.gate.environment import for_tests
+        from relay.gate.environment import run_setup
 
-        finished = process.run(setup, root, _SETUP_TIMEOUT, for_tests(root, root, "."))
-        if finished.code != 0:
-            return [
-                f"gate.setup failed in the worktree: {finished.problem or f'exit {finished.code}'}."
-            ]
+        if failed := run_setup(setup, root, root):
+            return [f"gate.setup failed in the worktree: {failed.problem}."]
     return []
 
 

@@ -3,12 +3,13 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from relay.workspace import process
 from relay.workspace.checkout import find_checkout
 
+_SETUP_TIMEOUT = 1800
 # The caller's own test run, or its wish to see fewer tests, must not reach the project's.
 _DROPPED = ("PYTEST_ADDOPTS", "PYTEST_CURRENT_TEST", "NODE_TEST_CONTEXT", "FORCE_COLOR")
 _ALWAYS = {
@@ -38,6 +39,14 @@ def for_tests(root: Path, home: Path, cwd: str) -> dict[str, str]:
         prepend(env, "PATH", [venv / process.VENV_PROGRAMS])
         prepend(env, "PYTHONPATH", _editable_folders(venv, root, home))
     return env
+
+
+def run_setup(command: Sequence[str], root: Path, home: Path) -> process.Finished | None:
+    """Run `gate.setup` in a second checkout. If it fails, return it with the `problem` set."""
+    finished = process.run(command, root, _SETUP_TIMEOUT, for_tests(root, home, "."))
+    if finished.code == 0:
+        return None
+    return finished._replace(problem=finished.problem or f"exit {finished.code}")
 
 
 def prepend(env: dict[str, str], name: str, folders: Iterable[Path]) -> None:

@@ -10,9 +10,7 @@ from relay.gate.execute import excerpt, run_suite
 from relay.gate.job import Job, JobFolder
 from relay.gate.results import SuiteResult
 from relay.state.project import Project
-from relay.workspace import process, scratch
-
-_SETUP_TIMEOUT = 1800
+from relay.workspace import scratch
 
 
 def main(path: str) -> None:
@@ -37,12 +35,10 @@ def _set_up(job: Job) -> list[SuiteResult]:
     """Run `gate.setup` in a scratch checkout. If it fails, so does every suite."""
     if not job.scratch or not job.setup:
         return []
-    env = environment.for_tests(Path(job.root), Path(job.home), ".")
-    finished = process.run(job.setup, Path(job.root), _SETUP_TIMEOUT, env)
-    if finished.code == 0:
+    if (failed := environment.run_setup(job.setup, Path(job.root), Path(job.home))) is None:
         return []
-    problem = f"could not run, as gate.setup failed: {finished.problem or f'exit {finished.code}'}"
-    output = excerpt(secrets.redact(finished.output))
+    problem = f"could not run, as gate.setup failed: {failed.problem}"
+    output = excerpt(secrets.redact(failed.output))
     return [SuiteResult(one.suite.name, problem=problem, excerpt=output) for one in job.orders]
 
 

@@ -4,6 +4,7 @@ from relay.documents import manifest
 
 START, SPEC, DECISIONS, TASKS, LOG = "START.md", "SPEC.md", "DECISIONS.md", "TASKS.md", "LOG.md"
 CORE_FILES = (START, SPEC, DECISIONS, TASKS, LOG)
+LEDGER_FILES = (TASKS, LOG, DECISIONS)
 MANIFEST = manifest.PATH
 VERIFY = "verify"
 WORKFLOW = ".github/workflows/relay.yml"
@@ -11,6 +12,9 @@ TEMPLATES = ".relay/templates"
 ARCHIVE = ".relay/archive"
 PENDING = ".relay/pending"
 BACKUP_MARK = ".relay-bak-"
+# Before a task's id, this names the branch of its worktree.
+BRANCH = "relay/"
+TASK_BRANCHES = f"refs/heads/{BRANCH}T*"
 
 
 def is_bookkeeping(path: str) -> bool:

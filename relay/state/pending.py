@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from relay.state.edit import Edit
     from relay.state.project import Project
 
-LEDGER_FILES = (layout.TASKS, layout.LOG, layout.DECISIONS)
-
 
 def is_on_a_side_branch(project: "Project") -> bool:
     """Whether this branch must leave the three files alone, since it will be a pull request."""
@@ -56,7 +54,7 @@ def _strays_put_back(edit: "Edit") -> Ledger | None:
         [line for _, line in prose(old)] != [line for _, line in prose(new)] for old, new in pairs
     ):
         return None  # A person's own edit, which only the file itself can hold.
-    for name, (old, new) in zip(LEDGER_FILES, pairs, strict=True):
+    for name, (old, new) in zip(layout.LEDGER_FILES, pairs, strict=True):
         text = old.text.replace("\r\n", "\n").replace("\n", new.newline)
         if text != new.text:
             edit.write_bytes(name, files.encode_like(text, edit.raw(name)))

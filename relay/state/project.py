@@ -47,20 +47,18 @@ def existing_folder(path: Root) -> Path:
     return folder
 
 
-def recover(start: Root = None) -> None:
-    """Clean up after a crash, which may have been in the making or removing of the manifest."""
-    transaction.recover(Project(find_root(start) or existing_folder(start)).run_dir)
-
-
 def open_project(start: Root = None) -> Project:
-    recover(start)
-    if (root := find_root(start)) is None:
+    project = Project(find_root(start) or existing_folder(start))
+    # First, since a crash may have been in the making or removing of the manifest.
+    transaction.recover(project.run_dir)
+    if not (project.root / layout.MANIFEST).exists():
+        if outer := find_root(start):
+            return open_project(outer)
         raise RelayError(
             f"{existing_folder(start)} is not in a relay project: there is no {layout.MANIFEST}.",
             "Run `relay onboard` in an existing repository or `relay init` for a new one; "
             "or name the project with --root.",
         )
-    project = Project(root)
     _ = project.manifest  # A broken or newer manifest stops every command before it writes.
     return project
 
@@ -225,8 +223,8 @@ class Project:
 
     def is_mergeable(self, path: str) -> bool:
         """Whether relay can merge a file by task and entry."""
-        ledger = (layout.TASKS, layout.LOG, layout.DECISIONS)
-        return path.removeprefix(f"{layout.ARCHIVE}/") in ledger or path in self.log_archives
+        name = path.removeprefix(f"{layout.ARCHIVE}/")
+        return name in layout.LEDGER_FILES or path in self.log_archives
 
     def inside(self, name: str) -> str | None:
         """Where a path really leads, relative to the root; None if it leaves the project."""
