@@ -4,15 +4,16 @@ import os
 import shutil
 import subprocess
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from relay import secrets
 from relay.errors import GitError
 from relay.workspace import process
+from relay.workspace.files import MEGABYTE
 
 _REMOTE_TIMEOUT = 15
 _NO_PROMPTS = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
@@ -67,11 +68,25 @@ class Git:
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> Reply:
         reply = self.attempt(*args, stdin=stdin, env=env)
         if reply.code:
-            raise GitError(
-                f"git {args[0]} failed: {secrets.redact(reply.errors.strip())[-1500:]}",
-                "Follow git's advice above, then repeat the command.",
-            )
+            raise failure(args, reply.errors)
         return reply
+
+    @contextmanager
+    def stream(self, *args: str) -> Iterator[IO[bytes]]:
+        """git's output, for reading piece by piece. If git fails, leaving the block raises."""
+        started = self._start(args, self.env)
+        child: subprocess.Popen[bytes] = started.proc
+        assert child.stdout is not None
+        try:
+            yield child.stdout
+            while child.stdout.read(MEGABYTE):
+                pass  # git's exit code counts only once it has written everything.
+            _, errors = child.communicate()
+        except BaseException:
+            process.kill_group(child.pid, gently=True)
+            raise
+        if child.returncode:
+            raise failure(args, errors.decode(errors="replace"))
 
     def online(self, *args: str, patience: int = 1) -> Reply:
         """Run a command that uses the network: in bounded time, and never asking for a password."""
@@ -121,6 +136,14 @@ class Git:
                 env=settings,
                 **process.OWN_GROUP,
             )
+
+
+def failure(args: Sequence[str], errors: str) -> GitError:
+    command = next(word for word in args if not word.startswith("-"))
+    return GitError(
+        f"git {command} failed: {secrets.redact(errors.strip())[-1500:]}",
+        "Follow git's advice above, then repeat the command.",
+    )
 
 
 @contextmanager
