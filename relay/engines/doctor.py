@@ -57,7 +57,7 @@ def _git(project: Project) -> Iterator[Seen]:
     repo.require_writable()
     if tuple(map(int, version.split()[2].split(".")[:2])) < _OLDEST_GIT:
         yield "warn", f"{version} is too old for `land`", "Install git 2.38 or later."
-    if repo.ask("var", "GIT_COMMITTER_IDENT") is None:
+    if repo.attempt("var", "GIT_COMMITTER_IDENT").code:
         fix = "Set user.name and user.email with `git config`."
         yield "error", "git does not know who you are", fix
     else:

@@ -79,7 +79,7 @@ def _require_no_work(folder: Path, force: bool) -> None:
 
 def _make_repository(folder: Path) -> None:
     around = open_repo(folder)
-    if around and (around.checkout.top == folder or not around.ask("check-ignore", ".")):
+    if around and (around.checkout.top == folder or not around.is_ignored(".")):
         return
     git = Git(folder)
     git.run(

@@ -97,11 +97,12 @@ def _move_claim(edit: Edit, task: Task, id: str) -> None:
 
 
 def _published_titles(project: Project) -> dict[str, str]:
-    repo = project.repo
-    names = ("refs/remotes/origin/HEAD", "@{upstream}") if repo else ()
-    upstream = next(filter(None, (repo.resolve(name) for name in names if repo)), None)
-    return (
-        {id: task.title for id, task in project.at(upstream).tasks.by_id.items()}
-        if upstream
-        else {}
-    )
+    if (repo := project.repo) is None:
+        return {}
+    upstream = repo.resolve("refs/remotes/origin/HEAD")
+    if upstream is None and (branch := repo.branch()):
+        tracked = repo.text("for-each-ref", "--format=%(upstream)", f"refs/heads/{branch}")
+        upstream = repo.resolve(tracked) if tracked else None
+    if upstream is None:
+        return {}
+    return {id: task.title for id, task in project.at(upstream).tasks.by_id.items()}

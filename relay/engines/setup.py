@@ -145,7 +145,7 @@ def _committable(
         if new == committed or is_the_users or before.inside(piece.path) != piece.path:
             continue
         is_entry_file = piece.path in before.manifest.entry_files
-        if is_entry_file and repo.ask("check-ignore", "--", piece.path):
+        if is_entry_file and repo.is_ignored(piece.path):
             continue
         contents[piece.path] = new
         if (indexed := repo.show("", piece.path)) not in (None, committed):

@@ -114,6 +114,7 @@ def _fetched(repo: Repo, commits: list[Revision]) -> set[str]:
 def _merged(repo: Repo, baseline: str, tip: str) -> str:
     """A commit with the changes of both; the baseline itself if they conflict."""
     merged = repo.attempt("merge-tree", "--write-tree", baseline, tip)
+    # An older baseline only makes the gate stricter, so a git too old to merge may keep it too.
     return baseline if merged.code else store_commit(repo, merged.text, (baseline, tip), "baseline")
 
 

@@ -126,8 +126,9 @@ def _losses_by_sight(case: Case, restoration: Restoration, blind: list[str]) -> 
     changes = [
         c for c in (*restoration.tests, *restoration.rest) if any(owns(s, c.path) for s in suites)
     ]
-    old = b"\n".join(case.baseline.stage.blobs([change.old_blob for change in changes]))
-    new = b"\n".join(case.baseline.stage.blobs([change.new_blob for change in changes]))
+    versions = [case.baseline.stage.versions(change) for change in changes]
+    old = b"\n".join(before for before, _ in versions)
+    new = b"\n".join(after for _, after in versions)
     names = some([change.path for change in changes])
     if len(_SKIP.findall(new)) > len(_SKIP.findall(old)):
         yield f"Tests were marked to be skipped in {names}"

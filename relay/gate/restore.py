@@ -51,7 +51,7 @@ def restore(baseline: Baseline, protection: Protection) -> Restoration:
             continue  # Its `mod` line is part of the new code.
         in_part = kind == MIXED or (is_rust_source and kind is None)
         if in_part and not change.deleted:
-            old, new = stage.blobs([change.old_blob, change.new_blob])
+            old, new = stage.versions(change)
             if (content := _partly_restored(change, old, new)) == new:
                 continue
             blob = store_blob(stage, content) if content else change.old_blob

@@ -11,8 +11,8 @@ from relay.state import layout, survey
 from relay.state.project import Project
 from relay.state.work import Work
 from relay.workspace import files
-from relay.workspace.repo import Status
 from relay.workspace.stage import Stage
+from relay.workspace.status import Status
 
 CREATED_BY_TESTS = "created by the tests"
 ALREADY_DIRTY = "already changed when the work began"

@@ -21,7 +21,7 @@ def check(subject: Subject) -> Iterator[Finding]:
 
 def _compare(project: Project, name: str, path: str) -> Iterator[Finding]:
     if (text := project.text(path)) is None:
-        ignored = project.repo and project.repo.ask("check-ignore", "--", path)
+        ignored = project.repo and project.repo.is_ignored(path)
         yield Finding(path, 1, "is missing", _SYNC, "warn" if ignored else "")
         return
     current, wanted = EntryFile.parse(text), entry_files.projection(project, name, text)

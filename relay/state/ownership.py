@@ -81,7 +81,7 @@ def breaches(
 
 
 def _only_adds(repo: "Repo", change: "Change") -> bool:
-    old, new = repo.blobs([change.old_blob, change.new_blob])
+    old, new = repo.versions(change)
     remaining = iter(new.splitlines())
     return not change.deleted and all(line in remaining for line in old.splitlines())
 

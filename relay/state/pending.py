@@ -19,7 +19,8 @@ def is_on_a_side_branch(project: "Project") -> bool:
     if not project.manifest.pull_requests or (repo := project.repo) is None:
         return False
     remote = project.manifest.claims_remote or "origin"
-    announced = repo.ask("symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD") or ""
+    # Unlike symbolic-ref, this does not fail where the remote is given as a URL.
+    announced = repo.text("for-each-ref", "--format=%(symref)", f"refs/remotes/{remote}/HEAD")
     named = project.manifest.default_branch or announced.removeprefix(f"refs/remotes/{remote}/")
     return repo.branch() not in ((named,) if named else ("main", "master"))
 

@@ -17,6 +17,9 @@ from relay.workspace.files import MEGABYTE
 
 _REMOTE_TIMEOUT = 15
 _NO_PROMPTS = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
+# These fire post-index-change or reference-transaction, and core.hooksPath may lead into the
+# repository. relay uses them only for its own records, also in commands that just read.
+_WITHOUT_HOOKS = ("update-index", "read-tree", "write-tree", "rm", "update-ref", "fetch")
 _environment_lock = threading.Lock()
 
 
@@ -103,11 +106,13 @@ class Git:
         return self.run(*args, stdin=stdin).text
 
     def ask(self, *args: str) -> str | None:
-        """git's answer, or None where git answers "no" by failing."""
+        """git's answer, or None for "no". git says no with exit code 1; any other is a failure."""
         reply = self.attempt(*args)
-        if "dubious ownership" in reply.errors:
-            self.run(*args)
-        return None if reply.code else reply.text
+        if reply.code == 1:
+            return None
+        if reply.code:
+            raise failure(args, reply.errors)
+        return reply.text
 
     def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
         """The fields of `-z` output."""
@@ -127,6 +132,8 @@ class Git:
             "LC_ALL": os.environ.get("LC_ALL", ""),
             **env,
         }
+        if args[0] in _WITHOUT_HOOKS:
+            args = ("-c", f"core.hooksPath={os.devnull}", *args)
         wrapper: Any = Wrapper(self.root)
         with _repository_variables_hidden():
             return wrapper.execute(

@@ -7,12 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from relay.errors import Refused
+from relay.errors import GitError, Refused
 from relay.workspace.checkout import Checkout, find_checkout
-from relay.workspace.git import Git, git_is_installed
+from relay.workspace.git import Git, failure, git_is_installed
+from relay.workspace.status import IndexEntry, Status, parse_status
 
 ABSENT = "000000"
 SUBMODULE = "160000"
+_RAW_DIFF = ("-z", "--no-renames", "--relative", "--ignore-submodules=none")
 
 
 class Change(NamedTuple):
@@ -52,15 +54,6 @@ class Revision(NamedTuple):
         return values[-1] if values else ""
 
 
-class Status(NamedTuple):
-    """How the working tree differs from HEAD. An ignored folder ends in a slash."""
-
-    changed: tuple[str, ...]
-    untracked: frozenset[str]
-    untracked_on_purpose: frozenset[str]
-    ignored: tuple[str, ...]
-
-
 @dataclass(frozen=True)
 class Repo(Git):
     checkout: Checkout
@@ -81,14 +74,23 @@ class Repo(Git):
     @cached_property
     def reflog(self) -> list[tuple[str, str]]:
         """The commits that this clone's HEAD and branches have been at, and what put them there."""
-        listing = self.ask("log", "-g", "-5000", "--format=%H %gs", "HEAD", "--branches") or ""
+        if self.head() is None:
+            return []
+        listing = self.text("log", "-g", "-5000", "--format=%H %gs", "HEAD", "--branches", "--")
         return [(line.partition(" ")[0], line.partition(" ")[2]) for line in listing.split("\n")]
 
     def resolve(self, name: str) -> str | None:
         return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
 
     def head(self) -> str | None:
-        return self.resolve("HEAD")
+        """The commit that is checked out; None before a branch's first."""
+        if commit := self.resolve("HEAD"):
+            return commit
+        # git gives the same answer for an unborn branch as for a damaged one.
+        branch = self.ask("symbolic-ref", "-q", "HEAD")
+        if branch is None or self.ask("rev-parse", "-q", "--verify", branch):
+            raise _damaged("the commit at HEAD")
+        return None
 
     def branch(self) -> str | None:
         return self.checkout.branch or None
@@ -106,21 +108,47 @@ class Repo(Git):
     def show(self, revision: str, path: str) -> bytes | None:
         """A file's content in a commit or tree; with an empty revision, in the index."""
         reply = self.attempt("cat-file", "blob", f"{revision}:{self.prefix}{path}")
-        return None if reply.code else reply.data
+        if reply.code == 0:
+            return reply.data
+        if self._lists_a_file(revision, path):
+            raise failure(["cat-file"], reply.errors)
+        return None
+
+    def _lists_a_file(self, revision: str, path: str) -> bool:
+        """git fails alike for a file that is not there and for one that it cannot read."""
+        if revision in ("", ":1"):
+            rows = self.fields("--literal-pathspecs", "ls-files", "-z", "--stage", "--", path)
+            wanted = f" {revision[1:] or 0}\t{path}"
+            return any(row.endswith(wanted) and not row.startswith(SUBMODULE) for row in rows)
+        listing = self.attempt("--literal-pathspecs", "ls-tree", revision, "--", path)
+        if listing.code and (revision != "HEAD" or self.head()):
+            raise failure(["ls-tree"], listing.errors)
+        return listing.text.split(" ")[1:2] == ["blob"]
+
+    def is_ignored(self, path: str) -> bool:
+        return self.ask("check-ignore", "--", path) is not None
 
     def blobs(self, ids: Sequence[str]) -> list[bytes]:
-        """The content of many objects from one git process. A missing one is empty."""
+        """The content of many files from one git process. The id of zeros, no file, is empty."""
         if not ids:
             return []
         data = self.run("cat-file", "--batch", stdin="\n".join([*ids, ""]).encode()).data
         contents, position = [], 0
-        for _ in ids:
+        for id in ids:
             start = data.index(b"\n", position) + 1
             size = data[position:start].split()[-1]
+            if not size.isdigit() and id.strip("0"):
+                raise _damaged(f"the object {id}")
             length = int(size) if size.isdigit() else -1
             contents.append(data[start : start + max(length, 0)])
             position = start + length + 1
         return contents
+
+    def versions(self, change: Change) -> tuple[bytes, bytes]:
+        """A changed path's content before and after; empty where it is no file."""
+        sides = ((change.old_mode, change.old_blob), (change.new_mode, change.new_blob))
+        old, new = self.blobs(["0" * len(id) if mode == SUBMODULE else id for mode, id in sides])
+        return old, new
 
     def files(self) -> list[str]:
         """Every file that is tracked, or untracked and not ignored."""
@@ -129,27 +157,28 @@ class Repo(Git):
     def files_in(self, tree: str, folder: str = ".") -> list[str]:
         return self.fields("ls-tree", "-r", "-z", "--name-only", tree, "--", folder)
 
+    def entries_in(self, tree: str) -> dict[str, IndexEntry]:
+        entries = {}
+        for row in self.fields("ls-tree", "-r", "-z", tree):
+            description, _, path = row.partition("\t")
+            mode, _, blob = description.split(" ")
+            entries[path] = IndexEntry(mode, blob)
+        return entries
+
     def status(self, *, ignored: bool = False) -> Status:
         rows = self.fields(
-            *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"),
-            *("--ignore-submodules=dirty", f"--ignored={'matching' if ignored else 'no'}", "."),
+            *("status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all"),
+            *("--ignore-submodules=none", f"--ignored={'matching' if ignored else 'no'}", "."),
         )
-        states = [(row[:2], row[3 + len(self.prefix) :]) for row in rows]
-        untracked = frozenset(path for state, path in states if state == "??")
-        removed = frozenset(path for state, path in states if state == "D ")
-        return Status(
-            tuple(dict.fromkeys(path for state, path in states if state != "!!")),
-            untracked - removed,
-            removed - untracked,
-            tuple(path for state, path in states if state == "!!"),
-        )
+        return parse_status(rows, self.prefix)
 
     def changes(self, old: str, new: str) -> list[Change]:
-        parts = self.fields("diff-tree", "-r", "-z", "--no-renames", "--relative", old, new)
-        return [
-            Change(path, *summary[1:].split(" ")[:4])
-            for summary, path in zip(parts[::2], parts[1::2], strict=True)
-        ]
+        return _changes(self.fields("diff-tree", "-r", *_RAW_DIFF, old, new, "--"))
+
+    def staged_changes(self, tree: str) -> list[Change]:
+        """How the index differs from a tree, unmerged paths aside."""
+        options = ("--cached", "--diff-filter=u", *_RAW_DIFF)
+        return _changes(self.fields("diff-index", *options, tree, "--"))
 
     def diff(self, old: str, new: str, paths: Sequence[str]) -> str:
         options = ("-p", "-r", "--relative", "--no-ext-diff", "--no-textconv")
@@ -157,13 +186,15 @@ class Repo(Git):
         return reply.data.decode(errors="replace")
 
     def log(self, *selection: str, paths: bool = False) -> list[Revision]:
-        """Commits, newest first. An unborn branch or an unknown revision has none."""
+        """Commits, newest first. An unborn branch has none."""
         options = ("--name-only", "--relative", "--no-renames") if paths else ()
         reply = self.attempt(
             *("log", "-z", "--no-show-signature", "--format=%x00%H %ct %P%n%B"),
             *options,
             *selection,
         )
+        if reply.code and self.head():
+            raise failure(["log"], reply.errors)
         revisions = []
         for record in f"\0{reply.text}".split("\0\0")[1:]:
             description, *names = record.lstrip("\0").split("\0")
@@ -191,6 +222,20 @@ class Repo(Git):
                 f"{git_dir} is read-only here, as it is in some agents' sandboxes.",
                 "Use relay's MCP tool (such as relay_session_end), which runs outside the sandbox.",
             )
+
+
+def _changes(fields: list[str]) -> list[Change]:
+    """Read git's raw diff format."""
+    return [
+        Change(path, *summary[1:].split(" ")[:4])
+        for summary, path in zip(fields[::2], fields[1::2], strict=True)
+    ]
+
+
+def _damaged(what: str) -> GitError:
+    return GitError(
+        f"git cannot read {what}.", "Run `git fsck`, and restore what it names from another clone."
+    )
 
 
 def open_repo(root: Path) -> Repo | None:

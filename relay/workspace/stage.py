@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relay.workspace.git import Git, nul_separated
-from relay.workspace.repo import Repo, Status
+from relay.workspace.repo import Repo
+from relay.workspace.status import Status
 
 
 @dataclass(frozen=True)
