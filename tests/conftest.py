@@ -60,6 +60,15 @@ def project(folder):
 
 
 @pytest.fixture
+def begun(project):
+    """A claimed task with some work, in a project that has no tests to wait for."""
+    project.ok("task", "add", "One")
+    project.ok("claim", "T1")
+    project.write({"src/one.py": "x=1\n"})
+    return project
+
+
+@pytest.fixture
 def shop(folder):
     """A Python project whose T001 is claimed, with a red acceptance test."""
     from projects import PYTHON

@@ -4,6 +4,7 @@ python crash.py kill|full N ARGUMENT…    exits 99 if the command ended before 
 """
 
 import errno
+import io
 import os
 import signal
 import sys
@@ -11,6 +12,11 @@ import sys
 from relay import cli
 
 STEPS = ("os.rename", "os.remove", "subprocess.Popen")
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
 
 
 def main(fault, step, *arguments):
@@ -23,10 +29,13 @@ def main(fault, step, *arguments):
             "merge",
             "mv",
             "update-index",
+            "update-ref",
+            "worktree",
+            "apply",
         } & set(details[1])
-        is_write = (
-            event in STEPS[:2] and "relay-" not in str(details[0]) and os.path.lexists(details[0])
-        )
+        path = str(details[0]) if event in STEPS[:2] else ""
+        is_temporary = "relay-" in path.replace("relay-trash", "")
+        is_write = os.path.lexists(path) and not is_temporary
         if (is_write or is_git_write) and (seen := seen + 1) == int(step):
             if fault == "kill":
                 os.kill(os.getpid(), signal.SIGKILL)
@@ -34,6 +43,7 @@ def main(fault, step, *arguments):
 
     sys.addaudithook(strike)
     sys.argv = ["relay", *arguments]
+    sys.stdin = Terminal("y\n")
     try:
         cli.run()
     finally:

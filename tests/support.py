@@ -15,6 +15,7 @@ from unittest import mock
 import pytest
 
 from relay import cli
+from relay.workspace import process
 
 CHECKOUT = Path(__file__).parent.parent
 SAMPLES = CHECKOUT / "tests" / "samples"
@@ -31,6 +32,10 @@ def need(*programs):
     for program in programs:
         if not shutil.which(program):
             (pytest.fail if _NEED_ALL_TOOLS else pytest.skip)(f"{program} is not installed")
+
+
+def is_alive(pid):
+    return process.identity(pid) is not None
 
 
 def wait_until(condition, seconds=60):
@@ -183,6 +188,24 @@ class Folder:
         self.write({".relay/manifest.json": json.dumps(manifest, indent=2)})
         if commit:
             self.git("commit", "-q", "-m", "Configure", "--", ".relay/manifest.json")
+
+    def worktree(self, task="T1", *flags):
+        """Claim a task in a worktree of its own."""
+        return Folder(Path(self.json("claim", task, "--worktree", *flags)["worktree"]))
+
+    def park(self, *flags):
+        return self.ok("session", "end", "--park", "--summary", "Later", *flags)
+
+    def hook(self, name, script):
+        self.write({f".git/hooks/{name}": f"#!/bin/sh\n{script}\n"})
+
+    def add_submodule(self, path, files):
+        library = Folder(self.path.parent / "library")
+        library.path.mkdir()
+        library.git("init", "-q", "-b", "main")
+        library.commit(files)
+        self.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.path, path)
+        self.commit()
 
     def expire(self, task="T001"):
         os.utime(self / f".relay/claims/{task}.lock", (1, 1))

@@ -11,7 +11,7 @@ import pytest
 from support import RELAY, Folder, posix_only, without_root_powers
 from test_exchange import package, plant
 
-pytestmark = posix_only
+pytestmark = [posix_only, pytest.mark.slow]
 CRASH = str(Path(__file__).with_name("crash.py"))
 # Every step of every command takes minutes, so by default each gets a sample of them.
 STRIDE = 1 if os.environ.get("RELAY_TESTS_EVERY_STEP") else 7
@@ -141,6 +141,77 @@ def test_work_that_was_half_cleared_away_stays_parked_whole(project):
         saved = project.git("diff", "--name-only", "relay/parked/T001^", "relay/parked/T001")
         assert (saved.split(), project.dirty) == (["src/one.py", "src/two.py"], [])
         assert project.read("LOG.md").count("Later") == 1
+
+
+@pytest.mark.parametrize("parks", [False, True])
+def test_a_killed_approval_can_be_repeated(project, parks):
+    project.configure(protectedPaths=["src/one.py"])
+    project.ok("task", "add", "One")
+    claimed(project)
+    assert project.done().code == 3
+    if parks:
+        project.park("--clean")
+    outcomes = set()
+
+    for _ in faulted(project, "approve T1", stride=1):
+        outcomes.add(status := project.status())
+        if status != "done":
+            project.ok("approve", "T1", typed="y\n")
+        assert (project.status(), project.dirty) == ("done", [])
+        assert "src/one.py" in project.committed()
+        assert project.read("LOG.md").count("task=T001 done") == 1
+
+    assert len(outcomes) == 2
+
+
+def test_a_killed_clean_loses_nothing_and_can_be_repeated(project):
+    project.ok("task", "add", "One")
+    project.append(".gitignore", "*.local\n")
+    project.commit()
+    tree = project.worktree()
+    tree.write({"src/one.py": "", "src/my.local": "mine"})
+    tree.ok("note", "Halfway")
+    tree.finish()
+    project.ok("land", "T1")
+    snapshot = project.git("rev-parse", "refs/relay/notes/T001")
+    worktrees = shutil.copytree(tree.path.parent, project / "../worktrees", symlinks=True)
+
+    for _ in faulted(project, "clean --confirm", stride=1):
+        assert project.json("clean", "--confirm")["kept"] == {}
+        assert [path.read_text() for path in project.path.rglob("my.local")] == ["mine"]
+        assert project.git("for-each-ref", "--contains", snapshot, "refs/relay/trash")
+        assert (project.git("branch"), tree.path.exists()) == ("* main", False)
+        shutil.copytree(worktrees, tree.path.parent, symlinks=True, dirs_exist_ok=True)
+
+
+def test_a_killed_board_leaves_the_old_page_or_the_new(project):
+    project.ok("board", "--output", "board.html")
+    old = project.read("board.html")
+    project.ok("task", "add", "Brand new")
+    pages = []
+
+    for _ in faulted(project, "board --output board.html", stride=1):
+        pages.append(project.read("board.html"))
+        project.ok("board", "--output", "board.html")
+        assert "Brand new" in project.read("board.html")
+
+    assert set(pages) == {old}
+
+
+def test_a_killed_withdrawal_leaves_store_and_index_in_agreement(folder, monkeypatch):
+    monkeypatch.setenv("HANDOFF_STORE", str(folder / "store"))
+    plant(Folder(folder / "store"), "lib/a", "1.0.0")
+    assert folder.json("pkg", "search")["total"] == 1
+    line, faults = "pkg withdraw lib/a@1.0.0 --reason Broken", 0
+
+    for _ in faulted(folder, line, stride=1):
+        faults += 1
+        assert folder.json("pkg", "search")["total"] == 1
+        folder.ok(*line.split())
+        assert folder.json("pkg", "search")["total"] == 0
+        assert folder.json("pkg", "pull", "lib/a@1.0.0")["pulled"] == ["lib/a@1.0.0"]
+
+    assert faults == 4
 
 
 def test_a_killed_publish_leaves_a_sound_store(folder, monkeypatch):

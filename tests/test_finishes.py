@@ -162,12 +162,12 @@ FALSE = {
     "weakened under assume-unchanged": (
         PYTHON,
         [git("update-index", "--assume-unchanged", CAP), WEAKEN],
-        "inherited acceptance fails",
+        "hidden from git",
     ),
     "weakened under skip-worktree": (
         PYTHON,
         [git("update-index", "--skip-worktree", CAP), WEAKEN],
-        "inherited acceptance fails",
+        "hidden from git",
     ),
     "solution excluded": (PYTHON, [SOLVE], "scratch checkout", "--exclude", "src/fee.py"),
     "solution in an ignored file": (

@@ -11,15 +11,6 @@ pytestmark = posix_only
 BLOCK = "#!/bin/sh\necho 'lint says no' >&2\nexit 1\n"
 
 
-@pytest.fixture
-def begun(project):
-    """A claimed task with some work, in a project that has no tests to wait for."""
-    project.ok("task", "add", "One")
-    project.ok("claim", "T1")
-    project.write({"src/one.py": "x=1\n"})
-    return project
-
-
 def assert_not_done_and_repeatable(folder, mend):
     assert folder.status() == "claimed"
     assert "T001" not in folder.read("LOG.md")

@@ -127,7 +127,8 @@ def test_clean_removes_only_what_holds_no_work(queued):
     queued.ok("clean", "--confirm")
 
     assert [tree.path.exists() for tree in (landed, untouched, dirty)] == [False, False, True]
-    assert queued.git("for-each-ref", "--format=%(refname:short)").split() == [
+    refs = queued.git("for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/relay/notes")
+    assert refs.split() == [
         "main",
         "relay/T002",
         "relay/T003",

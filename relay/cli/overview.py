@@ -37,10 +37,11 @@ def board(root: str | None, output: str | None, show: bool) -> Result:
 
 
 @click.command()
+@click.option("--list-tests", is_flag=True, help="Have the runners list their tests. Runs code.")
 @engine_command
-def doctor(root: str | None) -> Result:
+def doctor(root: str | None, list_tests: bool) -> Result:
     """Examine the set-up, and say how to mend it. Changes nothing.
 
     Example: relay doctor
     """
-    return relay.doctor(root)
+    return relay.doctor(root, list_tests=list_tests)

@@ -1,12 +1,12 @@
 """Let a person complete a held handoff. No tool that a model can call reaches this."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from relay.documents.tasks import parse_id
 from relay.engines.handoff import Ended, Handoff
-from relay.engines.refusals import Approval
+from relay.engines.refusals import Approval, changed_since_held
 from relay.engines.session_end import conclude
 from relay.errors import Refused
 from relay.gate.results import some
@@ -18,6 +18,7 @@ from relay.state.parked import restore_command
 from relay.state.project import Project, Root, open_project
 from relay.state.waiting import Waiting
 from relay.workspace import files
+from relay.workspace.repo import Repo
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,9 @@ def approve(
     if not confirm(review_of(held)):
         raise _declined()
     place = open_project(held.checkout)
-    restored = _restore_if_cleared(place, held)
-    approval = Approval(
-        person(project), "" if restored else held.tree, (*held.approved, *held.reasons)
-    )
+    approval = Approval(person(project), (*held.approved, *held.reasons), tree=held.tree)
+    if held.parked and place.repo and place.repo.resolve(f"{held.parked}^"):
+        approval = replace(approval, files=_bring_back_parked_work(place, held))
     handoff = Handoff(**held.handoff)
     return conclude(place.root, handoff, held.model, held.session, waiting or Waiting(), approval)
 
@@ -72,21 +72,42 @@ def review_of(held: Held) -> Review:
     return Review(question, tuple(held.reasons), held.handoff["summary"], held.diff, held.tree)
 
 
-def _restore_if_cleared(project: Project, held: Held) -> bool:
-    """Bring parked work back, if it is not in the working tree. Say whether it was parked."""
-    repo = project.repo
-    if not held.parked or repo is None or (parked := repo.resolve(held.parked)) is None:
-        return False
-    paths = {change.path for change in repo.changes(f"{parked}^", parked)}
-    if paths.intersection(repo.status().changed):
-        return False
-    patch = repo.run("diff-tree", "-p", "--binary", "--full-index", f"{parked}^", parked).data
-    if repo.attempt("apply", "--whitespace=nowarn", stdin=patch).code:
-        raise Refused(
-            "The parked work no longer applies: the same lines have changed since.",
-            f"Run `{restore_command(held.parked)}`, resolve it, and hand over again.",
-        )
-    return True
+def _bring_back_parked_work(project: Project, held: Held) -> dict[str, str] | None:
+    """Restore what `--clean` cleared away. Return the held files as they must now stand."""
+    repo, parked = project.require_repo(), held.parked
+    changes = repo.changes(f"{parked}^", parked)
+    # A hold from format 1 lists no files, so that only the parked ones are known to be its own.
+    # The protocol's documents were committed by the parking itself.
+    shown = {
+        path: mark for path, mark in (held.files or {}).items() if not project.is_document(path)
+    }
+    in_tree = set(repo.status().changed)
+    cleared = [change.path for change in changes if change.path not in in_tree]
+    if len(cleared) < len(changes) and held.files is None:
+        return None
+    for path, fingerprint in shown.items():
+        if path not in cleared and files.fingerprint(project.root / path) != fingerprint:
+            raise changed_since_held()
+    if cleared:
+        _apply_parked(repo, parked, cleared)
+    return {**shown, **{path: files.fingerprint(project.root / path) for path in cleared}}
+
+
+def _apply_parked(repo: Repo, parked: str, paths: list[str]) -> None:
+    by_hand = f"Run `{restore_command(parked)}`, resolve any conflict, and hand over again."
+    for commit in repo.log("--no-merges", f"{parked}^..HEAD", paths=True):
+        is_gated = commit.trailer("Relay-Gate") in (history.PASSED, history.APPROVED)
+        if not is_gated and (touched := sorted(set(commit.paths).intersection(paths))):
+            raise Refused(
+                f"{commit.id[:7]} has changed {some(touched)} since, and you were not shown that.",
+                by_hand,
+            )
+    options = ("-p", "--binary", "--full-index", f"{parked}^", parked, "--", *paths)
+    patch = repo.run("--literal-pathspecs", "diff-tree", *options).data
+    # git applies all of a patch or none, and never over a file that is in the way.
+    applied = repo.attempt("apply", "--whitespace=nowarn", stdin=patch)
+    if applied.code:
+        raise Refused(f"The parked work no longer applies: {applied.complaint}", by_hand)
 
 
 def _approve_divergence(project: Project, confirm: Callable[[Review], bool]) -> Ended:

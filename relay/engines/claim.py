@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -77,7 +78,11 @@ def claim_task(
         ):
             from relay.engines.worktree import add_worktree
 
-            claim = claim._replace(checkout=str(add_worktree(edit, chosen.id)))
+            try:
+                claim = claim._replace(checkout=str(add_worktree(edit, chosen.id)))
+            except (RelayError, OSError):
+                _unpublish(edit, claim)
+                raise
         write_claim(edit, claim)
         if claim.checkout == str(edit.root):
             work, notices = _take_up(edit, chosen, previous, claim)
@@ -178,7 +183,11 @@ def _take_up_in_worktree(
     from relay.engines.worktree import bring_task, furnish
 
     root = Path(claim.checkout)
-    notices = furnish(source, root)
+    try:
+        notices = furnish(source, root)
+    except (RelayError, OSError):
+        _take_back(source, claim, previous)
+        raise
     with editing(Project(root)) as edit:
         work = read_work(edit, task.id) or begin_work(edit, task)
         work = replace(work, base_branch=source.require_repo().branch() or work.base_branch)
@@ -186,6 +195,27 @@ def _take_up_in_worktree(
         bring_task(edit, source, task.with_fields({"Blocked": ""}, source.tasks.language))
         write_work(edit, work)
     return work, notices + more
+
+
+def _take_back(project: Project, claim: Claim, previous: Claim | None) -> None:
+    """Undo a claim whose worktree could not be filled, so that the command can be repeated."""
+    from relay.engines.worktree import is_unfilled, remove_unfilled
+
+    with editing(project) as edit:
+        if previous and previous.session and not previous.expired:
+            write_claim(edit, previous)
+        else:
+            remove_claim(edit, claim.task)
+        _unpublish(edit, claim)
+    if is_unfilled(Path(claim.checkout)):
+        remove_unfilled(project, Path(claim.checkout))
+
+
+def _unpublish(edit: Edit, claim: Claim) -> None:
+    shared = remote.last_fetched(edit).get(claim.task)
+    if shared and shared.state.get("session") == claim.session:
+        with suppress(remote.RemoteRefused):  # The lease then simply expires.
+            remote.swap(edit, claim.task, shared, None)
 
 
 def _succeed(work: Work, previous: Claim | None, claim: Claim) -> tuple[Work, list[str]]:

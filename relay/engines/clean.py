@@ -1,21 +1,23 @@
 """Find, and on request remove, the worktrees and snapshots that hold nothing of their own."""
 
+import shutil
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from relay.documents.pending import Pending
+from relay.engines import unmerged_work
 from relay.engines.result import Result
-from relay.gate.results import some
+from relay.errors import RelayError
 from relay.state import layout, remote, shared_claims
 from relay.state.edit import editing
 from relay.state.layout import BRANCH
 from relay.state.parked import NOTES, PARKED
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue
-from relay.workspace.repo import Repo
+from relay.workspace.checkout import Checkout
+from relay.workspace.destroy import Destroyer, is_half_removed
+from relay.workspace.trash import KEPT_DAYS
 
 
 @dataclass(frozen=True)
@@ -30,46 +32,105 @@ class Cleaned(Result):
 @dataclass(frozen=True)
 class _Leftover:
     name: str
-    reason_to_keep: str
     remove: Callable[[], object]
+    reason_to_keep: Callable[[], str] = lambda: ""
 
 
 def clean(root: Root, *, confirm: bool = False) -> Cleaned:
     here = open_project(root)
     notices = shared_claims.refresh(here)
+    removable, kept = [], {}
     with editing(Project(here.main_root)) as edit:
-        repo, queue = edit.require_repo(), Queue(edit)
-        found = [*_worktrees(queue, repo, here.root), *_snapshots(queue, repo), *_markers(edit)]
-        removable = [one for one in found if not one.reason_to_keep]
-        for one in removable if confirm else ():
-            one.remove()
-    kept = {one.name: one.reason_to_keep for one in found if one.reason_to_keep}
-    return Cleaned(tuple(one.name for one in removable), kept, confirm, notices=tuple(notices))
+        destroyer, queue = edit.destroyer(), Queue(edit)
+        leftovers = [
+            *_task_branches(queue, destroyer, here.root),
+            *_snapshots(edit, destroyer),
+            *_markers(edit),
+            *_expired_trash(edit, destroyer),
+        ]
+        for leftover in leftovers:
+            if reason := _examine(leftover, confirm):
+                kept[leftover.name] = reason
+            else:
+                removable.append(leftover.name)
+    return Cleaned(tuple(removable), kept, confirm, notices=(*notices, *destroyer.notices))
 
 
-def _worktrees(queue: Queue, repo: Repo, here: Path) -> Iterator[_Leftover]:
-    for ref in repo.refs(layout.TASK_BRANCHES):
+def _examine(leftover: _Leftover, remove: bool) -> str:
+    """Return the reason why it stays. Any failure is such a reason."""
+    try:
+        if reason := leftover.reason_to_keep():
+            return reason
+        if remove:
+            leftover.remove()
+    except (RelayError, OSError) as error:
+        return " ".join(str(error).split())
+    return ""
+
+
+def _task_branches(queue: Queue, destroyer: Destroyer, here: Path) -> Iterator[_Leftover]:
+    repo = queue.project.require_repo()
+    for ref, commit in repo.refs(layout.TASK_BRANCHES).items():
         branch = ref.removeprefix("refs/heads/")
-        top = repo.checkout.top_with_branch(branch)
-        if queue.live_claim(branch.removeprefix(BRANCH)):
-            reason = "it is claimed"
-        elif top and (here.is_relative_to(top) or top == repo.checkout.top):
-            reason = "you are in it"
-        elif top and (work := _uncommitted(queue.project, Project(top / repo.prefix))):
-            reason = f"it has uncommitted work: {some(work)}"
-        else:
-            reason = "" if _is_merged(queue.project, repo, ref) else "it has unmerged commits"
-        name = f"worktree {top}" if top else f"branch {branch}"
-        yield _Leftover(name, reason, partial(_remove_worktree, repo, top, branch))
+        worktree = repo.checkout.using(branch)
+        yield _Leftover(
+            name=f"worktree {worktree.top}" if worktree else f"branch {branch}",
+            remove=partial(_remove_branch, destroyer, ref, commit, worktree),
+            reason_to_keep=partial(_why_keep_branch, queue, branch, commit, worktree, here),
+        )
 
 
-def _snapshots(queue: Queue, repo: Repo) -> Iterator[_Leftover]:
-    for ref in repo.refs(NOTES, PARKED):
-        task = queue.project.find_task(ref.rpartition("/")[2])
-        # A checkpoint is outdated by the finished work; a parked attempt may differ from it.
-        outdated = ref.startswith(NOTES) and task and task.finished
-        reason = "" if outdated or _is_merged(queue.project, repo, ref) else "it has unmerged work"
-        yield _Leftover(f"snapshot {ref}", reason, partial(repo.run, "update-ref", "-d", ref))
+def _why_keep_branch(
+    queue: Queue, branch: str, commit: str, worktree: Checkout | None, here: Path
+) -> str:
+    if queue.live_claim(branch.removeprefix(BRANCH)):
+        return "it is claimed"
+    if worktree and not is_half_removed(worktree):
+        if not worktree.is_linked or here.is_relative_to(worktree.top):
+            return "you are in it"
+        if (worktree.git_dir / "locked").exists():
+            return "it is locked with `git worktree lock`"
+        if not (worktree.top / ".git").exists():
+            return (
+                "its folder is missing. If you moved it, run `git worktree repair NEW-PATH`; "
+                "if you deleted it, `git worktree prune`"
+            )
+        if reason := unmerged_work.in_worktree(queue.project, worktree):
+            return reason
+    return "" if unmerged_work.is_merged(queue.project, commit) else "it has unmerged commits"
+
+
+def _remove_branch(destroyer: Destroyer, ref: str, commit: str, worktree: Checkout | None) -> None:
+    if worktree:
+        destroyer.remove_worktree(worktree)
+    destroyer.delete_ref(ref, commit)
+
+
+def _snapshots(project: Project, destroyer: Destroyer) -> Iterator[_Leftover]:
+    for ref, commit in project.require_repo().refs(NOTES, PARKED).items():
+        yield _Leftover(
+            name=f"snapshot {ref}",
+            remove=partial(destroyer.delete_ref, ref, commit),
+            reason_to_keep=partial(_why_keep_snapshot, project, ref),
+        )
+
+
+def _why_keep_snapshot(project: Project, ref: str) -> str:
+    if user := project.require_repo().checkout.using(ref.removeprefix("refs/heads/")):
+        return f"it is checked out in {user.top}"
+    task = project.find_task(ref.rpartition("/")[2])
+    # A checkpoint is outdated by the finished work; a parked attempt may differ from it.
+    if ref.startswith(NOTES) and task and task.finished:
+        return ""
+    return "" if unmerged_work.is_snapshot_merged(project, ref) else "it has unmerged work"
+
+
+def _expired_trash(project: Project, destroyer: Destroyer) -> Iterator[_Leftover]:
+    repo, age = project.require_repo(), f"over {KEPT_DAYS} days old"
+    for folder in destroyer.trash.expired_folders():
+        yield _Leftover(f"trash {folder}, {age}", partial(shutil.rmtree, folder))
+    for ref in destroyer.trash.expired_refs(repo):
+        yield _Leftover(f"trash {ref}, {age}", partial(repo.run, "update-ref", "-d", ref))
 
 
 def _markers(project: Project) -> Iterator[_Leftover]:
@@ -83,41 +144,5 @@ def _markers(project: Project) -> Iterator[_Leftover]:
         merged, shared = project.at(published), remote.last_fetched(project)
         for id in finished:
             if (task := merged.find_task(id)) and task.finished:
-                yield _Leftover(
-                    f"shared claim {id}", "", partial(remote.swap, project, id, shared[id], None)
-                )
-
-
-def _uncommitted(main: Project, worktree: Project) -> list[str]:
-    repo = worktree.require_repo()
-    changed = Repo(repo.checkout.top, repo.checkout).status().changed
-    paths = [path for path in changed if not (repo.checkout.top / path).is_symlink()]
-    own = Pending.between(worktree.at("HEAD").ledger, worktree.ledger)
-    # The task that `claim` copied in is not work.
-    if not own.log and own.applied_to(main.ledger) == main.ledger:
-        paths = [
-            path for path in paths if not layout.is_bookkeeping(path.removeprefix(repo.prefix))
-        ]
-    return paths
-
-
-def _is_merged(project: Project, repo: Repo, ref: str) -> bool:
-    """Whether HEAD has all of a ref's changes, be it by a merge, a rebase or a squash."""
-    if repo.is_ancestor(ref, "HEAD"):
-        return True
-    merged = repo.attempt("merge-tree", "--write-tree", "--no-messages", "HEAD", ref).text.split()
-    if not merged or not all(
-        project.is_mergeable(one.path) or layout.is_bookkeeping(one.path)
-        for one in repo.changes("HEAD", merged[0])
-    ):
-        return False
-    known = {entry.identity for entry in project.entries}
-    return all(entry.identity in known for entry in project.at(ref).log)
-
-
-def _remove_worktree(repo: Repo, top: Path | None, branch: str) -> None:
-    if top:
-        repo.run("worktree", "remove", "--force", str(top))
-        with suppress(OSError):
-            top.parent.rmdir()
-    repo.run("update-ref", "-d", f"refs/heads/{branch}")
+                withdraw = partial(remote.swap, project, id, shared[id], None)
+                yield _Leftover(f"shared claim {id}", withdraw)

@@ -11,9 +11,11 @@ from relay.engines.result import Result
 from relay.errors import RelayError
 from relay.projection import scaffold, templates
 from relay.projection.coding_tools import TOOLS
+from relay.state import layout
 from relay.state.edit import Edit, editing
 from relay.state.project import Project, Root, open_project
 from relay.workspace import files
+from relay.workspace.destroy import Destroyer
 
 NAMES = (*TOOLS, "git")
 _BEFORE = "before-connecting.json"
@@ -40,7 +42,7 @@ def connect(
     with editing(project) as edit:
         texts = disconnected(edit, names) if remove else _connected(edit, names)
         texts = {name: text for name, text in texts.items() if text != edit.text(name)}
-        notices, hook = _git_hook(edit, remove) if "git" in names else ([], [])
+        notices, hook = _git_hook(edit, remove, dry_run) if "git" in names else ([], [])
         if dry_run:
             edit.discard()
         else:
@@ -66,13 +68,35 @@ def disconnected(edit: Edit, tools: Sequence[str]) -> dict[str, str | None]:
     return texts
 
 
-def apply_texts(edit: Edit, texts: dict[str, str | None]) -> None:
-    """Write and delete files, and remove the folders that this empties."""
+def apply_texts(
+    edit: Edit, texts: dict[str, str | None], destroyer: Destroyer | None = None
+) -> None:
+    """Write and delete files, and remove the folders that this empties.
+
+    With a `destroyer`, whatever they held that is not committed is saved first.
+    """
     for name, text in texts.items():
-        edit.delete(name) if text is None else edit.write(name, text)
+        if text is None:
+            edit.delete(name)
+        else:
+            edit.write(name, text)
+    if destroyer:
+        edit.keep_replaced(destroyer, [name for name in texts if layout.BACKUP_MARK not in name])
     edit.apply()
     for name in (name for name, text in texts.items() if text is None):
-        files.remove_with_empty_folders(edit.root / (edit.inside(name) or name), edit.root)
+        files.remove_empty_folders_above(edit.root / (edit.inside(name) or name), edit.root)
+
+
+def remove_git_hook(edit: Edit, hook: Path, destroyer: Destroyer) -> None:
+    content = hook.read_bytes()
+    if content != _hook_script(edit):  # The user has added lines of their own.
+        destroyer.keep_content("git-hooks/pre-commit", content)
+    edit.put(hook, None)
+
+
+def _hook_script(project: Project) -> bytes:
+    prefix = project.repo.prefix if project.repo else ""
+    return templates.render(project, "pre-commit", folder=shlex.quote(f"./{prefix}")).encode()
 
 
 def own_git_hook(project: Project) -> Path | None:
@@ -109,12 +133,14 @@ def _connected(edit: Edit, tools: Sequence[str]) -> dict[str, str | None]:
     return texts
 
 
-def _git_hook(edit: Edit, remove: bool) -> tuple[list[str], list[str]]:
+def _git_hook(edit: Edit, remove: bool, dry_run: bool) -> tuple[list[str], list[str]]:
     """Notices, and the files changed."""
     own = own_git_hook(edit)
     if remove and own:
-        edit.put(own, None)
-        return [], [str(own)]
+        destroyer = edit.destroyer()
+        if not dry_run:
+            remove_git_hook(edit, own, destroyer)
+        return destroyer.notices, [str(own)]
     if remove or own:
         return [], []
     repo = edit.require_repo()
@@ -126,5 +152,5 @@ def _git_hook(edit: Edit, remove: bool) -> tuple[list[str], list[str]]:
         line = f"relay verify --fast --root {folder}" if repo.prefix else "relay verify --fast"
         notice = f"Your hooks are left as they are. Add this line to your pre-commit hook: {line}"
         return [notice], []
-    edit.put(path, templates.render(edit, "pre-commit", folder=folder).encode(), 0o755)
+    edit.put(path, _hook_script(edit), 0o755)
     return [], [str(path)]

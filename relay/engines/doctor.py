@@ -1,10 +1,9 @@
 """Examine a project's set-up, changing nothing."""
 
 import shutil
-import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from relay.engines import merge_driver, tool_settings
@@ -31,10 +30,13 @@ class Diagnosis(Result):
     checks: tuple[Check, ...]
 
 
-def doctor(root: Root) -> Diagnosis:
+def doctor(root: Root, *, list_tests: bool = False) -> Diagnosis:
+    """With `list_tests`, have the runners list their tests, which executes the project's code."""
     project = Project(find_root(root) or open_project(root).root)
     checks = []
-    for name, examine in _EXAMINATIONS.items():
+    examinations = dict(_EXAMINATIONS)
+    examinations["tests"] = partial(_tests, with_runners=list_tests)
+    for name, examine in examinations.items():
         try:
             checks += [Check(name, *seen) for seen in examine(project)]
         except RelayError as error:
@@ -104,12 +106,13 @@ def _merge_driver(project: Project) -> Iterator[Seen]:
         yield "pass", "it is registered", ""
 
 
-def _tests(project: Project) -> Iterator[Seen]:
+def _tests(project: Project, with_runners: bool = False) -> Iterator[Seen]:
     files = survey.project_files(project)
     if not (suites := suites_of(project, files)):
         yield "warn", "no suite was found", "Run `relay onboard --test-command CMD`."
     for suite in suites:
-        listed, problem = execute.list_tests(suite, project.root, files)
+        listing = execute.list_tests if with_runners else execute.count_test_files
+        listed, problem = listing(suite, project.root, files)
         fix = "Install the project's dependencies, or correct gate.suites in the manifest."
         if problem:
             yield "error", f"{suite.name}: {problem}", fix
@@ -133,8 +136,8 @@ def _mcp(project: Project) -> Iterator[Seen]:
         fix = "Add its folder to PATH."
         yield "error", "`relay` is not on PATH, where tools and hooks look for it", fix
         return
-    probe = [sys.executable, "-m", "relay.mcp.probe", program]
-    finished = process.run(probe, Path(tempfile.gettempdir()), 60)
+    probe, folder = process.own_module("relay.mcp.probe")
+    finished = process.run([*probe, str(Path(program).absolute())], folder, 60)
     last_line = finished.problem or finished.output.strip().rpartition("\n")[2]
     if finished.code == 0:
         yield "pass", f"{program} answers with {last_line}", ""

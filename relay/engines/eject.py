@@ -1,5 +1,6 @@
 """Take relay out of a project."""
 
+import json
 import shutil
 from dataclasses import dataclass
 
@@ -13,8 +14,10 @@ from relay.gate.results import some
 from relay.projection import entry_files, scaffold
 from relay.state import layout
 from relay.state.edit import Edit, editing
+from relay.state.held import all_held
 from relay.state.parked import NOTES, PARKED
 from relay.state.project import Project, Root, open_project
+from relay.state.work import all_work
 from relay.workspace import files
 
 
@@ -38,11 +41,17 @@ def eject(root: Root, *, everything: bool = False) -> Ejected:
         texts = {**connect.disconnected(edit, connect.NAMES), **_without_generated_text(edit)}
         texts.update(dict.fromkeys(_own_files(edit, everything)))
         texts = {name: text for name, text in texts.items() if text != edit.text(name)}
-        notices = _leave_git(edit)
-        connect.apply_texts(edit, {**texts, **dict.fromkeys(_redundant_backups(edit, texts))})
+        destroyer = edit.destroyer()
+        if notes := _notes_not_in_the_log(edit):
+            destroyer.keep_content("notes-not-in-the-log.md", notes.encode(errors="replace"))
+        if hook := connect.own_git_hook(edit):
+            connect.remove_git_hook(edit, hook, destroyer)
+        backups = dict.fromkeys(_redundant_backups(edit, texts))
+        connect.apply_texts(edit, {**texts, **backups}, destroyer)
+        notices = [*destroyer.notices, *_leave_git(edit)]
     for folder in (project.run_dir, project.claims_dir):
         shutil.rmtree(folder, ignore_errors=True)
-    files.remove_with_empty_folders(project.run_dir, project.root)
+    files.remove_empty_folders_above(project.run_dir, project.root)
     if exposed := sorted(_untracked(project) - untracked):
         notices.append(
             f"git no longer ignores {some(exposed)}: see to .gitignore before you commit."
@@ -85,7 +94,23 @@ def _own_files(edit: Edit, everything: bool) -> list[str]:
             for path in (edit.root / folder).glob("*")
             if path.is_file()
         ]
-    return [*names, layout.MANIFEST]
+    # Deleting a name that is a link, or lies behind one, would delete the file that it leads to.
+    return [*(name for name in names if edit.inside(name) == name), layout.MANIFEST]
+
+
+def _notes_not_in_the_log(project: Project) -> str:
+    """Notes, and handoffs that are held, live in the run state alone."""
+    lines = []
+    for work in all_work(project):
+        for note in work.notes:
+            label = "Dead end" if note.dead_end else "Note"
+            lines.append(
+                f"- {label}, {work.task or 'no task'}, {note.when} {note.model}: {note.text}"
+            )
+    for held in all_held(project):
+        said = {key: value for key, value in held.handoff.items() if value}
+        lines.append(f"- Held handoff, {held.name}: {json.dumps(said, ensure_ascii=False)}")
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _redundant_backups(edit: Edit, texts: dict[str, str | None]) -> list[str]:
@@ -104,8 +129,6 @@ def _backups(edit: Edit, name: str) -> list[str]:
 
 
 def _leave_git(edit: Edit) -> list[str]:
-    if hook := connect.own_git_hook(edit):
-        edit.put(hook, None)
     if (repo := edit.repo) is None:
         return []
     unregister_driver(repo)

@@ -28,18 +28,28 @@ def quarantine(project: Project) -> Iterator[Stage | None]:
             yield stage
 
 
-def selection_for(ending: Ending) -> Selection:
+def selection_for(ending: Ending, only: frozenset[str] | None = None) -> Selection:
     handoff = ending.handoff
     lines = (ending.task.acceptance if ending.task else "", handoff.next_acceptance)
     tests = [Acceptance.parse(line).path for line in lines]
     always = tuple(path for path in tests if path not in ("", "."))
     belongs_to = sharing_a_tree(Queue(ending.project), ending.claim)
-    return Selection(ending.work, handoff.include_all, tuple(handoff.exclude), always, belongs_to)
+    return Selection(
+        ending.work,
+        everything=handoff.include_all,
+        exclude=tuple(handoff.exclude),
+        always=always,
+        belongs_to=belongs_to,
+        only=only,
+        skip_large_files=handoff.gives_up,
+    )
 
 
-def case_for(ending: Ending, stage: Stage | None, waiting: Waiting) -> Case:
-    project, task = ending.project, ending.task
-    snapshot = take_snapshot(project, stage, selection_for(ending))
+def case_for(
+    ending: Ending, stage: Stage | None, waiting: Waiting, only: frozenset[str] | None = None
+) -> Case:
+    snapshot = take_snapshot(ending.project, stage, selection_for(ending, only))
+    project, task = snapshot.project, ending.task
     baseline = (
         Baseline(stage, advanced(stage, ending.work.baseline), snapshot.tree) if stage else None
     )

@@ -34,7 +34,7 @@ def init(
     name = " ".join(arguments.text("The name", name or folder.name).split())
     arguments.choice("The language", lang, ("en", "zh"))
     from_preset, notices = presets.preset_pieces(presets.find_preset(preset), name)
-    transaction.recover(Project(folder).run_dir)
+    transaction.recover(Project(folder).scope)
     _require_no_work(folder, force)
     folder.mkdir(parents=True, exist_ok=True)
     if git_is_installed():

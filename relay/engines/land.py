@@ -10,6 +10,7 @@ from relay.errors import CommitFailed, GitError, Refused
 from relay.gate.results import some
 from relay.gate.snapshot import Snapshot, is_lendable
 from relay.gate.verdict import Failure
+from relay.state import layout
 from relay.state.edit import editing
 from relay.state.layout import BRANCH
 from relay.state.project import Project, Root, open_project
@@ -17,8 +18,10 @@ from relay.state.queue import finished_on
 from relay.state.waiting import Waiting
 from relay.workspace import commit, files
 from relay.workspace.fast_forward import FastForward
-from relay.workspace.repo import Repo
+from relay.workspace.local_state import is_placeholder
+from relay.workspace.repo import SUBMODULE, Repo
 from relay.workspace.stage import Stage, staging
+from relay.workspace.submodules import open_submodule, submodules_in
 
 _ATTEMPTS = 10
 
@@ -46,14 +49,17 @@ def land(root: Root, task: str, *, waiting: Waiting | None = None) -> Landed:
             )
             if repo.is_ancestor(tip, old):
                 return replace(result, commit=old, notices=("It had landed already.",))
+            _require_not_suspended(repo, result.base)
+            _fetch_submodule_commits(repo, result.branch, tip)
             with staging(repo) as stage:
                 tree = _merged_tree(project, stage, result, old, tip)
+                _require_no_run_state(stage, result, tree)
                 judged = _judged(project, stage, result, old, tree, waiting or Waiting())
             if not judged.ok:
                 return judged
             new = tip if repo.is_ancestor(old, tip) else _merge_commit(repo, result, tree, old, tip)
-            if _advance(project, result.base, old, new):
-                return replace(judged, commit=new)
+            if (notices := _advance(project, result.base, old, new)) is not None:
+                return replace(judged, commit=new, notices=tuple(notices))
     raise Refused(f"{result.base} kept moving while the tests ran.", "Repeat the command.")
 
 
@@ -61,7 +67,8 @@ def _what_to_land(project: Project, task: str) -> Landed:
     repo = project.require_repo()
     branch, base = finished_on(project).get(task) or (BRANCH + task, "")
     if not base or base == branch:
-        base = Project(project.main_root).require_repo().branch() or ""
+        main = Project(project.main_root).require_repo().checkout
+        base = main.branch or main.suspended_branch()
     finished = repo.resolve(f"refs/heads/{branch}") and project.at(branch).find_task(task)
     if not finished or finished.mark != DONE:
         raise Refused(
@@ -73,6 +80,20 @@ def _what_to_land(project: Project, task: str) -> Landed:
             f"{task} has no base branch to land on.", "Check one out in the main checkout."
         )
     return Landed(task, branch, base)
+
+
+def _fetch_submodule_commits(repo: Repo, branch: str, tip: str) -> None:
+    """A commit made in a worktree's submodule exists only there, and the landed tree needs it."""
+    if (top := repo.checkout.top_with_branch(branch)) is None:
+        return
+    for path, wanted in submodules_in(repo, tip).items():
+        in_main, in_worktree = (
+            open_submodule(repo.checkout.main_top / path),
+            open_submodule(top / path),
+        )
+        if in_main and in_worktree and not in_main.resolve(wanted) and in_worktree.resolve(wanted):
+            refspec = f"{wanted}:refs/relay/landed/{wanted}"
+            in_main.run("fetch", "--quiet", "--no-tags", "--", str(in_worktree.root), refspec)
 
 
 def _merged_tree(project: Project, stage: Stage, result: Landed, old: str, tip: str) -> str:
@@ -129,7 +150,7 @@ def _merge_commit(repo: Repo, result: Landed, tree: str, old: str, tip: str) -> 
     message = f"Land {result.task} from {result.branch}\n\n"
     message += f"Relay-Task: {result.task}\nRelay-Gate: passed\n"
     # Unlike `git commit`, commit-tree signs only when it is told to.
-    sign = ["-S"] if repo.ask("config", "--type=bool", "commit.gpgSign") == "true" else []
+    sign = ["-S"] if repo.is_enabled("commit.gpgSign") else []
     arguments = ("commit-tree", *sign, "-p", old, "-p", tip, tree)
     reply = repo.attempt(*arguments, stdin=message.encode(), timeout=commit.timeout())
     if reply.code:
@@ -139,28 +160,62 @@ def _merge_commit(repo: Repo, result: Landed, tree: str, old: str, tip: str) -> 
     return reply.text
 
 
-def _advance(project: Project, base: str, old: str, new: str) -> bool:
-    repo = project.require_repo()
+def _advance(project: Project, base: str, old: str, new: str) -> list[str] | None:
+    """Move the base branch, and return notices; None if someone else has moved it first."""
+    repo, ref = project.require_repo(), f"refs/heads/{base}"
+    _require_not_suspended(repo, base)
     top = repo.checkout.top_with_branch(base)
     if top is None:
-        return (
-            repo.attempt("update-ref", "-m", "relay land", f"refs/heads/{base}", new, old).code == 0
-        )
+        if repo.resolve(ref) != old:
+            return None
+        repo.run("update-ref", "-m", "relay land", ref, new, old)
+        return []
     with editing(Project(top / repo.prefix)) as edit:
-        holder = edit.require_repo()
-        if holder.head() != old:
-            return False
+        holder, destroyer = edit.require_repo(), edit.destroyer()
+        if holder.head() != old or holder.branch() != base:
+            return None
         holder.require_writable()
+        status = holder.status()
         arriving = {change.path for change in holder.changes(old, new)}
         carried = tuple(
-            p for p in holder.status().changed if p in arriving and edit.is_mergeable(p)
+            path
+            for path in status.changed
+            if path in arriving and edit.is_mergeable(path) and path not in status.unmerged
         )
+        everywhere = Repo(top, holder.checkout).changes(old, new)
+        destroyer.require_room_for(everywhere, [holder.prefix + path for path in carried])
+        destroyer.keep_staged(status, carried)
         for path in carried:
             edit.write_bytes(
                 path, _merged(path, holder.show(old, path), edit.raw(path), holder.show(new, path))
             )
         edit.apply(FastForward(holder, new, carried))
-    return True
+    notices = destroyer.notices
+    if moved := [change.path for change in everywhere if change.new_mode == SUBMODULE]:
+        notices.append(f"It moves the submodule {some(moved)}: run `git submodule update --init`.")
+    return notices
+
+
+def _require_not_suspended(repo: Repo, base: str) -> None:
+    """Aborting a rebase puts its branch back where it was, and would so drop what landed."""
+    user = repo.checkout.using(base)
+    if user and user.suspended_branch() == base:
+        is_rebase = user.operation_under_way() == "rebase"
+        ending = "`git rebase --continue` or `--abort`" if is_rebase else "`git bisect reset`"
+        raise Refused(
+            f"{base} is being {'rebased' if is_rebase else 'bisected'} in {user.top}.",
+            f"End that with {ending}, then repeat the command.",
+        )
+
+
+def _require_no_run_state(stage: Stage, result: Landed, tree: str) -> None:
+    for name in layout.LOCAL_FOLDERS:
+        paths = stage.files_in(tree, f".relay/{name}")
+        if tracked := [path for path in paths if not is_placeholder(path)]:
+            raise Refused(
+                f"{result.branch} tracks {tracked[0]}, and run state is never committed.",
+                f"On that branch, run `git rm -r .relay/{name}` and commit; then repeat this.",
+            )
 
 
 def _merged(path: str, base: bytes | None, ours: bytes | None, theirs: bytes | None) -> bytes:

@@ -8,7 +8,6 @@ from relay.engines.result import Result
 from relay.errors import GitError, Refused
 from relay.gate import keepsake
 from relay.gate.baseline import work_without_a_record
-from relay.gate.results import some
 from relay.gate.snapshot import Selection
 from relay.state.caller import Caller
 from relay.state.edit import editing
@@ -63,5 +62,4 @@ def checkpoint(project: Project, task: str | None) -> tuple[str | None, tuple[st
         saved = keepsake.keep(project, Selection(Work(), everything=True), ref, "Checkpoint\n")
     except GitError as error:
         return None, (f"No snapshot was taken. {error.message}",)
-    left_out = f"Left out of the snapshot, as secrets: {some(list(saved.secrets))}."
-    return saved.ref or None, (left_out,) if saved.secrets else ()
+    return saved.ref or None, tuple(saved.omissions("Left out of the snapshot"))

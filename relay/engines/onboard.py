@@ -38,7 +38,7 @@ def onboard(
     lang: str | None = None,
 ) -> SetUp:
     project = Project((root is None and find_root()) or existing_folder(root))
-    transaction.recover(project.run_dir)
+    transaction.recover(project.scope)
     files = survey.project_files(project)
     existing = project.text(layout.MANIFEST)
     text = existing or _first_manifest(project, files)
@@ -63,12 +63,14 @@ def onboard(
     ]
     pieces.append(Piece(layout.MANIFEST, partial(_with, settings, text)))
 
+    # Listing tests executes them in part, and a dry run is how one looks at a stranger's project.
+    listing = execute.count_test_files if dry_run else execute.list_tests
     views = [
         SuiteView(
             one.name,
             shlex.join(one.command),
             one.runner,
-            *execute.list_tests(one, project.root, files),
+            *listing(one, project.root, files),
         )
         for one in suites
     ]

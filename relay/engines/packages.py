@@ -3,11 +3,13 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from relay.engines.result import Payload
-from relay.errors import RelayError
+from relay.errors import Refused, RelayError
 from relay.state.project import Project, Root, find_root, open_project
+from relay.workspace import files
 
 if TYPE_CHECKING:
     from relay.exchange.checks import Hook
@@ -60,4 +62,22 @@ def _store_of(project: Project | None) -> str | None:
     named = project.manifest.exchange_store if project else ""
     if not project or not named or os.environ.get("HANDOFF_STORE"):
         return None
-    return named if ":" in named or named.startswith("~") else str(project.main_root / named)
+    from relay.exchange.git_store import is_git_url
+
+    is_as_written = ":" in named or named.startswith("~")
+    location = named if is_as_written else str(project.main_root / named)
+    if not is_git_url(location):
+        _require_a_store(Path(location).expanduser().resolve(), project)
+    return location
+
+
+def _require_a_store(folder: Path, project: Project) -> None:
+    """A cloned manifest must not be able to aim relay's writes at any folder that it likes."""
+    if files.relative_inside(project.main_root, folder) is not None:
+        return
+    names = {path.name for path in folder.glob("*")}
+    if names and "relay.lock" not in names and not names >= {"blobs", "packages"}:
+        raise Refused(
+            f"exchange.store in the manifest names {folder}, which is not a package store.",
+            "Correct the manifest. To make that folder a store, create blobs/ and packages/ in it.",
+        )

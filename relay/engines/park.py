@@ -15,15 +15,15 @@ from relay.gate.job import Order
 from relay.gate.keepsake import Keepsake
 from relay.gate.results import FAILED, outcomes, some
 from relay.gate.verdict import Failure
-from relay.state import history
+from relay.state import history, remote
 from relay.state.edit import Edit, editing
-from relay.state.held import read_held, write_held
+from relay.state.held import Held, read_held, write_held
 from relay.state.parked import PARKED, restore_command
+from relay.state.project import Project
+from relay.state.remote import RemoteRefused
 from relay.state.waiting import Waiting
 from relay.workspace import files
 from relay.workspace.commit import Commit
-from relay.workspace.git import nul_separated
-from relay.workspace.repo import Repo
 
 # How long a session that is giving up waits to learn which tests fail.
 _PATIENCE = 20
@@ -44,12 +44,11 @@ def give_up(ending: Ending, waiting: Waiting) -> Ended:
     with editing(project) as edit:
         if not is_repeat:
             next_task = record(ending, edit, evidence, [change.path for change in saved.changes])
-        if held and saved.ref and held.tree == saved.code_tree:
-            write_held(project, replace(held, parked=saved.ref))
+        if held and saved.ref:
+            write_held(project, replace(held, parked=_ref_with_held_work(held, saved)))
         ended = _commit_documents(edit, ending, Ended(ending.task_id, ending.outcome))
     if handoff.clean and saved.ref and ended.ok:
-        _clear(project.require_repo(), saved)
-        notices.append("That work is cleared from the working tree.")
+        notices += _clear(project, saved)
     return replace(ended, next_task=next_task, notices=(*ended.notices, *notices))
 
 
@@ -94,14 +93,28 @@ def _save_work(ending: Ending, is_repeat: bool) -> tuple[Keepsake, list[str]]:
     if saved.ref:
         branch, restore = saved.ref.removeprefix("refs/heads/"), restore_command(saved.ref)
         notices.append(f"The unfinished work is saved on {branch}; `{restore}` brings it back.")
-    if saved.ref and (name := ending.project.manifest.claims_remote):
-        said = ending.project.repo.talk("push", "--quiet", "--force", "--", name, saved.ref)
-        notices.append(
-            f"It could not be pushed: {said}" if said else "It is pushed, for other clones."
-        )
-    if saved.secrets:
-        notices.append(f"Left out of it, as secrets: {some(list(saved.secrets))}.")
-    return saved, notices
+    if saved.earlier:
+        restore = restore_command(saved.earlier[:12])
+        notices.append(f"An earlier park has other work, which `{restore}` brings back.")
+    if saved.ref and ending.project.manifest.claims_remote:
+        notices.append(_push(ending.project, saved.ref))
+    return saved, notices + saved.omissions("Left out of it")
+
+
+def _push(project: Project, ref: str) -> str:
+    try:
+        # Never forced: what another clone has parked there since the last fetch must survive.
+        said = project.require_repo().talk("push", "--quiet", "--", remote.address(project), ref)
+    except RemoteRefused as error:
+        said = error.message
+    return f"It could not be pushed: {said}" if said else "It is pushed, for other clones."
+
+
+def _ref_with_held_work(held: Held, saved: Keepsake) -> str:
+    """The parked ref, if all that it holds is still as it was when the handoff was held."""
+    shown = held.files or {}
+    paths = [change.path for change in saved.changes]
+    return saved.ref if all(shown.get(path) == saved.fingerprints[path] for path in paths) else ""
 
 
 def _commit_documents(edit: Edit, ending: Ending, ended: Ended) -> Ended:
@@ -109,33 +122,35 @@ def _commit_documents(edit: Edit, ending: Ending, ended: Ended) -> Ended:
     if (repo := edit.repo) is None or not edit.manifest.auto_commit:
         reason = "autoCommit is off" if repo else edit.why_no_git
         return replace(ended, notices=(f"Nothing was committed: {reason}.",))
-    paths = tuple({*filter(edit.is_document, repo.status().changed), *edit.written})
+    status, destroyer = repo.status(), edit.destroyer()
+    paths = tuple({*filter(edit.is_document, status.changed), *edit.written})
     if not paths:
         return replace(ended, notices=("This handoff was already recorded.",))
     try:
         repo.require_writable()
         for path in paths:
+            if path in status.unmerged:
+                fix = f"Run `relay sync` and `git add {path}`, then repeat the command."
+                raise Refused(f"{path} has an unresolved conflict.", fix)
             text = edit.loose_text(path)
             if any(
                 secrets.EXCUSE not in text.split("\n")[line - 1] for line, _ in secrets.find(text)
             ):
                 raise Refused(f"{path} holds a secret.", "Remove it, then repeat the command.")
+        destroyer.keep_staged(status, paths)
         made = edit.apply(Commit(repo, ending.message(history.SKIPPED), paths=paths))
     except (CommitFailed, Refused) as error:
         message = f"The handoff is in LOG.md, but is not committed. {error.message}"
         return replace(ended, status="uncommitted", message=message, fix=error.fix)
-    return replace(ended, commit=made)
+    return replace(ended, commit=made, notices=tuple(destroyer.notices))
 
 
-def _clear(repo: Repo, saved: Keepsake) -> None:
-    paths = [change.path for change in saved.changes]
-    existing = [change.path for change in saved.changes if not change.added]
-    from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
-    repo.run("--literal-pathspecs", "reset", "-q", *from_stdin, stdin=nul_separated(paths))
-    for change in saved.changes:
-        if change.added and not (repo.root / change.path).is_dir():
-            files.remove_with_empty_folders(repo.root / change.path, repo.root)
-    repo.run("checkout-index", "--force", "-u", "-z", "--stdin", stdin=nul_separated(existing))
+def _clear(project: Project, saved: Keepsake) -> list[str]:
+    destroyer = project.destroyer()
+    left = destroyer.undo_changes(saved.changes, saved.fingerprints)
+    exceptions = some([f"{path} ({reason})" for path, reason in left.items()], 10)
+    cleared = "That work is cleared from the working tree"
+    return [f"{cleared}, except {exceptions}." if left else f"{cleared}.", *destroyer.notices]
 
 
 def _failures_path(ending: Ending) -> Path:

@@ -1,37 +1,88 @@
 """The ways in which a handoff is stopped: refused, red, or held for a person."""
 
-from dataclasses import asdict, dataclass
+import shlex
+from dataclasses import asdict, dataclass, replace
 
 from relay import secrets
+from relay.documents.globs import matcher
 from relay.engines.ending import Ending
 from relay.engines.handoff import Ended
 from relay.engines.park import remember_failures
 from relay.errors import Refused
 from relay.gate.case import Case
 from relay.gate.results import some
-from relay.gate.snapshot import ALREADY_DIRTY
+from relay.gate.snapshot import ALREADY_DIRTY, IN_A_SUBMODULE, Snapshot
 from relay.gate.verdict import Failure, Hold
 from relay.state import ownership
 from relay.state.held import Held, write_held
 from relay.state.queue import Queue
 from relay.state.survey import is_source
+from relay.workspace.files import fingerprint
 
 _WAY_OUT = 'If you cannot, leave a handoff with --blocked "why" or --park in place of --done.'
 
 
 @dataclass(frozen=True)
 class Approval:
-    """A person accepts these reasons for holding; with a `tree`, for that tree only."""
+    """A person accepts these reasons for holding, for what they were shown and nothing else.
+
+    That is a whole `tree` or, where HEAD may have moved since, the `files` with their fingerprints.
+    """
 
     by: str
-    tree: str
     reasons: tuple[str, ...]
+    tree: str = ""
+    files: dict[str, str] | None = None
+
+    @property
+    def paths(self) -> frozenset[str] | None:
+        return None if self.files is None else frozenset(self.files)
+
+    def pinned_to_files(self, snapshot: Snapshot) -> "Approval":
+        """Refuse a snapshot that is not what was shown. From here on, go by its files."""
+        if snapshot.stage is None and self.tree == snapshot.code_tree:
+            return self
+        if self.files is None:
+            is_same = self.tree == snapshot.code_tree
+        else:
+            is_same = snapshot.fingerprints.keys() <= self.files.keys() and all(
+                fingerprint(snapshot.project.root / path) == shown
+                for path, shown in self.files.items()
+            )
+        if not is_same:
+            raise changed_since_held()
+        return replace(self, files=snapshot.fingerprints)
+
+
+def changed_since_held() -> Refused:
+    return Refused(
+        "The files have changed since this was held, and an approval covers one tree only.",
+        "Run `relay session end` again, then `relay approve` if it is still held.",
+    )
+
+
+def require_no_conflicts(case: Case) -> None:
+    if case.snapshot.status and (paths := case.snapshot.status.unmerged):
+        raise Refused(
+            f"git lists an unresolved conflict in {some(list(paths))}.",
+            f"Resolve it, run `git add -- {shlex.join(paths[:20])}`, then repeat the command. "
+            f"{_WAY_OUT}",
+        )
 
 
 def require_some_code(ending: Ending, case: Case) -> None:
     if not ending.handoff.done or case.baseline is None:
         return
     reasons = case.snapshot.left_out.items()
+    submodules = [path for path, reason in reasons if reason == IN_A_SUBMODULE]
+    unexcused = [path for path in submodules if not matcher(tuple(ending.handoff.exclude))(path)]
+    if unexcused and all(map(case.project.is_document, case.baseline.changed)):
+        raise Refused(
+            f"The commit would hold no work: the edits inside {some(unexcused)} are not committed "
+            "in that submodule.",
+            "Commit them there, then repeat the command. If they are not yours, name the "
+            "submodule with --exclude.",
+        )
     code = [path for path, reason in reasons if reason == ALREADY_DIRTY and is_source(path)]
     if code and not any(
         is_source(p) and not case.protection.kind(p) for p in case.baseline.changed
@@ -76,12 +127,19 @@ def held(
     if not open_holds:
         return None
     reasons, diff = [hold.reason for hold in open_holds], _diff_of(case, open_holds)
-    handoff, root = asdict(ending.handoff), str(ending.project.root)
-    session, tree = ending.caller.session, case.snapshot.code_tree
-    write_held(
-        ending.project,
-        Held(ending.name, handoff, ending.model, session, root, tree, reasons, diff, [*approved]),
+    record = Held(
+        name=ending.name,
+        handoff=asdict(ending.handoff),
+        model=ending.model,
+        session=ending.caller.session,
+        checkout=str(ending.project.root),
+        tree=case.snapshot.code_tree,
+        reasons=reasons,
+        diff=diff,
+        approved=list(approved),
+        files=case.snapshot.fingerprints,
     )
+    write_held(ending.project, record)
     command = " ".join(filter(None, ("relay approve", ending.task_id)))
     return Ended(
         ending.task_id,

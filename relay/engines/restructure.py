@@ -85,6 +85,8 @@ def _plan(project: Project) -> tuple[tuple[Move, ...], dict[str, str]]:
         taken = [move.target for move in moves]
         if target and (os.path.lexists(project.root / target) or target in taken):
             target, reason = "", f"{target} already exists"
+        if target and project.inside(target) != target:
+            target, reason = "", f"{target} would lie behind a link"
         if (project.root / name).is_symlink():
             target, reason = "", "it is a link"
         if target:

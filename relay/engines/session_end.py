@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from relay.documents.acceptance import Acceptance
 from relay.documents.tasks import DROPPED
-from relay.engines import refusals
+from relay.engines import detached, refusals
 from relay.engines.ending import Ending
 from relay.engines.examination import case_for, quarantine
 from relay.engines.handoff import Ended, Handoff
@@ -21,17 +21,21 @@ from relay.state import history, layout, shared_claims
 from relay.state.caller import Caller
 from relay.state.edit import editing
 from relay.state.held import forget_held
-from relay.state.project import Root, open_project
+from relay.state.project import Project, Root, open_project
 from relay.state.queue import record_finished
 from relay.state.waiting import Waiting
 from relay.workspace import commit
 from relay.workspace.commit import Commit, RewrittenByHook
+from relay.workspace.files import fingerprint
 
 _ATTEMPTS = 6
 
 
 class _StartOver(Exception):
     """HEAD moved, or a hook changed files: what was judged is not what would be committed."""
+
+    def __init__(self, approval: Approval | None) -> None:
+        self.approval = approval
 
 
 def end_session(
@@ -63,13 +67,14 @@ def conclude(
                 ended = give_up(ending, waiting)
             else:
                 ended = _repeat_of_done(ending) or _attempt(ending, waiting, approval, formatted)
+            notices += detached.keep_on_a_branch(ending, ended.commit) if ended.commit else []
             notices += _tell_other_clones(ending) if ended.outcome or ended.ok else []
             return replace(ended, notices=(*ended.notices, *notices))
         except RewrittenByHook:
             if (rewrites := rewrites + 1) == 2:
                 raise
-        except _StartOver:
-            formatted = True
+        except _StartOver as again:
+            approval, formatted = again.approval, True
     raise Refused("Other commits kept arriving while the tests ran.", "Repeat the command.")
 
 
@@ -86,6 +91,8 @@ def _repeat_of_done(ending: Ending) -> Ended | None:
     task, project = ending.task, ending.project
     if task is None or not ending.handoff.done or not task.finished:
         return None
+    if task.mark != DROPPED and _awaits_its_commit(project, task.id):
+        return None
     if entry := ending.earlier_entry():
         return _nothing_new(ending, entry.receipt)
     vouched = any(one.task == task.id and one.has_receipt for one in project.entries)
@@ -97,26 +104,32 @@ def _repeat_of_done(ending: Ending) -> Ended | None:
     return None  # Ticked by hand: the gate can still supply the evidence.
 
 
+def _awaits_its_commit(project: Project, task: str) -> bool:
+    """Whether the files say done and no commit does, as when a rollback had to leave them."""
+    if project.repo is None or not project.manifest.auto_commit or not project.repo.head():
+        return False
+    committed = project.at("HEAD").find_task(task)
+    return not (committed and committed.finished)
+
+
 def _attempt(ending: Ending, waiting: Waiting, approval: Approval | None, formatted: bool) -> Ended:
     project = ending.project
     if project.repo and project.manifest.auto_commit:
         project.repo.require_writable()
+        detached.require_free_branch(ending)
     with quarantine(project) as stage:
-        case = case_for(ending, stage, waiting)
+        case = case_for(ending, stage, waiting, approval.paths if approval else None)
+        refusals.require_no_conflicts(case)
         if not ending.claim and not case.snapshot.taken and (entry := ending.earlier_entry()):
             return _nothing_new(ending, entry.receipt)
-        if approval and not formatted and approval.tree not in ("", case.snapshot.code_tree):
-            raise Refused(
-                "The files have changed since this was held, and an approval covers one tree only.",
-                "Run `relay session end` again, then `relay approve` if it is still held.",
-            )
+        approval = approval and approval.pinned_to_files(case.snapshot)
         refusals.require_some_code(ending, case)
         refusals.require_ownership(ending, case)
         found = secret_holds(case.baseline) if case.baseline else []
         if held := refusals.held(ending, case, tuple(found), approval):
             return held
         if not formatted and _run_pre_commit_hook(case):
-            raise _StartOver
+            raise _StartOver(_as_formatted(approval, project))
         if failure := broken_rules(case):
             return refusals.red(ending, case, failure)
         verdict, results = judge_tests(case)
@@ -128,7 +141,7 @@ def _attempt(ending: Ending, waiting: Waiting, approval: Approval | None, format
             return held
         case.evidence.listed += [hold.reason for hold in holds]
         case.evidence.approved_by = approval.by if approval and holds else ""
-        return _commit(ending, case, _notices(ending, case, results))
+        return _commit(ending, case, approval, _notices(ending, case, results))
 
 
 def _run_pre_commit_hook(case: Case) -> bool:
@@ -147,7 +160,16 @@ def _run_pre_commit_hook(case: Case) -> bool:
     return True
 
 
-def _commit(ending: Ending, case: Case, notices: list[str]) -> Ended:
+def _as_formatted(approval: Approval | None, project: Project) -> Approval | None:
+    """An approval also covers what the project's own hook has just made of the approved files."""
+    if approval is None or approval.files is None:
+        return approval
+    return replace(
+        approval, files={path: fingerprint(project.root / path) for path in approval.files}
+    )
+
+
+def _commit(ending: Ending, case: Case, approval: Approval | None, notices: list[str]) -> Ended:
     project, snapshot, evidence = ending.project, case.snapshot, case.evidence
     repo = project.repo if project.manifest.auto_commit else None
     changed = sorted(case.baseline.changed) if case.baseline else []
@@ -158,16 +180,21 @@ def _commit(ending: Ending, case: Case, notices: list[str]) -> Ended:
         was_finished = ending.task and ending.task.finished
         finished_meanwhile = ending.task and edit.task(ending.task.id).finished and not was_finished
         if finished_meanwhile or (repo and repo.head() != snapshot.head):
-            raise _StartOver
+            raise _StartOver(approval)
         next_task = record(ending, edit, [("Gate", evidence.receipt())], files)
         forget_held(edit, ending.name)
         plan = None
         if repo and snapshot.stage:
             snapshot.stage.keep_objects()
-            if ending.handoff.done and (branch := repo.branch()):
+            if ending.handoff.done:
+                branch = repo.branch() or layout.BRANCH + ending.handoff.done
                 record_finished(edit, ending.handoff.done, (branch, ending.work.base_branch or ""))
             # From the working tree, since other agents may have written to them meanwhile.
             paths = (*filter(layout.is_bookkeeping, snapshot.taken), *edit.written)
+            if snapshot.status:
+                destroyer = edit.destroyer()
+                destroyer.keep_staged(snapshot.status, [*snapshot.taken, *paths])
+                notices += destroyer.notices
             plan = Commit(repo, message, snapshot.tree, paths, hooks_may_rewrite=edit.is_document)
         else:
             reason = "autoCommit is off" if project.repo else project.why_no_git
@@ -177,7 +204,13 @@ def _commit(ending: Ending, case: Case, notices: list[str]) -> Ended:
         except CommitFailed as error:
             error.fix += " The tests passed, and will not run again; nothing is marked done yet."
             raise
-    if made and ending.handoff.done and project.root != project.main_root:
+    if (
+        made
+        and ending.handoff.done
+        and project.root != project.main_root
+        and repo
+        and repo.branch()
+    ):
         notices.append(f"It is on this worktree's branch; `relay land {ending.task_id}` merges it.")
     ended = Ended(ending.task_id, ending.outcome, made, evidence.receipt(), next_task)
     return replace(ended, left_out=snapshot.left_out, notices=tuple(notices))

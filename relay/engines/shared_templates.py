@@ -47,8 +47,10 @@ def copy_templates(edit: Edit, given: str | None) -> list[str]:
     written = {**dict.fromkeys(dropped), **contents}
     for name, content in written.items():
         edit.write_bytes(name, content)
-    remember_written(edit, {name: written[name] for name in edit.written})
-    return []
+    destroyer = edit.destroyer()
+    edit.keep_replaced(destroyer, written.keys() - {layout.MANIFEST, _COPIED})
+    remember_written(edit, {name: written[name] for name in edit.written if name in written})
+    return destroyer.notices
 
 
 def _fetch(source: str, base: Path) -> dict[str, bytes]:

@@ -8,6 +8,7 @@ from relay.documents.tasks import DONE
 from relay.engines.ending import Ending
 from relay.engines.examination import build_case, case_for, quarantine
 from relay.engines.handoff import Handoff
+from relay.engines.refusals import require_no_conflicts
 from relay.gate.baseline import Baseline
 from relay.gate.case import Case
 from relay.gate.judge import broken_rules, judge_tests
@@ -39,14 +40,16 @@ def try_session(
     task = next((claim.task for claim in Queue(project).held_by(caller)), "")
     ending = Ending.of(project, Handoff(done=task, task=task), caller)
     with quarantine(project) as stage:
-        return _judged(case_for(ending, stage, waiting or Waiting()))
+        case = case_for(ending, stage, waiting or Waiting())
+        require_no_conflicts(case)
+        return _judged(case)
 
 
 def try_branch(project: Project, start: str, waiting: Waiting | None) -> Trial:
     with quarantine(project) as stage:
         # In CI, earlier steps have just made the ignored files; none is hidden work.
         snapshot = take_snapshot(project, stage, Selection(Work(started=math.inf), everything=True))
-        return judge_branch(project, snapshot, start, waiting or Waiting())
+        return judge_branch(snapshot.project, snapshot, start, waiting or Waiting())
 
 
 def judge_branch(

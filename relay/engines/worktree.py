@@ -3,24 +3,42 @@
 from pathlib import Path
 
 from relay.documents.tasks import DROPPED, Task
-from relay.errors import Refused
+from relay.errors import GitError, Refused
+from relay.gate.results import some
 from relay.gate.snapshot import is_lendable
 from relay.state import layout
 from relay.state.edit import Edit
 from relay.state.layout import BRANCH
 from relay.state.project import Project
 from relay.workspace import scratch
+from relay.workspace.checkout import Checkout
 from relay.workspace.repo import Repo, open_repo
+from relay.workspace.submodules import clone_submodule, submodules_in
 
 
 def existing_worktree(project: Project, task: str) -> Path | None:
-    top = project.checkout.top_with_branch(BRANCH + task) if project.checkout else None
+    """The project's root in the task's worktree, even if HEAD is detached there for now."""
+    if (checkout := project.checkout) is None:
+        return None
+    top = checkout.top_with_branch(BRANCH + task)
+    for worktree in checkout.linked_worktrees() if top is None else ():
+        if worktree.top == _usual_place(checkout, task) and (worktree.top / ".git").exists():
+            top = worktree.top
     return top / project.require_repo().prefix if top else None
+
+
+def _usual_place(checkout: Checkout, task: str) -> Path:
+    # Beside the checkout: inside it, test runners and linters would find a second copy of all.
+    return checkout.main_top.with_name(f"{checkout.main_top.name}.worktrees") / task
 
 
 def add_worktree(project: Project, task: str) -> Path:
     """Make the task's worktree, still empty, or find it. Return the project's root in it."""
     repo, branch = project.require_repo(), BRANCH + task
+    top = _usual_place(repo.checkout, task)
+    if (top / ".git").is_file():
+        # If the folder above both was renamed, each still points at the other's old path.
+        repo.attempt("worktree", "repair", str(top))
     if found := existing_worktree(project, task):
         return found
     if repo.show("HEAD", layout.MANIFEST) is None:
@@ -28,9 +46,6 @@ def add_worktree(project: Project, task: str) -> Path:
             "A worktree holds only what is committed, and the manifest is not.",
             "Run `relay onboard` to commit relay's files.",
         )
-    main = repo.checkout.main_top
-    # Beside the checkout: inside it, test runners and linters would find a second copy of all.
-    top = main.with_name(f"{main.name}.worktrees") / task
     if repo.resolve(f"refs/heads/{branch}"):
         # With force, since git may remember a worktree whose folder was deleted.
         repo.run("worktree", "add", "--quiet", "--no-checkout", "--force", str(top), branch)
@@ -41,12 +56,24 @@ def add_worktree(project: Project, task: str) -> Path:
     return top / repo.prefix
 
 
+def is_unfilled(root: Path) -> bool:
+    """Whether the worktree's files have yet to be checked out."""
+    return not (_repo_around(root).checkout.git_dir / "index").exists()
+
+
+def remove_unfilled(project: Project, root: Path) -> None:
+    """Take away a worktree whose checkout failed. Its branch stays, for the next claim."""
+    project.destroyer().remove_worktree(_repo_around(root).checkout)
+
+
 def furnish(project: Project, root: Path) -> list[str]:
     """Fill a new worktree, and lend it the dependencies. Return notices."""
-    lender, repo = project.require_repo(), _repo_around(root)
-    if (repo.checkout.git_dir / "index").exists():
+    if not is_unfilled(root):
         return []
-    Repo(repo.checkout.top, repo.checkout).run("reset", "--quiet", "--hard")
+    lender, repo = project.require_repo(), _repo_around(root)
+    destroyer = project.destroyer()
+    destroyer.fill_worktree(repo.checkout)
+    notices = [*destroyer.notices, *_add_submodules(lender, repo)]
     ignored = filter(is_lendable, lender.status(ignored=True).ignored)
     lent = [lender.prefix + path.rstrip("/") for path in (*ignored, *project.manifest.gate.link)]
     scratch.lend(lender.checkout.top, repo.checkout.top, lent)
@@ -54,8 +81,24 @@ def furnish(project: Project, root: Path) -> list[str]:
         from relay.gate.environment import run_setup
 
         if failed := run_setup(setup, root, root):
-            return [f"gate.setup failed in the worktree: {failed.problem}."]
-    return []
+            notices.append(f"gate.setup failed in the worktree: {failed.problem}.")
+    return notices
+
+
+def _add_submodules(lender: Repo, repo: Repo) -> list[str]:
+    lacking = []
+    for path, commit in submodules_in(repo, "HEAD").items():
+        try:
+            if not clone_submodule(lender.checkout.top / path, repo.checkout.top / path, commit):
+                lacking.append(path)
+        except GitError:
+            lacking.append(path)
+    if not lacking:
+        return []
+    return [
+        f"The worktree lacks the submodule {some(lacking)}, which could not be copied from this "
+        "checkout. Run `git submodule update --init --recursive` there."
+    ]
 
 
 def bring_task(edit: Edit, source: Project, task: Task) -> None:

@@ -100,7 +100,8 @@ class Catalog:
 def consult(store: Store, question: Callable[[Catalog], T]) -> T:
     """Ask the index, having brought it up to date; rebuild it if it is damaged."""
     path = store.root / "catalog.sqlite"
-    if not store.packages.is_dir() or not os.access(store.root, os.W_OK):
+    is_linked = any(file.is_symlink() for file in store.root.glob(f"{path.name}*"))
+    if is_linked or not store.packages.is_dir() or not os.access(store.root, os.W_OK):
         return _ask(":memory:", _Unlocked(store.root), question)
     try:
         return _ask(str(path), store, question)

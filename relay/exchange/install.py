@@ -15,6 +15,7 @@ from relay.exchange.resolve import conflict
 from relay.exchange.source import walk
 from relay.exchange.store import Store
 from relay.workspace import files, transaction
+from relay.workspace.local_state import require_local
 
 PACKAGES, LOCK_FILE = ".exchange/packages", ".exchange/exchange.lock"
 
@@ -41,7 +42,8 @@ class Workspace:
     @contextmanager
     def locked(self) -> Iterator[None]:
         self._require_inside(".exchange/.tmp")
-        with transaction.locked(self._staging.parent):
+        require_local(self.root, ".exchange", [".tmp"])
+        with transaction.lock_folder(self._staging.parent):
             self._complete()
             yield
 
@@ -118,7 +120,7 @@ class Workspace:
                     )
 
     def _require_inside(self, place: str) -> None:
-        if not (self.root / place).resolve().is_relative_to(self.root.resolve()):
+        if files.relative_inside(self.root, self.root / place) in (None, Path()):
             raise Refused(
                 f"{place} leads outside the workspace.", "Replace the link with a folder."
             )

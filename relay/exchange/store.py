@@ -94,26 +94,32 @@ class Store:
         from filelock import FileLock
 
         self.root.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.root / "relay.lock", is_singleton=True):
+        with FileLock(self._inside(self.root / "relay.lock"), is_singleton=True):
             yield
+
+    def _inside(self, path: Path) -> Path:
+        """A path to write to. A store can arrive with a repository, links and all."""
+        if files.relative_inside(self.root.resolve(), path) is None:
+            raise _tampered(f"{path.relative_to(self.root)} leads outside the store")
+        return path
 
     def _write(self, package: Json, contents: Mapping[str, bytes]) -> str:
         self.require_unused(package["id"], package["version"])
         for content in contents.values():
-            path = self.root / "blobs" / manifest.sha256(content)
+            path = self._inside(self.root / "blobs" / manifest.sha256(content))
             if files.read_bytes(path) != content:
                 files.replace(path, content, durable=True)
         # The manifest comes last: until it exists, the package does not.
         stored = manifest.pretty(package)
         self._announce_change()
-        files.replace(
-            self.packages / package["id"] / f"{package['version']}.json", stored, durable=True
-        )
+        path = self._inside(self.packages / package["id"] / f"{package['version']}.json")
+        files.replace(path, stored, durable=True)
         return manifest.sha256(stored)
 
     def _mark_withdrawn(self, package: Package, reason: str) -> None:
         self._announce_change()
-        files.replace(self.packages / package.id / f"{package.version}.withdrawn", reason.encode())
+        path = self._inside(self.packages / package.id / f"{package.version}.withdrawn")
+        files.replace(path, reason.encode())
 
     def _announce_change(self) -> None:
         """Before the change, so that an index notices it even if we are killed."""

@@ -1,7 +1,6 @@
 """Runs jobs in detached workers, attaches to those under way, and reuses their results."""
 
 import shutil
-import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -38,8 +37,10 @@ class Bench:
         """Run the orders on the snapshot, or on another tree in a scratch checkout."""
         if not orders:
             return []
-        key = files.digest(what, orders, self._conditions(tree))
-        folder = JobFolder(files.ignored_folder(self.project.run_dir) / "jobs" / key)
+        run_dir = files.ignored_folder(self.project.run_dir)
+        # With the folder's inode, so that results copied from elsewhere are never taken for ours.
+        key = files.digest(what, orders, self._conditions(tree), run_dir.stat().st_ino)
+        folder = JobFolder(run_dir / "jobs" / key)
         self.used.append(folder)
         try:
             results, changed = self._await(what, folder, orders, tree)
@@ -94,9 +95,9 @@ class Bench:
                 is_new = not folder.results_path.exists() and not folder.live_worker()
                 if is_new:
                     folder.write_job(self._prepare(orders, tree))
-                    command = [sys.executable, "-m", "relay.gate.worker", str(folder.path)]
-                    worker = process.detach(command, folder.path, folder.errors_path)
-                    files.store_state(folder.pid_path, worker.pid)
+                    command, cwd = process.own_module("relay.gate.worker")
+                    worker = process.detach([*command, str(folder.path)], cwd, folder.errors_path)
+                    folder.record_worker(worker.pid)
             started, reported = _modified(folder.pid_path), -1
             while folder.live_worker() and not (is_new and worker.poll() is not None):
                 if (elapsed := int(time.time() - started)) != reported:

@@ -32,13 +32,22 @@ def for_tests(root: Path, home: Path, cwd: str) -> dict[str, str]:
     }
     env.update(_ALWAYS)
     folder = root / cwd
-    prepend(env, "PATH", [one / "node_modules" / ".bin" for one in (folder, *folder.parents)])
+    prepend(env, "PATH", _node_programs(folder))
     if venv := _virtual_environment(home, cwd):
         # Never UV_PROJECT_ENVIRONMENT: a test's `uv sync` of another project would empty it.
         env.update(VIRTUAL_ENV=str(venv), UV_NO_SYNC="1")
         prepend(env, "PATH", [venv / process.VENV_PROGRAMS])
         prepend(env, "PYTHONPATH", _editable_folders(venv, root, home))
     return env
+
+
+def search_path(root: Path, cwd: str) -> str:
+    """Where the tests' programs are, as far as that can be told without running anything."""
+    env = {"PATH": os.environ.get("PATH", "")}
+    prepend(env, "PATH", _node_programs(root / cwd))
+    if venv := _venv_in_checkout(root, cwd):
+        prepend(env, "PATH", [venv / process.VENV_PROGRAMS])
+    return env["PATH"]
 
 
 def run_setup(command: Sequence[str], root: Path, home: Path) -> process.Finished | None:
@@ -59,7 +68,11 @@ def site_folders(venv: Path) -> list[Path]:
     return [*venv.glob("lib/python*/site-packages"), *venv.glob("Lib/site-packages")]
 
 
-def _virtual_environment(home: Path, cwd: str) -> Path | None:
+def _node_programs(folder: Path) -> list[Path]:
+    return [above / "node_modules" / ".bin" for above in (folder, *folder.parents)]
+
+
+def _venv_in_checkout(home: Path, cwd: str) -> Path | None:
     checkout = find_checkout(home)
     top = checkout.top if checkout else home
     folder = home / cwd
@@ -67,6 +80,13 @@ def _virtual_environment(home: Path, cwd: str) -> Path | None:
     for candidate in (one / name for one in inside for name in (".venv", "venv", "env")):
         if (candidate / "pyvenv.cfg").exists():
             return candidate
+    return None
+
+
+def _virtual_environment(home: Path, cwd: str) -> Path | None:
+    if venv := _venv_in_checkout(home, cwd):
+        return venv
+    folder = home / cwd
     if (folder / "poetry.lock").exists() and shutil.which("poetry"):
         asked = process.run(["poetry", "env", "info", "--path"], folder, 30)
         if asked.code == 0 and asked.output.strip():

@@ -12,7 +12,7 @@ from pathlib import Path
 from relay import secrets
 from relay.documents.manifest import Suite
 from relay.gate import environment
-from relay.gate.protected import Protection
+from relay.gate.protected import SUPPORT, TEST, Protection
 from relay.gate.results import EMPTY, FAILED, SKIPPED, Outcome, SuiteResult
 from relay.gate.runners import runner_for
 from relay.gate.runners.base import NoReport, Run
@@ -48,18 +48,25 @@ def run_suite(suite: Suite, only: Sequence[str], root: Path, home: Path, log: Pa
     )
 
 
+def count_test_files(suite: Suite, root: Path, project_files: Sequence[str]) -> tuple[str, str]:
+    """Like `list_tests`, but judged by the files' names, so that none of them is executed."""
+    own = [path for path in project_files if is_source(path) and owns(suite, path)]
+    count = _counted(sum(Protection().kind(path) in (TEST, SUPPORT) for path in own), "test file")
+    program = suite.command[0]
+    # relay lends its own pytest, and runs python3 where there is no python.
+    if program in ("pytest", "python") or (root / suite.cwd / program).exists():
+        return count, ""
+    if shutil.which(program, path=environment.search_path(root, suite.cwd)):
+        return count, ""
+    return count, f"`{program}` is not installed"
+
+
 def list_tests(suite: Suite, root: Path, project_files: Sequence[str]) -> tuple[str, str]:
     """What the suite holds, such as "12 tests", and why they cannot be listed, if so."""
     runner = runner_for(suite)
     with _prepared(suite, (), root, root) as run:
         if (command := runner.listing(run)) is None:
-            program = suite.command[0]
-            found = (
-                shutil.which(program, path=run.env.get("PATH")) or (run.folder / program).exists()
-            )
-            own = [path for path in project_files if is_source(path) and owns(suite, path)]
-            count = sum(Protection().kind(path) in ("test", "support") for path in own)
-            return _counted(count, "test file"), "" if found else f"`{program}` is not installed"
+            return count_test_files(suite, root, project_files)
         finished = process.run(command, run.folder, _LISTING_TIMEOUT, run.env)
     output = _presentable(finished.output)
     count, unit = runner.count(output)

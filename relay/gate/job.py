@@ -65,9 +65,17 @@ class JobFolder:
     def errors_path(self) -> Path:
         return self.path / "errors.txt"
 
+    def record_worker(self, pid: int) -> None:
+        files.store_state(self.path / "identity.json", process.identity(pid))
+        files.store_state(self.pid_path, pid)
+
     def live_worker(self) -> int | None:
+        if self.results_path.exists():
+            return None
+        # After a reboot the pid may be a stranger's, who must be neither awaited nor killed.
         pid: int | None = files.load_state(self.pid_path)
-        return pid if pid and not self.results_path.exists() and process.is_alive(pid) else None
+        started_as = files.load_state(self.path / "identity.json")
+        return pid if process.is_running(pid, started_as) else None
 
     def log_path(self, number: int) -> Path:
         return self.path.parent.parent / "logs" / f"{self.path.name}-{number}.log"

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from relay.documents.globs import is_under, matcher
 from relay.gate import litter
@@ -16,17 +17,27 @@ from relay.workspace.status import Status
 
 CREATED_BY_TESTS = "created by the tests"
 ALREADY_DIRTY = "already changed when the work began"
+ANOTHER_REPOSITORY = "another git repository"
+HIDDEN = "hidden from git by skip-worktree or assume-unchanged"
+IN_A_SUBMODULE = "uncommitted files inside a submodule"
+LARGE_FILE_BYTES = 50 * files.MEGABYTE
+TOO_LARGE = f"over {LARGE_FILE_BYTES // files.MEGABYTE} MB"
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Which changes to take. `belongs_to` names who else owns a path, if anyone does."""
+    """Which changes to take. `belongs_to` names who else owns a path, if anyone does.
+
+    With `only`, just those paths are taken, as when a person has approved them.
+    """
 
     work: Work
     everything: bool = False
     exclude: tuple[str, ...] = ()
     always: tuple[str, ...] = ()
     belongs_to: Callable[[str], str | None] | None = None
+    only: frozenset[str] | None = None
+    skip_large_files: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,12 @@ class Snapshot:
     isolate: bool = False
     lendable: tuple[str, ...] = ()
     hidden_settings: tuple[str, ...] = ()
+    status: Status | None = None
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        """How the files that it takes stood, apart from the handoff's own bookkeeping."""
+        return {path: self.dirty[path] for path in self.taken if not layout.is_bookkeeping(path)}
 
     @cached_property
     def files(self) -> list[str]:
@@ -77,13 +94,18 @@ def take_snapshot(project: Project, stage: Stage | None, selection: Selection) -
     if stage is None:
         return Snapshot(project)
     head = stage.head()
-    stage.reveal()
+    hidden = stage.reveal()
     status = stage.status(ignored=True)
     dirty = {path: files.fingerprint(project.root / path) for path in status.changed}
     created = litter.among(project, status.untracked)
     reasons = {path: _why_left_out(project, selection, path, dirty, created) for path in dirty}
     left_out = {path: reason for path, reason in reasons.items() if reason}
+    left_out.update({path: HIDDEN for path in dirty if path in hidden})
+    left_out.update({f"{path}/": IN_A_SUBMODULE for path in status.dirty_submodules})
     taken = tuple(path for path in dirty if path not in left_out)
+    # The gate must judge by the settings that will be committed.
+    if settings := [path for path in left_out if layout.is_setting(path)]:
+        project = project.overlaid({path: stage.show("HEAD", path) for path in settings})
     ignored = [path for path in status.ignored if not path.startswith(".relay/")]
     hidden_settings = tuple(path for path in ignored if _configures_a_runner(path))
     hidden_work = [path for path in ignored if _is_new_work(project, path, selection.work.started)]
@@ -99,6 +121,7 @@ def take_snapshot(project: Project, stage: Stage | None, selection: Selection) -
         isolation=_why_isolated(selection, status, left_out, hidden_work),
         lendable=tuple(path.rstrip("/") for path in lendable if is_lendable(path)),
         hidden_settings=hidden_settings,
+        status=status,
     )
 
 
@@ -121,12 +144,16 @@ def is_lendable(path: str) -> bool:
 def _why_left_out(
     project: Project, selection: Selection, path: str, dirty: dict[str, str], created: set[str]
 ) -> str | None:
+    if selection.only is not None and not layout.is_bookkeeping(path):
+        return None if path in selection.only else "not part of what was approved"
     if project.is_document(path) or layout.is_setting(path):
         return None
+    if selection.skip_large_files and _size(project.root / path) > LARGE_FILE_BYTES:
+        return TOO_LARGE
     if layout.BACKUP_MARK in path or _is_own_link(project, path):
         return "relay's own"
     if path.endswith("/"):
-        return "another git repository"
+        return ANOTHER_REPOSITORY
     if any(is_under(path, one) for one in selection.always):
         return None
     if path in selection.exclude or matcher(selection.exclude)(path):
@@ -138,6 +165,10 @@ def _why_left_out(
     if path in created:
         return CREATED_BY_TESTS
     return ALREADY_DIRTY if selection.work.dirty.get(path) == dirty[path] else None
+
+
+def _size(path: Path) -> int:
+    return path.lstat().st_size if path.is_file() else 0
 
 
 def _is_own_link(project: Project, path: str) -> bool:

@@ -68,6 +68,8 @@ def _may_be_owned(root: str, path: str) -> bool:
     folder, relative = os.path.join(state, "claims"), path.replace(os.sep, "/")
     names = os.listdir(folder) if os.path.isdir(folder) else []
     for name in (one for one in names if one.endswith(".lock")):
+        if not os.path.isfile(os.path.join(folder, name)):
+            continue  # A link to a device would be read for ever.
         with open(os.path.join(folder, name), "rb") as stream:
             content = stream.read()
         for glob in json.loads(content)["owns"] if b'"owns"' in content else ():

@@ -19,27 +19,38 @@ _RUNNING = Result(
 _FAILURE_KEPT = 60
 _SUCCESS_KEPT = 600
 
+# Gives a value that changes whenever an earlier answer to the same call would be out of date.
+Conditions = Callable[[], object]
+
 
 @dataclass
 class _Work:
+    """`conditions` are those under which it began, as far as its answer depends on them."""
+
     future: "Future[Result]" = field(default_factory=Future)
     finished_at: float = 0
+    conditions: object = None
 
-    def do(self, function: Callable[[], Result]) -> None:
+    def do(
+        self, function: Callable[[], Result], conditions: Conditions, left: "_Work | None"
+    ) -> None:
         try:
-            result = function()
+            self.conditions = conditions()
+            result = left.answer_under(self.conditions) if left else None
+            result = result or function()
         except Exception as error:
             result = render.failure(error)
         self.finished_at = time.monotonic()
         self.future.set_result(result)
 
-    @property
-    def is_stale(self) -> bool:
-        if not self.future.done():
-            return False
+    def answer_under(self, conditions: object) -> Result | None:
+        """Wait for this work to end, and give its answer if that still holds."""
         result = self.future.result()
         kept = _SUCCESS_KEPT if result.ok else _FAILURE_KEPT
-        return result.status == "running" or time.monotonic() - self.finished_at > kept
+        is_old = time.monotonic() - self.finished_at > kept
+        if is_old or result.status == "running" or conditions != self.conditions:
+            return None
+        return result
 
 
 class Background:
@@ -54,11 +65,11 @@ class Background:
         function: Callable[[], Result],
         deadline: float,
         tick: Callable[[], Awaitable[None]],
+        conditions: Conditions,
     ) -> Result:
-        work = self._left.pop(key, None)
-        if work is None or work.is_stale:
-            work = _Work()
-            threading.Thread(target=work.do, args=(function,), daemon=True).start()
+        work = _Work()
+        arguments = (function, conditions, self._left.pop(key, None))
+        threading.Thread(target=work.do, args=arguments, daemon=True).start()
         waiter = asyncio.wrap_future(work.future)
         try:
             while not waiter.done() and (left := deadline - time.monotonic()) > 0:

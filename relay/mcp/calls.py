@@ -16,12 +16,13 @@ from relay import render
 from relay.engines.result import Payload, Result
 from relay.errors import RelayError
 from relay.mcp import approval
-from relay.mcp.background import Background
+from relay.mcp.background import Background, Conditions
 from relay.mcp.connection import Connection, Context, client_model
 from relay.mcp.schema import Call, Tool
 from relay.state.leases import renew_leases
 from relay.state.project import Project, find_root
 from relay.state.waiting import Waiting
+from relay.state.work import begin_work
 from relay.workspace import files
 
 if TYPE_CHECKING:
@@ -82,7 +83,8 @@ class Calls:
                 renew_leases(root, model, session)
             return tool.run(call)
 
-        result = await turn.run(json.dumps([tool.name, root, arguments], sort_keys=True), run)
+        key = json.dumps([tool.name, root, arguments], sort_keys=True)
+        result = await turn.run(key, run, lambda: _conditions(tool, root))
         self.connection.observe(result, root)
         return result
 
@@ -97,8 +99,10 @@ class _Turn:
         self.waiting = Waiting(time.monotonic() + seconds * _WAITING_SHARE, self._remember)
         self._latest, self._steps = "Working", count(1)
 
-    async def run(self, key: str, function: Callable[[], Result]) -> Result:
-        return await self._background.run(key, function, self.deadline, self._report)
+    async def run(
+        self, key: str, function: Callable[[], Result], conditions: Conditions = lambda: None
+    ) -> Result:
+        return await self._background.run(key, function, self.deadline, self._report, conditions)
 
     async def approve(self, question: approval.Question) -> Result:
         from relay.engines.approve import approve
@@ -116,6 +120,19 @@ class _Turn:
 
     async def _report(self) -> None:
         await self.context.session.report_progress(next(self._steps), None, self._latest)
+
+
+def _conditions(tool: Tool, root: str) -> object:
+    """What a call's answer depends on. For a plain write nothing, lest it be made twice."""
+    if tool.read_only:
+        return object()  # Equal to no other: reading again is quick, and always right.
+    if not tool.judges_files or (found := find_root(root)) is None:
+        return None
+    project = Project(found)
+    if project.repo is None:
+        return object()
+    now = begin_work(project, None)
+    return now.baseline, now.dirty, project.repo.refs("refs/heads")
 
 
 def _reply(result: Result, root: str) -> types.CallToolResult:

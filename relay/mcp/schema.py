@@ -48,7 +48,10 @@ class Call:
 
 @dataclass(frozen=True)
 class Tool:
-    """One that `replaces_another` checks its own arguments, and gives that tool's results."""
+    """One that `replaces_another` checks its own arguments, and gives that tool's results.
+
+    The answer of one that `judges_files` holds only for the files as they were.
+    """
 
     name: str
     description: str
@@ -57,6 +60,7 @@ class Tool:
     required: tuple[str, ...] = ()
     read_only: bool = False
     replaces_another: bool = False
+    judges_files: bool = False
 
     @property
     def schema(self) -> Schema:

@@ -117,6 +117,7 @@ TOOLS = (
             "all": flag("Also commit files that were dirty before the claim"),
             "exclude": texts("Paths to leave out"),
         },
+        judges_files=True,
     ),
     Tool(
         "relay_task",
@@ -161,6 +162,7 @@ TOOLS = (
         lambda call: relay.land(call.root, _task_of(call), waiting=call.waiting),
         {"task": text()},
         required=("task",),
+        judges_files=True,
     ),
     Tool(
         "relay_recall",
@@ -175,6 +177,7 @@ TOOLS = (
         "Check the project's rules.",
         _verify,
         {"full": flag("The slow rules too"), "gate": flag("Run the tests too"), "base": text()},
+        judges_files=True,
     ),
     Tool(
         "relay_rules", "List the rules.", lambda call: relay.list_rules(call.root), read_only=True
@@ -184,6 +187,7 @@ TOOLS = (
         "Generate AGENTS.md, CLAUDE.md and GEMINI.md afresh.",
         lambda call: relay.sync(call.root, **call.pick("check", "fold")),
         {"check": flag(), "fold": flag()},
+        judges_files=True,
     ),
     Tool(
         "relay_init",

@@ -1,15 +1,15 @@
 """Find and render templates. A project's `.relay/templates/` overrides the built-in ones."""
 
-from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from relay.errors import RelayError
 from relay.state import layout
 from relay.state.project import Project
 
-if TYPE_CHECKING:
-    from jinja2 import Template
+
+class BrokenTemplate(RelayError):
+    """A template that is not relay's own cannot be rendered."""
 
 
 def data_folder(name: str) -> Path:
@@ -25,8 +25,9 @@ def override(project: Project, name: str) -> str | None:
 
 
 def render(project: Project, name: str, **values: Any) -> str:
-    source = override(project, name) or built_in(name, project.language)
-    return render_source(source, name, name=project.name, **values)
+    if source := override(project, name):
+        return render_foreign(source, name, name=project.name, **values)
+    return render_source(built_in(name, project.language), name, name=project.name, **values)
 
 
 def built_in(name: str, language: str = "en") -> str:
@@ -36,28 +37,21 @@ def built_in(name: str, language: str = "en") -> str:
 
 
 def render_source(source: str, label: str, /, **values: Any) -> str:
-    from jinja2 import TemplateError
+    """Render one of relay's own templates."""
+    from relay.projection import sandbox
+
+    return sandbox.render_trusted(source, values, html=label.endswith(".html"))
+
+
+def render_foreign(source: str, label: str, /, **values: Any) -> str:
+    """Render a project's or a preset's template, in bounded time and memory."""
+    from relay.projection import sandbox
 
     try:
-        return _compile(source, label.endswith(".html")).render(values)
-    except (TemplateError, TypeError, ArithmeticError, RecursionError) as error:
-        line = f":{error.lineno}" if hasattr(error, "lineno") else ""
-        raise RelayError(
-            f"The template {label}{line} cannot be rendered: {error}.",
+        return sandbox.render_untrusted(source, values, html=label.endswith(".html"))
+    except sandbox.TemplateFault as fault:
+        line = f":{fault.line}" if fault.line else ""
+        raise BrokenTemplate(
+            f"The template {label}{line} cannot be rendered: {fault}.",
             f"Correct it in {layout.TEMPLATES}/ or the preset, or delete it.",
         ) from None
-
-
-@lru_cache(maxsize=32)
-def _compile(source: str, html: bool) -> "Template":
-    from jinja2 import StrictUndefined
-    from jinja2.sandbox import SandboxedEnvironment
-
-    environment = SandboxedEnvironment(
-        undefined=StrictUndefined,
-        autoescape=html,
-        keep_trailing_newline=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.from_string(source)

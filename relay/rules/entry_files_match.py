@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from relay.documents.entry_file import EntryFile
 from relay.projection import entry_files
+from relay.projection.templates import BrokenTemplate
 from relay.rules.finding import Finding, Subject
 from relay.state.project import Project
 
@@ -13,7 +14,12 @@ def check(subject: Subject) -> Iterator[Finding]:
     project = subject.project
     for target in entry_files.targets(project):
         if target.path:
-            yield from _compare(project, target.name, target.path)
+            try:
+                yield from _compare(project, target.name, target.path)
+            except BrokenTemplate as error:
+                # As a finding, so that `status` and the briefing still work.
+                yield Finding(target.path, 1, error.message.rstrip("."), error.fix)
+                return
         elif not target.is_shared:
             fix = "Make it a plain file and run `relay sync`."
             yield Finding(target.name, 1, target.skipped, fix, "warn")

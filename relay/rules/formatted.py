@@ -1,6 +1,7 @@
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from relay.rules.finding import CannotCheck, Finding, Subject
 from relay.state.project import Project
@@ -68,12 +69,23 @@ def check(subject: Subject) -> Iterator[Finding]:
             yield from _run(project, formatter, paths)
 
 
+def _is_tracked(project: Project, program: Path) -> bool:
+    """Whether git tracks the program, or a link on the way to it."""
+    if project.repo is None or not program.is_relative_to(project.root):
+        return False
+    name = program.relative_to(project.root)
+    tracked = project.repo.fields("ls-files", "-z", "--", name.parts[0])
+    return any(name.is_relative_to(path) for path in tracked)
+
+
 def _run(project: Project, formatter: _Formatter, paths: list[str]) -> Iterator[Finding]:
     folders = (".venv/bin", ".venv/Scripts", "venv/bin", "node_modules/.bin")
     places = [*(str(project.root / folder) for folder in folders), None]
     found = (shutil.which(formatter.program, path=place) for place in places)
     if (program := next(filter(None, found), None)) is None:
         raise CannotCheck(f"{formatter.program} is not installed")
+    if _is_tracked(project, Path(program)):
+        raise CannotCheck(f"{formatter.program} came with the repository, so it is not run")
     finished = process.run(
         [program, *formatter.check, *(f"./{p}" for p in paths)], project.root, 60
     )

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from relay.documents.markdown import parse_time
 from relay.documents.tasks import Task, ids_in
 from relay.state.caller import Caller
+from relay.state.location import as_now, as_stored
 from relay.state.project import Project
 from relay.workspace import files
 
@@ -69,7 +70,7 @@ def write_claim(edit: Edit, claim: Claim) -> None:
         "task": claim.task,
         "model": claim.model,
         "session": claim.session,
-        "checkout": claim.checkout,
+        "checkout": as_stored(edit, claim.checkout),
         "since": claim.since,
         "renewed": claim.renewed,
         "ttlMinutes": claim.ttl_minutes,
@@ -109,7 +110,7 @@ def _read(path: Path, project: Project) -> Claim | None:
             renewed=renewed if text else 0,
             ttl_minutes=float(state.get("ttlMinutes") or ttl),
             session=str(state.get("session", "")),
-            checkout=str(state.get("checkout", "")),
+            checkout=as_now(project, str(state.get("checkout", ""))),
             since=float(state.get("since", renewed)),
             owns=tuple(map(str, state.get("owns", ()))),
             tool=str(state.get("tool", "")),

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,11 +12,13 @@ from relay.documents.log import Log
 from relay.documents.tasks import TaskList
 from relay.errors import RelayError
 from relay.state import layout
+from relay.state.location import remember_home
 from relay.state.project import Project
 from relay.workspace import files, transaction
-from relay.workspace.transaction import Write
+from relay.workspace.journal import Write
 
 if TYPE_CHECKING:
+    from relay.workspace.destroy import Destroyer
     from relay.workspace.transaction import Step
 
 
@@ -99,12 +101,19 @@ class Edit(Project):
         """The same for any file that is not the project's own, such as a git hook."""
         self._writes[path] = Write(path, files.read_bytes(path), content, mode)
 
+    def keep_replaced(self, destroyer: "Destroyer", names: Iterable[str]) -> None:
+        """Make sure that what the collected writes will destroy in these files is kept."""
+        for name in dict.fromkeys(names):
+            write = self._writes.get(self.root / (self.inside(name) or name))
+            if write and write.old is not None and write.old != write.new:
+                destroyer.keep_content(write.path.relative_to(self.root).as_posix(), write.old)
+
     def discard(self) -> None:
         self._writes.clear()
 
     def apply(self, commit: "Step | None" = None) -> str | None:
         """If the commit fails the changes are undone, and stay collected for another try."""
-        made = transaction.apply(self.run_dir, list(self._writes.values()), commit)
+        made = transaction.apply(self.scope, self.root, list(self._writes.values()), commit)
         self.discard()
         return made
 
@@ -123,7 +132,8 @@ class Edit(Project):
 @contextmanager
 def editing(project: Project) -> Iterator[Edit]:
     """Take the lock, and apply what the block collects unless it raises."""
-    with transaction.locked(project.run_dir):
+    with transaction.locked(project.scope):
         edit = Edit(project.root)
+        remember_home(edit)
         yield edit
         edit.apply()

@@ -1,10 +1,11 @@
 """Handoffs that wait for a person."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
 from relay.state.edit import Edit
+from relay.state.location import as_now, as_stored
 from relay.state.project import Project
 from relay.workspace import files
 
@@ -15,6 +16,7 @@ class Held:
 
     `name` is the task, or the session if there is none. `approved` are the reasons that a person
     has already accepted for this tree, and `parked` the ref that holds the tree, if any.
+    `files` are the fingerprints of the uncommitted files that it would commit.
     """
 
     name: str
@@ -27,6 +29,7 @@ class Held:
     diff: str
     approved: list[str]
     parked: str = ""
+    files: dict[str, str] | None = None
 
     @property
     def task(self) -> str | None:
@@ -38,17 +41,28 @@ class Held:
 
 
 def all_held(project: Project) -> list[Held]:
-    states = map(files.load_state, sorted(project.run_dir.glob("held/*.json")))
-    return [Held(**state) for state in states if state]
+    names = [path.stem for path in sorted(project.run_dir.glob("held/*.json"))]
+    return list(filter(None, (read_held(project, name) for name in names)))
 
 
 def read_held(project: Project, name: str) -> Held | None:
     state = files.load_state(_path(project, name))
-    return Held(**state) if state else None
+    if not isinstance(state, dict):
+        return None
+    known = {field.name: state[field.name] for field in fields(Held) if field.name in state}
+    checkout = as_now(project, str(state.get("checkout")))
+    try:
+        held = Held(**{**known, "name": name, "checkout": checkout})
+    except TypeError:
+        return None
+    # Approving commits in that folder, so a record that names another project's does not count.
+    is_elsewhere = Path(checkout).is_dir() and not project.scope.holds(Path(checkout))
+    return None if is_elsewhere else held
 
 
 def write_held(project: Project, held: Held) -> None:
-    files.store_state(_path(project, held.name), asdict(held))
+    state = {**asdict(held), "checkout": as_stored(project, held.checkout)}
+    files.store_state(_path(project, held.name), state)
 
 
 def forget_held(edit: Edit, name: str) -> None:

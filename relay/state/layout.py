@@ -11,6 +11,8 @@ WORKFLOW = ".github/workflows/relay.yml"
 TEMPLATES = ".relay/templates"
 ARCHIVE = ".relay/archive"
 PENDING = ".relay/pending"
+# The folders of .relay/ that belong to one clone, and are never committed.
+LOCAL_FOLDERS = ("run", "claims", "trash")
 BACKUP_MARK = ".relay-bak-"
 # Before a task's id, this names the branch of its worktree.
 BRANCH = "relay/"

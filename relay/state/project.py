@@ -14,11 +14,14 @@ from relay.errors import RelayError
 from relay.state import layout
 from relay.workspace import files, transaction
 from relay.workspace.checkout import Checkout, find_checkout
+from relay.workspace.journal import Scope
+from relay.workspace.local_state import require_local
 
 if TYPE_CHECKING:
     from relay.documents.decisions import Decisions
     from relay.documents.log import Entry, Log
     from relay.documents.pending import Ledger
+    from relay.workspace.destroy import Destroyer
     from relay.workspace.repo import Repo
 
 Document = TypeVar("Document", TaskList, "Log", "Decisions")
@@ -50,7 +53,7 @@ def existing_folder(path: Root) -> Path:
 def open_project(start: Root = None) -> Project:
     project = Project(find_root(start) or existing_folder(start))
     # First, since a crash may have been in the making or removing of the manifest.
-    transaction.recover(project.run_dir)
+    transaction.recover(project.scope)
     if not (project.root / layout.MANIFEST).exists():
         if outer := find_root(start):
             return open_project(outer)
@@ -87,11 +90,15 @@ class Project:
 
     def raw(self, name: str) -> bytes | None:
         if name not in self._bytes:
-            limit = MANIFEST_LIMIT if name == layout.MANIFEST else DOCUMENT_LIMIT
-            self._bytes[name] = (
-                self._reader(name) if self._reader else files.read_bytes(self.root / name, limit)
-            )
+            self._bytes[name] = self._reader(name) if self._reader else self._read_from_disk(name)
         return self._bytes[name]
+
+    def _read_from_disk(self, name: str) -> bytes | None:
+        path = self.root / name
+        # A link to a device or a pipe would be read for ever.
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            raise RelayError(f"{name} is not a regular file.", "Replace it with one.")
+        return files.read_bytes(path, MANIFEST_LIMIT if name == layout.MANIFEST else DOCUMENT_LIMIT)
 
     def text(self, name: str) -> str | None:
         data = self.raw(name)
@@ -102,7 +109,7 @@ class Project:
         data = b"" if (self.root / name).is_dir() else self.raw(name) or b""
         return files.decode_loosely(data)
 
-    def overlaid(self, contents: Mapping[str, bytes]) -> Project:
+    def overlaid(self, contents: Mapping[str, bytes | None]) -> Project:
         """The project as it would be with these files in it."""
         return Project(
             self.root, lambda name: contents[name] if name in contents else self.raw(name)
@@ -228,10 +235,8 @@ class Project:
 
     def inside(self, name: str) -> str | None:
         """Where a path really leads, relative to the root; None if it leaves the project."""
-        real = Path(os.path.realpath(self.root / name))
-        if not real.is_relative_to(self.root) or ".git" in real.relative_to(self.root).parts:
-            return None
-        return real.relative_to(self.root).as_posix()
+        real = files.relative_inside(self.root, self.root / name)
+        return None if real is None else real.as_posix()
 
     @cached_property
     def checkout(self) -> Checkout | None:
@@ -260,13 +265,32 @@ class Project:
             return self.root
         return self.checkout.main_top / self.root.relative_to(self.checkout.top)
 
+    @cached_property
+    def _state_dir(self) -> Path:
+        """The only way to the run state, so that none is read before it is known to be ours."""
+        require_local(self.main_root, ".relay", layout.LOCAL_FOLDERS)
+        return self.main_root / ".relay"
+
     @property
     def run_dir(self) -> Path:
-        return self.main_root / ".relay" / "run"
+        return self._state_dir / "run"
 
     @property
     def claims_dir(self) -> Path:
-        return self.main_root / ".relay" / "claims"
+        return self._state_dir / "claims"
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.main_root, self.run_dir)
+
+    def destroyer(self) -> Destroyer:
+        from relay.workspace.destroy import Destroyer
+        from relay.workspace.trash import Trash
+
+        if self.checkout is None:
+            return Destroyer(self.root, None, Trash(self._state_dir / "trash"))
+        # In git's folder, the trash outlives `eject` and `git clean`, and no test runner finds it.
+        return Destroyer(self.root, self.repo, Trash(self.checkout.common_dir / "relay-trash"))
 
     def work_path(self, name: str) -> Path:
         return self.run_dir / "work" / f"{name}.json"

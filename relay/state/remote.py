@@ -7,6 +7,7 @@ file, so that commands which only read need neither the network nor git.
 import json
 import math
 import os
+import re
 import time
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from relay.workspace import files
 LAST_ID = "last-id"
 _REFS, _MIRROR = "refs/relay/shared/", "refs/relay/mirror/"
 _MOST_SKEW_MINUTES = 5
+_SERVER = re.compile(r"(https?|ssh|git)://|([\w.-]+@)?[\w-][\w.-]+:(?!:|//)")
 
 
 class RemoteRefused(Refused):
@@ -48,9 +50,28 @@ def last_fetched(project: Project) -> dict[str, Shared]:
     return {name: Shared(**value) for name, value in stored.items()}
 
 
+def address(project: Project) -> str:
+    """`claims.remote`, if it is one of this clone's remotes or the URL of a server.
+
+    A push to a path writes there and runs the hooks there, which a cloned manifest must not choose.
+    """
+    name = project.manifest.claims_remote
+    if _SERVER.match(name):
+        return name
+    rows = project.require_repo().ask("config", "--get-regexp", r"^remote\..*\.url$") or ""
+    for row in rows.split("\n"):
+        key, _, url = row.partition(" ")
+        if name == url or key == f"remote.{name}.url":
+            return name
+    raise RemoteRefused(
+        "The remote in claims.remote cannot be reached: it is not one of this clone's remotes.",
+        "Add it with `git remote add`, or add --local to go on in this clone alone.",
+    )
+
+
 def fetch(project: Project) -> dict[str, Shared]:
     """One round trip: every claim, the last id, and the parked branches."""
-    repo, name = project.require_repo(), project.manifest.claims_remote
+    repo, name = project.require_repo(), address(project)
     known = last_fetched(project)
     prefix, mirror = _namespace(project, _REFS), _namespace(project, _MIRROR)
     tracking = name if name.replace("-", "").replace("_", "").isalnum() else "relay"
@@ -92,7 +113,7 @@ def swap(
     lease = f"--force-with-lease={ref}:{expected.commit if expected else ''}"
     # These refs hold no code, so there is nothing for a pre-push hook to check.
     options = ("--quiet", "--no-verify", "--no-follow-tags", "--no-signed", lease)
-    said = repo.talk("push", *options, "--", project.manifest.claims_remote, f"{commit}:{ref}")
+    said = repo.talk("push", *options, "--", address(project), f"{commit}:{ref}")
     if said is None:
         others = {key: value for key, value in last_fetched(project).items() if key != name}
         _remember(project, others | ({name: Shared(commit, state, time.time())} if state else {}))

@@ -54,7 +54,7 @@ def renew_if_due(project: Project, claim: Claim) -> None:
     is_due = shared and is_ours and time.time() - shared.number("renewed") > lease / 4
     # A silent remote makes a command wait, and so must not be tried by every command.
     if is_due and abs(time.time() - (files.load_state(tried) or 0)) > lease / 24:
-        with transaction.locked(project.run_dir):
+        with transaction.locked(project.scope):
             files.store_state(tried, time.time())
             publish(project, claim)
             tried.unlink()
@@ -65,7 +65,7 @@ def refresh(project: Project) -> list[str]:
     if not project.manifest.claims_remote or project.repo is None:
         return []
     try:
-        with transaction.locked(project.run_dir):
+        with transaction.locked(project.scope):
             remote.fetch(project)
     except (RemoteRefused, OSError) as error:
         return [f"Other clones' claims may be out of date. {error}"]
@@ -82,7 +82,7 @@ def withdraw(project: Project, task: str, session: str | None, finished_on: str 
     if (shared is None and state is None) or (is_anothers and state is None):
         return []
     try:
-        with transaction.locked(project.run_dir):
+        with transaction.locked(project.scope):
             remote.swap(project, task, shared, state)
     except RemoteRefused as error:
         return [f"Other clones were not told; they will see the lease expire. {error.message}"]

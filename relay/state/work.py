@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from relay.documents.tasks import Task
+from relay.state.location import as_stored
 from relay.state.project import Project
 from relay.workspace import files
 
@@ -67,6 +68,7 @@ def read_work(project: Project, task: str | None) -> Work | None:
     known = {one.name: state[one.name] for one in fields(Work) if one.name in state}
     known["notes"] = tuple(Note(**note) for note in state.get("notes", ()))
     known["takeovers"] = tuple(state.get("takeovers", ()))
+    known["task"] = task  # It names the file to write, so the content has no say in it.
     return Work(**known)
 
 
@@ -89,4 +91,4 @@ def _path(project: Project, task: str | None) -> Path:
 
 
 def work_name(project: Project, task: str | None) -> str:
-    return task or f"session-{files.digest(str(project.root))[:8]}"
+    return task or f"session-{files.digest(as_stored(project, str(project.root)))[:8]}"

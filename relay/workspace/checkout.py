@@ -1,8 +1,10 @@
 """Where a folder lies in a git checkout, found without starting git."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
+from relay.errors import Refused
 from relay.workspace.files import read_bytes
 
 
@@ -31,9 +33,49 @@ class Checkout(NamedTuple):
         """The checkout that has a branch checked out, if one does."""
         if _branch_of(self.common_dir) == branch and (self.main_top / ".git").exists():
             return self.main_top
-        for pointer in self.common_dir.glob("worktrees/*/gitdir"):
-            if _branch_of(pointer.parent) == branch and _follow(pointer).exists():
-                return _follow(pointer).parent
+        for worktree in self.linked_worktrees():
+            if worktree.branch == branch and (worktree.top / ".git").exists():
+                return worktree.top
+        return None
+
+    def linked_worktrees(self) -> "list[Checkout]":
+        """Every worktree that git remembers, also one whose folder is gone."""
+        return [
+            Checkout(_follow(pointer).parent, pointer.parent, self.common_dir)
+            for pointer in sorted(self.common_dir.glob("worktrees/*/gitdir"))
+        ]
+
+    def using(self, branch: str) -> "Checkout | None":
+        """The checkout that has a branch checked out, or will return to it after a rebase."""
+        main = Checkout(self.main_top, self.common_dir, self.common_dir)
+        is_bare = self.is_linked and self.main_top == self.common_dir
+        for checkout in ([] if is_bare else [main]) + self.linked_worktrees():
+            if branch in (checkout.branch, checkout.suspended_branch()):
+                return checkout
+        return None
+
+    def suspended_branch(self) -> str:
+        """The branch that a rebase or a bisection has left for the moment, detaching HEAD."""
+        for name in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"):
+            if branch := _read(self.git_dir / name):
+                return branch.removeprefix("refs/heads/")
+        return ""
+
+    def head_commit(self) -> str | None:
+        """The commit at HEAD. Starting git for this would double the time of `task add`."""
+        if (self.common_dir / "reftable").exists():
+            from relay.workspace.git import Git
+
+            return Git(self.top).ask("rev-parse", "-q", "--verify", "HEAD")
+        value = _read(self.git_dir / "HEAD")
+        if not value.startswith("ref: "):
+            return value
+        ref = value.removeprefix("ref: ")
+        if loose := _read(self.common_dir / ref):
+            return None if loose.startswith("ref: ") else loose
+        for line in _read(self.common_dir / "packed-refs").split("\n"):
+            if line.endswith(f" {ref}"):
+                return line.partition(" ")[0]
         return None
 
     def operation_under_way(self) -> str | None:
@@ -56,7 +98,30 @@ def find_checkout(folder: Path) -> Checkout | None:
         if (git_dir / "HEAD").exists():
             shared = git_dir / "commondir"
             return Checkout(top, git_dir, _follow(shared) if shared.exists() else git_dir)
+        if git_dir.parent.name == "worktrees" and marker.is_file():
+            raise Refused(
+                f"The worktree {top} has lost its repository, which was moved or renamed.",
+                f"Run `git worktree repair {top}` in the main checkout.",
+            )
+        if _looks_like_a_git_dir(top):
+            return None
     return None
+
+
+def in_main_checkout(path: Path) -> Path:
+    """The place in the main checkout that corresponds to a path in any worktree."""
+    checkout = find_checkout(path)
+    return checkout.main_top / path.relative_to(checkout.top) if checkout else path
+
+
+def _looks_like_a_git_dir(folder: Path) -> bool:
+    # Such a folder can be committed. git would obey its `config`, and run the programs it names.
+    has_store = (folder / "objects").is_dir() or (folder / "commondir").exists()
+    return has_store and os.path.lexists(folder / "HEAD")
+
+
+def _read(path: Path) -> str:
+    return (read_bytes(path) or b"").decode("utf-8", "surrogateescape").strip()
 
 
 def _follow(pointer: Path) -> Path:
@@ -65,7 +130,7 @@ def _follow(pointer: Path) -> Path:
 
 
 def _branch_of(git_dir: Path) -> str:
-    head = (read_bytes(git_dir / "HEAD") or b"").decode("utf-8", "surrogateescape").strip()
+    head = _read(git_dir / "HEAD")
     if head.endswith("/.invalid"):  # The reftable format keeps HEAD where only git can read it.
         from relay.workspace.git import Git
 

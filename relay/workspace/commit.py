@@ -1,11 +1,13 @@
 """Make one commit through `git commit`, so that the user's hooks and signing apply."""
 
 import os
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from relay.errors import CommitFailed
+from relay.errors import CommitFailed, GitError, Refused
 from relay.workspace.repo import Repo
 from relay.workspace.stage import Stage, set_entries, staging, store_blob
 
@@ -29,10 +31,20 @@ class Commit:
     moves: tuple[tuple[str, str], ...] = ()
     hooks_may_rewrite: Callable[[str], bool] = lambda path: True
 
-    @property
     def record(self) -> dict[str, Any]:
         """What recovery needs to know, should relay be killed."""
-        return {"message": self.message, "moves": self.moves}
+        parent = self.repo.head()
+        staged = self.repo.staged_changes(parent or self.repo.empty_tree)
+        return {
+            "parent": parent,
+            "branch": self.repo.branch(),
+            "message": self.message,
+            "moves": self.moves,
+            "staged": {change.path: change.new_blob for change in staged},
+        }
+
+    def complete(self, record: dict[str, Any], commit: str) -> None:
+        update_index(self.repo, record["parent"], commit, record["staged"])
 
     def make(self, parent: str | None, on_start: Callable[[int], None]) -> str:
         repo = self.repo
@@ -45,8 +57,8 @@ class Commit:
                 env={"RELAY_COMMITTING": "1"},
                 on_start=on_start,
             )
-        commit = repo.head()
-        if commit is None or commit == parent or not is_ours(repo, parent, self.message):
+        # Not simply HEAD: a post-commit hook may have made another commit.
+        if (commit := find_commit(repo, parent, self.message, ["HEAD"])) is None:
             raise _explain(reply.complaint, timed_out=reply.code < 0)
         changes = repo.changes(expected, commit)
         if rewritten := [one.path for one in changes if not self.hooks_may_rewrite(one.path)]:
@@ -59,6 +71,12 @@ class Commit:
         return commit
 
     def _stage(self, stage: Stage, parent: str | None) -> str:
+        if hidden := sorted(stage.hidden().intersection(self.paths)):
+            raise Refused(
+                f"{hidden[0]} must be committed, but skip-worktree or assume-unchanged hides it.",
+                f"Run `git update-index --no-skip-worktree {hidden[0]}`, and the same with "
+                "--no-assume-unchanged; then repeat the command.",
+            )
         stage.reset(self.tree or parent)
         for source, target in self.moves:
             (stage.root / target).parent.mkdir(parents=True, exist_ok=True)
@@ -86,19 +104,38 @@ def timeout() -> float:
     return int(setting) if setting.isdigit() else DEFAULT_TIMEOUT
 
 
-def is_ours(repo: Repo, parent: str | None, message: str) -> bool:
-    """Whether HEAD is the commit with this message on this parent. Hooks may add to a message."""
-    last_line = message.strip().rpartition("\n")[2].strip()
-    return any(
-        newest.parents == ((parent,) if parent else ()) and last_line in newest.message
-        for newest in repo.log("-1")
-    )
+def find_commit(repo: Repo, parent: str | None, message: str, tips: Sequence[str]) -> str | None:
+    """The commit with this message on this parent, if one of the tips leads to it."""
+    # By its trailers, since hooks may reword a message or add to it.
+    trailers = [line.strip() for line in message.strip().rpartition("\n\n")[2].split("\n")]
+    parents = (parent,) if parent else ()
+    if not tips:
+        return None
+    for revision in repo.log("--ignore-missing", *tips, "--not", *parents, "--"):
+        if revision.parents == parents and all(line in revision.message for line in trailers):
+            return revision.id
+    return None
 
 
-def update_index(repo: Repo, parent: str | None) -> None:
-    """Bring the user's index up to HEAD for the committed paths, or their next commit reverts."""
-    changes = repo.changes(parent or repo.empty_tree, "HEAD")
-    set_entries(repo, [(change.new_mode, change.new_blob, change.path) for change in changes])
+def update_index(repo: Repo, parent: str | None, commit: str, staged: Mapping[str, str]) -> None:
+    """Bring the user's index up to a commit of relay's, or their next commit would revert it.
+
+    `staged` are the blobs that were staged before it. An entry that has changed since stays.
+    """
+    committed = {change.path: change for change in repo.changes(parent or repo.empty_tree, commit)}
+    entries = []
+    for behind in repo.staged_changes("HEAD"):
+        change = committed.get(behind.path)
+        if change is None or behind.old_blob != change.new_blob:
+            continue
+        if behind.new_blob == staged.get(change.path, change.old_blob):
+            entries.append((change.new_mode, change.new_blob, change.path))
+    # Editors run `git status` after each commit, which holds the index's lock for a moment.
+    for _ in range(20):
+        with suppress(GitError):
+            return set_entries(repo, entries)
+        time.sleep(0.1)
+    return set_entries(repo, entries)
 
 
 def _explain(complaint: str, *, timed_out: bool) -> CommitFailed:

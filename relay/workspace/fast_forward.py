@@ -18,9 +18,17 @@ class FastForward:
     target: str
     carried: tuple[str, ...]
 
-    @property
     def record(self) -> dict[str, Any]:
-        return {"target": self.target, "carried": self.carried, "moves": ()}
+        return {
+            "parent": self.repo.head(),
+            "branch": self.repo.branch(),
+            "target": self.target,
+            "carried": self.carried,
+            "moves": (),
+        }
+
+    def complete(self, record: dict[str, Any], commit: str) -> None:
+        """Nothing is left to do: `git merge` updates the index itself."""
 
     def make(self, parent: str | None, on_start: Callable[[int], None]) -> str:
         # git leaves a changed file alone if its index entry is already the target's.
@@ -28,9 +36,10 @@ class FastForward:
             one for one in self.repo.changes("HEAD", self.target) if one.path in self.carried
         ]
         set_entries(self.repo, [(one.new_mode, one.new_blob, one.path) for one in changes])
-        merge = ("merge", "--quiet", "--ff-only", "--no-autostash", self.target)
+        options = ("--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore")
+        merge = ("merge", *options, self.target)
         reply = self.repo.attempt(*merge, timeout=commit.timeout(), on_start=on_start)
-        if self.repo.head() != self.target:
+        if not self.repo.is_ancestor(self.target, "HEAD"):
             raise Refused(
                 f"git would not advance the branch in {self.repo.checkout.top}: {reply.complaint}",
                 "Commit or stash those changes there, then repeat the command.",

@@ -4,6 +4,7 @@ import codecs
 import json
 import os
 import stat
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,13 @@ def read_bytes(path: Path, limit: int | None = None) -> bytes | None:
         return path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def blocks(path: Path) -> Iterator[bytes]:
+    """A file of any size, piece by piece."""
+    with path.open("rb") as stream:
+        while block := stream.read(MEGABYTE):
+            yield block
 
 
 def decode(data: bytes, name: str) -> str:
@@ -73,7 +81,8 @@ def replace(path: Path, data: bytes, mode: int | None = None, *, durable: bool =
         mode = stat.S_IMODE(path.stat().st_mode)
     temporary = temporary_twin(path, os.getpid())
     try:
-        with temporary.open("wb") as stream:
+        temporary.unlink(missing_ok=True)  # A link of that name must not be written through.
+        with temporary.open("xb") as stream:
             stream.write(data)
             if durable:
                 stream.flush()
@@ -85,14 +94,36 @@ def replace(path: Path, data: bytes, mode: int | None = None, *, durable: bool =
         temporary.unlink(missing_ok=True)
 
 
+def replace_with_copy(path: Path, source: Path) -> None:
+    """The same, from another file or link."""
+    import shutil
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = temporary_twin(path, os.getpid())
+    try:
+        temporary.unlink(missing_ok=True)
+        shutil.copy2(source, temporary, follow_symlinks=False)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
 def temporary_twin(path: Path, pid: int) -> Path:
     """Where the process `pid` writes a file before renaming it into place."""
     return path.with_name(f".{path.name}.{pid}.tmp")
 
 
-def remove_with_empty_folders(path: Path, root: Path) -> None:
-    """Remove a file, and the folders below `root` that this leaves empty."""
-    path.unlink(missing_ok=True)
+def relative_inside(root: Path, path: Path) -> Path | None:
+    """Where a path really leads, relative to `root`; None if that is outside it, or in `.git`."""
+    real = Path(os.path.realpath(path))
+    if not real.is_relative_to(root):
+        return None
+    relative = real.relative_to(root)
+    return None if ".git" in map(str.lower, relative.parts) else relative
+
+
+def remove_empty_folders_above(path: Path, root: Path) -> None:
+    """After a file is deleted: remove the folders below `root` that this leaves empty."""
     with suppress(OSError):
         for folder in path.relative_to(root).parents[:-1]:
             (root / folder).rmdir()
@@ -142,7 +173,6 @@ def fingerprint(path: Path) -> str:
     if not path.is_file():
         return "folder" if path.exists() else "absent"
     hashed = hashlib.sha256()
-    with path.open("rb") as stream:
-        while block := stream.read(MEGABYTE):
-            hashed.update(block)
+    for block in blocks(path):
+        hashed.update(block)
     return digest(hashed.digest(), path.stat().st_mode & stat.S_IXUSR)

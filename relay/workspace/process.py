@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -113,15 +114,39 @@ def kill_group(pid: int, *, gently: bool = False) -> None:
             os.killpg(pid, signal.SIGTERM if gently else signal.SIGKILL)
 
 
-def is_alive(pid: int) -> bool:
+def identity(pid: int) -> str | None:
+    """What tells a running process from a later one with the same pid; None if none is running."""
+    if sys.platform == "linux":
+        try:
+            stat = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2].decode().split()
+        except OSError:
+            return None
+        state, ticks_after_boot = stat[0], stat[19]
+        # An orphan stays a zombie for ever in a container whose first process reaps nothing.
+        return None if state == "Z" else f"{_boot_id()} {ticks_after_boot}"
+    command = ["ps", "-o", "lstart=", "-p", str(pid)]
     if sys.platform == "win32":
-        listing = subprocess.run(["tasklist", "/FI", f"PID eq {pid}"], capture_output=True)
-        return str(pid).encode() in listing.stdout
-    try:
-        os.kill(pid, 0)
-    except (ProcessLookupError, PermissionError):
-        return False
-    # An orphan stays a zombie for ever in a container whose first process reaps nothing.
-    with suppress(OSError):
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][:1] != "Z"
-    return True
+        command = ["powershell", "-NoProfile", "-c", f"(Get-Process -Id {pid}).StartTime.Ticks"]
+    same_format = {**os.environ, "LC_ALL": "C", "TZ": "UTC"}
+    asked = subprocess.run(command, capture_output=True, text=True, env=same_format)
+    return asked.stdout.strip() or None
+
+
+def is_running(pid: object, started_as: object) -> bool:
+    """Whether a process that was recorded with its identity is still the one with that pid."""
+    return isinstance(pid, int) and started_as is not None and identity(pid) == started_as
+
+
+@cache
+def _boot_id() -> str:
+    with suppress(OSError):  # Sandboxes hide it.
+        return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    return ""
+
+
+def own_module(name: str) -> tuple[list[str], Path]:
+    """The command that runs one of relay's modules, and the folder to run it in.
+
+    `python -m` imports from the current folder first, so that must be relay's own.
+    """
+    return [sys.executable, "-m", name], Path(__file__).parents[2]

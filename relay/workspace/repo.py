@@ -98,6 +98,9 @@ class Repo(Git):
     def config(self, key: str) -> str | None:
         return self.ask("config", "--get", key)
 
+    def is_enabled(self, key: str) -> bool:
+        return self.ask("config", "--type=bool", "--get", key) == "true"
+
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.ask("merge-base", "--is-ancestor", older, newer) is not None
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from relay.workspace.git import Git
 from relay.workspace.stage import Stage
+from relay.workspace.submodules import clone_submodule, open_submodule, submodules_in
 
 # Tools write to these, and the borrower must leave the lender as it was.
 _CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".lock")
@@ -24,11 +25,20 @@ def check_out(stage: Stage, tree: str, head: str | None) -> Path:
         "checkout-index", "--all", "--ignore-skip-worktree-bits", f"--prefix={top}/"
     )
     _make_repository(top, stage, head)
-    if (stage.checkout.top / ".gitmodules").exists():
-        for path in Git(stage.checkout.top, env=stage.env).fields("ls-files", "-z"):
-            if (top / path).is_dir() and not (top / path).is_symlink():
-                _mirror(stage.checkout.top / path, top / path, stage.checkout.top, top)
+    for path, commit in submodules_in(stage, tree).items():
+        _fill_submodule(path, commit, stage.checkout.top, top)
     return top
+
+
+def _fill_submodule(path: str, commit: str, lender: Path, borrower: Path) -> None:
+    """The tests must see the commit that the tree records, not what happens to be on disk."""
+    if (submodule := open_submodule(lender / path)) is None:
+        return
+    status = submodule.status(ignored=True)
+    if submodule.head() == commit and not status.changed and not status.dirty_submodules:
+        _mirror(lender / path, borrower / path, lender, borrower)
+    elif clone_submodule(lender / path, borrower / path, commit):
+        lend(lender, borrower, [f"{path}/{name.rstrip('/')}" for name in status.ignored])
 
 
 def remove(top: Path) -> None:
@@ -41,6 +51,8 @@ def lend(lender: Path, borrower: Path, paths: Iterable[str]) -> None:
         source, target = lender / path, borrower / path
         if not source.exists() or os.path.lexists(target) or not target.parent.is_dir():
             continue
+        if not target.parent.resolve().is_relative_to(borrower.resolve()):
+            continue  # A committed link on the way would have us write elsewhere.
         if source.is_dir():
             _mirror(source, target, lender, borrower)
         elif source.name.startswith(".env"):

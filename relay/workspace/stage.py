@@ -7,25 +7,47 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from relay.workspace.git import Git, nul_separated
 from relay.workspace.repo import Repo
 from relay.workspace.status import Status
 
 
+class _Flags(NamedTuple):
+    """The files marked assume-unchanged, those marked skip-worktree, and those meant to hide."""
+
+    assumed: list[str]
+    skipped: list[str]
+    hidden: set[str]
+
+
 @dataclass(frozen=True)
 class Stage(Repo):
     """The repository as seen through a private index."""
 
-    def reveal(self) -> None:
-        """Make git look at files that `assume-unchanged` or `skip-worktree` hides from it."""
+    def hidden(self) -> set[str]:
+        """The files whose edits the user has told git to overlook."""
+        return self._flags().hidden
+
+    def reveal(self) -> set[str]:
+        """Make git look at the hidden files, in this index alone, and return them."""
+        flags = self._flags()
+        self._update(flags.assumed, "--no-assume-unchanged")
+        self._update(flags.skipped, "--no-skip-worktree")
+        return flags.hidden
+
+    def _flags(self) -> "_Flags":
         rows = [row for row in self.fields("ls-files", "-z", "-v") if row[0] != "H"]
         assumed = [row[2:] for row in rows if row[0].islower()]
         skipped = [row[2:] for row in rows if row[0] in "Ss"]
-        if skipped and self.config("core.sparseCheckout") == "true":
+        if skipped and self.is_enabled("core.sparseCheckout"):
             skipped = [path for path in skipped if os.path.lexists(self.root / path)]
-        self._update(assumed, "--no-assume-unchanged")
-        self._update(skipped, "--no-skip-worktree")
+        hidden = set(skipped)
+        # With core.ignoreStat, git flags every file without being asked.
+        if assumed and not self.is_enabled("core.ignoreStat"):
+            hidden.update(assumed)
+        return _Flags(assumed, skipped, hidden)
 
     def reset(self, tree: str | None) -> None:
         # --reset, unlike a plain read-tree, keeps the stat data of unchanged entries.

@@ -1,0 +1,40 @@
+"""Give a second checkout its submodules, from the first one's copies and without the network."""
+
+from pathlib import Path
+
+from relay.workspace.git import Git
+from relay.workspace.repo import SUBMODULE, Repo, open_repo
+
+
+def submodules_in(repo: Repo, tree: str) -> dict[str, str]:
+    """The commit of each submodule, by its path from the top of the checkout."""
+    if not (repo.checkout.top / ".gitmodules").exists():
+        return {}
+    entries = Repo(repo.checkout.top, repo.checkout, env=repo.env).entries_in(tree)
+    return {path: entry.blob for path, entry in entries.items() if entry.mode == SUBMODULE}
+
+
+def open_submodule(folder: Path) -> Repo | None:
+    """None if the submodule is not checked out: git would then answer for the outer repository."""
+    if folder.is_symlink() or not (folder / ".git").exists():
+        return None
+    return open_repo(folder)
+
+
+def clone_submodule(source: Path, target: Path, commit: str) -> bool:
+    """Check a commit of the submodule at `source` out in `target`; False if it has none such."""
+    lender = open_submodule(source)
+    if lender is None or lender.resolve(commit) is None:
+        return False
+    Git(target).run("clone", "--quiet", "--no-checkout", "--", str(lender.checkout.git_dir), ".")
+    clone = open_submodule(target)
+    assert clone is not None
+    if clone.resolve(commit) is None:  # A shallow repository is cloned by its branches alone.
+        clone.run("fetch", "--quiet", "--update-shallow", "origin", commit)
+    clone.run("update-ref", "--no-deref", "HEAD", commit)
+    clone.run("read-tree", "--reset", "-u", commit)
+    if url := lender.config("remote.origin.url"):
+        clone.run("config", "remote.origin.url", url)
+    for path, inner in submodules_in(clone, commit).items():
+        clone_submodule(source / path, target / path, inner)
+    return True

@@ -1,0 +1,63 @@
+"""Where relay saves what it must clear away and cannot show to be kept elsewhere.
+
+Files go to a folder and commits to refs. Both are named after the time of the command that saved
+them, and `relay clean` offers to remove them 30 days later.
+"""
+
+import os
+import re
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from relay.workspace import files
+
+if TYPE_CHECKING:
+    from relay.workspace.repo import Repo
+
+KEPT_DAYS = 30
+REFS = "refs/relay/trash/"
+_STAMP = "%Y%m%dT%H%M%SZ"
+_BATCH_NAME = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{6}")
+
+
+class Trash:
+    """One command's batch. Nothing is created until something is saved."""
+
+    def __init__(self, home: Path) -> None:
+        self.home = home
+
+    @cached_property
+    def batch(self) -> str:
+        return f"{time.strftime(_STAMP, time.gmtime())}-{os.urandom(3).hex()}"
+
+    @property
+    def folder(self) -> Path:
+        return self.home / self.batch
+
+    def place_for(self, name: str) -> Path:
+        """The path at which to save a file or a folder."""
+        files.ignored_folder(self.home)
+        self.folder.mkdir(mode=0o700, exist_ok=True)  # Ignored files often hold secrets.
+        place = self.folder / name
+        place.parent.mkdir(parents=True, exist_ok=True)
+        return place
+
+    def keep_commit(self, repo: "Repo", commit: str) -> str:
+        """Give a commit a ref, which keeps it from git's garbage collection."""
+        ref = f"{REFS}{self.batch}/{commit[:12]}"
+        repo.run("update-ref", ref, commit)
+        return ref
+
+    def expired_folders(self) -> list[Path]:
+        return [folder for folder in sorted(self.home.glob("*")) if _is_expired(folder.name)]
+
+    def expired_refs(self, repo: "Repo") -> list[str]:
+        refs = repo.refs(REFS)
+        return [ref for ref in refs if _is_expired(ref.removeprefix(REFS).partition("/")[0])]
+
+
+def _is_expired(batch: str) -> bool:
+    limit = time.strftime(_STAMP, time.gmtime(time.time() - KEPT_DAYS * 24 * 60 * 60))
+    return bool(_BATCH_NAME.fullmatch(batch)) and batch < limit
