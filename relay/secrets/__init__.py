@@ -1,0 +1,19 @@
+"""Recognise secrets by file name and by shape. No name offered here ever returns a secret."""
+
+from relay.secrets.judge import Content, in_bytes, in_file
+from relay.secrets.names import SOURCE_SUFFIXES, has_secret_name
+from relay.secrets.shapes import find, redact, without_password
+
+__all__ = [
+    "EXCUSE",
+    "SOURCE_SUFFIXES",
+    "Content",
+    "find",
+    "has_secret_name",
+    "in_bytes",
+    "in_file",
+    "redact",
+    "without_password",
+]
+
+EXCUSE = "relay:secret-ok"

@@ -1,0 +1,73 @@
+"""Judge one file by its name and its content, less what an earlier version already held."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from relay.secrets import names, reading, settings, shapes
+from relay.secrets.public_keys import holds_only_public_keys
+
+# Gives a file's bytes in chunks, from the start, each time it is called.
+Content = Callable[[], Iterable[bytes]]
+
+_NAMED_LIKE_SECRETS = " is named like a file of secrets"
+# This bounds the memory. An earlier version's further secrets count as new, which errs safely.
+_MOST_REMEMBERED = 100_000
+
+
+class _Secret(NamedTuple):
+    line: int
+    kind: str
+    fingerprint: int
+
+
+def in_bytes(path: str, data: bytes) -> str | None:
+    """What is wrong with a new file that is already in memory, to follow its path."""
+    return in_file(path, lambda: [data])
+
+
+def in_file(path: str, content: Content, earlier: Content | None = None) -> str | None:
+    """What is wrong with a file, to follow its path. `earlier` is its committed version."""
+    role = names.role_of(path)
+    if role == "keys" and not holds_only_public_keys(reading.lines(content())):
+        return None if reading.is_blank(content()) else _NAMED_LIKE_SECRETS
+    if role == "secrets" and earlier is None:
+        return None if reading.is_blank(content()) else _NAMED_LIKE_SECRETS
+
+    inherited: set[int] | None = None
+    for secret in _secrets(path, content):
+        if inherited is None:  # Most files hold none, and their earlier version is never read.
+            inherited = _fingerprints(path, earlier) if earlier else set()
+        if secret.fingerprint not in inherited:
+            return f":{secret.line} holds {secret.kind}"
+    return None
+
+
+def _fingerprints(path: str, content: Content) -> set[int]:
+    return {secret.fingerprint for secret in islice(_secrets(path, content), _MOST_REMEMBERED)}
+
+
+def _secrets(path: str, content: Content) -> Iterator[_Secret]:
+    for window in reading.windows(content()):
+        yield from _shapes_in(window)
+    if names.role_of(path) in ("secrets", "settings"):
+        for line, value in settings.credentials(path, reading.lines(content())):
+            yield _Secret(line, "a credential", hash(value))
+
+
+def _shapes_in(window: reading.Window) -> Iterator[_Secret]:
+    line, position = window.line, window.start
+    for span in shapes.spans(window.text):
+        if window.start <= span.start < window.end:
+            line += window.text.count("\n", position, span.start)
+            position = span.start
+            yield _Secret(line, span.kind, _fingerprint(window.text, span))
+
+
+def _fingerprint(text: str, span: shapes.Span) -> int:
+    furthest = span.start + shapes.LONGEST_SECRET
+    end = min(span.end, furthest)
+    if span.kind == shapes.PRIVATE_KEY:
+        # Keys of one type begin alike, and a match stops at the first quote, so take the whole.
+        end = max(end, text.find("-----END", span.start, furthest))
+    return hash("".join(text[span.start : end].split()))

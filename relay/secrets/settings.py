@@ -1,0 +1,154 @@
+"""Find the credentials in a file whose name says that it may hold some.
+
+There the bar is lower than in other text: `password: hunter` counts, and `region: north` does not.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from relay.secrets import names, values
+from relay.secrets.reading import LONGEST_LINE
+from relay.secrets.shapes import URL_LOGIN
+
+_NAME = r"(?<![\w.-])(?P<name>[\w.-]+)(?:[\"']|\[\])?"
+_SEPARATOR = r"\s*(?:=>|[:=](?!//)|>(?=[^<>]+</))\s*"  # The last is for <name>value</name>.
+_QUOTED = r"\"[^\"]*\"|'[^']*'"
+_NESTED = r"[{\[]+\s*[\"']|\{\s*\w+\s*[:=]"  # No value itself: the settings inside are read.
+_WORDS = r"\S+(?: [^\s:=#]+(?!\S))*"  # As far as a comment or the next setting.
+_SETTING = rf"{_NAME}{_SEPARATOR}(?P<value>{_QUOTED}|(?!{_NESTED}|\s){_WORDS})"
+# Within a value, as in `Server=db;Password=hunter` or `?token=hunter`.
+_INNER_SETTING = rf"{_NAME}=(?P<value>[^;&\s]+)"
+_CREDENTIAL_NAME = (
+    r"passw|passphrase|passcode|secret|token|credential|(api|access|private|master)key"
+    r"|(^|_)((db|pg)?pass|pwd?|psk|pin|keys?|auth|authorization|salt|dsn)(_|$)"
+)
+# A name that ends in one of these describes a credential, or something else altogether.
+_DESCRIPTIVE_WORDS = {
+    *("name", "names", "namespace", "id", "ids", "arn", "ref", "type", "kind", "description"),
+    *("file", "path", "dir", "host", "hostname", "domain", "port", "region", "bucket", "email"),
+    *("user", "username", "login", "version", "image", "tag", "sha", "checksum", "integrity"),
+    *("ttl", "timeout", "expiry", "seconds", "minutes", "hours", "days", "length", "size"),
+    *("enabled", "required", "algorithm", "method", "mode", "provider", "header", "prefix"),
+}
+_KUBERNETES_SECTIONS = ("data:", "stringData:")
+_BINARY = r"[\0-\x08\x0e-\x1f\udc80-\udcff]"
+
+
+def credentials(path: str, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """The line number and the value of each credential."""
+    name = names.file_name(path)
+    if name in names.NETRC:
+        found = _in_netrc(lines)
+    elif name in names.PGPASS:
+        found = _in_pgpass(lines)
+    elif name == names.GIT_CREDENTIALS:
+        found = _in_git_credentials(lines)
+    else:
+        return _in_settings(lines, only_quoted=name.endswith(names.CONFIGURATION_LANGUAGES))
+    return ((number, value) for number, value in found if not values.is_placeholder(value))
+
+
+def _in_netrc(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    previous_word = ""
+    for number, line in lines:
+        if line.lstrip().startswith("#") and "machine " not in line:
+            continue
+        for word in line.split():
+            if previous_word == "password":
+                yield number, word
+            previous_word = word
+
+
+def _in_pgpass(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    for number, line in lines:
+        fields = line.strip().split(":", 4)  # host:port:database:user:password
+        if len(fields) == 5:
+            yield number, fields[4]
+
+
+def _in_git_credentials(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    for number, line in lines:
+        login = line.partition("://")[2].rpartition("@")[0]
+        user, _, password = login.partition(":")
+        yield number, password or user  # A token may stand alone.
+
+
+def _in_settings(lines: Iterable[tuple[int, str]], only_quoted: bool) -> Iterator[tuple[int, str]]:
+    headings: list[tuple[int, str]] = []  # The lines that this one is indented under.
+    for number, raw_line in lines:
+        line = raw_line.strip()
+        if len(raw_line) >= LONGEST_LINE or re.search(_BINARY, line):
+            yield number, raw_line  # What cannot be read may be a credential.
+            continue
+        if not line:
+            continue
+        indent = len(raw_line) - len(raw_line.lstrip())
+        while headings and headings[-1][0] >= indent:
+            headings.pop()
+        heading = headings[-1][1] if headings else ""
+        for value in _on_line(line, heading, only_quoted):
+            yield number, value
+        headings.append((indent, line[:200]))
+
+
+def _on_line(line: str, heading: str, only_quoted: bool) -> Iterator[str]:
+    for login in re.finditer(f"://{URL_LOGIN}", line):
+        if login["password"] != login["user"] and not values.is_placeholder(login["password"]):
+            yield login["password"]
+    settings = list(re.finditer(_SETTING, line))
+    for setting in settings:
+        is_quoted = setting["value"].startswith(("'", '"'))
+        value = setting["value"].partition("</")[0].strip("\"',")
+        if (is_quoted or not only_quoted) and _is_credential(setting["name"], value, heading):
+            yield value
+        for inner in re.finditer(_INNER_SETTING, value):
+            if _is_credential(inner["name"], inner["value"], heading=""):
+                yield inner["value"]
+    if not settings and not only_quoted and _is_bare_credential(line, heading):
+        yield line
+
+
+def _is_credential(name: str, value: str, heading: str) -> bool:
+    if re.match(r"[\w+:]+://", value):
+        # Its password is judged apart, but a webhook's address is a credential by itself.
+        route = value.partition("://")[2].partition("/")[2]
+        return "hook" in f"{name} {value}".lower() and values.looks_generated(route)
+    words = _snake_case(name)
+    if values.is_placeholder(value) or "public" in words:
+        return False
+    if words.rpartition("_")[2] in _DESCRIPTIVE_WORDS:
+        return False
+    if re.search(_CREDENTIAL_NAME, words) or values.looks_generated(value):
+        return True
+    return _announces_credentials(heading) and not value.isdigit()
+
+
+def _is_bare_credential(line: str, heading: str) -> bool:
+    """Whether a line with no name is a value: a whole file's, a list's or a block's."""
+    is_comment = line.startswith(("#", ";", "//"))
+    if is_comment or re.search(r"^[\[<{]|[:{\[(]$|^EO[FT]$", line):
+        return False
+    if re.fullmatch(
+        r"([A-Z0-9_]+|[a-z0-9_.-]+|[A-Za-z_.-]+)\s*=", line
+    ):  # A name with no value yet.
+        return False
+    value = line.removeprefix("- ").strip("\"',")
+    if values.is_placeholder(value):
+        return False
+    if values.looks_generated(value) or _announces_credentials(heading):
+        return True
+    return not heading and " " not in line
+
+
+def _announces_credentials(heading: str) -> bool:
+    """As `passwords:`, `variable "db_password" {` and `- name: DB_PASSWORD` do."""
+    if heading in _KUBERNETES_SECTIONS:
+        return True
+    words = _snake_case(heading)
+    if words.rpartition("_")[2] in _DESCRIPTIVE_WORDS:
+        return False
+    return bool(re.search(_CREDENTIAL_NAME, words))
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "_", name).lower().strip("_")
