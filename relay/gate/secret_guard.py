@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from relay import secrets
+from relay.gate import blob_reader
 from relay.gate.baseline import Baseline
 from relay.gate.verdict import Hold
-from relay.workspace.files import decode_loosely
 from relay.workspace.repo import ABSENT, SUBMODULE, Change, Repo
 
-_BATCH = 200
+_LINK = "120000"
 
 
 def secret_holds(baseline: Baseline) -> list[Hold]:
@@ -26,24 +26,25 @@ def secret_holds(baseline: Baseline) -> list[Hold]:
 
 def secrets_in(repo: Repo, changes: list[Change]) -> Iterator[tuple[str, str]]:
     """Each changed path that brings a secret, with what is wrong, to follow the path."""
-    present = [change for change in changes if change.new_mode not in (ABSENT, SUBMODULE)]
-    for start in range(0, len(present), _BATCH):
-        batch = present[start : start + _BATCH]
-        for change, content in zip(batch, repo.blobs([c.new_blob for c in batch]), strict=True):
-            if secrets.has_secret_name(change.path) and content.strip():
-                yield change.path, " is named like a file of secrets"
-            elif what := _in_added_lines(repo, change, decode_loosely(content)):
-                yield change.path, what
+    existed = [change for change in changes if change.old_mode not in (ABSENT, SUBMODULE)]
+    edited = {change.path: change.old_blob for change in existed if change.old_mode != _LINK}
+    moved = {_file_name(change): change.old_blob for change in existed if change.deleted}
+    # A rename, or a change of mode, brings nothing that was not committed before.
+    committed = {change.old_blob for change in existed}
+    fresh = [
+        change
+        for change in changes
+        if change.new_mode not in (ABSENT, SUBMODULE) and change.new_blob not in committed
+    ]
+    contents = blob_reader.contents(repo, [change.new_blob for change in fresh])
+    for change, content in zip(fresh, contents, strict=True):
+        earlier_blob = edited.get(change.path) or moved.get(_file_name(change))
+        earlier = blob_reader.streamed(repo, earlier_blob) if earlier_blob else None
+        # Of a link git stores only where it leads, whatever it is called.
+        name = "" if change.new_mode == _LINK else change.path
+        if what := secrets.in_file(name, content, earlier):
+            yield change.path, what
 
 
-def _in_added_lines(repo: Repo, change: Change, text: str) -> str | None:
-    if not (found := list(secrets.find(text))):
-        return None
-    old = "" if change.added else decode_loosely(repo.blobs([change.old_blob])[0])
-    lines, inherited = text.split("\n"), {line.strip() for line in old.split("\n")}
-    for number, kind in found:
-        # A key's first line is the same for every key; its body is what must be inherited.
-        span = lines[number - 1 : number + (kind == "a private key")]
-        if not inherited.issuperset(line.strip() for line in span):
-            return f":{number} holds {kind}"
-    return None
+def _file_name(change: Change) -> str:
+    return change.path.rpartition("/")[2]
