@@ -10,7 +10,7 @@ from relay.documents import front_matter, json_text
 from relay.errors import Refused, RelayError
 from relay.exchange import manifest
 from relay.exchange.manifest import NAME, Json
-from relay.workspace.files import decode, decode_loosely
+from relay.workspace.files import decode
 
 LEFT_OUT = {
     *(".git", ".hg", ".exchange", ".DS_Store", "node_modules", ".venv", "__pycache__"),
@@ -101,9 +101,7 @@ def _inline(given: Mapping[str, object]) -> tuple[dict[str, bytes], frozenset[st
 
 def _require_no_secret(contents: dict[str, bytes]) -> None:
     for path, content in contents.items():
-        found = next(secrets.find(decode_loosely(content)), None)
-        if found or secrets.has_secret_name(path):
-            what = f":{found[0]} holds {found[1]}" if found else " is named like a file of secrets"
+        if what := secrets.in_bytes(path, content):
             raise Refused(f"{path}{what}.", "Leave it out of the package.")
 
 

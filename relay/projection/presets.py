@@ -41,14 +41,16 @@ def preset_pieces(folder: Path, name: str) -> tuple[list[Piece], list[str]]:
         if path.startswith(_RUNTIME_STATE):
             continue
         content = b"" if source.is_symlink() else source.read_bytes()
-        holds_secret = any(secrets.find(content.decode(errors="replace")))
-        if source.is_symlink() or holds_secret or secrets.has_secret_name(path):
+        is_rendered = path.endswith(".j2") and not path.startswith(layout.TEMPLATES)
+        # Judged by the name that it will have: .env.j2 is no template once it is copied.
+        final_name = path.removesuffix(".j2") if is_rendered else path
+        if source.is_symlink() or secrets.in_bytes(final_name, content):
             reason = "is a link" if source.is_symlink() else "looks like a secret"
             skipped.append(f"The preset's {path} {reason}, so it was not copied.")
             continue
-        if path.endswith(".j2") and not path.startswith(layout.TEMPLATES):
+        if is_rendered:
             content = templates.render_source(files.decode(content, path), path, **values).encode()
-            path = path.removesuffix(".j2")
+            path = final_name
         path = path.replace("{{package}}", values["package"])
         executable = bool(source.stat().st_mode & 0o100)
         pieces.append(Piece(path, str, only_creates=True, executable=executable, initial=content))
