@@ -1,0 +1,50 @@
+"""Count the commits of real repositories that relay's secret scan would hold.
+
+python benchmarks/false_alarms.py [--commits 500] GIT_DIRECTORY...
+
+Each of the newest commits that is no merge is judged against its parent. Every alarm is listed,
+without the secret, because only reading it tells a true one from a false one.
+"""
+
+import argparse
+from pathlib import Path
+
+from relay.errors import GitError
+from relay.gate.secret_guard import secrets_in
+from relay.workspace.checkout import Checkout
+from relay.workspace.repo import Repo
+
+
+def measure(git_directory: Path, limit: int) -> tuple[int, int]:
+    """Print a repository's alarms. Returns how many commits were scanned, and how many held."""
+    repo = Repo(git_directory, Checkout(git_directory, git_directory, git_directory))
+    rows = repo.text("rev-list", "--no-merges", "--parents", f"-{limit}", "HEAD").split("\n")
+    scanned, held = 0, 0
+    print(git_directory)
+    for row in rows:
+        commit, _, parent = row.partition(" ")
+        try:
+            alarms = list(secrets_in(repo, repo.changes(parent or repo.empty_tree, commit)))
+        except GitError as error:
+            print(f"  {commit[:9]} is not counted: {error.message}")
+            continue
+        scanned += 1
+        held += bool(alarms)
+        for path, what in alarms:
+            print(f"  {commit[:9]} {path}{what}")
+    print(f"  {held} of {scanned} commits held, from {rows[-1][:7]} to {rows[0][:7]}", flush=True)
+    return scanned, held
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Count the commits that the secret scan holds.")
+    parser.add_argument("git_directories", nargs="+", type=Path)
+    parser.add_argument("--commits", type=int, default=500, help="how many of each repository")
+    arguments = parser.parse_args()
+    counts = [measure(path.resolve(), arguments.commits) for path in arguments.git_directories]
+    scanned, held = (sum(column) for column in zip(*counts, strict=True))
+    print(f"In all, {held} of {scanned} commits held ({held / max(scanned, 1):.2%}).")
+
+
+if __name__ == "__main__":
+    main()
