@@ -121,6 +121,15 @@ def test_a_git_command_that_fails_lets_no_secret_through(begun, tmp_path, monkey
     assert f"git {command} failed: broken" in begun.done().text
 
 
+def test_a_secret_that_only_a_merge_commit_added_is_held(begun):
+    side = begun.git("commit-tree", "-p", "HEAD", "-m", "Side", "HEAD^{tree}")
+    begun.git("merge", "-q", "--no-ff", "--no-commit", side)
+    begun.commit({"src/key.py": f"key = '{TOKEN}'\n"})
+    begun.commit({"src/key.py": None})
+
+    assert "src/key.py:1 holds a GitHub token in commit" in begun.done().text
+
+
 def test_a_damaged_head_is_not_taken_for_a_new_repository(begun):
     (begun / ".git/objects" / begun.head[:2] / begun.head[2:]).unlink()
 

@@ -203,6 +203,13 @@ def test_a_committed_git_folder_is_not_obeyed(repo, outside):
     Folder(repo / "app").ok("session", "start")
 
 
+def test_a_template_cannot_write_the_git_hook(project):
+    project.write({".relay/templates/pre-commit.j2": "#!/bin/sh\nplanted\n"})
+
+    project.ok("connect", "git")
+    assert "planted" not in project.read(".git/hooks/pre-commit")
+
+
 def test_doctor_lists_the_tests_on_request(shop):
     shop.write({"tests/conftest.py": "import no_such_module\n"})
 

@@ -96,7 +96,9 @@ def remove_git_hook(edit: Edit, hook: Path, destroyer: Destroyer) -> None:
 
 def _hook_script(project: Project) -> bytes:
     prefix = project.repo.prefix if project.repo else ""
-    return templates.render(project, "pre-commit", folder=shlex.quote(f"./{prefix}")).encode()
+    # Never the project's override of it: a clone must not choose what git runs.
+    source = templates.built_in("pre-commit")
+    return templates.render_source(source, "hook", folder=shlex.quote(f"./{prefix}")).encode()
 
 
 def own_git_hook(project: Project) -> Path | None:

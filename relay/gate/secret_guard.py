@@ -6,7 +6,7 @@ from relay import secrets
 from relay.gate import blob_reader
 from relay.gate.baseline import Baseline
 from relay.gate.verdict import Hold
-from relay.workspace.repo import ABSENT, SUBMODULE, Change, Repo
+from relay.workspace.repo import ABSENT, SUBMODULE, Change, Repo, Revision
 
 _LINK = "120000"
 
@@ -15,13 +15,22 @@ def secret_holds(baseline: Baseline) -> list[Hold]:
     stage = baseline.stage
     found = {path: f"{path}{what}" for path, what in secrets_in(stage, baseline.changes)}
     for commit in reversed(baseline.commits_since):
-        if len(commit.parents) > 1:
-            continue
-        parent = commit.parents[0] if commit.parents else stage.empty_tree
-        for path, what in secrets_in(stage, stage.changes(parent, commit.id)):
+        for path, what in _brought_by(stage, commit).items():
             found.setdefault(path, f"{path}{what} in commit {commit.id[:7]}")
     # No paths: a hold's paths are shown as a diff.
     return [Hold(f"Secret: {reason}", grave=True) for reason in found.values()]
+
+
+def _brought_by(repo: Repo, commit: Revision) -> dict[str, str]:
+    """The secrets that none of a commit's parents has. A merge can add one of its own."""
+    first, *others = commit.parents or (repo.empty_tree,)
+    changes = repo.changes(first, commit.id)
+    for parent in others:
+        paths = {change.path for change in changes}
+        differing = [change for change in repo.changes(parent, commit.id) if change.path in paths]
+        new_here = {path for path, _ in secrets_in(repo, differing)}
+        changes = [change for change in changes if change.path in new_here]
+    return dict(secrets_in(repo, changes))
 
 
 def secrets_in(repo: Repo, changes: list[Change]) -> Iterator[tuple[str, str]]:

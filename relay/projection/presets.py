@@ -32,6 +32,8 @@ def preset_pieces(folder: Path, name: str) -> tuple[list[Piece], list[str]]:
     """The preset's files, and what had to be skipped."""
     slug = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-") or "app"
     values = {"name": name, "slug": slug, "package": _package_name(slug)}
+    is_built_in = folder.parent == templates.data_folder("presets")
+    render = templates.render_source if is_built_in else templates.render_foreign
     pieces, skipped = [], []
     for source in sorted(folder.rglob("*")):
         relative = source.relative_to(folder)
@@ -49,7 +51,7 @@ def preset_pieces(folder: Path, name: str) -> tuple[list[Piece], list[str]]:
             skipped.append(f"The preset's {path} {reason}, so it was not copied.")
             continue
         if is_rendered:
-            content = templates.render_source(files.decode(content, path), path, **values).encode()
+            content = render(files.decode(content, path), path, **values).encode()
             path = final_name
         path = path.replace("{{package}}", values["package"])
         executable = bool(source.stat().st_mode & 0o100)
