@@ -76,13 +76,14 @@ def state(folder):
     return texts, locks, sum(notes), scripts, git
 
 
-def faulted(folder, line, faults=("kill", "full"), stride=STRIDE):
+def faulted(folder, line, faults=("kill", "full"), stride=STRIDE, restore=lambda: None):
     """Each time, restore the folder and run the command into a fault, until it gets to its end."""
     saved = shutil.copytree(folder.path, folder.path.with_name("saved"), symlinks=True)
     for offset, fault in enumerate(faults):
         for step in itertools.count(1 + min(offset + 1, stride - 1), stride):
             shutil.rmtree(folder.path)
             shutil.copytree(saved, folder.path, symlinks=True)
+            restore()
             ran = folder.run(sys.executable, CRASH, fault, str(step), *line.split(), check=False)
             if ran.code == 99:
                 break
@@ -176,12 +177,14 @@ def test_a_killed_clean_loses_nothing_and_can_be_repeated(project):
     snapshot = project.git("rev-parse", "refs/relay/notes/T001")
     worktrees = shutil.copytree(tree.path.parent, project / "../worktrees", symlinks=True)
 
-    for _ in faulted(project, "clean --confirm", stride=1):
+    def restore():
+        shutil.copytree(worktrees, tree.path.parent, symlinks=True, dirs_exist_ok=True)
+
+    for _ in faulted(project, "clean --confirm", stride=1, restore=restore):
         assert project.json("clean", "--confirm")["kept"] == {}
         assert [path.read_text() for path in project.path.rglob("my.local")] == ["mine"]
         assert project.git("for-each-ref", "--contains", snapshot, "refs/relay/trash")
         assert (project.git("branch"), tree.path.exists()) == ("* main", False)
-        shutil.copytree(worktrees, tree.path.parent, symlinks=True, dirs_exist_ok=True)
 
 
 def test_a_killed_board_leaves_the_old_page_or_the_new(project):

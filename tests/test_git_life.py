@@ -72,13 +72,15 @@ def test_edits_inside_a_submodule_are_not_tested_until_committed_there(project):
     assert "src/lib" in project.committed()
 
 
-def test_a_worktree_has_its_submodules_and_their_commits_land(project):
+@pytest.mark.parametrize("checkout", [(), ("--detach",)])
+def test_a_worktree_has_its_submodules_and_their_commits_land(project, checkout):
     project.add_submodule("src/lib", {"v": "1"})
     project.configure(gate=suite("grep -q 2 src/lib/v"))
     project.ok("task", "add", "One")
     shutil.rmtree(project / "../library")
     tree = project.worktree()
     assert tree.read("src/lib/v") == "1"
+    tree.git("checkout", "-q", *checkout)
     Folder(tree / "src/lib").commit({"v": "2"})
     tree.finish()
 
@@ -87,6 +89,27 @@ def test_a_worktree_has_its_submodules_and_their_commits_land(project):
     project.ok("clean", "--confirm")
 
     assert (project.read("src/lib/v"), tree.path.exists()) == ("2", False)
+
+
+def test_a_new_submodule_and_a_commit_in_a_nested_one_land(project, tmp_path):
+    inner = project.clone("inner")
+    project.add_submodule("src/lib", {"v": "1"})
+    add = ("-c", "protocol.file.allow=always", "submodule", "add", "-q", inner.path)
+    Folder(project / "src/lib").git(*add, "nested")
+    Folder(project / "src/lib").commit()
+    project.configure(gate=suite("test -f src/lib/nested/new && test -f src/added/verify"))
+    project.ok("task", "add", "One")
+    project.commit()
+    tree = project.worktree()
+    Folder(tree / "src/lib/nested").commit({"new": ""})
+    Folder(tree / "src/lib").commit()
+    tree.git(*add, "src/added")
+    tree.finish()
+
+    project.ok("land", "T1")
+
+    project.git("-c", "protocol.file.allow=always", "submodule", "update", "--init", "--recursive")
+    assert (project / "src/lib/nested/new").exists()
 
 
 def test_a_submodule_that_cannot_be_copied_is_named(project):
@@ -153,6 +176,10 @@ async def test_a_cancelled_calls_answer_is_not_given_for_other_files(project):
     ("begin", "end"),
     [
         ("-c sequence.editor=true rebase -i --exec=false HEAD^", "rebase --abort"),
+        (
+            "switch -qc top && git commit -q --allow-empty -m Top && git -c sequence.editor=true rebase -i --update-refs --exec=false HEAD~2",
+            "rebase --abort",
+        ),
         ("bisect start HEAD HEAD~2", "bisect reset"),
     ],
 )
@@ -161,7 +188,7 @@ def test_landing_waits_for_a_base_that_is_being_rewritten(project, begin, end):
     project.commit()
     project.worktree().finish()
     project.commit({"src/a": ""})
-    project.run("git", *begin.split(), check=False)
+    project.run("sh", "-c", f"git {begin}", check=False)
 
     assert "main is being" in project.fails("land", "T1")
     project.git(*end.split())
@@ -224,12 +251,15 @@ def test_claims_notes_and_holds_follow_a_renamed_folder(project):
 
 def test_a_worktree_whose_repository_was_renamed_says_how_to_mend_it(project):
     project.ok("task", "add", "One")
+    project.write({".env": "A=1"})
     tree = project.worktree()
     renamed = Folder(project.path.rename(project.path.with_name("renamed")))
 
     fix = tree.done("--json").json["fix"]
-    renamed.run("sh", "-c", fix.split("`")[1])
+    for command in fix.split("`")[1::2]:
+        renamed.run("sh", "-c", command)
 
+    assert tree.read(".env") == "A=1"
     tree.finish()
     renamed.ok("land", "T1")
 

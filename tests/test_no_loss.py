@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from support import RELAY, TOKEN, Folder, posix_only
 
 pytestmark = posix_only
+LONG_NAME = "n" * 250
 
 
 @pytest.fixture
@@ -57,6 +59,10 @@ def committed(step):
     return lambda tree: (step(tree), tree.commit())
 
 
+def edit_and_commit(tree):
+    tree.commit({"src/a.py": "a = 2\n"})
+
+
 def prose(tree):
     tree.append("TASKS.md", "\nMy plan.\n")
 
@@ -73,6 +79,11 @@ UNMERGED_WORK = {
     "staged prose": lambda tree: stage_only(tree, "TASKS.md"),
     "a binary conflict": against_main({"src/logo.bin": b"\0two"}, {"src/logo.bin": b"\0three"}),
     "a deletion against an edit": against_main({"src/a.py": None}, {"src/a.py": "a = 3\n"}),
+    "a bisection": lambda tree: tree.git("bisect", "start", "HEAD", "HEAD~1", "--"),
+    "a detached commit": lambda tree: (
+        tree.git("checkout", "-q", "--detach"),
+        edit_and_commit(tree),
+    ),
     "a lock": lambda tree: tree.git("worktree", "lock", "."),
     "a rebase": lambda tree: tree.git("-c", "sequence.editor=echo break >", "rebase", "-i", "HEAD"),
 }
@@ -138,6 +149,26 @@ def test_the_trash_is_emptied_only_after_30_days(stocked, monkeypatch, days, rem
     assert trash.path.exists() == bool(stocked.git("for-each-ref", "refs/relay")) == (not removable)
 
 
+def test_clean_in_a_copy_leaves_the_originals_worktrees(stocked):
+    tree = stocked.worktree()
+    stocked.ok("release", "T1")
+    stocked.run("cp", "-a", ".", "../copy")
+
+    Folder(stocked / "../copy").ok("clean", "--confirm")
+    assert tree.git("branch", "--show-current") == "relay/T001"
+
+
+def test_clean_saves_a_nested_repository_whole(stocked):
+    tree = stocked.worktree()
+    stocked.ok("release", "T1")
+    for checkout in (stocked, tree):
+        checkout.git("clone", "-q", stocked.path, "src/inner.local")
+    Folder(tree / "src/inner.local").commit(message="Mine")
+
+    saved = Folder(trash_in(stocked.ok("clean", "--confirm")) / "T001/src/inner.local")
+    assert (saved.git("log", "-1", "--format=%s"), saved.dirty) == ("Mine", [])
+
+
 def test_clean_keeps_what_git_cannot_read(stocked):
     tree = stocked.worktree()
     stocked.ok("release", "T1")
@@ -187,13 +218,21 @@ def test_parking_never_overwrites_what_another_clone_parked(stocked):
 
 
 def test_clearing_takes_away_exactly_what_was_parked(stocked):
-    stocked.commit({"src/was_file": "file", "src/was_folder/a": "inner", "src/gone": "gone"})
+    stocked.commit(
+        {
+            "src/was_file": "file",
+            "src/was_folder/a": "inner",
+            "src/gone": "gone",
+            f"src/{LONG_NAME}": "",
+        }
+    )
     before = stocked.contents(skip=(".git/", ".relay/", "LOG", "TASKS"))
     stocked.ok("claim")
     stocked.write({"src/was_file": None, "src/was_folder/a": None, "src/gone": None})
     (stocked / "src/was_folder").rmdir()
     stocked.write({"src/was_file/b": "b", "src/was_folder": "c", "src/logo.bin": b"\0two"})
     (stocked / "src/link").symlink_to("./a.py")
+    stocked.write({f"src/{LONG_NAME}": "edited"})
 
     said = stocked.park("--clean")
 
@@ -203,6 +242,17 @@ def test_clearing_takes_away_exactly_what_was_parked(stocked):
         before,
         [],
     )
+
+
+def test_clearing_leaves_a_clean_status_where_git_converts_line_ends(stocked):
+    stocked.git("config", "core.autocrlf", "true")
+    os.utime(stocked / "src/a.py", (1, 1))
+    stocked.git("status")
+    stocked.ok("claim")
+    stocked.append("src/a.py", "b = 2\n")
+
+    stocked.park("--clean")
+    assert stocked.dirty == []
 
 
 def untrack(project):
@@ -270,7 +320,7 @@ def test_eject_saves_what_was_never_committed(folder, has_git):
         folder.git("init", "-q")
     folder.ok("onboard")
     folder.append("SPEC.md", "Ten pages\n")
-    folder.write({".relay/templates/rules.md": "Be brief."})
+    folder.write({".relay/templates/rules.md": "Be brief.", ".relay/archive/.DS_Store": b"\0\xff"})
     folder.ok("note", "Floats lose cents", "--dead-end")
 
     trash = trash_in(folder.ok("eject", "--all"))
@@ -323,6 +373,45 @@ def test_landing_overwrites_nothing_ignored_hidden_or_staged(stocked, arriving, 
 
     assert "overwrit" in stocked.fails("land", "T1")
     assert (stocked.head, stocked.contents(), stocked.dirty) == before
+
+
+def test_shared_templates_leave_what_a_link_leads_to(stocked):
+    Folder(stocked / "../team").write({"rules.md": "Theirs"})
+    (stocked / ".relay/templates").mkdir()
+    (stocked / ".relay/templates/rules.md").symlink_to("../../src/a.py")
+
+    assert "is a link" in stocked.ok("sync", "--from", "../team")
+    assert stocked.read("src/a.py") == "a = 1\n"
+
+
+def test_landing_does_not_replace_a_submodule_that_is_checked_out(stocked):
+    stocked.add_submodule("src/lib", {"v": "1"})
+    tree = stocked.worktree()
+    tree.git("rm", "-q", "--cached", "src/lib")
+    shutil.rmtree(tree / "src/lib")
+    tree.commit({"src/lib": "a file now"})
+    tree.finish()
+    stocked.write({"src/lib/v": "mine"})
+
+    assert "overwrite src/lib" in stocked.fails("land", "T1")
+    assert stocked.read("src/lib/v") == "mine"
+
+
+def test_landing_keeps_repeated_prose_and_a_copied_task(stocked):
+    fenced = "Test:\n\n```sh\nmake test\n```\n\n"
+    release = "Release:\n\n```sh\nmake migrate\nmake test\n```\n\n"
+    stocked.edit("TASKS.md", "## In progress", f"{fenced}## In progress")
+    stocked.ok("task", "add", "Two")
+    stocked.commit()
+    tree = stocked.worktree()
+    tree.edit("TASKS.md", "## In progress", f"{release}## In progress")
+    tree.finish()
+    stocked.edit("TASKS.md", "- [ ] T002 Two\n", "- [ ] T002 Two\n- [ ] T002 Two\n  Notes: Mine\n")
+
+    stocked.ok("land", "T1")
+
+    assert f"{fenced}{release}## In progress" in stocked.read("TASKS.md")
+    assert "Notes: Mine" in stocked.read("TASKS.md")
 
 
 @pytest.fixture

@@ -66,6 +66,7 @@ def test_an_edit_to_relays_own_lines_stays_and_is_named(begun):
     "later",
     [
         "echo b > src/b.py && git add src/b.py && git commit -qm Next src/b.py",
+        "echo b > src/b.py && git add src/b.py && git commit -qm Next",
         "git add -A && git commit -q --amend -m Reworded",
         "echo staged > src/one.py && git add -A && git commit -qm Next",
     ],
@@ -94,12 +95,23 @@ def test_a_handoff_that_was_committed_by_hand_is_not_undone(begun):
     assert_done_once(begun)
 
 
+def test_a_failed_commit_leaves_the_index_as_it_was(begun):
+    begun.git("add", "src/one.py")
+    begun.write({"src/one.py": "later", "src/two.py": ""})
+    before = begun.git("ls-files", "-s")
+    begun.hook("commit-msg", "exit 1")
+
+    begun.fails(*FINISH)
+    assert begun.git("ls-files", "-s") == before
+
+
 def test_an_unrelated_commit_does_not_pass_for_the_handoff(begun):
     killed_in_a_hook(begun, "exit 1")
-    begun.git("commit", "-q", "--allow-empty", "-m", "Other\n\nRelay-Gate: passed")
+    begun.git("commit", "-q", "--only", "--allow-empty", "-m", "Other\n\nRelay-Gate: passed")
 
     assert begun.status() == "claimed"
     assert "Precious" not in begun.read("LOG.md")
+    assert begun.dirty == [" M TASKS.md", "?? src/one.py"]
 
 
 def test_a_step_with_no_commit_of_its_own_is_recognised_once_committed(project):

@@ -70,8 +70,11 @@ def merge_tasks(base: TaskList, ours: TaskList, theirs: TaskList) -> TaskList:
     for key, task in other.items():
         if key not in mine and not (key in old and _same(old[key], task)):
             added.append(_with_meaning(task, theirs, shared))
-    # A textual merge can leave one task listed twice.
-    edits += [(task, "") for task in ours if mine[_key(task, shared)] is not task]
+    # A textual merge can leave one task listed twice. A copy with lines of its own must stay.
+    for task in ours:
+        kept = mine[_key(task, shared)]
+        if task is not kept and _details(task) <= _details(kept):
+            edits.append((task, ""))
     merged = ours.replace_all(edits)
     for key, task in moved.items():
         merged = merged.put(task, _by_key(merged, shared)[key])
@@ -104,6 +107,10 @@ def prose(document: TaskList | Log | Decisions) -> list[tuple[int, str]]:
         ]
         position = end
     return found
+
+
+def _details(task: Task) -> set[str]:
+    return {line.strip() for line in task.block.split("\n")[1:]} - {""}
 
 
 def _ids_with_several_tasks(base: TaskList, ours: TaskList, theirs: TaskList) -> set[str]:
@@ -193,23 +200,59 @@ def _with_their_prose(
     text: str, kind: type[TaskList] | type[Log] | type[Decisions], base: str, theirs: str
 ) -> str:
     """Make the other side's changes to headings and free text as well."""
-    before, after = ([line for _, line in prose(kind(one))] for one in (base, theirs))
+    their_prose, our_prose = prose(kind(theirs)), prose(kind(text))
+    before = [line for _, line in prose(kind(base))]
+    after, current = [line for _, line in their_prose], [line for _, line in our_prose]
+    # By position and not by text, since a line such as a code fence can occur many times.
+    now_at = _matching_lines(before, current)
     differences = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    removed: list[int] = []
+    inserted: dict[int, list[int]] = {}
     for action, old_start, old_end, new_start, new_end in differences:
         if action == "equal":
             continue
-        places = {line: offset for offset, line in reversed(prose(kind(text)))}
-        if new := [line for line in after[new_start:new_end] if line not in places]:
-            anchor = places.get(after[new_start - 1]) if new_start else None
-            position = text.find("\n", anchor) + 1 or len(text) if anchor is not None else 0
-            # A heading or the archive's pointer would capture what follows it.
-            at_end = new[0].startswith(("## ", "<!-- relay:"))
-            text = Markdown(text).inserted(len(text) if at_end else position, "\n".join([*new, ""]))
-        for line in (line for line in before[old_start:old_end] if line not in after):
-            start = next((offset for offset, own in prose(kind(text)) if own == line), None)
-            if start is not None:
-                text = text[:start] + text[start:].partition("\n")[2]
+        removed += [now_at[old] for old in range(old_start, old_end) if old in now_at]
+        above = max((now for old, now in now_at.items() if old < old_start), default=-1)
+        below = min((now for old, now in now_at.items() if old >= old_end), default=len(current))
+        new, ours_there = after[new_start:new_end], current[above + 1 : below]
+        shared = _matching_lines(new, ours_there)
+        # Unless we have made the same change, or no common version tells, lines match by chance.
+        if before and len(shared) < len(new):
+            shared = {}
+        anchor = above
+        for number in range(len(new)):
+            if number in shared:
+                anchor = above + 1 + shared[number]
+                removed = [line for line in removed if line != anchor]
+            else:
+                inserted.setdefault(anchor, []).append(new_start + number)
+    sections = []
+    for number in reversed(range(-1, len(current))):
+        start = our_prose[number][0] if number >= 0 else 0
+        end = text.find("\n", start) + 1 or len(text) if number >= 0 else 0
+        block = "".join(_with_blank_line(theirs, *their_prose[n]) for n in inserted.get(number, ()))
+        # A heading or the archive's pointer would capture what follows it.
+        if block.lstrip().startswith(("## ", "<!-- relay:")):
+            sections.append(block)
+        elif block:
+            text = Markdown(text).inserted(end, block)
+        if number in removed:
+            text = text[:start] + text[end:]
+    for block in reversed(sections):
+        text = Markdown(text).inserted(len(text), block)
     return text
+
+
+def _matching_lines(these: list[str], those: list[str]) -> dict[int, int]:
+    """For each of these lines that a diff would call unchanged, its position among those."""
+    runs = SequenceMatcher(None, these, those, autojunk=False).get_matching_blocks()
+    return {run.a + step: run.b + step for run in runs for step in range(run.size)}
+
+
+def _with_blank_line(text: str, offset: int, line: str) -> str:
+    """A line of prose, after the blank line that it follows in `text`, if it follows one."""
+    follows_a_blank = text[max(0, offset - 4) : offset].replace("\r", "").endswith("\n\n")
+    return f"\n{line}\n" if follows_a_blank else f"{line}\n"
 
 
 def _same(one: Task, other: Task) -> bool:

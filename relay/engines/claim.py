@@ -88,6 +88,10 @@ def claim_task(
             work, notices = _take_up(edit, chosen, previous, claim)
     if claim.checkout != str(project.root):
         work, notices = _take_up_in_worktree(edit, chosen, previous, claim)
+    elif resume and project.root != project.main_root:
+        from relay.engines.worktree import mend_links
+
+        mend_links(project)
     view = TaskView.of(chosen, Queue(edit))
     return Claimed(
         replace(view, status="claimed", holder=claim.model, blocked=""),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from relay.engines import unmerged_work
 from relay.engines.result import Result
+from relay.engines.worktree import detached_worktree
 from relay.errors import RelayError
 from relay.state import layout, remote, shared_claims
 from relay.state.edit import editing
@@ -72,7 +73,8 @@ def _task_branches(queue: Queue, destroyer: Destroyer, here: Path) -> Iterator[_
     repo = queue.project.require_repo()
     for ref, commit in repo.refs(layout.TASK_BRANCHES).items():
         branch = ref.removeprefix("refs/heads/")
-        worktree = repo.checkout.using(branch)
+        task = branch.removeprefix(BRANCH)
+        worktree = repo.checkout.using(branch) or detached_worktree(repo.checkout, task)
         yield _Leftover(
             name=f"worktree {worktree.top}" if worktree else f"branch {branch}",
             remove=partial(_remove_branch, destroyer, ref, commit, worktree),

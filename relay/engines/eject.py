@@ -40,7 +40,7 @@ def eject(root: Root, *, everything: bool = False) -> Ejected:
             )
         texts = {**connect.disconnected(edit, connect.NAMES), **_without_generated_text(edit)}
         texts.update(dict.fromkeys(_own_files(edit, everything)))
-        texts = {name: text for name, text in texts.items() if text != edit.text(name)}
+        texts = {name: text for name, text in texts.items() if _would_change(edit, name, text)}
         destroyer = edit.destroyer()
         if notes := _notes_not_in_the_log(edit):
             destroyer.keep_content("notes-not-in-the-log.md", notes.encode(errors="replace"))
@@ -60,6 +60,12 @@ def eject(root: Root, *, everything: bool = False) -> Ejected:
     return Ejected(
         removed, tuple(name for name in texts if name not in removed), notices=(*notices,)
     )
+
+
+def _would_change(edit: Edit, name: str, text: str | None) -> bool:
+    if text is None:  # A file that is to be deleted need not be text.
+        return edit.raw(name) is not None
+    return text != edit.text(name)
 
 
 def _untracked(project: Project) -> frozenset[str]:

@@ -1,11 +1,14 @@
 """Merge a finished task into its base branch, if the merged result passes the gate."""
 
+import re
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from relay.documents.merge import merge
 from relay.documents.tasks import DONE, parse_id
 from relay.engines.result import Result
 from relay.engines.trial import judge_branch
+from relay.engines.worktree import detached_worktree
 from relay.errors import CommitFailed, GitError, Refused
 from relay.gate.results import some
 from relay.gate.snapshot import Snapshot, is_lendable
@@ -21,7 +24,7 @@ from relay.workspace.fast_forward import FastForward
 from relay.workspace.local_state import is_placeholder
 from relay.workspace.repo import SUBMODULE, Repo
 from relay.workspace.stage import Stage, staging
-from relay.workspace.submodules import open_submodule, submodules_in
+from relay.workspace.submodules import commits_to_fetch, submodules_in
 
 _ATTEMPTS = 10
 
@@ -50,7 +53,8 @@ def land(root: Root, task: str, *, waiting: Waiting | None = None) -> Landed:
             if repo.is_ancestor(tip, old):
                 return replace(result, commit=old, notices=("It had landed already.",))
             _require_not_suspended(repo, result.base)
-            _fetch_submodule_commits(repo, result.branch, tip)
+            if worktree := _worktree_of(repo, result):
+                _fetch_submodule_commits(repo, worktree, tip)
             with staging(repo) as stage:
                 tree = _merged_tree(project, stage, result, old, tip)
                 _require_no_run_state(stage, result, tree)
@@ -82,18 +86,18 @@ def _what_to_land(project: Project, task: str) -> Landed:
     return Landed(task, branch, base)
 
 
-def _fetch_submodule_commits(repo: Repo, branch: str, tip: str) -> None:
+def _worktree_of(repo: Repo, result: Landed) -> Path | None:
+    detached = detached_worktree(repo.checkout, result.task)
+    return repo.checkout.top_with_branch(result.branch) or (detached.top if detached else None)
+
+
+def _fetch_submodule_commits(repo: Repo, worktree: Path, tip: str) -> None:
     """A commit made in a worktree's submodule exists only there, and the landed tree needs it."""
-    if (top := repo.checkout.top_with_branch(branch)) is None:
-        return
-    for path, wanted in submodules_in(repo, tip).items():
-        in_main, in_worktree = (
-            open_submodule(repo.checkout.main_top / path),
-            open_submodule(top / path),
-        )
-        if in_main and in_worktree and not in_main.resolve(wanted) and in_worktree.resolve(wanted):
-            refspec = f"{wanted}:refs/relay/landed/{wanted}"
-            in_main.run("fetch", "--quiet", "--no-tags", "--", str(in_worktree.root), refspec)
+    wanted = submodules_in(repo, tip)
+    for owner, in_main, needed in commits_to_fetch(worktree, repo.checkout.main_top, wanted):
+        if in_main:
+            options = ("--quiet", "--no-tags", "--no-recurse-submodules")
+            in_main.run("fetch", *options, str(owner.root), f"{needed}:refs/relay/landed/{needed}")
 
 
 def _merged_tree(project: Project, stage: Stage, result: Landed, old: str, tip: str) -> str:
@@ -129,7 +133,10 @@ def _judged(
     ignored = project.require_repo().status(ignored=True).ignored
     lendable = tuple(path.rstrip("/") for path in ignored if is_lendable(path))
     merged = project.at(tree)
-    snapshot = Snapshot(merged, stage, old, tree, isolate=True, lendable=lendable)
+    worktree = _worktree_of(stage, result)
+    snapshot = Snapshot(
+        merged, stage, old, tree, isolate=True, lendable=lendable, worktree=worktree
+    )
     trial = judge_branch(merged, snapshot, old, waiting, with_rules=True)
     result = replace(result, receipt=trial.receipt)
     if trial.failure:
@@ -186,20 +193,32 @@ def _advance(project: Project, base: str, old: str, new: str) -> list[str] | Non
         destroyer.require_room_for(everywhere, [holder.prefix + path for path in carried])
         destroyer.keep_staged(status, carried)
         for path in carried:
-            edit.write_bytes(
-                path, _merged(path, holder.show(old, path), edit.raw(path), holder.show(new, path))
-            )
+            committed, uncommitted = holder.show(old, path), edit.raw(path)
+            merged = _merged(path, committed, uncommitted, holder.show(new, path))
+            if uncommitted and _plain_lines(uncommitted) - _plain_lines(committed) - _plain_lines(
+                merged
+            ):
+                destroyer.keep_content(path, uncommitted)
+            edit.write_bytes(path, merged)
         edit.apply(FastForward(holder, new, carried))
     notices = destroyer.notices
     if moved := [change.path for change in everywhere if change.new_mode == SUBMODULE]:
-        notices.append(f"It moves the submodule {some(moved)}: run `git submodule update --init`.")
+        notices.append(
+            f"It moves the submodule {some(moved)}: run `git submodule update --init --recursive`."
+        )
     return notices
+
+
+def _plain_lines(content: bytes | None) -> set[str]:
+    """All lines but those of tasks themselves, whose marks a landing is meant to change."""
+    lines = {line.strip() for line in files.decode_loosely(content or b"").split("\n")}
+    return {line for line in lines if not re.match(r"[-*+] \[.\] T\d", line)}
 
 
 def _require_not_suspended(repo: Repo, base: str) -> None:
     """Aborting a rebase puts its branch back where it was, and would so drop what landed."""
     user = repo.checkout.using(base)
-    if user and user.suspended_branch() == base:
+    if user and user.is_rewriting(base):
         is_rebase = user.operation_under_way() == "rebase"
         ending = "`git rebase --continue` or `--abort`" if is_rebase else "`git bisect reset`"
         raise Refused(

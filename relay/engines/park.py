@@ -147,7 +147,10 @@ def _commit_documents(edit: Edit, ending: Ending, ended: Ended) -> Ended:
 
 def _clear(project: Project, saved: Keepsake) -> list[str]:
     destroyer = project.destroyer()
-    left = destroyer.undo_changes(saved.changes, saved.fingerprints)
+    try:
+        left = destroyer.undo_changes(saved.changes, saved.fingerprints)
+    except (GitError, OSError) as error:
+        return [f"Not all of it could be cleared; repeat the command. {error}", *destroyer.notices]
     exceptions = some([f"{path} ({reason})" for path, reason in left.items()], 10)
     cleared = "That work is cleared from the working tree"
     return [f"{cleared}, except {exceptions}." if left else f"{cleared}.", *destroyer.notices]

@@ -45,12 +45,17 @@ def copy_templates(edit: Edit, given: str | None) -> list[str]:
         if name
     ]
     written = {**dict.fromkeys(dropped), **contents}
+    linked = [name for name in written if name != layout.MANIFEST and edit.inside(name) != name]
+    written = {name: content for name, content in written.items() if name not in linked}
     for name, content in written.items():
         edit.write_bytes(name, content)
     destroyer = edit.destroyer()
     edit.keep_replaced(destroyer, written.keys() - {layout.MANIFEST, _COPIED})
     remember_written(edit, {name: written[name] for name in edit.written if name in written})
-    return destroyer.notices
+    left_alone = [
+        f"{name} is a link, or lies behind one, so relay left it alone." for name in linked
+    ]
+    return [*destroyer.notices, *left_alone]
 
 
 def _fetch(source: str, base: Path) -> dict[str, bytes]:

@@ -10,12 +10,14 @@ from relay.workspace import git
 from relay.workspace.checkout import Checkout
 from relay.workspace.repo import Repo
 from relay.workspace.stage import staging
-from relay.workspace.submodules import open_submodule, submodules_in
+from relay.workspace.submodules import commits_to_fetch, submodules_in
 
 
 def in_worktree(main: Project, worktree: Checkout) -> str:
     if operation := worktree.operation_under_way():
         return f"a {operation} is under way in it"
+    if worktree.suspended_branch():
+        return "a bisection is under way in it"
     # The whole checkout, of which the project may be only a folder.
     repo, prefix = Repo(worktree.top, worktree), main.require_repo().prefix
     with staging(repo) as stage:
@@ -32,11 +34,13 @@ def in_worktree(main: Project, worktree: Checkout) -> str:
         ]
     if work := [*work, *status.dirty_submodules]:
         return f"it has uncommitted work: {some(work)}"
-    for path, commit in submodules_in(repo, "HEAD").items():
-        in_main = open_submodule(worktree.main_top / path)
-        is_there = in_main and in_main.resolve(commit)
-        if not is_there and (own := open_submodule(worktree.top / path)) and _is_unpushed(own):
+    wanted = submodules_in(repo, "HEAD")
+    for submodule, _, commit in commits_to_fetch(worktree.top, worktree.main_top, wanted):
+        if submodule.text("rev-list", "-1", commit, "--not", "--remotes", "--"):
+            path = submodule.root.relative_to(worktree.top).as_posix()
             return f"its submodule {path} has commits that the main checkout lacks"
+    if not worktree.branch and not is_merged(main, repo.text("rev-parse", "HEAD")):
+        return "its detached HEAD has unmerged commits"
     return ""
 
 
@@ -84,7 +88,3 @@ def _ledger_lines(project: Project) -> set[str]:
 def _is_lent_link(worktree: Checkout, path: str) -> bool:
     link = worktree.top / path
     return link.is_symlink() and link.readlink() == worktree.main_top / path
-
-
-def _is_unpushed(submodule: Repo) -> bool:
-    return bool(submodule.text("rev-list", "-1", "HEAD", "--not", "--remotes", "--"))

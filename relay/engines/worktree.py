@@ -17,14 +17,22 @@ from relay.workspace.submodules import clone_submodule, submodules_in
 
 
 def existing_worktree(project: Project, task: str) -> Path | None:
-    """The project's root in the task's worktree, even if HEAD is detached there for now."""
+    """The project's root in the task's worktree."""
     if (checkout := project.checkout) is None:
         return None
     top = checkout.top_with_branch(BRANCH + task)
-    for worktree in checkout.linked_worktrees() if top is None else ():
-        if worktree.top == _usual_place(checkout, task) and (worktree.top / ".git").exists():
-            top = worktree.top
+    if top is None and (detached := detached_worktree(checkout, task)):
+        top = detached.top
     return top / project.require_repo().prefix if top else None
+
+
+def detached_worktree(checkout: Checkout, task: str) -> Checkout | None:
+    """The worktree that relay made for a task, if its HEAD has since been detached."""
+    for worktree in checkout.linked_worktrees():
+        is_the_tasks = worktree.top == _usual_place(checkout, task)
+        if is_the_tasks and not worktree.branch and (worktree.top / ".git").exists():
+            return worktree
+    return None
 
 
 def _usual_place(checkout: Checkout, task: str) -> Path:
@@ -68,21 +76,33 @@ def remove_unfilled(project: Project, root: Path) -> None:
 
 def furnish(project: Project, root: Path) -> list[str]:
     """Fill a new worktree, and lend it the dependencies. Return notices."""
-    if not is_unfilled(root):
-        return []
     lender, repo = project.require_repo(), _repo_around(root)
+    if not is_unfilled(root):
+        mend_links(Project(root))
+        return []
     destroyer = project.destroyer()
     destroyer.fill_worktree(repo.checkout)
     notices = [*destroyer.notices, *_add_submodules(lender, repo)]
-    ignored = filter(is_lendable, lender.status(ignored=True).ignored)
-    lent = [lender.prefix + path.rstrip("/") for path in (*ignored, *project.manifest.gate.link)]
-    scratch.lend(lender.checkout.top, repo.checkout.top, lent)
+    scratch.lend(lender.checkout.top, repo.checkout.top, _lendable(project))
     if setup := project.manifest.gate.setup:
         from relay.gate.environment import run_setup
 
         if failed := run_setup(setup, root, root):
             notices.append(f"gate.setup failed in the worktree: {failed.problem}.")
     return notices
+
+
+def mend_links(worktree: Project) -> None:
+    """Links to the main checkout's dependencies break when its folder is renamed."""
+    checkout, main = worktree.require_repo().checkout, Project(worktree.main_root)
+    if main.repo:
+        scratch.mend_links(checkout.main_top, checkout.top, _lendable(main))
+
+
+def _lendable(project: Project) -> list[str]:
+    lender = project.require_repo()
+    ignored = filter(is_lendable, lender.status(ignored=True).ignored)
+    return [lender.prefix + path.rstrip("/") for path in (*ignored, *project.manifest.gate.link)]
 
 
 def _add_submodules(lender: Repo, repo: Repo) -> list[str]:

@@ -122,7 +122,7 @@ class Bench:
         snapshot, home = self.snapshot, self.project.root
         if (stage := snapshot.stage) is None or self._runs_in_place(tree):
             return Job(tuple(orders), str(home), str(home), dirty=snapshot.dirty)
-        top = scratch.check_out(stage, tree or snapshot.tree, snapshot.head)
+        top = scratch.check_out(stage, tree or snapshot.tree, snapshot.head, snapshot.worktree)
         lent = [stage.prefix + path for path in (*snapshot.lendable, *self.settings.link)]
         above = [
             one.relative_to(stage.checkout.top) for one in home.parents[: stage.prefix.count("/")]

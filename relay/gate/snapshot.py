@@ -47,7 +47,7 @@ class Snapshot:
     `isolation` says why the working tree cannot stand in for the snapshot, if it cannot; with
     `isolate` it is some other tree altogether.
     `lendable` are the ignored paths that a scratch checkout may borrow, and `hidden_settings`
-    those that configure a test runner.
+    those that configure a test runner. `worktree` is where a branch that is landing was made.
     """
 
     project: Project
@@ -62,6 +62,7 @@ class Snapshot:
     lendable: tuple[str, ...] = ()
     hidden_settings: tuple[str, ...] = ()
     status: Status | None = None
+    worktree: Path | None = None
 
     @property
     def fingerprints(self) -> dict[str, str]:

@@ -40,19 +40,28 @@ class Checkout(NamedTuple):
 
     def linked_worktrees(self) -> "list[Checkout]":
         """Every worktree that git remembers, also one whose folder is gone."""
-        return [
-            Checkout(_follow(pointer).parent, pointer.parent, self.common_dir)
-            for pointer in sorted(self.common_dir.glob("worktrees/*/gitdir"))
-        ]
+        worktrees = []
+        for pointer in sorted(self.common_dir.glob("worktrees/*/gitdir")):
+            marker, git_dir = _follow(pointer), pointer.parent
+            owner = _follow(marker) if marker.is_file() else marker
+            # A copy of a repository still lists the worktrees of the original.
+            if not owner.exists() or owner.samefile(git_dir):
+                worktrees.append(Checkout(marker.parent, git_dir, self.common_dir))
+        return worktrees
 
     def using(self, branch: str) -> "Checkout | None":
         """The checkout that has a branch checked out, or will return to it after a rebase."""
         main = Checkout(self.main_top, self.common_dir, self.common_dir)
         is_bare = self.is_linked and self.main_top == self.common_dir
         for checkout in ([] if is_bare else [main]) + self.linked_worktrees():
-            if branch in (checkout.branch, checkout.suspended_branch()):
+            if branch == checkout.branch or checkout.is_rewriting(branch):
                 return checkout
         return None
+
+    def is_rewriting(self, branch: str) -> bool:
+        """Whether a rebase or a bisection here will move a branch, or return to it."""
+        also_updated = _read(self.git_dir / "rebase-merge" / "update-refs").split("\n")
+        return branch == self.suspended_branch() or f"refs/heads/{branch}" in also_updated
 
     def suspended_branch(self) -> str:
         """The branch that a rebase or a bisection has left for the moment, detaching HEAD."""
@@ -101,7 +110,8 @@ def find_checkout(folder: Path) -> Checkout | None:
         if git_dir.parent.name == "worktrees" and marker.is_file():
             raise Refused(
                 f"The worktree {top} has lost its repository, which was moved or renamed.",
-                f"Run `git worktree repair {top}` in the main checkout.",
+                f"Run `git worktree repair {top}` in the main checkout. Then "
+                "`relay claim --resume` there mends the links to its dependencies.",
             )
         if _looks_like_a_git_dir(top):
             return None

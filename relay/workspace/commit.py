@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from relay.errors import CommitFailed, GitError, Refused
+from relay.workspace.journal import Progress
 from relay.workspace.repo import Repo
 from relay.workspace.stage import Stage, set_entries, staging, store_blob
 
@@ -40,22 +41,23 @@ class Commit:
             "branch": self.repo.branch(),
             "message": self.message,
             "moves": self.moves,
-            "staged": {change.path: change.new_blob for change in staged},
+            "staged": {change.path: (change.new_mode, change.new_blob) for change in staged},
         }
 
-    def complete(self, record: dict[str, Any], commit: str) -> None:
-        update_index(self.repo, record["parent"], commit, record["staged"])
-
-    def make(self, parent: str | None, on_start: Callable[[int], None]) -> str:
+    def make(self, parent: str | None, progress: Progress) -> str:
         repo = self.repo
         with staging(repo) as stage:
             expected = self._stage(stage, parent)
+            # The user's index first. Were relay killed while git commits, an index that lagged
+            # behind would make the user's next commit revert this one.
+            progress.record_tree(expected)
+            move_index(repo, parent or repo.empty_tree, expected)
             reply = stage.attempt(
                 *("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"),
                 stdin=self.message.encode(),
                 timeout=timeout(),
                 env={"RELAY_COMMITTING": "1"},
-                on_start=on_start,
+                on_start=progress.record_git,
             )
         # Not simply HEAD: a post-commit hook may have made another commit.
         if (commit := find_commit(repo, parent, self.message, ["HEAD"])) is None:
@@ -68,6 +70,7 @@ class Commit:
                 f"A git hook changes {', '.join(rewritten[:5])} on every commit.",
                 "Make the hook leave finished files alone, then repeat the command.",
             )
+        move_index(repo, expected, commit)
         return commit
 
     def _stage(self, stage: Stage, parent: str | None) -> str:
@@ -117,19 +120,13 @@ def find_commit(repo: Repo, parent: str | None, message: str, tips: Sequence[str
     return None
 
 
-def update_index(repo: Repo, parent: str | None, commit: str, staged: Mapping[str, str]) -> None:
-    """Bring the user's index up to a commit of relay's, or their next commit would revert it.
+def move_index(repo: Repo, old_tree: str, new_tree: str) -> None:
+    """Give the user's index the new tree's version of each path that differs between the two."""
+    changes = repo.changes(old_tree, new_tree)
+    set_entries_patiently(repo, [(c.new_mode, c.new_blob, c.path) for c in changes])
 
-    `staged` are the blobs that were staged before it. An entry that has changed since stays.
-    """
-    committed = {change.path: change for change in repo.changes(parent or repo.empty_tree, commit)}
-    entries = []
-    for behind in repo.staged_changes("HEAD"):
-        change = committed.get(behind.path)
-        if change is None or behind.old_blob != change.new_blob:
-            continue
-        if behind.new_blob == staged.get(change.path, change.old_blob):
-            entries.append((change.new_mode, change.new_blob, change.path))
+
+def set_entries_patiently(repo: Repo, entries: list[tuple[str, str, str]]) -> None:
     # Editors run `git status` after each commit, which holds the index's lock for a moment.
     for _ in range(20):
         with suppress(GitError):

@@ -107,6 +107,7 @@ class Destroyer:
         as it is, with the reason.
         """
         from relay.workspace.git import nul_separated
+        from relay.workspace.stage import set_entries
 
         repo, status = self.repo, self.repo.status()
         left = {}
@@ -130,6 +131,10 @@ class Destroyer:
                 original = Path(folder, repo.prefix, change.path)
                 if reason := self._undo(change, original, seen[change.path]):
                     left[change.path] = reason
+        # The index still has the old files' sizes, by which git would call them changed.
+        undone = [change for change in going if not change.added and change.path not in left]
+        set_entries(repo, [(change.old_mode, change.old_blob, change.path) for change in undone])
+        repo.attempt("update-index", "-q", "--unmerged", "--refresh")
         return left
 
     def require_room_for(self, changes: "Sequence[Change]", merged: Sequence[str]) -> None:
@@ -147,11 +152,13 @@ class Destroyer:
         deleted = {change.path for change in changes if change.deleted}
         in_the_way = []
         for change in changes:
-            if change.path in merged or SUBMODULE in (change.old_mode, change.new_mode):
+            place, was_submodule = checkout.top / change.path, change.old_mode == SUBMODULE
+            # git leaves a submodule's folder alone, unless a file is to take its place.
+            keeps_folder = change.new_mode == SUBMODULE or (was_submodule and change.deleted)
+            if change.path in merged or (keeps_folder and not _is_file(place)):
                 continue
-            place = checkout.top / change.path
             # git overwrites an ignored file without a word.
-            is_taken = change.added and any(
+            is_taken = (change.added or was_submodule) and any(
                 path.relative_to(checkout.top).as_posix() not in deleted for path in _files(place)
             )
             if is_taken or change.path in status.changed:
@@ -188,6 +195,8 @@ class Destroyer:
             head = repo.text("rev-parse", "HEAD")
             committed = repo.entries_in(head)
             self._keep_abandoned_commits(repo, "HEAD", head)
+            if not worktree.branch:
+                self.trash.keep_commit(repo, head)
             (worktree.git_dir / _BEING_REMOVED).touch()
             # All at once, and only then compared, so that an edit saved meanwhile is not missed.
             moved = Path(shutil.move(worktree.top, self.trash.place_for(name)))
@@ -262,18 +271,28 @@ class Destroyer:
         self, folder: Path, committed: "Mapping[str, IndexEntry]", main_top: Path
     ) -> None:
         """Of a worktree that lies in the trash, leave there only what exists nowhere else."""
-        saved = []
-        for path in list(_files(folder)):
+        paths = list(_files(folder))
+        # A submodule or another repository stays whole: with any file missing, it would not open.
+        repositories = sorted(
+            inner.relative_to(folder).as_posix() + "/"
+            for inner in {parent for path in paths for parent in path.parents}
+            if inner.is_relative_to(folder) and inner != folder and (inner / ".git").exists()
+        )
+        saved = [f"{folder.name}/{name}" for name in repositories]
+        for path in paths:
             name = path.relative_to(folder).as_posix()
+            if name.startswith(tuple(repositories)):
+                continue
             with suppress(OSError):  # What cannot be compared or deleted simply stays saved.
                 is_committed = name in committed and _is_blob(path, committed[name].blob)
                 if name == ".git" or is_committed or _is_borrowed(path, main_top / name):
                     path.unlink()
                     continue
             saved.append(f"{folder.name}/{name}")
-        for inner, _, _ in os.walk(folder, topdown=False):
-            with suppress(OSError):
-                Path(inner).rmdir()
+        for walked, _, _ in os.walk(folder, topdown=False):
+            if ".git" not in Path(walked).relative_to(folder).parts:
+                with suppress(OSError):
+                    Path(walked).rmdir()
         self._saved_files += saved
 
 

@@ -1,11 +1,11 @@
 """Advance a checked-out branch, as the last step of a transaction."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from relay.errors import Refused
 from relay.workspace import commit
+from relay.workspace.journal import Progress
 from relay.workspace.repo import Repo
 from relay.workspace.stage import set_entries
 
@@ -27,10 +27,7 @@ class FastForward:
             "moves": (),
         }
 
-    def complete(self, record: dict[str, Any], commit: str) -> None:
-        """Nothing is left to do: `git merge` updates the index itself."""
-
-    def make(self, parent: str | None, on_start: Callable[[int], None]) -> str:
+    def make(self, parent: str | None, progress: Progress) -> str:
         # git leaves a changed file alone if its index entry is already the target's.
         changes = [
             one for one in self.repo.changes("HEAD", self.target) if one.path in self.carried
@@ -38,7 +35,7 @@ class FastForward:
         set_entries(self.repo, [(one.new_mode, one.new_blob, one.path) for one in changes])
         options = ("--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore")
         merge = ("merge", *options, self.target)
-        reply = self.repo.attempt(*merge, timeout=commit.timeout(), on_start=on_start)
+        reply = self.repo.attempt(*merge, timeout=commit.timeout(), on_start=progress.record_git)
         if not self.repo.is_ancestor(self.target, "HEAD"):
             raise Refused(
                 f"git would not advance the branch in {self.repo.checkout.top}: {reply.complaint}",

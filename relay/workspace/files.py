@@ -110,7 +110,7 @@ def replace_with_copy(path: Path, source: Path) -> None:
 
 def temporary_twin(path: Path, pid: int) -> Path:
     """Where the process `pid` writes a file before renaming it into place."""
-    return path.with_name(f".{path.name}.{pid}.tmp")
+    return path.with_name(f".{path.name[:50]}.{pid}.tmp")
 
 
 def relative_inside(root: Path, path: Path) -> Path | None:

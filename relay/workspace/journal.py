@@ -21,8 +21,7 @@ class Scope(NamedTuple):
         return self.state / "journal.json"
 
     @property
-    def committer_path(self) -> Path:
-        """Names the git process that is making the transaction's commit."""
+    def progress_path(self) -> Path:
         return self.state / "committer.json"
 
     def holds(self, path: Path) -> bool:
@@ -34,6 +33,35 @@ class Scope(NamedTuple):
         if checkout is None or files.relative_inside(checkout.top, real) is None:
             return False
         return in_main_checkout(real).is_relative_to(self.root)
+
+
+class Progress:
+    """How far a transaction's commit has got: the tree that it staged, and git's process."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._path = scope.progress_path
+        stored = files.load_state(self._path)
+        self._facts: dict[str, Any] = stored if isinstance(stored, dict) else {}
+
+    @property
+    def tree(self) -> str:
+        tree = str(self._facts.get("tree", ""))
+        return tree if tree.isalnum() else ""
+
+    def record_tree(self, tree: str) -> None:
+        self._facts = {"tree": tree}
+        files.store_state(self._path, self._facts)
+
+    def record_git(self, pid: int) -> None:
+        from relay.workspace import process
+
+        self._facts.update(pid=pid, identity=process.identity(pid))
+        files.store_state(self._path, self._facts)
+
+    def git_is_running(self) -> bool:
+        from relay.workspace import process
+
+        return process.is_running(self._facts.get("pid"), self._facts.get("identity"))
 
 
 class Write(NamedTuple):

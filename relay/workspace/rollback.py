@@ -6,11 +6,10 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from relay.workspace import commit, files, process
+from relay.workspace import commit, files
 from relay.workspace.destroy import replace_if_unchanged
-from relay.workspace.journal import Journal, JournalEntry, Scope
+from relay.workspace.journal import Journal, JournalEntry, Progress, Scope
 from relay.workspace.repo import Repo, open_repo
-from relay.workspace.stage import set_entries
 
 
 def settle(scope: Scope, journal: Journal) -> list[Path]:
@@ -20,8 +19,9 @@ def settle(scope: Scope, journal: Journal) -> list[Path]:
             files.temporary_twin(entry.path, journal.pid).unlink()
     committed_by_hand: set[Path] = set()
     if repo := open_repo(journal.folder):
-        _wait_for_git(scope)
-        if _complete_if_committed(repo, journal):
+        progress = Progress(scope)
+        _wait_for_git(progress)
+        if _complete_if_committed(repo, journal, progress):
             return []
         committed_by_hand = _committed_by_hand(repo, journal)
         was_all_written = all(
@@ -29,7 +29,7 @@ def settle(scope: Scope, journal: Journal) -> list[Path]:
         )
         if committed_by_hand and was_all_written:
             return []
-        _undo_in_git(repo, journal)
+        _undo_in_git(repo, journal, progress)
     left = []
     for entry in reversed(journal.entries):
         if entry.path not in committed_by_hand and not _undo(entry):
@@ -64,19 +64,14 @@ def without_change(old: bytes, new: bytes, edited: bytes) -> bytes | None:
     return b"".join(lines)
 
 
-def _wait_for_git(scope: Scope) -> None:
+def _wait_for_git(progress: Progress) -> None:
     """git has its own process group, so it may have outlived the relay that started it."""
-    committer = files.load_state(scope.committer_path)
-    if not isinstance(committer, dict):
-        return
     deadline = time.monotonic() + commit.timeout()
-    while time.monotonic() < deadline:
-        if not process.is_running(committer.get("pid"), committer.get("identity")):
-            return
+    while progress.git_is_running() and time.monotonic() < deadline:
         time.sleep(0.02)
 
 
-def _complete_if_committed(repo: Repo, journal: Journal) -> bool:
+def _complete_if_committed(repo: Repo, journal: Journal, progress: Progress) -> bool:
     if (step := journal.commit) is None:
         return False
     # The user may have made more commits since, or gone to another branch.
@@ -86,8 +81,14 @@ def _complete_if_committed(repo: Repo, journal: Journal) -> bool:
         target = repo.resolve(step["target"])
         return any(target and repo.is_ancestor(target, tip) for tip in tips)
     made = commit.find_commit(repo, journal.head, step["message"], tips)
-    if made:
-        commit.update_index(repo, journal.head, made, step.get("staged", {}))
+    if made and made == repo.head():
+        # A hook may have changed what was staged. An entry that the user has changed since stays.
+        staged = progress.tree or journal.head or repo.empty_tree
+        changed_since = {change.path for change in repo.staged_changes(staged)}
+        behind = [
+            change for change in repo.changes(staged, made) if change.path not in changed_since
+        ]
+        commit.set_entries_patiently(repo, [(c.new_mode, c.new_blob, c.path) for c in behind])
     return made is not None
 
 
@@ -114,18 +115,24 @@ def _committed_by_hand(repo: Repo, journal: Journal) -> set[Path]:
     return committed
 
 
-def _undo_in_git(repo: Repo, journal: Journal) -> None:
-    """Take back the index entries of a fast-forward, and the moves of a commit."""
+def _undo_in_git(repo: Repo, journal: Journal, progress: Progress) -> None:
+    """Take back the index entries and the moves that were made for a commit."""
     if (step := journal.commit) is None:
         return
-    if step.get("carried") and journal.head and repo.head() == journal.head:
-        arriving = {change.path: change for change in repo.changes(journal.head, step["target"])}
-        entries = [
-            (change.old_mode, change.old_blob, change.path)
-            for change in repo.staged_changes(journal.head)
-            if change.path in step["carried"] and change == arriving.get(change.path)
-        ]
-        set_entries(repo, entries)
+    if tree := progress.tree or step.get("target"):
+        before, head = journal.head or repo.empty_tree, repo.head() or repo.empty_tree
+        changed_since = {change.path for change in repo.staged_changes(tree)}
+        changed_since |= {change.path for change in repo.changes(before, head)}
+        entries = []
+        for change in repo.changes(before, tree):
+            # A fast-forward stages only the files whose uncommitted edits it carries across.
+            was_staged = "carried" not in step or change.path in step["carried"]
+            if was_staged and change.path not in changed_since:
+                mode, blob = step.get("staged", {}).get(
+                    change.path, (change.old_mode, change.old_blob)
+                )
+                entries.append((mode, blob, change.path))
+        commit.set_entries_patiently(repo, entries)
     for source, target in reversed(step["moves"]):
         is_moved = os.path.lexists(repo.root / target) and not os.path.lexists(repo.root / source)
         if is_moved and not repo.files_in("HEAD", target):

@@ -15,8 +15,11 @@ from relay.workspace.submodules import clone_submodule, open_submodule, submodul
 _CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".lock")
 
 
-def check_out(stage: Stage, tree: str, head: str | None) -> Path:
-    """Write a tree to a new temporary folder, which the caller must `remove`."""
+def check_out(stage: Stage, tree: str, head: str | None, worktree: Path | None = None) -> Path:
+    """Write a tree to a new temporary folder, which the caller must `remove`.
+
+    Submodules that this checkout lacks are taken from the `worktree`.
+    """
     # Under its own name, which some builds depend on.
     top = Path(tempfile.mkdtemp(prefix="relay-scratch-")).resolve() / stage.checkout.top.name
     top.mkdir()
@@ -26,7 +29,10 @@ def check_out(stage: Stage, tree: str, head: str | None) -> Path:
     )
     _make_repository(top, stage, head)
     for path, commit in submodules_in(stage, tree).items():
-        _fill_submodule(path, commit, stage.checkout.top, top)
+        lender = stage.checkout.top
+        if worktree and open_submodule(lender / path) is None:
+            lender = worktree
+        _fill_submodule(path, commit, lender, top)
     return top
 
 
@@ -60,6 +66,20 @@ def lend(lender: Path, borrower: Path, paths: Iterable[str]) -> None:
         else:
             # Node resolves a linked module's imports from where it really lies.
             shutil.copy2(source, target)
+
+
+def mend_links(lender: Path, borrower: Path, paths: Iterable[str]) -> None:
+    """Point the links that `lend` made at the lender again, after its folder was renamed."""
+    for path in paths:
+        lent = borrower / path
+        for link in (lent, *lent.glob("*"), *lent.glob("@*/*")):
+            if not link.is_symlink() or link.exists():
+                continue
+            name = link.relative_to(borrower)
+            was_lent = link.readlink().parts[-len(name.parts) :] == name.parts
+            if was_lent and link.parent.resolve() == link.parent and (lender / name).exists():
+                link.unlink()
+                _link(lender / name, link)
 
 
 def _mirror(source: Path, target: Path, lender: Path, borrower: Path) -> None:

@@ -1,5 +1,6 @@
 """Give a second checkout its submodules, from the first one's copies and without the network."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from relay.workspace.git import Git
@@ -8,8 +9,6 @@ from relay.workspace.repo import SUBMODULE, Repo, open_repo
 
 def submodules_in(repo: Repo, tree: str) -> dict[str, str]:
     """The commit of each submodule, by its path from the top of the checkout."""
-    if not (repo.checkout.top / ".gitmodules").exists():
-        return {}
     entries = Repo(repo.checkout.top, repo.checkout, env=repo.env).entries_in(tree)
     return {path: entry.blob for path, entry in entries.items() if entry.mode == SUBMODULE}
 
@@ -38,3 +37,19 @@ def clone_submodule(source: Path, target: Path, commit: str) -> bool:
     for path, inner in submodules_in(clone, commit).items():
         clone_submodule(source / path, target / path, inner)
     return True
+
+
+def commits_to_fetch(
+    source: Path, target: Path, wanted: dict[str, str]
+) -> Iterator[tuple[Repo, Repo | None, str]]:
+    """The `wanted` commits, and those of nested submodules, that only the `source` checkout has.
+
+    Each comes after the submodule that has it and the one, if any, that lacks it.
+    """
+    for path, commit in wanted.items():
+        owner, other = open_submodule(source / path), open_submodule(target / path)
+        if owner is None or owner.resolve(commit) is None:
+            continue
+        if other is None or other.resolve(commit) is None:
+            yield owner, other, commit
+        yield from commits_to_fetch(source / path, target / path, submodules_in(owner, commit))

@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from relay.errors import CommitFailed, Refused, RelayError
+from relay.errors import Refused, RelayError
 from relay.workspace import files
-from relay.workspace.journal import Journal, Scope, Write, load_journal
+from relay.workspace.journal import Journal, Progress, Scope, Write, load_journal
 
 if TYPE_CHECKING:
     from relay.workspace.commit import Commit
@@ -69,34 +69,23 @@ def apply(scope: Scope, folder: Path, writes: list[Write], step: "Step | None") 
         return None
     for write in writes:
         require_unchanged(write.path, write.old)
-    record = step.record() if step else None
-    journal = Journal.begin(folder, writes, record)
+    journal = Journal.begin(folder, writes, step.record() if step else None)
     journal.store(scope)
     made = None
     try:
         for write in writes:
             replace_if_unchanged(write.path, write.old, write.new, write.mode)
         if step:
-            made = step.make(journal.head, lambda pid: _record_committer(scope, pid))
+            made = step.make(journal.head, Progress(scope))
     except BaseException as error:
-        if isinstance(error, CommitFailed | Refused):
-            scope.committer_path.unlink(missing_ok=True)
         left = _settle(scope, journal)
         if left and isinstance(error, RelayError):
             names = ", ".join(path.name for path in left)
             error.message += f"\n{names} was edited meanwhile, so relay could not undo its change."
             error.fix = f"Take relay's lines out of {names}; `git diff` shows them. {error.fix}"
         raise
-    if step and record and made:
-        step.complete(record, made)
     _forget(scope)
     return made
-
-
-def _record_committer(scope: Scope, pid: int) -> None:
-    from relay.workspace import process
-
-    files.store_state(scope.committer_path, {"pid": pid, "identity": process.identity(pid)})
 
 
 def _recover(scope: Scope) -> None:
@@ -113,5 +102,5 @@ def _settle(scope: Scope, journal: Journal) -> list[Path]:
 
 
 def _forget(scope: Scope) -> None:
-    scope.committer_path.unlink(missing_ok=True)
+    scope.progress_path.unlink(missing_ok=True)
     scope.journal_path.unlink()
