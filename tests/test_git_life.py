@@ -120,6 +120,78 @@ def test_a_submodule_that_cannot_be_copied_is_named(project):
     assert "lacks the submodule src/lib" in project.ok("claim", "--worktree")
 
 
+def hidden_in_a_submodule(project):
+    Folder(project / "src/lib").git("update-index", "--skip-worktree", "v.py")
+    project.write({"src/lib/v.py": "wanted"})
+
+
+def nested_repository(project):
+    project.write({"src/nested/v.py": "wanted"})
+    project.git("init", "-q", "src/nested")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        hidden_in_a_submodule,
+        nested_repository,
+        lambda project: project.write({"src/ignored/deep/v.py": "wanted"}),
+        lambda project: project.write({"../shared/v.py": "wanted"}),
+    ],
+)
+def test_code_that_the_commit_lacks_does_not_make_the_tests_pass(repo, step):
+    repo.commit({"app/src/a.py": "", "shared/v.py": "", ".gitignore": "ignored/\n"})
+    repo.add_submodule("app/src/lib", {"v.py": ""})
+    project = Folder(repo / "app")
+    project.ok("onboard", "--test-command", "grep -Rq --include=v.py wanted ..")
+    claim(project)
+    project.write({"src/a.py": "a = 1"})
+    step(project)
+
+    assert "The tests ran in a scratch checkout" in project.done().text
+
+
+def test_code_that_is_written_while_the_tests_run_does_not_make_them_pass(project):
+    late = project / "src/late.py"
+    project.configure(gate=suite(f"touch {late}; test -f src/late.py"))
+    claim(project)
+    project.write({"src/a.py": ""})
+
+    assert "src/late.py is left out" in project.done().text
+
+
+def test_a_held_diff_is_shown_whatever_the_attributes_say(project):
+    project.configure(protectedPaths=["src/*"])
+    claim(project)
+    project.append(".gitattributes", "src/* -diff\n")
+    project.write({"src/a": "shown\n", "src/b": b"\0"})
+
+    held = project.done().out
+
+    assert "+shown" in held
+    assert "Binary files /dev/null and b/src/b differ" in held
+
+
+def test_a_submodule_that_moves_again_is_new_work(project):
+    project.add_submodule("src/lib", {"v": "1"})
+    Folder(project / "src/lib").commit({"v": "2"})
+    claim(project)
+    Folder(project / "src/lib").commit({"v": "3"})
+
+    project.finish()
+    assert "src/lib" in project.committed()
+
+
+def test_an_unreadable_baseline_manifest_is_not_taken_for_none(project):
+    project.configure(gate=suite("false"))
+    blob = project.git("rev-parse", "HEAD:.relay/manifest.json")
+    claim(project)
+    project.configure(gate=suite("true"))
+    (project / ".git/objects" / blob[:2] / blob[2:]).unlink()
+
+    assert project.done("--json").json["status"] == "error"
+
+
 def test_an_unresolved_conflict_is_refused_but_can_be_parked(begun):
     begun.commit()
     begun.write({"src/one.py": "stashed\n"})

@@ -217,6 +217,18 @@ def test_parking_never_overwrites_what_another_clone_parked(stocked):
     assert server.git("log", "--format=%s", "relay/parked/T001").count("Unfinished") == 3
 
 
+def test_parking_pushes_no_commit_that_holds_a_secret(stocked):
+    stocked.configure(claims={"remote": "origin"})
+    server = stocked.clone("server.git", "--bare")
+    clone = server.clone("ours")
+    clone.ok("claim")
+    clone.commit({"src/key.py": TOKEN})
+    clone.write({"src/b.py": ""})
+
+    assert "not pushed" in clone.park()
+    assert server.git("branch", "--list", "relay/*") == ""
+
+
 def test_clearing_takes_away_exactly_what_was_parked(stocked):
     stocked.commit(
         {
@@ -455,6 +467,18 @@ def test_approving_parked_work_is_refused_where_its_files_have_changed(parked_wh
 
     assert project.relay("approve", "T1", typed="y\n").code == 1
     assert (project.head, project.contents()) == before
+
+
+def test_approving_parked_work_covers_no_later_commit_to_a_held_file(stocked):
+    stocked.configure(protectedPaths=["src/a.py"])
+    stocked.ok("claim")
+    stocked.commit({"src/a.py": "shown"})
+    stocked.write({"src/b.py": ""})
+    assert stocked.done().code == 3
+    stocked.park("--clean")
+    stocked.commit({"src/a.py": "never shown"})
+
+    assert "changed since" in stocked.relay("approve", "T1", typed="y\n").text
 
 
 def test_an_approval_does_not_grow_when_head_moves_during_it(stocked):

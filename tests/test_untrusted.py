@@ -141,6 +141,14 @@ def test_the_manifest_cannot_make_any_folder_a_package_store(project, outside):
     assert "not a package store" in project.fails("pkg", "search")
 
 
+@pytest.mark.parametrize("place", ["docs/store.git", "../other.git"])
+def test_the_manifest_cannot_make_any_repository_a_package_store(project, place):
+    project.git("clone", "-q", "--bare", ".", place)
+    project.configure(exchange={"store": place})
+
+    assert "not a package store" in project.fails("pkg", "withdraw", "lib/a@1.0.0", "--reason", "x")
+
+
 def test_a_committed_store_is_not_written_through_its_links(project, outside):
     project.configure(exchange={"store": "docs/store"})
     described = {"id": "lib/a", "version": "1.0.0", "description": "A"}

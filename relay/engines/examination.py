@@ -7,7 +7,7 @@ from dataclasses import replace
 from relay.documents.acceptance import Acceptance
 from relay.documents.tasks import Task
 from relay.engines.ending import Ending
-from relay.errors import RelayError
+from relay.errors import GitError, RelayError
 from relay.gate.baseline import Baseline, advanced
 from relay.gate.bench import Bench
 from relay.gate.case import Case, Goal
@@ -88,5 +88,7 @@ def build_case(
 def _at_baseline(baseline: Baseline | None, id: str) -> Task | None:
     try:
         return baseline.project.tasks.by_id.get(id) if baseline else None
+    except GitError:
+        raise
     except RelayError:
         return None

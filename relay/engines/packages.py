@@ -68,7 +68,39 @@ def _store_of(project: Project | None) -> str | None:
     location = named if is_as_written else str(project.main_root / named)
     if not is_git_url(location):
         _require_a_store(Path(location).expanduser().resolve(), project)
+    elif repository := _local_repository(location):
+        _require_a_git_store(repository, project)
     return location
+
+
+def _local_repository(url: str) -> Path | None:
+    from urllib.parse import unquote, urlparse
+
+    path = url.removeprefix("git+")
+    if path.startswith("file://"):
+        path = unquote(urlparse(path).path)
+    # git also tries the path with .git added.
+    candidates = (Path(name).expanduser() for name in (path, f"{path.rstrip('/')}.git"))
+    return next((folder.resolve() for folder in candidates if folder.exists()), None)
+
+
+def _require_a_git_store(repository: Path, project: Project) -> None:
+    """A push to a path runs the hooks there, and commits on whatever branch is there."""
+    from relay.workspace.git import Git
+
+    checkout = project.checkout
+    tops = (checkout.top, checkout.main_top) if checkout else (project.root,)
+    if repository.is_dir() and not any(map(repository.is_relative_to, tops)):
+        git = Git(repository)
+        if not git.text("for-each-ref", "--count=1", "refs/heads"):
+            return
+        if {"blobs", "packages"} <= set(git.fields("ls-tree", "-z", "--name-only", "HEAD")):
+            return
+    raise Refused(
+        f"exchange.store in the manifest names {repository}, which lies in this repository or is "
+        "not a package store.",
+        "Correct the manifest. If you trust that repository, name it in HANDOFF_STORE.",
+    )
 
 
 def _require_a_store(folder: Path, project: Project) -> None:

@@ -10,7 +10,8 @@ from relay.engines.examination import case_for, quarantine, selection_for
 from relay.engines.handoff import Ended
 from relay.engines.recording import record
 from relay.errors import CommitFailed, GitError, Refused, RelayError
-from relay.gate import keepsake
+from relay.gate import keepsake, secret_guard
+from relay.gate.baseline import advanced
 from relay.gate.job import Order
 from relay.gate.keepsake import Keepsake
 from relay.gate.results import FAILED, outcomes, some
@@ -97,15 +98,21 @@ def _save_work(ending: Ending, is_repeat: bool) -> tuple[Keepsake, list[str]]:
         restore = restore_command(saved.earlier[:12])
         notices.append(f"An earlier park has other work, which `{restore}` brings back.")
     if saved.ref and ending.project.manifest.claims_remote:
-        notices.append(_push(ending.project, saved.ref))
+        notices.append(_push(ending, saved.ref))
     return saved, notices + saved.omissions("Left out of it")
 
 
-def _push(project: Project, ref: str) -> str:
+def _push(ending: Ending, ref: str) -> str:
+    project, repo = ending.project, ending.project.require_repo()
     try:
+        # The session's own commits would travel with it.
+        baseline = advanced(repo, ending.work.baseline)
+        older = [] if baseline == repo.empty_tree else [baseline]
+        if paths := secret_guard.in_commits(repo, ref, "--not", "--remotes", *older, "--"):
+            return f"It is not pushed, as a commit under it holds a secret: {some(paths)}."
         # Never forced: what another clone has parked there since the last fetch must survive.
-        said = project.require_repo().talk("push", "--quiet", "--", remote.address(project), ref)
-    except RemoteRefused as error:
+        said = repo.talk("push", "--quiet", "--", remote.address(project), ref)
+    except (RemoteRefused, GitError) as error:
         said = error.message
     return f"It could not be pushed: {said}" if said else "It is pushed, for other clones."
 

@@ -51,7 +51,7 @@ class Approval:
             )
         if not is_same:
             raise changed_since_held()
-        return replace(self, files=snapshot.fingerprints)
+        return replace(self, files=self.files or snapshot.fingerprints)
 
 
 def changed_since_held() -> Refused:
@@ -137,7 +137,7 @@ def held(
         reasons=reasons,
         diff=diff,
         approved=list(approved),
-        files=case.snapshot.fingerprints,
+        files=_fingerprints(case, holds),
     )
     write_held(ending.project, record)
     command = " ".join(filter(None, ("relay approve", ending.task_id)))
@@ -150,6 +150,15 @@ def held(
         fix=f"If that is intended, ask a person to run `{command}`; never run it yourself. "
         f"Otherwise undo it and repeat the command. {_WAY_OUT}",
     )
+
+
+def _fingerprints(case: Case, holds: tuple[Hold, ...]) -> dict[str, str]:
+    """Of the files that would be committed, and of the held ones that already are."""
+    snapshot = case.snapshot
+    committed = {path for hold in holds for path in hold.paths} - snapshot.dirty.keys()
+    return {
+        path: fingerprint(case.project.root / path) for path in committed
+    } | snapshot.fingerprints
 
 
 def _diff_of(case: Case, holds: list[Hold]) -> str:

@@ -13,6 +13,7 @@ from relay.engines.park import forget_failures, give_up
 from relay.engines.recording import record
 from relay.engines.refusals import Approval
 from relay.errors import CommitFailed, Refused
+from relay.gate import litter
 from relay.gate.case import Case
 from relay.gate.judge import broken_rules, judge_tests
 from relay.gate.results import FAILED, SuiteResult, outcomes, some
@@ -23,6 +24,7 @@ from relay.state.edit import editing
 from relay.state.held import forget_held
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import record_finished
+from relay.state.survey import is_source
 from relay.state.waiting import Waiting
 from relay.workspace import commit
 from relay.workspace.commit import Commit, RewrittenByHook
@@ -135,6 +137,8 @@ def _attempt(ending: Ending, waiting: Waiting, approval: Approval | None, format
         verdict, results = judge_tests(case)
         if verdict.failure:
             return refusals.red(ending, case, verdict.failure)
+        if _code_appeared_during_the_run(case):
+            raise _StartOver(approval)
         forget_failures(ending)
         holds = (*found, *verdict.holds)
         if held := refusals.held(ending, case, holds, approval):
@@ -158,6 +162,15 @@ def _run_pre_commit_hook(case: Case) -> bool:
     # Its verdict does not count yet: formatters fail the hook whenever they change a file.
     stage.attempt("hook", "run", "pre-commit", timeout=commit.timeout())
     return True
+
+
+def _code_appeared_during_the_run(case: Case) -> bool:
+    """The tests may have used it, and the commit will lack it, so they must run without it."""
+    snapshot = case.snapshot
+    if snapshot.status is None or not any(map(is_source, litter.recorded(case.project))):
+        return False
+    new = case.project.require_repo().status().untracked - snapshot.status.untracked
+    return any(map(is_source, new))
 
 
 def _as_formatted(approval: Approval | None, project: Project) -> Approval | None:

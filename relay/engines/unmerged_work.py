@@ -10,7 +10,7 @@ from relay.workspace import git
 from relay.workspace.checkout import Checkout
 from relay.workspace.repo import Repo
 from relay.workspace.stage import staging
-from relay.workspace.submodules import commits_to_fetch, submodules_in
+from relay.workspace.submodules import commits_to_fetch, edited_submodules, submodules_in
 
 
 def in_worktree(main: Project, worktree: Checkout) -> str:
@@ -32,8 +32,8 @@ def in_worktree(main: Project, worktree: Checkout) -> str:
             for path in work
             if path in status.staged_only or not _is_ledger_file(main, path, prefix)
         ]
-    if work := [*work, *status.dirty_submodules]:
-        return f"it has uncommitted work: {some(work)}"
+    if work := [*work, *status.dirty_submodules, *edited_submodules(repo)]:
+        return f"it has uncommitted work: {some(list(dict.fromkeys(work)))}"
     wanted = submodules_in(repo, "HEAD")
     for submodule, _, commit in commits_to_fetch(worktree.top, worktree.main_top, wanted):
         if submodule.text("rev-list", "-1", commit, "--not", "--remotes", "--"):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from relay.documents.manifest import Manifest
-from relay.errors import RelayError
+from relay.errors import GitError, RelayError
 from relay.state import history, layout
 from relay.state.project import Project
 from relay.state.work import Work
@@ -35,6 +35,8 @@ class Baseline:
     def manifest(self) -> Manifest | None:
         try:
             return self.project.manifest if self.project.raw(layout.MANIFEST) else None
+        except GitError:
+            raise
         except RelayError:
             return None
 

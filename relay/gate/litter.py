@@ -23,12 +23,16 @@ def take_stock(project: Project, before: dict[str, str]) -> list[str]:
     return sorted(path for path in changed if not project.is_document(path))
 
 
+def recorded(project: Project) -> dict[str, str]:
+    """The fingerprint of each file that the last run created."""
+    return files.load_state(_path(project)) or {}
+
+
 def among(project: Project, untracked: frozenset[str]) -> set[str]:
     """Those of some untracked files that a finished or running job created."""
-    recorded = (files.load_state(_path(project)) or {}).items()
     found = {
         path
-        for path, fingerprint in recorded
+        for path, fingerprint in recorded(project).items()
         if path in untracked and files.fingerprint(project.root / path) == fingerprint
     }
     for folder in map(JobFolder, (project.run_dir / "jobs").glob("*/")):

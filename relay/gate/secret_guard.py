@@ -21,6 +21,12 @@ def secret_holds(baseline: Baseline) -> list[Hold]:
     return [Hold(f"Secret: {reason}", grave=True) for reason in found.values()]
 
 
+def in_commits(repo: Repo, *selection: str) -> list[str]:
+    """The paths to which some commit of a `git log` selection added a secret."""
+    found = (path for commit in repo.log(*selection) for path in _brought_by(repo, commit))
+    return list(dict.fromkeys(found))
+
+
 def _brought_by(repo: Repo, commit: Revision) -> dict[str, str]:
     """The secrets that none of a commit's parents has. A merge can add one of its own."""
     first, *others = commit.parents or (repo.empty_tree,)

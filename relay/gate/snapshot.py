@@ -1,8 +1,10 @@
 """The tree that a handoff would commit, built without touching the index or `.git`."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from relay.documents.globs import is_under, matcher
@@ -12,14 +14,18 @@ from relay.state import layout, survey
 from relay.state.project import Project
 from relay.state.work import Work
 from relay.workspace import files
+from relay.workspace.repo import Repo
 from relay.workspace.stage import Stage
 from relay.workspace.status import Status
+from relay.workspace.submodules import edited_submodules
 
 CREATED_BY_TESTS = "created by the tests"
 ALREADY_DIRTY = "already changed when the work began"
 ANOTHER_REPOSITORY = "another git repository"
 HIDDEN = "hidden from git by skip-worktree or assume-unchanged"
 IN_A_SUBMODULE = "uncommitted files inside a submodule"
+# An ignored folder of data can hold millions of files.
+_MOST_SEEN = 5000
 LARGE_FILE_BYTES = 50 * files.MEGABYTE
 TOO_LARGE = f"over {LARGE_FILE_BYTES // files.MEGABYTE} MB"
 
@@ -102,7 +108,8 @@ def take_snapshot(project: Project, stage: Stage | None, selection: Selection) -
     reasons = {path: _why_left_out(project, selection, path, dirty, created) for path in dirty}
     left_out = {path: reason for path, reason in reasons.items() if reason}
     left_out.update({path: HIDDEN for path in dirty if path in hidden})
-    left_out.update({f"{path}/": IN_A_SUBMODULE for path in status.dirty_submodules})
+    for path in (*status.dirty_submodules, *edited_submodules(stage)):
+        left_out[f"{path}/"] = IN_A_SUBMODULE
     taken = tuple(path for path in dirty if path not in left_out)
     # The gate must judge by the settings that will be committed.
     if settings := [path for path in left_out if layout.is_setting(path)]:
@@ -119,7 +126,8 @@ def take_snapshot(project: Project, stage: Stage | None, selection: Selection) -
         taken=taken,
         left_out=left_out,
         dirty={path: mark for path, mark in dirty.items() if path in taken or path not in created},
-        isolation=_why_isolated(selection, status, left_out, hidden_work),
+        isolation=_why_isolated(selection, status, left_out, hidden_work)
+        or _code_elsewhere(project),
         lendable=tuple(path.rstrip("/") for path in lendable if is_lendable(path)),
         hidden_settings=hidden_settings,
         status=status,
@@ -185,7 +193,7 @@ def _is_new_work(project: Project, path: str, started: float) -> bool:
     """Whether an ignored path holds code written since the work began, which no commit will."""
     name, place = path.rstrip("/").rpartition("/")[2], project.root / path
     if path.endswith("/"):
-        candidates = [] if survey.is_artefact(name) else list(place.glob("*"))
+        candidates = [] if survey.is_artefact(name) else list(islice(_below(place), _MOST_SEEN))
     else:
         candidates = [] if is_in_a_dependency(path) or layout.BACKUP_MARK in name else [place]
     is_test_data = Protection().kind(path) == SUPPORT
@@ -195,12 +203,30 @@ def _is_new_work(project: Project, path: str, started: float) -> bool:
     )
 
 
+def _below(folder: Path) -> Iterator[Path]:
+    for inner, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not survey.is_artefact(name)]
+        yield from (Path(inner, name) for name in names)
+
+
+def _code_elsewhere(project: Project) -> str:
+    """In a monorepo: uncommitted code beside the project, which its tests may use."""
+    repo = project.require_repo()
+    if not repo.prefix:
+        return ""
+    for path in Repo(repo.checkout.top, repo.checkout).status().changed:
+        if not path.startswith(repo.prefix) and survey.is_source(path):
+            return f"{path} has changed outside the project's folder, and so is not in the commit"
+    return ""
+
+
 def _why_isolated(
     selection: Selection, status: Status, left_out: dict[str, str], hidden_work: list[str]
 ) -> str:
     for path, reason in left_out.items():
         is_leftover = reason == CREATED_BY_TESTS and not survey.is_source(path)
-        if not is_leftover and (is_code(path) or path not in status.untracked):
+        may_hold_code = reason == ANOTHER_REPOSITORY and not is_in_a_dependency(path)
+        if not is_leftover and (is_code(path) or may_hold_code or path not in status.untracked):
             return f"{path} is left out of the commit ({reason})"
     if hidden_work:
         return f"git ignores {hidden_work[0]}, so it will not be in the commit"

@@ -1,3 +1,4 @@
+import time
 from collections.abc import Iterator
 
 from relay.documents.entry_file import EntryFile
@@ -6,13 +7,22 @@ from relay.projection.templates import BrokenTemplate
 from relay.rules.finding import Finding, Subject
 from relay.state.project import Project
 
+# Each template has its own limit, but a manifest can name any number of them.
+_MOST_SECONDS = 5
 _SYNC = "Run `relay sync`."
 
 
 def check(subject: Subject) -> Iterator[Finding]:
     """Every entry file exists, is marked, and equals its projection"""
     project = subject.project
+    deadline = time.monotonic() + _MOST_SECONDS
     for target in entry_files.targets(project):
+        if time.monotonic() > deadline:
+            fix = "Name fewer entryFiles in the manifest, or simplify their templates."
+            yield Finding(
+                target.name, 1, "was not checked: the templates are too slow", fix, "warn"
+            )
+            return
         if target.path:
             try:
                 yield from _compare(project, target.name, target.path)

@@ -224,7 +224,10 @@ class Project:
         return (
             path in layout.CORE_FILES
             or path in self.manifest.entry_files
-            or path.startswith((f"{layout.ARCHIVE}/", f"{layout.PENDING}/"))
+            or (
+                path.startswith((f"{layout.ARCHIVE}/", f"{layout.PENDING}/"))
+                and path.endswith(".md")
+            )
             or path in self.log_archives
         )
 

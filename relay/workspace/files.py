@@ -165,11 +165,16 @@ def digest(*parts: object) -> str:
 
 
 def fingerprint(path: Path) -> str:
-    """A value that changes when the file's content, link target or executable bit does."""
+    """Changes with a file's content, link target or executable bit, or a submodule's commit."""
     import hashlib
 
     if path.is_symlink():
         return digest(str(path.readlink()))
+    if (path / ".git").exists():
+        from relay.workspace.checkout import find_checkout
+
+        submodule = find_checkout(path)
+        return f"at {submodule and submodule.head_commit()}"
     if not path.is_file():
         return "folder" if path.exists() else "absent"
     hashed = hashlib.sha256()

@@ -14,6 +14,7 @@ from relay.workspace.status import IndexEntry, Status, parse_status
 
 ABSENT = "000000"
 SUBMODULE = "160000"
+_LONGEST_PATCH = 1024 * 1024
 _RAW_DIFF = ("-z", "--no-renames", "--relative", "--ignore-submodules=none")
 
 
@@ -185,8 +186,19 @@ class Repo(Git):
 
     def diff(self, old: str, new: str, paths: Sequence[str]) -> str:
         options = ("-p", "-r", "--relative", "--no-ext-diff", "--no-textconv")
-        reply = self.run("--literal-pathspecs", "diff-tree", *options, old, new, "--", *paths)
-        return reply.data.decode(errors="replace")
+        command = ("--literal-pathspecs", "diff-tree", *options)
+        patch = self.run(*command, old, new, "--", *paths).data
+        if b"\nBinary files " not in patch:
+            return patch.decode(errors="replace")
+        # .gitattributes can call any file binary, and so hide its change from the reader.
+        patches = []
+        for path in paths:
+            with self.stream(*command, "--text", old, new, "--", path) as output:
+                patch = output.read(_LONGEST_PATCH)
+            if b"\0" in patch or len(patch) == _LONGEST_PATCH:
+                patch = self.run(*command, old, new, "--", path).data
+            patches.append(patch)
+        return b"".join(patches).decode(errors="replace")
 
     def log(self, *selection: str, paths: bool = False) -> list[Revision]:
         """Commits, newest first. An unborn branch has none."""

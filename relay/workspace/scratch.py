@@ -9,7 +9,7 @@ from pathlib import Path
 
 from relay.workspace.git import Git
 from relay.workspace.stage import Stage
-from relay.workspace.submodules import clone_submodule, open_submodule, submodules_in
+from relay.workspace.submodules import clone_submodule, has_edits, open_submodule, submodules_in
 
 # Tools write to these, and the borrower must leave the lender as it was.
 _CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".lock")
@@ -40,11 +40,11 @@ def _fill_submodule(path: str, commit: str, lender: Path, borrower: Path) -> Non
     """The tests must see the commit that the tree records, not what happens to be on disk."""
     if (submodule := open_submodule(lender / path)) is None:
         return
-    status = submodule.status(ignored=True)
-    if submodule.head() == commit and not status.changed and not status.dirty_submodules:
+    if submodule.head() == commit and not has_edits(submodule):
         _mirror(lender / path, borrower / path, lender, borrower)
     elif clone_submodule(lender / path, borrower / path, commit):
-        lend(lender, borrower, [f"{path}/{name.rstrip('/')}" for name in status.ignored])
+        ignored = submodule.status(ignored=True).ignored
+        lend(lender, borrower, [f"{path}/{name.rstrip('/')}" for name in ignored])
 
 
 def remove(top: Path) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from relay.workspace.git import Git
 from relay.workspace.repo import SUBMODULE, Repo, open_repo
+from relay.workspace.stage import staging
 
 
 def submodules_in(repo: Repo, tree: str) -> dict[str, str]:
@@ -18,6 +19,25 @@ def open_submodule(folder: Path) -> Repo | None:
     if folder.is_symlink() or not (folder / ".git").exists():
         return None
     return open_repo(folder)
+
+
+def has_edits(submodule: Repo) -> bool:
+    """Whether it, or one inside it, has uncommitted files, hidden ones included."""
+    with staging(submodule) as stage:
+        stage.reveal()
+        if stage.status().changed:
+            return True
+    return bool(edited_submodules(submodule))
+
+
+def edited_submodules(repo: Repo) -> list[str]:
+    """The submodules below the repository's root that have uncommitted files."""
+    if not (repo.checkout.top / ".gitmodules").exists():
+        return []
+    rows = repo.fields("ls-files", "-z", "--stage")
+    paths = [row.partition("\t")[2] for row in rows if row.startswith(SUBMODULE)]
+    opened = {path: open_submodule(repo.root / path) for path in paths}
+    return [path for path, submodule in opened.items() if submodule and has_edits(submodule)]
 
 
 def clone_submodule(source: Path, target: Path, commit: str) -> bool:
