@@ -47,6 +47,16 @@ def scan_last_commit(folder):
     [
         ("postgres://app:", PASSWORD, "@localhost/shop", "a password in a URL"),
         ("redis://:", "Winter2031", "@cache.shop.io:6379", "a password in a URL"),
+        ("postgres://app:", "Winter2031", "@${DB_HOST}:5432/shop", "a password in a URL"),
+        ("postgres://app:", PASSWORD, "@{host}/shop", "a password in a URL"),
+        ("postgres://app:", PASSWORD, "@/shop?host=/run/db", "a password in a URL"),
+        ("postgres://app:", f"P@{PASSWORD}", "@db.shop.io/shop", "a password in a URL"),
+        ("postgres://app:", f"{PASSWORD}/aB3", "@db.shop.io/shop", "a password in a URL"),
+        ("https://me:", PASSWORD, "@shop.io?mail=anna@shop.io", "a password in a URL"),
+        ("jdbc:mysql://db.shop.io/a?user=b&password=", PASSWORD, "&c=d", "a password in a URL"),
+        ("https://", generated(40), "@git.shop.io/a.git", "a token in a URL"),
+        ("https://", TOKEN, "@github.com/a/b", "a GitHub token"),
+        ("Bearer ", f"12|{generated(40)}", "", "a bearer token"),
         ("https://ci:", TOKEN, "@github.com/a/b", "a GitHub token"),
         ("Authorization: Bearer ", generated(40), "", "a bearer token"),
         ("Bearer ", f"eyJ{generated(30)}.eyJ{generated(50)}.{generated(43)}", "", "a bearer token"),
@@ -84,6 +94,14 @@ def test_a_secret_is_found_once_and_hidden_whole(before, secret, after, kind):
         "https://me:<password1>@shop.io",
         "https://me:testpass123@shop.io",
         "https://me:********@shop.io",
+        "postgres://app:p@ssw0rd@${DB_HOST}/shop",
+        "jdbc:mysql://db.shop.io/a?user=b&password=${DB_PASS}",
+        "jdbc:mysql://localhost/a?user=b&password=shop2031",
+        f"https://{generated(32, HEX)}@o1.ingest.sentry.io/42",
+        "https://continuous-integration@git.shop.io/a.git",
+        f"https://shop.io:8443/{PASSWORD}/logo@2x.png",
+        f"http://[::1]:8443/{PASSWORD}/logo@2x.png",
+        f"file://C:/{PASSWORD}/logo@2x.png",
         "https://shop.io:8443/people/@anna",
         "https://shop.io:8443?mail=anna@shop.io",
         "docker://node:20-alpine3@sha256:" + generated(64, HEX),
@@ -131,6 +149,15 @@ def test_placeholders_and_references_are_no_secrets(text):
             for name in (".env.dist", "secrets.yaml.j2", "secretary.txt")
         ),
         ("prod.env", "\n", None),
+        *((name, "A=1", NAMED) for name in ("prod.env~", "a.key.old", ".env.pl", "a.secret.exs")),
+        (".netrc.bak", "machine shop.io login me password hunter", ":1 holds a credential"),
+        (".pypirc", "password = hun$(ter&3", ":1 holds a credential"),
+        (".pypirc", "password = $(pass show pypi)", None),
+        *(
+            (f"credentials.{suffix}", "hello", None)
+            for suffix in ("proto", "ps1", "scss", "exs", "m", "bash", "pl", "hs", "groovy")
+        ),
+        ("secrets.bash", f"T={TOKEN}", ":1 holds a GitHub token"),
     ],
     ids=lambda value: str(value)[:16],
 )
@@ -149,6 +176,21 @@ def test_a_new_file_is_judged_by_name_and_content(path, text, what):
         ("prod.env", 'DB="Server=db;Password=hunter"', True),
         ("prod.env", f"CHAT_WEBHOOK=https://chat.shop.io/{PASSWORD}", True),
         ("prod.env", f"MAILER={PASSWORD}", True),
+        ("prod.env", f"VAULT_SECRET_ID={PASSWORD}", True),
+        ("prod.env", f"REPUBLIC_DB_PASSWORD={PASSWORD}", True),
+        ("prod.env", f"DB_PASSWORD=${{DB_PASSWORD:-{PASSWORD}}}", True),
+        ("prod.env", f"PRIMARY_KEY={PASSWORD}", True),
+        ("prod.env", "DB_PASSWORD=4096", True),
+        ("prod.env", "MAX_PASSWORD=hunter", True),
+        ("prod.env", f"AWS_SECRET_ID=shop/db\nSTRIPE_PUBLIC_KEY={PASSWORD}", False),
+        ("prod.env", "DB_PASSWORD=${DB_PASSWORD:-}\nPORT=${PORT:-8080}", False),
+        ("prod.env", "MAX_TOKENS=4096", False),
+        ("prod.env", "ACCESS_TOKEN_EXPIRES_IN=3600", False),
+        ("prod.env", "AUTH_URL=/login", False),
+        ("prod.env", "AUTH_DRIVER=session", False),
+        ("prod.env", "PASSWORD_MIN=12", False),
+        ("prod.env", "SORT_KEY=date", False),
+        ("prod.env", "TOKENIZER=bert-base-uncased", False),
         ("secrets.yaml", "region: eu-west-1\nsecretName: shop-tls", False),
         ("secrets.yaml", "token: {{ .Values.token | b64enc }}", False),
         ("secrets.yaml", "password: correct horse battery", True),
@@ -167,6 +209,23 @@ def test_an_edit_to_a_committed_file_is_held_only_for_a_new_credential(path, add
     committed = 'old_password = "inherited"\n'
 
     assert bool(judged(path, committed + addition, committed)) == is_held
+
+
+@pytest.mark.parametrize("margin", ["", "# ", "// "])
+@pytest.mark.parametrize(
+    ("label", "headers"),
+    [
+        ("RSA PRIVATE KEY", []),
+        ("PGP PRIVATE KEY BLOCK", ["Version: GnuPG v2.0.22 (GNU/Linux)", "Comment: a@shop.io", ""]),
+    ],
+)
+def test_a_key_is_found_behind_headers_and_comment_marks(label, headers, margin):
+    key = block(label, *headers, generated(64), generated(60))
+    text = "".join(margin + line for line in key.splitlines(keepends=True))
+
+    assert judged("notes.txt", text) == ":1 holds a private key"
+    assert generated(60) not in secrets.redact(text)
+    assert judged("notes.txt", text, earlier=key) is None
 
 
 def test_a_replaced_key_is_new_although_it_begins_like_the_old_one():
@@ -249,7 +308,13 @@ def test_an_object_that_cannot_be_read_is_an_error(repo):
             list(secrets_in(open_repo(repo.path), [change]))
 
 
-@pytest.mark.parametrize("unit", ["://a:", "Bearer ", "SG.", "a", "a=", "a>", "a:[", " ", "-"])
+@pytest.mark.parametrize(
+    "unit",
+    [
+        *("://a:", "Bearer ", "SG.", "a", "a=", "a>", "a:[", " ", "-"),
+        *("://a:@@", "http://a?", "a=b$(", "a=${a:-"),
+    ],
+)
 def test_repetitive_text_takes_no_long_time(unit):
     text = "\n".join([unit * (4000 // len(unit)) + "."] * 30)
     start = time.process_time()

@@ -1,5 +1,6 @@
 """Judge one file by its name and its content, less what an earlier version already held."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -70,4 +71,6 @@ def _fingerprint(text: str, span: shapes.Span) -> int:
     if span.kind == shapes.PRIVATE_KEY:
         # Keys of one type begin alike, and a match stops at the first quote, so take the whole.
         end = max(end, text.find("-----END", span.start, furthest))
+        # A key that is commented out is still the same key.
+        return hash(re.sub(r"[\s#/]", "", text[span.start : end]))
     return hash("".join(text[span.start : end].split()))

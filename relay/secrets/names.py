@@ -13,6 +13,12 @@ SOURCE_SUFFIXES = (
     *(".go", ".rs", ".java", ".kt", ".scala", ".rb", ".php", ".swift", ".cs", ".dart", ".ex"),
     *(".c", ".h", ".cc", ".cpp", ".hpp", ".sh", ".sql", ".lua", ".svelte", ".css", ".html"),
 )
+_OTHER_SOURCE_SUFFIXES = (
+    *(".bash", ".zsh", ".fish", ".ps1", ".psm1", ".bat", ".cmd", ".pl", ".pm", ".r", ".jl"),
+    *(".exs", ".erl", ".hs", ".ml", ".elm", ".clj", ".cljs", ".groovy", ".kts", ".fs", ".vb"),
+    *(".m", ".mm", ".cxx", ".hh", ".zig", ".nim", ".sol", ".proto", ".thrift", ".graphql"),
+    *(".scss", ".sass", ".less", ".astro", ".razor", ".cshtml", ".heex", ".coffee"),
+)
 # In these languages a value without quotes refers to something else.
 CONFIGURATION_LANGUAGES = (".tf", ".hcl", ".jsonnet", ".libsonnet", ".bicep")
 
@@ -23,6 +29,7 @@ _TEMPLATES = (
     *(".j2", ".jinja", ".jinja2", ".erb", ".ejs", ".hbs", ".mustache"),
 )
 _TEMPLATE_WORDS = {"example", "sample", "template"}
+_BACKUP_ENDING = r"(~|[._-](bak|backup|old|orig|save)\d{0,8}){1,3}$"
 
 _KEY_SUFFIXES = (
     *(".key", ".pem", ".ppk", ".p8", ".p12", ".pfx", ".pkcs12"),
@@ -49,7 +56,8 @@ def has_secret_name(path: str) -> bool:
 
 
 def file_name(path: str) -> str:
-    return path.rsplit("/", 1)[-1].lower()
+    """The name to judge a file by. A backup holds what its original does, so it gets that name."""
+    return re.sub(_BACKUP_ENDING, "", path.rsplit("/", 1)[-1].lower())
 
 
 def role_of(path: str) -> Role:
@@ -65,6 +73,10 @@ def role_of(path: str) -> Role:
     is_env_file = name.startswith(".env") or name.endswith(".env")
     if not is_env_file and not re.search(_SECRET_WORD, name):
         return "settings" if ".env." in name else "ordinary"
+    # In .env.pl the ending is a country, and Phoenix keeps its passwords in prod.secret.exs.
+    is_source = name.endswith(_OTHER_SOURCE_SUFFIXES) and not name.endswith(".secret.exs")
+    if is_source and not is_env_file:
+        return "ordinary"
     # The word may also be a host's name, as in example.com.env, so the values are still read.
     if _TEMPLATE_WORDS.intersection(re.split(r"[._-]", name)):
         return "settings"

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from relay.secrets import names, values
 from relay.secrets.reading import LONGEST_LINE
-from relay.secrets.shapes import URL_LOGIN
+from relay.secrets.shapes import URL_LOGIN, has_password
 
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]+)(?:[\"']|\[\])?"
 _SEPARATOR = r"\s*(?:=>|[:=](?!//)|>(?=[^<>]+</))\s*"  # The last is for <name>value</name>.
@@ -19,7 +19,7 @@ _SETTING = rf"{_NAME}{_SEPARATOR}(?P<value>{_QUOTED}|(?!{_NESTED}|\s){_WORDS})"
 # Within a value, as in `Server=db;Password=hunter` or `?token=hunter`.
 _INNER_SETTING = rf"{_NAME}=(?P<value>[^;&\s]+)"
 _CREDENTIAL_NAME = (
-    r"passw|passphrase|passcode|secret|token|credential|(api|access|private|master)key"
+    r"passw|passphrase|passcode|secret|token(?!i[sz])|credential|(api|access|private|master)key"
     r"|(^|_)((db|pg)?pass|pwd?|psk|pin|keys?|auth|authorization|salt|dsn)(_|$)"
 )
 # A name that ends in one of these describes a credential, or something else altogether.
@@ -29,7 +29,16 @@ _DESCRIPTIVE_WORDS = {
     *("user", "username", "login", "version", "image", "tag", "sha", "checksum", "integrity"),
     *("ttl", "timeout", "expiry", "seconds", "minutes", "hours", "days", "length", "size"),
     *("enabled", "required", "algorithm", "method", "mode", "provider", "header", "prefix"),
+    *("driver", "backend", "strategy", "scheme"),
 }
+# With one of these in its name, a number is an amount and no PIN.
+_AMOUNT_WORDS = {
+    *("max", "min", "maximum", "minimum", "limit", "count", "budget", "tokens", "rounds"),
+    *("expires", "expire", "expiration", "lifetime", "age", "attempts", "retries", "interval"),
+}
+_KEY_OF_DATA = r"(^|_)(sort|order|group|partition|primary|foreign|cache|routing)_key$"
+_VARIABLE_WITH_DEFAULT = r"\$\{\w+:?[-=](?P<default>[^${}]*)\}"
+_UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _KUBERNETES_SECTIONS = ("data:", "stringData:")
 _BINARY = r"[\0-\x08\x0e-\x1f\udc80-\udcff]"
 
@@ -93,7 +102,7 @@ def _in_settings(lines: Iterable[tuple[int, str]], only_quoted: bool) -> Iterato
 
 def _on_line(line: str, heading: str, only_quoted: bool) -> Iterator[str]:
     for login in re.finditer(f"://{URL_LOGIN}", line):
-        if login["password"] != login["user"] and not values.is_placeholder(login["password"]):
+        if has_password(login):
             yield login["password"]
     settings = list(re.finditer(_SETTING, line))
     for setting in settings:
@@ -109,18 +118,36 @@ def _on_line(line: str, heading: str, only_quoted: bool) -> Iterator[str]:
 
 
 def _is_credential(name: str, value: str, heading: str) -> bool:
+    # Of ${PASS:-hunter}, the default is what gets committed.
+    value = re.sub(_VARIABLE_WITH_DEFAULT, r"\g<default>", value)
     if re.match(r"[\w+:]+://", value):
         # Its password is judged apart, but a webhook's address is a credential by itself.
         route = value.partition("://")[2].partition("/")[2]
         return "hook" in f"{name} {value}".lower() and values.looks_generated(route)
     words = _snake_case(name)
-    if values.is_placeholder(value) or "public" in words:
+    if values.is_placeholder(value) or re.search(r"(^|_)public(keys?)?(_|$)", words):
         return False
+    if words.endswith("secret_id"):  # Vault's is a password; elsewhere it is a secret's name.
+        return values.looks_generated(value) or bool(re.fullmatch(_UUID, value))
     if words.rpartition("_")[2] in _DESCRIPTIVE_WORDS:
         return False
-    if re.search(_CREDENTIAL_NAME, words) or values.looks_generated(value):
+    if values.looks_generated(value):
+        return True
+    if _only_sounds_secret(words, value):
+        return False
+    if re.search(_CREDENTIAL_NAME, words):
         return True
     return _announces_credentials(heading) and not value.isdigit()
+
+
+def _only_sounds_secret(words: str, value: str) -> bool:
+    """As `MAX_TOKENS=4096`, `AUTH_URL=/login` and `SORT_KEY=date` do."""
+    is_amount = re.fullmatch(r"\d{1,10}(ms|[smhdwk])?", value)
+    if is_amount and _AMOUNT_WORDS.intersection(words.split("_")):
+        return True
+    if value.startswith("/") and words.endswith(("url", "uri", "endpoint", "route")):
+        return True
+    return bool(re.search(_KEY_OF_DATA, words))
 
 
 def _is_bare_credential(line: str, heading: str) -> bool:

@@ -51,19 +51,35 @@ _TOKENS = (
     ("a Postman key", "PMAK-", r"[a-fA-F0-9]{24}-[a-fA-F0-9]{34}"),
     ("an age key", "AGE-SECRET-KEY-1", r"[A-Z0-9]{58}"),
 )
+# Free text on a line of its own. The line may be quoted, commented out or end in a written \n.
+_PGP_HEADER = r"[\s\\rn\"'+#/>]{1,40}(?:Version|Comment): [^\n\\]{0,100}(?=[\n\\])"
 _PRIVATE_KEYS = (
     (
         "-----BEGIN ",
-        r"[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[\w:,\s\\\"'+>-]{0,200}?)"
-        r"[A-Za-z0-9+/]{40}[A-Za-z0-9+/=\s\\]*",
+        r"[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+        rf"(?:{_PGP_HEADER}){{0,4}}"
+        r"[\w:,\s\\\"'+>#/-]{0,200}?[A-Za-z0-9+/]{40}[A-Za-z0-9+/=\s\\#]*",
     ),
     ("Private-Lines: ", r"\d{1,3}\s{1,9}[A-Za-z0-9+/]{40}[A-Za-z0-9+/=\s]*"),  # PuTTY
 )
+_HOST = r"(?P<host>[\w.\[${%<-]{0,100})"  # It may be a variable, or empty for a socket.
+_NOT_THE_NEXT_URL = r"(?!://)"
 URL_LOGIN = (
-    r"(?P<user>[^\s:/\"'`]{0,100}):(?!\d{1,5}[?#,;])"  # Those digits would be a port.
-    r"(?P<password>[^\s/@\"'`\\]{1,200})@(?P<host>[\w.\[-]{1,100})"
+    r"(?!\[[\da-fA-F]{0,4}:)"  # That would be an IPv6 address.
+    r"(?P<user>[^\s:/\"'`]{0,100}):(?!\d{1,5}[/?#,;])"  # Those digits would be a port.
+    rf"(?P<password>(?:{_NOT_THE_NEXT_URL}[^\s@\"'`\\]){{0,200}}"
+    r"(?:@[^\s/@?,;\"'`\\]{0,100}){0,3})"  # The host follows the last @.
+    rf"@{_HOST}"
 )
-_BEARER_TOKEN = r"(?P<token>[\w.~+/-]{20,}=*)"
+_URL_PASSWORD_PARAMETER = (
+    rf"(?={_HOST})(?:{_NOT_THE_NEXT_URL}[^\s\"'`]){{0,500}}?"
+    r"[?&;][Pp]assword=(?P<password>[^\s&;\"'`\\<)]{1,200})"
+)
+_URL_TOKEN_AS_USER = (
+    r"s?://(?P<token>[\w-]{20,200})(?::|:x-oauth-basic)?@"
+    r"(?![\w.:-]{1,100}/\d{1,20}(?![\w/.-]))"  # That would be a Sentry address, which is public.
+)
+_BEARER_TOKEN = r"(?P<token>(?:\d{1,12}\|)?[\w.~+/-]{20,}=*)"  # Laravel's begin like 12|.
 _JWT_OF_THE_TUTORIALS = ".eyJzdWIiOiIxMjM0NTY3ODkw"  # Its subject is 1234567890.
 
 
@@ -96,9 +112,21 @@ def without_password(url: str) -> str:
     return re.sub(r"://(?!git@)[^/]*@", "://", url)
 
 
+def has_password(login: re.Match[str]) -> bool:
+    """Whether a match of `URL_LOGIN` has a literal password, however weak."""
+    password = login["password"]
+    if password == login["user"] or values.is_placeholder(password):
+        return False
+    if "/" in password:  # More often this is a path with an @ in it, as in C:/modules/@shop.
+        is_path = password.startswith("/") or password.endswith("/")
+        return not is_path and values.looks_generated(password.replace("/", ""))
+    return True
+
+
 def spans(text: str) -> list[Span]:
     """Where the secrets are, in order."""
-    found = {span.start: span for span in (*_url_passwords(text), *_bearer_tokens(text))}
+    by_position = (*_url_passwords(text), *_url_tokens(text), *_bearer_tokens(text))
+    found = {span.start: span for span in by_position}
     for span in (*_tokens(text), *_private_keys(text)):
         # A provider's token that serves as a password is named once, after its provider.
         end = found[span.start].end if span.start in found else span.end
@@ -121,16 +149,21 @@ def _private_keys(text: str) -> Iterator[Span]:
 
 
 def _url_passwords(text: str) -> Iterator[Span]:
-    for match in _matches(text, "://", URL_LOGIN):
+    logins = filter(has_password, _matches(text, "://", URL_LOGIN))
+    for match in (*logins, *_matches(text, "://", _URL_PASSWORD_PARAMETER)):
         password = match["password"]
-        if password == match["user"] or values.is_placeholder(password):
-            continue
-        if not values.looks_like_a_password(password):
+        if values.is_placeholder(password) or not values.looks_like_a_password(password):
             continue
         # Such a host's password is made up too, unless it looks generated.
         if _is_local_or_made_up(match["host"]) and not values.looks_generated(password):
             continue
         yield Span(*match.span("password"), "a password in a URL")
+
+
+def _url_tokens(text: str) -> Iterator[Span]:
+    for match in _matches(text, "http", _URL_TOKEN_AS_USER):
+        if values.looks_generated(match["token"]) and not _is_dummy_token(match["token"]):
+            yield Span(*match.span("token"), "a token in a URL")
 
 
 def _bearer_tokens(text: str) -> Iterator[Span]:
@@ -163,6 +196,8 @@ def _is_dummy_token(token: str) -> bool:
 
 def _is_local_or_made_up(host: str) -> bool:
     """This machine, a name with no domain such as a container's, or one kept for examples."""
+    if host.startswith(("$", "{", "%", "<")):
+        return False  # A variable may stand for any host.
     labels = host.lower().rstrip(".").split(".")
     if len(labels) == 1 or host.startswith(("127.", "0.0.0.0")):
         return True

@@ -4,7 +4,8 @@ import re
 
 _PLACEHOLDER_WORDS = ("example", "xxxxx", "your", "placeholder", "redacted", "dummy", "changeme")
 _REFERENCE = (
-    r"\$[{(]|\{\{|\{%|<%|#\{|%\(|\*\*\*|\.\.\.|…"  # anywhere: an interpolation or an omission
+    r"\$\{|\{\{|\{%|<%|#\{|%\(|\*\*\*|\.\.\.|…"  # anywhere: an interpolation or an omission
+    r"|^\$\(|\$\([^()]{1,200}\)"  # $(command), but not a stray $( within a password
     r"|^\$(env:)?([A-Z_][A-Z0-9_]*|[a-zA-Z_]+\d?|\d)$"  # $PASS, but not $uperS3cret
     r"|^(<.*>|\{.*\}|\[.*\]|%\w+%|%[sv]|__\w+__|@\w+@)$"
     r"|^(ENC\[|op://|vault:|ref\+|arn:)"  # encrypted, or kept in a secret store
