@@ -1,6 +1,6 @@
 """Random working states, a random destroying command, and no byte of the user's lost.
 
-RELAY_TESTS_SEEDS=2000 tests/run -m slow tests/test_no_loss_at_random.py
+RELAY_TESTS_SEEDS=2000 tests/run -m "" tests/test_no_loss_at_random.py
 """
 
 import os
