@@ -10,7 +10,7 @@ import argparse
 from pathlib import Path
 
 from relay.errors import GitError
-from relay.gate.secret_guard import secrets_in
+from relay.gate.checks.secrets import secrets_in
 from relay.workspace.checkout import Checkout
 from relay.workspace.repo import Repo
 

@@ -21,9 +21,9 @@ with atheris.instrument_imports(include=["relay"]):
     from relay.documents.tasks import DONE, TaskList
     from relay.errors import RelayError
     from relay.exchange.manifest import Package
-    from relay.gate.execute import UNREADABLE
-    from relay.gate.runners import RUNNERS
-    from relay.gate.runners.base import NoReport, Run
+    from relay.testing.frameworks import RUNNERS
+    from relay.testing.frameworks.base import NoReport, Run
+    from relay.testing.run_suite import UNREADABLE
 
 # Each byte above 127 stands for one of these, so that mutation finds structure quickly.
 PIECES = (

@@ -10,7 +10,7 @@ from support import TOKEN, Folder, posix_only
 
 from relay import secrets
 from relay.errors import GitError
-from relay.gate.secret_guard import secrets_in
+from relay.gate.checks.secrets import secrets_in
 from relay.workspace.files import MEGABYTE
 from relay.workspace.git import Git
 from relay.workspace.repo import ABSENT, Change, open_repo

@@ -39,7 +39,7 @@ def merge_driver(paths: tuple[str, str, str, str]) -> None:
 
     Example: relay merge-driver %O %A %B %P
     """
-    from relay.engines.merge_driver import merge_files
+    from relay.engines.branches.merge_driver import merge_files
     from relay.errors import RelayError
 
     try:

@@ -13,7 +13,7 @@ from relay.engines.result import Result
 from relay.errors import Refused
 
 if TYPE_CHECKING:
-    from relay.engines.approve import Review
+    from relay.engines.session.approve import Review
 
 _LEVELS = click.Choice(["full", "standard", "minimal", "emergency"])
 
@@ -102,7 +102,7 @@ def approve(root: str | None, task: str | None) -> Result:
 
     Example: relay approve T4
     """
-    from relay.engines.approve import approve
+    from relay.engines.session.approve import approve
 
     return approve(root, task, confirm=_ask, waiting=output.waiting())
 

@@ -8,11 +8,11 @@ from itertools import islice
 from pathlib import Path
 
 from relay.documents.globs import is_under, matcher
-from relay.gate import litter
-from relay.gate.protected import SETTINGS, SUPPORT, Protection, is_in_a_dependency
 from relay.state import layout, survey
 from relay.state.project import Project
 from relay.state.work import Work
+from relay.testing import created_files
+from relay.testing.file_kinds import SETTINGS, SUPPORT, Protection, is_in_a_dependency
 from relay.workspace import files
 from relay.workspace.repo import Repo
 from relay.workspace.stage import Stage
@@ -104,7 +104,7 @@ def take_snapshot(project: Project, stage: Stage | None, selection: Selection) -
     hidden = stage.reveal()
     status = stage.status(ignored=True)
     dirty = {path: files.fingerprint(project.root / path) for path in status.changed}
-    created = litter.among(project, status.untracked)
+    created = created_files.among(project, status.untracked)
     reasons = {path: _why_left_out(project, selection, path, dirty, created) for path in dirty}
     left_out = {path: reason for path, reason in reasons.items() if reason}
     left_out.update({path: HIDDEN for path in dirty if path in hidden})

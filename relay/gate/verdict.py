@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from relay.gate.results import some
+from relay.testing.results import some
 
 INHERITED, SELF_WRITTEN, UNCHECKED = "inherited", "self-written", "unchecked"
 

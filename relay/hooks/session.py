@@ -21,7 +21,7 @@ def briefing(event: Event) -> str:
 
 
 def snapshot(event: Event) -> None:
-    from relay.engines.note import checkpoint
+    from relay.engines.session.note import checkpoint
 
     project = open_project(event.root)
     claim = _own_claim(event, project)
@@ -30,7 +30,7 @@ def snapshot(event: Event) -> None:
 
 def reminder(event: Event) -> str | None:
     """Once per claim: stop hooks fire after every turn, and some tools run them twice."""
-    from relay.engines.reminder import remind_once
+    from relay.engines.session.reminder import remind_once
 
     project = open_project(event.root)
     claim = _own_claim(event, project)

@@ -13,7 +13,7 @@ from relay import render
 from relay.mcp.connection import Context
 
 if TYPE_CHECKING:
-    from relay.engines.approve import Review
+    from relay.engines.session.approve import Review
 
 _FORM = {
     "type": "object",
@@ -60,7 +60,7 @@ class Dialogs:
 
 
 def question_for(context: Context, root: str, task: str | None) -> Question | None:
-    from relay.engines.approve import find_held, review_of
+    from relay.engines.session.approve import find_held, review_of
     from relay.state.project import open_project
 
     capabilities = context.session.client_capabilities

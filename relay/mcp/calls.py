@@ -26,7 +26,7 @@ from relay.state.work import begin_work
 from relay.workspace import files
 
 if TYPE_CHECKING:
-    from relay.engines.approve import Review
+    from relay.engines.session.approve import Review
 
 TEXT_LIMIT = 10_000
 # Clients cut calls at 60 seconds. Engines stop waiting for tests a little before we must answer.
@@ -105,7 +105,7 @@ class _Turn:
         return await self._background.run(key, function, self.deadline, self._report, conditions)
 
     async def approve(self, question: approval.Question) -> Result:
-        from relay.engines.approve import approve
+        from relay.engines.session.approve import approve
 
         def is_what_was_shown(review: "Review") -> bool:
             return review == question.review

@@ -12,8 +12,8 @@ from relay.render.words import clip, indented, lines
 if TYPE_CHECKING:
     from relay.documents.decisions import Decision
     from relay.documents.log import Entry
-    from relay.engines.memory import Remembered
-    from relay.engines.session_start import Briefing
+    from relay.engines.session.relevant_history import Remembered
+    from relay.engines.session.start import Briefing
     from relay.state.work import Note
 
 BOUNDS = {"emergency": 400, "minimal": 2000, "standard": 8000}

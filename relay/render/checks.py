@@ -9,8 +9,8 @@ from relay.render.handoff import failure_details
 from relay.render.words import bullets, counted, lines
 
 if TYPE_CHECKING:
-    from relay.engines.trial import Trial
-    from relay.engines.verify import RuleListing, Verification
+    from relay.engines.reports.gate_report import Trial
+    from relay.engines.reports.verify import RuleListing, Verification
     from relay.rules import Check
 
 _FINDINGS_SHOWN = 5

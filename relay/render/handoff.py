@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from relay.render.words import bullets, clip, fenced, indented, lines
 
 if TYPE_CHECKING:
-    from relay.engines.approve import Review
-    from relay.engines.handoff import Ended
+    from relay.engines.session.approve import Review
+    from relay.engines.session.handoff import Ended
     from relay.gate.verdict import Failure
 
 _DIFF_SHOWN = 4000

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from relay.render.words import clip, counted, lines
 
 if TYPE_CHECKING:
-    from relay.engines.archive import Archived
-    from relay.engines.brief import Brief
-    from relay.engines.decide import Decided
-    from relay.engines.note import Noted
-    from relay.engines.recall import Recalled
+    from relay.engines.history.archive import Archived
+    from relay.engines.history.decide import Decided
+    from relay.engines.history.recall import Recalled
+    from relay.engines.reports.brief import Brief
+    from relay.engines.session.note import Noted
 
 
 def decided(result: Decided) -> str:

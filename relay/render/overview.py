@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from relay.render.words import bullets, clip, lines
 
 if TYPE_CHECKING:
-    from relay.engines.board import Board
-    from relay.engines.doctor import Diagnosis
-    from relay.engines.status import Holding, Status
+    from relay.engines.reports.board import Board
+    from relay.engines.reports.doctor import Diagnosis
+    from relay.engines.reports.status import Holding, Status
 
 
 def status(result: Status) -> str:

@@ -8,8 +8,8 @@ from relay.render.handoff import failure_details
 from relay.render.words import bullets, lines
 
 if TYPE_CHECKING:
-    from relay.engines.clean import Cleaned
-    from relay.engines.land import Landed
+    from relay.engines.branches.clean import Cleaned
+    from relay.engines.branches.land import Landed
 
 
 def landed(result: Landed) -> str:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from relay.render.words import bullets, fenced, lines
 
 if TYPE_CHECKING:
-    from relay.engines.connect import Connected
-    from relay.engines.eject import Ejected
-    from relay.engines.restructure import Restructuring
-    from relay.engines.setup import SetUp, SuiteView
-    from relay.engines.sync import Synced
+    from relay.engines.setup.connect import Connected
+    from relay.engines.setup.eject import Ejected
+    from relay.engines.setup.install import SetUp, SuiteView
+    from relay.engines.setup.restructure import Restructuring
+    from relay.engines.setup.sync import Synced
 
 
 def set_up(result: SetUp) -> str:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from relay.render.words import bullets, clip, counted, indented, lines
 
 if TYPE_CHECKING:
-    from relay.engines.claim import Claimed, Released
-    from relay.engines.task_import import Imported
-    from relay.engines.task_views import TaskListing, TaskResult, TaskView
+    from relay.engines.tasks.claim import Claimed, Released
+    from relay.engines.tasks.importing import Imported
+    from relay.engines.tasks.views import TaskListing, TaskResult, TaskView
 
 
 def task_result(result: TaskResult) -> str:

@@ -1,0 +1,150 @@
+"""Find, and on request remove, the worktrees and snapshots that hold nothing of their own."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from relay.engines.branches import unmerged_work
+from relay.engines.branches.worktree import detached_worktree
+from relay.engines.result import Result
+from relay.errors import RelayError
+from relay.state import layout, remote, shared_claims
+from relay.state.edit import editing
+from relay.state.layout import BRANCH
+from relay.state.parked import NOTES, PARKED
+from relay.state.project import Project, Root, open_project
+from relay.state.queue import Queue
+from relay.workspace.checkout import Checkout
+from relay.workspace.destroy import Destroyer, is_half_removed
+from relay.workspace.trash import KEPT_DAYS
+
+
+@dataclass(frozen=True)
+class Cleaned(Result):
+    """`kept` maps what stays to the reason. Unless `confirmed`, nothing was removed."""
+
+    removable: tuple[str, ...]
+    kept: dict[str, str]
+    confirmed: bool
+
+
+@dataclass(frozen=True)
+class _Leftover:
+    name: str
+    remove: Callable[[], object]
+    reason_to_keep: Callable[[], str] = lambda: ""
+
+
+def clean(root: Root, *, confirm: bool = False) -> Cleaned:
+    here = open_project(root)
+    notices = shared_claims.refresh(here)
+    removable, kept = [], {}
+    with editing(Project(here.main_root)) as edit:
+        destroyer, queue = edit.destroyer(), Queue(edit)
+        leftovers = [
+            *_task_branches(queue, destroyer, here.root),
+            *_snapshots(edit, destroyer),
+            *_markers(edit),
+            *_expired_trash(edit, destroyer),
+        ]
+        for leftover in leftovers:
+            if reason := _examine(leftover, confirm):
+                kept[leftover.name] = reason
+            else:
+                removable.append(leftover.name)
+    return Cleaned(tuple(removable), kept, confirm, notices=(*notices, *destroyer.notices))
+
+
+def _examine(leftover: _Leftover, remove: bool) -> str:
+    """Return the reason why it stays. Any failure is such a reason."""
+    try:
+        if reason := leftover.reason_to_keep():
+            return reason
+        if remove:
+            leftover.remove()
+    except (RelayError, OSError) as error:
+        return " ".join(str(error).split())
+    return ""
+
+
+def _task_branches(queue: Queue, destroyer: Destroyer, here: Path) -> Iterator[_Leftover]:
+    repo = queue.project.require_repo()
+    for ref, commit in repo.refs(layout.TASK_BRANCHES).items():
+        branch = ref.removeprefix("refs/heads/")
+        task = branch.removeprefix(BRANCH)
+        worktree = repo.checkout.using(branch) or detached_worktree(repo.checkout, task)
+        yield _Leftover(
+            name=f"worktree {worktree.top}" if worktree else f"branch {branch}",
+            remove=partial(_remove_branch, destroyer, ref, commit, worktree),
+            reason_to_keep=partial(_why_keep_branch, queue, branch, commit, worktree, here),
+        )
+
+
+def _why_keep_branch(
+    queue: Queue, branch: str, commit: str, worktree: Checkout | None, here: Path
+) -> str:
+    if queue.live_claim(branch.removeprefix(BRANCH)):
+        return "it is claimed"
+    if worktree and not is_half_removed(worktree):
+        if not worktree.is_linked or here.is_relative_to(worktree.top):
+            return "you are in it"
+        if (worktree.git_dir / "locked").exists():
+            return "it is locked with `git worktree lock`"
+        if not (worktree.top / ".git").exists():
+            return (
+                "its folder is missing. If you moved it, run `git worktree repair NEW-PATH`; "
+                "if you deleted it, `git worktree prune`"
+            )
+        if reason := unmerged_work.in_worktree(queue.project, worktree):
+            return reason
+    return "" if unmerged_work.is_merged(queue.project, commit) else "it has unmerged commits"
+
+
+def _remove_branch(destroyer: Destroyer, ref: str, commit: str, worktree: Checkout | None) -> None:
+    if worktree:
+        destroyer.remove_worktree(worktree)
+    destroyer.delete_ref(ref, commit)
+
+
+def _snapshots(project: Project, destroyer: Destroyer) -> Iterator[_Leftover]:
+    for ref, commit in project.require_repo().refs(NOTES, PARKED).items():
+        yield _Leftover(
+            name=f"snapshot {ref}",
+            remove=partial(destroyer.delete_ref, ref, commit),
+            reason_to_keep=partial(_why_keep_snapshot, project, ref),
+        )
+
+
+def _why_keep_snapshot(project: Project, ref: str) -> str:
+    if user := project.require_repo().checkout.using(ref.removeprefix("refs/heads/")):
+        return f"it is checked out in {user.top}"
+    task = project.find_task(ref.rpartition("/")[2])
+    # A checkpoint is outdated by the finished work; a parked attempt may differ from it.
+    if ref.startswith(NOTES) and task and task.finished:
+        return ""
+    return "" if unmerged_work.is_snapshot_merged(project, ref) else "it has unmerged work"
+
+
+def _expired_trash(project: Project, destroyer: Destroyer) -> Iterator[_Leftover]:
+    repo, age = project.require_repo(), f"over {KEPT_DAYS} days old"
+    for folder in destroyer.trash.expired_folders():
+        yield _Leftover(f"trash {folder}, {age}", partial(shutil.rmtree, folder))
+    for ref in destroyer.trash.expired_refs(repo):
+        yield _Leftover(f"trash {ref}, {age}", partial(repo.run, "update-ref", "-d", ref))
+
+
+def _markers(project: Project) -> Iterator[_Leftover]:
+    """The remote's notes that a task is finished, once the default branch says so too."""
+    repo, name = project.require_repo(), project.manifest.claims_remote
+    finished = shared_claims.finished_elsewhere(project)
+    defaults = (project.manifest.default_branch or "HEAD", "main", "master") if finished else ()
+    if published := next(
+        filter(None, (repo.resolve(f"refs/remotes/{name}/{one}") for one in defaults)), None
+    ):
+        merged, shared = project.at(published), remote.last_fetched(project)
+        for id in finished:
+            if (task := merged.find_task(id)) and task.finished:
+                withdraw = partial(remote.swap, project, id, shared[id], None)
+                yield _Leftover(f"shared claim {id}", withdraw)

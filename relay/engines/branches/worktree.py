@@ -1,0 +1,143 @@
+"""A checkout of its own for a task, on the branch relay/T003."""
+
+from pathlib import Path
+
+from relay.documents.tasks import DROPPED, Task
+from relay.errors import GitError, Refused
+from relay.gate.snapshot import is_lendable
+from relay.state import layout
+from relay.state.edit import Edit
+from relay.state.layout import BRANCH
+from relay.state.project import Project
+from relay.testing.results import some
+from relay.workspace import scratch
+from relay.workspace.checkout import Checkout
+from relay.workspace.repo import Repo, open_repo
+from relay.workspace.submodules import clone_submodule, submodules_in
+
+
+def existing_worktree(project: Project, task: str) -> Path | None:
+    """The project's root in the task's worktree."""
+    if (checkout := project.checkout) is None:
+        return None
+    top = checkout.top_with_branch(BRANCH + task)
+    if top is None and (detached := detached_worktree(checkout, task)):
+        top = detached.top
+    return top / project.require_repo().prefix if top else None
+
+
+def detached_worktree(checkout: Checkout, task: str) -> Checkout | None:
+    """The worktree that relay made for a task, if its HEAD has since been detached."""
+    for worktree in checkout.linked_worktrees():
+        is_the_tasks = worktree.top == _usual_place(checkout, task)
+        if is_the_tasks and not worktree.branch and (worktree.top / ".git").exists():
+            return worktree
+    return None
+
+
+def _usual_place(checkout: Checkout, task: str) -> Path:
+    # Beside the checkout: inside it, test runners and linters would find a second copy of all.
+    return checkout.main_top.with_name(f"{checkout.main_top.name}.worktrees") / task
+
+
+def add_worktree(project: Project, task: str) -> Path:
+    """Make the task's worktree, still empty, or find it. Return the project's root in it."""
+    repo, branch = project.require_repo(), BRANCH + task
+    top = _usual_place(repo.checkout, task)
+    if (top / ".git").is_file():
+        # If the folder above both was renamed, each still points at the other's old path.
+        repo.attempt("worktree", "repair", str(top))
+    if found := existing_worktree(project, task):
+        return found
+    if repo.show("HEAD", layout.MANIFEST) is None:
+        raise Refused(
+            "A worktree holds only what is committed, and the manifest is not.",
+            "Run `relay onboard` to commit relay's files.",
+        )
+    if repo.resolve(f"refs/heads/{branch}"):
+        # With force, since git may remember a worktree whose folder was deleted.
+        repo.run("worktree", "add", "--quiet", "--no-checkout", "--force", str(top), branch)
+    else:
+        repo.run(
+            "worktree", "add", "--quiet", "--no-checkout", "--no-track", "-b", branch, str(top)
+        )
+    return top / repo.prefix
+
+
+def is_unfilled(root: Path) -> bool:
+    """Whether the worktree's files have yet to be checked out."""
+    return not (_repo_around(root).checkout.git_dir / "index").exists()
+
+
+def remove_unfilled(project: Project, root: Path) -> None:
+    """Take away a worktree whose checkout failed. Its branch stays, for the next claim."""
+    project.destroyer().remove_worktree(_repo_around(root).checkout)
+
+
+def furnish(project: Project, root: Path) -> list[str]:
+    """Fill a new worktree, and lend it the dependencies. Return notices."""
+    lender, repo = project.require_repo(), _repo_around(root)
+    if not is_unfilled(root):
+        mend_links(Project(root))
+        return []
+    destroyer = project.destroyer()
+    destroyer.fill_worktree(repo.checkout)
+    notices = [*destroyer.notices, *_add_submodules(lender, repo)]
+    scratch.lend(lender.checkout.top, repo.checkout.top, _lendable(project))
+    if setup := project.manifest.gate.setup:
+        from relay.testing.environment import run_setup
+
+        if failed := run_setup(setup, root, root):
+            notices.append(f"gate.setup failed in the worktree: {failed.problem}.")
+    return notices
+
+
+def mend_links(worktree: Project) -> None:
+    """Links to the main checkout's dependencies break when its folder is renamed."""
+    checkout, main = worktree.require_repo().checkout, Project(worktree.main_root)
+    if main.repo:
+        scratch.mend_links(checkout.main_top, checkout.top, _lendable(main))
+
+
+def _lendable(project: Project) -> list[str]:
+    lender = project.require_repo()
+    ignored = filter(is_lendable, lender.status(ignored=True).ignored)
+    return [lender.prefix + path.rstrip("/") for path in (*ignored, *project.manifest.gate.link)]
+
+
+def _add_submodules(lender: Repo, repo: Repo) -> list[str]:
+    lacking = []
+    for path, commit in submodules_in(repo, "HEAD").items():
+        try:
+            if not clone_submodule(lender.checkout.top / path, repo.checkout.top / path, commit):
+                lacking.append(path)
+        except GitError:
+            lacking.append(path)
+    if not lacking:
+        return []
+    return [
+        f"The worktree lacks the submodule {some(lacking)}, which could not be copied from this "
+        "checkout. Run `git submodule update --init --recursive` there."
+    ]
+
+
+def bring_task(edit: Edit, source: Project, task: Task) -> None:
+    """Copy a task, and those it names, as they stand uncommitted in another checkout."""
+    tasks = edit.tasks
+    wanted, seen = [task], {task.id}
+    while wanted:
+        one = wanted.pop()
+        if one.id in tasks.by_id:
+            tasks = tasks.put(one) if one is task or one.mark == DROPPED else tasks
+        elif one.id not in edit.archived_tasks.by_id:
+            tasks = tasks.add([one])
+        earlier = [] if one.finished else [id for id in one.after if id not in seen]
+        seen.update(earlier)
+        wanted += filter(None, map(source.find_task, earlier))
+    edit.save(tasks)
+
+
+def _repo_around(root: Path) -> Repo:
+    repo = open_repo(root)
+    assert repo is not None
+    return repo

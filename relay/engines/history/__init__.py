@@ -1,0 +1,1 @@
+"""What the project remembers: search it, add a decision, archive it."""

@@ -1,0 +1,1 @@
+"""Show or check a project without changing it."""

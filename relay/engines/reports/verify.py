@@ -1,0 +1,98 @@
+"""Check the rules, and on request run the gate without committing."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from relay.engines.result import Result
+from relay.errors import RelayError
+from relay.rules import RULES, Check, run_rules
+from relay.rules.finding import Subject
+from relay.state.project import Project, Root, find_root, open_project
+
+if TYPE_CHECKING:
+    from relay.engines.reports.gate_report import Trial
+    from relay.state.waiting import Waiting
+
+
+@dataclass(frozen=True)
+class Verification(Result):
+    """`prefix` is the project's path within its repository, which annotations need."""
+
+    checks: tuple[Check, ...]
+    gate: "Trial | None" = None
+    prefix: str = ""
+
+
+@dataclass(frozen=True)
+class RuleView:
+    id: str
+    level: str
+    holds_when: str
+
+
+@dataclass(frozen=True)
+class RuleListing(Result):
+    rules: tuple[RuleView, ...]
+
+
+def verify(
+    root: Root,
+    *,
+    fast: bool = False,
+    gate: bool = False,
+    base: str | None = None,
+    strict: bool = False,
+    model: str | None = None,
+    session: str | None = None,
+    waiting: "Waiting | None" = None,
+) -> Verification:
+    """With `base`, judge all that has happened since that commit, as CI does."""
+    project = open_project(root)
+    start = None if base is None else _fork_point(project, base)
+    changed = None
+    if start and project.repo:
+        changed = tuple(project.repo.fields("diff", "--name-only", "--relative", "-z", start))
+    checks = tuple(run_rules(Subject(project, changed=changed), fast=fast))
+    result = Verification(checks, prefix=project.repo.prefix if project.repo else "")
+    if gate:
+        from relay.engines.reports.gate_report import try_branch, try_session
+
+        trial = (
+            try_branch(project, start, waiting)
+            if start
+            else try_session(project, model, session, waiting)
+        )
+        result = replace(result, gate=trial)
+    return _with_status(result, strict)
+
+
+def list_rules(root: Root) -> RuleListing:
+    """The rules, at the levels that the project sets if there is a project."""
+    levels = open_project(root).manifest.rules if find_root(root) else {}
+    views = (RuleView(rule.id, levels.get(rule.id, rule.level), rule.holds_when) for rule in RULES)
+    return RuleListing(tuple(views))
+
+
+def _with_status(result: Verification, strict: bool) -> Verification:
+    errors = [check for check in result.checks if check.result == "error"]
+    if result.gate and (failure := result.gate.failure):
+        return replace(result, status="red", message="; ".join(failure.reasons), fix=failure.fix)
+    if errors:
+        message = "; ".join(f"{check.id} {check.detail}" for check in errors)
+        return replace(result, status="red", message=message, fix=errors[0].fix)
+    if strict and result.gate and result.gate.holds:
+        message = "; ".join(hold.reason for hold in result.gate.holds)
+        return replace(result, status="held", message=message, fix="Have a person review this.")
+    return result
+
+
+def _fork_point(project: Project, base: str) -> str:
+    repo = project.require_repo()
+    # For a branch's first push, GitHub gives a base of all zeros.
+    commit = repo.resolve(base if base.strip("0") else "HEAD")
+    if commit is None:
+        raise RelayError(
+            f"This clone has no commit {base[:80]!r}.",
+            "Fetch it. In GitHub Actions, give actions/checkout `fetch-depth: 0`.",
+        )
+    return repo.ask("merge-base", commit, "HEAD") or commit

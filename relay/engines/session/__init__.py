@@ -1,0 +1,1 @@
+"""From the briefing to the handoff: start, note, end, park and approve."""

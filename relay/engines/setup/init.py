@@ -1,0 +1,88 @@
+"""Start a new project from a preset."""
+
+from pathlib import Path
+
+from relay.documents import json_text
+from relay.engines import arguments
+from relay.engines.setup import install
+from relay.engines.setup.install import SetUp
+from relay.errors import Refused, RelayError
+from relay.projection import presets, scaffold
+from relay.projection.scaffold import Piece
+from relay.state import layout, survey
+from relay.state.project import Project, Root
+from relay.testing.suites import detect
+from relay.workspace import transaction
+from relay.workspace.git import Git, git_is_installed
+from relay.workspace.repo import open_repo
+
+# What git, editors and coding tools leave in a folder that holds no work yet.
+_NOT_WORK = {".git", ".DS_Store", ".vscode", ".idea", ".mcp.json", "opencode.json", ".relay"}
+_NOT_WORK |= {".claude", ".codex", ".cursor", ".gemini", ".agents"}
+
+
+def init(
+    root: Root,
+    *,
+    name: str = "",
+    preset: str = "python",
+    lang: str = "en",
+    docs: bool = False,
+    force: bool = False,
+) -> SetUp:
+    """With `force`, go ahead in a folder that holds work. No file of the user's is replaced."""
+    folder = Path(root or ".").expanduser().resolve()
+    name = " ".join(arguments.text("The name", name or folder.name).split())
+    arguments.choice("The language", lang, ("en", "zh"))
+    from_preset, notices = presets.preset_pieces(presets.find_preset(preset), name)
+    transaction.recover(Project(folder).scope)
+    _require_no_work(folder, force)
+    folder.mkdir(parents=True, exist_ok=True)
+    if git_is_installed():
+        _make_repository(folder)
+
+    project = Project(folder)
+    contents = {one.path: one.applied_to(project.raw(one.path)) for one in from_preset}
+    draft = project.overlaid(contents)
+    files = sorted({*contents, *survey.project_files(project)})
+    values = install.first_manifest(name, lang, files, detect(draft, files))
+    values = {
+        **values,
+        **draft.manifest.raw,
+        "projectName": name,
+        "onboardedAt": values["onboardedAt"],
+    }
+    text = project.text(layout.MANIFEST) or f"{json_text.dumps(values)}\n"
+    draft = draft.overlaid({layout.MANIFEST: text.encode()})
+
+    languages = survey.languages(files)
+    own, skipped = scaffold.scaffold(draft, languages, workflow=True, gate_in_ci=True)
+    own += [
+        Piece(layout.MANIFEST, lambda old: text),
+        *(scaffold.phase_folders(draft) if docs else ()),
+    ]
+    notices += [*skipped, *install.missing_source_notice(draft)]
+    result = SetUp(str(folder), languages=tuple(languages), notices=tuple(notices))
+    return install.install(project, presets.on_top_of(from_preset, own), f"Start {name}", result)
+
+
+def _require_no_work(folder: Path, force: bool) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise RelayError(f"{folder} is a file.", "Name a new or empty folder.")
+    found = sorted(path.name for path in folder.glob("*") if path.name not in _NOT_WORK)
+    if found and not force:
+        example = layout.START if layout.START in found else found[0]
+        raise Refused(
+            f"{folder} already holds work, such as {example}.",
+            "Run `relay onboard` there, which keeps it all; or name a new folder.",
+        )
+
+
+def _make_repository(folder: Path) -> None:
+    around = open_repo(folder)
+    if around and (around.checkout.top == folder or not around.is_ignored(".")):
+        return
+    git = Git(folder)
+    git.run(
+        "init", "--quiet", f"--initial-branch={git.ask('config', 'init.defaultBranch') or 'main'}"
+    )

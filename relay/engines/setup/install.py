@@ -1,0 +1,170 @@
+"""What `init` and `onboard` share: a first manifest, and putting the pieces in place."""
+
+import json
+import re
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime, timezone
+from typing import Any
+
+from relay import secrets
+from relay.documents import manifest
+from relay.documents.manifest import Suite
+from relay.engines.branches.merge_driver import register_driver
+from relay.engines.result import Result
+from relay.errors import CommitFailed, Refused
+from relay.gate.checks.settings import remember_written
+from relay.projection.scaffold import Piece
+from relay.rules.top_level import not_allowed
+from relay.state import history, layout, survey
+from relay.state.edit import Edit, editing
+from relay.state.project import Project
+from relay.workspace.commit import Commit, put_contents
+from relay.workspace.repo import Repo
+
+
+@dataclass(frozen=True)
+class SuiteView:
+    """`problem` says why its tests cannot be listed, if they cannot."""
+
+    name: str
+    command: str
+    runner: str
+    tests: str
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class SetUp(Result):
+    root: str
+    created: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
+    backups: tuple[str, ...] = ()
+    commit: str | None = None
+    languages: tuple[str, ...] = ()
+    suites: tuple[SuiteView, ...] = ()
+    dry_run: bool = False
+
+
+def first_manifest(
+    name: str, language: str, files: list[str], suites: list[Suite]
+) -> dict[str, Any]:
+    values = {
+        "version": manifest.VERSION,
+        "projectName": name,
+        "language": language,
+        "onboardedAt": f"{datetime.now(timezone.utc):%Y-%m-%dT%H:%M:%SZ}",
+        "installFrom": install_source(),
+        "allowedTopLevel": ["src", *map(_as_glob, not_allowed(survey.top_level(files)))],
+        "codeRoots": survey.code_roots(files) or ["src", "lib", "app"],
+        "docsRoots": survey.docs_roots(files) or ["docs"],
+        "gate": {"suites": [*map(suite_as_json, suites)]} if suites else None,
+    }
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def suite_as_json(suite: Suite) -> dict[str, Any]:
+    plain = asdict(Suite("", (), ""))
+    return {key: value for key, value in asdict(suite).items() if value != plain[key]}
+
+
+def install_source() -> str:
+    """The git URL that this relay was installed from, without credentials; or nothing."""
+    from importlib import metadata
+
+    try:
+        origin = json.loads(
+            metadata.distribution("relay-protocol").read_text("direct_url.json") or ""
+        )
+    except (metadata.PackageNotFoundError, ValueError):
+        return ""
+    if origin.get("vcs_info", {}).get("vcs") != "git" or origin["url"].startswith("file:"):
+        return ""  # A path means nothing on another machine.
+    url = secrets.without_password(origin["url"])
+    revision = origin["vcs_info"].get("requested_revision")
+    return f"git+{url}@{revision}" if revision else f"git+{url}"
+
+
+def install(project: Project, pieces: list[Piece], subject: str | None, result: SetUp) -> SetUp:
+    """Write the pieces and, given a subject, commit them without any of the user's changes."""
+    is_first = project.raw(layout.MANIFEST) is None
+    if result.dry_run:
+        return _write(Edit(project.root), pieces, result)
+    with editing(project) as edit:
+        result = _write(edit, pieces, result)
+        if (repo := edit.repo) is None:
+            return _noting(result, f"Nothing was committed: {edit.why_no_git}.")
+        register_driver(repo)
+        if subject is None:
+            return _noting(result, "Nothing was committed, as asked.")
+        contents, staged = _committable(edit, repo, pieces)
+        if not contents:
+            return result
+        gate = history.SETUP if is_first or layout.VERIFY in contents else history.SKIPPED
+        executables = tuple(piece.path for piece in pieces if piece.executable)
+        message = f"{subject}\n\nRelay-Gate: {gate}\n"
+        try:
+            repo.require_writable()
+            made = edit.apply(Commit(repo, message, contents=contents, executables=executables))
+        except (CommitFailed, Refused) as error:
+            message = f"The files are written, but not committed. {error.message}"
+            fix = f"{error.fix} (`relay onboard` makes the commit.)"
+            return replace(result, status="uncommitted", message=message, fix=fix)
+        put_contents(repo, staged, executables)
+    return replace(result, commit=made)
+
+
+def _write(edit: Edit, pieces: list[Piece], result: SetUp) -> SetUp:
+    created, changed, backups, written = [], [], [], {}
+    for piece in pieces:
+        old = edit.raw(piece.path)
+        if (new := piece.applied_to(old)) == old:
+            continue
+        edit.write_bytes(piece.path, new, 0o755 if piece.executable else None)
+        written[piece.path] = new
+        if old is None:
+            created.append(piece.path)
+        else:
+            changed.append(piece.path)
+            backups.append(edit.back_up(piece.path))
+    if written:
+        remember_written(
+            edit, {path: new for path, new in written.items() if layout.is_setting(path)}
+        )
+    return replace(result, created=(*created,), changed=(*changed,), backups=(*backups,))
+
+
+def _committable(
+    before: Project, repo: Repo, pieces: list[Piece]
+) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """Each piece applied to the committed version of its file, and to a staged version."""
+    contents, staged = {}, {}
+    for piece in pieces:
+        committed, own = repo.show("HEAD", piece.path), before.raw(piece.path)
+        new = piece.applied_to(committed)
+        is_the_users = piece.only_creates and own not in (None, new)
+        if new == committed or is_the_users or before.inside(piece.path) != piece.path:
+            continue
+        is_entry_file = piece.path in before.manifest.entry_files
+        if is_entry_file and repo.is_ignored(piece.path):
+            continue
+        contents[piece.path] = new
+        if (indexed := repo.show("", piece.path)) not in (None, committed):
+            staged[piece.path] = piece.applied_to(indexed)
+    return contents, staged
+
+
+def missing_source_notice(project: Project) -> list[str]:
+    if project.manifest.install_from:
+        return []
+    return [
+        f"CI does not know where to get relay: set installFrom in {layout.MANIFEST} to its git "
+        'URL, such as "git+https://example.com/relay.git".'
+    ]
+
+
+def _noting(result: SetUp, notice: str) -> SetUp:
+    return replace(result, notices=(*result.notices, notice))
+
+
+def _as_glob(name: str) -> str:
+    return re.sub(r"[\ud800-\udfff]", "?", name)

@@ -1,0 +1,1 @@
+"""The queue: add, edit, list, import and claim tasks."""

@@ -1,0 +1,150 @@
+"""Add, edit and drop tasks."""
+
+from collections.abc import Sequence
+
+from relay.documents.acceptance import Acceptance
+from relay.documents.log import Entry
+from relay.documents.markdown import today
+from relay.documents.tasks import DROPPED, OPEN, PRIORITIES, Task
+from relay.engines import arguments
+from relay.engines.tasks.views import TaskResult, TaskView
+from relay.errors import Refused, RelayError
+from relay.state.caller import Caller
+from relay.state.claims import remove_claim
+from relay.state.edit import Edit, editing
+from relay.state.ids import allocate_ids
+from relay.state.project import Project, Root, open_project
+from relay.state.queue import Queue
+
+
+def add_task(
+    root: Root,
+    title: str,
+    *,
+    acceptance: str = "",
+    notes: str = "",
+    after: Sequence[str] = (),
+    priority: str = "normal",
+    local: bool = False,
+) -> TaskResult:
+    title = arguments.text("The title", title, required=True)
+    with editing(open_project(root)) as edit:
+        fields = _fields(edit, acceptance=acceptance, notes=notes, after=after, priority=priority)
+        task = Task.new(allocate_ids(edit, local=local)[0], title).with_fields(
+            fields, edit.tasks.language
+        )
+        edit.save(edit.tasks.add([task]))
+    return TaskResult(
+        TaskView.of(task, Queue(edit), is_new=True), "added", notices=_doubts(edit, task)
+    )
+
+
+def edit_task(
+    root: Root,
+    task: str,
+    *,
+    title: str | None = None,
+    acceptance: str | None = None,
+    notes: str | None = None,
+    after: Sequence[str] | None = None,
+    priority: str | None = None,
+    blocked: str | None = None,
+    reopen: bool = False,
+    model: str | None = None,
+) -> TaskResult:
+    """Change the given parts of a task. An empty value removes that part."""
+    with editing(open_project(root)) as edit:
+        old = _editable(edit, task)
+        fields = _fields(
+            edit,
+            acceptance=acceptance,
+            notes=notes,
+            after=after,
+            priority=priority,
+            blocked=blocked,
+        )
+        if not fields and title is None and not reopen:
+            raise RelayError("Nothing to change.", "Give a part to set, such as --acceptance.")
+        new = old.with_fields(fields, edit.tasks.language)
+        if title is not None:
+            new = new.with_title(arguments.text("The title", title, required=True))
+        if reopen:
+            new = new.with_mark(OPEN)
+            _log_reopening(edit, new, Caller(edit, model))
+        tasks = edit.tasks.put(new)
+        if after and old.id in (cycle := tasks.cycle()):
+            raise Refused(f"That makes a circle: {' → '.join(cycle)}.", "Leave one of them out.")
+        edit.save(tasks)
+    notices = _doubts(edit, new)
+    if old.acceptance not in ("", new.acceptance) and old.id in Queue(edit).claims:
+        notices += (f"{old.id} is claimed, so finishing it will now need a person's approval.",)
+    return TaskResult(TaskView.of(new, Queue(edit)), "edited", notices=notices)
+
+
+def drop_task(
+    root: Root, task: str, *, model: str | None = None, session: str | None = None
+) -> TaskResult:
+    with editing(open_project(root)) as edit:
+        old = _editable(edit, task)
+        if old.finished and old.mark != DROPPED:
+            raise Refused(
+                f"{old.id} is done.", f"To undo that, `relay task edit {old.id} --reopen`."
+            )
+        Queue(edit).require_not_held_by_others(old.id, Caller(edit, model, session))
+        new = old if old.finished else old.with_mark(DROPPED, today())
+        edit.save(edit.tasks.put(new))
+        remove_claim(edit, old.id)
+    notices = []
+    if (acceptance := Acceptance.parse(old.acceptance)).selector:
+        notices.append(
+            f"The gate no longer tolerates {acceptance.selector} being red. If it is, mend or "
+            "remove it; removing a committed test needs a person's approval."
+        )
+    return TaskResult(TaskView.of(new, Queue(edit)), "dropped", notices=tuple(notices))
+
+
+def _editable(edit: Edit, name: str) -> Task:
+    if (task := edit.task(name)).id not in edit.tasks.by_id:
+        raise Refused(f"{task.id} is finished and archived.", "Add a new task for further work.")
+    return task
+
+
+def _fields(
+    project: Project,
+    *,
+    acceptance: str | None,
+    after: Sequence[str] | None,
+    priority: str | None,
+    notes: str | None,
+    blocked: str | None = None,
+) -> dict[str, str]:
+    if priority is not None:
+        priority = arguments.choice("The priority", priority, PRIORITIES).replace("normal", "")
+    names = [name for one in after or () for name in one.replace(",", " ").split()]
+    earlier = ", ".join(dict.fromkeys(project.task(name).id for name in names))
+    given = {
+        "Acceptance": acceptance,
+        "After": None if after is None else earlier,
+        "Priority": priority,
+        "Notes": notes,
+        "Blocked": blocked,
+    }
+    return {label: arguments.text(label, text) for label, text in given.items() if text is not None}
+
+
+def _log_reopening(edit: Edit, task: Task, caller: Caller) -> None:
+    # Otherwise the log's last word on the task would be "done".
+    newest = next((entry for entry in edit.entries if entry.task == task.id), None)
+    if newest and newest.outcome == "done":
+        fields = [("Summary", "Reopened")]
+        edit.save(edit.log.add([Entry.new(caller.model, task.id, "", fields, edit.log.language)]))
+
+
+def _doubts(project: Project, task: Task) -> tuple[str, ...]:
+    acceptance = Acceptance.parse(task.acceptance, project.manifest.acceptance_commands)
+    if " " in acceptance.path and not (project.root / acceptance.path[:250]).exists():
+        return (
+            f"{acceptance.path[:80]!r} is no file. If it is a command, relay runs it only once "
+            "acceptance.commands in the manifest lists it.",
+        )
+    return ()
