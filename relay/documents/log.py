@@ -11,6 +11,9 @@ from relay.documents.markdown import SPACE, now, parse_time
 from relay.documents.records import Record, Records, bullets
 from relay.documents.tasks import task_id
 
+# The summary of the entry that `task edit --reopen` writes.
+REOPENED = "Reopened"
+
 _HEADER = re.compile(
     rf"##{SPACE}([^|｜\n]*)[|｜]\s?model ?[=:：]([^|｜\n]*)[|｜]\s?task ?[=:：]\s?"
     r"(?:[Tt](\d{1,9}))?([^|｜\r\n]*)"
@@ -58,6 +61,11 @@ class Entry(Record):
     @property
     def summary(self) -> str:
         return self.value("summary")
+
+    @property
+    def is_reopening(self) -> bool:
+        """Whether it only records that a task was reopened, and so stands for no session."""
+        return not self.outcome and self.summary == REOPENED
 
     @property
     def has_receipt(self) -> bool:

@@ -8,7 +8,8 @@ from relay.documents.manifest import Manifest
 from relay.errors import GitError, RelayError
 from relay.state import history, layout
 from relay.state.project import Project
-from relay.state.work import Work
+from relay.state.run_records import Work
+from relay.state.view import ProjectView
 from relay.workspace.repo import Change, Repo, Revision
 from relay.workspace.stage import Stage, store_commit
 
@@ -28,7 +29,7 @@ class Baseline:
     snapshot_tree: str
 
     @cached_property
-    def project(self) -> Project:
+    def project(self) -> ProjectView:
         return Project(self.stage.root).at(self.commit, self.stage)
 
     @cached_property

@@ -59,4 +59,4 @@ def _recorded(case: Case) -> dict[str, str]:
 
 
 def _path(case: Case, code_tree: str) -> Path:
-    return case.project.run_dir / "census" / f"{code_tree}.json"
+    return case.project.run_state.green_results(code_tree).path

@@ -17,7 +17,7 @@ from relay.testing.results import SuiteResult
 def broken_rules(case: Case) -> Failure | None:
     """Errors of the rules, unless they concern only files that this session did not change."""
     changed = tuple(case.baseline.changed) if case.baseline else None
-    subject = Subject(case.project, tuple(case.snapshot.files), changed)
+    subject = Subject(case.project, case.project, tuple(case.snapshot.files), changed)
     # The slow rules only warn by default, and a warning cannot stop a handoff.
     strict = any(case.project.manifest.rules.get(id) == "error" for id in ("R5", "R6", "R8"))
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from relay.documents.globs import is_under, matcher
 from relay.state import layout, survey
 from relay.state.project import Project
-from relay.state.work import Work
+from relay.state.run_records import Work
 from relay.testing import created_files
 from relay.testing.file_kinds import SETTINGS, SUPPORT, Protection, is_in_a_dependency
 from relay.workspace import files

@@ -12,7 +12,8 @@ from relay.gate.snapshot import Snapshot
 from relay.state.project import Project
 from relay.state.waiting import Waiting
 from relay.testing.job import Job, JobFolder, Order
-from relay.testing.results import SuiteResult, some
+from relay.testing.results import SuiteResult
+from relay.wording import first_few
 from relay.workspace import files, process, scratch
 
 REUSE_SECONDS = 30 * 60
@@ -37,7 +38,7 @@ class Bench:
         """Run the orders on the snapshot, or on another tree in a scratch checkout."""
         if not orders:
             return []
-        run_dir = files.ignored_folder(self.project.run_dir)
+        run_dir = self.project.run_state.create()
         # With the folder's inode, so that results copied from elsewhere are never taken for ours.
         key = files.digest(what, orders, self._conditions(tree), run_dir.stat().st_ino)
         folder = JobFolder(run_dir / "jobs" / key)
@@ -50,7 +51,7 @@ class Bench:
         if changed:
             self.forget()
             raise Refused(
-                f"The run is void: {some(changed)} changed while the tests ran.",
+                f"The run is void: {first_few(changed)} changed while the tests ran.",
                 "Repeat the command and leave the files alone meanwhile. If the tests themselves "
                 "change them, set gate.isolate in the manifest.",
             )
@@ -91,7 +92,7 @@ class Bench:
         for _ in range(3):
             folder.path.parent.mkdir(exist_ok=True)
             with FileLock(folder.path.parent / "lock"):
-                _sweep(self.project.run_dir, folder)
+                _sweep(self.project.run_state.folder, folder)
                 is_new = not folder.results_path.exists() and not folder.live_worker()
                 if is_new:
                     folder.write_job(self._prepare(orders, tree))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from relay.testing.results import some
+from relay.wording import first_few
 
 INHERITED, SELF_WRITTEN, UNCHECKED = "inherited", "self-written", "unchecked"
 
@@ -65,7 +65,7 @@ class Evidence:
             self.tree and f"tree {self.tree[:7]}",
             self.base and f"base {self.base[:7]}",
             *(
-                f"{label}: {some(names)}"
+                f"{label}: {first_few(names)}"
                 for label, names in (
                     ("exit code only", self.exit_code_only),
                     ("tolerated", self.tolerated),

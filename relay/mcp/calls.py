@@ -141,9 +141,7 @@ def _reply(result: Result, root: str) -> types.CallToolResult:
         found = find_root(root) if root else None
         root = str(found or root)
         if found and len(text) > TEXT_LIMIT - len(root) - 20:
-            path = (
-                files.ignored_folder(Project(found).run_dir) / "logs" / f"{files.digest(text)}.md"
-            )
+            path = Project(found).run_state.new_log(f"{files.digest(text)}.md")
             files.replace(path, text.encode())
             text = f"{text[:4000]}\n…\nThe whole text, {len(text):,} characters, is in {path}"
     footer = f"\nProject: {root}" if root else ""

@@ -9,7 +9,7 @@ from relay.documents.manifest import ENTRY_FILES
 from relay.documents.markdown import newline_of
 from relay.projection import templates
 from relay.state import layout
-from relay.state.project import Project
+from relay.state.view import ProjectView
 
 CODEX_CAP = 32768
 SHARED_RULES = f"{layout.TEMPLATES}/rules.md"
@@ -28,7 +28,7 @@ class Target:
     is_shared: bool = False
 
 
-def targets(project: Project) -> list[Target]:
+def targets(project: ProjectView) -> list[Target]:
     found: list[Target] = []
     for name in project.manifest.entry_files:
         target = _locate(project, name)
@@ -38,7 +38,7 @@ def targets(project: Project) -> list[Target]:
     return found
 
 
-def projection(project: Project, name: str, existing: str | None) -> EntryFile:
+def projection(project: ProjectView, name: str, existing: str | None) -> EntryFile:
     """The entry file as it should be, keeping all of the existing text that is the user's."""
     current = EntryFile.parse(existing or "")
     empty_region = user_region().replace("\n", newline_of(existing or ""))
@@ -54,7 +54,7 @@ def projection(project: Project, name: str, existing: str | None) -> EntryFile:
     return EntryFile.generate(generated, inputs.replace("\r\n", "\n"), kept or empty_region)
 
 
-def projected_text(project: Project, name: str, existing: str | None) -> str:
+def projected_text(project: ProjectView, name: str, existing: str | None) -> str:
     """The file's text after a sync. It is the existing text whenever that is good."""
     wanted, current = projection(project, name, existing), EntryFile.parse(existing or "")
     if existing and current and current.marker == wanted.marker and current.is_untouched:
@@ -62,9 +62,9 @@ def projected_text(project: Project, name: str, existing: str | None) -> str:
     return wanted.text(newline_of(existing or ""))
 
 
-def _locate(project: Project, name: str) -> Target:
-    path, is_link = name, (project.root / name).is_symlink()
-    if (project.root / name).is_dir():
+def _locate(project: ProjectView, name: str) -> Target:
+    path, is_link = name, project.tree.is_link(name)
+    if project.tree.is_folder(name):
         return Target(name, None, "is a folder")
     if not is_link and _LINK_TEXT.fullmatch(content := project.raw(name) or b""):
         path = posixpath.join(posixpath.dirname(name), content.decode(errors="replace"))
@@ -72,6 +72,6 @@ def _locate(project: Project, name: str) -> Target:
     if (real := project.inside(path)) is None:
         return Target(name, None, "is a link that leads outside the project")
     leads_to_sibling = real != name and real in project.manifest.entry_files
-    if is_link and not (project.root / real).is_file() and not leads_to_sibling:
+    if is_link and not project.tree.is_file(real) and not leads_to_sibling:
         return Target(name, None, "is a link that leads nowhere")
     return Target(name, real)

@@ -5,7 +5,7 @@ from typing import Any
 
 from relay.errors import RelayError
 from relay.state import layout
-from relay.state.project import Project
+from relay.state.view import ProjectView
 
 
 class BrokenTemplate(RelayError):
@@ -19,12 +19,12 @@ def data_folder(name: str) -> Path:
     return installed if installed.is_dir() else package.parent / name
 
 
-def override(project: Project, name: str) -> str | None:
+def override(project: ProjectView, name: str) -> str | None:
     folder = layout.TEMPLATES
     return project.text(f"{folder}/{name}.j2") or project.text(f"{folder}/{name}")
 
 
-def render(project: Project, name: str, **values: Any) -> str:
+def render(project: ProjectView, name: str, **values: Any) -> str:
     if source := override(project, name):
         return render_foreign(source, name, name=project.name, **values)
     return render_source(built_in(name, project.language), name, name=project.name, **values)

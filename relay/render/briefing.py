@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from relay.documents.log import Entry
     from relay.engines.session.relevant_history import Remembered
     from relay.engines.session.start import Briefing
-    from relay.state.work import Note
+    from relay.state.run_records import Note
 
 BOUNDS = {"emergency": 400, "minimal": 2000, "standard": 8000}
 _FULL = "`relay session start --level full`"

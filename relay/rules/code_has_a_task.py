@@ -16,7 +16,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     if not roots or not latest:
         raise CannotCheck("no commit has changed code yet")
     commit, onboarded = latest[0], project.manifest.onboarded_at
-    claimed = any(not claim.expired for claim in Queue(project).claims.values())
+    claimed = any(not claim.expired for claim in Queue(subject.require_checkout()).claims.values())
     if claimed or any(map(layout.is_bookkeeping, commit.paths)):
         return
     if repo.log("-1", f"{commit.id}..HEAD", "--", layout.LOG, layout.PENDING):

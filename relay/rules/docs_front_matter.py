@@ -17,7 +17,7 @@ def check(subject: Subject) -> Iterator[Finding]:
             continue
         *folders, name = path.split("/")[1:]
         exempt = name.upper().startswith("README") or {"templates", "archive"} & set(folders)
-        if exempt or ignored(path.removeprefix("docs/")) or not (project.root / path).is_file():
+        if exempt or ignored(path.removeprefix("docs/")) or not project.tree.is_file(path):
             continue
         try:
             values, _ = front_matter.split(project.text(path) or "", path)

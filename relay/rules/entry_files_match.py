@@ -5,7 +5,6 @@ from relay.documents.entry_file import EntryFile
 from relay.projection import entry_files
 from relay.projection.templates import BrokenTemplate
 from relay.rules.finding import Finding, Subject
-from relay.state.project import Project
 
 # Each template has its own limit, but a manifest can name any number of them.
 _MOST_SECONDS = 5
@@ -25,7 +24,7 @@ def check(subject: Subject) -> Iterator[Finding]:
             return
         if target.path:
             try:
-                yield from _compare(project, target.name, target.path)
+                yield from _compare(subject, target.name, target.path)
             except BrokenTemplate as error:
                 # As a finding, so that `status` and the briefing still work.
                 yield Finding(target.path, 1, error.message.rstrip("."), error.fix)
@@ -35,9 +34,10 @@ def check(subject: Subject) -> Iterator[Finding]:
             yield Finding(target.name, 1, target.skipped, fix, "warn")
 
 
-def _compare(project: Project, name: str, path: str) -> Iterator[Finding]:
+def _compare(subject: Subject, name: str, path: str) -> Iterator[Finding]:
+    project, checkout = subject.project, subject.checkout
     if (text := project.text(path)) is None:
-        ignored = project.repo and project.repo.is_ignored(path)
+        ignored = checkout and checkout.repo and checkout.repo.is_ignored(path)
         yield Finding(path, 1, "is missing", _SYNC, "warn" if ignored else "")
         return
     current, wanted = EntryFile.parse(text), entry_files.projection(project, name, text)

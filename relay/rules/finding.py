@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from relay.documents.globs import is_under
 from relay.state.project import Project
 from relay.state.survey import project_files
+from relay.state.view import ProjectView
 
 if TYPE_CHECKING:
     from relay.workspace.repo import Repo
@@ -32,22 +33,35 @@ class CannotCheck(Exception):
 
 @dataclass(frozen=True)
 class Subject:
-    """The project to check. The gate also says which files its snapshot holds and changes."""
+    """What the rules check. `project` may be a commit, so a rule reads files through it alone."""
 
-    project: Project
+    project: ProjectView
+    # The checkout that holds those files; None for a merge that is checked out nowhere.
+    checkout: Project | None
+    # The gate says which files it would commit, and which of them have changed.
     snapshot_files: tuple[str, ...] | None = None
     changed: tuple[str, ...] | None = None
+
+    @classmethod
+    def on_disk(cls, project: Project, changed: tuple[str, ...] | None = None) -> "Subject":
+        return cls(project=project, checkout=project, changed=changed)
 
     @cached_property
     def files(self) -> list[str]:
         if self.snapshot_files is None:
-            return project_files(self.project)
+            return project_files(self.require_checkout())
         return list(self.snapshot_files)
 
+    def require_checkout(self) -> Project:
+        if self.checkout is None:
+            raise CannotCheck("these files are not checked out")
+        return self.checkout
+
     def repo(self) -> "Repo":
-        if self.project.repo is None:
-            raise CannotCheck(self.project.why_no_git)
-        return self.project.repo
+        checkout = self.require_checkout()
+        if checkout.repo is None:
+            raise CannotCheck(checkout.why_no_git)
+        return checkout.repo
 
     def history(self) -> "Repo":
         if self.repo().is_shallow:

@@ -59,7 +59,7 @@ _FORMATTERS = (
 
 def check(subject: Subject) -> Iterator[Finding]:
     """The project's formatter passes on the changed files"""
-    project = subject.project
+    project = subject.require_checkout()  # A formatter needs real files.
     if not (used := [formatter for formatter in _FORMATTERS if formatter.is_used(project)]):
         raise CannotCheck("the project configures no formatter")
     changed = subject.repo().status().changed if subject.changed is None else subject.changed

@@ -7,7 +7,7 @@ from relay.state.history import diverging_sessions
 
 def check(subject: Subject) -> Iterator[Finding]:
     """The last three task sessions did not all end unfinished"""
-    if sessions := diverging_sessions(subject.project):
+    if sessions := diverging_sessions(subject.require_checkout()):
         tasks = ", ".join(dict.fromkeys(str(entry.task) for entry in sessions))
         yield Finding(
             layout.LOG,

@@ -5,7 +5,7 @@ from relay.documents.markdown import Markdown
 from relay.documents.tasks import PRIORITIES, Task
 from relay.rules.finding import Finding, Subject
 from relay.state import layout
-from relay.state.project import Project
+from relay.state.view import ProjectView
 
 _CONFLICT = re.compile(r"^<{7}(?: |\r?$)", re.MULTILINE)
 
@@ -27,7 +27,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         yield Finding(layout.MANIFEST, before.count("\n") + 1, f"unknown key {key}", fix, "warn")
 
 
-def _tasks(project: Project) -> Iterator[Finding]:
+def _tasks(project: ProjectView) -> Iterator[Finding]:
     tasks = project.tasks
 
     def at(task: Task, message: str, fix: str, level: str = "") -> Finding:
@@ -54,7 +54,7 @@ def _tasks(project: Project) -> Iterator[Finding]:
         yield Finding(layout.TASKS, tasks.line_at(offset), message, fix, "warn")
 
 
-def _log(project: Project) -> Iterator[Finding]:
+def _log(project: ProjectView) -> Iterator[Finding]:
     log, fix = project.log, "Write `## 2026-01-31 09:00 | model=NAME | task=T004 done`."
     for offset in log.near_misses():
         message = "looks like a log entry but is not read as one"

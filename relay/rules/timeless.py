@@ -5,7 +5,7 @@ from relay.documents.entry_file import EntryFile
 from relay.projection import entry_files
 from relay.rules.finding import Finding, Subject
 from relay.state import layout
-from relay.state.project import Project
+from relay.state.view import ProjectView
 
 _STALE = re.compile(r"\bTODO\b|(?i:\bin progress\b|\bnext week\b)|进行中|下周|待办[:：]")
 
@@ -18,11 +18,11 @@ def check(subject: Subject) -> Iterator[Finding]:
         if target.path and (entry := EntryFile.parse(text)):
             yield from _stale(project, target.path, text.removesuffix(entry.kept))
     found = list(_stale(project, layout.START, project.loose_text(layout.START)))
-    if found and not _start_predates_onboarding(project):
+    if found and not _start_predates_onboarding(subject):
         yield from found
 
 
-def _stale(project: Project, path: str, text: str) -> Iterator[Finding]:
+def _stale(project: ProjectView, path: str, text: str) -> Iterator[Finding]:
     # A project may well be called TODO.
     for number, line in enumerate(text.replace(project.name, "").split("\n"), 1):
         if word := _STALE.search(line):
@@ -30,11 +30,11 @@ def _stale(project: Project, path: str, text: str) -> Iterator[Finding]:
             yield Finding(path, number, f'"{word[0]}" will go stale', fix)
 
 
-def _start_predates_onboarding(project: Project) -> bool:
-    manifest = project.manifest
+def _start_predates_onboarding(subject: Subject) -> bool:
+    manifest, checkout = subject.project.manifest, subject.checkout
     if layout.START in manifest.files_before_onboarding:
         return True
-    if manifest.onboarded_at is None or project.repo is None:
+    if manifest.onboarded_at is None or checkout is None or checkout.repo is None:
         return False
-    added = project.repo.log("--diff-filter=A", "HEAD", "--", layout.START)
+    added = checkout.repo.log("--diff-filter=A", "HEAD", "--", layout.START)
     return bool(added) and added[-1].time < manifest.onboarded_at.timestamp()

@@ -1,4 +1,3 @@
-import os
 import re
 from collections.abc import Iterator, Sequence
 from fnmatch import translate
@@ -28,7 +27,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         raise CannotCheck("the manifest has no allowedTopLevel")
     allowed = (*manifest.allowed_top_level, *survey.top_level(manifest.entry_files))
     for name in not_allowed(survey.top_level(subject.files), allowed):
-        if os.path.lexists(subject.project.root / name):
+        if subject.project.tree.exists(name):
             fix = f"Move it, ignore it, or add it to allowedTopLevel in {layout.MANIFEST}."
             yield Finding(name, 1, "is not an allowed top-level entry", fix)
 

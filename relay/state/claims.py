@@ -77,11 +77,11 @@ def write_claim(edit: Edit, claim: Claim) -> None:
         "owns": claim.owns,
         "tool": claim.tool,
     }
-    edit.store(_path(edit, claim.task), state)
+    edit.put(_path(edit, claim.task), files.dump_state(state))
 
 
 def remove_claim(edit: Edit, task: str) -> None:
-    edit.store(_path(edit, task), None)
+    edit.put(_path(edit, task), None)
 
 
 def renew(project: Project, claim: Claim) -> None:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from relay.documents.decisions import Decisions
 from relay.documents.log import Log
@@ -14,12 +14,15 @@ from relay.errors import RelayError
 from relay.state import layout
 from relay.state.location import remember_home
 from relay.state.project import Project
+from relay.state.run_state import Record
 from relay.workspace import files, transaction
 from relay.workspace.journal import Write
 
 if TYPE_CHECKING:
     from relay.workspace.destroy import Destroyer
     from relay.workspace.transaction import Step
+
+T = TypeVar("T")
 
 
 class Edit(Project):
@@ -93,12 +96,15 @@ class Edit(Project):
         self._writes[self.root / backup] = Write(self.root / backup, None, self.raw(name), mode)
         return backup
 
-    def store(self, path: Path, state: object) -> None:
-        """Replace one of relay's own uncommitted JSON files; None deletes it."""
-        self.put(path, None if state is None else files.dump_state(state))
+    def store(self, record: Record[T], value: T) -> None:
+        """Replace a record of the run state, along with the other changes."""
+        self.put(record.path, record.encoded(value))
+
+    def forget(self, record: Record[Any]) -> None:
+        self.put(record.path, None)
 
     def put(self, path: Path, content: bytes | None, mode: int | None = None) -> None:
-        """The same for any file that is not the project's own, such as a git hook."""
+        """Replace a file that is not the project's own, such as a claim or a git hook."""
         self._writes[path] = Write(path, files.read_bytes(path), content, mode)
 
     def keep_replaced(self, destroyer: "Destroyer", names: Iterable[str]) -> None:

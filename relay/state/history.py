@@ -7,6 +7,7 @@ from relay.documents.log import Entry
 from relay.documents.markdown import parse_time
 from relay.documents.tasks import DONE, Task
 from relay.state.project import Project
+from relay.state.view import ProjectView
 from relay.workspace import files
 
 if TYPE_CHECKING:
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 # The values of a commit's Relay-Gate trailer.
 PASSED, APPROVED, SKIPPED, SETUP = "passed", "approved", "skipped", "setup"
 IMPORTED = "imported"
-DIVERGENCE_APPROVAL = "divergence-approved.json"
 
 
 def last_commit_with_gate(repo: "Repo", *values: str) -> "Revision | None":
@@ -26,14 +26,15 @@ def last_commit_with_gate(repo: "Repo", *values: str) -> "Revision | None":
 
 def diverging_sessions(project: Project) -> list[Entry]:
     """The last three task sessions, if all ended unfinished and no person has looked since."""
-    last = list(islice((entry for log in project.logs for entry in log.lazily() if entry.task), 3))
+    entries = (entry for log in project.logs for entry in log.lazily())
+    last = list(islice((entry for entry in entries if entry.task and not entry.is_reopening), 3))
     if len(last) < 3 or any(entry.outcome == "done" for entry in last):
         return []
-    approved = files.load_state(project.run_dir / DIVERGENCE_APPROVAL)
+    approved = project.run_state.divergence_approved.read()
     return [] if approved in [files.digest(entry.identity) for entry in last] else last
 
 
-def done_without_receipt(project: Project) -> list[Task]:
+def done_without_receipt(project: ProjectView) -> list[Task]:
     """Tasks ticked since onboarding for which no log entry carries the gate's evidence."""
     manifest = project.manifest
     vouched = {e.task for e in project.entries if e.outcome == "done" and e.has_receipt}

@@ -9,6 +9,7 @@ from relay.documents.tasks import TaskList, task_id
 from relay.errors import Refused
 from relay.state import layout, remote
 from relay.state.edit import Edit
+from relay.state.run_records import IdCounter
 from relay.workspace import files
 
 if TYPE_CHECKING:
@@ -22,21 +23,20 @@ def allocate_ids(edit: Edit, count: int = 1, *, local: bool | None = False) -> l
 
     With `local` None, a remote that cannot be reached is done without: `sync` mends a collision.
     """
-    path = edit.run_dir / "ids.json"
-    state = files.load_state(path) or {"last": 0, "refs": "", "scanned": []}
+    counter = edit.run_state.ids.read() or IdCounter()
     documents: tuple[TaskList | Log, ...] = (edit.tasks, edit.archived_tasks, *edit.logs)
     numbers = [document.highest_task_number for document in documents]
     refs = _refs_fingerprint(edit.checkout.common_dir) if edit.checkout else ""
-    if refs != state["refs"] and edit.repo:
+    if refs != counter.refs and edit.repo:
         blobs = _task_blobs(edit.repo)
-        texts = map(files.decode_loosely, edit.repo.blobs(sorted(blobs - set(state["scanned"]))))
+        texts = map(files.decode_loosely, edit.repo.blobs(sorted(blobs - set(counter.scanned))))
         numbers += [TaskList(text).highest_task_number for text in texts]
-        state.update(refs=refs, scanned=sorted(blobs))
-    last = max([*numbers, state["last"]])
+        counter = counter._replace(refs=refs, scanned=tuple(sorted(blobs)))
+    last = max([*numbers, counter.last])
     if edit.manifest.claims_remote and not local:
         with suppress(*([remote.RemoteRefused] if local is None else [])):
             last = _reserve(edit, last, count)
-    edit.store(path, {**state, "last": last + count})
+    edit.store(edit.run_state.ids, counter._replace(last=last + count))
     return [task_id(last + step) for step in range(1, count + 1)]
 
 

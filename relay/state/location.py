@@ -7,14 +7,11 @@ import os
 from pathlib import Path
 
 from relay.state.project import Project
-from relay.workspace import files
-
-_HOME = "home.json"
 
 
 def remember_home(project: Project) -> None:
-    if not (project.run_dir / _HOME).exists():
-        files.store_state(project.run_dir / _HOME, str(project.main_root))
+    if not project.run_state.home.exists():
+        project.run_state.home.write(str(project.main_root))
 
 
 def as_stored(project: Project, folder: str) -> str:
@@ -28,8 +25,7 @@ def as_now(project: Project, stored: str) -> str:
 
 
 def _home(project: Project) -> str:
-    home = files.load_state(project.run_dir / _HOME)
-    return home if isinstance(home, str) else str(project.main_root)
+    return project.run_state.home.read() or str(project.main_root)
 
 
 def _rebased(folder: str, old: str, new: str) -> str:

@@ -12,13 +12,11 @@ from relay.state.caller import Caller
 from relay.state.claims import Claim, claim_from_mark, read_claims
 from relay.state.project import Project
 from relay.state.shared_claims import finished_elsewhere, remote_claims
-from relay.workspace import files
 
 if TYPE_CHECKING:
     from relay.state.edit import Edit
 
 STATUSES = ("open", "claimed", "blocked", "done", "dropped")
-_FINISHED = "finished.json"
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Queue:
             if task.mark == CLAIMED
             and task.id not in locks
             # Where this clone has worked on the task, the lock files are the truth.
-            and not project.work_path(task.id).exists()
+            and not project.run_state.work(task.id).exists()
             and task.id not in self.unmerged
         }
         # The remote has the last word, except on this clone's own claims.
@@ -134,10 +132,14 @@ def held_by_another(claim: Claim, caller: Caller) -> Refused:
 
 def finished_on(project: Project) -> dict[str, tuple[str, str]]:
     """For each task finished in this clone: the branch, and the base branch of its claim."""
-    return files.load_state(project.run_dir / _FINISHED) or {}
+    stored = project.run_state.finished.read() or {}
+    return {task: (names[0], names[1]) for task, names in stored.items() if len(names) == 2}
 
 
 def record_finished(edit: Edit, task: str, branches: tuple[str, str] | None) -> None:
-    others = {id: known for id, known in finished_on(edit).items() if id != task}
-    if branches or task in finished_on(edit):
-        edit.store(edit.run_dir / _FINISHED, others | ({task: branches} if branches else {}))
+    """With no `branches`, forget that it was."""
+    finished = edit.run_state.finished.read() or {}
+    if branches:
+        edit.store(edit.run_state.finished, {**finished, task: list(branches)})
+    elif finished.pop(task, None):
+        edit.store(edit.run_state.finished, finished)

@@ -5,19 +5,18 @@ file, so that commands which only read need neither the network nor git.
 """
 
 import json
-import math
 import os
 import re
 import time
-from typing import Any, NamedTuple
+from typing import Any
 
 from relay.errors import Refused
 from relay.state.project import Project
+from relay.state.run_records import SharedRef
 from relay.workspace import files
 
 LAST_ID = "last-id"
 _REFS, _MIRROR = "refs/relay/shared/", "refs/relay/mirror/"
-_MOST_SKEW_MINUTES = 5
 _SERVER = re.compile(r"(https?|ssh|git)://|([\w.-]+@)?[\w-][\w.-]+:(?!:|//)")
 
 
@@ -25,29 +24,10 @@ class RemoteRefused(Refused):
     """The remote cannot be reached, or will not take relay's refs."""
 
 
-class Shared(NamedTuple):
-    """One ref as last fetched. `seen` is when this clone first saw that value, by its own clock."""
-
-    commit: str
-    state: dict[str, Any]
-    seen: float
-
-    def number(self, key: str) -> float:
-        value = self.state.get(key)
-        return value if isinstance(value, int | float) and math.isfinite(value) else 0
-
-    @property
-    def renewed(self) -> float:
-        # A clock that runs behind gets some grace; one that runs ahead gains nothing.
-        grace = min(_MOST_SKEW_MINUTES, self.number("ttlMinutes")) * 60
-        return min(self.number("renewed") + grace, self.seen)
-
-
-def last_fetched(project: Project) -> dict[str, Shared]:
+def last_fetched(project: Project) -> dict[str, SharedRef]:
     if not project.manifest.claims_remote:
         return {}
-    stored = files.load_state(project.run_dir / "remote.json") or {}
-    return {name: Shared(**value) for name, value in stored.items()}
+    return project.run_state.shared_refs.read() or {}
 
 
 def address(project: Project) -> str:
@@ -69,7 +49,7 @@ def address(project: Project) -> str:
     )
 
 
-def fetch(project: Project) -> dict[str, Shared]:
+def fetch(project: Project) -> dict[str, SharedRef]:
     """One round trip: every claim, the last id, and the parked branches."""
     repo, name = project.require_repo(), address(project)
     known = last_fetched(project)
@@ -93,13 +73,13 @@ def fetch(project: Project) -> dict[str, Shared]:
     for ref, commit, subject in (f"{line} ".split(" ", 2) for line in listing.split("\n") if line):
         key = ref.removeprefix(mirror)
         same = key in known and known[key].commit == commit
-        shared[key] = known[key] if same else Shared(commit, _state(subject), time.time())
-    _remember(project, shared)
+        shared[key] = known[key] if same else SharedRef(commit, _state(subject), time.time())
+    project.run_state.shared_refs.write(shared)
     return shared
 
 
 def swap(
-    project: Project, name: str, expected: Shared | None, state: dict[str, Any] | None
+    project: Project, name: str, expected: SharedRef | None, state: dict[str, Any] | None
 ) -> bool:
     """Set a ref, or with no state delete it, unless someone else has changed it first."""
     from relay.workspace.stage import store_commit
@@ -116,7 +96,9 @@ def swap(
     said = repo.talk("push", *options, "--", address(project), f"{commit}:{ref}")
     if said is None:
         others = {key: value for key, value in last_fetched(project).items() if key != name}
-        _remember(project, others | ({name: Shared(commit, state, time.time())} if state else {}))
+        project.run_state.shared_refs.write(
+            others | ({name: SharedRef(commit, state, time.time())} if state else {})
+        )
         return True
     # Losing a race and being forbidden look alike, until one sees whether the ref has moved.
     current = fetch(project).get(name)
@@ -141,11 +123,6 @@ def _state(subject: str) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return state if isinstance(state, dict) else {}
-
-
-def _remember(project: Project, shared: dict[str, Shared]) -> None:
-    path = files.ignored_folder(project.run_dir) / "remote.json"
-    files.store_state(path, {name: value._asdict() for name, value in shared.items()})
 
 
 def _refused(project: Project, what: str, said: str) -> RemoteRefused:

@@ -7,7 +7,7 @@ from relay.state import remote
 from relay.state.claims import Claim
 from relay.state.project import Project
 from relay.state.remote import RemoteRefused
-from relay.workspace import files, transaction
+from relay.workspace import transaction
 
 ELSEWHERE = "another clone"
 
@@ -50,14 +50,14 @@ def publish(project: Project, claim: Claim) -> bool:
 def renew_if_due(project: Project, claim: Claim) -> None:
     shared = remote.last_fetched(project).get(claim.task)
     is_ours = shared and claim.session and shared.state.get("session") == claim.session
-    lease, tried = claim.ttl_minutes * 60, project.run_dir / "renewal-tried.json"
+    lease, tried = claim.ttl_minutes * 60, project.run_state.renewal_tried
     is_due = shared and is_ours and time.time() - shared.number("renewed") > lease / 4
     # A silent remote makes a command wait, and so must not be tried by every command.
-    if is_due and abs(time.time() - (files.load_state(tried) or 0)) > lease / 24:
+    if is_due and abs(time.time() - (tried.read() or 0)) > lease / 24:
         with transaction.locked(project.scope):
-            files.store_state(tried, time.time())
+            tried.write(time.time())
             publish(project, claim)
-            tried.unlink()
+            tried.delete()
 
 
 def refresh(project: Project) -> list[str]:

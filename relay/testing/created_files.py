@@ -1,8 +1,7 @@
 """Files that tests create in the working tree. They are nobody's work, and stay out of commits."""
 
-from pathlib import Path
-
 from relay.state.project import Project
+from relay.state.run_state import Record
 from relay.state.work import work_name
 from relay.testing.job import JobFolder
 from relay.workspace import files
@@ -18,14 +17,14 @@ def take_stock(project: Project, before: dict[str, str]) -> list[str]:
         status = stage.status()
     created = status.untracked - before.keys()
     now = {path: files.fingerprint(project.root / path) for path in {*status.changed, *before}}
-    files.store_state(_path(project), {path: now[path] for path in created})
+    _record(project).write({path: now[path] for path in created})
     changed = [path for path in now if path not in created and now[path] != before.get(path)]
     return sorted(path for path in changed if not project.is_document(path))
 
 
 def recorded(project: Project) -> dict[str, str]:
     """The fingerprint of each file that the last run created."""
-    return files.load_state(_path(project)) or {}
+    return _record(project).read() or {}
 
 
 def among(project: Project, untracked: frozenset[str]) -> set[str]:
@@ -35,12 +34,12 @@ def among(project: Project, untracked: frozenset[str]) -> set[str]:
         for path, fingerprint in recorded(project).items()
         if path in untracked and files.fingerprint(project.root / path) == fingerprint
     }
-    for folder in map(JobFolder, (project.run_dir / "jobs").glob("*/")):
+    for folder in map(JobFolder, project.run_state.jobs_folder.glob("*/")):
         job = folder.read_job() if folder.live_worker() else None
         if job and job.root == str(project.root):
             found |= untracked - job.dirty.keys()
     return found
 
 
-def _path(project: Project) -> Path:
-    return project.run_dir / "litter" / f"{work_name(project, None)}.json"
+def _record(project: Project) -> Record[dict[str, str]]:
+    return project.run_state.created_by_tests(work_name(project, None))

@@ -57,9 +57,3 @@ def outcomes(results: "list[SuiteResult]", *wanted: str) -> list[Outcome]:
     """The tests of several suites; with `wanted`, only those with such a result."""
     wanted = wanted or (PASSED, FAILED, SKIPPED)
     return [test for result in results for test in result.tests if test.result in wanted]
-
-
-def some(names: list[str], most: int = 5) -> str:
-    """A few names, and how many more there are."""
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(name[:200] for name in names[:most]) + more

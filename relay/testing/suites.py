@@ -3,15 +3,16 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from relay.documents.globs import is_under
 from relay.documents.manifest import Suite
-from relay.state.project import Project
 from relay.state.survey import TEST_FOLDERS
+from relay.state.view import ProjectView
 from relay.testing.file_kinds import is_in_a_dependency, is_test_file
 from relay.testing.frameworks import runner_for
+from relay.testing.results import Outcome
 
 _NOT_PROJECTS = {*TEST_FOLDERS, "examples", "example", "docs", "fixtures", "templates", "samples"}
 _PYTHON_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "manage.py")
@@ -25,7 +26,7 @@ _RUNNER_SIGNS = (
 )
 
 
-def suites_of(project: Project, files: Sequence[str]) -> tuple[Suite, ...]:
+def suites_of(project: ProjectView, files: Sequence[str]) -> tuple[Suite, ...]:
     """The manifest's suites, or else those detected. Each has a runner and its own name."""
     named = project.manifest.gate.suites
     found = detect(project, files) if named is None else named
@@ -37,7 +38,7 @@ def suites_of(project: Project, files: Sequence[str]) -> tuple[Suite, ...]:
     return tuple(suites.values())
 
 
-def detect(project: Project, files: Sequence[str]) -> list[Suite]:
+def detect(project: ProjectView, files: Sequence[str]) -> list[Suite]:
     own = [path for path in files if not is_in_a_dependency(path)]
     found = [*_python(project, own), *_node(project, own), *_compiled(own)]
     if not found and re.search(rb"(?m)^test\s*:", project.raw("Makefile") or b""):
@@ -49,7 +50,7 @@ def detect(project: Project, files: Sequence[str]) -> list[Suite]:
     ]
 
 
-def guess_runner(project: Project, command: Sequence[str], cwd: str = ".") -> str:
+def guess_runner(project: ProjectView, command: Sequence[str], cwd: str = ".") -> str:
     line = " ".join(command)
     if re.fullmatch(r"(npm|pnpm|yarn) (run )?test", line):
         # Arguments reach only the last command of a script.
@@ -65,7 +66,33 @@ def owns(suite: Suite, path: str) -> bool:
     return is_under(path, suite.cwd) and (is_folder or path.endswith(runner_for(suite).SUFFIXES))
 
 
-def _python(project: Project, files: list[str]) -> Iterator[Suite]:
+def can_select_files(suite: Suite) -> bool:
+    """Whether its framework can run some test files apart from the others."""
+    return runner_for(suite).SELECTS_FILES
+
+
+def new_files_affect_old_tests(suite: Suite) -> bool:
+    """Whether a new test file is built together with the old ones, and so can change them."""
+    return suite.runner == "go"
+
+
+def inline_test_inputs(suite: Suite, paths: Iterable[str]) -> list[str]:
+    """Those of some paths that can add or remove the suite's tests that lie in source files."""
+    if suite.runner != "cargo":
+        return []
+    return [path for path in paths if path.endswith((".rs", "Cargo.toml"))]
+
+
+def can_hold_inline_tests(path: str) -> bool:
+    return path.endswith(".rs")
+
+
+def defines_inline_test(source: bytes, test: Outcome) -> bool:
+    """Whether some version of the test's file has it. Only for a file that can hold such tests."""
+    return f"fn {test.name.rpartition('::')[2]}(".encode() in source
+
+
+def _python(project: ProjectView, files: list[str]) -> Iterator[Suite]:
     tests = [path for path in files if path.endswith(".py") and is_test_file(path)]
     folders = _outermost(_folders_with(files, *_PYTHON_MARKERS))
     if not any(is_under(path, folder) for path in tests for folder in folders):
@@ -83,7 +110,7 @@ def _python(project: Project, files: list[str]) -> Iterator[Suite]:
             yield Suite("python", ("pytest", "-o", "python_files=test*.py"), "pytest", folder)
 
 
-def _node(project: Project, files: list[str]) -> Iterator[Suite]:
+def _node(project: ProjectView, files: list[str]) -> Iterator[Suite]:
     locks = (("pnpm-lock.yaml", "pnpm"), ("pnpm-workspace.yaml", "pnpm"), ("yarn.lock", "yarn"))
     manager = next((tool for name, tool in locks if name in files), "npm")
     scripts = {one: package_script(project, one) for one in _folders_with(files, "package.json")}
@@ -104,7 +131,7 @@ def _compiled(files: list[str]) -> Iterator[Suite]:
         yield Suite("rust", ("cargo", "test", "--workspace"), "cargo", folder)
 
 
-def package_script(project: Project, folder: str) -> str:
+def package_script(project: ProjectView, folder: str) -> str:
     try:
         return str(json.loads(project.raw(_join(folder, "package.json")) or b"")["scripts"]["test"])
     except (ValueError, LookupError, TypeError):

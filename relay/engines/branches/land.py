@@ -18,7 +18,7 @@ from relay.state.layout import BRANCH
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import finished_on
 from relay.state.waiting import Waiting
-from relay.testing.results import some
+from relay.wording import first_few
 from relay.workspace import commit, files
 from relay.workspace.fast_forward import FastForward
 from relay.workspace.local_state import is_placeholder
@@ -45,7 +45,8 @@ def land(root: Root, task: str, *, waiting: Waiting | None = None) -> Landed:
     project = open_project(root)
     repo, result = project.require_repo(), _what_to_land(project, parse_id(task))
     # One at a time, or each landing would make all the others test again. Not the project's lock.
-    with FileLock(files.ignored_folder(project.run_dir) / "land.lock"):
+    project.run_state.create()
+    with FileLock(project.run_state.landing_lock):
         for _ in range(_ATTEMPTS):
             old, tip = (
                 repo.text("rev-parse", f"refs/heads/{one}") for one in (result.base, result.branch)
@@ -119,7 +120,8 @@ def _merged_tree(project: Project, stage: Stage, result: Landed, old: str, tip: 
     }
     if code := [path for path in dict.fromkeys(conflicts) if path not in merged]:
         raise Refused(
-            f"{result.branch} conflicts with {result.base} in {some(code)}. Nothing has changed.",
+            f"{result.branch} conflicts with {result.base} in {first_few(code)}. "
+            "Nothing has changed.",
             _how_to_mend(result),
         )
     stage.reset(tree)
@@ -132,7 +134,7 @@ def _judged(
 ) -> Landed:
     ignored = project.require_repo().status(ignored=True).ignored
     lendable = tuple(path.rstrip("/") for path in ignored if is_lendable(path))
-    merged = project.at(tree)
+    merged = Project(project.root, project.at(tree).tree)
     worktree = _worktree_of(stage, result)
     snapshot = Snapshot(
         merged, stage, old, tree, isolate=True, lendable=lendable, worktree=worktree
@@ -204,7 +206,8 @@ def _advance(project: Project, base: str, old: str, new: str) -> list[str] | Non
     notices = destroyer.notices
     if moved := [change.path for change in everywhere if change.new_mode == SUBMODULE]:
         notices.append(
-            f"It moves the submodule {some(moved)}: run `git submodule update --init --recursive`."
+            f"It moves the submodule {first_few(moved)}: "
+            "run `git submodule update --init --recursive`."
         )
     return notices
 

@@ -5,7 +5,8 @@ Each question is answered with the reason to keep the thing, or with nothing.
 
 from relay.state import layout
 from relay.state.project import Project
-from relay.testing.results import some
+from relay.state.view import ProjectView
+from relay.wording import first_few
 from relay.workspace import git
 from relay.workspace.checkout import Checkout
 from relay.workspace.repo import Repo
@@ -33,7 +34,7 @@ def in_worktree(main: Project, worktree: Checkout) -> str:
             if path in status.staged_only or not _is_ledger_file(main, path, prefix)
         ]
     if work := [*work, *status.dirty_submodules, *edited_submodules(repo)]:
-        return f"it has uncommitted work: {some(list(dict.fromkeys(work)))}"
+        return f"it has uncommitted work: {first_few(list(dict.fromkeys(work)))}"
     wanted = submodules_in(repo, "HEAD")
     for submodule, _, commit in commits_to_fetch(worktree.top, worktree.main_top, wanted):
         if submodule.text("rev-list", "-1", commit, "--not", "--remotes", "--"):
@@ -75,12 +76,12 @@ def _is_ledger_file(main: Project, path: str, prefix: str) -> bool:
     return path.startswith(prefix) and (main.is_mergeable(name) or layout.is_bookkeeping(name))
 
 
-def _has_all_lines(main: Project, before: Project, after: Project) -> bool:
+def _has_all_lines(main: ProjectView, before: ProjectView, after: ProjectView) -> bool:
     """Whether all that was added to the tasks, the log and the decisions is in `main` too."""
     return _ledger_lines(after) - _ledger_lines(before) <= _ledger_lines(main)
 
 
-def _ledger_lines(project: Project) -> set[str]:
+def _ledger_lines(project: ProjectView) -> set[str]:
     documents = (*project.ledger.documents, project.archived_tasks, *project.log_archives.values())
     return {line.strip() for document in documents for line in document.text.split("\n")}
 

@@ -9,7 +9,7 @@ from relay.state import layout
 from relay.state.edit import Edit
 from relay.state.layout import BRANCH
 from relay.state.project import Project
-from relay.testing.results import some
+from relay.wording import first_few
 from relay.workspace import scratch
 from relay.workspace.checkout import Checkout
 from relay.workspace.repo import Repo, open_repo
@@ -116,8 +116,8 @@ def _add_submodules(lender: Repo, repo: Repo) -> list[str]:
     if not lacking:
         return []
     return [
-        f"The worktree lacks the submodule {some(lacking)}, which could not be copied from this "
-        "checkout. Run `git submodule update --init --recursive` there."
+        f"The worktree lacks the submodule {first_few(lacking)}, which could not be copied from "
+        "this checkout. Run `git submodule update --init --recursive` there."
     ]
 
 

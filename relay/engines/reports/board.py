@@ -28,9 +28,11 @@ class Board(Result):
 
 def board(root: Root, *, output: str | None = None) -> Board:
     project = open_project(root)
-    path = (
-        Path(output).resolve() if output else files.ignored_folder(project.run_dir) / "board.html"
-    )
+    if output:
+        path = Path(output).resolve()
+    else:
+        project.run_state.create()
+        path = project.run_state.board_page
     existing = files.read_bytes(path)
     if existing and _SIGNATURE not in existing[:1000]:
         raise Refused(f"{path} exists and is not a board.", "Name another file with --output.")

@@ -74,7 +74,7 @@ def _manifest(project: Project) -> Iterator[Seen]:
 
 
 def _rules(project: Project) -> Iterator[Seen]:
-    failing = [check for check in run_rules(Subject(project), fast=True) if check.findings]
+    failing = [check for check in run_rules(Subject.on_disk(project), fast=True) if check.findings]
     yield from ((check.result, f"{check.id} {check.detail}", check.fix) for check in failing)
     if not failing:
         yield "pass", "the entry files are current, and the fast rules hold", ""

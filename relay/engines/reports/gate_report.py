@@ -19,8 +19,8 @@ from relay.state.caller import Caller
 from relay.state.history import IMPORTED
 from relay.state.project import Project
 from relay.state.queue import Queue
+from relay.state.run_records import Work
 from relay.state.waiting import Waiting
-from relay.state.work import Work
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,9 @@ def judge_branch(
         if entry.identity not in known and re.search(r"\| approved by [^|]*$", entry.receipt)
     }
     # A branch cannot choose how it is judged, unless a person has approved that.
-    settings = baseline.project if baseline.manifest and not approved else project
+    settings = project
+    if baseline.manifest and not approved:
+        settings = Project(project.root, baseline.project.tree)
     case = build_case(project, snapshot, baseline, finished, waiting, settings)
     if with_rules and (broken := broken_rules(case)):
         return Trial("", (), broken, ())

@@ -76,7 +76,7 @@ def status(root: Root) -> Status:
         tuple(TaskView.of(task, queue) for task in queue.ready[:_SHOWN]),
         len(queue.ready),
         tuple(map(Session.of, project.entries[:3])),
-        tuple(run_rules(Subject(project), fast=True)),
+        tuple(run_rules(Subject.on_disk(project), fast=True)),
         notices=tuple(notices),
     )
 

@@ -52,7 +52,7 @@ def verify(
     changed = None
     if start and project.repo:
         changed = tuple(project.repo.fields("diff", "--name-only", "--relative", "-z", start))
-    checks = tuple(run_rules(Subject(project, changed=changed), fast=fast))
+    checks = tuple(run_rules(Subject.on_disk(project, changed=changed), fast=fast))
     result = Verification(checks, prefix=project.repo.prefix if project.repo else "")
     if gate:
         from relay.engines.reports.gate_report import try_branch, try_session

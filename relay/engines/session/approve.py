@@ -12,11 +12,12 @@ from relay.errors import Refused
 from relay.state import history
 from relay.state.caller import person
 from relay.state.edit import editing
-from relay.state.held import Held, all_held
+from relay.state.held import all_held
 from relay.state.parked import restore_command
 from relay.state.project import Project, Root, open_project
+from relay.state.run_records import Held
 from relay.state.waiting import Waiting
-from relay.testing.results import some
+from relay.wording import first_few
 from relay.workspace import files
 from relay.workspace.repo import Repo
 
@@ -61,7 +62,7 @@ def find_held(project: Project, task: str | None) -> Held | None:
         # A session with no task has no name that a person could give.
         waiting = [held for held in here if held.task is None] or here
     if len(waiting) > 1:
-        names = some([held.name for held in waiting])
+        names = first_few([held.name for held in waiting])
         raise Refused(f"Several handoffs are held: {names}.", "Name the task to approve.")
     return next(iter(waiting), None)
 
@@ -99,7 +100,7 @@ def _apply_parked(repo: Repo, parked: str, paths: list[str]) -> None:
         is_gated = commit.trailer("Relay-Gate") in (history.PASSED, history.APPROVED)
         if not is_gated and (touched := sorted(set(commit.paths).intersection(paths))):
             raise Refused(
-                f"{commit.id[:7]} has changed {some(touched)} since, and you were not shown that.",
+                f"{commit.id[:7]} has changed {first_few(touched)} since, unseen by you.",
                 by_hand,
             )
     options = ("-p", "--binary", "--full-index", f"{parked}^", parked, "--", *paths)
@@ -117,7 +118,7 @@ def _approve_divergence(project: Project, confirm: Callable[[Review], bool]) -> 
     if not confirm(Review("Three sessions in a row ended unfinished. Let agents go on?", lines)):
         raise _declined()
     with editing(project) as edit:
-        edit.store(edit.run_dir / history.DIVERGENCE_APPROVAL, files.digest(sessions[0].identity))
+        edit.store(edit.run_state.divergence_approved, files.digest(sessions[0].identity))
     return Ended(outcome="approved", notices=("Agents may claim these tasks again.",))
 
 

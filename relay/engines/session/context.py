@@ -13,8 +13,9 @@ from relay.state.caller import Caller
 from relay.state.claims import Claim
 from relay.state.project import Project
 from relay.state.queue import Queue
+from relay.state.run_records import Work
 from relay.state.shared_claims import ELSEWHERE
-from relay.state.work import Work, read_work, work_name
+from relay.state.work import read_work, work_name
 
 
 @dataclass(frozen=True)

@@ -19,13 +19,13 @@ from relay.gate.pipeline import broken_rules, judge_tests
 from relay.state import history, layout, shared_claims
 from relay.state.caller import Caller
 from relay.state.edit import editing
-from relay.state.held import forget_held
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import record_finished
 from relay.state.survey import is_source
 from relay.state.waiting import Waiting
 from relay.testing import created_files
-from relay.testing.results import FAILED, SuiteResult, outcomes, some
+from relay.testing.results import FAILED, SuiteResult, outcomes
+from relay.wording import first_few
 from relay.workspace import commit
 from relay.workspace.commit import Commit, RewrittenByHook
 from relay.workspace.files import fingerprint
@@ -195,7 +195,7 @@ def _commit(ending: Ending, case: Case, approval: Approval | None, notices: list
         if finished_meanwhile or (repo and repo.head() != snapshot.head):
             raise _StartOver(approval)
         next_task = record(ending, edit, [("Gate", evidence.receipt())], files)
-        forget_held(edit, ending.name)
+        edit.forget(edit.run_state.held(ending.name))
         plan = None
         if repo and snapshot.stage:
             snapshot.stage.keep_objects()
@@ -240,7 +240,7 @@ def _notices(ending: Ending, case: Case, results: list[SuiteResult]) -> list[str
         notices.append(f"The next task's test, {selector}, {state}.")
     if passing := case.evidence.now_passing:
         notices.append(
-            f"Known failures now pass; take them off gate.knownFailures: {some(passing)}."
+            f"Known failures now pass; take them off gate.knownFailures: {first_few(passing)}."
         )
     return notices
 

@@ -13,10 +13,11 @@ from relay.gate.candidate import Case
 from relay.gate.snapshot import ALREADY_DIRTY, IN_A_SUBMODULE, Snapshot
 from relay.gate.verdict import Failure, Hold
 from relay.state import ownership
-from relay.state.held import Held, write_held
+from relay.state.held import write_held
 from relay.state.queue import Queue
+from relay.state.run_records import Held
 from relay.state.survey import is_source
-from relay.testing.results import some
+from relay.wording import first_few
 from relay.workspace.files import fingerprint
 
 _WAY_OUT = 'If you cannot, leave a handoff with --blocked "why" or --park in place of --done.'
@@ -64,7 +65,7 @@ def changed_since_held() -> Refused:
 def require_no_conflicts(case: Case) -> None:
     if case.snapshot.status and (paths := case.snapshot.status.unmerged):
         raise Refused(
-            f"git lists an unresolved conflict in {some(list(paths))}.",
+            f"git lists an unresolved conflict in {first_few(list(paths))}.",
             f"Resolve it, run `git add -- {shlex.join(paths[:20])}`, then repeat the command. "
             f"{_WAY_OUT}",
         )
@@ -78,8 +79,8 @@ def require_some_code(ending: Ending, case: Case) -> None:
     unexcused = [path for path in submodules if not matcher(tuple(ending.handoff.exclude))(path)]
     if unexcused and all(map(case.project.is_document, case.baseline.changed)):
         raise Refused(
-            f"The commit would hold no work: the edits inside {some(unexcused)} are not committed "
-            "in that submodule.",
+            f"The commit would hold no work: the edits inside {first_few(unexcused)} are not "
+            "committed in that submodule.",
             "Commit them there, then repeat the command. If they are not yours, name the "
             "submodule with --exclude.",
         )
@@ -88,8 +89,8 @@ def require_some_code(ending: Ending, case: Case) -> None:
         is_source(p) and not case.protection.kind(p) for p in case.baseline.changed
     ):
         raise Refused(
-            f"The commit would hold no code: {some(code)} had already been changed when the work "
-            "began, so relay takes that for someone else's.",
+            f"The commit would hold no code: {first_few(code)} had already been changed when "
+            "the work began, so relay takes that for someone else's.",
             "If it is yours, add --all. If it is not, name it with --exclude.",
         )
 

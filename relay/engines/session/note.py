@@ -14,7 +14,8 @@ from relay.state.edit import editing
 from relay.state.parked import NOTES
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue
-from relay.state.work import Note, Work, read_work, work_name, write_work
+from relay.state.run_records import Note, Work
+from relay.state.work import read_work, work_name, write_work
 
 
 @dataclass(frozen=True)

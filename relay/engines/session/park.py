@@ -17,13 +17,15 @@ from relay.gate.checks.secrets import in_commits
 from relay.gate.verdict import Failure
 from relay.state import history, remote
 from relay.state.edit import Edit, editing
-from relay.state.held import Held, read_held, write_held
+from relay.state.held import read_held, write_held
 from relay.state.parked import PARKED, restore_command
 from relay.state.project import Project
 from relay.state.remote import RemoteRefused
+from relay.state.run_records import Held
 from relay.state.waiting import Waiting
 from relay.testing.job import Order
-from relay.testing.results import FAILED, outcomes, some
+from relay.testing.results import FAILED, outcomes
+from relay.wording import first_few
 from relay.workspace import files
 from relay.workspace.commit import Commit
 
@@ -55,7 +57,7 @@ def give_up(ending: Ending, waiting: Waiting) -> Ended:
 
 
 def remember_failures(ending: Ending, code_tree: str, failure: Failure) -> None:
-    failing = some(list(failure.tests), 10) or failure.reasons[0]
+    failing = first_few(list(failure.tests), 10) or failure.reasons[0]
     files.store_state(_failures_path(ending), {"tree": code_tree, "failing": failing})
 
 
@@ -79,7 +81,7 @@ def _failing_tests(ending: Ending, waiting: Waiting) -> str:
     except RelayError:
         return f"{last['failing']} (at the last full run)" if last else "not known: no run finished"
     problems = [f"suite {result.suite} {result.problem}" for result in results if result.problem]
-    return some([*(test.id for test in outcomes(results, FAILED)), *problems], 10)
+    return first_few([*(test.id for test in outcomes(results, FAILED)), *problems], 10)
 
 
 def _save_work(ending: Ending, is_repeat: bool) -> tuple[Keepsake, list[str]]:
@@ -110,7 +112,7 @@ def _push(ending: Ending, ref: str) -> str:
         baseline = advanced(repo, ending.work.baseline)
         older = [] if baseline == repo.empty_tree else [baseline]
         if paths := in_commits(repo, ref, "--not", "--remotes", *older, "--"):
-            return f"It is not pushed, as a commit under it holds a secret: {some(paths)}."
+            return f"It is not pushed, as a commit under it holds a secret: {first_few(paths)}."
         # Never forced: what another clone has parked there since the last fetch must survive.
         said = repo.talk("push", "--quiet", "--", remote.address(project), ref)
     except (RemoteRefused, GitError) as error:
@@ -159,10 +161,10 @@ def _clear(project: Project, saved: Keepsake) -> list[str]:
         left = destroyer.undo_changes(saved.changes, saved.fingerprints)
     except (GitError, OSError) as error:
         return [f"Not all of it could be cleared; repeat the command. {error}", *destroyer.notices]
-    exceptions = some([f"{path} ({reason})" for path, reason in left.items()], 10)
+    exceptions = first_few([f"{path} ({reason})" for path, reason in left.items()], 10)
     cleared = "That work is cleared from the working tree"
     return [f"{cleared}, except {exceptions}." if left else f"{cleared}.", *destroyer.notices]
 
 
 def _failures_path(ending: Ending) -> Path:
-    return ending.project.run_dir / "logs" / f"failing-{ending.name}.json"
+    return ending.project.run_state.last_failure(ending.name).path

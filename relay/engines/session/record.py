@@ -13,7 +13,7 @@ from relay.state.edit import Edit
 from relay.state.ids import allocate_ids
 from relay.state.queue import Queue
 from relay.state.work import forget_work, read_work, write_work
-from relay.testing.results import some
+from relay.wording import first_few
 
 
 def record(
@@ -44,7 +44,7 @@ def record(
         ("Next", f"{following.id} {following.title}" if following else ""),
         ("Title", ending.task.headline if ending.task else ""),
         ("Session", ending.claim.session if ending.claim else ""),
-        ("Files", some(shown, 12)),
+        ("Files", first_few(shown, 12)),
     ]
     entry = Entry.new(ending.model, ending.task_id, ending.outcome, fields, edit.log.language)
     edit.save(tasks, edit.log.add([entry]), fold=True)

@@ -8,7 +8,7 @@ from relay.workspace import files
 
 
 def remind_once(project: Project, claim: Claim) -> str | None:
-    marker = project.run_dir / "logs" / f"reminded-{files.digest(claim.task, claim.session)}"
+    marker = project.run_state.new_log(f"reminded-{files.digest(claim.task, claim.session)}")
     began = read_work(project, claim.task)
     if began is None or marker.exists() or read_held(project, claim.task):
         return None
@@ -16,7 +16,6 @@ def remind_once(project: Project, claim: Claim) -> str | None:
     edited = [path for path, mark in now.dirty.items() if began.dirty.get(path) != mark]
     if now.baseline == began.baseline and all(map(project.is_document, edited)):
         return None
-    marker.parent.mkdir(exist_ok=True)
     try:
         marker.touch(exist_ok=False)
     except FileExistsError:

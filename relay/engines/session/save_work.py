@@ -13,7 +13,7 @@ from relay.gate.snapshot import (
 )
 from relay.state.parked import PARKED, parked_refs
 from relay.state.project import Project
-from relay.testing.results import some
+from relay.wording import first_few
 from relay.workspace.repo import Change, Repo
 from relay.workspace.stage import staging, store_commit
 
@@ -39,7 +39,7 @@ class Keepsake:
         sentences = []
         for reason in dict.fromkeys(self.not_saved.values()):
             paths = [path for path, why in self.not_saved.items() if why == reason]
-            sentences.append(f"{lead}, as {reason}: {some(paths)}.")
+            sentences.append(f"{lead}, as {reason}: {first_few(paths)}.")
         return sentences
 
 

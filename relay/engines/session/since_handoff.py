@@ -11,7 +11,7 @@ from relay.state.history import done_without_receipt
 from relay.state.parked import parked_refs, restore_command
 from relay.state.project import Project
 from relay.state.queue import Queue
-from relay.testing.results import some
+from relay.wording import first_few
 from relay.workspace import files
 from relay.workspace.repo import Repo
 
@@ -35,7 +35,7 @@ def git_state(project: Project) -> GitState:
     parts = [
         f"On {branch}" if branch else "Detached HEAD",
         f"at {head[:7]}" if head else "no commit yet",
-        f"uncommitted: {some(list(work), 8)}" if work else "no uncommitted work",
+        f"uncommitted: {first_few(list(work), 8)}" if work else "no uncommitted work",
     ]
     if operation := repo.checkout.operation_under_way():
         parts.append(f"a {operation} is under way")
@@ -48,7 +48,7 @@ def since_last_handoff(queue: Queue) -> Iterator[str]:
         yield f"Held until a person runs `{held.command}`: {'; '.join(held.reasons)}"
     logged = {entry.task for entry in project.entries if entry.outcome == "done"}
     if ticked := [task.id for task in done_without_receipt(project) if task.id not in logged]:
-        yield f"Ticked by hand, with no evidence from the gate: {some(ticked)}"
+        yield f"Ticked by hand, with no evidence from the gate: {first_few(ticked)}"
     for id, branch in queue.unmerged.items():
         yield f"{id} is finished on {branch} but not merged here: `relay land {id}`"
     if project.repo:
@@ -73,7 +73,7 @@ def cold_start(project: Project) -> Iterator[str]:
     if repo := project.repo:
         marked = repo.ask("grep", "-InE", "-m2", r"\b(TODO|FIXME)[:(]", "--", ".", ":!*.md") or ""
         if notes := [" ".join(line.split())[:120] for line in marked.split("\n")[:50] if line]:
-            yield f"Marked in the code: {some(notes, 3)}"
+            yield f"Marked in the code: {first_few(notes, 3)}"
         commits = [
             one for one in repo.log("-6", "HEAD", "--", ".") if not one.trailer("Relay-Gate")
         ]
@@ -87,7 +87,7 @@ def _ungated_commits(repo: Repo) -> Iterator[str]:
         return
     later = repo.log(f"-{_MOST_COMMITS}", "--no-merges", f"{handoff[0].id}..HEAD", "--", ".")
     if skipped := [f"{c.id[:7]} {c.subject[:60]}" for c in later if not c.trailer("Relay-Gate")]:
-        yield f"Commits that skipped the gate: {some(skipped, 4)}"
+        yield f"Commits that skipped the gate: {first_few(skipped, 4)}"
 
 
 def _parked(project: Project, repo: Repo) -> Iterator[str]:

@@ -25,7 +25,8 @@ from relay.state.history import diverging_sessions
 from relay.state.parked import NOTES, restore_command
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue
-from relay.state.work import Note, begin_work, read_work, write_work
+from relay.state.run_records import Note
+from relay.state.work import begin_work, read_work, write_work
 
 LEVELS = ("full", "standard", "minimal", "emergency")
 _RECENT_ENTRIES = 5
@@ -79,7 +80,7 @@ def start_session(
     entries = project.entries
     recent = entries if level == "full" else _recent(entries, focus)
     records = (read_work(project, id) for id in dict.fromkeys((None, focus.id if focus else None)))
-    checks = run_rules(Subject(project), fast=True)
+    checks = run_rules(Subject.on_disk(project), fast=True)
     return Briefing(
         level=level,
         project=project.name,

@@ -19,7 +19,6 @@ from relay.workspace import files
 from relay.workspace.destroy import Destroyer
 
 NAMES = (*TOOLS, "git")
-_BEFORE = "before-connecting.json"
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ def connect(
 
 def disconnected(edit: Edit, tools: Sequence[str]) -> dict[str, str | None]:
     """Each settings file as it is to be without these tools; None if it is to go."""
-    before = files.load_state(edit.run_dir / _BEFORE) or {}
+    before = edit.run_state.before_connecting.read() or {}
     staying = [one for one in TOOLS if one not in tools and tool_settings.is_connected(edit, one)]
     needed = [setting for tool in staying for setting in tool_settings.settings_of(edit, tool)]
     going = [s for tool in tools if tool in TOOLS for s in tool_settings.settings_of(edit, tool)]
@@ -119,7 +118,7 @@ def _in_use(project: Project) -> list[str]:
 
 
 def _connected(edit: Edit, tools: Sequence[str]) -> dict[str, str | None]:
-    before = files.load_state(edit.run_dir / _BEFORE) or {}
+    before = edit.run_state.before_connecting.read() or {}
     texts: dict[str, str | None] = {}
     for tool in (tool for tool in tools if tool in TOOLS):
         settings = tool_settings.settings_of(edit, tool)
@@ -132,7 +131,7 @@ def _connected(edit: Edit, tools: Sequence[str]) -> dict[str, str | None]:
             texts[name] = tool_settings.added(texts.get(name, original), setting)
         if toml := TOOLS[tool].toml:
             texts[toml] = tool_settings.toml_added(edit.text(toml), toml)
-    edit.store(edit.run_dir / _BEFORE, before)
+    edit.store(edit.run_state.before_connecting, before)
     return texts
 
 

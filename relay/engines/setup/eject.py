@@ -17,7 +17,7 @@ from relay.state.held import all_held
 from relay.state.parked import NOTES, PARKED
 from relay.state.project import Project, Root, open_project
 from relay.state.work import all_work
-from relay.testing.results import some
+from relay.wording import first_few
 from relay.workspace import files
 
 
@@ -49,12 +49,12 @@ def eject(root: Root, *, everything: bool = False) -> Ejected:
         backups = dict.fromkeys(_redundant_backups(edit, texts))
         connect.apply_texts(edit, {**texts, **backups}, destroyer)
         notices = [*destroyer.notices, *_leave_git(edit)]
-    for folder in (project.run_dir, project.claims_dir):
+    for folder in (project.run_state.folder, project.claims_dir):
         shutil.rmtree(folder, ignore_errors=True)
-    files.remove_empty_folders_above(project.run_dir, project.root)
+    files.remove_empty_folders_above(project.run_state.folder, project.root)
     if exposed := sorted(_untracked(project) - untracked):
         notices.append(
-            f"git no longer ignores {some(exposed)}: see to .gitignore before you commit."
+            f"git no longer ignores {first_few(exposed)}: see to .gitignore before you commit."
         )
     removed = tuple(name for name, text in texts.items() if text is None)
     return Ejected(

@@ -12,12 +12,12 @@ from relay.documents.manifest import Suite
 from relay.engines.branches.merge_driver import register_driver
 from relay.engines.result import Result
 from relay.errors import CommitFailed, Refused
-from relay.gate.checks.settings import remember_written
 from relay.projection.scaffold import Piece
 from relay.rules.top_level import not_allowed
 from relay.state import history, layout, survey
 from relay.state.edit import Edit, editing
 from relay.state.project import Project
+from relay.state.written import remember_written
 from relay.workspace.commit import Commit, put_contents
 from relay.workspace.repo import Repo
 

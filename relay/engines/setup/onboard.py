@@ -3,6 +3,7 @@
 import re
 import shlex
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from relay.documents import json_text
@@ -21,8 +22,8 @@ from relay.state.project import Project, Root, existing_folder, find_root
 from relay.testing import run_suite
 from relay.testing.results import FAILED, outcomes
 from relay.testing.suites import detect, guess_runner, suites_of
-from relay.workspace import files as disk
 from relay.workspace import transaction
+from relay.workspace.checkout import find_checkout
 from relay.workspace.process import shell_command
 
 Settings = dict[tuple[str, ...], Any]
@@ -38,7 +39,7 @@ def onboard(
     accept_failures: bool = False,
     lang: str | None = None,
 ) -> SetUp:
-    project = Project((root is None and find_root()) or existing_folder(root))
+    project = Project(_folder_to_onboard(root))
     transaction.recover(project.scope)
     files = survey.project_files(project)
     existing = project.text(layout.MANIFEST)
@@ -86,6 +87,16 @@ def onboard(
     return install.install(project, pieces, subject if commit else None, result)
 
 
+def _folder_to_onboard(root: Root) -> Path:
+    """The folder that is named, or else the project that this one is part of."""
+    folder = existing_folder(root)
+    around = find_root(folder)
+    # A repository inside a project's folder is a project of its own.
+    if root is None and around and find_checkout(around) == find_checkout(folder):
+        return around
+    return folder
+
+
 def _first_manifest(project: Project, files: list[str]) -> str:
     values = install.first_manifest(
         project.root.name, project.language, files, detect(project, files)
@@ -121,7 +132,7 @@ def _suite_for(project: Project, line: str) -> Suite:
 
 def _fit_rules(after: Project, settings: Settings) -> list[str]:
     """Ease the rules that the project's earlier files break, so that `./verify` starts green."""
-    subject, notices = Subject(after), []
+    subject, notices = Subject.on_disk(after), []
     has_docs = any(re.fullmatch(r"docs/.*\.md", path) for path in subject.files)
     errors = {one.id: one for one in run_rules(subject, fast=True) if one.result == "error"}
     if errors.pop("R3", None) or not has_docs:
@@ -138,9 +149,9 @@ def _fit_rules(after: Project, settings: Settings) -> list[str]:
 
 
 def _accept_failures(project: Project, suites: tuple[Suite, ...], settings: Settings) -> list[str]:
-    logs = disk.ignored_folder(project.run_dir) / "logs"
+    new_log = project.run_state.new_log
     results = [
-        run_suite.run_suite(suite, (), project.root, project.root, logs / f"onboard-{number}.log")
+        run_suite.run_suite(suite, (), project.root, project.root, new_log(f"onboard-{number}.log"))
         for number, suite in enumerate(suites, 1)
     ]
     failing = sorted({test.id for test in outcomes(results, FAILED)})

@@ -10,14 +10,14 @@ from relay.documents.log import Entry
 from relay.documents.tasks import Task
 from relay.engines.result import Result
 from relay.errors import Refused
-from relay.gate.checks.settings import remember_written
 from relay.state import history, layout, survey
 from relay.state.caller import Caller
 from relay.state.edit import Edit, editing
 from relay.state.ids import allocate_ids
 from relay.state.project import Project, Root, open_project
+from relay.state.written import remember_written
 from relay.testing.file_kinds import Protection, is_test_file
-from relay.testing.results import some
+from relay.wording import first_few
 from relay.workspace.commit import Commit
 
 _TEST_FOLDERS = ("test", "__tests__", "spec")
@@ -61,7 +61,7 @@ def restructure(root: Root, *, confirm: bool = False, model: str | None = None) 
     with editing(project) as edit:
         if dirty := list(repo.status().changed):
             raise Refused(
-                f"The working tree is not clean: {some(dirty)}.",
+                f"The working tree is not clean: {first_few(dirty)}.",
                 "Commit or stash those changes, then repeat the command.",
             )
         author = Caller(edit, model).model
@@ -121,7 +121,7 @@ def _place_file(name: str) -> tuple[str, str]:
 
 
 def _record(edit: Edit, moves: tuple[Move, ...], model: str) -> str:
-    listing = some([f"{move.source} → {move.target}" for move in moves], 20)
+    listing = first_few([f"{move.source} → {move.target}" for move in moves], 20)
     task = Task.new(
         allocate_ids(edit, local=None)[0], "Fix the imports and paths that the restructuring broke"
     )

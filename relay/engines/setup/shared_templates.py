@@ -8,10 +8,10 @@ from relay import secrets
 from relay.documents import json_text
 from relay.errors import Refused, RelayError
 from relay.exchange.git_store import is_git_url
-from relay.gate.checks.settings import remember_written
 from relay.projection import entry_files
 from relay.state import layout
 from relay.state.edit import Edit
+from relay.state.written import remember_written
 from relay.workspace import files
 from relay.workspace.git import Git
 

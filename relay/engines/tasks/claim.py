@@ -23,7 +23,8 @@ from relay.state.layout import BRANCH
 from relay.state.parked import parked_refs, restore_command
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue, record_finished
-from relay.state.work import Note, Work, begin_work, read_work, write_work
+from relay.state.run_records import Note, Work
+from relay.state.work import begin_work, read_work, write_work
 
 _ATTEMPTS = 40
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from relay.documents.acceptance import Acceptance
-from relay.documents.log import Entry
+from relay.documents.log import REOPENED, Entry
 from relay.documents.markdown import today
 from relay.documents.tasks import DROPPED, OPEN, PRIORITIES, Task
 from relay.engines import arguments
 from relay.engines.tasks.views import TaskResult, TaskView
 from relay.errors import Refused, RelayError
 from relay.state.caller import Caller
-from relay.state.claims import remove_claim
+from relay.state.closing import close_task
 from relay.state.edit import Edit, editing
 from relay.state.ids import allocate_ids
 from relay.state.project import Project, Root, open_project
@@ -93,7 +93,7 @@ def drop_task(
         Queue(edit).require_not_held_by_others(old.id, Caller(edit, model, session))
         new = old if old.finished else old.with_mark(DROPPED, today())
         edit.save(edit.tasks.put(new))
-        remove_claim(edit, old.id)
+        close_task(edit, old.id, dropped=True)
     notices = []
     if (acceptance := Acceptance.parse(old.acceptance)).selector:
         notices.append(
@@ -136,13 +136,13 @@ def _log_reopening(edit: Edit, task: Task, caller: Caller) -> None:
     # Otherwise the log's last word on the task would be "done".
     newest = next((entry for entry in edit.entries if entry.task == task.id), None)
     if newest and newest.outcome == "done":
-        fields = [("Summary", "Reopened")]
+        fields = [("Summary", REOPENED)]
         edit.save(edit.log.add([Entry.new(caller.model, task.id, "", fields, edit.log.language)]))
 
 
 def _doubts(project: Project, task: Task) -> tuple[str, ...]:
     acceptance = Acceptance.parse(task.acceptance, project.manifest.acceptance_commands)
-    if " " in acceptance.path and not (project.root / acceptance.path[:250]).exists():
+    if " " in acceptance.path and not project.tree.exists(acceptance.path):
         return (
             f"{acceptance.path[:80]!r} is no file. If it is a command, relay runs it only once "
             "acceptance.commands in the manifest lists it.",

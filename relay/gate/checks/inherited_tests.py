@@ -9,17 +9,9 @@ from relay.gate.candidate import Case, Goal, command_orders, exit_code_only, ord
 from relay.gate.inherited_tree import Restoration, restore
 from relay.gate.verdict import INHERITED, SELF_WRITTEN, UNCHECKED, Hold
 from relay.testing.job import Order
-from relay.testing.results import (
-    EMPTY,
-    FAILED,
-    PASSED,
-    SKIPPED,
-    Outcome,
-    SuiteResult,
-    outcomes,
-    some,
-)
+from relay.testing.results import EMPTY, FAILED, PASSED, SKIPPED, Outcome, SuiteResult, outcomes
 from relay.testing.suites import owns
+from relay.wording import first_few
 
 # For suites that have no report: what a test, and a way of not running one, look like.
 _TEST = re.compile(rb"\bdef test|\b(?:it|test|t\.test)\s*\(|@Test\b")
@@ -38,7 +30,7 @@ def inherited_holds(case: Case, baseline: Baseline, current: list[SuiteResult]) 
     ]
     if lost := baseline_results.lost_inline_tests(case, current) if not holds else None:
         sources = tuple(sorted(p for p in baseline.changed if p.endswith((".rs", "Cargo.toml"))))
-        holds.append(Hold(f"Inherited tests no longer run: {some(lost)}", sources))
+        holds.append(Hold(f"Inherited tests no longer run: {first_few(lost)}", sources))
     grades = [_grade(goal, baseline, current, inherited) for goal in case.goals]
     case.evidence.grade = grades[0] if grades else UNCHECKED
     return holds
@@ -68,7 +60,7 @@ def _failures(
     case: Case, baseline: Baseline, restoration: Restoration, inherited: list[SuiteResult]
 ) -> Iterator[Hold]:
     paths = (*restoration.paths, *case.snapshot.hidden_settings)
-    changed = f"Changed: {some(list(paths)) or 'the suites'}"
+    changed = f"Changed: {first_few(list(paths)) or 'the suites'}"
     for result in inherited:
         if result.problem and result.problem != "ran no tests":
             unproven = tuple(
@@ -100,7 +92,7 @@ def _failures(
     if failed := [test for test in failed if test.id not in flaky]:
         tasks = tuple(dict.fromkeys(task for test in failed for task in disproved_by(test)))
         what = "acceptance fails" if tasks else "tests fail"
-        names = some(list(dict.fromkeys(test.id for test in failed)))
+        names = first_few(list(dict.fromkeys(test.id for test in failed)))
         queued = [test for test in failed if case.is_queued(test)]
         grave = len(baseline_results.that_used_to_pass(case, queued)) < len(queued)
         yield Hold(f"The inherited {what} on the new code: {names}. {changed}", paths, tasks, grave)
@@ -117,7 +109,7 @@ def _losses(
         case, [test for test in skipped if test not in silenced]
     )
     if silenced:
-        yield f"Inherited tests are now skipped: {some([test.id for test in silenced])}"
+        yield f"Inherited tests are now skipped: {first_few([test.id for test in silenced])}"
         return
     ran = outcomes(current, PASSED, FAILED)
     missing = sorted(before - {test.id for test in ran})
@@ -125,7 +117,7 @@ def _losses(
     touched = {"", *restoration.paths}
     gained = [test for test in ran if test.id not in before and test.file in touched]
     if len(missing) > len(gained):
-        yield f"Fewer tests ran than were inherited. Gone: {some(missing)}"
+        yield f"Fewer tests ran than were inherited. Gone: {first_few(missing)}"
     elif exit_code_only(current):
         yield from _losses_by_sight(case, restoration, exit_code_only(current))
 
@@ -140,7 +132,7 @@ def _losses_by_sight(case: Case, restoration: Restoration, blind: list[str]) -> 
     versions = [case.baseline.stage.versions(change) for change in changes]
     old = b"\n".join(before for before, _ in versions)
     new = b"\n".join(after for _, after in versions)
-    names = some([change.path for change in changes])
+    names = first_few([change.path for change in changes])
     if len(_SKIP.findall(new)) > len(_SKIP.findall(old)):
         yield f"Tests were marked to be skipped in {names}"
     elif len(_TEST.findall(new)) < len(_TEST.findall(old)):

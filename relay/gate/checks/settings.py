@@ -8,32 +8,22 @@ from relay.gate.baseline import Baseline
 from relay.gate.verdict import Evidence, Hold
 from relay.projection import scaffold, templates
 from relay.state import layout
-from relay.state.edit import Edit
 from relay.state.project import Project
-from relay.workspace import files
+from relay.state.written import was_written_by_relay
 
-_WRITTEN = "written.json"
 # What `sync` and `restructure` keep up to date. None of it bears on a verdict.
 _HARMLESS_KEYS = {"codeRoots", "docsRoots", "restructuredAt", "templatesFrom"}
-
-
-def remember_written(edit: Edit, contents: Mapping[str, bytes | None]) -> None:
-    """Note what one of relay's commands wrote, so that the gate only lists it."""
-    path = edit.run_dir / _WRITTEN
-    digests = {name: _digest(content) for name, content in contents.items()}
-    edit.store(path, {**(files.load_state(path) or {}), **digests})
 
 
 def own_file_holds(project: Project, baseline: Baseline, evidence: Evidence) -> list[Hold]:
     manifest = baseline.manifest or project.manifest
     is_protected = matcher(manifest.protected_paths)
-    written = files.load_state(project.run_dir / _WRITTEN) or {}
     holds = []
     for path in sorted(baseline.changed):
         if is_protected(path):
             holds.append(Hold(f"{path} changed, and is in protectedPaths", (path,)))
         elif layout.is_setting(path):
-            by_relay = written.get(path) == _digest(project.raw(path))
+            by_relay = was_written_by_relay(project, path, project.raw(path))
             if what := _needs_a_person(project, baseline, path, by_relay):
                 holds.append(Hold(what, (path,)))
             else:
@@ -68,7 +58,3 @@ def _changed_keys(old: Mapping[str, Any], new: Mapping[str, Any], by_relay: bool
     if by_relay or only_grew(after, before, "gate.knownFailures"):
         changed.discard("gate.knownFailures")
     return sorted(changed - _HARMLESS_KEYS if by_relay else changed)
-
-
-def _digest(content: bytes | None) -> str:
-    return files.digest(content and content.replace(b"\r\n", b"\n"))

@@ -6,8 +6,9 @@ from relay.gate import baseline_results
 from relay.gate.candidate import Case, Goal, command_orders, exit_code_only, orders_for
 from relay.gate.verdict import Failure
 from relay.testing.job import Order
-from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, SuiteResult, outcomes, some
+from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, SuiteResult, outcomes
 from relay.testing.suites import owns
+from relay.wording import first_few
 
 
 def run_tests(case: Case) -> list[SuiteResult]:
@@ -50,7 +51,9 @@ def failure_of(case: Case, results: list[SuiteResult]) -> Failure | None:
     if failed and not reasons:
         reasons.append(f"{len(failed)} test{'s fail' if failed[1:] else ' fails'}")
     if still_broken := [test.id for test in broken if test in failed]:
-        reasons.append(f"{some(still_broken)} passed at the baseline, so no task can excuse that")
+        reasons.append(
+            f"{first_few(still_broken)} passed at the baseline, so no task can excuse that"
+        )
     _count(case, results, [test.id for test in expected if test not in broken])
     return _failure(case, reasons, failed, results) if reasons else None
 
@@ -62,7 +65,7 @@ def _unmet(case: Case, goal: Goal, results: list[SuiteResult]) -> str | None:
     if any(test.result == FAILED for test in matched):
         return f"{lead} fails"
     if skipped := [test.id for test in matched if test.result == SKIPPED]:
-        return f"{lead} has tests that are skipped, xfail or todo: {some(skipped)}"
+        return f"{lead} has tests that are skipped, xfail or todo: {first_few(skipped)}"
     if matched:
         return None
     if not (case.project.root / acceptance.path[:250]).exists():

@@ -1,0 +1,104 @@
+"""The values that `run_state.py` stores. Their fields are the keys of the JSON files."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+_MOST_CLOCK_SKEW_MINUTES = 5
+
+
+@dataclass(frozen=True)
+class Note:
+    when: str
+    model: str
+    text: str
+    dead_end: bool = False
+
+
+@dataclass(frozen=True)
+class Work:
+    """How a task's work began or, with no task, a session's. It outlives claims and sessions."""
+
+    task: str | None = None
+    started: float = 0
+    checkout: str = ""
+    # The commit whose tests the work inherits.
+    baseline: str | None = None
+    base_branch: str | None = None
+    # The task's acceptance line as it stood at the first claim.
+    acceptance: str | None = None
+    # The fingerprints of the files that were already changed.
+    dirty: dict[str, str] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
+    # For each session that lost the claim, who took it.
+    ousted: dict[str, str] = field(default_factory=dict)
+    takeovers: tuple[str, ...] = ()
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Held:
+    """A handoff that waits for a person: all that is needed to show it and to complete it."""
+
+    # The task, or the session if there is none.
+    name: str
+    handoff: dict[str, Any]
+    model: str
+    session: str
+    checkout: str
+    tree: str
+    reasons: list[str]
+    diff: str = ""
+    # The reasons that a person has already accepted for this tree.
+    approved: list[str] = field(default_factory=list)
+    # The ref that holds the work, once it has been parked.
+    parked: str = ""
+    # The fingerprints of the files that it is about. Format 1 has none.
+    files: dict[str, str] | None = None
+
+    @property
+    def task(self) -> str | None:
+        if self.name.startswith("session-"):
+            return None
+        return self.name
+
+    @property
+    def command(self) -> str:
+        return f"relay approve {self.task or ''}".strip()
+
+
+class IdCounter(NamedTuple):
+    """The last task id given out, and what was searched for higher ones."""
+
+    last: int = 0
+    # A digest of all branches' tips, to tell when they must be searched again.
+    refs: str = ""
+    scanned: tuple[str, ...] = ()
+
+
+class LastFailure(NamedTuple):
+    """The tests that failed in the last red run, and the tree on which they did."""
+
+    tree: str
+    failing: str
+
+
+class SharedRef(NamedTuple):
+    """A ref on the team's remote, as last fetched."""
+
+    commit: str
+    state: dict[str, Any]
+    # When this clone first saw that commit, by its own clock.
+    seen: float
+
+    def number(self, key: str) -> float:
+        value = self.state.get(key)
+        if isinstance(value, int | float) and math.isfinite(value):
+            return value
+        return 0
+
+    @property
+    def renewed(self) -> float:
+        # A clock that runs behind gets some grace; one that runs ahead gains nothing.
+        grace = min(_MOST_CLOCK_SKEW_MINUTES, self.number("ttlMinutes")) * 60
+        return min(self.number("renewed") + grace, self.seen)

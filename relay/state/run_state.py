@@ -1,0 +1,144 @@
+"""`.relay/run/`: what one clone remembers between commands. Every file in it is named here.
+
+The lock and the journal are the exception; they belong to `workspace/journal.py`.
+"""
+
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from relay.state import typed_json
+from relay.state.run_records import Held, IdCounter, LastFailure, SharedRef, Work
+from relay.workspace import files
+
+T = TypeVar("T")
+
+
+class Record(Generic[T]):
+    """One JSON file. To change it along with the project's files, use `Edit.store`."""
+
+    def __init__(self, run_state: "RunState", name: str, kind: type[T]) -> None:
+        self.path = run_state.folder / f"{name}.json"
+        self._run_state = run_state
+        self._kind = kind
+
+    def exists(self) -> bool:
+        return self.path.exists()
+
+    def read(self) -> T | None:
+        """None if the file is missing, or too damaged to use."""
+        try:
+            value: T = typed_json.from_json(self._kind, files.load_state(self.path))
+        except typed_json.WrongShape:
+            return None
+        return value
+
+    def write(self, value: T) -> None:
+        self._run_state.create()
+        files.replace(self.path, self.encoded(value))
+
+    def delete(self) -> None:
+        self.path.unlink(missing_ok=True)
+
+    def encoded(self, value: T) -> bytes:
+        return files.dump_state(typed_json.to_json(value))
+
+
+class RunState:
+    """A `name` below is a task's id or, for work with no task, `work.work_name`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def create(self) -> Path:
+        return files.ignored_folder(self.folder)
+
+    def work(self, name: str) -> Record[Work]:
+        return Record(self, f"work/{name}", Work)
+
+    def begun_tasks(self) -> list[str]:
+        return [path.stem for path in sorted(self.folder.glob("work/T*.json"))]
+
+    def held(self, name: str) -> Record[Held]:
+        return Record(self, f"held/{name}", Held)
+
+    def held_names(self) -> list[str]:
+        return [path.stem for path in sorted(self.folder.glob("held/*.json"))]
+
+    def last_failure(self, name: str) -> Record[LastFailure]:
+        return Record(self, f"logs/failing-{name}", LastFailure)
+
+    def created_by_tests(self, name: str) -> Record[dict[str, str]]:
+        """The fingerprint of each file that the last run created in a checkout."""
+        return Record(self, f"litter/{name}", dict[str, str])
+
+    def green_results(self, tree: str) -> Record[dict[str, str]]:
+        """Each test's result in a run of this tree that passed the gate."""
+        return Record(self, f"census/{tree}", dict[str, str])
+
+    def forget_old_green_results(self, keep: int) -> None:
+        paths = sorted(self.folder.glob("census/*.json"), key=lambda path: path.stat().st_mtime)
+        for path in paths[:-keep]:
+            path.unlink(missing_ok=True)
+
+    @property
+    def home(self) -> Record[str]:
+        """Where the project lay when relay first wrote to it."""
+        return Record(self, "home", str)
+
+    @property
+    def ids(self) -> Record[IdCounter]:
+        return Record(self, "ids", IdCounter)
+
+    @property
+    def finished(self) -> Record[dict[str, list[str]]]:
+        """For each task finished in this clone: its branch, and the base branch of its claim."""
+        return Record(self, "finished", dict[str, list[str]])
+
+    @property
+    def shared_refs(self) -> Record[dict[str, SharedRef]]:
+        """The hook before each edit looks for this file by name, in `hooks/guard.py`."""
+        return Record(self, "remote", dict[str, SharedRef])
+
+    @property
+    def renewal_tried(self) -> Record[float]:
+        """When renewing a lease on the remote last failed."""
+        return Record(self, "renewal-tried", float)
+
+    @property
+    def divergence_approved(self) -> Record[str]:
+        """A digest of the newest log entry when a person last let stuck agents go on."""
+        return Record(self, "divergence-approved", str)
+
+    @property
+    def written_by_relay(self) -> Record[dict[str, str]]:
+        """A digest of each settings file as one of relay's own commands wrote it."""
+        return Record(self, "written", dict[str, str])
+
+    @property
+    def before_connecting(self) -> Record[dict[str, list[str]]]:
+        """For each coding tool's settings file, the keys that the user already had."""
+        return Record(self, "before-connecting", dict[str, list[str]])
+
+    @property
+    def jobs_folder(self) -> Path:
+        """Holds a `testing.job.JobFolder` for each run of the tests."""
+        return self.folder / "jobs"
+
+    @property
+    def logs_folder(self) -> Path:
+        """Test output and other files that are deleted after a day."""
+        return self.folder / "logs"
+
+    def new_log(self, name: str) -> Path:
+        """The path for a file in the logs folder, which is made if need be."""
+        self.create()
+        self.logs_folder.mkdir(exist_ok=True)
+        return self.logs_folder / name
+
+    @property
+    def board_page(self) -> Path:
+        return self.folder / "board.html"
+
+    @property
+    def landing_lock(self) -> Path:
+        return self.folder / "land.lock"

@@ -1,0 +1,181 @@
+"""A project's documents and settings, as some tree has them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from relay.documents.manifest import Manifest, parse_manifest
+from relay.documents.tasks import Task, TaskList, parse_id
+from relay.errors import RelayError
+from relay.state import layout
+from relay.state.tree import Tree
+from relay.workspace import files
+
+if TYPE_CHECKING:
+    from relay.documents.decisions import Decisions
+    from relay.documents.log import Entry, Log
+    from relay.documents.pending import Ledger
+
+Document = TypeVar("Document", TaskList, "Log", "Decisions")
+
+DOCUMENT_LIMIT = 50 * files.MEGABYTE
+MANIFEST_LIMIT = files.MEGABYTE
+
+
+@lru_cache(maxsize=4)
+def _parsed(kind: Callable[[str, str], Any], text: str, language: str) -> Any:
+    """A server reads the same text again and again. Keyed by that text, this is never stale."""
+    return kind(text, language)
+
+
+class ProjectView:
+    """Read-only, and with no path: it may be a commit. Each file is read once, when first needed.
+
+    `folder_name` is what the project is called if its manifest does not say.
+    """
+
+    def __init__(self, tree: Tree, folder_name: str) -> None:
+        self.tree = tree
+        self._folder_name = folder_name
+        self._bytes: dict[str, bytes | None] = {}
+
+    def raw(self, name: str) -> bytes | None:
+        if name not in self._bytes:
+            limit = MANIFEST_LIMIT if name == layout.MANIFEST else DOCUMENT_LIMIT
+            self._bytes[name] = self.tree.read(name, limit)
+        return self._bytes[name]
+
+    def text(self, name: str) -> str | None:
+        data = self.raw(name)
+        if data is None:
+            return None
+        return files.decode(data, name)
+
+    def loose_text(self, name: str) -> str:
+        """For searching a file that relay never edits, whatever its encoding."""
+        if self.tree.is_folder(name):
+            return ""
+        return files.decode_loosely(self.raw(name) or b"")
+
+    def names_in(self, folder: str) -> list[str]:
+        return self.tree.list(folder)
+
+    def inside(self, name: str) -> str | None:
+        """Where a name really leads, relative to the project; None if it leaves the project."""
+        return self.tree.resolve(name)
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        text = self.text(layout.MANIFEST)
+        return parse_manifest("{}" if text is None else text)
+
+    @property
+    def name(self) -> str:
+        return " ".join(self.manifest.project_name.split()) or self._folder_name
+
+    @cached_property
+    def language(self) -> str:
+        return self.manifest.language or TaskList(self.text(layout.TASKS) or "").language
+
+    @cached_property
+    def tasks(self) -> TaskList:
+        return self.ledger.tasks if self.pending_names else self._stored(TaskList, layout.TASKS)
+
+    @cached_property
+    def log(self) -> Log:
+        from relay.documents.log import Log
+
+        return self.ledger.log if self.pending_names else self._stored(Log, layout.LOG)
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        from relay.documents.decisions import Decisions
+
+        pending = self.pending_names
+        return self.ledger.decisions if pending else self._stored(Decisions, layout.DECISIONS)
+
+    @cached_property
+    def pending_names(self) -> list[str]:
+        return [name for name in self.names_in(layout.PENDING) if name.endswith(".md")]
+
+    @cached_property
+    def stored_ledger(self) -> Ledger:
+        """TASKS, LOG and DECISIONS as their own files have them."""
+        from relay.documents.decisions import Decisions
+        from relay.documents.log import Log
+        from relay.documents.pending import Ledger
+
+        tasks, log = self._stored(TaskList, layout.TASKS), self._stored(Log, layout.LOG)
+        return Ledger(tasks, log, self._stored(Decisions, layout.DECISIONS))
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        """The same, with the pending handoffs applied."""
+        from relay.documents.pending import Pending
+
+        ledger = self.stored_ledger
+        for name in self.pending_names:
+            ledger = Pending.parse(self.text(name) or "").applied_to(ledger)
+        return ledger
+
+    def _stored(self, kind: type[Document], name: str) -> Document:
+        parse: Callable[[str, str], Document] = kind
+        document: Document = _parsed(parse, self.text(name) or "", self.language)
+        return document
+
+    @cached_property
+    def archived_tasks(self) -> TaskList:
+        return TaskList(self.text(f"{layout.ARCHIVE}/{layout.TASKS}") or "", self.language)
+
+    @cached_property
+    def log_archives(self) -> dict[str, Log]:
+        """The chain of older logs that the pointers lead to, newest first."""
+        archives: dict[str, Log] = {}
+        log = self.log
+        while log.archive:
+            name = self.inside(log.archive[1].strip())
+            if name is None or name == layout.LOG or name in archives:
+                break
+            if self.tree.is_folder(name) or (text := self.text(name)) is None:
+                break
+            log = archives[name] = type(log)(text, self.language)
+        return archives
+
+    @property
+    def logs(self) -> tuple[Log, ...]:
+        return self.log, *self.log_archives.values()
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """Every log entry, archived ones too, newest first."""
+        return [entry for log in self.logs for entry in log]
+
+    def find_task(self, id: str) -> Task | None:
+        return self.tasks.by_id.get(id) or self.archived_tasks.by_id.get(id)
+
+    def task(self, name: str) -> Task:
+        id = parse_id(name)
+        if task := self.find_task(id):
+            return task
+        raise RelayError(
+            f"There is no task {id}.", "See `relay task list`, or add it with `relay task add`."
+        )
+
+    def is_document(self, path: str) -> bool:
+        """Whether a path is one of the protocol's texts, as opposed to code or settings."""
+        return (
+            path in layout.CORE_FILES
+            or path in self.manifest.entry_files
+            or (
+                path.startswith((f"{layout.ARCHIVE}/", f"{layout.PENDING}/"))
+                and path.endswith(".md")
+            )
+            or path in self.log_archives
+        )
+
+    def is_mergeable(self, path: str) -> bool:
+        """Whether relay can merge a file by task and entry."""
+        name = path.removeprefix(f"{layout.ARCHIVE}/")
+        return name in layout.LEDGER_FILES or path in self.log_archives

@@ -1,0 +1,11 @@
+"""Wording that every layer needs in its messages."""
+
+from collections.abc import Sequence
+
+
+def first_few(names: Sequence[str], most: int = 5) -> str:
+    """Some names joined by commas, and how many more there are."""
+    shown = ", ".join(name[:200] for name in names[:most])
+    if len(names) > most:
+        return f"{shown} and {len(names) - most} more"
+    return shown
