@@ -15,7 +15,6 @@ from unittest import mock
 import pytest
 
 from relay import cli
-from relay.workspace import process
 
 CHECKOUT = Path(__file__).parent.parent
 SAMPLES = CHECKOUT / "tests" / "samples"
@@ -32,10 +31,6 @@ def need(*programs):
     for program in programs:
         if not shutil.which(program):
             (pytest.fail if _NEED_ALL_TOOLS else pytest.skip)(f"{program} is not installed")
-
-
-def is_alive(pid):
-    return process.identity(pid) is not None
 
 
 def wait_until(condition, seconds=60):

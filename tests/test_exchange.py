@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 from mcp_client import connect
-from support import RELAY, TOKEN, Folder, is_alive, posix_only, wait_until
+from support import RELAY, TOKEN, Folder, posix_only, wait_until
 from test_claims import race
 
 from relay import Exchange, RelayError
 from relay.exchange import checks
+from relay.workspace.process import is_alive
 
 SKILL = '---\nname: "csv"\ndescription: Export CSV\n---\n'
 

@@ -6,7 +6,9 @@ import sys
 
 import pytest
 from projects import NODE, PYTHON
-from support import Folder, is_alive, need, posix_only, wait_until
+from support import Folder, need, posix_only, wait_until
+
+from relay.workspace.process import is_alive
 
 pytestmark = posix_only
 COUNT = "echo run >> ../runs"

@@ -1,1 +1,4 @@
-"""The gate: do the tests that a session inherited still pass on the code that it leaves?"""
+"""The gate: do the tests that a session inherited still pass on the code that it leaves?
+
+Start at `pipeline.py`.
+"""

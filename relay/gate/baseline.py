@@ -1,14 +1,15 @@
-"""The commit whose tests a session inherited."""
+"""The baseline: the commit whose tests a piece of work inherits."""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from relay.documents.manifest import Manifest
+from relay.documents.tasks import Task
 from relay.errors import GitError, RelayError
 from relay.state import history, layout
-from relay.state.project import Project
 from relay.state.run_records import Work
+from relay.state.tree import GitTree
 from relay.state.view import ProjectView
 from relay.workspace.repo import Change, Repo, Revision
 from relay.workspace.stage import Stage, store_commit
@@ -18,24 +19,40 @@ _MADE_HERE = re.compile(
     r"(commit|cherry-pick|revert|am)\b"
     r"|[^:]*\((pick|reword|squash|fixup|continue|edit)\)|.*: Merge made"
 )
+# More commit ids than this could overrun the length of a command line.
+_MOST_ARGUMENTS = 200
 
 
 @dataclass(frozen=True)
 class Baseline:
-    """`commit` is the empty tree where there was no commit yet."""
+    """A baseline, and how the tree that is being judged differs from it."""
 
     stage: Stage
+    # The empty tree where there was no commit yet.
     commit: str
     snapshot_tree: str
+    # The last commit of the work.
+    tip: str = "HEAD"
 
     @cached_property
     def project(self) -> ProjectView:
-        return Project(self.stage.root).at(self.commit, self.stage)
+        return ProjectView(GitTree(self.stage, self.commit), self.stage.root.name)
 
     @cached_property
     def manifest(self) -> Manifest | None:
+        """None if the baseline has none, or a broken one that this work may be mending."""
         try:
-            return self.project.manifest if self.project.raw(layout.MANIFEST) else None
+            if not self.project.raw(layout.MANIFEST):
+                return None
+            return self.project.manifest
+        except GitError:
+            raise
+        except RelayError:
+            return None
+
+    def task(self, task_id: str) -> Task | None:
+        try:
+            return self.project.tasks.by_id.get(task_id)
         except GitError:
             raise
         except RelayError:
@@ -44,6 +61,10 @@ class Baseline:
     @cached_property
     def files(self) -> frozenset[str]:
         return frozenset(self.stage.files_in(self.commit))
+
+    def has(self, path: str) -> bool:
+        """Whether it has a file, or a folder, of this name."""
+        return path in self.files or any(file.startswith(f"{path}/") for file in self.files)
 
     @cached_property
     def changes(self) -> list[Change]:
@@ -56,10 +77,9 @@ class Baseline:
 
     @cached_property
     def commits_since(self) -> list[Revision]:
-        return self.stage.log(_since(self.stage, self.commit), "--", ".")
-
-    def has(self, path: str) -> bool:
-        return path in self.files or any(one.startswith(f"{path}/") for one in self.files)
+        # Without --full-history, git skips a side branch whose changes cancel out.
+        commits = _range(self.stage, self.commit, self.tip)
+        return self.stage.log("--full-history", commits, "--", ".")
 
 
 def work_without_a_record(repo: Repo | None) -> Work:
@@ -67,50 +87,66 @@ def work_without_a_record(repo: Repo | None) -> Work:
     if repo is None:
         return Work()
     gated = history.last_commit_with_gate(repo, history.PASSED, history.APPROVED, history.SETUP)
-    start = gated or next(iter(repo.log("-1")), None)
-    return Work(started=start.time, baseline=start.id) if start else Work(baseline=repo.empty_tree)
+    if gated:
+        return Work(started=gated.time, baseline=gated.id)
+    if newest := repo.log("-1"):
+        return Work(started=newest[0].time, baseline=newest[0].id)
+    return Work(baseline=repo.empty_tree)
 
 
-def advanced(repo: Repo, recorded: str | None) -> str:
-    """The recorded baseline, moved past the commits that were gated, approved or fetched."""
+def current_baseline(repo: Repo, recorded: str | None) -> str:
+    """The baseline that was recorded, moved past the commits that others have vouched for.
+
+    The session's own commits never move it, or weakening a test and committing would do the trick.
+    """
     if not recorded or repo.ask("cat-file", "-e", recorded) is None:
         recorded = work_without_a_record(repo).baseline or repo.empty_tree
-    commits = repo.log("--topo-order", "--reverse", _since(repo, recorded))
-    trusted = _trusted(repo, commits) if commits else []
+    commits = repo.log("--topo-order", "--reverse", _range(repo, recorded, "HEAD"))
+    trusted = _trusted(repo, commits)
     if not trusted:
         return recorded
     baseline = recorded
-    for tip in repo.text("merge-base", "--independent", *trusted[-200:]).split():
-        is_ahead = baseline == repo.empty_tree or repo.is_ancestor(baseline, tip)
-        baseline = tip if is_ahead else _merged(repo, baseline, tip)
+    for tip in repo.text("merge-base", "--independent", *trusted[-_MOST_ARGUMENTS:]).split():
+        if baseline == repo.empty_tree or repo.is_ancestor(baseline, tip):
+            baseline = tip
+        else:
+            baseline = _merged(repo, baseline, tip)
     return baseline
 
 
 def _trusted(repo: Repo, commits: list[Revision]) -> list[str]:
+    """Of some commits, oldest first: those that passed the gate, or came from another clone."""
+    if not commits:
+        return []
     fetched = _fetched(repo, commits)
-    untrusted: set[str] = set()
+    trusted, untrusted = [], set[str]()
     for commit in commits:
-        gated = commit.trailer("Relay-Gate") in (history.PASSED, history.APPROVED)
+        is_gated = history.passed_the_gate(commit) and not _was_amended(repo, commit)
         # Someone else's commit on top of our own pushed one does not vouch for ours.
-        foreign = commit.id in fetched and untrusted.isdisjoint(commit.parents)
-        if not foreign and not (gated and not _was_amended(repo, commit)):
+        is_foreign = commit.id in fetched and untrusted.isdisjoint(commit.parents)
+        if is_gated or is_foreign:
+            trusted.append(commit.id)
+        else:
             untrusted.add(commit.id)
-    return [commit.id for commit in commits if commit.id not in untrusted]
+    return trusted
 
 
 def _was_amended(repo: Repo, commit: Revision) -> bool:
-    return any(id == commit.id and "(amend)" in subject for id, subject in repo.reflog)
+    """Amending keeps the trailers, so only the reflog tells."""
+    return any(visited == commit.id and "(amend)" in action for visited, action in repo.reflog)
 
 
 def _fetched(repo: Repo, commits: list[Revision]) -> set[str]:
-    remotes = list(repo.refs("refs/remotes").values())
-    if (repo.checkout.git_dir / "FETCH_HEAD").exists():
-        remotes += filter(None, [repo.resolve("FETCH_HEAD")])
-    if not remotes:
+    """Those of some commits that are on a remote, and were not made in this clone."""
+    remote_tips = list(repo.refs("refs/remotes").values())
+    # `git pull URL` leaves no other trace than FETCH_HEAD.
+    if (repo.checkout.git_dir / "FETCH_HEAD").exists() and (pulled := repo.resolve("FETCH_HEAD")):
+        remote_tips.append(pulled)
+    if not remote_tips:
         return set()
-    exclusions = "".join(f"^{tip}\n" for tip in remotes).encode()
+    exclusions = "".join(f"^{tip}\n" for tip in remote_tips).encode()
     only_here = repo.text("rev-list", "HEAD", "--stdin", stdin=exclusions).split()
-    made_here = {id for id, subject in repo.reflog if _MADE_HERE.match(subject)}
+    made_here = {visited for visited, action in repo.reflog if _MADE_HERE.match(action)}
     return {commit.id for commit in commits} - made_here - set(only_here)
 
 
@@ -118,8 +154,12 @@ def _merged(repo: Repo, baseline: str, tip: str) -> str:
     """A commit with the changes of both; the baseline itself if they conflict."""
     merged = repo.attempt("merge-tree", "--write-tree", baseline, tip)
     # An older baseline only makes the gate stricter, so a git too old to merge may keep it too.
-    return baseline if merged.code else store_commit(repo, merged.text, (baseline, tip), "baseline")
+    if merged.code:
+        return baseline
+    return store_commit(repo, merged.text, (baseline, tip), "baseline")
 
 
-def _since(repo: Repo, commit: str) -> str:
-    return "HEAD" if commit == repo.empty_tree else f"{commit}..HEAD"
+def _range(repo: Repo, start: str, tip: str) -> str:
+    if start == repo.empty_tree:
+        return tip
+    return f"{start}..{tip}"

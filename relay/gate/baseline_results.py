@@ -1,62 +1,75 @@
-"""How the tests fared at the baseline itself, before any of the session's work."""
+"""How the tests fared at the baseline itself, before any of the work."""
 
-from pathlib import Path
-
-from relay.gate.candidate import Case, orders_for
+from relay.gate.baseline import Baseline
+from relay.gate.candidate import Candidate
+from relay.gate.test_runs import orders_for
 from relay.testing.job import Order
-from relay.testing.results import FAILED, PASSED, Outcome, SuiteResult, outcomes
-from relay.workspace import files
+from relay.testing.results import FAILED, PASSED, Outcome, outcomes
+from relay.testing.suites import can_hold_inline_tests, inline_test_inputs
 
-_KEPT = 30
-
-
-def record(case: Case, results: list[SuiteResult]) -> None:
-    """Keep a green run's results: its tree is likely to be the next session's baseline."""
-    path = _path(case, case.snapshot.code_tree)
-    files.store_state(path, {test.id: test.result for test in outcomes(results)})
-    for old in sorted(path.parent.glob("*.json"), key=lambda one: one.stat().st_mtime)[:-_KEPT]:
-        old.unlink(missing_ok=True)
+_TREES_REMEMBERED = 30
+_PROGRESS_LABEL = "the baseline's tests"
 
 
-def that_used_to_pass(case: Case, tests: list[Outcome]) -> list[Outcome]:
+def remember_green_run(candidate: Candidate) -> None:
+    """This tree is likely to be the next session's baseline."""
+    run_state = candidate.checkout.run_state
+    results: dict[str, str] = {test.id: test.result for test in outcomes(candidate.test_results)}
+    run_state.green_results(candidate.snapshot.code_tree).write(results)
+    run_state.forget_old_green_results(keep=_TREES_REMEMBERED)
+
+
+def that_used_to_pass(candidate: Candidate, tests: list[Outcome]) -> list[Outcome]:
     """Those of some failing or skipped tests that passed at the baseline."""
-    baseline = case.baseline
-    old = [t for t in tests if baseline and (not t.file or baseline.has(t.file))]
-    if baseline is None or not old:
+    if (baseline := candidate.baseline) is None:
         return []
-    # The record can clear a test. To accuse one takes a run: the machine may have changed.
-    recorded = _recorded(case)
-    suspects = [test for test in old if recorded.get(test.id, PASSED) == PASSED]
-    orders = orders_for(case.inherited_suites, (test.file for test in suspects))
-    before = outcomes(case.bench.run("the baseline's tests", orders, baseline.commit), PASSED)
-    ids, passing_files = {test.id for test in before}, {test.file for test in before}
-    return [t for t in suspects if t.id in ids or (not t.name and t.file in passing_files)]
-
-
-def lost_inline_tests(case: Case, current: list[SuiteResult]) -> list[str]:
-    """Rust tests that ran at the baseline and have no successor. They live in source files."""
-    baseline = case.baseline
-    suites = [suite for suite in case.inherited_suites if suite.runner == "cargo"]
-    if (
-        not baseline
-        or not suites
-        or not any(p.endswith((".rs", "Cargo.toml")) for p in baseline.changed)
-    ):
+    inherited = [test for test in tests if not test.file or baseline.has(test.file)]
+    if not inherited:
         return []
-    now = {test.id for test in outcomes(current, PASSED, FAILED)}
-    recorded = {id for id, result in _recorded(case).items() if result in (PASSED, FAILED)}
-    if recorded and recorded <= now:
+    # A remembered failure is trusted. A remembered pass is run again, since the machine may have
+    # changed, and the agent must not be blamed for that.
+    remembered = _remembered(candidate, baseline)
+    may_have_passed = [test for test in inherited if remembered.get(test.id, PASSED) == PASSED]
+    orders = orders_for(candidate.inherited_suites, (test.file for test in may_have_passed))
+    passed = outcomes(candidate.runs.run(_PROGRESS_LABEL, orders, baseline.commit), PASSED)
+    passing_ids = {test.id for test in passed}
+    passing_files = {test.file for test in passed}
+    used_to_pass = []
+    for test in may_have_passed:
+        # A result with no name stands for its whole file.
+        if test.id in passing_ids or (not test.name and test.file in passing_files):
+            used_to_pass.append(test)
+    return used_to_pass
+
+
+def lost_inline_tests(candidate: Candidate, baseline: Baseline) -> list[str]:
+    """Tests inside source files, as Rust has them, that ran at the baseline and run no more.
+
+    Restoring test files cannot bring these back, so they are compared by running the baseline.
+    """
+    orders = []
+    for suite in candidate.inherited_suites:
+        if inline_test_inputs(suite, baseline.changed):
+            orders.append(Order(suite))
+    if not orders:
         return []
-    results = case.bench.run("the baseline's tests", [*map(Order, suites)], baseline.commit)
-    before = {test.id for test in outcomes(results, PASSED, FAILED)}
-    gained = [id for id in now - before if id.partition("::")[0].endswith(".rs")]
-    return sorted(before - now) if len(before - now) > len(gained) else []
+    run_now = {test.id for test in outcomes(candidate.test_results, PASSED, FAILED)}
+    remembered = _remembered(candidate, baseline)
+    known_to_have_run = {name for name, result in remembered.items() if result in (PASSED, FAILED)}
+    if known_to_have_run and known_to_have_run <= run_now:
+        return []
+    results = candidate.runs.run(_PROGRESS_LABEL, orders, baseline.commit)
+    run_before = {test.id for test in outcomes(results, PASSED, FAILED)}
+    lost = run_before - run_now
+    # A renamed test is one lost and one gained.
+    gained = [
+        name for name in run_now - run_before if can_hold_inline_tests(name.partition("::")[0])
+    ]
+    if len(lost) > len(gained):
+        return sorted(lost)
+    return []
 
 
-def _recorded(case: Case) -> dict[str, str]:
-    assert case.baseline is not None
-    return files.load_state(_path(case, case.snapshot.code_tree_of(case.baseline.commit))) or {}
-
-
-def _path(case: Case, code_tree: str) -> Path:
-    return case.project.run_state.green_results(code_tree).path
+def _remembered(candidate: Candidate, baseline: Baseline) -> dict[str, str]:
+    code_tree = candidate.snapshot.code_tree_of(baseline.commit)
+    return candidate.checkout.run_state.green_results(code_tree).read() or {}

@@ -1,58 +1,92 @@
-"""What the gate is asked to judge, and the runs that several of its steps share."""
+"""What the gate is asked to judge. `routes.py` builds one from a session, a branch or a merge."""
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from relay.documents.acceptance import Acceptance
 from relay.documents.manifest import Manifest, Suite
 from relay.gate.baseline import Baseline
 from relay.gate.snapshot import Snapshot
-from relay.gate.test_runs import Bench
-from relay.gate.verdict import Evidence
+from relay.gate.test_runs import TestRuns, orders_for, orders_for_commands
+from relay.state.claims import Claim
 from relay.state.project import Project
+from relay.state.view import ProjectView
 from relay.testing.file_kinds import Protection
-from relay.testing.frameworks import runner_for
 from relay.testing.job import Order
-from relay.testing.results import FAILED, PASSED, Outcome, SuiteResult, outcomes
-from relay.testing.suites import owns, package_script, suites_of
-from relay.workspace.process import shell_command
+from relay.testing.results import Outcome, SuiteResult, outcomes
+from relay.testing.suites import package_script, suites_of
 
 
 @dataclass(frozen=True)
 class Goal:
-    """A task that is claimed to be done: its acceptance now, and as it stood at the claim."""
+    """A task that is claimed to be done."""
 
     task: str
     acceptance: Acceptance
+    # The acceptance as it stood when the work began.
     original: Acceptance
 
 
 @dataclass(frozen=True)
-class Case:
-    """`settings` is the project whose manifest says how to run the tests.
+class Author:
+    """Who made the changes, for the ownership rules that depend on that."""
 
-    `queued` are the acceptances of unfinished tasks, whose red tests are tolerated.
-    """
+    model: str
+    claim: Claim | None = None
+    # The changed paths that they answer for; None for all.
+    paths: frozenset[str] | None = None
 
-    project: Project
-    settings: Project
+
+@dataclass(frozen=True)
+class Candidate:
+    """A tree, the baseline that it is compared with, and what is claimed of it."""
+
     snapshot: Snapshot
+    # None without git, where nothing can be compared.
     baseline: Baseline | None
-    bench: Bench
-    goals: tuple[Goal, ...] = ()
-    queued: tuple[Acceptance, ...] = ()
-    evidence: Evidence = field(default_factory=Evidence)
+    # Says how to run the tests. In CI this is the baseline, elsewhere the candidate itself.
+    test_settings: ProjectView
+    runs: TestRuns
+    goals: tuple[Goal, ...]
+    # The acceptances of unfinished tasks, whose tests may be red.
+    queued: tuple[Acceptance, ...]
+    # None in CI, which knows no claims.
+    author: Author | None
+    # Run the tests even if only the protocol's documents have changed.
+    always_test: bool
 
     @property
-    def manifest(self) -> Manifest:
-        return self.settings.manifest
+    def project(self) -> ProjectView:
+        """The files that are being judged."""
+        return self.snapshot.project
+
+    @property
+    def checkout(self) -> Project:
+        """For claims and run state. Its files may be others than those being judged."""
+        return self.snapshot.checkout
+
+    @property
+    def inherited_manifest(self) -> Manifest:
+        """The rules that bind this work, which it cannot change for itself."""
+        if self.baseline and self.baseline.manifest:
+            return self.baseline.manifest
+        return self.project.manifest
+
+    @cached_property
+    def has_nothing_to_test(self) -> bool:
+        if self.always_test or self.goals or self.baseline is None:
+            return False
+        return all(self.project.is_document(path) for path in self.baseline.changed)
+
+    @property
+    def goals_with_tests(self) -> list[Goal]:
+        return [goal for goal in self.goals if goal.acceptance.selector]
 
     @cached_property
     def suites(self) -> tuple[Suite, ...]:
-        return suites_of(self.settings, self.snapshot.files)
+        return suites_of(self.test_settings, self.snapshot.files)
 
     @cached_property
     def inherited_suites(self) -> tuple[Suite, ...]:
@@ -61,50 +95,66 @@ class Case:
         return suites_of(self.baseline.project, sorted(self.baseline.files))
 
     @cached_property
-    def protection(self) -> Protection:
-        lines = [(".", command) for command in self.manifest.acceptance_commands] + [
-            (suite.cwd, " ".join([*suite.command, package_script(self.project, suite.cwd)]))
-            for suite in (*self.suites, *self.inherited_suites)
-        ]
-        # A word like scripts/test.sh is part of the runner; one like src/app.py is under test.
-        scripts = {
-            posixpath.normpath(f"{folder}/{word}")
-            for folder, line in lines
-            for word in re.findall(r"[^\s='\"]+", line)
-            if re.search(r"test|check|verify|\.sh$", word)
-        }
-        named = [goal.original.path for goal in self.goals]
-        # Not a folder of code, nor a source file that has its tests inside it.
-        tests = [one for one in named if "test" in one.lower() or "spec" in one.lower()]
-        return Protection(frozenset(scripts), tuple(tests))
+    def test_results(self) -> list[SuiteResult]:
+        """Every suite's result on the candidate, and then the acceptances'. They run only once."""
+        if self.has_nothing_to_test:
+            return []
+        results = self.runs.run_suites(self.suites)
+        already_run = {test.id for test in outcomes(results)}
+        for result in self.runs.run("the acceptance", self._orders_for_acceptances(results)):
+            new_tests = tuple(test for test in result.tests if test.id not in already_run)
+            results.append(replace(result, tests=new_tests))
+        return results
 
-    def is_expected_to_fail(self, test: Outcome) -> bool:
-        if any(test.matches(goal.acceptance.selector) for goal in self.goals_with_tests):
-            return False
-        return self.is_known_failure(test) or self.is_queued(test)
+    @cached_property
+    def protection(self) -> Protection:
+        """Tells the files that decide whether tests pass from those that are being tested."""
+        acceptance_tests = []
+        for goal in self.goals:
+            path = goal.original.path
+            # Not a folder of code, nor a source file that has its tests inside it.
+            if "test" in path.lower() or "spec" in path.lower():
+                acceptance_tests.append(path)
+        return Protection(frozenset(self._test_scripts()), tuple(acceptance_tests))
 
     def is_queued(self, test: Outcome) -> bool:
-        return any(map(test.matches, self._queued_selectors))
+        """Whether an unfinished task names the test as its acceptance."""
+        return any(test.matches(selector) for selector in self._queued_selectors)
 
     def is_known_failure(self, test: Outcome) -> bool:
         known = self._known_failures
-        return test.id in known or any(map(test.matches, known))
+        return test.id in known or any(test.matches(selector) for selector in known)
 
-    @property
-    def goals_with_tests(self) -> list[Goal]:
-        return [goal for goal in self.goals if goal.acceptance.selector]
+    def _orders_for_acceptances(self, results: list[SuiteResult]) -> list[Order]:
+        """An acceptance that is a command, or a file that no suite reached, is run by itself."""
+        unreached = []
+        for goal in self.goals_with_tests:
+            selector, path = goal.acceptance.selector, goal.acceptance.path
+            has_run = any(
+                test.matches(selector) or test.matches(path) for test in outcomes(results)
+            )
+            if not has_run and path in self.snapshot.files:
+                unreached.append(path)
+        working_suites = []
+        for suite, result in zip(self.suites, results, strict=True):
+            if not result.problem:
+                working_suites.append(suite)
+        orders = [order for order in orders_for(working_suites, unreached) if order.only]
+        return orders + orders_for_commands(goal.acceptance for goal in self.goals)
 
-    def passes_on_retry(
-        self, failed: list[Outcome], suites: Sequence[Suite], tree: str | None = None
-    ) -> set[str]:
-        """The ids of the failed tests that pass a second time."""
-        orders = orders_for(suites, (test.file for test in failed))
-        again = self.bench.run("the failed tests again", orders, tree)
-        passing = {test.id for test in outcomes(again, PASSED)}
-        loaded = {t.file for t in outcomes(again, PASSED)} - {
-            t.file for t in outcomes(again, FAILED)
-        }
-        return {t.id for t in failed if t.id in passing or (not t.name and t.file in loaded)}
+    def _test_scripts(self) -> set[str]:
+        """The files that the test commands name, and that are so part of the runner."""
+        commands = [(".", command) for command in self.test_settings.manifest.acceptance_commands]
+        for suite in (*self.suites, *self.inherited_suites):
+            words = [*suite.command, package_script(self.project, suite.cwd)]
+            commands.append((suite.cwd, " ".join(words)))
+        scripts = set()
+        for folder, command in commands:
+            for word in re.findall(r"[^\s='\"]+", command):
+                # scripts/test.sh is part of the runner, while src/app.py is under test.
+                if re.search(r"test|check|verify|\.sh$", word):
+                    scripts.add(posixpath.normpath(f"{folder}/{word}"))
+        return scripts
 
     @cached_property
     def _known_failures(self) -> frozenset[str]:
@@ -112,24 +162,4 @@ class Case:
 
     @cached_property
     def _queued_selectors(self) -> set[str]:
-        return {one.selector for one in self.queued if one.selector}
-
-
-def orders_for(suites: Sequence[Suite], paths: Iterable[str]) -> list[Order]:
-    """The least that runs these test files. An empty path stands for an unknown file."""
-    wanted = sorted(set(paths))
-    orders = []
-    for suite in suites:
-        if own := tuple(path for path in wanted if not path or owns(suite, path)):
-            selects = runner_for(suite).SELECTS_FILES and all(own) and len(own) <= 200
-            orders.append(Order(suite, own if selects else ()))
-    return orders
-
-
-def command_orders(acceptances: Iterable[Acceptance]) -> list[Order]:
-    commands = dict.fromkeys(one.command for one in acceptances if one.command)
-    return [Order(Suite(command, tuple(shell_command(command)))) for command in commands]
-
-
-def exit_code_only(results: list[SuiteResult]) -> list[str]:
-    return [result.suite for result in results if not result.has_report]
+        return {acceptance.selector for acceptance in self.queued if acceptance.selector}

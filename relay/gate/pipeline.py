@@ -1,84 +1,77 @@
-"""Steps 4 to 6 of the gate, in order. Nothing here changes the project."""
+"""The one gate: run every check on a candidate, in order, and reach a verdict.
 
-from relay.documents.acceptance import Acceptance
-from relay.documents.globs import is_under
-from relay.gate import baseline_results
-from relay.gate.candidate import Case
-from relay.gate.checks import tests
-from relay.gate.checks.inherited_tests import inherited_holds
-from relay.gate.checks.settings import own_file_holds
-from relay.gate.verdict import Failure, Hold, Verdict
-from relay.rules import run_rules
-from relay.rules.finding import Subject
-from relay.state import layout
-from relay.testing.results import SuiteResult
+To add a check, write a module in `checks/` with a `check` function, and list it in `CHECKS`. It
+then applies on every route.
+"""
 
+from collections.abc import Callable
+from dataclasses import replace
 
-def broken_rules(case: Case) -> Failure | None:
-    """Errors of the rules, unless they concern only files that this session did not change."""
-    changed = tuple(case.baseline.changed) if case.baseline else None
-    subject = Subject(case.project, case.project, tuple(case.snapshot.files), changed)
-    # The slow rules only warn by default, and a warning cannot stop a handoff.
-    strict = any(case.project.manifest.rules.get(id) == "error" for id in ("R5", "R6", "R8"))
+from relay.gate.candidate import Candidate
+from relay.gate.checks import (
+    acceptance_line,
+    inherited_tests,
+    ownership,
+    rules,
+    secrets,
+    settings,
+    tests,
+)
+from relay.gate.policy import Policy
+from relay.gate.receipt import Approval, Receipt
+from relay.gate.verdict import CheckResult, Failure, Hold, Verdict
 
-    def concerns_session(rule: str, file: str) -> bool:
-        return changed is None or any(
-            is_under(path, file) or (rule == "R1" and layout.is_setting(path)) for path in changed
-        )
+# A check is given the receipt so far, and returns a new one if it has evidence to add.
+Check = Callable[[Candidate, Receipt], CheckResult]
 
-    errors = [
-        (check.id, finding)
-        for check in run_rules(subject, fast=not strict)
-        for finding in check.findings
-        if check.id != "R7"
-        and finding.level == "error"
-        and concerns_session(check.id, finding.file)
-    ]
-    if not errors:
-        return None
-    return Failure(tuple(f"{id} {finding}" for id, finding in errors[:10]), errors[0][1].fix)
+# The quick ones come first, so that nobody waits for tests that could not change the verdict.
+CHECKS: tuple[Check, ...] = (
+    ownership.check,
+    secrets.check,
+    rules.check,
+    tests.check,
+    inherited_tests.check,
+    settings.check,
+    acceptance_line.check,
+)
 
 
-def judge_tests(case: Case, *, always: bool = False) -> tuple[Verdict, list[SuiteResult]]:
-    """Run the tests and the inherited tests; with `always`, even if no code has changed."""
-    evidence, baseline = case.evidence, case.baseline
-    if baseline:
-        evidence.tree, evidence.base = case.snapshot.code_tree, baseline.commit
-    if (
-        baseline
-        and not (always or case.goals)
-        and all(map(case.project.is_document, baseline.changed))
-    ):
-        evidence.untested = "nothing to test: only protocol files changed"
-        return Verdict(evidence), []
-    results = tests.run_tests(case)
-    if failure := tests.failure_of(case, results):
-        case.bench.forget()
-        return Verdict(evidence, failure), results
-    if baseline is None:
-        return Verdict(evidence, holds=_changed_acceptances(case)), results
-    jobs_so_far = len(case.bench.used)
-    holds = inherited_holds(case, baseline, results)
-    if holds:
-        case.bench.forget(after=jobs_so_far)
-    holds += own_file_holds(case.project, baseline, evidence)
-    baseline_results.record(case, results)
-    return Verdict(evidence, holds=(*holds, *_changed_acceptances(case))), results
-
-
-def _changed_acceptances(case: Case) -> tuple[Hold, ...]:
-    return tuple(
-        Hold(
-            f"The acceptance of {goal.task} changed from {goal.original.text[:200]!r} "
-            f"to {goal.acceptance.text[:200]!r}",
-            disproves=(goal.task,) if _may_hide_a_failure(case, goal.original) else (),
-        )
-        for goal in case.goals
-        if goal.original.text and goal.original != goal.acceptance
+def evaluate(candidate: Candidate, policy: Policy) -> Verdict:
+    """The first failure ends the run. Holds add up, and the policy says which need a person."""
+    receipt = Receipt()
+    if candidate.baseline:
+        receipt = Receipt(tree=candidate.snapshot.code_tree, base=candidate.baseline.commit)
+    holds: list[Hold] = []
+    notices: list[str] = []
+    failure: Failure | None = None
+    refused = False
+    for check in CHECKS:
+        result = check(candidate, receipt)
+        receipt = result.receipt or receipt
+        holds += result.holds
+        notices += result.notices
+        if result.failure:
+            failure, refused = result.failure, result.refused
+            break
+        if result.urgent and policy.stops_when_urgent and policy.open_holds(result.holds):
+            break
+    return Verdict(
+        receipt=_with_holds_let_through(receipt, holds, policy),
+        failure=failure,
+        refused=refused,
+        holds=tuple(holds),
+        open_holds=policy.open_holds(holds),
+        notices=tuple(notices),
     )
 
 
-def _may_hide_a_failure(case: Case, replaced: Acceptance) -> bool:
-    """The suites are green, so a replaced test can fail only where failure is tolerated."""
-    tolerated = [id.partition("::")[0] for id in case.evidence.tolerated]
-    return bool(replaced.command) or any(is_under(file, replaced.path) for file in tolerated)
+def _with_holds_let_through(receipt: Receipt, holds: list[Hold], policy: Policy) -> Receipt:
+    """Record each hold that was approved or only reported, for whoever reads the log."""
+    let_through = [hold for hold in holds if not policy.needs_a_person(hold)]
+    receipt = replace(receipt, listed=(*receipt.listed, *(hold.reason for hold in let_through)))
+    approved = [hold for hold in holds if policy.is_approved(hold)]
+    if not approved:
+        return receipt
+    subjects = sorted({subject for hold in approved for subject in hold.subjects})
+    approval = Approval(by=policy.approvals[0].by, tree=receipt.tree, subjects=tuple(subjects))
+    return replace(receipt, approval=approval)

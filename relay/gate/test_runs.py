@@ -1,23 +1,37 @@
-"""Runs jobs in detached workers, attaches to those under way, and reuses their results."""
+"""Run tests for the gate in a detached worker, join a run under way, or reuse a recent one.
+
+A run is named by a digest of all that its result depends on. So a caller that was cut off finds
+its run again by asking for the same thing.
+"""
 
 import shutil
+import subprocess
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from relay.documents.manifest import GateSettings
+from relay.documents.acceptance import Acceptance
+from relay.documents.manifest import GateSettings, Suite
 from relay.errors import Refused, RelayError
+from relay.gate.selection import CREATED_BY_TESTS
 from relay.gate.snapshot import Snapshot
-from relay.state.project import Project
+from relay.state.run_state import RunState
 from relay.state.waiting import Waiting
 from relay.testing.job import Job, JobFolder, Order
-from relay.testing.results import SuiteResult
+from relay.testing.results import FAILED, PASSED, Outcome, SuiteResult, outcomes
+from relay.testing.suites import can_select_files, owns
 from relay.wording import first_few
 from relay.workspace import files, process, scratch
+from relay.workspace.process import shell_command
 
 REUSE_SECONDS = 30 * 60
 _KEEP_SECONDS = 24 * 60 * 60
+# With more files than this, the command line could be too long, so the whole suite runs.
+_MOST_FILES_SELECTED = 200
+_ATTEMPTS = 3
+
+# The suites' results, and the files that changed during the run and so make it void.
+JobResult = tuple[list[SuiteResult], list[str]]
 
 
 class StillRunning(RelayError):
@@ -26,25 +40,48 @@ class StillRunning(RelayError):
     status = "running"
 
 
-@dataclass
-class Bench:
-    project: Project
-    snapshot: Snapshot
-    settings: GateSettings
-    waiting: Waiting
-    used: list[JobFolder] = field(default_factory=list)
+def orders_for(suites: Sequence[Suite], paths: Iterable[str]) -> list[Order]:
+    """The least that runs these test files. An empty path stands for an unknown file."""
+    wanted = sorted(set(paths))
+    orders = []
+    for suite in suites:
+        own = tuple(path for path in wanted if not path or owns(suite, path))
+        if not own:
+            continue
+        if can_select_files(suite) and all(own) and len(own) <= _MOST_FILES_SELECTED:
+            orders.append(Order(suite, own))
+        else:
+            orders.append(Order(suite))
+    return orders
+
+
+def orders_for_commands(acceptances: Iterable[Acceptance]) -> list[Order]:
+    """An acceptance that is a command runs as a suite of its own, named after that command."""
+    commands = dict.fromkeys(acceptance.command for acceptance in acceptances)
+    return [Order(Suite(line, tuple(shell_command(line)))) for line in commands if line]
+
+
+class TestRuns:
+    """The runs that are made in judging one snapshot."""
+
+    def __init__(self, snapshot: Snapshot, settings: GateSettings, waiting: Waiting) -> None:
+        self._snapshot = snapshot
+        self._settings = settings
+        self._waiting = waiting
+        self._run_state = snapshot.checkout.run_state
+        self.used: list[JobFolder] = []
+
+    def run_suites(self, suites: Sequence[Suite]) -> list[SuiteResult]:
+        return self.run("the tests", [Order(suite) for suite in suites])
 
     def run(self, what: str, orders: Sequence[Order], tree: str | None = None) -> list[SuiteResult]:
-        """Run the orders on the snapshot, or on another tree in a scratch checkout."""
+        """Run the orders on the snapshot, or on another `tree`. `what` is shown as progress."""
         if not orders:
             return []
-        run_dir = self.project.run_state.create()
-        # With the folder's inode, so that results copied from elsewhere are never taken for ours.
-        key = files.digest(what, orders, self._conditions(tree), run_dir.stat().st_ino)
-        folder = JobFolder(run_dir / "jobs" / key)
+        folder = self._folder_for(what, orders, tree)
         self.used.append(folder)
         try:
-            results, changed = self._await(what, folder, orders, tree)
+            results, changed = self._results(what, folder, orders, tree)
         except KeyboardInterrupt:
             self.cancel()
             raise
@@ -57,95 +94,169 @@ class Bench:
             )
         return results
 
-    def cancel(self) -> None:
-        for pid in filter(None, (folder.live_worker() for folder in self.used)):
-            process.kill_group(pid, gently=True)
+    def passing_on_retry(
+        self, failed: list[Outcome], suites: Sequence[Suite], tree: str | None = None
+    ) -> set[str]:
+        """The ids of the failed tests that pass a second time, and so are flaky."""
+        orders = orders_for(suites, (test.file for test in failed))
+        again = self.run("the failed tests again", orders, tree)
+        passed = outcomes(again, PASSED)
+        passing_ids = {test.id for test in passed}
+        failing_files = {test.file for test in outcomes(again, FAILED)}
+        green_files = {test.file for test in passed} - failing_files
+        flaky = set()
+        for test in failed:
+            # A failure with no name is a whole file that did not load.
+            if test.id in passing_ids or (not test.name and test.file in green_files):
+                flaky.add(test.id)
+        return flaky
 
-    def forget(self, after: int = 0) -> None:
-        """Drop the results that were used: only a green verdict may be given again."""
-        for folder in self.used[after:]:
+    def cancel(self) -> None:
+        for folder in self.used:
+            if worker := folder.live_worker():
+                process.kill_group(worker, gently=True)
+
+    def forget(self, keep_first: int = 0) -> None:
+        """Delete the results that were used. A red one is never reused: it may be mended."""
+        for folder in self.used[keep_first:]:
             shutil.rmtree(folder.path, ignore_errors=True)
 
-    def _conditions(self, tree: str | None) -> object:
-        """All that a result depends on, so that it is given again only for the very same."""
-        snapshot, settings = self.snapshot, self.settings
+    def _folder_for(self, what: str, orders: Sequence[Order], tree: str | None) -> JobFolder:
+        snapshot = self._snapshot
+        # With the inode, so that results that were copied from elsewhere never count as ours.
+        inode = self._run_state.create().stat().st_ino
+
+        def folder(conditions: object) -> JobFolder:
+            key = files.digest(what, orders, conditions, inode)
+            return JobFolder(self._run_state.jobs_folder / key)
+
         if self._runs_in_place(tree):
-            ignored = [
-                (one, files.fingerprint(self.project.root / one))
-                for one in snapshot.hidden_settings
-            ]
-            return snapshot.code_tree, ignored
-        code = snapshot.code_tree_of(tree) if tree else snapshot.code_tree
-        return code, settings.link, settings.setup
+            return folder((snapshot.code_tree, self._files_beside_the_tree()))
+        if tree is None and snapshot.is_merge and not self._settings.isolate:
+            # A fast-forward lands the very tree that `session end` has just tested in place.
+            in_place = folder((snapshot.code_tree, []))
+            if _is_reusable(in_place):
+                return in_place
+        code_tree = snapshot.code_tree_of(tree) if tree else snapshot.code_tree
+        return folder((code_tree, self._settings.link, self._settings.setup))
+
+    def _files_beside_the_tree(self) -> list[tuple[str, str]]:
+        """The files that a run in place can see although the commit lacks them, as they stand."""
+        snapshot = self._snapshot
+        seen = []
+        for path in snapshot.ignored.runner_settings:
+            seen.append((path, files.fingerprint(snapshot.checkout.root / path)))
+        for path, reason in snapshot.left_out.items():
+            if reason != CREATED_BY_TESTS:
+                seen.append((path, ""))
+        return seen
 
     def _runs_in_place(self, tree: str | None) -> bool:
-        snapshot = self.snapshot
-        is_apart = tree or snapshot.isolation or snapshot.isolate or self.settings.isolate
-        return snapshot.stage is None or not is_apart
+        snapshot = self._snapshot
+        if snapshot.stage is None:
+            return True
+        return not (tree or snapshot.isolation or snapshot.is_merge or self._settings.isolate)
 
-    def _await(
+    def _results(
         self, what: str, folder: JobFolder, orders: Sequence[Order], tree: str | None
-    ) -> tuple[list[SuiteResult], list[str]]:
+    ) -> JobResult:
+        # Another caller may share this job, be told red, and delete it before we have read it.
+        for _ in range(_ATTEMPTS):
+            own_worker = self._start_unless_there(folder, orders, tree)
+            self._wait(what, folder, own_worker)
+            if result := folder.read_results():
+                return result
+            if own_worker and folder.path.exists():
+                break
+        errors = (files.read_bytes(folder.errors_path) or b"").decode(errors="replace")
+        last_line = errors.strip().rpartition("\n")[2]
+        raise RelayError(
+            f"The test worker stopped without a result. {last_line}".strip(), "Repeat the command."
+        )
+
+    def _start_unless_there(
+        self, folder: JobFolder, orders: Sequence[Order], tree: str | None
+    ) -> "subprocess.Popen[bytes] | None":
         from filelock import FileLock
 
-        # A caller that shares this job may be told red, and drop it, before we have read it.
-        for _ in range(3):
-            folder.path.parent.mkdir(exist_ok=True)
-            with FileLock(folder.path.parent / "lock"):
-                _sweep(self.project.run_state.folder, folder)
-                is_new = not folder.results_path.exists() and not folder.live_worker()
-                if is_new:
-                    folder.write_job(self._prepare(orders, tree))
-                    command, cwd = process.own_module("relay.testing.worker")
-                    worker = process.detach([*command, str(folder.path)], cwd, folder.errors_path)
-                    folder.record_worker(worker.pid)
-            started, reported = _modified(folder.pid_path), -1
-            while folder.live_worker() and not (is_new and worker.poll() is not None):
-                if (elapsed := int(time.time() - started)) != reported:
-                    self.waiting.progress(f"{what}: {(reported := elapsed)} s")
-                if self.waiting.deadline and time.monotonic() > self.waiting.deadline:
-                    raise StillRunning(
-                        f"Still running {what}, after {elapsed} seconds. Nothing is decided yet.",
-                        "Change no file, and repeat this very call: it attaches to the same run.",
-                    )
-                time.sleep(0.01)
-            if outcome := folder.read_results():
-                return outcome
-            if is_new and folder.path.exists():
-                break
-        said = (files.read_bytes(folder.errors_path) or b"").decode(errors="replace").strip()
-        raise RelayError(
-            f"The test worker stopped without a result. {said.rpartition(chr(10))[2]}".strip(),
-            "Repeat the command.",
-        )
+        self._run_state.jobs_folder.mkdir(exist_ok=True)
+        with FileLock(self._run_state.jobs_folder / "lock"):
+            _delete_old_runs(self._run_state, folder)
+            if folder.results_path.exists() or folder.live_worker():
+                return None
+            folder.write_job(self._prepare(orders, tree))
+            command, cwd = process.own_module("relay.testing.worker")
+            worker = process.detach([*command, str(folder.path)], cwd, folder.errors_path)
+            folder.record_worker(worker.pid)
+            return worker
+
+    def _wait(
+        self, what: str, folder: JobFolder, own_worker: "subprocess.Popen[bytes] | None"
+    ) -> None:
+        started, last_reported = _modified(folder.pid_path), None
+        while folder.live_worker():
+            # A child of ours that has died counts as a process until it is polled.
+            if own_worker and own_worker.poll() is not None:
+                return
+            seconds = int(time.time() - started)
+            if seconds != last_reported:
+                self._waiting.progress(f"{what}: {seconds} s")
+                last_reported = seconds
+            if self._waiting.deadline and time.monotonic() > self._waiting.deadline:
+                raise StillRunning(
+                    f"Still running {what}, after {seconds} seconds. Nothing is decided yet.",
+                    "Change no file, and repeat this very call: it attaches to the same run.",
+                )
+            time.sleep(0.01)
 
     def _prepare(self, orders: Sequence[Order], tree: str | None) -> Job:
-        snapshot, home = self.snapshot, self.project.root
-        if (stage := snapshot.stage) is None or self._runs_in_place(tree):
-            return Job(tuple(orders), str(home), str(home), dirty=snapshot.dirty)
+        """Describe the job for the worker, and make its scratch checkout if it needs one."""
+        snapshot, stage = self._snapshot, self._snapshot.stage
+        home = snapshot.checkout.root
+        if stage is None or self._runs_in_place(tree):
+            return Job(orders=tuple(orders), root=str(home), home=str(home), dirty=snapshot.dirty)
         top = scratch.check_out(stage, tree or snapshot.tree, snapshot.head, snapshot.worktree)
-        lent = [stage.prefix + path for path in (*snapshot.lendable, *self.settings.link)]
-        above = [
-            one.relative_to(stage.checkout.top) for one in home.parents[: stage.prefix.count("/")]
-        ]
-        scratch.lend(
-            stage.checkout.top, top, [*lent, *(str(one / "node_modules") for one in above)]
+        lent = [stage.prefix + path for path in (*snapshot.ignored.lendable, *self._settings.link)]
+        # In a monorepo, Node also finds packages in the folders above the project.
+        for folder in Path(stage.prefix).parents:
+            lent.append(str(folder / "node_modules"))
+        scratch.lend(stage.checkout.top, top, lent)
+        return Job(
+            orders=tuple(orders),
+            root=str(top / stage.prefix),
+            home=str(home),
+            scratch=str(top),
+            setup=self._settings.setup,
         )
-        root = top / stage.prefix
-        return Job(tuple(orders), str(root), str(home), str(top), self.settings.setup)
 
 
-def _sweep(run_dir: Path, wanted: JobFolder) -> None:
-    now = time.time()
-    if wanted.results_path.exists() and now - _modified(wanted.results_path) > REUSE_SECONDS:
+def _is_reusable(folder: JobFolder) -> bool:
+    result = folder.read_results()
+    if result is None or _age(folder.results_path) > REUSE_SECONDS:
+        return False
+    _, changed = result
+    return not changed
+
+
+def _delete_old_runs(run_state: RunState, wanted: JobFolder) -> None:
+    if _age(wanted.results_path) > REUSE_SECONDS:
         wanted.results_path.unlink()
         wanted.pid_path.unlink(missing_ok=True)
-    for path in (*run_dir.glob("jobs/*/"), *run_dir.glob("logs/*")):
-        if now - _modified(path) > _KEEP_SECONDS and path.name != "lock":
-            shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink()
+    for path in (*run_state.jobs_folder.glob("*"), *run_state.logs_folder.glob("*")):
+        if path.name == "lock" or _age(path) <= _KEEP_SECONDS:
+            continue
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink()
+
+
+def _age(path: Path) -> float:
+    return time.time() - _modified(path)
 
 
 def _modified(path: Path) -> float:
+    """When a file was last written; now, if it is not there."""
     try:
         return path.stat().st_mtime
     except OSError:

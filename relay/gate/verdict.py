@@ -1,34 +1,17 @@
-"""What the gate concludes, and the receipt that records it."""
+"""What a check finds, and what the gate concludes from all of them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Literal
 
-from relay.wording import first_few
+from relay.gate.receipt import Receipt
+from relay.workspace import files
 
-INHERITED, SELF_WRITTEN, UNCHECKED = "inherited", "self-written", "unchecked"
-
-
-@dataclass(frozen=True)
-class Hold:
-    """A change that needs a person.
-
-    `disproves` are the finished tasks whose inherited acceptance fails. A secret is `grave`, and
-    so is a change that would later let an unfinished task through.
-    """
-
-    reason: str
-    paths: tuple[str, ...] = ()
-    disproves: tuple[str, ...] = ()
-    grave: bool = False
-
-    @property
-    def firm(self) -> bool:
-        """Whether it holds even with `guard: report`."""
-        return self.grave or bool(self.disproves)
+Status = Literal["ok", "red", "refused", "held"]
 
 
 @dataclass(frozen=True)
 class Failure:
-    """Why the gate is red."""
+    """Why the gate is red. The agent can mend this, and no approval lifts it."""
 
     reasons: tuple[str, ...]
     fix: str
@@ -37,51 +20,65 @@ class Failure:
     log: str = ""
 
 
-@dataclass
-class Evidence:
-    """What the gate saw, gathered as it goes."""
+@dataclass(frozen=True)
+class Hold:
+    """A change that may be right, but only a person can say so."""
 
-    passed: int = 0
-    skipped: int = 0
-    untested: str = ""
-    exit_code_only: list[str] = field(default_factory=list)
-    grade: str = UNCHECKED
-    tree: str = ""
-    base: str = ""
-    tolerated: list[str] = field(default_factory=list)
-    flaky: list[str] = field(default_factory=list)
-    now_passing: list[str] = field(default_factory=list)
-    tests_changed: list[str] = field(default_factory=list)
-    listed: list[str] = field(default_factory=list)
-    approved_by: str = ""
+    reason: str
+    # The files whose diff the person is shown.
+    paths: tuple[str, ...] = ()
+    # The tasks that are claimed as done, although the acceptance that they inherited fails.
+    disproves: tuple[str, ...] = ()
+    # Set for a secret, and for a change that would later let an unfinished task through.
+    grave: bool = False
+    # Exactly what an approval would cover, such as each failing test. See `subject`.
+    subjects: tuple[str, ...] = ()
 
-    def receipt(self) -> str:
-        counts = f"{self.passed} passed, {self.skipped} skipped"
-        if self.exit_code_only and not self.passed:
-            counts = "passed"
-        parts = [
-            self.untested or counts,
-            f"acceptance {self.grade}",
-            self.tree and f"tree {self.tree[:7]}",
-            self.base and f"base {self.base[:7]}",
-            *(
-                f"{label}: {first_few(names)}"
-                for label, names in (
-                    ("exit code only", self.exit_code_only),
-                    ("tolerated", self.tolerated),
-                    ("flaky", self.flaky),
-                    ("tests changed", self.tests_changed),
-                    ("listed", self.listed),
-                )
-                if names
-            ),
-            self.approved_by and f"approved by {self.approved_by}",
-        ]
-        return " | ".join(" ".join(part.replace("|", "¦").split()) for part in parts if part)
+    @property
+    def firm(self) -> bool:
+        """Whether it holds even with `guard: report`."""
+        return self.grave or bool(self.disproves)
+
+
+def subject(*facts: object) -> str:
+    """A short name for one thing that can be approved, such as a file with a certain content.
+
+    Unlike a hold's reason, it stays the same when the branch is later judged from another base.
+    """
+    return files.digest(*facts)[:8]
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """What one check found. With nothing set, it found nothing wrong."""
+
+    receipt: Receipt | None = None
+    failure: Failure | None = None
+    # The failure is a change that is not allowed, as opposed to one that does not work.
+    refused: bool = False
+    holds: tuple[Hold, ...] = ()
+    # The holds should be dealt with before any test runs.
+    urgent: bool = False
+    notices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Verdict:
-    evidence: Evidence
-    failure: Failure | None = None
-    holds: tuple[Hold, ...] = ()
+    """The gate's conclusion. `open_holds` are those of the `holds` that still need a person."""
+
+    receipt: Receipt
+    failure: Failure | None
+    refused: bool
+    holds: tuple[Hold, ...]
+    open_holds: tuple[Hold, ...]
+    notices: tuple[str, ...]
+
+    @property
+    def status(self) -> Status:
+        if self.refused:
+            return "refused"
+        if self.failure:
+            return "red"
+        if self.open_holds:
+            return "held"
+        return "ok"

@@ -18,6 +18,11 @@ PASSED, APPROVED, SKIPPED, SETUP = "passed", "approved", "skipped", "setup"
 IMPORTED = "imported"
 
 
+def passed_the_gate(commit: "Revision") -> bool:
+    """Whether relay made the commit for a handoff whose tests were green."""
+    return commit.trailer("Relay-Gate") in (PASSED, APPROVED)
+
+
 def last_commit_with_gate(repo: "Repo", *values: str) -> "Revision | None":
     pattern = f"--grep=^Relay-Gate: ({'|'.join(values)})$"
     found = repo.log("-5", "--extended-regexp", pattern, "HEAD", "--", ".")

@@ -2,17 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from relay.documents.globs import matcher
-from relay.documents.manifest import Manifest
 from relay.errors import Refused
 from relay.state.claims import Claim
 from relay.state.queue import Queue
 from relay.state.survey import project_files
-
-if TYPE_CHECKING:
-    from relay.workspace.repo import Change, Repo
 
 
 def other_claims(queue: Queue, task: str | None) -> list[Claim]:
@@ -56,34 +51,6 @@ def sharing_a_tree(queue: Queue, own: Claim | None) -> Callable[[str], str | Non
         return "outside the paths that your claim owns" if is_outside else None
 
     return belongs_to
-
-
-def breaches(
-    queue: Queue,
-    manifest: Manifest,
-    own: Claim | None,
-    model: str,
-    repo: "Repo",
-    changes: "list[Change]",
-) -> Iterator[str]:
-    others = other_claims(queue, own.task if own else None)
-    for change in (one for one in changes if not queue.project.is_document(one.path)):
-        path = change.path
-        if owner := next((claim for claim in others if matcher(claim.owns)(path)), None):
-            yield f"{path} is owned by {owner.model}, for {owner.task}"
-        for rule in (one.rule for one in manifest.ownership if matcher((one.path,))(path)):
-            if rule == "exclusive" and not (own and matcher(own.owns)(path)):
-                yield f"{path} is exclusive: first run `relay claim --resume --owns {path}`"
-            elif rule == "coordinator_only" and model != manifest.coordinator:
-                yield f"{path} is coordinator_only: for {manifest.coordinator or 'nobody yet'}"
-            elif rule == "append_only" and not _only_adds(repo, change):
-                yield f"{path} is append_only, and lines that were there have changed"
-
-
-def _only_adds(repo: "Repo", change: "Change") -> bool:
-    old, new = repo.versions(change)
-    remaining = iter(new.splitlines())
-    return not change.deleted and all(line in remaining for line in old.splitlines())
 
 
 def _examples(these: Sequence[str], those: Sequence[str]) -> Iterator[str]:

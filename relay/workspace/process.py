@@ -132,6 +132,10 @@ def identity(pid: int) -> str | None:
     return asked.stdout.strip() or None
 
 
+def is_alive(pid: int) -> bool:
+    return identity(pid) is not None
+
+
 def is_running(pid: object, started_as: object) -> bool:
     """Whether a process that was recorded with its identity is still the one with that pid."""
     return isinstance(pid, int) and started_as is not None and identity(pid) == started_as

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from relay.documents.tasks import DROPPED, Task
 from relay.errors import GitError, Refused
-from relay.gate.snapshot import is_lendable
+from relay.gate.isolation import is_lendable
 from relay.state import layout
 from relay.state.edit import Edit
 from relay.state.layout import BRANCH

@@ -1,6 +1,5 @@
 """One self-contained HTML page of the whole project."""
 
-import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from relay.engines.reports.status import Session, needing_a_person
 from relay.engines.result import Result
 from relay.engines.session.relevant_history import lines_labelled
 from relay.errors import Refused
+from relay.gate.receipt import Receipt
 from relay.projection import templates
 from relay.state.held import all_held
 from relay.state.project import Project, Root, open_project
@@ -102,5 +102,6 @@ def _data(project: Project) -> dict[str, Any]:
 
 
 def _grade(receipt: str) -> str:
-    graded = re.search(r"\| acceptance ([\w-]+)", receipt)
-    return graded[1] if graded else "unchecked" if receipt else "no evidence"
+    if not receipt:
+        return "no evidence"
+    return Receipt.parse(receipt).acceptance

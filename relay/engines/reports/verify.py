@@ -7,11 +7,12 @@ from relay.engines.result import Result
 from relay.errors import RelayError
 from relay.rules import RULES, Check, run_rules
 from relay.rules.finding import Subject
+from relay.state.caller import Caller
 from relay.state.project import Project, Root, find_root, open_project
+from relay.state.waiting import Waiting
 
 if TYPE_CHECKING:
     from relay.engines.reports.gate_report import Trial
-    from relay.state.waiting import Waiting
 
 
 @dataclass(frozen=True)
@@ -44,26 +45,30 @@ def verify(
     strict: bool = False,
     model: str | None = None,
     session: str | None = None,
-    waiting: "Waiting | None" = None,
+    waiting: Waiting | None = None,
 ) -> Verification:
     """With `base`, judge all that has happened since that commit, as CI does."""
     project = open_project(root)
-    start = None if base is None else _fork_point(project, base)
-    changed = None
-    if start and project.repo:
-        changed = tuple(project.repo.fields("diff", "--name-only", "--relative", "-z", start))
-    checks = tuple(run_rules(Subject.on_disk(project, changed=changed), fast=fast))
-    result = Verification(checks, prefix=project.repo.prefix if project.repo else "")
+    start, changed = None, None
+    if base is not None:
+        start = _fork_point(project, base)
+        listing = project.require_repo().fields("diff", "--name-only", "--relative", "-z", start)
+        changed = tuple(listing)
+    checks = run_rules(Subject.on_disk(project, changed=changed), fast=fast)
+    result = Verification(checks=tuple(checks), prefix=project.repo.prefix if project.repo else "")
     if gate:
-        from relay.engines.reports.gate_report import try_branch, try_session
-
-        trial = (
-            try_branch(project, start, waiting)
-            if start
-            else try_session(project, model, session, waiting)
-        )
+        trial = _run_gate(project, start, Caller(project, model, session), waiting or Waiting())
         result = replace(result, gate=trial)
     return _with_status(result, strict)
+
+
+def _run_gate(project: Project, start: str | None, caller: Caller, waiting: Waiting) -> "Trial":
+    # Imported here, so that checking only the rules stays quick.
+    from relay.engines.reports import gate_report
+
+    if start:
+        return gate_report.judge_branch(project, start, waiting)
+    return gate_report.judge_session(project, caller, waiting)
 
 
 def list_rules(root: Root) -> RuleListing:

@@ -1,14 +1,15 @@
 """Let a person complete a held handoff. No tool that a model can call reaches this."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from relay.documents.tasks import parse_id
-from relay.engines.session.end import conclude
+from relay.engines.session.approval import ApprovedWork, require_unchanged
+from relay.engines.session.end import hand_over
 from relay.engines.session.handoff import Ended, Handoff
-from relay.engines.session.not_committed import Approval, changed_since_held
 from relay.errors import Refused
+from relay.gate.receipt import Approval
 from relay.state import history
 from relay.state.caller import person
 from relay.state.edit import editing
@@ -40,78 +41,94 @@ def approve(
     confirm: Callable[[Review], bool],
     waiting: Waiting | None = None,
 ) -> Ended:
+    """Show the hold through `confirm`, and on a yes run the handoff again with that approval."""
     project = open_project(root)
     held = find_held(project, task)
     if held is None:
         return _approve_divergence(project, confirm)
     if not confirm(review_of(held)):
         raise _declined()
-    place = open_project(held.checkout)
-    approval = Approval(person(project), (*held.approved, *held.reasons), tree=held.tree)
-    if held.parked and place.repo and place.repo.resolve(f"{held.parked}^"):
-        approval = replace(approval, files=_bring_back_parked_work(place, held))
-    handoff = Handoff(**held.handoff)
-    return conclude(place.root, handoff, held.model, held.session, waiting or Waiting(), approval)
+    checkout = open_project(held.checkout)
+    approval = Approval(by=person(project), tree=held.tree, reasons=(*held.approved, *held.reasons))
+    return hand_over(
+        checkout.root,
+        Handoff.from_json(held.handoff),
+        model=held.model,
+        session=held.session,
+        waiting=waiting,
+        approved=ApprovedWork(approval, files=_bring_back_parked_work(checkout, held)),
+    )
 
 
 def find_held(project: Project, task: str | None) -> Held | None:
-    waiting = [held for held in all_held(project) if Path(held.checkout).is_dir()]
+    """The held handoff of a task; with none named, the only one that can be meant."""
+    choices = [held for held in all_held(project) if Path(held.checkout).is_dir()]
     if task:
-        waiting = [held for held in waiting if held.name == parse_id(task)]
-    elif here := [held for held in waiting if held.checkout == str(project.root)]:
-        # A session with no task has no name that a person could give.
-        waiting = [held for held in here if held.task is None] or here
-    if len(waiting) > 1:
-        names = first_few([held.name for held in waiting])
+        choices = [held for held in choices if held.name == parse_id(task)]
+    elif here := [held for held in choices if held.checkout == str(project.root)]:
+        # A session with no task goes first, since it has no name that a person could give.
+        choices = [held for held in here if held.task is None] or here
+    if len(choices) > 1:
+        names = first_few([held.name for held in choices])
         raise Refused(f"Several handoffs are held: {names}.", "Name the task to approve.")
-    return next(iter(waiting), None)
+    return choices[0] if choices else None
 
 
 def review_of(held: Held) -> Review:
     about = held.task or "this session"
-    question = f"Approve these changes by {held.model}, and commit {about}?"
-    return Review(question, tuple(held.reasons), held.handoff["summary"], held.diff, held.tree)
+    return Review(
+        question=f"Approve these changes by {held.model}, and commit {about}?",
+        reasons=tuple(held.reasons),
+        summary=Handoff.from_json(held.handoff).summary,
+        diff=held.diff,
+        tree=held.tree,
+    )
 
 
 def _bring_back_parked_work(project: Project, held: Held) -> dict[str, str] | None:
-    """Restore what `--clean` cleared away. Return the held files as they must now stand."""
-    repo, parked = project.require_repo(), held.parked
-    changes = repo.changes(f"{parked}^", parked)
-    # A hold from format 1 lists no files, so that only the parked ones are known to be its own.
-    # The protocol's documents were committed by the parking itself.
-    shown = {
-        path: mark for path, mark in (held.files or {}).items() if not project.is_document(path)
-    }
-    in_tree = set(repo.status().changed)
-    cleared = [change.path for change in changes if change.path not in in_tree]
-    if len(cleared) < len(changes) and held.files is None:
+    """Restore what `--park --clean` cleared away, and return the held files' fingerprints.
+
+    None if the work was not parked, so that the approval is for the held tree as a whole.
+    """
+    repo = project.repo
+    if not held.parked or repo is None or not repo.resolve(f"{held.parked}^"):
         return None
-    for path, fingerprint in shown.items():
-        if path not in cleared and files.fingerprint(project.root / path) != fingerprint:
-            raise changed_since_held()
+    parked_paths = [change.path for change in repo.changes(f"{held.parked}^", held.parked)]
+    in_the_working_tree = set(repo.status().changed)
+    cleared = [path for path in parked_paths if path not in in_the_working_tree]
+    # A hold of format 1 has no fingerprints by which to check the files that are still there.
+    if held.files is None and cleared != parked_paths:
+        return None
+    fingerprints = {}
+    for path, as_shown in (held.files or {}).items():
+        # The protocol's documents were committed by the parking itself.
+        if path not in cleared and not project.is_document(path):
+            fingerprints[path] = as_shown
+    require_unchanged(project, fingerprints)
     if cleared:
-        _apply_parked(repo, parked, cleared)
-    return {**shown, **{path: files.fingerprint(project.root / path) for path in cleared}}
+        _apply_parked(repo, held.parked, cleared)
+    for path in cleared:
+        fingerprints[path] = files.fingerprint(project.root / path)
+    return fingerprints
 
 
 def _apply_parked(repo: Repo, parked: str, paths: list[str]) -> None:
-    by_hand = f"Run `{restore_command(parked)}`, resolve any conflict, and hand over again."
+    fix = f"Run `{restore_command(parked)}`, resolve any conflict, and hand over again."
     for commit in repo.log("--no-merges", f"{parked}^..HEAD", paths=True):
-        is_gated = commit.trailer("Relay-Gate") in (history.PASSED, history.APPROVED)
-        if not is_gated and (touched := sorted(set(commit.paths).intersection(paths))):
-            raise Refused(
-                f"{commit.id[:7]} has changed {first_few(touched)} since, unseen by you.",
-                by_hand,
-            )
+        touched = sorted(set(commit.paths).intersection(paths))
+        if touched and not history.passed_the_gate(commit):
+            message = f"{commit.id[:7]} has changed {first_few(touched)} since, unseen by you."
+            raise Refused(message, fix)
     options = ("-p", "--binary", "--full-index", f"{parked}^", parked, "--", *paths)
     patch = repo.run("--literal-pathspecs", "diff-tree", *options).data
     # git applies all of a patch or none, and never over a file that is in the way.
     applied = repo.attempt("apply", "--whitespace=nowarn", stdin=patch)
     if applied.code:
-        raise Refused(f"The parked work no longer applies: {applied.complaint}", by_hand)
+        raise Refused(f"The parked work no longer applies: {applied.complaint}", fix)
 
 
 def _approve_divergence(project: Project, confirm: Callable[[Review], bool]) -> Ended:
+    """With nothing held, a person may instead lift the stop that rule R7 puts on the queue."""
     if not (sessions := history.diverging_sessions(project)):
         raise Refused("Nothing is waiting for approval.", "Run `relay session end` first.")
     lines = tuple(f"{entry.when} {entry.about}: {entry.summary}" for entry in sessions)

@@ -4,48 +4,67 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from relay.documents.acceptance import Acceptance
 from relay.documents.log import Entry
 from relay.documents.tasks import Task
-from relay.engines.session.handoff import Handoff
+from relay.engines.session.handoff import Handoff, Outcome
 from relay.errors import Refused
+from relay.gate import routes
 from relay.gate.baseline import work_without_a_record
+from relay.gate.candidate import Author, Candidate
+from relay.gate.policy import Policy
+from relay.gate.receipt import Approval
+from relay.gate.selection import Selection
 from relay.state.caller import Caller
 from relay.state.claims import Claim
+from relay.state.ownership import sharing_a_tree
 from relay.state.project import Project
 from relay.state.queue import Queue
 from relay.state.run_records import Work
 from relay.state.shared_claims import ELSEWHERE
+from relay.state.waiting import Waiting
 from relay.state.work import read_work, work_name
+from relay.workspace.stage import Stage
+
+_PLACEHOLDER = re.compile(r"\{\{\s*(summary|task)\s*\}\}")
 
 
 @dataclass(frozen=True)
-class Ending:
+class HandoffContext:
+    """All that relay knows about one `session end` before it looks at the files."""
+
     project: Project
     handoff: Handoff
     caller: Caller
+    # The name that goes in the log.
     model: str
     task: Task | None
     claim: Claim | None
     work: Work
 
     @classmethod
-    def of(cls, project: Project, handoff: Handoff, caller: Caller) -> "Ending":
+    def of(cls, project: Project, handoff: Handoff, caller: Caller) -> "HandoffContext":
+        """Refuses a caller who may not hand this task over, or not from this checkout."""
         queue = Queue(project)
-        mine = queue.held_by(caller)
-        if not handoff.task and not handoff.maintenance and len(mine) > 1:
-            held = ", ".join(claim.task for claim in mine)
-            raise Refused(f"You hold {held}.", "Say which this is about, with --done or --task.")
-        named = handoff.task or (mine[0].task if mine and not handoff.maintenance else "")
-        task = project.task(named) if named else None
+        own_claims = queue.held_by(caller)
+        task = _task_meant(project, handoff, own_claims)
         queue.require_not_held_by_others(task.id if task else None, caller)
-        _require_right_checkout(queue, task, handoff)
-        claim = next((one for one in mine if task is None or one.task == task.id), None)
-        records = (
-            read_work(project, id) for id in (named or (claim.task if claim else None), None)
+        if task:
+            _require_right_checkout(queue, task, handoff)
+            own_claims = [claim for claim in own_claims if claim.task == task.id]
+        claim = own_claims[0] if own_claims else None
+        model = caller.model
+        if claim and not caller.given_model:
+            model = claim.model
+        return cls(
+            project=project,
+            handoff=handoff,
+            caller=caller,
+            model=model,
+            task=task,
+            claim=claim,
+            work=_work_of(project, task, claim),
         )
-        work = next(filter(None, records), None) or work_without_a_record(project.repo)
-        model = claim.model if claim and not caller.given_model else caller.model
-        return cls(project, handoff, caller, model, task, claim, work)
 
     @property
     def task_id(self) -> str | None:
@@ -53,49 +72,114 @@ class Ending:
 
     @property
     def name(self) -> str:
+        """What its records in the run state are called."""
         return work_name(self.project, self.task_id)
 
     @property
-    def outcome(self) -> str:
+    def outcome(self) -> Outcome:
         handoff = self.handoff
         if self.task is None:
             return "maintenance" if handoff.maintenance else "none"
-        if handoff.gives_up:
-            return "blocked" if handoff.blocked else "parked"
+        if handoff.blocked:
+            return "blocked"
+        if handoff.park:
+            return "parked"
         return "done" if handoff.done else ""
 
+    def selection(self, only: frozenset[str] | None = None) -> Selection:
+        """Which of the working tree's changes are this handoff's."""
+        handoff = self.handoff
+        acceptance_tests = []
+        for line in (self.task.acceptance if self.task else "", handoff.next_acceptance):
+            path = Acceptance.parse(line).path
+            if path not in ("", "."):
+                acceptance_tests.append(path)
+        return Selection(
+            work=self.work,
+            everything=handoff.include_all,
+            exclude=tuple(handoff.exclude),
+            always=tuple(acceptance_tests),
+            belongs_to=sharing_a_tree(Queue(self.project), self.claim),
+            only=only,
+            skip_large_files=handoff.gives_up,
+        )
+
+    def for_the_gate(
+        self,
+        stage: Stage | None,
+        waiting: Waiting,
+        *,
+        approval: Approval | None = None,
+        only: frozenset[str] | None = None,
+    ) -> tuple[Candidate, Policy]:
+        return routes.for_session(
+            self.project,
+            stage,
+            selection=self.selection(only),
+            author=Author(model=self.model, claim=self.claim),
+            finishing=self.task if self.handoff.done else None,
+            next_acceptance=self.handoff.next_acceptance,
+            approval=approval,
+            waiting=waiting,
+        )
+
     def earlier_entry(self) -> Entry | None:
-        """The log's entry for this very handoff, if it has been given before."""
-        about = self.handoff.task
+        """The log's entry for this very handoff, if the command is being repeated."""
+        named_task = self.handoff.task
         for entry in self.project.entries:
-            if entry.task == about or (not about and entry.model == self.model):
-                is_same = entry.summary == self.handoff.summary
-                return entry if is_same and self.outcome in (entry.outcome, "none") else None
+            if entry.task == named_task or (not named_task and entry.model == self.model):
+                # The first time released the claim, so a repeat that names no task has none.
+                has_same_outcome = self.outcome in (entry.outcome, "none")
+                if has_same_outcome and entry.summary == self.handoff.summary:
+                    return entry
+                return None
         return None
 
-    def message(self, gate: str, approved_by: str = "") -> str:
-        first, _, rest = self.handoff.summary.partition("\n")
-        values = {"summary": first, "task": self.task_id or self.outcome}
+    def commit_message(self, gate: str, approved_by: str = "") -> str:
+        first_line, _, body = self.handoff.summary.partition("\n")
+        values = {"summary": first_line, "task": self.task_id or self.outcome}
         template = self.project.manifest.commit_template
-        subject = re.sub(r"\{\{\s*(summary|task)\s*\}\}", lambda name: values[name[1]], template)
+        subject = _PLACEHOLDER.sub(lambda placeholder: values[placeholder[1]], template)
         trailers = {
             "Task": self.task_id,
             "Model": self.model,
             "Approved-By": approved_by,
             "Gate": gate,
         }
-        lines = "\n".join(f"Relay-{name}: {value}" for name, value in trailers.items() if value)
-        return "\n\n".join(filter(None, (subject.strip() or first, rest.strip(), lines))) + "\n"
+        lines = [f"Relay-{name}: {value}" for name, value in trailers.items() if value]
+        paragraphs = (subject.strip() or first_line, body.strip(), "\n".join(lines))
+        return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
-def _require_right_checkout(queue: Queue, task: Task | None, handoff: Handoff) -> None:
-    project, claim = queue.project, queue.live_claim(task.id) if task else None
-    is_elsewhere = claim and claim.checkout not in ("", ELSEWHERE, str(project.root))
-    is_in_main = project.root == project.main_root
-    if claim and is_elsewhere and is_in_main and Path(claim.checkout).is_dir():
-        raise Refused(
-            f"The work on {claim.task} is in the worktree {claim.checkout}.",
-            "Run the command there, or name it with --root.",
-        )
-    if task and handoff.done and (branch := queue.unmerged.get(task.id)):
+def _task_meant(project: Project, handoff: Handoff, own_claims: list[Claim]) -> Task | None:
+    if handoff.task:
+        return project.task(handoff.task)
+    if handoff.maintenance or not own_claims:
+        return None
+    if len(own_claims) > 1:
+        held = ", ".join(claim.task for claim in own_claims)
+        raise Refused(f"You hold {held}.", "Say which this is about, with --done or --task.")
+    return project.task(own_claims[0].task)
+
+
+def _work_of(project: Project, task: Task | None, claim: Claim | None) -> Work:
+    """How the work began: at the task's first claim, else at `session start`, else as git says."""
+    work = None
+    if task:
+        work = read_work(project, task.id)
+    elif claim:
+        work = read_work(project, claim.task)
+    return work or read_work(project, None) or work_without_a_record(project.repo)
+
+
+def _require_right_checkout(queue: Queue, task: Task, handoff: Handoff) -> None:
+    project, claim = queue.project, queue.live_claim(task.id)
+    if claim and project.root == project.main_root:
+        is_in_a_worktree = claim.checkout not in ("", ELSEWHERE, str(project.root))
+        if is_in_a_worktree and Path(claim.checkout).is_dir():
+            raise Refused(
+                f"The work on {claim.task} is in the worktree {claim.checkout}.",
+                "Run the command there, or name it with --root.",
+            )
+    if handoff.done and (branch := queue.unmerged.get(task.id)):
         raise Refused(f"{task.id} is already finished on {branch}.", f"Run `relay land {task.id}`.")

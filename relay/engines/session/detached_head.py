@@ -1,15 +1,15 @@
 """A task that is finished on a detached HEAD gets its branch, so that it can land."""
 
-from relay.engines.session.context import Ending
+from relay.engines.session.context import HandoffContext
 from relay.errors import Refused
 from relay.state.layout import BRANCH
 from relay.workspace.repo import Repo
 
 
-def require_free_branch(ending: Ending) -> None:
+def require_free_branch(context: HandoffContext) -> None:
     """Refuse beforehand if the task's branch could not be advanced to the new commit."""
-    repo, branch = ending.project.require_repo(), BRANCH + ending.handoff.done
-    if repo.branch() or not ending.handoff.done:
+    repo, branch = context.project.require_repo(), BRANCH + context.handoff.done
+    if repo.branch() or not context.handoff.done:
         return
     if not _can_advance(repo, branch, "HEAD"):
         raise Refused(
@@ -18,9 +18,9 @@ def require_free_branch(ending: Ending) -> None:
         )
 
 
-def keep_on_a_branch(ending: Ending, commit: str) -> list[str]:
+def keep_on_a_branch(context: HandoffContext, commit: str) -> list[str]:
     """After a handoff's commit. Return what the user should know."""
-    repo, task = ending.project.require_repo(), ending.handoff.done
+    repo, task = context.project.require_repo(), context.handoff.done
     if repo.branch():
         return []
     branch = BRANCH + task

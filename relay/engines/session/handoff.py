@@ -1,7 +1,8 @@
 """What an agent says at the end of a session, and what it is told."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal
 
 from relay.documents.tasks import parse_id
 from relay.engines import arguments
@@ -9,9 +10,15 @@ from relay.engines.result import Result
 from relay.errors import RelayError
 from relay.gate.verdict import Failure
 
+# How a session ended, as the log says it. A task that is handed over unfinished has the empty one.
+Outcome = Literal["done", "blocked", "parked", "", "maintenance", "none"]
+WAY_OUT = 'If you cannot, leave a handoff with --blocked "why" or --park in place of --done.'
+
 
 @dataclass(frozen=True, kw_only=True)
 class Handoff:
+    """The arguments of `session end`. `done` and `task` are task ids, and `blocked` a reason."""
+
     summary: str = ""
     done: str = ""
     task: str = ""
@@ -29,25 +36,30 @@ class Handoff:
     include_all: bool = False
     exclude: Sequence[str] = ()
 
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Handoff":
+        """A held handoff, which another version of relay may have stored with other keys."""
+        known = {field.name for field in fields(cls)}
+        return cls(**{name: value for name, value in stored.items() if name in known})
+
     @property
     def gives_up(self) -> bool:
         return bool(self.blocked or self.park)
 
     def checked(self) -> "Handoff":
-        done, task = self.done and parse_id(self.done), self.task and parse_id(self.task)
-        for is_wrong, what, fix in (
-            (done and self.gives_up, "--done excludes --blocked and --park", "Choose one."),
-            (done and task not in ("", done), "--done and --task differ", "Give only --done."),
-            (self.maintenance and (done or task), "--maintenance takes no task", "Choose one."),
-            (self.clean and not self.gives_up, "--clean needs --park", "Add --park."),
-            (
-                (self.next_acceptance or self.next_notes) and not self.next_title,
-                "The next task has no title",
-                'Add --next "Title".',
-            ),
-        ):
-            if is_wrong:
-                raise RelayError(f"{what}.", fix)
+        """The same with its text checked and tidied. Raises if its parts contradict each other."""
+        done = parse_id(self.done) if self.done else ""
+        task = parse_id(self.task) if self.task else ""
+        if done and self.gives_up:
+            raise RelayError("--done excludes --blocked and --park.", "Choose one.")
+        if done and task not in ("", done):
+            raise RelayError("--done and --task differ.", "Give only --done.")
+        if self.maintenance and (done or task):
+            raise RelayError("--maintenance takes no task.", "Choose one.")
+        if self.clean and not self.gives_up:
+            raise RelayError("--clean needs --park.", "Add --park.")
+        if (self.next_acceptance or self.next_notes) and not self.next_title:
+            raise RelayError("The next task has no title.", 'Add --next "Title".')
         blocked = arguments.text("--blocked", self.blocked, required=bool(self.blocked))
         return replace(
             self,
@@ -68,10 +80,13 @@ class Handoff:
 
 @dataclass(frozen=True)
 class Ended(Result):
-    """`left_out` maps each changed file that was not committed to the reason."""
+    """The result of `session end` or `approve`.
+
+    `left_out` maps each changed file that was not committed to the reason.
+    """
 
     task: str | None = None
-    outcome: str = ""
+    outcome: Outcome | Literal["approved"] = ""
     commit: str | None = None
     receipt: str = ""
     next_task: str | None = None

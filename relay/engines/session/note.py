@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from relay.documents.markdown import now
 from relay.engines import arguments
 from relay.engines.result import Result
-from relay.engines.session import save_work
+from relay.engines.session.save_work import save_work
 from relay.errors import GitError, Refused
 from relay.gate.baseline import work_without_a_record
-from relay.gate.snapshot import Selection
+from relay.gate.selection import Selection
 from relay.state.caller import Caller
 from relay.state.edit import editing
 from relay.state.parked import NOTES
@@ -60,7 +60,9 @@ def checkpoint(project: Project, task: str | None) -> tuple[str | None, tuple[st
         return None, (f"No snapshot was taken: {project.why_no_git}.",)
     ref = NOTES + work_name(project, task)
     try:
-        saved = save_work.keep(project, Selection(Work(), everything=True), ref, "Checkpoint\n")
+        saved = save_work(
+            project, Selection(Work(), everything=True), ref=ref, message="Checkpoint\n"
+        )
     except GitError as error:
         return None, (f"No snapshot was taken. {error.message}",)
     return saved.ref or None, tuple(saved.omissions("Left out of the snapshot"))

@@ -1,4 +1,4 @@
-"""Write a handoff into TASKS and LOG."""
+"""Write a handoff into TASKS and LOG, and settle the run state that it ends."""
 
 import re
 from collections.abc import Sequence
@@ -6,83 +6,122 @@ from dataclasses import replace
 
 from relay.documents.log import Entry
 from relay.documents.markdown import today
-from relay.documents.tasks import DONE, OPEN, Task, TaskList, ids_in
-from relay.engines.session.context import Ending
+from relay.documents.tasks import DONE, OPEN, Task, TaskList
+from relay.engines.session.context import HandoffContext
+from relay.engines.session.handoff import Handoff
 from relay.state.claims import remove_claim
+from relay.state.closing import close_task
 from relay.state.edit import Edit
 from relay.state.ids import allocate_ids
 from relay.state.queue import Queue
+from relay.state.run_records import Note
 from relay.state.work import forget_work, read_work, write_work
 from relay.wording import first_few
 
+# A labelled line of a log entry. One whose text is empty is left out.
+Line = tuple[str, str]
 
-def record(
-    ending: Ending, edit: Edit, evidence: Sequence[tuple[str, str]], files: Sequence[str]
+
+def record_handoff(
+    context: HandoffContext, edit: Edit, evidence: Sequence[Line], files: Sequence[str]
 ) -> str | None:
     """Write the handoff and give up the claim. Return the next task's id, if there is one."""
-    handoff, tasks = ending.handoff, edit.tasks
-    if ending.task:
-        Queue(edit).require_not_held_by_others(ending.task.id, ending.caller)
-        tasks = _with_task_updated(ending, edit)
-        remove_claim(edit, ending.task.id)
-    following, tasks = _with_next_task(ending, edit, tasks)
-    names = dict.fromkeys((None, ending.task_id))
-    records = list(filter(None, (read_work(edit, name) for name in names)))
-    notes = [note for work in records for note in work.notes]
-    dead_ends = dict.fromkeys([*(n.text for n in notes if n.dead_end), *handoff.dead_ends])
-    shown = [" ".join(path.encode(errors="replace").decode().split()) for path in files]
-    fields = [
-        ("Summary", handoff.summary),
-        ("Blocked", handoff.blocked),
-        *evidence,
-        *(("Dead end", text) for text in dead_ends),
-        *(("Risk", text) for text in handoff.risks),
-        *(("Context", text) for text in handoff.context),
-        *(("Note", note.text) for note in notes if not note.dead_end),
-        *(("Takeover", text) for work in records for text in work.takeovers),
-        ("Phase", handoff.phase),
-        ("Next", f"{following.id} {following.title}" if following else ""),
-        ("Title", ending.task.headline if ending.task else ""),
-        ("Session", ending.claim.session if ending.claim else ""),
-        ("Files", first_few(shown, 12)),
-    ]
-    entry = Entry.new(ending.model, ending.task_id, ending.outcome, fields, edit.log.language)
+    tasks = edit.tasks
+    if context.task:
+        Queue(edit).require_not_held_by_others(context.task.id, context.caller)
+        tasks = _with_task_updated(edit, context.task.id, context.handoff)
+    next_task = None
+    if context.handoff.next_title:
+        next_task, tasks = _with_next_task(edit, tasks, context.handoff)
+    lines = _entry_lines(context, edit, evidence, next_task, files)
+    entry = Entry.new(context.model, context.task_id, context.outcome, lines, edit.log.language)
     edit.save(tasks, edit.log.add([entry]), fold=True)
-    _settle_records(ending, edit)
-    return following.id if following else None
+    # After the log, so that a note is never forgotten before it is written there.
+    _settle_run_state(context, edit)
+    return next_task.id if next_task else None
 
 
-def _with_task_updated(ending: Ending, edit: Edit) -> TaskList:
-    assert ending.task is not None
-    task, handoff = edit.task(ending.task.id), ending.handoff
-    if task.id not in edit.tasks.by_id or (task.finished and not handoff.done):
+def _with_task_updated(edit: Edit, task_id: str, handoff: Handoff) -> TaskList:
+    task = edit.task(task_id)
+    is_archived = task.id not in edit.tasks.by_id
+    if is_archived or (task.finished and not handoff.done):
         return edit.tasks
     task = task.with_mark(DONE, today()) if handoff.done else task.with_mark(OPEN)
     return edit.tasks.put(task.with_fields({"Blocked": handoff.blocked}, edit.tasks.language))
 
 
-def _with_next_task(ending: Ending, edit: Edit, tasks: TaskList) -> tuple[Task | None, TaskList]:
-    title = ending.handoff.next_title
-    if not title:
-        return None, tasks
-    named = ids_in(title) if re.fullmatch(r"[Tt]\d+", title) else []
-    queued = (task for task in tasks if not task.finished and task.title == title)
-    existing = edit.task(named[0]) if named else next(queued, None)
-    given = {"Acceptance": ending.handoff.next_acceptance, "Notes": ending.handoff.next_notes}
+def _with_next_task(edit: Edit, tasks: TaskList, handoff: Handoff) -> tuple[Task, TaskList]:
+    given = {"Acceptance": handoff.next_acceptance, "Notes": handoff.next_notes}
+    existing = _already_queued(edit, tasks, handoff.next_title)
     if existing is None:
-        task = Task.new(allocate_ids(edit, local=None)[0], title).with_fields(given, tasks.language)
+        (task_id,) = allocate_ids(edit, local=None)
+        task = Task.new(task_id, handoff.next_title).with_fields(given, tasks.language)
         return task, tasks.add([task])
-    if existing.id not in tasks.by_id:
+    if existing.id not in tasks.by_id:  # It is archived.
         return existing, tasks
     missing = {label: text for label, text in given.items() if not existing.field(label.lower())}
     return existing, tasks.put(tasks.by_id[existing.id].with_fields(missing, tasks.language))
 
 
-def _settle_records(ending: Ending, edit: Edit) -> None:
-    """Unfinished work keeps its baseline, so that giving up cannot move it."""
-    stored = read_work(edit, ending.task_id) or replace(ending.work, task=ending.task_id)
+def _already_queued(edit: Edit, tasks: TaskList, title_or_id: str) -> Task | None:
+    if re.fullmatch(r"[Tt]\d+", title_or_id):
+        return edit.task(title_or_id)
+    for task in tasks:
+        if not task.finished and task.title == title_or_id:
+            return task
+    return None
+
+
+def _entry_lines(
+    context: HandoffContext,
+    edit: Edit,
+    evidence: Sequence[Line],
+    next_task: Task | None,
+    files: Sequence[str],
+) -> list[Line]:
+    handoff = context.handoff
+    # Notes made before the claim are the session's, and those made after it the task's.
+    notes: list[Note] = []
+    takeovers: list[str] = []
+    for task_id in dict.fromkeys((None, context.task_id)):
+        if work := read_work(edit, task_id):
+            notes += work.notes
+            takeovers += work.takeovers
+    dead_ends = [note.text for note in notes if note.dead_end] + list(handoff.dead_ends)
+
+    lines = [("Summary", handoff.summary), ("Blocked", handoff.blocked), *evidence]
+    lines += [("Dead end", text) for text in dict.fromkeys(dead_ends)]
+    lines += [("Risk", text) for text in handoff.risks]
+    lines += [("Context", text) for text in handoff.context]
+    lines += [("Note", note.text) for note in notes if not note.dead_end]
+    lines += [("Takeover", text) for text in takeovers]
+    lines.append(("Phase", handoff.phase))
+    if next_task:
+        lines.append(("Next", f"{next_task.id} {next_task.title}"))
+    if context.task:
+        lines.append(("Title", context.task.headline))
+    if context.claim:
+        lines.append(("Session", context.claim.session))
+    lines.append(("Files", first_few([_printable(path) for path in files], 12)))
+    return lines
+
+
+def _printable(path: str) -> str:
+    """A file's name may hold line breaks, or bytes that are not text."""
+    return " ".join(path.encode(errors="replace").decode().split())
+
+
+def _settle_run_state(context: HandoffContext, edit: Edit) -> None:
+    handoff, task = context.handoff, context.task
+    work = read_work(edit, context.task_id) or replace(context.work, task=context.task_id)
     forget_work(edit, None)
-    if ending.handoff.done:
-        forget_work(edit, ending.task_id)
-    elif ending.task or ending.handoff.gives_up:
-        write_work(edit, replace(stored, notes=(), takeovers=()))
+    if task and handoff.done:
+        close_task(edit, task.id)
+        return
+    if task:
+        remove_claim(edit, task.id)
+    if not handoff.gives_up:  # Parked work can still be approved.
+        edit.forget(edit.run_state.held(context.name))
+    if task or handoff.gives_up:
+        # Unfinished work keeps its baseline, so that giving up cannot move it.
+        write_work(edit, replace(work, notes=(), takeovers=()))

@@ -3,14 +3,8 @@
 from dataclasses import dataclass, field, replace
 
 from relay.gate.checks.secrets import secrets_in
-from relay.gate.snapshot import (
-    ANOTHER_REPOSITORY,
-    HIDDEN,
-    IN_A_SUBMODULE,
-    TOO_LARGE,
-    Selection,
-    take_snapshot,
-)
+from relay.gate.selection import ANOTHER_REPOSITORY, HIDDEN, IN_A_SUBMODULE, TOO_LARGE, Selection
+from relay.gate.snapshot import take_snapshot
 from relay.state.parked import PARKED, parked_refs
 from relay.state.project import Project
 from relay.wording import first_few
@@ -21,18 +15,26 @@ _SECRETS = "secrets"
 
 
 @dataclass(frozen=True)
-class Keepsake:
-    """`ref` is empty when there was nothing to save.
+class SavedWork:
+    """What `note` or `--park` saved."""
 
-    `fingerprints` say how the saved files stood, and `not_saved` why others could not be saved.
-    `earlier` is the commit that the ref held before, if that has work which this one lacks.
-    """
-
+    # Empty when there was nothing to save.
     ref: str = ""
     changes: tuple[Change, ...] = ()
+    # How the changed files stood just before they were saved.
     fingerprints: dict[str, str] = field(default_factory=dict)
+    # The files that could not be saved, with the reason.
     not_saved: dict[str, str] = field(default_factory=dict)
+    # The commit that the ref held before, if that has work which this one lacks.
     earlier: str = ""
+
+    @property
+    def branch(self) -> str:
+        return self.ref.removeprefix("refs/heads/")
+
+    @property
+    def paths(self) -> list[str]:
+        return [change.path for change in self.changes]
 
     def omissions(self, lead: str) -> list[str]:
         """A sentence for each reason why files were not saved."""
@@ -43,28 +45,32 @@ class Keepsake:
         return sentences
 
 
-def keep(
-    project: Project, selection: Selection, ref: str, message: str, *, again: bool = False
-) -> Keepsake:
-    """Save the uncommitted changes, less secrets, large files and the protocol's documents.
-
-    With `again`, a ref that has them all stays: the rest of its work may be half cleared away.
-    """
+def save_work(
+    project: Project, selection: Selection, *, ref: str, message: str, is_repeat: bool = False
+) -> SavedWork:
+    """Save the uncommitted changes, less secrets, large files and the protocol's documents."""
     repo = project.require_repo()
     with staging(repo, quarantine=True) as stage:
         snapshot = take_snapshot(project, stage, replace(selection, skip_large_files=True))
-        base = snapshot.head or stage.empty_tree
-        changes = [c for c in stage.changes(base, snapshot.tree) if not project.is_document(c.path)]
+        changes = stage.changes(snapshot.head or stage.empty_tree, snapshot.tree)
+        changes = [change for change in changes if not project.is_document(change.path)]
         not_saved = {path: _SECRETS for path, _ in secrets_in(stage, changes)}
     for path, reason in snapshot.left_out.items():
         if reason in (HIDDEN, IN_A_SUBMODULE, TOO_LARGE, ANOTHER_REPOSITORY):
             not_saved[path] = reason
     changes = [change for change in changes if change.path not in not_saved]
     if not changes:
-        return Keepsake(not_saved=not_saved)
+        return SavedWork(not_saved=not_saved)
+    saved = SavedWork(
+        ref=_not_checked_out(repo, ref),
+        changes=tuple(changes),
+        fingerprints=snapshot.dirty,
+        not_saved=not_saved,
+    )
     tree = _store_tree(repo, snapshot.head, changes)
-    saved = Keepsake(ref, tuple(changes), snapshot.dirty, not_saved)
-    return _put_on_ref(repo, saved, snapshot.head, tree, message, again)
+    if _is_saved_already(repo, saved, tree, is_repeat):
+        return saved
+    return _commit_on_ref(repo, saved, head=snapshot.head, tree=tree, message=message)
 
 
 def _store_tree(repo: Repo, head: str | None, changes: list[Change]) -> str:
@@ -77,26 +83,36 @@ def _store_tree(repo: Repo, head: str | None, changes: list[Change]) -> str:
         return stage.tree()
 
 
-def _put_on_ref(
-    repo: Repo, saved: Keepsake, head: str | None, tree: str, message: str, again: bool
-) -> Keepsake:
-    ref, name = saved.ref, saved.ref.rpartition("/")[2]
+def _not_checked_out(repo: Repo, ref: str) -> str:
+    """Moving a branch that is checked out would change the files under whoever is on it."""
     while ref.startswith(PARKED) and repo.checkout.using(ref.removeprefix("refs/heads/")):
-        # Moving a branch that is checked out would change the files under whoever is on it.
-        ref = f"{ref.removesuffix(name)}again/{name}"
-    current = repo.resolve(ref)
-    paths = {change.path for change in saved.changes}
-    if current:
-        differing = {change.path for change in repo.changes(current, tree)}
-        if not differing or (again and differing.isdisjoint(paths)):
-            return replace(saved, ref=ref)
-    # Every earlier keepsake stays reachable, another clone's too.
-    newest = parked_refs(repo).get(name) if ref.startswith(PARKED) else None
-    previous = repo.resolve(newest or ref)
+        folder, _, name = ref.rpartition("/")
+        ref = f"{folder}/again/{name}"
+    return ref
+
+
+def _is_saved_already(repo: Repo, saved: SavedWork, tree: str, is_repeat: bool) -> bool:
+    if not repo.resolve(saved.ref):
+        return False
+    differing = {change.path for change in repo.changes(saved.ref, tree)}
+    # If `--clean` was killed halfway, the ref rightly has more than is left in the working tree.
+    return not differing or (is_repeat and differing.isdisjoint(saved.paths))
+
+
+def _commit_on_ref(
+    repo: Repo, saved: SavedWork, *, head: str | None, tree: str, message: str
+) -> SavedWork:
+    current = previous = repo.resolve(saved.ref)
+    if saved.ref.startswith(PARKED):
+        # Another clone may have parked the same task more recently.
+        newest = parked_refs(repo).get(saved.ref.rpartition("/")[2])
+        previous = repo.resolve(newest or saved.ref)
+    # As parents, so that every earlier save stays reachable.
     parents = dict.fromkeys(filter(None, (head, previous, current)))
-    repo.run("update-ref", ref, store_commit(repo, tree, parents, message), current or "")
-    has_more = previous and previous != head and _changed_paths(repo, previous) - paths
-    return replace(saved, ref=ref, earlier=previous if previous and has_more else "")
+    repo.run("update-ref", saved.ref, store_commit(repo, tree, parents, message), current or "")
+    if previous and previous != head and _changed_paths(repo, previous) - set(saved.paths):
+        return replace(saved, earlier=previous)
+    return saved
 
 
 def _changed_paths(repo: Repo, commit: str) -> set[str]:

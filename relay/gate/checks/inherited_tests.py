@@ -1,164 +1,275 @@
-"""Step 6: run the baseline's tests on the new code, and compare them with the tests it leaves."""
+"""Hold work that is green only because it changed the tests.
+
+The baseline's tests, data and runner settings are put back over the new code, and run. It is held
+if they fail there, or if tests that ran there are now skipped or gone.
+"""
 
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from relay.gate import baseline_results
 from relay.gate.baseline import Baseline
-from relay.gate.candidate import Case, Goal, command_orders, exit_code_only, orders_for
+from relay.gate.candidate import Candidate, Goal
 from relay.gate.inherited_tree import Restoration, restore
-from relay.gate.verdict import INHERITED, SELF_WRITTEN, UNCHECKED, Hold
+from relay.gate.receipt import Grade, Receipt
+from relay.gate.test_runs import orders_for, orders_for_commands
+from relay.gate.verdict import CheckResult, Hold, subject
+from relay.testing import suites
 from relay.testing.job import Order
 from relay.testing.results import EMPTY, FAILED, PASSED, SKIPPED, Outcome, SuiteResult, outcomes
-from relay.testing.suites import owns
 from relay.wording import first_few
 
 # For suites that have no report: what a test, and a way of not running one, look like.
-_TEST = re.compile(rb"\bdef test|\b(?:it|test|t\.test)\s*\(|@Test\b")
-_SKIP = re.compile(
+_TEST_MARK = re.compile(rb"\bdef test|\b(?:it|test|t\.test)\s*\(|@Test\b")
+_SKIP_MARK = re.compile(
     rb"\.(?:skip|only|todo)\b|\bx(?:it|describe)\s*\(|@skip|skipTest|expectedFailure|@Disabled"
 )
 
 
-def inherited_holds(case: Case, baseline: Baseline, current: list[SuiteResult]) -> list[Hold]:
-    restoration = restore(baseline, case.protection)
-    case.evidence.tests_changed = list(restoration.paths)
-    orders = _orders(case, baseline, restoration)
-    inherited = case.bench.run("the inherited tests", orders, restoration.tree)
-    holds = list(_failures(case, baseline, restoration, inherited)) or [
-        Hold(reason, restoration.paths) for reason in _losses(case, restoration, current, inherited)
-    ]
-    if lost := baseline_results.lost_inline_tests(case, current) if not holds else None:
-        sources = tuple(sorted(p for p in baseline.changed if p.endswith((".rs", "Cargo.toml"))))
-        holds.append(Hold(f"Inherited tests no longer run: {first_few(lost)}", sources))
-    grades = [_grade(goal, baseline, current, inherited) for goal in case.goals]
-    case.evidence.grade = grades[0] if grades else UNCHECKED
+@dataclass(frozen=True)
+class _InheritedRun:
+    """The results of the baseline's tests on the new code."""
+
+    candidate: Candidate
+    baseline: Baseline
+    restoration: Restoration
+    results: list[SuiteResult]
+
+    @property
+    def changed_paths(self) -> tuple[str, ...]:
+        return (*self.restoration.paths, *self.candidate.snapshot.ignored.runner_settings)
+
+    @property
+    def what_changed(self) -> str:
+        return f"Changed: {first_few(self.changed_paths) or 'the suites'}"
+
+
+def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
+    baseline = candidate.baseline
+    if baseline is None or candidate.has_nothing_to_test:
+        return CheckResult()
+    earlier_runs = len(candidate.runs.used)
+    restoration = restore(baseline, candidate.protection)
+    orders = _orders(candidate, baseline, restoration)
+    results = candidate.runs.run("the inherited tests", orders, restoration.tree)
+    run = _InheritedRun(candidate, baseline, restoration, results)
+
+    # Only the gravest kind is reported, since the others mostly follow from it.
+    holds = _broken_suites(run) + _failing_tests(run, receipt)
+    holds = holds or _skipped_tests(run) or _missing_tests(run) or _missing_by_text(run)
+    holds = holds or _missing_inline_tests(run)
+    if holds:
+        candidate.runs.forget(keep_first=earlier_runs)
+
+    receipt = replace(receipt, tests_changed=restoration.paths)
+    if candidate.goals:
+        receipt = replace(receipt, acceptance=_grade(run, candidate.goals[0]))
+    return CheckResult(receipt=receipt, holds=tuple(holds))
+
+
+def _orders(candidate: Candidate, baseline: Baseline, restoration: Restoration) -> list[Order]:
+    """The least that must run; nothing, if the work changed nothing that decides a test."""
+    inherited = candidate.inherited_suites
+    suites_changed = not set(inherited) <= set(candidate.suites)
+    settings_changed = suites_changed or bool(candidate.snapshot.ignored.runner_settings)
+    if not restoration.paths and not settings_changed:
+        return []
+    acceptances = [goal.original for goal in candidate.goals]
+    commands = orders_for_commands(acceptances)
+    # A new test file can patch the code under test, so the acceptance runs without it too.
+    paths = []
+    for acceptance in acceptances:
+        if acceptance.selector and baseline.has(acceptance.path):
+            paths.append(acceptance.path)
+
+    if settings_changed or restoration.touches_every_test:
+        # The suites may not reach an acceptance's file by themselves.
+        acceptance_files = [path for path in paths if path in baseline.files]
+        extra = [order for order in orders_for(inherited, acceptance_files) if order.only]
+        return [Order(suite) for suite in inherited] + extra + commands
+
+    for change in restoration.tests:
+        if not change.added or _affects_old_tests(candidate, change.path):
+            paths.append(change.path)
+    return orders_for(inherited, paths) + commands
+
+
+def _affects_old_tests(candidate: Candidate, new_file: str) -> bool:
+    for suite in candidate.inherited_suites:
+        if suites.new_files_affect_old_tests(suite) and suites.owns(suite, new_file):
+            return True
+    return False
+
+
+def _broken_suites(run: _InheritedRun) -> list[Hold]:
+    """Suites that did not run to the end, or that have only an exit code and failed."""
+    holds = []
+    for result in run.results:
+        # A baseline with no tests has none to weaken.
+        if not result.problem or result.problem == "ran no tests":
+            continue
+        disproved = []
+        for goal in run.candidate.goals:
+            if goal.original.command == result.suite or run.baseline.has(goal.original.path):
+                disproved.append(goal.task)
+        verb = "cannot be run" if result.has_report else "fail"
+        reason = f"The inherited tests {verb}: `{result.suite}` {result.problem}"
+        if result.log:
+            reason += f" (see {result.log})"
+        holds.append(
+            Hold(
+                reason=f"{reason}. {run.what_changed}",
+                paths=run.changed_paths,
+                disproves=tuple(disproved),
+                subjects=(subject("suite", result.suite),),
+            )
+        )
     return holds
 
 
-def _orders(case: Case, baseline: Baseline, restoration: Restoration) -> list[Order]:
-    suites = case.inherited_suites
-    settings_changed = case.snapshot.hidden_settings or not set(suites) <= set(case.suites)
-    if not restoration.paths and not settings_changed:
-        return []
-    originals = [goal.original for goal in case.goals]
-    # A new test file can patch the code under test, so the acceptance runs without it too.
-    wanted = [one.path for one in originals if one.selector and baseline.has(one.path)]
-    if settings_changed or restoration.touches_every_test:
-        unreached = [path for path in wanted if path in baseline.files]
-        extra = [order for order in orders_for(suites, unreached) if order.only]
-        return [*map(Order, suites), *extra, *command_orders(originals)]
-    wanted += [
-        change.path
-        for change in restoration.tests
-        if not change.added or any(one.runner == "go" and owns(one, change.path) for one in suites)
-    ]
-    return [*orders_for(suites, wanted), *command_orders(originals)]
-
-
-def _failures(
-    case: Case, baseline: Baseline, restoration: Restoration, inherited: list[SuiteResult]
-) -> Iterator[Hold]:
-    paths = (*restoration.paths, *case.snapshot.hidden_settings)
-    changed = f"Changed: {first_few(list(paths)) or 'the suites'}"
-    for result in inherited:
-        if result.problem and result.problem != "ran no tests":
-            unproven = tuple(
-                goal.task
-                for goal in case.goals
-                if goal.original.command == result.suite or baseline.has(goal.original.path)
-            )
-            what = "cannot be run" if result.has_report else "fail"
-            see = f" (see {result.log})" if result.log else ""
-            reason = f"The inherited tests {what}: `{result.suite}` {result.problem}{see}"
-            yield Hold(f"{reason}. {changed}", paths, unproven)
-
-    def disproved_by(test: Outcome) -> list[str]:
-        named = [goal for goal in case.goals if goal.original.selector]
-        return [goal.task for goal in named if test.matches(goal.original.selector)]
-
+def _failing_tests(run: _InheritedRun, receipt: Receipt) -> list[Hold]:
+    candidate = run.candidate
     # A failure that is tolerated in both versions of a test says nothing about the change.
-    tolerated = {
-        *case.evidence.tolerated,
-        *(id.partition("::")[0] for id in case.evidence.tolerated),
-    }
-    failed = [
-        test
-        for test in dict.fromkeys(outcomes(inherited, FAILED))
-        if disproved_by(test) or not (test.id in tolerated or case.is_known_failure(test))
-    ]
-    others = [test for test in failed if not disproved_by(test)]
-    flaky = case.passes_on_retry(others, case.inherited_suites, restoration.tree)
-    if failed := [test for test in failed if test.id not in flaky]:
-        tasks = tuple(dict.fromkeys(task for test in failed for task in disproved_by(test)))
-        what = "acceptance fails" if tasks else "tests fail"
-        names = first_few(list(dict.fromkeys(test.id for test in failed)))
-        queued = [test for test in failed if case.is_queued(test)]
-        grave = len(baseline_results.that_used_to_pass(case, queued)) < len(queued)
-        yield Hold(f"The inherited {what} on the new code: {names}. {changed}", paths, tasks, grave)
-
-
-def _losses(
-    case: Case, restoration: Restoration, current: list[SuiteResult], inherited: list[SuiteResult]
-) -> Iterator[str]:
-    before = {test.id for test in outcomes(inherited, PASSED, FAILED)}
-    skipped = outcomes(current, SKIPPED, EMPTY)
-    silenced = [test for test in skipped if test.id in before]
-    # The code can skip a test too, with no change to the test.
-    silenced += baseline_results.that_used_to_pass(
-        case, [test for test in skipped if test not in silenced]
+    tolerated = set(receipt.tolerated)
+    tolerated.update(name.partition("::")[0] for name in receipt.tolerated)
+    failed, worth_a_retry = [], []
+    for test in dict.fromkeys(outcomes(run.results, FAILED)):
+        if _tasks_disproved_by(candidate, test):
+            failed.append(test)
+        elif test.id not in tolerated and not candidate.is_known_failure(test):
+            failed.append(test)
+            worth_a_retry.append(test)
+    flaky = candidate.runs.passing_on_retry(
+        worth_a_retry, candidate.inherited_suites, run.restoration.tree
     )
-    if silenced:
-        yield f"Inherited tests are now skipped: {first_few([test.id for test in silenced])}"
-        return
-    ran = outcomes(current, PASSED, FAILED)
-    missing = sorted(before - {test.id for test in ran})
-    # A renamed test is one lost and one gained.
-    touched = {"", *restoration.paths}
-    gained = [test for test in ran if test.id not in before and test.file in touched]
-    if len(missing) > len(gained):
-        yield f"Fewer tests ran than were inherited. Gone: {first_few(missing)}"
-    elif exit_code_only(current):
-        yield from _losses_by_sight(case, restoration, exit_code_only(current))
+    failed = [test for test in failed if test.id not in flaky]
+    if not failed:
+        return []
+
+    disproved: list[str] = []
+    for test in failed:
+        disproved += _tasks_disproved_by(candidate, test)
+    # Weakening a test that was red already would hand a later task its "done" for free.
+    queued = [test for test in failed if candidate.is_queued(test)]
+    weakens_a_later_task = len(baseline_results.that_used_to_pass(candidate, queued)) < len(queued)
+    what = "acceptance fails" if disproved else "tests fail"
+    names = list(dict.fromkeys(test.id for test in failed))
+    hold = Hold(
+        reason=f"The inherited {what} on the new code: {first_few(names)}. {run.what_changed}",
+        paths=run.changed_paths,
+        disproves=tuple(dict.fromkeys(disproved)),
+        grave=weakens_a_later_task,
+        subjects=_test_subjects(names),
+    )
+    return [hold]
 
 
-def _losses_by_sight(case: Case, restoration: Restoration, blind: list[str]) -> Iterator[str]:
-    """With no report to count from, count in the test files' text."""
-    assert case.baseline is not None
-    suites = [suite for suite in case.suites if suite.name in blind]
-    changes = [
-        c for c in (*restoration.tests, *restoration.rest) if any(owns(s, c.path) for s in suites)
-    ]
-    versions = [case.baseline.stage.versions(change) for change in changes]
-    old = b"\n".join(before for before, _ in versions)
-    new = b"\n".join(after for _, after in versions)
-    names = first_few([change.path for change in changes])
-    if len(_SKIP.findall(new)) > len(_SKIP.findall(old)):
-        yield f"Tests were marked to be skipped in {names}"
-    elif len(_TEST.findall(new)) < len(_TEST.findall(old)):
-        yield f"There are fewer tests than were inherited in {names}"
+def _tasks_disproved_by(candidate: Candidate, failing_test: Outcome) -> list[str]:
+    tasks = []
+    for goal in candidate.goals:
+        if goal.original.selector and failing_test.matches(goal.original.selector):
+            tasks.append(goal.task)
+    return tasks
 
 
-def _grade(
-    goal: Goal, baseline: Baseline, current: list[SuiteResult], inherited: list[SuiteResult]
-) -> str:
-    acceptance = goal.acceptance
+def _skipped_tests(run: _InheritedRun) -> list[Hold]:
+    ran_before = _ids_that_ran(run.results)
+    skipped = outcomes(run.candidate.test_results, SKIPPED, EMPTY)
+    silenced = [test for test in skipped if test.id in ran_before]
+    # The code can skip a test too, with no change to the test.
+    others = [test for test in skipped if test.id not in ran_before]
+    silenced += baseline_results.that_used_to_pass(run.candidate, others)
+    if not silenced:
+        return []
+    names = [test.id for test in silenced]
+    return [_hold_for_tests("Inherited tests are now skipped", names, run.restoration.paths)]
+
+
+def _missing_tests(run: _InheritedRun) -> list[Hold]:
+    ran_before = _ids_that_ran(run.results)
+    missing = sorted(ran_before - _ids_that_ran(run.candidate.test_results))
+    # A renamed test is one lost and one gained. A runner that names no files gives "" for one.
+    changed_files = {"", *run.restoration.paths}
+    gained = 0
+    for test in outcomes(run.candidate.test_results, PASSED, FAILED):
+        if test.id not in ran_before and test.file in changed_files:
+            gained += 1
+    if len(missing) <= gained:
+        return []
+    lead = "Fewer tests ran than were inherited. Gone"
+    return [_hold_for_tests(lead, missing, run.restoration.paths)]
+
+
+def _missing_by_text(run: _InheritedRun) -> list[Hold]:
+    """Where a suite has no report to count from, count in the text of its test files."""
+    unreported = {result.suite for result in run.candidate.test_results if not result.has_report}
+    blind_suites = [suite for suite in run.candidate.suites if suite.name in unreported]
+    paths, old_text, new_text = [], b"", b""
+    for change in (*run.restoration.tests, *run.restoration.rest):
+        if any(suites.owns(suite, change.path) for suite in blind_suites):
+            old, new = run.baseline.stage.versions(change)
+            paths.append(change.path)
+            old_text += old + b"\n"
+            new_text += new + b"\n"
+    more_skips = len(_SKIP_MARK.findall(new_text)) - len(_SKIP_MARK.findall(old_text))
+    fewer_tests = len(_TEST_MARK.findall(old_text)) - len(_TEST_MARK.findall(new_text))
+    if more_skips > 0:
+        reason, count = f"Tests were marked to be skipped in {first_few(paths)}", more_skips
+    elif fewer_tests > 0:
+        reason, count = (
+            f"There are fewer tests than were inherited in {first_few(paths)}",
+            fewer_tests,
+        )
+    else:
+        return []
+    return [Hold(reason=reason, paths=run.restoration.paths, subjects=(subject(reason, count),))]
+
+
+def _missing_inline_tests(run: _InheritedRun) -> list[Hold]:
+    if not (lost := baseline_results.lost_inline_tests(run.candidate, run.baseline)):
+        return []
+    sources: set[str] = set()
+    for suite in run.candidate.inherited_suites:
+        sources.update(suites.inline_test_inputs(suite, run.baseline.changed))
+    return [_hold_for_tests("Inherited tests no longer run", lost, tuple(sorted(sources)))]
+
+
+def _hold_for_tests(lead: str, names: list[str], paths: tuple[str, ...]) -> Hold:
+    return Hold(reason=f"{lead}: {first_few(names)}", paths=paths, subjects=_test_subjects(names))
+
+
+def _test_subjects(names: list[str]) -> tuple[str, ...]:
+    return tuple(subject("test", name) for name in names)
+
+
+def _ids_that_ran(results: list[SuiteResult]) -> set[str]:
+    return {test.id for test in outcomes(results, PASSED, FAILED)}
+
+
+def _grade(run: _InheritedRun, goal: Goal) -> Grade:
+    """Whether the acceptance was there before the work, or was written along with it."""
+    acceptance, baseline = goal.acceptance, run.baseline
     if acceptance.command:
-        listed = baseline.manifest.acceptance_commands if baseline.manifest else ()
-        return INHERITED if acceptance.command in listed else SELF_WRITTEN
-    matched = [
-        t for t in outcomes(current) if acceptance.selector and t.matches(acceptance.selector)
-    ]
-    if not matched:
-        return UNCHECKED
-    if any(test.matches(acceptance.selector) for test in outcomes(inherited, PASSED, FAILED)):
-        return INHERITED
+        if baseline.manifest and acceptance.command in baseline.manifest.acceptance_commands:
+            return "inherited"
+        return "self-written"
+    if not acceptance.selector:
+        return "unchecked"
+    ran = outcomes(run.candidate.test_results)
+    named = [test for test in ran if test.matches(acceptance.selector)]
+    if not named:
+        return "unchecked"
+    if any(test.matches(acceptance.selector) for test in outcomes(run.results, PASSED, FAILED)):
+        return "inherited"
+    if any(_was_at_baseline(baseline, test) for test in named):
+        return "inherited"
+    return "self-written"
 
-    def was_there(test: Outcome) -> bool:
-        if test.file not in baseline.changed:
-            return not test.file or test.file in baseline.files
-        has_inline_tests = test.file.endswith(".rs")
-        source = baseline.project.raw(test.file) if has_inline_tests else None
-        return f"fn {test.name.rpartition('::')[2]}(".encode() in (source or b"")
 
-    return INHERITED if any(map(was_there, matched)) else SELF_WRITTEN
+def _was_at_baseline(baseline: Baseline, test: Outcome) -> bool:
+    """For a test that the inherited run did not reach."""
+    if test.file not in baseline.changed:
+        return not test.file or test.file in baseline.files
+    if not suites.can_hold_inline_tests(test.file):
+        return False
+    return suites.defines_inline_test(baseline.project.raw(test.file) or b"", test)

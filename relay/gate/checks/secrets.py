@@ -1,42 +1,74 @@
-"""Find secrets in everything that changed since the baseline, commits on the way included."""
+"""Hold secrets in anything that changed since the baseline, the commits on the way included."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from relay import secrets
 from relay.gate import blob_reader
 from relay.gate.baseline import Baseline
-from relay.gate.verdict import Hold
+from relay.gate.candidate import Candidate
+from relay.gate.receipt import Receipt
+from relay.gate.verdict import CheckResult, Hold, subject
 from relay.workspace.repo import ABSENT, SUBMODULE, Change, Repo, Revision
 
 _LINK = "120000"
 
 
-def secret_holds(baseline: Baseline) -> list[Hold]:
+def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
+    if candidate.baseline is None:
+        return CheckResult()
+    return CheckResult(holds=secret_holds(candidate.baseline), urgent=True)
+
+
+def secret_holds(baseline: Baseline) -> tuple[Hold, ...]:
+    """One hold for each file. Its subjects are the versions of the file that added a secret."""
     stage = baseline.stage
-    found = {path: f"{path}{what}" for path, what in secrets_in(stage, baseline.changes)}
+    findings = dict(secrets_in(stage, baseline.changes))
+    versions: defaultdict[str, set[str]] = defaultdict(set)
+    if findings:
+        for change in _uncommitted_with_secrets(baseline):
+            versions[change.path].add(change.new_blob)
     for commit in reversed(baseline.commits_since):
-        for path, what in _brought_by(stage, commit).items():
-            found.setdefault(path, f"{path}{what} in commit {commit.id[:7]}")
-    # No paths: a hold's paths are shown as a diff.
-    return [Hold(f"Secret: {reason}", grave=True) for reason in found.values()]
+        for change, finding in _added_by(stage, commit).items():
+            findings.setdefault(change.path, f"{finding} in commit {commit.id[:7]}")
+            versions[change.path].add(change.new_blob)
+    holds = []
+    for path, finding in findings.items():
+        subjects = tuple(subject("secret", path, blob) for blob in sorted(versions[path]))
+        # With no paths, since those are shown as a diff.
+        holds.append(Hold(reason=f"Secret: {path}{finding}", grave=True, subjects=subjects))
+    return tuple(holds)
 
 
-def in_commits(repo: Repo, *selection: str) -> list[str]:
-    """The paths to which some commit of a `git log` selection added a secret."""
-    found = (path for commit in repo.log(*selection) for path in _brought_by(repo, commit))
-    return list(dict.fromkeys(found))
+def paths_with_secrets(repo: Repo, commits: list[Revision]) -> list[str]:
+    """The paths to which any of these commits added a secret."""
+    paths = []
+    for commit in commits:
+        paths += [change.path for change in _added_by(repo, commit)]
+    return list(dict.fromkeys(paths))
 
 
-def _brought_by(repo: Repo, commit: Revision) -> dict[str, str]:
+def _uncommitted_with_secrets(baseline: Baseline) -> list[Change]:
+    stage = baseline.stage
+    tip = stage.resolve(baseline.tip) or stage.empty_tree
+    return list(_findings_by_change(stage, stage.changes(tip, baseline.snapshot_tree)))
+
+
+def _added_by(repo: Repo, commit: Revision) -> dict[Change, str]:
     """The secrets that none of a commit's parents has. A merge can add one of its own."""
-    first, *others = commit.parents or (repo.empty_tree,)
-    changes = repo.changes(first, commit.id)
-    for parent in others:
+    first_parent, *other_parents = commit.parents or (repo.empty_tree,)
+    changes = repo.changes(first_parent, commit.id)
+    for parent in other_parents:
         paths = {change.path for change in changes}
         differing = [change for change in repo.changes(parent, commit.id) if change.path in paths]
-        new_here = {path for path, _ in secrets_in(repo, differing)}
-        changes = [change for change in changes if change.path in new_here]
-    return dict(secrets_in(repo, changes))
+        new_to_this_parent = dict(secrets_in(repo, differing))
+        changes = [change for change in changes if change.path in new_to_this_parent]
+    return _findings_by_change(repo, changes)
+
+
+def _findings_by_change(repo: Repo, changes: list[Change]) -> dict[Change, str]:
+    findings = dict(secrets_in(repo, changes))
+    return {change: findings[change.path] for change in changes if change.path in findings}
 
 
 def secrets_in(repo: Repo, changes: list[Change]) -> Iterator[tuple[str, str]]:

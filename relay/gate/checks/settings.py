@@ -1,60 +1,90 @@
-"""Changes to relay's own files and to `protectedPaths`, which the tests cannot judge."""
+"""Hold changes that no test can judge: to relay's own settings, and to `protectedPaths`."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from relay.documents.globs import matcher
+from relay.documents.manifest import Manifest
 from relay.gate.baseline import Baseline
-from relay.gate.verdict import Evidence, Hold
+from relay.gate.candidate import Candidate
+from relay.gate.receipt import Receipt
+from relay.gate.verdict import CheckResult, Hold, subject
 from relay.projection import scaffold, templates
 from relay.state import layout
-from relay.state.project import Project
 from relay.state.written import was_written_by_relay
+from relay.workspace.repo import Change
 
-# What `sync` and `restructure` keep up to date. None of it bears on a verdict.
-_HARMLESS_KEYS = {"codeRoots", "docsRoots", "restructuredAt", "templatesFrom"}
+# What `sync`, `restructure` and `onboard` keep up to date.
+_MAINTAINED_BY_RELAY = ("codeRoots", "docsRoots", "restructuredAt", "templatesFrom")
+_KNOWN_FAILURES = "gate.knownFailures"
 
 
-def own_file_holds(project: Project, baseline: Baseline, evidence: Evidence) -> list[Hold]:
-    manifest = baseline.manifest or project.manifest
-    is_protected = matcher(manifest.protected_paths)
-    holds = []
-    for path in sorted(baseline.changed):
-        if is_protected(path):
-            holds.append(Hold(f"{path} changed, and is in protectedPaths", (path,)))
-        elif layout.is_setting(path):
-            by_relay = was_written_by_relay(project, path, project.raw(path))
-            if what := _needs_a_person(project, baseline, path, by_relay):
-                holds.append(Hold(what, (path,)))
+def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
+    if (baseline := candidate.baseline) is None:
+        return CheckResult()
+    is_protected = matcher(candidate.inherited_manifest.protected_paths)
+    holds, listed = [], []
+    for change in sorted(baseline.changes):
+        if is_protected(change.path):
+            holds.append(_file_hold(f"{change.path} changed, and is in protectedPaths", change))
+        elif layout.is_setting(change.path):
+            if hold := _setting_hold(candidate, baseline, change):
+                holds.append(hold)
             else:
-                evidence.listed.append(path)
-    return holds
+                listed.append(change.path)
+    receipt = replace(receipt, listed=(*receipt.listed, *listed))
+    return CheckResult(receipt=receipt, holds=tuple(holds))
 
 
-def _needs_a_person(project: Project, baseline: Baseline, path: str, by_relay: bool) -> str | None:
-    if path != layout.MANIFEST:
-        is_stock = path == layout.VERIFY and project.text(path) == templates.built_in(path)
-        is_new = baseline.manifest is None and scaffold.is_ours(project.raw(path))
-        return None if by_relay or is_stock or is_new else f"relay's own file {path} changed"
-    if baseline.manifest is None:
+def manifest_hold(old: Manifest, new: Manifest, *, by_relay: bool) -> Hold | None:
+    """`by_relay` says that the new manifest is just as one of relay's commands wrote it."""
+    before, after = _flattened(old), _flattened(new)
+    keys = []
+    for key in sorted({*before, *after}):
+        old_value, new_value = before.get(key), after.get(key)
+        if old_value != new_value and not _is_harmless(key, old_value, new_value, by_relay):
+            keys.append(key)
+    if not keys:
         return None
-    keys = _changed_keys(baseline.manifest.raw, project.manifest.raw, by_relay)
-    return f"The manifest changed: {', '.join(keys)}" if keys else None
+    return Hold(
+        reason=f"The manifest changed: {', '.join(keys)}",
+        paths=(layout.MANIFEST,),
+        subjects=tuple(subject("manifest", key, after.get(key)) for key in keys),
+    )
 
 
-def _changed_keys(old: Mapping[str, Any], new: Mapping[str, Any], by_relay: bool) -> list[str]:
-    def flat(manifest: Mapping[str, Any]) -> dict[str, Any]:
-        gate = {f"gate.{key}": value for key, value in (manifest.get("gate") or {}).items()}
-        return {**{key: value for key, value in manifest.items() if key != "gate"}, **gate}
+def _file_hold(reason: str, change: Change) -> Hold:
+    content = subject("file", change.path, change.new_blob)
+    return Hold(reason=reason, paths=(change.path,), subjects=(content,))
 
-    before, after = flat(old), flat(new)
 
-    def only_grew(smaller: dict[str, Any], larger: dict[str, Any], key: str) -> bool:
-        return set(smaller.get(key) or ()) <= set(larger.get(key) or ())
+def _setting_hold(candidate: Candidate, baseline: Baseline, change: Change) -> Hold | None:
+    project, path = candidate.project, change.path
+    by_relay = was_written_by_relay(candidate.checkout, path, project.raw(path))
+    if path == layout.MANIFEST:
+        if baseline.manifest is None:
+            return None
+        return manifest_hold(baseline.manifest, project.manifest, by_relay=by_relay)
+    is_built_in = path == layout.VERIFY and project.text(path) == templates.built_in(path)
+    is_from_onboarding = baseline.manifest is None and scaffold.is_ours(project.raw(path))
+    if by_relay or is_built_in or is_from_onboarding:
+        return None
+    return _file_hold(f"relay's own file {path} changed", change)
 
-    changed = {key for key in {*before, *after} if before.get(key) != after.get(key)}
-    if before.get("allowedTopLevel") and only_grew(before, after, "allowedTopLevel"):
-        changed.discard("allowedTopLevel")
-    if by_relay or only_grew(after, before, "gate.knownFailures"):
-        changed.discard("gate.knownFailures")
-    return sorted(changed - _HARMLESS_KEYS if by_relay else changed)
+
+def _flattened(manifest: Manifest) -> dict[str, Any]:
+    """The manifest's values, with those under `gate` as keys of their own."""
+    values = dict(manifest.raw)
+    for key, value in (values.pop("gate", None) or {}).items():
+        values[f"gate.{key}"] = value
+    return values
+
+
+def _is_harmless(key: str, old_value: Any, new_value: Any, by_relay: bool) -> bool:
+    if by_relay and key in (*_MAINTAINED_BY_RELAY, _KNOWN_FAILURES):
+        return True
+    if key == "allowedTopLevel":  # A new top-level folder is ordinary work.
+        return bool(old_value) and set(old_value) <= set(new_value or ())
+    if key == _KNOWN_FAILURES:  # Fewer of them make the gate stricter.
+        return set(new_value or ()) <= set(old_value or ())
+    return False

@@ -1,115 +1,161 @@
-"""Step 5: run every suite and the acceptance on the snapshot, and say whether that is green."""
+"""Fail unless every suite is green on the candidate, and each finished task's acceptance passes."""
 
 from dataclasses import replace
 
 from relay.gate import baseline_results
-from relay.gate.candidate import Case, Goal, command_orders, exit_code_only, orders_for
-from relay.gate.verdict import Failure
-from relay.testing.job import Order
-from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, SuiteResult, outcomes
+from relay.gate.candidate import Candidate, Goal
+from relay.gate.receipt import NO_TESTS, ONLY_DOCUMENTS, Receipt
+from relay.gate.verdict import CheckResult, Failure
+from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, outcomes
 from relay.testing.suites import owns
 from relay.wording import first_few
 
-
-def run_tests(case: Case) -> list[SuiteResult]:
-    results = case.bench.run("the tests", [*map(Order, case.suites)])
-    # An acceptance that the suites do not reach is run by itself.
-    named = [goal.acceptance for goal in case.goals_with_tests]
-    unreached = [
-        one.path
-        for one in named
-        if not any(test.matches(one.selector) for test in outcomes(results))
-        and not any(test.matches(one.path) for test in outcomes(results))
-        and one.path in case.snapshot.files
-    ]
-    sound = [
-        suite for suite, result in zip(case.suites, results, strict=True) if not result.problem
-    ]
-    extra = [order for order in orders_for(sound, unreached) if order.only]
-    extra += command_orders(goal.acceptance for goal in case.goals)
-    seen = {test.id for test in outcomes(results)}
-    return results + [
-        replace(result, tests=tuple(test for test in result.tests if test.id not in seen))
-        for result in case.bench.run("the acceptance", extra)
-    ]
+_TESTS_QUOTED = 2
+_LINES_QUOTED = 15
 
 
-def failure_of(case: Case, results: list[SuiteResult]) -> Failure | None:
-    reasons = [f"Suite `{one.suite}`: {one.problem}" for one in results if one.problem]
+def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
+    if candidate.has_nothing_to_test:
+        return CheckResult(receipt=replace(receipt, untested=ONLY_DOCUMENTS))
+    all_failed = outcomes(candidate.test_results, FAILED)
+    tolerated = [test for test in all_failed if _may_fail(candidate, test)]
+    failed = [test for test in all_failed if test not in tolerated]
+    flaky: set[str] = set()
+
+    reasons = _broken_suites(candidate) or _unmet_acceptances(candidate)
     if not reasons:
-        reasons = [
-            reason for goal in case.goals_with_tests if (reason := _unmet(case, goal, results))
-        ]
-    failed = outcomes(results, FAILED)
-    expected = [test for test in failed if case.is_expected_to_fail(test)]
-    broken = [] if reasons else baseline_results.that_used_to_pass(case, expected)
-    failed = [test for test in failed if test not in expected or test in broken]
-    if failed and not reasons:
-        flaky = case.passes_on_retry(failed, case.suites)
-        case.evidence.flaky += sorted(flaky)
+        # Or an agent could break a test, and then queue a task to mend it.
+        newly_broken = baseline_results.that_used_to_pass(candidate, tolerated)
+        tolerated = [test for test in tolerated if test not in newly_broken]
+        failed = [test for test in all_failed if test not in tolerated]
+        flaky = candidate.runs.passing_on_retry(failed, candidate.suites)
         failed = [test for test in failed if test.id not in flaky]
-    if failed and not reasons:
-        reasons.append(f"{len(failed)} test{'s fail' if failed[1:] else ' fails'}")
-    if still_broken := [test.id for test in broken if test in failed]:
-        reasons.append(
-            f"{first_few(still_broken)} passed at the baseline, so no task can excuse that"
-        )
-    _count(case, results, [test.id for test in expected if test not in broken])
-    return _failure(case, reasons, failed, results) if reasons else None
+        reasons = _failing_tests(failed, newly_broken)
+
+    receipt = _with_counts(receipt, candidate, tolerated=tolerated, flaky=flaky)
+    if reasons:
+        candidate.runs.forget()
+        return CheckResult(receipt=receipt, failure=_failure(candidate, reasons, failed))
+    if candidate.baseline:
+        baseline_results.remember_green_run(candidate)
+    return CheckResult(receipt=receipt, notices=_known_failures_that_pass(candidate))
 
 
-def _unmet(case: Case, goal: Goal, results: list[SuiteResult]) -> str | None:
+def _is_an_acceptance(candidate: Candidate, test: Outcome) -> bool:
+    return any(test.matches(goal.acceptance.selector) for goal in candidate.goals_with_tests)
+
+
+def _may_fail(candidate: Candidate, test: Outcome) -> bool:
+    if _is_an_acceptance(candidate, test):
+        return False
+    return candidate.is_known_failure(test) or candidate.is_queued(test)
+
+
+def _broken_suites(candidate: Candidate) -> list[str]:
+    reasons = []
+    for result in candidate.test_results:
+        if result.problem:
+            reasons.append(f"Suite `{result.suite}`: {result.problem}")
+    return reasons
+
+
+def _unmet_acceptances(candidate: Candidate) -> list[str]:
+    reasons = []
+    for goal in candidate.goals_with_tests:
+        if problem := _why_unmet(candidate, goal):
+            reasons.append(
+                f"The acceptance of {goal.task}, {goal.acceptance.text[:200]}, {problem}"
+            )
+    return reasons
+
+
+def _why_unmet(candidate: Candidate, goal: Goal) -> str | None:
     acceptance = goal.acceptance
-    lead = f"The acceptance of {goal.task}, {acceptance.text[:200]},"
-    matched = [test for test in outcomes(results) if test.matches(acceptance.selector)]
-    if any(test.result == FAILED for test in matched):
-        return f"{lead} fails"
-    if skipped := [test.id for test in matched if test.result == SKIPPED]:
-        return f"{lead} has tests that are skipped, xfail or todo: {first_few(skipped)}"
-    if matched:
+    named = [test for test in outcomes(candidate.test_results) if test.matches(acceptance.selector)]
+    if any(test.result == FAILED for test in named):
+        return "fails"
+    if skipped := [test.id for test in named if test.result == SKIPPED]:
+        return f"has tests that are skipped, xfail or todo: {first_few(skipped)}"
+    if named:
         return None
-    if not (case.project.root / acceptance.path[:250]).exists():
+    if not candidate.project.tree.exists(acceptance.path):
         return (
-            f"{lead} names no file and no test that ran. (A command counts only if "
+            "names no file and no test that ran. (A command counts only if "
             "acceptance.commands in the manifest lists it.)"
         )
-    blind = [suite for suite in case.suites if suite.name in exit_code_only(results)]
-    return (
-        None
-        if any(owns(suite, acceptance.path) for suite in blind)
-        else f"{lead} ran no named test"
+    # A suite that has only an exit code names no tests, so its passing has to do.
+    for suite in candidate.suites:
+        if suite.name in _exit_code_only(candidate) and owns(suite, acceptance.path):
+            return None
+    return "ran no named test"
+
+
+def _failing_tests(failed: list[Outcome], newly_broken: list[Outcome]) -> list[str]:
+    if not failed:
+        return []
+    reasons = ["1 test fails" if len(failed) == 1 else f"{len(failed)} tests fail"]
+    if names := [test.id for test in newly_broken if test in failed]:
+        reasons.append(f"{first_few(names)} passed at the baseline, so no task can excuse that")
+    return reasons
+
+
+def _exit_code_only(candidate: Candidate) -> tuple[str, ...]:
+    return tuple(result.suite for result in candidate.test_results if not result.has_report)
+
+
+def _with_counts(
+    receipt: Receipt, candidate: Candidate, *, tolerated: list[Outcome], flaky: set[str]
+) -> Receipt:
+    results = candidate.test_results
+    return replace(
+        receipt,
+        passed=len(outcomes(results, PASSED)) + len(flaky),
+        skipped=len(outcomes(results, SKIPPED)),
+        untested="" if results else NO_TESTS,
+        exit_code_only=_exit_code_only(candidate),
+        tolerated=tuple(test.id for test in tolerated),
+        flaky=tuple(sorted(flaky)),
     )
 
 
-def _count(case: Case, results: list[SuiteResult], tolerated: list[str]) -> None:
-    evidence, passed = case.evidence, outcomes(results, PASSED)
-    evidence.passed = len(passed) + len(evidence.flaky)
-    evidence.skipped = len(outcomes(results, SKIPPED))
-    evidence.tolerated = tolerated
-    evidence.exit_code_only = exit_code_only(results)
-    evidence.untested = "" if results else "no tests: rules only"
-    passing = {test.id for test in passed} | {test.file for test in passed}
-    passing -= {test.file for test in outcomes(results, FAILED)}
-    evidence.now_passing = [id for id in case.project.manifest.gate.known_failures if id in passing]
+def _known_failures_that_pass(candidate: Candidate) -> tuple[str, ...]:
+    # A known failure names either a test or a whole file.
+    passing: set[str] = set()
+    for test in outcomes(candidate.test_results, PASSED):
+        passing.update((test.id, test.file))
+    for test in outcomes(candidate.test_results, FAILED):
+        passing.discard(test.file)
+    mended = [name for name in candidate.project.manifest.gate.known_failures if name in passing]
+    if not mended:
+        return ()
+    return (f"Known failures now pass; take them off gate.knownFailures: {first_few(mended)}.",)
 
 
-def _failure(
-    case: Case, reasons: list[str], failed: list[Outcome], results: list[SuiteResult]
-) -> Failure:
-    selectors = [goal.acceptance.selector for goal in case.goals_with_tests]
-    failed = sorted(failed, key=lambda test: not any(map(test.matches, selectors)))
-    troubled = [one for one in results if one.problem or not set(failed).isdisjoint(one.tests)]
-    details = [test.detail for test in failed if test.detail][:2]
-    excerpt = "\n\n".join("\n".join(detail.strip().split("\n")[-15:]) for detail in details)
-    if case.snapshot.isolation:
+def _failure(candidate: Candidate, reasons: list[str], failed: list[Outcome]) -> Failure:
+    """Say what an agent needs first: the acceptance's own tests, and the end of their output."""
+    failed = sorted(failed, key=lambda test: not _is_an_acceptance(candidate, test))
+    if candidate.snapshot.isolation:
         reasons.append(
-            f"The tests ran in a scratch checkout, because {case.snapshot.isolation}. If they "
+            f"The tests ran in a scratch checkout, because {candidate.snapshot.isolation}. If they "
             "need that file, take it in with --all, stop ignoring it, or add it to gate.link"
         )
+    results = candidate.test_results
+    red = [result for result in results if result.problem or set(failed) & set(result.tests)]
+    excerpt = _end_of_output(failed)
+    if red and not excerpt:
+        excerpt = red[0].excerpt
     return Failure(
-        tuple(reasons),
-        "Mend the cause, then repeat the command.",
-        tuple(test.id for test in failed),
-        excerpt or next((one.excerpt for one in troubled), ""),
-        next((one.log for one in (*troubled, *results)), ""),
+        reasons=tuple(reasons),
+        fix="Mend the cause, then repeat the command.",
+        tests=tuple(test.id for test in failed),
+        excerpt=excerpt,
+        log=(red or results)[0].log if results else "",
     )
+
+
+def _end_of_output(failed: list[Outcome]) -> str:
+    quotes = []
+    for test in failed:
+        if test.detail:
+            quotes.append("\n".join(test.detail.strip().split("\n")[-_LINES_QUOTED:]))
+    return "\n\n".join(quotes[:_TESTS_QUOTED])

@@ -1,0 +1,60 @@
+"""Merge a task's branch into its base without checking anything out."""
+
+from relay.documents.merge import merge
+from relay.errors import CommitFailed, GitError
+from relay.state.view import ProjectView
+from relay.workspace import commit, files
+from relay.workspace.repo import Repo
+from relay.workspace.stage import Stage
+
+
+def merged_tree(
+    project: ProjectView, stage: Stage, *, base: str, tip: str
+) -> tuple[str, list[str]]:
+    """The merged tree, and the files that conflict.
+
+    The protocol's files never do: they are merged by task and entry, whatever git made of them.
+    """
+    options = ("--write-tree", "--name-only", "--no-messages", "-z")
+    reply = stage.attempt("merge-tree", *options, base, tip)
+    # Exit code 1 means conflicts, but also a failure, which prints no tree.
+    if reply.code not in (0, 1) or not reply.text:
+        raise GitError(
+            f"git could not merge: {reply.complaint}", "`relay land` needs git 2.38 or later."
+        )
+    tree, *conflicts = filter(None, reply.text.split("\0"))
+    fork = stage.text("merge-base", base, tip)
+    changed_on_the_branch = {change.path for change in stage.changes(fork, tip)}
+    merged = {}
+    for change in stage.changes(fork, base):
+        path = change.path
+        if path in changed_on_the_branch and project.is_mergeable(path):
+            merged[path] = merged_document(
+                path,
+                ancestor=stage.show(fork, path),
+                ours=stage.show(base, path),
+                theirs=stage.show(tip, path),
+            )
+    stage.reset(tree)
+    commit.put_contents(stage, merged)
+    return stage.tree(), [path for path in dict.fromkeys(conflicts) if path not in merged]
+
+
+def merged_document(
+    path: str, *, ancestor: bytes | None, ours: bytes | None, theirs: bytes | None
+) -> bytes:
+    texts = [files.decode(version or b"", path) for version in (ancestor, ours, theirs)]
+    return files.encode_like(merge(path, *texts), ours)
+
+
+def merge_commit(repo: Repo, *, tree: str, base: str, tip: str, message: str) -> str:
+    arguments = ["commit-tree", "-p", base, "-p", tip, tree]
+    # Unlike `git commit`, commit-tree signs only when it is told to.
+    if repo.is_enabled("commit.gpgSign"):
+        arguments.insert(1, "-S")
+    reply = repo.attempt(*arguments, stdin=message.encode(), timeout=commit.timeout())
+    if reply.code:
+        raise CommitFailed(
+            f"The merge could not be committed: {reply.complaint}", "Mend that and repeat."
+        )
+    return reply.text

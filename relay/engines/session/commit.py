@@ -1,0 +1,125 @@
+"""Commit work that has passed the gate, together with its log entry and its ticked task."""
+
+from relay.documents.acceptance import Acceptance
+from relay.engines.session.context import HandoffContext
+from relay.engines.session.handoff import Ended
+from relay.engines.session.record import record_handoff
+from relay.errors import CommitFailed
+from relay.gate.candidate import Candidate
+from relay.gate.verdict import Verdict
+from relay.state import history, layout
+from relay.state.edit import Edit, editing
+from relay.state.queue import record_finished
+from relay.testing.results import FAILED, outcomes
+from relay.workspace.commit import Commit
+
+
+class HeadMoved(Exception):
+    """Someone committed, or finished the task, while the tests ran."""
+
+
+def commit_handoff(context: HandoffContext, candidate: Candidate, verdict: Verdict) -> Ended:
+    project, receipt = context.project, str(verdict.receipt)
+    notices = [*_about_the_next_tasks_test(context, candidate), *verdict.notices]
+    project.run_state.last_failure(context.name).delete()
+    with editing(project) as edit:
+        _require_as_judged(context, candidate, edit)
+        next_task = record_handoff(context, edit, [("Gate", receipt)], _files_of_work(candidate))
+        commit = None
+        if _will_commit(context):
+            commit = _prepare_commit(context, candidate, verdict, edit)
+            notices += _keep_staged_versions(candidate, commit, edit)
+        else:
+            reason = "autoCommit is off" if project.repo else project.why_no_git
+            notices.append(f"Nothing was committed: {reason}.")
+        try:
+            commit_id = edit.apply(commit)
+        except CommitFailed as error:
+            error.fix += " The tests passed, and will not run again; nothing is marked done yet."
+            raise
+    if commit_id and context.handoff.done and _is_on_a_worktrees_branch(context):
+        notices.append(
+            f"It is on this worktree's branch; `relay land {context.task_id}` merges it."
+        )
+    return Ended(
+        task=context.task_id,
+        outcome=context.outcome,
+        commit=commit_id,
+        receipt=receipt,
+        next_task=next_task,
+        left_out=candidate.snapshot.left_out,
+        notices=tuple(notices),
+    )
+
+
+def _will_commit(context: HandoffContext) -> bool:
+    return context.project.repo is not None and context.project.manifest.auto_commit
+
+
+def _is_on_a_worktrees_branch(context: HandoffContext) -> bool:
+    project = context.project
+    return project.root != project.main_root and project.require_repo().branch() is not None
+
+
+def _require_as_judged(context: HandoffContext, candidate: Candidate, edit: Edit) -> None:
+    """Now that the project is locked: has it changed since the snapshot was taken?"""
+    task = context.task
+    if task and not task.finished and edit.task(task.id).finished:
+        raise HeadMoved
+    if _will_commit(context) and edit.require_repo().head() != candidate.snapshot.head:
+        raise HeadMoved
+
+
+def _files_of_work(candidate: Candidate) -> list[str]:
+    if candidate.baseline is None:
+        return []
+    changed = sorted(candidate.baseline.changed)
+    return [path for path in changed if not candidate.project.is_document(path)]
+
+
+def _prepare_commit(
+    context: HandoffContext, candidate: Candidate, verdict: Verdict, edit: Edit
+) -> Commit:
+    repo, snapshot = context.project.require_repo(), candidate.snapshot
+    assert snapshot.stage is not None
+    snapshot.stage.keep_objects()
+    if task := context.handoff.done:
+        branch = repo.branch() or layout.BRANCH + task
+        record_finished(edit, task, (branch, context.work.base_branch or ""))
+    approval = verdict.receipt.approval
+    if not candidate.goals and not _files_of_work(candidate):
+        gate = history.SKIPPED
+    elif approval:
+        gate = history.APPROVED
+    else:
+        gate = history.PASSED
+    # These are taken from the working tree, since other agents may have written to them meanwhile.
+    bookkeeping = [path for path in snapshot.taken if layout.is_bookkeeping(path)]
+    return Commit(
+        repo=repo,
+        message=context.commit_message(gate, approved_by=approval.by if approval else ""),
+        tree=snapshot.tree,
+        paths=(*bookkeeping, *edit.written),
+        hooks_may_rewrite=edit.is_document,
+    )
+
+
+def _keep_staged_versions(candidate: Candidate, commit: Commit, edit: Edit) -> list[str]:
+    snapshot, destroyer = candidate.snapshot, edit.destroyer()
+    assert snapshot.status is not None
+    destroyer.keep_staged(snapshot.status, [*snapshot.taken, *commit.paths])
+    return destroyer.notices
+
+
+def _about_the_next_tasks_test(context: HandoffContext, candidate: Candidate) -> list[str]:
+    """A test that is handed on can show the next task done only if it is red now."""
+    if not (selector := Acceptance.parse(context.handoff.next_acceptance).selector):
+        return []
+    tests = [test for test in outcomes(candidate.test_results) if test.matches(selector)]
+    if not tests:
+        state = "did not run"
+    elif any(test.result == FAILED for test in tests):
+        state = "is red, as it should be"
+    else:
+        state = "is not red, so it cannot show that task done"
+    return [f"The next task's test, {selector}, {state}."]

@@ -1,0 +1,27 @@
+"""Let the project's pre-commit hook format the work before the tests run, so they run only once."""
+
+import os
+
+from relay.gate.candidate import Candidate
+from relay.gate.checks.secrets import secret_holds
+from relay.gate.policy import Policy
+from relay.workspace import commit
+
+
+def run_pre_commit_hook(candidate: Candidate, policy: Policy) -> bool:
+    """Return whether it ran, and so may have changed files."""
+    snapshot, baseline = candidate.snapshot, candidate.baseline
+    if baseline is None or not snapshot.taken or not candidate.checkout.manifest.auto_commit:
+        return False
+    stage = baseline.stage
+    hook = stage.root / stage.text("rev-parse", "--git-path", "hooks/pre-commit")
+    if not os.access(hook, os.X_OK):
+        return False
+    # The hook needs the new files in `.git`, where no secret may go.
+    if policy.open_holds(secret_holds(baseline)):
+        return False
+    stage = stage.keep_objects()
+    stage.reset(snapshot.tree)
+    # Its exit code does not count yet: formatters fail the hook whenever they change a file.
+    stage.attempt("hook", "run", "pre-commit", timeout=commit.timeout())
+    return True

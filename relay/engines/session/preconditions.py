@@ -1,0 +1,72 @@
+"""What `session end` refuses before the gate, because no commit of it could be the work."""
+
+import shlex
+
+from relay.documents.globs import matcher
+from relay.engines.session import detached_head
+from relay.engines.session.context import HandoffContext
+from relay.engines.session.handoff import WAY_OUT
+from relay.errors import Refused
+from relay.gate.baseline import Baseline
+from relay.gate.candidate import Candidate
+from relay.gate.selection import ALREADY_DIRTY, IN_A_SUBMODULE
+from relay.state.survey import is_source
+from relay.wording import first_few
+
+
+def require_able_to_commit(context: HandoffContext) -> None:
+    """Now, and not once the tests have taken their time."""
+    project = context.project
+    if project.repo and project.manifest.auto_commit:
+        project.repo.require_writable()
+        detached_head.require_free_branch(context)
+
+
+def require_no_conflicts(candidate: Candidate) -> None:
+    status = candidate.snapshot.status
+    if status and status.unmerged:
+        raise Refused(
+            f"git lists an unresolved conflict in {first_few(status.unmerged)}.",
+            f"Resolve it, run `git add -- {shlex.join(status.unmerged[:20])}`, then repeat the "
+            f"command. {WAY_OUT}",
+        )
+
+
+def require_some_work(context: HandoffContext, candidate: Candidate) -> None:
+    """Refuse a finish whose code would all be left out of the commit."""
+    if context.handoff.done and candidate.baseline:
+        _require_work_outside_submodules(context, candidate, candidate.baseline)
+        _require_code_of_its_own(candidate, candidate.baseline)
+
+
+def _require_work_outside_submodules(
+    context: HandoffContext, candidate: Candidate, baseline: Baseline
+) -> None:
+    is_excluded = matcher(tuple(context.handoff.exclude))
+    submodules = [path for path in _left_out(candidate, IN_A_SUBMODULE) if not is_excluded(path)]
+    if submodules and all(candidate.project.is_document(path) for path in baseline.changed):
+        raise Refused(
+            f"The commit would hold no work: the edits inside {first_few(submodules)} are not "
+            "committed in that submodule.",
+            "Commit them there, then repeat the command. If they are not yours, name the "
+            "submodule with --exclude.",
+        )
+
+
+def _require_code_of_its_own(candidate: Candidate, baseline: Baseline) -> None:
+    earlier_code = [path for path in _left_out(candidate, ALREADY_DIRTY) if is_source(path)]
+    if not earlier_code:
+        return
+    for path in baseline.changed:
+        is_about_tests = candidate.protection.kind(path) is not None
+        if is_source(path) and not is_about_tests:
+            return
+    raise Refused(
+        f"The commit would hold no code: {first_few(earlier_code)} had already been changed when "
+        "the work began, so relay takes that for someone else's.",
+        "If it is yours, add --all. If it is not, name it with --exclude.",
+    )
+
+
+def _left_out(candidate: Candidate, wanted_reason: str) -> list[str]:
+    return [path for path, reason in candidate.snapshot.left_out.items() if reason == wanted_reason]

@@ -1,0 +1,125 @@
+"""Whether the tests may run in the working tree, and what a scratch checkout may borrow from it.
+
+They may run in place only if nothing there that the commit lacks could make them pass.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from relay.gate.selection import ANOTHER_REPOSITORY, CREATED_BY_TESTS, Selection
+from relay.state import layout, survey
+from relay.state.project import Project
+from relay.testing.file_kinds import SETTINGS, SUPPORT, Protection, is_in_a_dependency
+from relay.workspace.repo import Repo
+from relay.workspace.status import Status
+
+# An ignored folder of data can hold millions of files.
+_MOST_FILES_SEEN = 5000
+
+
+class IgnoredFiles(NamedTuple):
+    """The paths that git ignores, sorted by what they mean for a test run."""
+
+    # They configure a test runner, as a conftest.py does.
+    runner_settings: tuple[str, ...] = ()
+    # Code or test data that was written since the work began.
+    new_work: tuple[str, ...] = ()
+    # Dependencies and the like, which a scratch checkout borrows.
+    lendable: tuple[str, ...] = ()
+
+
+def sort_ignored(project: Project, ignored: Iterable[str], work_began: float) -> IgnoredFiles:
+    runner_settings, new_work, lendable = [], [], []
+    for path in ignored:
+        if path.startswith(".relay/"):
+            continue
+        configures_a_runner = Protection().kind(path) == SETTINGS and not is_in_a_dependency(path)
+        is_new_work = _is_new_work(project, path, work_began)
+        if configures_a_runner:
+            runner_settings.append(path)
+        if is_new_work:
+            new_work.append(path)
+        if is_lendable(path) and not configures_a_runner and not is_new_work:
+            lendable.append(path.rstrip("/"))
+    return IgnoredFiles(tuple(runner_settings), tuple(new_work), tuple(lendable))
+
+
+def is_lendable(path: str) -> bool:
+    """Whether an ignored path is part of the environment: dependencies, `.env`, generated code."""
+    name = _last_name(path)
+    if path.endswith("/"):
+        return name in survey.DEPENDENCY_FOLDERS or name.endswith(".egg-info")
+    is_compiled_module = name.endswith((".so", ".pyd"))
+    return name.startswith((".env", ".pnp.")) or survey.is_source(name) or is_compiled_module
+
+
+def why_isolated(
+    repo: Repo,
+    selection: Selection,
+    status: Status,
+    left_out: Mapping[str, str],
+    ignored: IgnoredFiles,
+) -> str:
+    """Why the tests need a scratch checkout; empty if they do not."""
+    for path, reason in left_out.items():
+        if _could_affect_tests(path, reason, status):
+            return f"{path} is left out of the commit ({reason})"
+    if ignored.new_work:
+        return f"git ignores {ignored.new_work[0]}, so it will not be in the commit"
+    if selection.belongs_to:
+        return "other agents are editing this working tree"
+    if beside := _changed_code_beside_the_project(repo):
+        return f"{beside} has changed outside the project's folder, and so is not in the commit"
+    return ""
+
+
+def _could_affect_tests(path: str, reason: str, status: Status) -> bool:
+    if survey.is_source(path):
+        return True
+    if reason == CREATED_BY_TESTS:
+        return False
+    if reason == ANOTHER_REPOSITORY and not is_in_a_dependency(path):
+        return True
+    return path not in status.untracked or Protection().kind(path) is not None
+
+
+def _changed_code_beside_the_project(repo: Repo) -> str | None:
+    """In a monorepo, the project's tests may import code from other folders."""
+    if not repo.prefix:
+        return None
+    for path in Repo(repo.checkout.top, repo.checkout).status().changed:
+        if not path.startswith(repo.prefix) and survey.is_source(path):
+            return path
+    return None
+
+
+def _is_new_work(project: Project, path: str, work_began: float) -> bool:
+    name = _last_name(path)
+    if path.endswith("/"):
+        if survey.is_artefact(name):
+            return False
+        inside = list(islice(_files_below(project.root / path), _MOST_FILES_SEEN))
+    else:
+        if is_in_a_dependency(path) or layout.BACKUP_MARK in name:
+            return False
+        inside = [project.root / path]
+    is_test_data = Protection().kind(path) == SUPPORT
+    for file in inside:
+        # By ctime, which unlike the time of modification cannot be set back.
+        if (is_test_data or survey.is_source(file.name)) and file.lstat().st_ctime > work_began:
+            return True
+    return False
+
+
+def _files_below(top: Path) -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(top):
+        subfolders[:] = [name for name in subfolders if not survey.is_artefact(name)]
+        for name in names:
+            yield Path(folder, name)
+
+
+def _last_name(path: str) -> str:
+    return path.rstrip("/").rpartition("/")[2]

@@ -1,0 +1,147 @@
+"""The gate's evidence, as a value that prints itself into the log and can be read back.
+
+214 passed, 0 skipped | acceptance inherited | tree 3f2a9c1 | base 9be01d4 | flaky: test_a
+"""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+from relay.wording import first_few
+
+# Who wrote the test that the task's acceptance names: an earlier session, this one, or nobody.
+Grade = Literal["inherited", "self-written", "unchecked"]
+
+NO_TESTS = "no tests: rules only"
+ONLY_DOCUMENTS = "nothing to test: only protocol files changed"
+
+# The label under which each list of names is printed, by the receipt's field.
+_LABELS = {
+    "exit_code_only": "exit code only",
+    "tolerated": "tolerated",
+    "flaky": "flaky",
+    "tests_changed": "tests changed",
+    "listed": "listed",
+}
+_COUNTS = re.compile(r"(\d+) passed, (\d+) skipped")
+_SHORT_ID = 7
+_LONGEST_NAME = 200
+
+
+@dataclass(frozen=True)
+class Approval:
+    """A person has accepted certain holds, having seen a certain tree."""
+
+    by: str
+    tree: str = ""
+    # What was accepted, each named by `verdict.subject`. This is what the receipt records.
+    subjects: tuple[str, ...] = ()
+    # The reasons that the person has just been shown, while the handoff is being completed.
+    reasons: tuple[str, ...] = ()
+    # A receipt of format 1 has no subjects, only the reasons that it listed, run together.
+    listed_reasons: str = ""
+
+    def names_reason(self, reason: str) -> bool:
+        return reason in self.reasons or _on_one_line(reason[:_LONGEST_NAME]) in self.listed_reasons
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """Printing keeps five names of each list and seven digits of each id."""
+
+    passed: int = 0
+    skipped: int = 0
+    # Why no test ran, if none did.
+    untested: str = ""
+    acceptance: Grade = "unchecked"
+    # The tree that was judged, less TASKS and LOG; and the commit whose tests it inherited.
+    tree: str = ""
+    base: str = ""
+    # The suites that report no single tests.
+    exit_code_only: tuple[str, ...] = ()
+    # Failing tests that are known failures, or the acceptance of an unfinished task.
+    tolerated: tuple[str, ...] = ()
+    flaky: tuple[str, ...] = ()
+    tests_changed: tuple[str, ...] = ()
+    # Changed settings that need no person, and holds that were approved or only reported.
+    listed: tuple[str, ...] = ()
+    approval: Approval | None = None
+
+    def __str__(self) -> str:
+        parts = [self._headline(), f"acceptance {self.acceptance}"]
+        if self.tree:
+            parts.append(f"tree {self.tree[:_SHORT_ID]}")
+        if self.base:
+            parts.append(f"base {self.base[:_SHORT_ID]}")
+        for field, label in _LABELS.items():
+            if names := getattr(self, field):
+                parts.append(f"{label}: {first_few(names)}")
+        if self.approval:
+            if self.approval.subjects:
+                parts.append(f"approval {' '.join(self.approval.subjects)}")
+            # Last, where readers of format 1 look for it.
+            parts.append(f"approved by {self.approval.by}")
+        return " | ".join(_on_one_line(part) for part in parts)
+
+    @classmethod
+    def parse(cls, text: str) -> "Receipt":
+        """Read a printed receipt. Parts that this version does not know are passed over."""
+        headline, *parts = text.split(" | ")
+        receipt = cls(
+            acceptance=_grade(_after("acceptance ", parts)),
+            tree=_after("tree ", parts),
+            base=_after("base ", parts),
+            exit_code_only=_names("exit_code_only", parts),
+            tolerated=_names("tolerated", parts),
+            flaky=_names("flaky", parts),
+            tests_changed=_names("tests_changed", parts),
+            listed=_names("listed", parts),
+            approval=_approval(parts),
+        )
+        if counts := _COUNTS.fullmatch(headline):
+            return replace(receipt, passed=int(counts[1]), skipped=int(counts[2]))
+        if headline != "passed":
+            return replace(receipt, untested=headline)
+        return receipt
+
+    def _headline(self) -> str:
+        if self.untested:
+            return self.untested
+        if self.exit_code_only and not self.passed:
+            return "passed"
+        return f"{self.passed} passed, {self.skipped} skipped"
+
+
+def _on_one_line(text: str) -> str:
+    """A bar in a test's name must not be able to start a part of its own."""
+    return " ".join(text.replace("|", "¦").split())
+
+
+def _after(prefix: str, parts: list[str]) -> str:
+    for part in parts:
+        if part.startswith(prefix):
+            return part.removeprefix(prefix)
+    return ""
+
+
+def _names(field: str, parts: list[str]) -> tuple[str, ...]:
+    if names := _after(f"{_LABELS[field]}: ", parts):
+        return tuple(names.split(", "))
+    return ()
+
+
+def _grade(word: str) -> Grade:
+    grades: tuple[Grade, ...] = get_args(Grade)
+    for grade in grades:
+        if grade == word:
+            return grade
+    return "unchecked"
+
+
+def _approval(parts: list[str]) -> Approval | None:
+    by, tree = _after("approved by ", parts), _after("tree ", parts)
+    if not by:
+        return None
+    if subjects := _after("approval ", parts):
+        return Approval(by=by, tree=tree, subjects=tuple(subjects.split()))
+    return Approval(by=by, tree=tree, listed_reasons=_after("listed: ", parts))
