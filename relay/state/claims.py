@@ -7,7 +7,7 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from relay.documents.markdown import parse_time
 from relay.documents.tasks import Task, ids_in
@@ -21,19 +21,19 @@ if TYPE_CHECKING:
 
 
 class Claim(NamedTuple):
-    """`session` and `checkout` are empty in a claim that another tool or clone made.
-
-    `tool` is the coding tool and its own session id, by which hooks know the holder.
-    """
+    """An agent's hold on a task, for the length of a lease."""
 
     task: str
     model: str
+    # When the lease was last renewed, in seconds since 1970.
     renewed: float
     ttl_minutes: float
+    # These two are empty in a claim that relay-mcp made, or that only TASKS.md shows.
     session: str = ""
     checkout: str = ""
     since: float = 0
     owns: tuple[str, ...] = ()
+    # The coding tool and its own session id, by which hooks know the holder.
     tool: str = ""
 
     @property
@@ -47,13 +47,16 @@ class Claim(NamedTuple):
     def is_held_by(self, caller: Caller) -> bool:
         if caller.session and self.session:
             return caller.session == self.session
-        here = self.checkout in ("", str(caller.project.root))
-        return here and caller.model == self.model
+        is_here = self.checkout in ("", str(caller.project.root))
+        return is_here and caller.model == self.model
 
 
 def read_claims(project: Project) -> dict[str, Claim]:
-    claims = (_read(path, project) for path in sorted(project.claims_dir.glob("*.lock")))
-    return {claim.task: claim for claim in claims if claim}
+    claims = {}
+    for path in sorted(project.claims_dir.glob("*.lock")):
+        if claim := _read(path, project):
+            claims[claim.task] = claim
+    return claims
 
 
 def claim_from_mark(task: Task, project: Project) -> Claim:
@@ -61,7 +64,8 @@ def claim_from_mark(task: Task, project: Project) -> Claim:
     stamped = parse_time(task.stamp)
     since = stamped.timestamp() if stamped else 0
     model = task.stamp.rpartition(", ")[0] or "someone"
-    return Claim(task.id, model, since, project.manifest.ttl_minutes, since=since)
+    ttl = project.manifest.ttl_minutes
+    return Claim(task=task.id, model=model, renewed=since, ttl_minutes=ttl, since=since)
 
 
 def write_claim(edit: Edit, claim: Claim) -> None:
@@ -95,14 +99,18 @@ def _path(project: Project, task: str) -> Path:
 
 def _read(path: Path, project: Project) -> Claim | None:
     try:
-        renewed, text = path.stat().st_mtime, path.read_text("utf-8-sig", "replace").strip()
+        renewed = path.stat().st_mtime
+        text = path.read_text("utf-8-sig", "replace").strip()
     except OSError:
         return None
     if not (ids := ids_in(path.stem)):
         return None
     ttl = project.manifest.ttl_minutes
     try:
-        state = json.loads(text) if text.startswith("{") else {"model": text.partition("\n")[0]}
+        # relay-mcp wrote just the holder's name.
+        state: dict[str, Any] = {"model": text.partition("\n")[0]}
+        if text.startswith("{"):
+            state = json.loads(text)
         return Claim(
             task=ids[0],
             model=str(state.get("model") or state.get("holder") or "someone").strip(),
@@ -116,4 +124,5 @@ def _read(path: Path, project: Project) -> Claim | None:
             tool=str(state.get("tool", "")),
         )
     except (ValueError, TypeError):
-        return Claim(ids[0], "someone", renewed, ttl, since=renewed)
+        # A damaged lock still keeps others off the task until its lease runs out.
+        return Claim(task=ids[0], model="someone", renewed=renewed, ttl_minutes=ttl, since=renewed)

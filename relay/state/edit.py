@@ -19,10 +19,13 @@ from relay.workspace import files, transaction
 from relay.workspace.journal import Write
 
 if TYPE_CHECKING:
+    from relay.documents.pending import Ledger
     from relay.workspace.destroy import Destroyer
     from relay.workspace.transaction import Step
 
 T = TypeVar("T")
+
+_FILE_OF = {TaskList: layout.TASKS, Log: layout.LOG, Decisions: layout.DECISIONS}
 
 
 class Edit(Project):
@@ -32,6 +35,7 @@ class Edit(Project):
         super().__init__(root)
         self._writes: dict[Path, Write] = {}
         self._saved: dict[type, Any] = {}
+        # The project's own files among the writes.
         self.written: list[str] = []
 
     def and_then(self) -> "Edit":
@@ -50,21 +54,31 @@ class Edit(Project):
         With `fold`, the pending handoffs move into the files too, unless this is a side branch.
         """
         if self.pending_names or self.manifest.pull_requests:
-            from relay.documents.pending import Ledger
             from relay.state import pending
 
-            self._saved.update({type(document): document for document in documents})
-            new = Ledger(*(self._saved.get(type(old), old) for old in self.ledger.documents))
+            ledger = self._ledger_with(documents)
             if pending.is_on_a_side_branch(self) or (self.pending_names and not fold):
-                return pending.write_pending(self, new)
+                pending.write_pending(self, ledger)
+                return
             for name in self.pending_names:
                 self.delete(name)
-            documents = new.documents
-        names = {TaskList: layout.TASKS, Log: layout.LOG, Decisions: layout.DECISIONS}
+            documents = ledger.documents
         for document in documents:
-            if document.text != (self.text(names[type(document)]) or ""):
-                self.write(names[type(document)], document.text)
-        return None
+            name = _FILE_OF[type(document)]
+            if document.text != (self.text(name) or ""):
+                self.write(name, document.text)
+
+    def _ledger_with(self, documents: Iterable[TaskList | Log | Decisions]) -> "Ledger":
+        """All three documents, with every version that this edit has saved so far."""
+        from relay.documents.pending import Ledger
+
+        for document in documents:
+            self._saved[type(document)] = document
+        return Ledger(
+            tasks=self._saved.get(TaskList, self.ledger.tasks),
+            log=self._saved.get(Log, self.ledger.log),
+            decisions=self._saved.get(Decisions, self.ledger.decisions),
+        )
 
     def write(self, name: str, text: str) -> None:
         """Replace a file of the project, in the encoding that it has."""
@@ -76,13 +90,15 @@ class Edit(Project):
                 f"{name} leads outside the project, where relay never writes.",
                 f"Replace the link with a real file or folder for {name}.",
             )
-        if content != self.raw(name):
-            self.refuse_case_twin(name)
-            earlier = self._writes.get(path := self.root / real)
-            self._writes[path] = Write(
-                path, earlier.old if earlier else self.raw(name), content, mode
-            )
-            self.written.append(real)
+        old = self.raw(name)
+        if content == old:
+            return
+        self.refuse_case_twin(name)
+        path = self.root / real
+        if earlier := self._writes.get(path):
+            old = earlier.old  # What is on disk, and not what `and_then` shows.
+        self._writes[path] = Write(path=path, old=old, new=content, mode=mode)
+        self.written.append(real)
 
     def delete(self, name: str) -> None:
         self.write_bytes(name, None)
@@ -93,7 +109,9 @@ class Edit(Project):
         while (self.root / backup).exists():
             backup += "+"
         mode = (self.root / name).stat().st_mode & 0o777
-        self._writes[self.root / backup] = Write(self.root / backup, None, self.raw(name), mode)
+        self._writes[self.root / backup] = Write(
+            path=self.root / backup, old=None, new=self.raw(name), mode=mode
+        )
         return backup
 
     def store(self, record: Record[T], value: T) -> None:
@@ -105,7 +123,7 @@ class Edit(Project):
 
     def put(self, path: Path, content: bytes | None, mode: int | None = None) -> None:
         """Replace a file that is not the project's own, such as a claim or a git hook."""
-        self._writes[path] = Write(path, files.read_bytes(path), content, mode)
+        self._writes[path] = Write(path=path, old=files.read_bytes(path), new=content, mode=mode)
 
     def keep_replaced(self, destroyer: "Destroyer", names: Iterable[str]) -> None:
         """Make sure that what the collected writes will destroy in these files is kept."""
@@ -118,7 +136,10 @@ class Edit(Project):
         self._writes.clear()
 
     def apply(self, commit: "Step | None" = None) -> str | None:
-        """If the commit fails the changes are undone, and stay collected for another try."""
+        """Make the collected changes, then the commit, whose id is returned.
+
+        If the commit fails, the changes are undone and stay collected for another try.
+        """
         made = transaction.apply(self.scope, self.root, list(self._writes.values()), commit)
         self.discard()
         return made
@@ -126,8 +147,10 @@ class Edit(Project):
     def refuse_case_twin(self, name: str) -> None:
         """Two names that differ only by case are one file on macOS and Windows."""
         path = self.root / name
-        siblings = os.listdir(path.parent) if path.parent.is_dir() else []  # noqa: PTH208
-        twins = [one for one in siblings if one.lower() == path.name.lower()]
+        if not path.parent.is_dir():
+            return
+        siblings = os.listdir(path.parent)  # noqa: PTH208
+        twins = [sibling for sibling in siblings if sibling.lower() == path.name.lower()]
         if twins and path.name not in twins:
             raise RelayError(
                 f"{twins[0]} exists, and {name} would differ from it only by letter case.",

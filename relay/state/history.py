@@ -1,5 +1,6 @@
 """What the log and git say about how the work has gone."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,9 @@ if TYPE_CHECKING:
 
 # The values of a commit's Relay-Gate trailer.
 PASSED, APPROVED, SKIPPED, SETUP = "passed", "approved", "skipped", "setup"
+# How the stamp of a task begins that was already finished in another tool.
 IMPORTED = "imported"
+_SESSIONS_TO_DIVERGE = 3
 
 
 def passed_the_gate(commit: "Revision") -> bool:
@@ -24,31 +27,54 @@ def passed_the_gate(commit: "Revision") -> bool:
 
 
 def last_commit_with_gate(repo: "Repo", *values: str) -> "Revision | None":
+    """The newest commit whose Relay-Gate trailer has one of these values."""
     pattern = f"--grep=^Relay-Gate: ({'|'.join(values)})$"
-    found = repo.log("-5", "--extended-regexp", pattern, "HEAD", "--", ".")
-    return next((one for one in found if one.trailer("Relay-Gate") in values), None)
+    # --grep also matches such a line in a summary, where it is no trailer.
+    for commit in repo.log("-5", "--extended-regexp", pattern, "HEAD", "--", "."):
+        if commit.trailer("Relay-Gate") in values:
+            return commit
+    return None
 
 
 def diverging_sessions(project: Project) -> list[Entry]:
     """The last three task sessions, if all ended unfinished and no person has looked since."""
-    entries = (entry for log in project.logs for entry in log.lazily())
-    last = list(islice((entry for entry in entries if entry.task and not entry.is_reopening), 3))
-    if len(last) < 3 or any(entry.outcome == "done" for entry in last):
+    sessions = list(islice(_task_sessions(project), _SESSIONS_TO_DIVERGE))
+    if len(sessions) < _SESSIONS_TO_DIVERGE:
         return []
-    approved = project.run_state.divergence_approved.read()
-    return [] if approved in [files.digest(entry.identity) for entry in last] else last
+    last_seen_by_a_person = project.run_state.divergence_approved.read()
+    for entry in sessions:
+        if entry.outcome == "done" or files.digest(entry.identity) == last_seen_by_a_person:
+            return []
+    return sessions
 
 
 def done_without_receipt(project: ProjectView) -> list[Task]:
     """Tasks ticked since onboarding for which no log entry carries the gate's evidence."""
-    manifest = project.manifest
-    vouched = {e.task for e in project.entries if e.outcome == "done" and e.has_receipt}
-    vouched.update(manifest.done_before_onboarding)
+    accounted_for: set[str | None] = set(project.manifest.done_before_onboarding)
+    for entry in project.entries:
+        if entry.outcome == "done" and entry.has_receipt:
+            accounted_for.add(entry.task)
+    found = []
+    for task in (*project.tasks, *project.archived_tasks):
+        if (
+            task.mark == DONE
+            and task.id not in accounted_for
+            and not _predates_relay(project, task)
+        ):
+            found.append(task)
+    return found
 
-    def is_exempt(task: Task) -> bool:
-        stamped, onboarded = parse_time(task.stamp), manifest.onboarded_at
-        earlier = stamped and onboarded and stamped.date() < onboarded.date()
-        return bool(earlier) or task.stamp.startswith(IMPORTED)
 
-    tasks = (*project.tasks, *project.archived_tasks)
-    return [t for t in tasks if t.mark == DONE and t.id not in vouched and not is_exempt(t)]
+def _task_sessions(project: Project) -> Iterator[Entry]:
+    """Newest first, and parsed only as far as they are asked for."""
+    for log in project.logs:
+        for entry in log.lazily():
+            if entry.task and not entry.is_reopening:
+                yield entry
+
+
+def _predates_relay(project: ProjectView, task: Task) -> bool:
+    if task.stamp.startswith(IMPORTED):
+        return True
+    finished, onboarded = parse_time(task.stamp), project.manifest.onboarded_at
+    return finished is not None and onboarded is not None and finished.date() < onboarded.date()

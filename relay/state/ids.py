@@ -1,6 +1,5 @@
 """Task ids, which are never used twice."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,28 +22,40 @@ def allocate_ids(edit: Edit, count: int = 1, *, local: bool | None = False) -> l
 
     With `local` None, a remote that cannot be reached is done without: `sync` mends a collision.
     """
-    counter = edit.run_state.ids.read() or IdCounter()
+    counter = _with_branches_searched(edit, edit.run_state.ids.read() or IdCounter())
+    last = counter.last
     documents: tuple[TaskList | Log, ...] = (edit.tasks, edit.archived_tasks, *edit.logs)
-    numbers = [document.highest_task_number for document in documents]
-    refs = _refs_fingerprint(edit.checkout.common_dir) if edit.checkout else ""
-    if refs != counter.refs and edit.repo:
-        blobs = _task_blobs(edit.repo)
-        texts = map(files.decode_loosely, edit.repo.blobs(sorted(blobs - set(counter.scanned))))
-        numbers += [TaskList(text).highest_task_number for text in texts]
-        counter = counter._replace(refs=refs, scanned=tuple(sorted(blobs)))
-    last = max([*numbers, counter.last])
+    for document in documents:
+        last = max(last, document.highest_task_number)
     if edit.manifest.claims_remote and not local:
-        with suppress(*([remote.RemoteRefused] if local is None else [])):
-            last = _reserve(edit, last, count)
+        try:
+            last = _reserve_on_the_remote(edit, last, count)
+        except remote.RemoteRefused:
+            if local is not None:
+                raise
     edit.store(edit.run_state.ids, counter._replace(last=last + count))
-    return [task_id(last + step) for step in range(1, count + 1)]
+    return [task_id(number) for number in range(last + 1, last + count + 1)]
 
 
-def _reserve(edit: Edit, last: int, count: int) -> int:
+def _with_branches_searched(edit: Edit, counter: IdCounter) -> IdCounter:
+    """The counter, raised to the highest id on any branch that has moved since the last time."""
+    if edit.checkout is None:
+        return counter
+    refs = _refs_fingerprint(edit.checkout.common_dir)
+    if refs == counter.refs or edit.repo is None:
+        return counter
+    blobs, last = _task_blobs(edit.repo), counter.last
+    for content in edit.repo.blobs(sorted(blobs - set(counter.scanned))):
+        last = max(last, TaskList(files.decode_loosely(content)).highest_task_number)
+    return IdCounter(last=last, refs=refs, scanned=tuple(sorted(blobs)))
+
+
+def _reserve_on_the_remote(edit: Edit, last: int, count: int) -> int:
+    """Return the number after which this clone's `count` ids begin."""
     remote.fetch(edit)
     for _ in range(_ATTEMPTS):
-        shared = remote.last_fetched(edit).get(remote.LAST_ID)
-        last = max(last, int(shared.number("last")) if shared else 0)
+        if shared := remote.last_fetched(edit).get(remote.LAST_ID):
+            last = max(last, int(shared.number("last")))
         if remote.swap(edit, remote.LAST_ID, shared, {"last": last + count}):
             return last
     raise Refused("Other clones kept taking the next id first.", "Repeat the command.")
@@ -52,24 +63,27 @@ def _reserve(edit: Edit, last: int, count: int) -> int:
 
 def _refs_fingerprint(git_dir: Path) -> str:
     """Changes whenever a branch does. Starting git would double the time of `task add`."""
-    folders = ("refs/heads", "refs/remotes", "reftable")
-    paths = [
-        git_dir / "packed-refs",
-        *(one for name in folders for one in (git_dir / name).rglob("*")),
-    ]
-    return files.digest(
-        [(str(one), files.read_bytes(one)) for one in sorted(paths) if one.is_file()]
-    )
+    paths = [git_dir / "packed-refs"]
+    for folder in ("refs/heads", "refs/remotes", "reftable"):
+        paths += (git_dir / folder).rglob("*")
+    contents = [(str(path), files.read_bytes(path)) for path in sorted(paths) if path.is_file()]
+    return files.digest(contents)
 
 
 def _task_blobs(repo: "Repo") -> set[str]:
     """Each version of a file that can hold tasks, at the tip of any branch."""
-    tips = set(repo.refs("refs/heads", "refs/remotes").values())
-    paths = (layout.TASKS, f"{layout.ARCHIVE}/{layout.TASKS}", layout.PENDING)
-    asked = "".join(f"{tip}:{repo.prefix}{path}\n" for tip in tips for path in paths).encode()
-    answers = repo.text("cat-file", "--batch-check=%(objecttype) %(objectname)", stdin=asked)
-    found = {tuple(line.split(" ", 1)) for line in answers.split("\n") if line}
-    blobs = {id for kind, id in found if kind == "blob"}
-    for tree in (id for kind, id in found if kind == "tree"):
-        blobs.update(row.split()[2] for row in repo.fields("ls-tree", "-z", "--full-tree", tree))
+    questions = ""
+    for tip in set(repo.refs("refs/heads", "refs/remotes").values()):
+        for path in (layout.TASKS, f"{layout.ARCHIVE}/{layout.TASKS}", layout.PENDING):
+            questions += f"{tip}:{repo.prefix}{path}\n"
+    answer_format = "--batch-check=%(objecttype) %(objectname)"
+    answers = repo.text("cat-file", answer_format, stdin=questions.encode())
+    blobs = set()
+    for answer in set(answers.split("\n")):
+        kind, _, name = answer.partition(" ")
+        if kind == "blob":
+            blobs.add(name)
+        elif kind == "tree":  # The folder of pending handoffs.
+            for row in repo.fields("ls-tree", "-z", "--full-tree", name):
+                blobs.add(row.split()[2])
     return blobs

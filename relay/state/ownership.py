@@ -1,4 +1,4 @@
-"""Who may change which paths: what claims own, and the manifest's rules."""
+"""The paths that claims own. The gate enforces them in `gate/checks/ownership.py`."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -11,18 +11,24 @@ from relay.state.survey import project_files
 
 
 def other_claims(queue: Queue, task: str | None) -> list[Claim]:
-    return [one for one in queue.claims.values() if one.task != task and not one.expired]
+    """The live claims on all tasks but this one."""
+    return [claim for claim in queue.claims.values() if claim.task != task and not claim.expired]
 
 
 def overlapping(queue: Queue, task: str, owns: Sequence[str]) -> Claim | None:
     """A live claim that owns a path, present or future, that these globs also match."""
-    rivals = [claim for claim in other_claims(queue, task) if claim.owns] if owns else []
-    present = project_files(queue.project) if rivals else []
-    ours = matcher(tuple(owns))
+    if not owns:
+        return None
+    rivals = [claim for claim in other_claims(queue, task) if claim.owns]
+    if not rivals:
+        return None
+    existing = project_files(queue.project)
+    is_ours = matcher(tuple(owns))
     for rival in rivals:
-        theirs = matcher(rival.owns)
-        if any(ours(path) and theirs(path) for path in (*_examples(owns, rival.owns), *present)):
-            return rival
+        is_theirs = matcher(rival.owns)
+        for path in (*_possible_paths([*owns, *rival.owns]), *existing):
+            if is_ours(path) and is_theirs(path):
+                return rival
     return None
 
 
@@ -37,30 +43,41 @@ def require_no_overlap(queue: Queue, task: str, owns: Sequence[str]) -> None:
 def sharing_a_tree(queue: Queue, own: Claim | None) -> Callable[[str], str | None] | None:
     """Where agents work side by side in one tree: why a path is not the caller's to commit."""
     others = other_claims(queue, own.task if own else None)
-    beside = [claim for claim in others if claim.checkout == str(queue.project.root)]
-    if not beside or not any(claim.owns for claim in (*beside, *filter(None, [own]))):
+    neighbours = [claim for claim in others if claim.checkout == str(queue.project.root)]
+    own_globs = own.owns if own else ()
+    if not neighbours or not (own_globs or any(claim.owns for claim in neighbours)):
         return None
-    shared = matcher(
-        tuple(one.path for one in queue.project.manifest.ownership if one.rule != "exclusive")
-    )
+    # Files such as a changelog are there for every claim to add to.
+    rules = queue.project.manifest.ownership
+    is_shared = matcher(tuple(entry.path for entry in rules if entry.rule != "exclusive"))
 
     def belongs_to(path: str) -> str | None:
-        if owner := next((claim for claim in beside if matcher(claim.owns)(path)), None):
-            return f"owned by {owner.task}"
-        is_outside = own and own.owns and not matcher(own.owns)(path) and not shared(path)
-        return "outside the paths that your claim owns" if is_outside else None
+        for claim in neighbours:
+            if matcher(claim.owns)(path):
+                return f"owned by {claim.task}"
+        if own_globs and not matcher(own_globs)(path) and not is_shared(path):
+            return "outside the paths that your claim owns"
+        return None
 
     return belongs_to
 
 
-def _examples(these: Sequence[str], those: Sequence[str]) -> Iterator[str]:
-    """Paths that do not exist yet: each glob filled in, and one's folder with another's name."""
-    globs = [glob.removeprefix("./").strip("/") for glob in (*these, *those)]
+def _possible_paths(patterns: list[str]) -> Iterator[str]:
+    """Paths on which globs could meet although no such file exists yet.
+
+    `src/api/**` and `*.py` meet in `src/api/x.py`: one's folder with the other's file name.
+    """
+    globs = [pattern.removeprefix("./").strip("/") for pattern in patterns]
     for glob in globs:
-        yield _filled(glob)
-        folder = _filled(glob.rpartition("/")[0] if "*" in glob.rpartition("/")[2] else glob)
-        yield from (f"{folder}/{_filled(other.rpartition('/')[2])}".lstrip("/") for other in globs)
+        yield _example_of(glob)
+        folder, _, name = glob.rpartition("/")
+        if "*" not in name:  # It may name a folder itself.
+            folder = glob
+        for other in globs:
+            yield f"{_example_of(folder)}/{_example_of(other.rpartition('/')[2])}".lstrip("/")
 
 
-def _filled(glob: str) -> str:
-    return re.sub(r"\[(.)[^\]]*\]", r"\1", re.sub(r"\*+|\?", "x", glob))
+def _example_of(glob: str) -> str:
+    """A path that the glob matches: `x` for each wildcard, and a class's first character."""
+    without_wildcards = re.sub(r"\*+|\?", "x", glob)
+    return re.sub(r"\[(.)[^\]]*\]", r"\1", without_wildcards)

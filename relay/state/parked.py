@@ -19,6 +19,6 @@ def parked_refs(repo: "Repo") -> dict[str, str]:
 
 
 def restore_command(ref: str) -> str:
-    return (
-        f"git cherry-pick -n -m 1 {ref.removeprefix('refs/heads/').removeprefix('refs/remotes/')}"
-    )
+    name = ref.removeprefix("refs/heads/").removeprefix("refs/remotes/")
+    # -m 1, since earlier saves are further parents, and git so takes the commit for a merge.
+    return f"git cherry-pick -n -m 1 {name}"

@@ -21,14 +21,18 @@ def is_on_a_side_branch(project: "Project") -> bool:
     remote = project.manifest.claims_remote or "origin"
     # Unlike symbolic-ref, this does not fail where the remote is given as a URL.
     announced = repo.text("for-each-ref", "--format=%(symref)", f"refs/remotes/{remote}/HEAD")
-    named = project.manifest.default_branch or announced.removeprefix(f"refs/remotes/{remote}/")
-    return repo.branch() not in ((named,) if named else ("main", "master"))
+    default = project.manifest.default_branch or announced.removeprefix(f"refs/remotes/{remote}/")
+    if default:
+        return repo.branch() != default
+    return repo.branch() not in ("main", "master")
 
 
 def write_pending(edit: "Edit", new: Ledger) -> None:
     """Put the changes in this branch's draft, which the next log entry completes."""
-    draft = next((name for name in edit.pending_names[-1:] if _is_draft(edit, name)), None)
-    old = _strays_put_back(edit) or edit.stored_ledger
+    draft = None
+    if edit.pending_names and _is_draft(edit, edit.pending_names[-1]):
+        draft = edit.pending_names[-1]
+    old = _reset_to_committed(edit) or edit.stored_ledger
     for name in edit.pending_names:
         if name != draft:
             old = Pending.parse(edit.text(name) or "").applied_to(old)
@@ -45,16 +49,18 @@ def _is_draft(project: "Project", name: str) -> bool:
     return not is_committed and not Pending.parse(project.text(name) or "").log
 
 
-def _strays_put_back(edit: "Edit") -> Ledger | None:
-    """Undo uncommitted changes to tasks and entries that came along from the default branch."""
+def _reset_to_committed(edit: "Edit") -> Ledger | None:
+    """Undo uncommitted changes to tasks and entries that came along from the default branch.
+
+    Return the documents as they are committed; None if nothing was put back.
+    """
     if edit.repo is None or not is_on_a_side_branch(edit) or edit.repo.head() is None:
         return None
     committed, stored = edit.at("HEAD").stored_ledger, edit.stored_ledger
     pairs = list(zip(committed.documents, stored.documents, strict=True))
-    if any(
-        [line for _, line in prose(old)] != [line for _, line in prose(new)] for old, new in pairs
-    ):
-        return None  # A person's own edit, which only the file itself can hold.
+    for old, new in pairs:
+        if [line for _, line in prose(old)] != [line for _, line in prose(new)]:
+            return None  # A person's own edit, which only the file itself can hold.
     for name, (old, new) in zip(layout.LEDGER_FILES, pairs, strict=True):
         text = old.text.replace("\r\n", "\n").replace("\n", new.newline)
         if text != new.text:
@@ -65,5 +71,6 @@ def _strays_put_back(edit: "Edit") -> Ledger | None:
 def _new_name(project: "Project") -> str:
     stamp = f"{layout.PENDING}/{datetime.now(timezone.utc):%Y%m%d-%H%M%S-%f}"
     # It must sort after the files that it builds on, whatever the clocks say.
-    stamp = max([stamp, *(name.removesuffix(".md") + "x" for name in project.pending_names[-1:])])
+    if project.pending_names:
+        stamp = max(stamp, project.pending_names[-1].removesuffix(".md") + "x")
     return f"{stamp}-{os.urandom(3).hex()}.md"

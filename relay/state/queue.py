@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, get_args
 
 from relay.documents.tasks import CLAIMED, DONE, DROPPED, PRIORITIES, Task
 from relay.errors import Refused
@@ -16,56 +16,70 @@ from relay.state.shared_claims import finished_elsewhere, remote_claims
 if TYPE_CHECKING:
     from relay.state.edit import Edit
 
-STATUSES = ("open", "claimed", "blocked", "done", "dropped")
+TaskStatus = Literal["open", "claimed", "blocked", "done", "dropped"]
+STATUSES: tuple[TaskStatus, ...] = get_args(TaskStatus)
 
 
 @dataclass(frozen=True)
 class Queue:
+    """A task's status depends on more than its box: on claims, branches and other tasks."""
+
     project: Project
 
     @cached_property
     def claims(self) -> dict[str, Claim]:
         """The claims on unfinished tasks, expired ones too."""
-        project, known = self.project, self.project.tasks.by_id
+        project = self.project
         locks = read_claims(project)
-        marked = {
-            task.id: claim_from_mark(task, project)
-            for task in project.tasks
-            if task.mark == CLAIMED
-            and task.id not in locks
-            # Where this clone has worked on the task, the lock files are the truth.
-            and not project.run_state.work(task.id).exists()
-            and task.id not in self.unmerged
-        }
-        # The remote has the last word, except on this clone's own claims.
-        shared = {
-            id: claim
-            for id, claim in remote_claims(project).items()
-            if id not in locks or (locks[id].session != claim.session and not claim.expired)
-        }
-        claims = {**marked, **locks, **shared}.items()
-        return {id: claim for id, claim in claims if id not in known or not known[id].finished}
+        claims = {}
+        for task in project.tasks:
+            if task.mark == CLAIMED and task.id not in locks and self._trusts_mark_of(task):
+                claims[task.id] = claim_from_mark(task, project)
+        claims.update(locks)
+        for task_id, shared in remote_claims(project).items():
+            # The remote has the last word, except on this clone's own claims.
+            own = locks.get(task_id)
+            if own is None or (own.session != shared.session and not shared.expired):
+                claims[task_id] = shared
+        for task_id in list(claims):
+            known = project.tasks.by_id.get(task_id)
+            if known and known.finished:
+                del claims[task_id]
+        return claims
+
+    def _trusts_mark_of(self, task: Task) -> bool:
+        """A `[~]` may be another clone's claim. Where this one has had the task, its locks tell."""
+        return not self.project.run_state.work(task.id).exists() and task.id not in self.unmerged
 
     @cached_property
     def unmerged(self) -> dict[str, str]:
         """Tasks that look unfinished here, with the branch on which each was finished."""
-        project, known = self.project, self.project.tasks.by_id
-
-        def is_open(id: str) -> bool:
-            return id in known and not known[id].finished
-
-        found = {id: branch for id, branch in finished_elsewhere(project).items() if is_open(id)}
-        local = {id: branch for id, (branch, _) in finished_on(project).items() if is_open(id)}
-        if local and (repo := project.repo) and repo.head():
-            ahead = repo.refs("--no-merged=HEAD", "refs/heads")
-            found.update(
-                {id: branch for id, branch in local.items() if f"refs/heads/{branch}" in ahead}
-            )
+        found = self._still_open(finished_elsewhere(self.project))
+        found.update(self._finished_on_local_branches())
         if found:
-            # The log says done and the box does not: it was merged, and then reopened.
-            reopened = {entry.task for entry in project.entries if entry.outcome == "done"}
-            found = {id: branch for id, branch in found.items() if id not in reopened}
+            # If the log says done and the box does not, it was merged and then reopened.
+            for entry in self.project.entries:
+                if entry.task and entry.outcome == "done":
+                    found.pop(entry.task, None)
         return found
+
+    def _finished_on_local_branches(self) -> dict[str, str]:
+        recorded = {task_id: branch for task_id, (branch, _) in finished_on(self.project).items()}
+        # Nearly always there are none, and git need not be started.
+        if not (branches := self._still_open(recorded)):
+            return {}
+        if (repo := self.project.repo) is None or repo.head() is None:
+            return {}
+        not_merged = repo.refs("--no-merged=HEAD", "refs/heads")
+        return {task: name for task, name in branches.items() if f"refs/heads/{name}" in not_merged}
+
+    def _still_open(self, branches: dict[str, str]) -> dict[str, str]:
+        still_open = {}
+        for task_id, branch in branches.items():
+            task = self.project.tasks.by_id.get(task_id)
+            if task and not task.finished:
+                still_open[task_id] = branch
+        return still_open
 
     @cached_property
     def ready(self) -> list[Task]:
@@ -77,7 +91,7 @@ class Queue:
         claim = self.claims.get(task)
         return claim if claim and not claim.expired else None
 
-    def status(self, task: Task) -> str:
+    def status(self, task: Task) -> TaskStatus:
         if task.mark == DROPPED:
             return "dropped"
         if task.mark == DONE or task.id in self.unmerged:
@@ -87,8 +101,13 @@ class Queue:
         return "blocked" if task.field("blocked") else "open"
 
     def waiting_for(self, task: Task) -> list[str]:
-        find = self.project.find_task
-        return [id for id in task.after if not ((earlier := find(id)) and earlier.finished)]
+        """The tasks in its `After` line that are unfinished, or do not exist."""
+        waiting = []
+        for task_id in task.after:
+            earlier = self.project.find_task(task_id)
+            if earlier is None or not earlier.finished:
+                waiting.append(task_id)
+        return waiting
 
     def is_ready(self, task: Task) -> bool:
         return not task.finished and self.status(task) == "open" and not self.waiting_for(task)
@@ -102,17 +121,20 @@ class Queue:
         """The tasks that were taken from the caller's session, with who took each."""
         from relay.state.work import all_work
 
-        records = all_work(self.project) if caller.session else []
-        return {
-            str(w.task): w.ousted[caller.session] for w in records if caller.session in w.ousted
-        }
+        if not caller.session:
+            return {}
+        lost = {}
+        for work in all_work(self.project):
+            if taker := work.ousted.get(caller.session):
+                lost[str(work.task)] = taker
+        return lost
 
     def require_not_held_by_others(self, task: str | None, caller: Caller) -> None:
         """With no task, refuse a caller who has lost the only one that it had."""
-        for id, taker in self.lost_by(caller).items():
-            if id == task or (task is None and not self.held_by(caller)):
+        for lost_task, taker in self.lost_by(caller).items():
+            if lost_task == task or (task is None and not self.held_by(caller)):
                 raise Refused(
-                    f"Your claim on {id} was taken over by {taker}.",
+                    f"Your claim on {lost_task} was taken over by {taker}.",
                     "Stop work on it. Run `relay claim` for another task.",
                 )
         if task and (claim := self.live_claim(task)) and not claim.is_held_by(caller):
@@ -120,8 +142,9 @@ class Queue:
 
 
 def held_by_another(claim: Claim, caller: Caller) -> Refused:
-    elsewhere = claim.checkout not in ("", str(caller.project.root))
-    place = f" in {claim.checkout}" if elsewhere else ""
+    place = ""
+    if claim.checkout not in ("", str(caller.project.root)):
+        place = f" in {claim.checkout}"
     way_in = "--resume" if claim.model == caller.model else "--takeover"
     return Refused(
         f"{claim.task} is held by {claim.model}{place} for {claim.minutes_left:.0f} more minutes.",

@@ -17,6 +17,16 @@ from relay.workspace import files
 
 LAST_ID = "last-id"
 _REFS, _MIRROR = "refs/relay/shared/", "refs/relay/mirror/"
+_FETCH_OPTIONS = (
+    "--quiet",
+    "--prune",
+    "--no-tags",
+    "--no-write-fetch-head",
+    "--no-recurse-submodules",
+)
+# These refs hold no code, so there is nothing for a pre-push hook to check.
+_PUSH_OPTIONS = ("--quiet", "--no-verify", "--no-follow-tags", "--no-signed")
+# A URL, or git's short form for ssh, `user@host:path`.
 _SERVER = re.compile(r"(https?|ssh|git)://|([\w.-]+@)?[\w-][\w.-]+:(?!:|//)")
 
 
@@ -51,70 +61,73 @@ def address(project: Project) -> str:
 
 def fetch(project: Project) -> dict[str, SharedRef]:
     """One round trip: every claim, the last id, and the parked branches."""
-    repo, name = project.require_repo(), address(project)
-    known = last_fetched(project)
-    prefix, mirror = _namespace(project, _REFS), _namespace(project, _MIRROR)
-    tracking = name if name.replace("-", "").replace("_", "").isalnum() else "relay"
+    repo, remote = project.require_repo(), address(project)
+    mirror = _namespace(project, _MIRROR)
+    # A URL cannot be part of a ref's name.
+    is_a_name = remote.replace("-", "").replace("_", "").isalnum()
+    tracking = f"refs/remotes/{remote if is_a_name else 'relay'}"
     refspecs = (
-        f"+{prefix}*:{mirror}*",
-        f"+refs/heads/relay/parked/*:refs/remotes/{tracking}/relay/parked/*",
+        f"+{_namespace(project, _REFS)}*:{mirror}*",
+        f"+refs/heads/relay/parked/*:{tracking}/relay/parked/*",
     )
-    options = (
-        "--quiet",
-        "--prune",
-        "--no-tags",
-        "--no-write-fetch-head",
-        "--no-recurse-submodules",
-    )
-    if (said := repo.talk("fetch", *options, "--", name, *refspecs)) is not None:
-        raise _refused(project, "cannot be reached", said)
-    shared = {}
+    complaint = repo.talk("fetch", *_FETCH_OPTIONS, "--", remote, *refspecs)
+    if complaint is not None:
+        raise _refused("cannot be reached", complaint)
+
+    known, fetched = last_fetched(project), {}
     listing = repo.text("for-each-ref", "--format=%(refname) %(objectname) %(subject)", mirror)
-    for ref, commit, subject in (f"{line} ".split(" ", 2) for line in listing.split("\n") if line):
-        key = ref.removeprefix(mirror)
-        same = key in known and known[key].commit == commit
-        shared[key] = known[key] if same else SharedRef(commit, _state(subject), time.time())
-    project.run_state.shared_refs.write(shared)
-    return shared
+    for line in filter(None, listing.split("\n")):
+        ref, commit, subject = f"{line} ".split(" ", 2)
+        name = ref.removeprefix(mirror)
+        if name in known and known[name].commit == commit:
+            fetched[name] = known[name]  # With the time at which it was first seen.
+        else:
+            fetched[name] = SharedRef(commit=commit, state=_state(subject), seen=time.time())
+    project.run_state.shared_refs.write(fetched)
+    return fetched
 
 
 def swap(
     project: Project, name: str, expected: SharedRef | None, state: dict[str, Any] | None
 ) -> bool:
-    """Set a ref, or with no state delete it, unless someone else has changed it first."""
+    """Set a ref, or with no state delete it. False if someone else has changed it first."""
     from relay.workspace.stage import store_commit
 
     repo, ref = project.require_repo(), _namespace(project, _REFS) + name
-    commit = ""
+    old_commit, new_commit = expected.commit if expected else "", ""
     if state is not None:
         # The nonce keeps two clones from making the same commit, and so both winning.
         message = json.dumps({**state, "nonce": os.urandom(6).hex()})
-        commit = store_commit(repo, repo.text("mktree"), (), message)
-    lease = f"--force-with-lease={ref}:{expected.commit if expected else ''}"
-    # These refs hold no code, so there is nothing for a pre-push hook to check.
-    options = ("--quiet", "--no-verify", "--no-follow-tags", "--no-signed", lease)
-    said = repo.talk("push", *options, "--", address(project), f"{commit}:{ref}")
-    if said is None:
-        others = {key: value for key, value in last_fetched(project).items() if key != name}
-        project.run_state.shared_refs.write(
-            others | ({name: SharedRef(commit, state, time.time())} if state else {})
-        )
+        new_commit = store_commit(repo, repo.text("mktree"), (), message)
+    lease = f"--force-with-lease={ref}:{old_commit}"
+    complaint = repo.talk(
+        "push", *_PUSH_OPTIONS, lease, "--", address(project), f"{new_commit}:{ref}"
+    )
+    if complaint is None:
+        known = last_fetched(project)
+        known.pop(name, None)
+        if state:
+            known[name] = SharedRef(commit=new_commit, state=state, seen=time.time())
+        project.run_state.shared_refs.write(known)
         return True
+
     # Losing a race and being forbidden look alike, until one sees whether the ref has moved.
     current = fetch(project).get(name)
-    if (current.commit if current else "") == commit:
+    current_commit = current.commit if current else ""
+    if current_commit == new_commit:  # The push arrived, and only its answer was lost.
         return True
-    if (current and current.commit) == (expected and expected.commit):
-        if "cannot lock ref" not in said:
-            raise _refused(project, f"refuses {_REFS}*", said)
-        time.sleep(0.2)
+    if current_commit == old_commit:
+        if "cannot lock ref" not in complaint:
+            raise _refused(f"refuses {_REFS}*", complaint)
+        time.sleep(0.2)  # Another push has the ref locked this very moment.
     return False
 
 
 def _namespace(project: Project, root: str) -> str:
     """Projects that share a repository each have their own."""
-    prefix = project.require_repo().prefix
-    return f"{root}{files.digest(prefix)[:8] if prefix else 'top'}/"
+    if prefix := project.require_repo().prefix:
+        return f"{root}{files.digest(prefix)[:8]}/"
+    return f"{root}top/"
 
 
 def _state(subject: str) -> dict[str, Any]:
@@ -125,8 +138,8 @@ def _state(subject: str) -> dict[str, Any]:
     return state if isinstance(state, dict) else {}
 
 
-def _refused(project: Project, what: str, said: str) -> RemoteRefused:
+def _refused(what: str, complaint: str) -> RemoteRefused:
     return RemoteRefused(
-        f"The remote in claims.remote {what}: {said}",
+        f"The remote in claims.remote {what}: {complaint}",
         "Check the remote and your access to it, or add --local to go on in this clone alone.",
     )

@@ -7,31 +7,46 @@ from relay.state import remote
 from relay.state.claims import Claim
 from relay.state.project import Project
 from relay.state.remote import RemoteRefused
+from relay.state.run_records import SharedRef
 from relay.workspace import transaction
 
+# Stands for the checkout of a claim that came from the remote.
 ELSEWHERE = "another clone"
+_FINISHED_ON = "finishedOn"
 
 
 def remote_claims(project: Project) -> dict[str, Claim]:
-    return {
-        task: Claim(
-            task,
-            " ".join(str(one.state.get("model", "someone")).split())[:60],
-            one.renewed,
-            one.number("ttlMinutes"),
-            str(one.state.get("session", "")),
-            ELSEWHERE,
-            one.number("since"),
-            tuple(map(str, owns if isinstance(owns := one.state.get("owns"), list) else ())),
-        )
-        for task, one in remote.last_fetched(project).items()
-        if task != remote.LAST_ID and "finishedOn" not in one.state
-    }
+    claims = {}
+    for name, shared in remote.last_fetched(project).items():
+        if name != remote.LAST_ID and _FINISHED_ON not in shared.state:
+            claims[name] = _as_claim(name, shared)
+    return claims
+
+
+def _as_claim(task: str, shared: SharedRef) -> Claim:
+    """Anyone who can push may have written this, so no value is taken on trust."""
+    owns = shared.state.get("owns")
+    if not isinstance(owns, list):
+        owns = []
+    return Claim(
+        task=task,
+        model=" ".join(str(shared.state.get("model", "someone")).split())[:60],
+        renewed=shared.renewed,
+        ttl_minutes=shared.number("ttlMinutes"),
+        session=str(shared.state.get("session", "")),
+        checkout=ELSEWHERE,
+        since=shared.number("since"),
+        owns=tuple(map(str, owns)),
+    )
 
 
 def finished_elsewhere(project: Project) -> dict[str, str]:
-    shared = remote.last_fetched(project).items()
-    return {task: str(one.state["finishedOn"]) for task, one in shared if "finishedOn" in one.state}
+    """The tasks that some clone has finished, with the branch of each."""
+    finished = {}
+    for task, shared in remote.last_fetched(project).items():
+        if _FINISHED_ON in shared.state:
+            finished[task] = str(shared.state[_FINISHED_ON])
+    return finished
 
 
 def publish(project: Project, claim: Claim) -> bool:
@@ -48,16 +63,21 @@ def publish(project: Project, claim: Claim) -> bool:
 
 
 def renew_if_due(project: Project, claim: Claim) -> None:
+    """Renew the lease on the remote once a quarter of it has passed."""
     shared = remote.last_fetched(project).get(claim.task)
-    is_ours = shared and claim.session and shared.state.get("session") == claim.session
-    lease, tried = claim.ttl_minutes * 60, project.run_state.renewal_tried
-    is_due = shared and is_ours and time.time() - shared.number("renewed") > lease / 4
+    if shared is None or not claim.session or shared.state.get("session") != claim.session:
+        return
+    lease_seconds = claim.ttl_minutes * 60
+    if time.time() - shared.number("renewed") <= lease_seconds / 4:
+        return
     # A silent remote makes a command wait, and so must not be tried by every command.
-    if is_due and abs(time.time() - (tried.read() or 0)) > lease / 24:
-        with transaction.locked(project.scope):
-            tried.write(time.time())
-            publish(project, claim)
-            tried.delete()
+    last_try = project.run_state.renewal_tried
+    if abs(time.time() - (last_try.read() or 0)) <= lease_seconds / 24:
+        return
+    with transaction.locked(project.scope):
+        last_try.write(time.time())
+        publish(project, claim)
+        last_try.delete()
 
 
 def refresh(project: Project) -> list[str]:
@@ -77,9 +97,10 @@ def withdraw(project: Project, task: str, session: str | None, finished_on: str 
     if not project.manifest.claims_remote or project.repo is None:
         return []
     shared = remote.last_fetched(project).get(task)
-    state: dict[str, Any] | None = {"finishedOn": finished_on} if finished_on else None
-    is_anothers = shared and session is not None and shared.state.get("session") != session
-    if (shared is None and state is None) or (is_anothers and state is None):
+    state: dict[str, Any] | None = None
+    if finished_on:
+        state = {_FINISHED_ON: finished_on}
+    elif shared is None or (session is not None and shared.state.get("session") != session):
         return []
     try:
         with transaction.locked(project.scope):

@@ -28,7 +28,11 @@ def project_files(project: Project) -> list[str]:
 
 
 def languages(files: list[str]) -> list[str]:
-    return [name for name, ends in _LANGUAGES.items() if any(one.endswith(ends) for one in files)]
+    found = []
+    for language, endings in _LANGUAGES.items():
+        if any(path.endswith(endings) for path in files):
+            found.append(language)
+    return found
 
 
 def top_level(files: Iterable[str]) -> list[str]:
@@ -36,10 +40,17 @@ def top_level(files: Iterable[str]) -> list[str]:
 
 
 def code_roots(files: list[str]) -> list[str]:
-    names = top_level(path for path in files if is_source(path))
-    roots = [name for name in names if name not in _NOT_CODE and not is_artefact(name)]
-    loose = set(files).intersection(roots)
-    return [name for name in roots if name not in loose] or sorted(loose)[:20]
+    """The top-level folders that hold the product's code; with none, its loose files."""
+    all_files = set(files)
+    folders, loose_files = [], []
+    for name in top_level(filter(is_source, files)):
+        if name in _NOT_CODE or is_artefact(name):
+            continue
+        if name in all_files:
+            loose_files.append(name)
+        else:
+            folders.append(name)
+    return folders or loose_files[:20]
 
 
 def docs_roots(files: list[str]) -> list[str]:
@@ -59,4 +70,5 @@ def is_artefact(folder: str) -> bool:
 def _walk(root: Path) -> Iterable[str]:
     for folder, folders, names in os.walk(root):
         folders[:] = [name for name in folders if not is_artefact(name)]
-        yield from (Path(folder, name).relative_to(root).as_posix() for name in names)
+        for name in names:
+            yield Path(folder, name).relative_to(root).as_posix()

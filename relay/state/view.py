@@ -81,23 +81,29 @@ class ProjectView:
 
     @cached_property
     def tasks(self) -> TaskList:
-        return self.ledger.tasks if self.pending_names else self._stored(TaskList, layout.TASKS)
+        if self.pending_names:
+            return self.ledger.tasks
+        return self._stored(TaskList, layout.TASKS)
 
     @cached_property
     def log(self) -> Log:
         from relay.documents.log import Log
 
-        return self.ledger.log if self.pending_names else self._stored(Log, layout.LOG)
+        if self.pending_names:
+            return self.ledger.log
+        return self._stored(Log, layout.LOG)
 
     @cached_property
     def decisions(self) -> Decisions:
         from relay.documents.decisions import Decisions
 
-        pending = self.pending_names
-        return self.ledger.decisions if pending else self._stored(Decisions, layout.DECISIONS)
+        if self.pending_names:
+            return self.ledger.decisions
+        return self._stored(Decisions, layout.DECISIONS)
 
     @cached_property
     def pending_names(self) -> list[str]:
+        """The handoffs that wait in files of their own, as they do with `pullRequests` on."""
         return [name for name in self.names_in(layout.PENDING) if name.endswith(".md")]
 
     @cached_property
@@ -107,8 +113,11 @@ class ProjectView:
         from relay.documents.log import Log
         from relay.documents.pending import Ledger
 
-        tasks, log = self._stored(TaskList, layout.TASKS), self._stored(Log, layout.LOG)
-        return Ledger(tasks, log, self._stored(Decisions, layout.DECISIONS))
+        return Ledger(
+            tasks=self._stored(TaskList, layout.TASKS),
+            log=self._stored(Log, layout.LOG),
+            decisions=self._stored(Decisions, layout.DECISIONS),
+        )
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -136,6 +145,7 @@ class ProjectView:
         log = self.log
         while log.archive:
             name = self.inside(log.archive[1].strip())
+            # A pointer is a user's text: it may lead out of the project, or round in a circle.
             if name is None or name == layout.LOG or name in archives:
                 break
             if self.tree.is_folder(name) or (text := self.text(name)) is None:
@@ -150,30 +160,31 @@ class ProjectView:
     @cached_property
     def entries(self) -> list[Entry]:
         """Every log entry, archived ones too, newest first."""
-        return [entry for log in self.logs for entry in log]
+        entries: list[Entry] = []
+        for log in self.logs:
+            entries.extend(log)
+        return entries
 
-    def find_task(self, id: str) -> Task | None:
-        return self.tasks.by_id.get(id) or self.archived_tasks.by_id.get(id)
+    def find_task(self, task_id: str) -> Task | None:
+        return self.tasks.by_id.get(task_id) or self.archived_tasks.by_id.get(task_id)
 
     def task(self, name: str) -> Task:
-        id = parse_id(name)
-        if task := self.find_task(id):
+        """The task that a user has named, as `T4` or `t004`."""
+        task_id = parse_id(name)
+        if task := self.find_task(task_id):
             return task
         raise RelayError(
-            f"There is no task {id}.", "See `relay task list`, or add it with `relay task add`."
+            f"There is no task {task_id}.",
+            "See `relay task list`, or add it with `relay task add`.",
         )
 
     def is_document(self, path: str) -> bool:
         """Whether a path is one of the protocol's texts, as opposed to code or settings."""
-        return (
-            path in layout.CORE_FILES
-            or path in self.manifest.entry_files
-            or (
-                path.startswith((f"{layout.ARCHIVE}/", f"{layout.PENDING}/"))
-                and path.endswith(".md")
-            )
-            or path in self.log_archives
-        )
+        if path in layout.CORE_FILES or path in self.manifest.entry_files:
+            return True
+        if path.startswith((f"{layout.ARCHIVE}/", f"{layout.PENDING}/")) and path.endswith(".md"):
+            return True
+        return path in self.log_archives
 
     def is_mergeable(self, path: str) -> bool:
         """Whether relay can merge a file by task and entry."""

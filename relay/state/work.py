@@ -18,18 +18,18 @@ if TYPE_CHECKING:
 
 def begin_work(project: Project, task: Task | None) -> Work:
     """Record how the checkout stands now."""
-    baseline, branch, dirty = None, None, {}
-    if repo := project.repo:
-        from relay.workspace.stage import staging
+    work = Work(started=time.time(), checkout=str(project.root))
+    if task:
+        work = replace(work, task=task.id, title=task.title, acceptance=task.acceptance)
+    if (repo := project.repo) is None:
+        return work
+    from relay.workspace.stage import staging
 
-        baseline, branch = repo.head() or repo.empty_tree, repo.branch()
-        with staging(repo) as stage:
-            stage.reveal()
-            dirty = {path: files.fingerprint(repo.root / path) for path in stage.status().changed}
-    id, title, acceptance = (task.id, task.title, task.acceptance) if task else (None, "", None)
-    return Work(
-        id, time.time(), str(project.root), baseline, branch, acceptance, dirty, title=title
-    )
+    with staging(repo) as stage:
+        stage.reveal()
+        dirty = {path: files.fingerprint(repo.root / path) for path in stage.status().changed}
+    baseline = repo.head() or repo.empty_tree
+    return replace(work, baseline=baseline, base_branch=repo.branch(), dirty=dirty)
 
 
 def read_work(project: Project, task: str | None) -> Work | None:
@@ -42,8 +42,11 @@ def read_work(project: Project, task: str | None) -> Work | None:
 
 def all_work(project: Project) -> list[Work]:
     """The records of this checkout's session and of every task that has been begun."""
-    tasks = project.run_state.begun_tasks()
-    return list(filter(None, (read_work(project, task) for task in (None, *tasks))))
+    records = []
+    for task in (None, *project.run_state.begun_tasks()):
+        if work := read_work(project, task):
+            records.append(work)
+    return records
 
 
 def write_work(edit: Edit, work: Work) -> None:
@@ -55,4 +58,5 @@ def forget_work(edit: Edit, task: str | None) -> None:
 
 
 def work_name(project: Project, task: str | None) -> str:
+    """What the work's records and refs are called. Each checkout has its own session."""
     return task or f"session-{files.digest(as_stored(project, str(project.root)))[:8]}"

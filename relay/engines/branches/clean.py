@@ -32,6 +32,8 @@ class Cleaned(Result):
 
 @dataclass(frozen=True)
 class _Leftover:
+    """Something that may be removable. It is examined just before it is removed."""
+
     name: str
     remove: Callable[[], object]
     reason_to_keep: Callable[[], str] = lambda: ""
@@ -46,7 +48,7 @@ def clean(root: Root, *, confirm: bool = False) -> Cleaned:
         leftovers = [
             *_task_branches(queue, destroyer, here.root),
             *_snapshots(edit, destroyer),
-            *_markers(edit),
+            *_finished_markers(edit),
             *_expired_trash(edit, destroyer),
         ]
         for leftover in leftovers:
@@ -54,7 +56,12 @@ def clean(root: Root, *, confirm: bool = False) -> Cleaned:
                 kept[leftover.name] = reason
             else:
                 removable.append(leftover.name)
-    return Cleaned(tuple(removable), kept, confirm, notices=(*notices, *destroyer.notices))
+    return Cleaned(
+        removable=tuple(removable),
+        kept=kept,
+        confirmed=confirm,
+        notices=(*notices, *destroyer.notices),
+    )
 
 
 def _examine(leftover: _Leftover, remove: bool) -> str:
@@ -135,16 +142,22 @@ def _expired_trash(project: Project, destroyer: Destroyer) -> Iterator[_Leftover
         yield _Leftover(f"trash {ref}, {age}", partial(repo.run, "update-ref", "-d", ref))
 
 
-def _markers(project: Project) -> Iterator[_Leftover]:
-    """The remote's notes that a task is finished, once the default branch says so too."""
-    repo, name = project.require_repo(), project.manifest.claims_remote
+def _finished_markers(project: Project) -> Iterator[_Leftover]:
+    """The remote's notes that a task is finished, once its default branch says so too."""
     finished = shared_claims.finished_elsewhere(project)
-    defaults = (project.manifest.default_branch or "HEAD", "main", "master") if finished else ()
-    if published := next(
-        filter(None, (repo.resolve(f"refs/remotes/{name}/{one}") for one in defaults)), None
-    ):
-        merged, shared = project.at(published), remote.last_fetched(project)
-        for id in finished:
-            if (task := merged.find_task(id)) and task.finished:
-                withdraw = partial(remote.swap, project, id, shared[id], None)
-                yield _Leftover(f"shared claim {id}", withdraw)
+    if not finished or (published := _default_branch_on_the_remote(project)) is None:
+        return
+    merged, shared = project.at(published), remote.last_fetched(project)
+    for task_id in finished:
+        task = merged.find_task(task_id)
+        if task and task.finished:
+            withdraw = partial(remote.swap, project, task_id, shared[task_id], None)
+            yield _Leftover(name=f"shared claim {task_id}", remove=withdraw)
+
+
+def _default_branch_on_the_remote(project: Project) -> str | None:
+    repo, manifest = project.require_repo(), project.manifest
+    for branch in (manifest.default_branch or "HEAD", "main", "master"):
+        if commit := repo.resolve(f"refs/remotes/{manifest.claims_remote}/{branch}"):
+            return commit
+    return None

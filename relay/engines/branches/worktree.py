@@ -124,16 +124,21 @@ def _add_submodules(lender: Repo, repo: Repo) -> list[str]:
 def bring_task(edit: Edit, source: Project, task: Task) -> None:
     """Copy a task, and those it names, as they stand uncommitted in another checkout."""
     tasks = edit.tasks
-    wanted, seen = [task], {task.id}
-    while wanted:
-        one = wanted.pop()
-        if one.id in tasks.by_id:
-            tasks = tasks.put(one) if one is task or one.mark == DROPPED else tasks
-        elif one.id not in edit.archived_tasks.by_id:
-            tasks = tasks.add([one])
-        earlier = [] if one.finished else [id for id in one.after if id not in seen]
-        seen.update(earlier)
-        wanted += filter(None, map(source.find_task, earlier))
+    to_copy, seen = [task], {task.id}
+    while to_copy:
+        current = to_copy.pop()
+        if current.id not in tasks.by_id:
+            if current.id not in edit.archived_tasks.by_id:
+                tasks = tasks.add([current])
+        # An earlier task stays as it is committed, unless it was dropped and so blocks no more.
+        elif current is task or current.mark == DROPPED:
+            tasks = tasks.put(current)
+        if current.finished:
+            continue
+        for earlier_id in current.after:
+            if earlier_id not in seen and (earlier := source.find_task(earlier_id)):
+                seen.add(earlier_id)
+                to_copy.append(earlier)
     edit.save(tasks)
 
 

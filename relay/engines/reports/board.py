@@ -19,10 +19,15 @@ from relay.workspace import files
 
 _SIGNATURE = b'<meta name="generator" content="relay">'
 _TEXT_SHOWN = 600
+_DIFF_SHOWN = 20_000
+
+Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Board(Result):
+    """Where the page was written."""
+
     path: str
 
 
@@ -36,69 +41,94 @@ def board(root: Root, *, output: str | None = None) -> Board:
     existing = files.read_bytes(path)
     if existing and _SIGNATURE not in existing[:1000]:
         raise Refused(f"{path} exists and is not a board.", "Name another file with --output.")
-    assets = {
-        kind: (templates.data_folder("templates") / f"board.{kind}").read_text("utf-8")
-        for kind in ("css", "js")
-    }
+    assets = templates.data_folder("templates")
     page = templates.render_source(
         templates.built_in("board.html"),
         "board.html",
         name=project.name,
         made=now(),
         data=_data(project),
-        **assets,
+        css=(assets / "board.css").read_text("utf-8"),
+        js=(assets / "board.js").read_text("utf-8"),
     )
     files.replace(path, secrets.redact(page).encode(errors="replace"))
-    return Board(str(path))
+    return Board(path=str(path))
 
 
-def _data(project: Project) -> dict[str, Any]:
-    queue, diffs = Queue(project), {held.task: held.diff for held in all_held(project)}
-    receipts = {one.task: one.receipt for one in reversed(project.entries) if one.outcome == "done"}
+def _data(project: Project) -> dict[str, list[Row]]:
+    """All that `templates/board.js` draws."""
+    queue = Queue(project)
     return {
-        "tasks": [
+        "tasks": _tasks(queue),
+        "attention": _attention(queue),
+        "sessions": _sessions(project),
+        "deadEnds": _dead_ends(project),
+        "decisions": _decisions(project),
+    }
+
+
+def _tasks(queue: Queue) -> list[Row]:
+    project, receipts = queue.project, {}
+    # Oldest first, so that a task that was finished twice keeps its newest receipt.
+    for entry in reversed(project.entries):
+        if entry.outcome == "done":
+            receipts[entry.task] = entry.receipt
+    rows = []
+    for task in (*project.tasks, *project.archived_tasks):
+        state: str = queue.status(task)
+        if state == "open" and queue.waiting_for(task):
+            state = "waiting"
+        claim = queue.live_claim(task.id)
+        rows.append(
             {
                 "id": task.id,
                 "title": task.title[:_TEXT_SHOWN],
-                "state": "waiting"
-                if (state := queue.status(task)) == "open" and queue.waiting_for(task)
-                else state,
+                "state": state,
                 "after": task.after,
                 "priority": task.priority,
-                "holder": claim.model if (claim := queue.live_claim(task.id)) else "",
+                "holder": claim.model if claim else "",
                 "detail": (task.field("blocked") or task.acceptance)[:_TEXT_SHOWN],
                 "grade": _grade(receipts.get(task.id, "")) if state == "done" else "",
             }
-            for task in (*project.tasks, *project.archived_tasks)
-        ],
-        "attention": [
-            asdict(one) | {"diff": diffs.get(one.task, "")[:20000] if one.kind == "held" else ""}
-            for one in needing_a_person(queue)
-        ],
-        "sessions": [
-            vars(Session.of(one)) | {"summary": one.summary[:_TEXT_SHOWN]}
-            for one in project.entries
-        ],
-        "deadEnds": [
-            {
-                "when": entry.when[:10],
-                "task": entry.task,
-                "model": entry.model,
-                "text": text[:_TEXT_SHOWN],
-            }
-            for entry, text in lines_labelled(project.entries, "Dead end")
-        ],
-        "decisions": [
-            {
-                "when": one.date,
-                "title": one.title,
-                "why": one.value("why"),
-                "rejected": one.value("rejected"),
-                "current": one.is_current,
-            }
-            for one in project.decisions
-        ],
-    }
+        )
+    return rows
+
+
+def _attention(queue: Queue) -> list[Row]:
+    diffs = {held.task: held.diff for held in all_held(queue.project)}
+    rows = []
+    for attention in needing_a_person(queue):
+        diff = diffs.get(attention.task, "") if attention.kind == "held" else ""
+        rows.append({**asdict(attention), "diff": diff[:_DIFF_SHOWN]})
+    return rows
+
+
+def _sessions(project: Project) -> list[Row]:
+    rows = []
+    for entry in project.entries:
+        rows.append({**vars(Session.of(entry)), "summary": entry.summary[:_TEXT_SHOWN]})
+    return rows
+
+
+def _dead_ends(project: Project) -> list[Row]:
+    rows = []
+    for entry, text in lines_labelled(project.entries, "Dead end"):
+        about = {"when": entry.when[:10], "task": entry.task, "model": entry.model}
+        rows.append({**about, "text": text[:_TEXT_SHOWN]})
+    return rows
+
+
+def _decisions(project: Project) -> list[Row]:
+    return [
+        {
+            "when": decision.date,
+            "title": decision.title,
+            "why": decision.value("why"),
+            "rejected": decision.value("rejected"),
+            "current": decision.is_current,
+        }
+        for decision in project.decisions
+    ]
 
 
 def _grade(receipt: str) -> str:

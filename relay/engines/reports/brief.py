@@ -10,6 +10,9 @@ from relay.state.project import Project, Root, existing_folder, find_root, open_
 from relay.state.queue import Queue
 
 _COMMITS = 10
+# As `gh pr list --json` names them.
+_STATE_KEYS = ("mergeable", "mergeStateStatus", "reviewDecision")
+_BLOCKING_STATES = ("CONFLICTING", "BLOCKED", "DIRTY", "CHANGES_REQUESTED")
 
 
 @dataclass(frozen=True)
@@ -25,45 +28,59 @@ def brief_from_facts(facts: object) -> Payload:
 
 def brief(root: Root, *, pull_requests: object = ()) -> Brief:
     """`pull_requests` is what `gh pr list --json number,title,…` printed."""
+    # It works in any folder, with or without relay.
     project = open_project(root) if find_root(root) else Project(existing_folder(root))
-    commits = project.repo.log(f"-{_COMMITS}", "HEAD", "--", ".") if project.repo else []
-    queue = Queue(project)
-    unfinished = [task for task in project.tasks if queue.status(task) not in ("done", "dropped")]
+    context = ""
+    if project.entries:
+        context = f"Last handoff: {_line(project.entries[0].summary)}"
     facts = {
-        "commits": [{"hash": one.id[:7], "subject": one.subject or "(none)"} for one in commits],
+        "commits": _commits(project),
         "open_prs": _pull_requests(pull_requests),
-        "todos": [
-            {"text": _line(task.title) or task.id, "source": task.id, "priority": task.priority}
-            for task in unfinished
-        ],
-        "context": "".join(f"Last handoff: {_line(one.summary)}" for one in project.entries[:1]),
+        "todos": _unfinished_tasks(project),
+        "context": context,
     }
     return Brief(**build_brief(facts))
 
 
+def _commits(project: Project) -> list[dict[str, str]]:
+    if project.repo is None:
+        return []
+    commits = project.repo.log(f"-{_COMMITS}", "HEAD", "--", ".")
+    return [{"hash": commit.id[:7], "subject": commit.subject or "(none)"} for commit in commits]
+
+
+def _unfinished_tasks(project: Project) -> list[dict[str, str]]:
+    queue, todos = Queue(project), []
+    for task in project.tasks:
+        if queue.status(task) not in ("done", "dropped"):
+            text = _line(task.title) or task.id
+            todos.append({"text": text, "source": task.id, "priority": task.priority})
+    return todos
+
+
 def _pull_requests(listed: object) -> list[dict[str, Any]]:
-    if not isinstance(listed, list | tuple) or not all(
-        isinstance(one, dict) and {"number", "title"} <= one.keys() for one in listed
-    ):
+    if not isinstance(listed, list | tuple) or not all(map(_is_a_pull_request, listed)):
         raise RelayError(
             "--prs must hold a list of pull requests, each with a number and a title.",
             "Write it with `gh pr list --json number,title,mergeable,reviewDecision,labels`.",
         )
-    return [
-        {"number": one["number"], "title": _line(str(one["title"])), "blocked": _is_blocked(one)}
-        for one in listed
-        if one.get("state", "OPEN") == "OPEN"
-    ]
+    still_open = []
+    for pr in listed:
+        if pr.get("state", "OPEN") == "OPEN":
+            title = _line(str(pr["title"]))
+            still_open.append({"number": pr["number"], "title": title, "blocked": _is_blocked(pr)})
+    return still_open
+
+
+def _is_a_pull_request(item: object) -> bool:
+    return isinstance(item, dict) and "number" in item and "title" in item
 
 
 def _is_blocked(pr: dict[str, Any]) -> bool:
-    states = {str(pr.get(key)) for key in ("mergeable", "mergeStateStatus", "reviewDecision")}
-    labels = {
-        str(one.get("name")).lower() for one in pr.get("labels") or () if isinstance(one, dict)
-    }
-    return "blocked" in labels or bool(
-        states & {"CONFLICTING", "BLOCKED", "DIRTY", "CHANGES_REQUESTED"}
-    )
+    for label in pr.get("labels") or ():
+        if isinstance(label, dict) and str(label.get("name")).lower() == "blocked":
+            return True
+    return any(str(pr.get(key)) in _BLOCKING_STATES for key in _STATE_KEYS)
 
 
 def _line(text: str) -> str:

@@ -74,8 +74,11 @@ def _run_gate(project: Project, start: str | None, caller: Caller, waiting: Wait
 def list_rules(root: Root) -> RuleListing:
     """The rules, at the levels that the project sets if there is a project."""
     levels = open_project(root).manifest.rules if find_root(root) else {}
-    views = (RuleView(rule.id, levels.get(rule.id, rule.level), rule.holds_when) for rule in RULES)
-    return RuleListing(tuple(views))
+    views = []
+    for rule in RULES:
+        level = levels.get(rule.id, rule.level)
+        views.append(RuleView(id=rule.id, level=level, holds_when=rule.holds_when))
+    return RuleListing(rules=tuple(views))
 
 
 def _with_status(result: Verification, strict: bool) -> Verification:
@@ -94,7 +97,8 @@ def _with_status(result: Verification, strict: bool) -> Verification:
 def _fork_point(project: Project, base: str) -> str:
     repo = project.require_repo()
     # For a branch's first push, GitHub gives a base of all zeros.
-    commit = repo.resolve(base if base.strip("0") else "HEAD")
+    is_first_push = not base.strip("0")
+    commit = repo.resolve("HEAD" if is_first_push else base)
     if commit is None:
         raise RelayError(
             f"This clone has no commit {base[:80]!r}.",

@@ -36,22 +36,32 @@ def note(
     model: str | None = None,
     session: str | None = None,
 ) -> Noted:
+    """Keep a note for the next briefing and the handoff, and save the uncommitted work."""
     text = arguments.text("The note", text, required=True)
     with editing(open_project(root)) as edit:
         caller, queue = Caller(edit, model, session), Queue(edit)
-        mine = queue.held_by(caller)
-        id = edit.task(task).id if task else next((claim.task for claim in mine), None)
-        queue.require_not_held_by_others(id, caller)
-        if id and edit.task(id).finished:
-            raise Refused(f"{id} is finished, so no handoff would carry this.", "Leave out --task.")
-        # Not `begin_work`: what is dirty by now is this session's own.
-        work = read_work(edit, id) or replace(
-            read_work(edit, None) or work_without_a_record(edit.repo), task=id, notes=()
-        )
-        author = mine[0].model if mine and not model else caller.model
-        write_work(edit, replace(work, notes=(*work.notes, Note(now(), author, text, dead_end))))
-    ref, notices = checkpoint(edit, id)
-    return Noted(id, dead_end, ref, notices=notices)
+        claims = queue.held_by(caller)
+        task_id = claims[0].task if claims else None
+        if task:
+            task_id = edit.task(task).id
+        queue.require_not_held_by_others(task_id, caller)
+        if task_id and edit.task(task_id).finished:
+            message = f"{task_id} is finished, so no handoff would carry this."
+            raise Refused(message, "Leave out --task.")
+        author = claims[0].model if claims and not model else caller.model
+        new_note = Note(when=now(), model=author, text=text, dead_end=dead_end)
+        work = _work_to_note_in(edit, task_id)
+        write_work(edit, replace(work, notes=(*work.notes, new_note)))
+    snapshot, notices = checkpoint(edit, task_id)
+    return Noted(task=task_id, dead_end=dead_end, snapshot=snapshot, notices=notices)
+
+
+def _work_to_note_in(project: Project, task: str | None) -> Work:
+    if work := read_work(project, task):
+        return work
+    # Not `begin_work`, which would take this session's own changes for someone else's.
+    session = read_work(project, None) or work_without_a_record(project.repo)
+    return replace(session, task=task, notes=())
 
 
 def checkpoint(project: Project, task: str | None) -> tuple[str | None, tuple[str, ...]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from relay.documents import dialect, relevance
 from relay.documents.decisions import Decision
@@ -9,9 +10,14 @@ from relay.documents.log import Entry
 from relay.documents.tasks import Task
 from relay.state.project import Project
 
+T = TypeVar("T")
+
+# How much a match counts in the entry around a dead end, against one in the dead end itself.
 _CONTEXT_WEIGHT = 0.3
-_SAME_TASK = 1000
-_RECENT = 2
+_SAME_TASK_BONUS = 1000
+_EARLIER_TASK_BONUS = 1
+# The best few come first, and then the newest few however they score.
+_BEST, _NEWEST = 5, 2
 
 
 @dataclass(frozen=True)
@@ -34,37 +40,48 @@ def terms_for(project: Project, task: Task | None, files: Sequence[str]) -> list
 
 
 def lines_labelled(entries: Sequence[Entry], label: str) -> list[tuple[Entry, str]]:
-    # Most entries have no such line, and looking for the word is far quicker than parsing.
+    """The text of each line with a label such as "Dead end", along with its entry."""
     english, chinese = label.lower().split()[0], dialect.word(label, "zh")
-    likely = (one for one in entries if english in one.block.lower() or chinese in one.block)
-    return [(entry, text) for entry in likely for text in entry.values(label.lower())]
+    lines = []
+    for entry in entries:
+        # Most entries have no such line, and looking for the word is far quicker than parsing.
+        if english in entry.block.lower() or chinese in entry.block:
+            for text in entry.values(label.lower()):
+                lines.append((entry, text))
+    return lines
 
 
 def remembered(lines: Sequence[tuple[Entry, str]]) -> tuple[Remembered, ...]:
-    return tuple(Remembered(text, one.when[:10], one.task, one.model) for one, text in lines)
+    return tuple(
+        Remembered(text=text, when=entry.when[:10], task=entry.task, model=entry.model)
+        for entry, text in lines
+    )
 
 
 def dead_ends(project: Project, task: Task | None, terms: list[str]) -> tuple[Remembered, ...]:
     lines = lines_labelled(project.entries, "Dead end")
-    own = relevance.scores(terms, [text for _, text in lines])
-    context = relevance.scores(terms, [f"{e.summary} {e.value('files')}" for e, _ in lines])
-    related = (task.id, *task.after) if task else ()
-    weights = [
-        own.get(index, 0)
-        + _CONTEXT_WEIGHT * context.get(index, 0)
-        + (_SAME_TASK if task and entry.task == task.id else entry.task in related)
-        for index, (entry, _) in enumerate(lines)
-    ]
-    return remembered([lines[index] for index in _order(weights)])
+    own_scores = relevance.scores(terms, [text for _, text in lines])
+    contexts = [f"{entry.summary} {entry.value('files')}" for entry, _ in lines]
+    context_scores = relevance.scores(terms, contexts)
+    weights = []
+    for index, (entry, _) in enumerate(lines):
+        weight = own_scores.get(index, 0) + _CONTEXT_WEIGHT * context_scores.get(index, 0)
+        if task and entry.task == task.id:
+            weight += _SAME_TASK_BONUS
+        elif task and entry.task in task.after:
+            weight += _EARLIER_TASK_BONUS
+        weights.append(weight)
+    return remembered(_ranked(lines, weights))
 
 
 def decisions(project: Project, terms: list[str]) -> tuple[Decision, ...]:
     current = [decision for decision in project.decisions if decision.is_current]
-    found = relevance.scores(terms, [decision.block for decision in current])
-    return tuple(current[index] for index in _order([found.get(i, 0) for i in range(len(current))]))
+    scores = relevance.scores(terms, [decision.block for decision in current])
+    return tuple(_ranked(current, [scores.get(index, 0) for index in range(len(current))]))
 
 
-def _order(weights: list[float]) -> list[int]:
-    """Positions by weight, then age, with the very newest given a place among the first."""
-    ranked = sorted(range(len(weights)), key=lambda index: -weights[index])
-    return list(dict.fromkeys([*ranked[:5], *range(len(weights))[:_RECENT], *ranked[5:]]))
+def _ranked(newest_first: Sequence[T], weights: list[float]) -> list[T]:
+    positions = range(len(newest_first))
+    by_weight = sorted(positions, key=lambda position: -weights[position])
+    order = dict.fromkeys([*by_weight[:_BEST], *positions[:_NEWEST], *by_weight[_BEST:]])
+    return [newest_first[position] for position in order]

@@ -13,10 +13,10 @@ def remind_once(project: Project, claim: Claim) -> str | None:
     if began is None or marker.exists() or read_held(project, claim.task):
         return None
     now = begin_work(project, None)
-    edited = [path for path, mark in now.dirty.items() if began.dirty.get(path) != mark]
+    edited = [path for path in now.dirty if now.dirty[path] != began.dirty.get(path)]
     if now.baseline == began.baseline and all(map(project.is_document, edited)):
         return None
-    try:
+    try:  # Some tools run a hook twice at once, and only one may speak.
         marker.touch(exist_ok=False)
     except FileExistsError:
         return None
