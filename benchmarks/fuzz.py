@@ -21,9 +21,12 @@ with atheris.instrument_imports(include=["relay"]):
     from relay.documents.tasks import DONE, TaskList
     from relay.errors import RelayError
     from relay.exchange.manifest import Package
-    from relay.testing.frameworks import RUNNERS
+    from relay.testing.frameworks import all_frameworks
     from relay.testing.frameworks.base import NoReport, Run
     from relay.testing.run_suite import UNREADABLE
+
+    # They are imported on first use, which must be here for atheris to instrument them.
+    FRAMEWORKS = all_frameworks().values()
 
 # Each byte above 127 stands for one of these, so that mutation finds structure quickly.
 PIECES = (
@@ -67,9 +70,9 @@ def manifests(text: str) -> None:
 def reports(text: str) -> None:
     run = Run(Suite("", ("",), report="report"), FOLDER, FOLDER, FOLDER, {})
     run.report.write_text(text)
-    for runner in RUNNERS.values():
+    for framework in FRAMEWORKS:
         with suppress(NoReport, *UNREADABLE):
-            runner.read(run, text)
+            framework.read(run, text)
 
 
 def fuzz(data: bytes) -> None:

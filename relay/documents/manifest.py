@@ -12,7 +12,16 @@ from relay.errors import RelayError
 PATH = ".relay/manifest.json"
 VERSION = 1
 ENTRY_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
-RUNNERS = ("pytest", "node", "jest", "vitest", "go", "cargo", "command")
+# The table of test frameworks. Each is the module of that name in relay/testing/frameworks/.
+RUNNERS = (
+    "pytest",
+    "node",
+    "jest",
+    "vitest",
+    "go",
+    "cargo",
+    "command",
+)
 OWNERSHIP_RULES = ("exclusive", "append_only", "coordinator_only")
 RULE_IDS = tuple(f"R{number}" for number in range(1, 14))
 

@@ -1,26 +1,24 @@
 """Build the tree of the inherited run: the new code with the baseline's protected files."""
 
-import json
-import re
-from collections.abc import Callable
+import posixpath
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 from relay.gate.baseline import Baseline
 from relay.state.survey import is_source
-from relay.testing.file_kinds import MIXED, SUPPORT, TEST, Protection
+from relay.testing.file_kinds import MIXED, SUPPORT, TEST, FileKind, Protection
+from relay.testing.frameworks import all_frameworks
+from relay.testing.frameworks.base import WHOLE_FILE
 from relay.workspace.repo import Change
 from relay.workspace.stage import set_entries, store_blob
-
-_PACKAGE_KEYS = ("scripts", "jest", "vitest", "mocha", "ava", "tap", "babel", "c8", "nyc")
-_RUST_TESTS = re.compile(
-    r"^#\[cfg\(test\)\]\s*(?:pub )?mod (\w+) \{.*?^\}", re.MULTILINE | re.DOTALL
-)
 
 
 @dataclass(frozen=True)
 class Restoration:
-    """`tests` are the test files that differ; `rest` the fixtures, data and settings that do."""
+    """The tree of the inherited run, and the changes that were undone to make it.
+
+    `tests` are the test files that differ; `rest` the fixtures, data and settings that do.
+    """
 
     tree: str
     tests: tuple[Change, ...]
@@ -32,79 +30,79 @@ class Restoration:
 
     @property
     def touches_every_test(self) -> bool:
-        """New data alone cannot: no inherited test names it."""
-        return any(
-            not one.added or is_source(one.path) or Protection().kind(one.path) != SUPPORT
-            for one in self.rest
-        )
+        """Whether any test could be affected. New data cannot: no inherited test names it."""
+        return not all(_is_new_data(change) for change in self.rest)
+
+
+class _Entry(NamedTuple):
+    """A file as git's index holds it."""
+
+    mode: str
+    blob: str
+    path: str
 
 
 def restore(baseline: Baseline, protection: Protection) -> Restoration:
-    stage = baseline.stage
     entries = []
-    tests: list[Change] = []
-    rest: list[Change] = []
+    tests = []
+    rest = []
     for change in baseline.changes:
         kind = protection.kind(change.path)
-        is_rust_source = change.path.endswith(".rs") and "src" in change.path.split("/")
-        if is_rust_source and (change.added or (change.deleted and kind is None)):
-            continue  # Its `mod` line is part of the new code.
-        in_part = kind == MIXED or (is_rust_source and kind is None)
-        if in_part and not change.deleted:
-            old, new = stage.versions(change)
-            if (content := _partly_restored(change, old, new)) == new:
-                continue
-            blob = store_blob(stage, content) if content else change.old_blob
-            entries.append((change.new_mode if content else change.old_mode, blob, change.path))
-        elif kind:
-            entries.append((change.old_mode, change.old_blob, change.path))
-        else:
+        entry = _inherited_entry(baseline, change, kind)
+        if entry is None:
             continue
-        (tests if kind == TEST else rest).append(change)
+        entries.append(entry)
+        if kind == TEST:
+            tests.append(change)
+        else:
+            rest.append(change)
     if not entries:
-        return Restoration(baseline.snapshot_tree, (), ())
+        return Restoration(tree=baseline.snapshot_tree, tests=(), rest=())
+    stage = baseline.stage
     stage.reset(baseline.snapshot_tree)
     set_entries(stage, entries)
-    return Restoration(stage.tree(), tuple(tests), tuple(rest))
+    return Restoration(tree=stage.tree(), tests=tuple(tests), rest=tuple(rest))
 
 
-def _partly_restored(change: Change, old: bytes, new: bytes) -> bytes:
-    """The new file with the old one's part in testing. Empty means the old file, whole."""
-    if change.path.endswith("go.mod"):
-        return b"" if change.added else new  # A nested module hides its packages from `./...`.
-    restorers: dict[str, Callable[[str, str], str]] = {"toml": _toml, "json": _json, "rs": _rust}
-    try:
-        before, after = old.decode("utf-8-sig"), new.decode("utf-8-sig")
-        restored = restorers[change.path.rpartition(".")[2]](before, after)
-    except (ValueError, AttributeError, TypeError, RecursionError):
-        return b""
-    return new if restored == after else restored.encode()
+def _inherited_entry(baseline: Baseline, change: Change, kind: FileKind | None) -> _Entry | None:
+    """What the inherited run has in place of a changed file; None if the change stays."""
+    frameworks = all_frameworks().values()
+    if any(framework.is_mixed_source(change.path) for framework in frameworks):
+        # Whether a module exists is part of the new code, which declares it.
+        if change.added or (change.deleted and kind is None):
+            return None
+        if kind is None:
+            return _partly_restored(baseline, change)
+    if kind is None:
+        return None
+    if kind == MIXED and not change.deleted:
+        return _partly_restored(baseline, change)
+    return _old_entry(change)
 
 
-def _toml(old: str, new: str) -> str:
-    import tomlkit
-
-    before, after = tomlkit.parse(old).unwrap(), tomlkit.parse(new).unwrap()
-    tools = after.setdefault("tool", {})
-    changed = _copy_keys(before.get("tool", {}), tools, ("pytest", "coverage"))
-    return tomlkit.dumps(after) if changed else new
-
-
-def _json(old: str, new: str) -> str:
-    before, after = json.loads(old or "{}"), json.loads(new)
-    if "scripts" in after and not old:
-        before["scripts"] = after["scripts"]  # A new package has nothing to inherit.
-    return json.dumps(after) if _copy_keys(before, after, _PACKAGE_KEYS) else new
-
-
-def _copy_keys(source: dict[str, Any], target: dict[str, Any], keys: tuple[str, ...]) -> bool:
-    different = [key for key in keys if source.get(key) != target.get(key)]
-    for key in different:
-        target.pop(key, None)
-        target.update({key: source[key]} if key in source else {})
-    return bool(different)
+def _partly_restored(baseline: Baseline, change: Change) -> _Entry | None:
+    """The new file, with each framework's part as it was at the baseline."""
+    old, new = baseline.stage.versions(change)
+    name = posixpath.basename(change.path)
+    content = new
+    for framework in all_frameworks().values():
+        if name in framework.MIXED_NAMES or framework.is_mixed_source(change.path):
+            content = framework.restore(old, content, added=change.added)
+            if content == WHOLE_FILE:
+                break
+    if content == new:
+        return None
+    if content == WHOLE_FILE:
+        return _old_entry(change)
+    return _Entry(mode=change.new_mode, blob=store_blob(baseline.stage, content), path=change.path)
 
 
-def _rust(old: str, new: str) -> str:
-    inherited = {module[1]: module[0] for module in _RUST_TESTS.finditer(old)}
-    return _RUST_TESTS.sub(lambda module: inherited.get(module[1], module[0]), new)
+def _old_entry(change: Change) -> _Entry:
+    # For an added file the old mode is all zeros, which removes it from the index.
+    return _Entry(mode=change.old_mode, blob=change.old_blob, path=change.path)
+
+
+def _is_new_data(change: Change) -> bool:
+    if not change.added or is_source(change.path):
+        return False
+    return Protection().kind(change.path) == SUPPORT

@@ -1,43 +1,35 @@
-"""Which files decide whether tests pass, as opposed to being tested."""
+"""Which files decide whether tests pass, as opposed to being tested.
+
+Each framework names its own files. This module puts those names together, and ranks the kinds.
+"""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import translate
+from functools import cache
+from typing import Final, Literal
 
 from relay.documents.globs import is_under
 from relay.state.survey import TEST_FOLDERS, is_artefact
+from relay.testing.frameworks import all_frameworks
 
+FileKind = Literal["test", "support", "settings", "mixed"]
 
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, patterns)))
-
-
-_SCRIPT = r"\.[cm]?[jt]sx?"
-_TEST_NAME = re.compile(
-    rf"(test_.*|.*_test|tests)\.py|.*_test\.go|(.*[._-](test|spec)|test(-.*)?){_SCRIPT}"
-)
-_SUPPORT_NAME = _any_of("*.snap", "*.golden", "tests.rs", "*_tests.rs", "test.py")
-_SUPPORT_FOLDERS = {*TEST_FOLDERS, "__mocks__", "__fixtures__", "test_data", "test-data"}
-_SETTINGS_NAME = _any_of(
-    *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini"),
-    *("setup.cfg", "noxfile.py", "manage.py", ".coveragerc", "sitecustomize.py"),
-    *("usercustomize.py", "Makefile", "GNUmakefile", "makefile", "justfile", ".npmrc"),
-    *("jest.config.*", "jest.setup.*", "vitest.*", "vite.config.*", "setupTests.*", ".mocharc*"),
-    *("babel.config.*", ".babelrc*", "ava.config.*", ".taprc", "node.config.json"),
-)
-# At the root these shadow the runner itself.
-_SETTINGS_PATH = re.compile(r"(src/)?(_?pytest|pluggy|unittest)(\.py$|/)|(.*/)?\.cargo/config")
-# Files that hold versions and dependencies beside the runner's settings.
-MIXED_NAMES = ("pyproject.toml", "package.json", "go.mod")
-
-TEST, SUPPORT, SETTINGS, MIXED = "test", "support", "settings", "mixed"
+TEST: Final = "test"
+# Fixtures, snapshots, data and helpers.
+SUPPORT: Final = "support"
+# Whatever configures or starts the runner.
+SETTINGS: Final = "settings"
+# A file that holds versions and dependencies beside the runner's settings.
+MIXED: Final = "mixed"
 
 
 def is_test_file(path: str) -> bool:
     """Whether runners take the file, by its name, for one that holds tests."""
-    *folders, name = path.split("/")
-    in_test_folder = "__tests__" in folders and re.search(f"{_SCRIPT}$", name)
-    return bool(_TEST_NAME.fullmatch(name) or in_test_folder)
+    patterns = _patterns()
+    name = path.rpartition("/")[2]
+    return bool(patterns.test_name.fullmatch(name) or patterns.test_path.match(path))
 
 
 def is_in_a_dependency(path: str) -> bool:
@@ -46,20 +38,62 @@ def is_in_a_dependency(path: str) -> bool:
 
 @dataclass(frozen=True)
 class Protection:
-    """`scripts` are files that test commands name; `named` are those that acceptances name."""
+    """The rule for which of a project's files the gate protects, and as what.
+
+    `scripts` are files that test commands name; `named` are those that acceptances name.
+    """
 
     scripts: frozenset[str] = frozenset()
     named: tuple[str, ...] = ()
 
-    def kind(self, path: str) -> str | None:
-        *folders, name = path.split("/")
+    def kind(self, path: str) -> FileKind | None:
+        """None for a file that is not protected, such as the code under test."""
         if is_test_file(path):
             return TEST
-        if not _SUPPORT_FOLDERS.isdisjoint(folders) and name != "conftest.py":
+        patterns = _patterns()
+        *folders, name = path.split("/")
+        is_among_tests = not patterns.support_folders.isdisjoint(folders)
+        if is_among_tests and name not in patterns.settings_among_tests:
             return SUPPORT
-        if name in MIXED_NAMES:
+        if name in patterns.mixed_names:
             return MIXED
-        if _SETTINGS_NAME.match(name) or _SETTINGS_PATH.match(path) or path in self.scripts:
+        if patterns.settings_name.match(name) or patterns.settings_path.match(path):
             return SETTINGS
-        is_named = any(is_under(path, one) for one in self.named)
-        return SUPPORT if is_named or _SUPPORT_NAME.match(name) else None
+        if path in self.scripts:
+            return SETTINGS
+        if patterns.support_name.match(name) or any(is_under(path, named) for named in self.named):
+            return SUPPORT
+        return None
+
+
+class _Patterns:
+    """All frameworks' names for files, merged so that classifying a path takes few matches."""
+
+    def __init__(self) -> None:
+        frameworks = all_frameworks().values()
+        self.support_folders = {*TEST_FOLDERS, "test_data", "test-data"}
+        self.settings_among_tests: set[str] = set()
+        self.mixed_names: set[str] = set()
+        support_globs: list[str] = []
+        settings_globs: list[str] = []
+        for framework in frameworks:
+            self.support_folders.update(framework.SUPPORT_FOLDERS)
+            self.settings_among_tests.update(framework.SETTINGS_AMONG_TESTS)
+            self.mixed_names.update(framework.MIXED_NAMES)
+            support_globs += framework.SUPPORT_NAMES
+            settings_globs += framework.SETTINGS_NAMES
+        self.support_name = _any_of(map(translate, support_globs))
+        self.settings_name = _any_of(map(translate, settings_globs))
+        self.settings_path = _any_of(framework.SETTINGS_PATH_PATTERN for framework in frameworks)
+        self.test_name = _any_of(framework.TEST_NAME_PATTERN for framework in frameworks)
+        self.test_path = _any_of(framework.TEST_PATH_PATTERN for framework in frameworks)
+
+
+@cache
+def _patterns() -> _Patterns:
+    return _Patterns()
+
+
+def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
+    matches_nothing = "(?!)"
+    return re.compile("|".join(pattern for pattern in patterns if pattern) or matches_nothing)

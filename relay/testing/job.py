@@ -1,12 +1,15 @@
 """A job: some suites to run on one tree. Its folder is all that caller and worker share."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from relay.documents.manifest import Suite
+from relay.state import typed_json
 from relay.testing.results import SuiteResult
 from relay.workspace import files, process
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,12 @@ class Order:
 
 @dataclass(frozen=True)
 class Job:
-    """In a scratch checkout, `scratch` is its top. In place, `dirty` is how the files stood."""
+    """What a worker is to run, and where.
+
+    `root` is the code under test, and `home` the project that it belongs to. In a scratch
+    checkout, `scratch` is its top and `setup` prepares it. In place, `dirty` has the fingerprint
+    of each uncommitted file from before the run.
+    """
 
     orders: tuple[Order, ...]
     root: str
@@ -30,28 +38,37 @@ class Job:
 
 
 @dataclass(frozen=True)
+class _StoredResults:
+    """The content of results.json."""
+
+    results: list[SuiteResult]
+    changed: list[str]
+
+
+@dataclass(frozen=True)
 class JobFolder:
+    """The folder in which a caller leaves a job, and its worker the results."""
+
     path: Path
 
     def write_job(self, job: Job) -> None:
-        files.store_state(self.path / "job.json", asdict(job))
+        files.store_state(self.path / "job.json", typed_json.to_json(job))
 
     def read_job(self) -> Job | None:
-        if (data := files.load_state(self.path / "job.json")) is None:
-            return None
-        orders = tuple(Order(Suite(**one["suite"]), tuple(one["only"])) for one in data["orders"])
-        return Job(**{**data, "orders": orders})
+        return _read_as(Job, files.load_state(self.path / "job.json"))
 
     def write_results(self, results: list[SuiteResult], changed: list[str]) -> None:
-        data = {"results": [asdict(result) for result in results], "changed": changed}
-        files.store_state(self.results_path, data)
+        stored = _StoredResults(results=results, changed=changed)
+        files.store_state(self.results_path, typed_json.to_json(stored))
 
     def read_results(self) -> tuple[list[SuiteResult], list[str]] | None:
         """The results, and the files that changed under the run and so made it void."""
-        data: dict[str, Any] | None = files.load_state(self.results_path)
-        if data is None:
+        data = files.load_state(self.results_path)
+        stored = _read_as(_StoredResults, data)
+        # typed_json drops an item that it cannot read, and that could be the one failed test.
+        if stored is None or not _has_every_test(stored.results, data["results"]):
             return None
-        return [SuiteResult.from_json(one) for one in data["results"]], data["changed"]
+        return stored.results, stored.changed
 
     @property
     def results_path(self) -> Path:
@@ -70,12 +87,33 @@ class JobFolder:
         files.store_state(self.pid_path, pid)
 
     def live_worker(self) -> int | None:
+        """The pid of the worker, while it is still at work."""
         if self.results_path.exists():
             return None
         # After a reboot the pid may be a stranger's, who must be neither awaited nor killed.
         pid: int | None = files.load_state(self.pid_path)
         started_as = files.load_state(self.path / "identity.json")
-        return pid if process.is_running(pid, started_as) else None
+        if process.is_running(pid, started_as):
+            return pid
+        return None
 
     def log_path(self, number: int) -> Path:
         return self.path.parent.parent / "logs" / f"{self.path.name}-{number}.log"
+
+
+def _read_as(kind: type[T], data: Any) -> T | None:
+    try:
+        value: T = typed_json.from_json(kind, data)
+    except typed_json.WrongShape:
+        return None
+    return value
+
+
+def _has_every_test(results: list[SuiteResult], written: list[Any]) -> bool:
+    if len(results) != len(written):
+        return False
+    for result, data in zip(results, written, strict=True):
+        tests = data.get("tests")
+        if not isinstance(tests, list) or len(tests) != len(result.tests):
+            return False
+    return True

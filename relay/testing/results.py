@@ -1,13 +1,21 @@
-"""What running tests gives."""
+"""The results of tests and of suites."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Final, Literal
 
 from relay.documents.globs import is_under
 
-PASSED, FAILED, SKIPPED = "passed", "failed", "skipped"
+if TYPE_CHECKING:
+    TestResult = Literal["passed", "failed", "skipped", "empty"]
+else:
+    # typed_json reads annotations at run time, and knows no Literal.
+    TestResult = str
+
+PASSED: Final = "passed"
+FAILED: Final = "failed"
+SKIPPED: Final = "skipped"
 # A file that loaded and ran no test: a helper, or a test file that exited early.
-EMPTY = "empty"
+EMPTY: Final = "empty"
 
 
 @dataclass(frozen=True)
@@ -16,30 +24,37 @@ class Outcome:
 
     file: str
     name: str
-    result: str
+    result: TestResult
     detail: str = ""
 
     @property
     def id(self) -> str:
-        return "::".join(filter(None, (self.file, self.name)))
+        if self.file and self.name:
+            return f"{self.file}::{self.name}"
+        return self.file or self.name
 
     def matches(self, selector: str) -> bool:
         """Whether a file, a folder, a test id or a bare test name selects this test."""
         path, _, name = selector.partition("::")
-        if is_under(self.file, path) and self.file:
-            return not name or not self.name or _is_named(self.name, name)
-        return _is_named(self.name, selector)
+        if not self.file or not is_under(self.file, path):
+            return _is_named(self.name, selector)
+        if not name or not self.name:
+            return True
+        return _is_named(self.name, name)
 
 
-def _is_named(full: str, wanted: str) -> bool:
-    full = f"::{full.replace(' > ', '::')}::"
+def _is_named(full_name: str, wanted: str) -> bool:
+    """Whether `wanted` is one or more whole parts of a test's name."""
+    # JavaScript joins the parts with " > ".
+    full_name = f"::{full_name.replace(' > ', '::')}::"
     wanted = wanted.replace(" > ", "::")
-    return any(f"::{wanted}{end}" in full for end in ("::", "[", "/"))
+    # A part also ends at pytest's parameters, and at Go's subtests.
+    return any(f"::{wanted}{end}" in full_name for end in ("::", "[", "/"))
 
 
 @dataclass(frozen=True)
 class SuiteResult:
-    """`problem` is set when the run itself went wrong, whatever the tests did."""
+    """One suite's run. `problem` is set when the run itself went wrong, whatever the tests did."""
 
     suite: str
     tests: tuple[Outcome, ...] = ()
@@ -48,12 +63,11 @@ class SuiteResult:
     excerpt: str = ""
     log: str = ""
 
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "SuiteResult":
-        return cls(**{**data, "tests": tuple(Outcome(**test) for test in data["tests"])})
 
-
-def outcomes(results: "list[SuiteResult]", *wanted: str) -> list[Outcome]:
+def outcomes(results: list[SuiteResult], *wanted: TestResult) -> list[Outcome]:
     """The tests of several suites; with `wanted`, only those with such a result."""
     wanted = wanted or (PASSED, FAILED, SKIPPED)
-    return [test for result in results for test in result.tests if test.result in wanted]
+    tests = []
+    for result in results:
+        tests += [test for test in result.tests if test.result in wanted]
+    return tests

@@ -1,19 +1,32 @@
-"""One module per test runner, each a `Runner`."""
+"""The test frameworks that relay knows: one module each, with all that is particular to it.
 
-from relay.documents.manifest import Suite
-from relay.testing.frameworks import cargo, command, go, jest, node, pytest, vitest
-from relay.testing.frameworks.base import Runner
+To add one:
 
-RUNNERS: dict[str, Runner] = {
-    "pytest": pytest,
-    "node": node,
-    "jest": jest,
-    "vitest": vitest,
-    "go": go,
-    "cargo": cargo,
-    "command": command,
-}
+1. Write `<name>.py` here, with a subclass of `base.Framework` and `FRAMEWORK = YourClass()`.
+2. Add `"<name>"` to `RUNNERS` in `relay/documents/manifest.py`.
+
+The table lies there because every command validates the manifest, and most must not pay for
+importing the frameworks. `tests/test_frameworks.py` has a small example.
+"""
+
+from functools import cache
+from importlib import import_module
+
+from relay.documents.manifest import RUNNERS, Suite
+from relay.testing.frameworks.base import Framework
 
 
-def runner_for(suite: Suite) -> Runner:
-    return RUNNERS[suite.runner or "command"]
+@cache
+def all_frameworks() -> dict[str, Framework]:
+    """Every framework by its name, in the order of the table."""
+    return {name: _load(name) for name in RUNNERS}
+
+
+def runner_for(suite: Suite) -> Framework:
+    return _load(suite.runner or "command")
+
+
+@cache
+def _load(name: str) -> Framework:
+    framework: Framework = import_module(f"{__name__}.{name}").FRAMEWORK
+    return framework

@@ -1,69 +1,115 @@
 """`cargo test`. Stable Rust has no machine-readable report, so this reads libtest's lines."""
 
 import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from relay.testing.frameworks.base import NoReport, Run, json_lines
-from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome
+from relay.documents.manifest import Suite
+from relay.state.view import ProjectView
+from relay.testing.frameworks.base import DETAIL_LIMIT, Framework, NoReport, Run, json_lines
+from relay.testing.project_folders import folders_with, outermost
+from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, TestResult
 
-SUFFIXES: tuple[str, ...] = (".rs",)
-SELECTS_FILES = False
-
-_RESULTS = {"ok": PASSED, "FAILED": FAILED, "ignored": SKIPPED}
+_RESULTS: dict[str, TestResult] = {"ok": PASSED, "FAILED": FAILED, "ignored": SKIPPED}
 _SECTION = re.compile(r"(?m)^ +(?:Running (?:unittests )?(\S+) \((.+)\)|Doc-tests \S+)\r?$")
 _TEST = re.compile(r"(?m)^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b")
-_DOC_TEST = re.compile(r"(\S+) - (.*?) ?\(line \d+\)")
+_DOC_TEST = re.compile(r"(?P<file>\S+) - (?P<item>.*?) ?\(line \d+\)")
 _DETAIL = re.compile(r"(?m)^---- (.+) stdout ----\n((?:(?!---- |failures:|stack backtrace).*\n)*)")
+_TEST_MODULE = re.compile(r"(?ms)^#\[cfg\(test\)\]\s*(?:pub )?mod (?P<name>\w+) \{.*?^\}")
 
 
-def command(run: Run) -> list[str]:
-    return _with_options(run, "--no-fail-fast", "--message-format=json-render-diagnostics")
+class Cargo(Framework):
+    """Rust's built-in tests, most of which lie inside the source files."""
+
+    COMMAND_PATTERN = r"^cargo test\b"
+    SUPPORT_NAMES = ("tests.rs", "*_tests.rs")
+    SETTINGS_PATH_PATTERN = r"(.*/)?\.cargo/config"
+    INLINE_TEST_SUFFIXES = (".rs",)
+    INLINE_TEST_INPUTS = (".rs", "Cargo.toml")
+    SUFFIXES = (".rs",)
+
+    def detect(self, project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
+        for folder in outermost(folders_with(files, "Cargo.toml")):
+            yield Suite("rust", ("cargo", "test", "--workspace"), runner="cargo", cwd=folder)
+
+    def is_mixed_source(self, path: str) -> bool:
+        return path.endswith(".rs") and "src" in path.split("/")
+
+    def restore_text(self, old: str, new: str) -> str:
+        """Put back each `#[cfg(test)]` module that both versions have."""
+        inherited = {module["name"]: module[0] for module in _TEST_MODULE.finditer(old)}
+        return _TEST_MODULE.sub(lambda module: inherited.get(module["name"], module[0]), new)
+
+    def defines_inline_test(self, source: bytes, test: Outcome) -> bool:
+        function = test.name.rpartition("::")[2]
+        return f"fn {function}(".encode() in source
+
+    def command(self, run: Run) -> list[str]:
+        return _with_options(run, "--no-fail-fast", "--message-format=json-render-diagnostics")
+
+    def read(self, run: Run, output: str) -> list[Outcome]:
+        crate_roots = _crate_roots(output)
+        # Each heading splits off three parts: its two groups, and the text below it.
+        _, *parts = _SECTION.split(output)
+        if not parts:
+            raise NoReport("did not compile, or ran no tests")
+        tests: list[Outcome] = []
+        for target, executable, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+            if re.search(r"(?m)^running \d", text) and "\ntest result: " not in text:
+                raise NoReport(f"exited in the middle of {target or 'its doc tests'}")
+            crate_root = crate_roots.get(Path(executable or "").name, target or "")
+            tests += _read_section(run, run.folder / str(crate_root), text)
+        return tests
+
+    def listing(self, run: Run) -> list[str]:
+        command = _with_options(run)
+        if "--" not in command:
+            command.append("--")
+        return [*command, "--list"]
+
+    def count(self, output: str) -> tuple[int, str]:
+        return len(re.findall(r"(?m): test\r?$", output)), "test"
 
 
-def read(run: Run, output: str) -> list[Outcome]:
-    sources = {
-        Path(artifact["executable"]).name: artifact["target"]["src_path"]
-        for artifact in json_lines(output)
-        if artifact.get("executable")
-    }
-    _, *parts = _SECTION.split(output)
-    if not parts:
-        raise NoReport("did not compile, or ran no tests")
-    tests = []
-    for named, executable, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        if re.search(r"(?m)^running \d", text) and "\ntest result: " not in text:
-            raise NoReport(f"exited in the middle of {named or 'its doc tests'}")
-        details = dict(_DETAIL.findall(text))
-        source = run.folder / str(sources.get(Path(executable or "").name, named or ""))
-        for name, result in _TEST.findall(text):
-            detail = details.get(name, "").strip()[:1500]
-            if doc := _DOC_TEST.match(name):
-                # Without its line number, which every edit above it changes.
-                file, name = run.folder / doc[1], f"doc {doc[2]}".strip()
-            else:
-                file = _module_file(source, name)
-            tests.append(Outcome(run.relative(file), name, _RESULTS[result], detail))
-    return tests
-
-
-def listing(run: Run) -> list[str]:
-    command = _with_options(run)
-    return [*command, *([] if "--" in command else ["--"]), "--list"]
-
-
-def count(output: str) -> tuple[int, str]:
-    return len(re.findall(r"(?m): test\r?$", output)), "test"
+FRAMEWORK = Cargo()
 
 
 def _with_options(run: Run, *options: str) -> list[str]:
+    """The suite's command with options for cargo itself, which go before any `--`."""
+    # In quiet mode libtest prints a dot for each test, and no names.
     run.env.update(CARGO_TERM_COLOR="never", CARGO_TERM_QUIET="false")
     command = [word for word in run.suite.command if word not in ("-q", "--quiet", *options)]
-    split = command.index("--") if "--" in command else len(command)
-    return [*command[:split], *options, *command[split:]]
+    if "--" not in command:
+        return [*command, *options]
+    separator = command.index("--")
+    return [*command[:separator], *options, *command[separator:]]
 
 
-def _module_file(crate_root: Path, name: str) -> Path:
-    modules = name.split("::")[:-1]
+def _crate_roots(output: str) -> dict[str, str]:
+    """The root source file of each test executable, from cargo's build messages."""
+    roots = {}
+    for message in json_lines(output):
+        if executable := message.get("executable"):
+            roots[Path(executable).name] = message["target"]["src_path"]
+    return roots
+
+
+def _read_section(run: Run, crate_root: Path, text: str) -> Iterator[Outcome]:
+    details = dict(_DETAIL.findall(text))
+    for name, result in _TEST.findall(text):
+        detail = details.get(name, "").strip()[:DETAIL_LIMIT]
+        if doc_test := _DOC_TEST.match(name):
+            file = run.folder / doc_test["file"]
+            # Without its line number, which every edit above it changes.
+            name = f"doc {doc_test['item']}".strip()
+        else:
+            file = _module_file(crate_root, name)
+        yield Outcome(file=run.relative(file), name=name, result=_RESULTS[result], detail=detail)
+
+
+def _module_file(crate_root: Path, test_name: str) -> Path:
+    """The file of the innermost module in a name like `a::b::test` that has one of its own."""
+    modules = test_name.split("::")[:-1]
     for depth in range(len(modules), 0, -1):
         module = crate_root.parent.joinpath(*modules[:depth])
         for candidate in (module.with_name(f"{module.name}.rs"), module / "mod.rs"):
