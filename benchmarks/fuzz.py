@@ -30,17 +30,58 @@ with atheris.instrument_imports(include=["relay"]):
 
 # Each byte above 127 stands for one of these, so that mutation finds structure quickly.
 PIECES = (
-    *("\n- [ ] T1 ", "\n* [x] T2", "\n  - [~] T3 ", "\n  After: T1", "\n  Notes: ", "\n  > "),
-    *("\n## Done\n", "\n## To do\n", "\n## 2026-01-02 10:00 | model=a | task=T1 done", "\r\n"),
-    *("\n- Summary: ", "\n<!--", "-->", "\n```", "  (2026-01-02)", "\n# Tasks\n", "\n# Log\n"),
-    *("\n<<<<<<< a\n", "\n=======\n", "\n>>>>>>> b\n", "\u3000", "：", "<!-- relay:generated "),
-    *('{"gate":', '{"suites":[', '{"command":["a"]', '"version":', '"onboardedAt":', "null", "}"),
-    *('{"id":"a/b","version":"1.0.0","description":"c",', '"files":[', '"deps":[', '"verify":'),
-    *('{"file":"a","name":"b","root":"","result":"passed","detail":"","path":[]}\n', "]", "1e999"),
-    *('{"Action":"fail","Package":"a","Test":"T"}\n', '{"testResults":[', "\ntest a ... ok"),
-    *("\n     Running a (b)\n", '<testsuite><testcase name="a" classname="', '"/></testsuite>'),
+    # Markdown documents
+    "\n- [ ] T1 ",
+    "\n* [x] T2",
+    "\n  - [~] T3 ",
+    "\n  After: T1",
+    "\n  Notes: ",
+    "\n  > ",
+    "\n## Done\n",
+    "\n## To do\n",
+    "\n## 2026-01-02 10:00 | model=a | task=T1 done",
+    "\r\n",
+    "\n- Summary: ",
+    "\n<!--",
+    "-->",
+    "\n```",
+    "  (2026-01-02)",
+    "\n# Tasks\n",
+    "\n# Log\n",
+    "\n<<<<<<< a\n",
+    "\n=======\n",
+    "\n>>>>>>> b\n",
+    "\u3000",
+    "：",
+    "<!-- relay:generated ",
+    # Manifests
+    '{"gate":',
+    '{"suites":[',
+    '{"command":["a"]',
+    '"version":',
+    '"onboardedAt":',
+    "null",
+    "}",
+    '{"id":"a/b","version":"1.0.0","description":"c",',
+    '"files":[',
+    '"deps":[',
+    '"verify":',
+    # Test reports
+    '{"file":"a","name":"b","root":"","result":"passed","detail":"","path":[]}\n',
+    "]",
+    "1e999",
+    '{"Action":"fail","Package":"a","Test":"T"}\n',
+    '{"testResults":[',
+    "\ntest a ... ok",
+    "\n     Running a (b)\n",
+    '<testsuite><testcase name="a" classname="',
+    '"/></testsuite>',
 )
 FOLDER = Path(tempfile.mkdtemp())
+
+
+def task_ids(tasks: TaskList) -> list[str]:
+    return sorted(task.id for task in tasks)
 
 
 def documents(text: str) -> None:
@@ -48,15 +89,20 @@ def documents(text: str) -> None:
     assert tasks.replace_all((task, task.block) for task in tasks).text == text
     for task in list(tasks.by_id.values())[:3]:
         edited = tasks.put(task.with_mark(DONE, "2026-01-02").with_fields({"Notes": "n"}, "en"))
-        assert sorted(one.id for one in edited) == sorted(one.id for one in tasks)
-    _ = tasks.near_misses(), tasks.cycle(), tasks.plain_checkboxes(), EntryFile.parse(text)
-    _ = (
-        [(one.time, one.fields) for one in Log(text)],
-        [one.superseded("en") for one in Decisions(text)],
-    )
+        assert task_ids(edited) == task_ids(tasks)
+    tasks.near_misses()
+    tasks.cycle()
+    tasks.plain_checkboxes()
+    EntryFile.parse(text)
+    for entry in Log(text):
+        _ = entry.time, entry.fields  # They are parsed on first use.
+    for decision in Decisions(text):
+        decision.superseded("en")
     Pending.parse(text).applied_to(Ledger(tasks, Log(text), Decisions(text)))
+    base = text[: len(text) // 2]
+    ours, theirs = conflicting_sides(text) or (text, text[5:])
     for name in ("TASKS.md", "LOG.md", "DECISIONS.md"):
-        merge(name, text[: len(text) // 2], *(conflicting_sides(text) or (text, text[5:])))
+        merge(name, base, ours, theirs)
 
 
 def manifests(text: str) -> None:
@@ -68,7 +114,8 @@ def manifests(text: str) -> None:
 
 
 def reports(text: str) -> None:
-    run = Run(Suite("", ("",), report="report"), FOLDER, FOLDER, FOLDER, {})
+    suite = Suite(name="", command=("",), report="report")
+    run = Run(suite, root=FOLDER, home=FOLDER, workdir=FOLDER, env={})
     run.report.write_text(text)
     for framework in FRAMEWORKS:
         with suppress(NoReport, *UNREADABLE):
@@ -76,8 +123,18 @@ def reports(text: str) -> None:
 
 
 def fuzz(data: bytes) -> None:
-    text = "".join(chr(byte) if byte < 128 else PIECES[byte % len(PIECES)] for byte in data[1:])
-    (documents, documents, manifests, reports)[sum(data[:1]) % 4](text)
+    """The first byte picks the parsers, and the rest is their input."""
+    if not data:
+        return
+    targets = (documents, documents, manifests, reports)
+    target = targets[data[0] % len(targets)]
+    target("".join(expand(byte) for byte in data[1:]))
+
+
+def expand(byte: int) -> str:
+    if byte < 128:
+        return chr(byte)
+    return PIECES[byte % len(PIECES)]
 
 
 if __name__ == "__main__":

@@ -27,15 +27,32 @@ RULE_IDS = tuple(f"R{number}" for number in range(1, 14))
 
 # Written by relay-mcp; kept, and of no effect.
 _IGNORED = (
-    *("preset", "docsPhases", "relayHome", "restructuredAt", "facts", "entryFilesTakeover"),
-    *("logBoundary", "structure", "contextBudget", "$schema"),
+    "preset",
+    "docsPhases",
+    "relayHome",
+    "restructuredAt",
+    "facts",
+    "entryFilesTakeover",
+    "logBoundary",
+    "structure",
+    "contextBudget",
+    "$schema",
 )
+_TYPE_NAMES = {bool: "true or false", str: "a string", list: "a list", dict: "an object"}
+# An absolute path, a Windows drive, a `..` or `.git` part, or a NUL.
+_LEAVES_PROJECT = re.compile(r"^[/\\]|^\w:|(^|[/\\])(\.\.|\.git)([/\\]|$)|\0")
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Suite:
+    """A command that runs some of the project's tests, in the folder `cwd`.
+
+    `runner` is one of RUNNERS, or empty while it is still to be told from the command.
+    `report` is a glob for the JUnit XML that the command writes.
+    """
+
     name: str
     command: tuple[str, ...]
     runner: str = "command"
@@ -45,7 +62,7 @@ class Suite:
 
 
 class GateSettings(NamedTuple):
-    """`suites` is None when they are to be detected."""
+    """The manifest's `gate` section. `suites` is None when they are to be detected."""
 
     suites: tuple[Suite, ...] | None = None
     guard: str = "hold"
@@ -56,11 +73,19 @@ class GateSettings(NamedTuple):
 
 
 class Ownership(NamedTuple):
+    """Who may change the files that match `path`. `rule` is one of OWNERSHIP_RULES."""
+
     path: str
     rule: str
 
 
 class Manifest(NamedTuple):
+    """The validated settings, with defaults filled in. docs/files.md describes each.
+
+    `unknown_keys` pairs each key that relay does not know with the nearest that it does.
+    `raw` is the JSON as it was written.
+    """
+
     project_name: str
     onboarded_at: datetime | None
     files_before_onboarding: tuple[str, ...]
@@ -95,23 +120,27 @@ class Manifest(NamedTuple):
 
 def parse_manifest(text: str) -> Manifest:
     top = _Section(json_text.loads(text, PATH), "")
-    if (version := top.number("version", VERSION)) > VERSION:
+    version = top.number("version", VERSION)
+    if version > VERSION:
         raise RelayError(
             f"{PATH} has format version {version:g}; this relay reads up to {VERSION}.",
             "Upgrade relay.",
         )
     top.known.update(_IGNORED)
-    claims, exchange, rules = top.section("claims"), top.section("exchange"), top.section("rules")
-    before, worktree = top.section("beforeOnboarding"), top.section("worktree")
-    worktree.known.update(worktree.data)
-    levels = {rule: rules.choice(rule, ("off", "warn", "error"), "") for rule in RULE_IDS}
+    claims = top.section("claims")
+    exchange = top.section("exchange")
+    rules = top.section("rules")
+    before = top.section("beforeOnboarding")
+    worktree = top.section("worktree")
+    worktree.known.update(worktree.data)  # Keys other than `enabled` are ignored in silence.
+    rule_levels = _rule_levels(rules)
     return Manifest(
         project_name=top.get("projectName", ""),
         onboarded_at=_time(top, "onboardedAt"),
         files_before_onboarding=before.strings("files"),
         done_before_onboarding=before.strings("done"),
         language=top.choice("language", ("en", "zh"), ""),
-        entry_files=tuple(dict.fromkeys(("AGENTS.md", *top.paths("entryFiles", ENTRY_FILES)))),
+        entry_files=_entry_files(top),
         allowed_top_level=top.strings("allowedTopLevel") or None,
         code_roots=top.paths("codeRoots", ("src", "lib", "app")),
         docs_roots=top.paths("docsRoots", ("docs",)),
@@ -123,27 +152,45 @@ def parse_manifest(text: str) -> Manifest:
         commit_template=top.get("commitMessageTemplate", "{{summary}}"),
         worktrees=worktree.get("enabled", False),
         install_from=top.get("installFrom", ""),
-        rules={rule: level for rule, level in levels.items() if level},
+        rules=rule_levels,
         gate=_gate(top.section("gate")),
         ttl_minutes=claims.number("ttlMinutes", 240),
         claims_remote=claims.get("remote", ""),
-        ownership=tuple(
-            Ownership(one.required("path"), one.choice("rule", OWNERSHIP_RULES, "exclusive"))
-            for one in top.sections("ownership")
-        ),
+        ownership=tuple(_ownership(section) for section in top.sections("ownership")),
         coordinator=top.get("coordinator", ""),
         pull_requests=top.get("pullRequests", False),
         default_branch=top.get("defaultBranch", ""),
         templates_from=top.get("templatesFrom", ""),
         exchange_store=exchange.get("store", ""),
         exchange_review=exchange.strings("review"),
+        # Last, since a key becomes known by being read.
         unknown_keys=tuple(top.unknown()),
         raw=top.data,
     )
 
 
+def _rule_levels(rules: "_Section") -> dict[str, str]:
+    levels = {}
+    for rule in RULE_IDS:
+        if level := rules.choice(rule, ("off", "warn", "error"), ""):
+            levels[rule] = level
+    return levels
+
+
+def _entry_files(top: "_Section") -> tuple[str, ...]:
+    """AGENTS.md and then those that are listed, each once."""
+    names = ("AGENTS.md", *top.paths("entryFiles", ENTRY_FILES))
+    return tuple(dict.fromkeys(names))
+
+
+def _ownership(section: "_Section") -> Ownership:
+    return Ownership(
+        path=section.required("path"), rule=section.choice("rule", OWNERSHIP_RULES, "exclusive")
+    )
+
+
 def _gate(gate: "_Section") -> GateSettings:
-    suites = tuple(_suite(one) for one in gate.sections("suites"))
+    suites = tuple(_suite(section) for section in gate.sections("suites"))
     return GateSettings(
         suites=suites if "suites" in gate.data else None,
         guard=gate.choice("guard", ("hold", "report"), "hold"),
@@ -155,7 +202,8 @@ def _gate(gate: "_Section") -> GateSettings:
 
 
 def _suite(suite: "_Section") -> Suite:
-    if not (command := suite.strings("command")):
+    command = suite.strings("command")
+    if not command:
         raise suite.wrong("command", 'a list such as ["pytest"]')
     return Suite(
         name=suite.get("name", "tests"),
@@ -168,18 +216,27 @@ def _suite(suite: "_Section") -> Suite:
 
 
 def _time(section: "_Section", key: str) -> datetime | None:
-    if not (text := section.get(key, "")):
+    text = section.get(key, "")
+    if not text:
         return None
+    # Python 3.10 reads neither a "Z" nor every fraction of a second.
+    text = re.sub(r"\.\d+", "", text).replace("Z", "+00:00")
     try:
-        time = datetime.fromisoformat(re.sub(r"\.\d+", "", text).replace("Z", "+00:00"))
+        time = datetime.fromisoformat(text)
     except ValueError:
         raise section.wrong(key, "a time such as 2026-01-31T09:00:00Z") from None
-    return time if time.tzinfo else time.replace(tzinfo=timezone.utc)
+    if time.tzinfo is None:
+        return time.replace(tzinfo=timezone.utc)
+    return time
 
 
 @dataclass
 class _Section:
-    """One JSON object, which remembers the keys it was asked for."""
+    """One JSON object of the manifest, whose values are validated as they are read.
+
+    It remembers the keys that it was asked for, so that the others can be reported as unknown.
+    `prefix` is its place in the manifest, such as "gate.suites[0].".
+    """
 
     data: Any
     prefix: str
@@ -196,24 +253,26 @@ class _Section:
         if value is None:
             return default
         if not isinstance(value, type(default)):
-            expected = {bool: "true or false", str: "a string", list: "a list", dict: "an object"}
-            raise self.wrong(key, expected[type(default)])
+            raise self.wrong(key, _TYPE_NAMES[type(default)])
         return value
 
     def required(self, key: str) -> str:
-        if not (value := self.get(key, "")):
+        value = self.get(key, "")
+        if not value:
             raise self.wrong(key, "given")
         return value
 
     def number(self, key: str, default: float) -> float:
         self.known.add(key)
-        value = self.data.get(key, default)
-        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < 1e9:
+        value: float = self.data.get(key, default)
+        is_number = isinstance(value, int | float) and not isinstance(value, bool)
+        if not is_number or not 0 < value < 1e9:
             raise self.wrong(key, "a positive number")
         return value
 
     def choice(self, key: str, choices: tuple[str, ...], default: str) -> str:
-        if (value := self.get(key, default)) not in (*choices, default):
+        value = self.get(key, default)
+        if value != default and value not in choices:
             raise self.wrong(key, f"one of {', '.join(choices)}")
         return value
 
@@ -227,13 +286,17 @@ class _Section:
         return tuple(self.inside(key, path) for path in self.strings(key, default))
 
     def inside(self, key: str, path: str) -> str:
-        if re.search(r"^[/\\]|^\w:|(^|[/\\])(\.\.|\.git)([/\\]|$)|\0", path):
+        """A path in its plain form, provided that it stays inside the project."""
+        if _LEAVES_PROJECT.search(path):
             raise self.wrong(key, "a relative path inside the project")
-        return path.removeprefix("./").rstrip("/") or path[:1]
+        if not path:
+            return ""
+        return path.removeprefix("./").rstrip("/") or "."
 
     def section(self, key: str) -> "_Section":
-        self.children.append(_Section(self.get(key, {}), f"{self.prefix}{key}."))
-        return self.children[-1]
+        child = _Section(self.get(key, {}), f"{self.prefix}{key}.")
+        self.children.append(child)
+        return child
 
     def sections(self, key: str) -> "list[_Section]":
         items: list[Any] = self.get(key, [])
@@ -249,7 +312,9 @@ class _Section:
 
             nearest = get_close_matches(key[:50], self.known, n=1, cutoff=0)[0]
             found.append((self.prefix + key, self.prefix + nearest))
-        return found + [pair for child in self.children for pair in child.unknown()]
+        for child in self.children:
+            found += child.unknown()
+        return found
 
     def wrong(self, key: str, expected: str) -> RelayError:
         return _wrong(self.prefix + key, expected)

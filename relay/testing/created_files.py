@@ -9,17 +9,25 @@ from relay.workspace.stage import staging
 
 
 def take_stock(project: Project, before: dict[str, str]) -> list[str]:
-    """After a run in place: record what the tests created, and return what else changed."""
+    """After a run in place: record what the tests created, and return what else changed.
+
+    `before` has the fingerprint of each file that was uncommitted when the run began.
+    """
     if project.repo is None:
         return []
     with staging(project.repo) as stage:
         stage.reveal()
         status = stage.status()
-    created = status.untracked - before.keys()
-    now = {path: files.fingerprint(project.root / path) for path in {*status.changed, *before}}
-    _record(project).write({path: now[path] for path in created})
-    changed = [path for path in now if path not in created and now[path] != before.get(path)]
-    return sorted(path for path in changed if not project.is_document(path))
+    created = {}
+    changed = []
+    for path in {*status.changed, *before}:
+        fingerprint = files.fingerprint(project.root / path)
+        if path in status.untracked and path not in before:
+            created[path] = fingerprint
+        elif fingerprint != before.get(path) and not project.is_document(path):
+            changed.append(path)
+    _record(project).write(created)
+    return sorted(changed)
 
 
 def recorded(project: Project) -> dict[str, str]:
@@ -29,13 +37,17 @@ def recorded(project: Project) -> dict[str, str]:
 
 def among(project: Project, untracked: frozenset[str]) -> set[str]:
     """Those of some untracked files that a finished or running job created."""
-    found = {
-        path
-        for path, fingerprint in recorded(project).items()
-        if path in untracked and files.fingerprint(project.root / path) == fingerprint
-    }
-    for folder in map(JobFolder, project.run_state.jobs_folder.glob("*/")):
-        job = folder.read_job() if folder.live_worker() else None
+    found = set()
+    for path, fingerprint in recorded(project).items():
+        # A file that was edited since is somebody's work.
+        if path in untracked and files.fingerprint(project.root / path) == fingerprint:
+            found.add(path)
+    for job_path in project.run_state.jobs_folder.glob("*/"):
+        folder = JobFolder(job_path)
+        if not folder.live_worker():
+            continue
+        # A running job has no record yet, so all that appeared since it began counts as its own.
+        job = folder.read_job()
         if job and job.root == str(project.root):
             found |= untracked - job.dirty.keys()
     return found

@@ -3,15 +3,17 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from relay.workspace import process
 from relay.workspace.checkout import find_checkout
 
 _SETUP_TIMEOUT = 1800
+_POETRY_TIMEOUT = 30
 # The caller's own test run, or its wish to see fewer tests, must not reach the project's.
 _DROPPED = ("PYTEST_ADDOPTS", "PYTEST_CURRENT_TEST", "NODE_TEST_CONTEXT", "FORCE_COLOR")
+_DROPPED_PREFIXES = ("PYTEST_XDIST_", "RELAY_SESSION")
 _ALWAYS = {
     "CI": "true",
     "NO_COLOR": "1",
@@ -25,14 +27,12 @@ _ALWAYS = {
 
 def for_tests(root: Path, home: Path, cwd: str) -> dict[str, str]:
     """The environment for running `root`'s tests with the tools installed in `home`."""
-    env = {
-        name: value
-        for name, value in process.environment().items()
-        if name not in _DROPPED and not name.startswith(("PYTEST_XDIST_", "RELAY_SESSION"))
-    }
+    env = {}
+    for name, value in process.environment().items():
+        if name not in _DROPPED and not name.startswith(_DROPPED_PREFIXES):
+            env[name] = value
     env.update(_ALWAYS)
-    folder = root / cwd
-    prepend(env, "PATH", _node_programs(folder))
+    prepend(env, "PATH", _node_programs(root / cwd))
     if venv := _virtual_environment(home, cwd):
         # Never UV_PROJECT_ENVIRONMENT: a test's `uv sync` of another project would empty it.
         env.update(VIRTUAL_ENV=str(venv), UV_NO_SYNC="1")
@@ -59,9 +59,12 @@ def run_setup(command: Sequence[str], root: Path, home: Path) -> process.Finishe
 
 
 def prepend(env: dict[str, str], name: str, folders: Iterable[Path]) -> None:
-    parts = [*(str(folder) for folder in folders if folder.is_dir()), env.get(name, "")]
-    if any(parts):
-        env[name] = os.pathsep.join(filter(None, parts))
+    """Put those of the folders that exist at the front of a search path such as PATH."""
+    parts = [str(folder) for folder in folders if folder.is_dir()]
+    if existing := env.get(name):
+        parts.append(existing)
+    if parts:
+        env[name] = os.pathsep.join(parts)
 
 
 def site_folders(venv: Path) -> list[Path]:
@@ -73,49 +76,60 @@ def _node_programs(folder: Path) -> list[Path]:
 
 
 def _venv_in_checkout(home: Path, cwd: str) -> Path | None:
+    """The nearest virtual environment at or above the suite's folder, within the checkout."""
     checkout = find_checkout(home)
     top = checkout.top if checkout else home
-    folder = home / cwd
-    inside = [one for one in (folder, *folder.parents) if one.is_relative_to(top)]
-    for candidate in (one / name for one in inside for name in (".venv", "venv", "env")):
-        if (candidate / "pyvenv.cfg").exists():
-            return candidate
+    start = home / cwd
+    for folder in (start, *start.parents):
+        if not folder.is_relative_to(top):
+            break
+        for name in (".venv", "venv", "env"):
+            if (folder / name / "pyvenv.cfg").exists():
+                return folder / name
     return None
 
 
 def _virtual_environment(home: Path, cwd: str) -> Path | None:
+    """The checkout's own, or else Poetry's, or else the one that the caller has activated."""
     if venv := _venv_in_checkout(home, cwd):
         return venv
     folder = home / cwd
     if (folder / "poetry.lock").exists() and shutil.which("poetry"):
-        asked = process.run(["poetry", "env", "info", "--path"], folder, 30)
-        if asked.code == 0 and asked.output.strip():
-            return Path(asked.output.strip().split("\n")[-1])
+        poetry = process.run(["poetry", "env", "info", "--path"], folder, _POETRY_TIMEOUT)
+        last_line = poetry.output.strip().split("\n")[-1]
+        if poetry.code == 0 and last_line:
+            return Path(last_line)
     active = os.environ.get("VIRTUAL_ENV")
-    return Path(active) if active and Path(active, process.VENV_PROGRAMS).is_dir() else None
+    if active and Path(active, process.VENV_PROGRAMS).is_dir():
+        return Path(active)
+    return None
 
 
 def _editable_folders(venv: Path, root: Path, home: Path) -> list[Path]:
     """`root`'s copy of each folder that an editable install imports from another checkout."""
-    if (checkout := find_checkout(home)) is None:
+    checkout = find_checkout(home)
+    if checkout is None:
         return []
-    own_top = (
-        root.parents[depth - 1] if (depth := len(home.relative_to(checkout.top).parts)) else root
-    )
-    installed: list[Path] = []
+    # `root` lies as deep in its checkout as `home` does in its own.
+    own_top = root
+    for _ in home.relative_to(checkout.top).parts:
+        own_top = own_top.parent
+    other_tops = [top for top in (checkout.top, checkout.main_top) if top != own_top]
+    copies = []
+    for folder in _editable_installs(venv):
+        for top in other_tops:
+            if folder.is_relative_to(top) and not folder.is_relative_to(venv):
+                copies.append(own_top / folder.relative_to(top))
+    return copies
+
+
+def _editable_installs(venv: Path) -> Iterator[Path]:
+    """The folders that a virtual environment's editable installs import from."""
     for site in site_folders(venv):
         for path in site.glob("*.pth"):
-            installed += map(Path, path.read_text("utf-8", "replace").splitlines())
+            yield from map(Path, path.read_text("utf-8", "replace").splitlines())
+        # setuptools may instead write a finder, whose MAPPING gives each package's folder.
         for path in site.glob("__editable___*_finder.py"):
-            mapping = re.search(r"(?m)^MAPPING.*", path.read_text("utf-8", "replace"))
-            installed += (
-                Path(one).parent
-                for one in re.findall(r": '([^']+)'", mapping[0] if mapping else "")
-            )
-    tops = [top for top in (checkout.top, checkout.main_top) if top != own_top]
-    return [
-        own_top / folder.relative_to(top)
-        for folder in installed
-        for top in tops
-        if folder.is_relative_to(top) and not folder.is_relative_to(venv)
-    ]
+            if mapping := re.search(r"(?m)^MAPPING.*", path.read_text("utf-8", "replace")):
+                for package in re.findall(r": '([^']+)'", mapping[0]):
+                    yield Path(package).parent

@@ -15,6 +15,8 @@ KEPT = 50
 
 @dataclass(frozen=True)
 class Archived(Result):
+    """How many log entries and tasks were archived, and the files that this changed."""
+
     entries: int
     tasks: int
     files: tuple[str, ...]
@@ -30,15 +32,19 @@ def archive(root: Root, *, keep: int = KEPT) -> Archived:
                 "With pullRequests on, only the default branch archives, and only once folded.",
                 "Run `relay sync --fold` on the default branch first.",
             )
-        entries, tasks = _archive_log(edit, keep), _archive_tasks(edit, keep)
-    return Archived(entries, tasks, tuple(edit.written))
+        entries = _archive_log(edit, keep)
+        tasks = _archive_tasks(edit, keep)
+    return Archived(entries=entries, tasks=tasks, files=tuple(edit.written))
 
 
 def _archive_log(edit: Edit, keep: int) -> int:
     log = edit.log
-    if not (old := log.records[keep:]):
+    old = log.records[keep:]
+    if not old:
         return 0
-    name = log.archive[1].strip() if log.archive else f"{layout.ARCHIVE}/{layout.LOG}"
+    name = f"{layout.ARCHIVE}/{layout.LOG}"
+    if pointer := log.archive:
+        name = pointer[1].strip()
     if edit.inside(name) in (None, *layout.CORE_FILES):
         raise RelayError(
             f"The archive pointer in LOG.md leads to {name}, which cannot be an archive.",
@@ -47,7 +53,9 @@ def _archive_log(edit: Edit, keep: int) -> int:
     older = Log(edit.text(name) or "# Archived log (newest first)\n", log.language)
     edit.write(name, older.add(old).text)
     rest = log.replace_all((entry, "") for entry in old)
-    edit.save(rest if log.archive else rest.with_archive(name))
+    if not log.archive:
+        rest = rest.with_archive(name)
+    edit.save(rest)
     return len(old)
 
 
@@ -55,8 +63,10 @@ def _archive_tasks(edit: Edit, keep: int) -> int:
     tasks = edit.tasks
     # A nested task or its parent would leave the list's shape broken.
     movable = [task for task in tasks if task.finished and not tasks.is_nested(task)]
+    # A finished task's stamp ends in its date.
     newest_first = sorted(movable, key=lambda task: task.stamp[-10:], reverse=True)
-    if not (old := newest_first[keep:]):
+    old = newest_first[keep:]
+    if not old:
         return 0
     edit.write(f"{layout.ARCHIVE}/{layout.TASKS}", edit.archived_tasks.add(old).text)
     edit.save(tasks.replace_all((task, "") for task in old))

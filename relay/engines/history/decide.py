@@ -12,6 +12,8 @@ from relay.state.project import Root, open_project
 
 @dataclass(frozen=True)
 class Decided(Result):
+    """The new decision's title, and that of the one which it supersedes, if any."""
+
     title: str
     superseded: str = ""
 
@@ -21,25 +23,35 @@ def decide(
 ) -> Decided:
     """`supersedes` is the title of a current decision, or words that only its title has."""
     title = arguments.text("The title", title, required=True)
-    why, rejected = arguments.text("--why", why), arguments.text("--rejected", rejected)
+    why = arguments.text("--why", why)
+    rejected = arguments.text("--rejected", rejected)
+    superseded_title = ""
     with editing(open_project(root)) as edit:
-        decisions, language = edit.decisions, edit.decisions.language
-        old = _find(decisions, supersedes) if supersedes else None
-        if old:
+        decisions = edit.decisions
+        language = decisions.language
+        if supersedes:
+            old = _find(decisions, supersedes)
+            superseded_title = old.title
             decisions = decisions.replace_all([(old, old.superseded(language).block)])
         edit.save(decisions.add([Decision.new(title, why, rejected, language)]))
-    return Decided(title, old.title if old else "")
+    return Decided(title=title, superseded=superseded_title)
 
 
 def _find(decisions: Decisions, words: str) -> Decision:
     wanted = words.strip().lower()
     current = [decision for decision in decisions if decision.is_current]
-    exact = [one for one in current if one.title.lower() == wanted]
-    found = exact[:1] or [one for one in current if wanted in f"{one.date} — {one.title}".lower()]
-    if len(found) == 1:
-        return found[0]
-    titles = "; ".join(one.headline[:60] for one in (found or current)[:5]) or "there are none"
+    matching = []
+    for decision in current:
+        if decision.title.lower() == wanted:
+            return decision
+        if wanted in f"{decision.date} — {decision.title}".lower():
+            matching.append(decision)
+    if len(matching) == 1:
+        return matching[0]
+    how_many = "Several" if matching else "No"
+    suggestions = (matching or current)[:5]
+    titles = "; ".join(decision.headline[:60] for decision in suggestions) or "there are none"
     raise RelayError(
-        f"{'Several' if found else 'No'} current decisions match {words[:80]!r}.",
+        f"{how_many} current decisions match {words[:80]!r}.",
         f"Give --supersedes one decision's title ({titles}).",
     )

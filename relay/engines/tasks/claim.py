@@ -26,12 +26,16 @@ from relay.state.queue import Queue, record_finished
 from relay.state.run_records import Note, Work
 from relay.state.work import begin_work, read_work, write_work
 
+# How often to choose again when another clone publishes its claim first.
 _ATTEMPTS = 40
 
 
 @dataclass(frozen=True)
 class Claimed(Result):
-    """A claim that is not `shared` is known to this clone and its worktrees alone."""
+    """A task that the caller now holds, with the notes of its earlier holders.
+
+    A claim that is not `shared` is known to this clone and its worktrees alone.
+    """
 
     task: TaskView
     session: str
@@ -45,6 +49,8 @@ class Claimed(Result):
 
 @dataclass(frozen=True)
 class Released(Result):
+    """A task as it stands after it was given back."""
+
     task: TaskView
 
 
@@ -64,41 +70,47 @@ def claim_task(
     """Become the holder of a task; with none named, of the best ready one."""
     project = open_project(root)
     if not (resume or takeover) and _is_in_another_tasks_worktree(project, task):
-        project, worktree = open_project(project.main_root), True
-    ttl = project.manifest.ttl_minutes if ttl_minutes is None else ttl_minutes
-    if not 0 < ttl < 1e9:
+        project = open_project(project.main_root)
+        worktree = True
+    if ttl_minutes is None:
+        ttl_minutes = project.manifest.ttl_minutes
+    if not 0 < ttl_minutes < 1e9:
         raise RelayError("The lease must be a positive number of minutes.", "Correct --ttl.")
-    matcher(owned := arguments.texts("--owns", owns))
-    request = Request(Caller(project, model, session), resume, takeover, owned)
+    patterns = arguments.texts("--owns", owns)
+    matcher(patterns)  # Refuses a malformed pattern.
+    caller = Caller(project, model, session)
+    request = Request(caller=caller, resume=resume, takeover=takeover, owns=patterns)
     shared = bool(project.manifest.claims_remote) and not local
-    with editing(project) as edit:
-        chosen, previous, claim = _win(edit, task, request, ttl, shared)
-        record_finished(edit, chosen.id, None)
-        if worktree or (
-            worktree is None and (edit.manifest.worktrees or _has_worktree(edit, chosen))
-        ):
-            from relay.engines.branches.worktree import add_worktree
 
-            try:
-                claim = claim._replace(checkout=str(add_worktree(edit, chosen.id)))
-            except (RelayError, OSError):
-                _unpublish(edit, claim)
-                raise
+    with editing(project) as edit:
+        chosen, previous, claim = _acquire(edit, task, request, ttl_minutes, shared=shared)
+        record_finished(edit, chosen.id, None)
+        if worktree is None:
+            worktree = edit.manifest.worktrees or _has_worktree(edit, chosen)
+        if worktree:
+            claim = _with_worktree(edit, claim)
         write_claim(edit, claim)
-        if claim.checkout == str(edit.root):
-            work, notices = _take_up(edit, chosen, previous, claim)
-    if claim.checkout != str(project.root):
-        work, notices = _take_up_in_worktree(edit, chosen, previous, claim)
+        works_here = claim.checkout == str(project.root)
+        if works_here:
+            work, notices = _start_work(edit, chosen, previous, claim)
+    if not works_here:
+        # Outside the lock, since filling a worktree can take minutes.
+        work, notices = _start_work_in_worktree(edit, chosen, previous, claim)
     elif resume and project.root != project.main_root:
         from relay.engines.branches.worktree import mend_links
 
         mend_links(project)
+
     view = TaskView.of(chosen, Queue(edit))
     return Claimed(
-        replace(view, status="claimed", holder=claim.model, blocked=""),
-        *(claim.session, claim.model, ttl, claim.owns, shared),
+        task=replace(view, status="claimed", holder=claim.model, blocked=""),
+        session=claim.session,
+        model=claim.model,
+        ttl_minutes=ttl_minutes,
+        owns=claim.owns,
+        shared=shared,
         notes=work.notes,
-        worktree=None if claim.checkout == str(project.root) else claim.checkout,
+        worktree=None if works_here else claim.checkout,
         notices=(*notices, *_parked_work(project, chosen.id)),
     )
 
@@ -115,62 +127,88 @@ def release_task(
     project = open_project(root)
     notices = shared_claims.refresh(project)
     with editing(project) as edit:
-        found, queue, caller = edit.task(task), Queue(edit), Caller(edit, model, session)
+        found = edit.task(task)
+        queue = Queue(edit)
+        caller = Caller(edit, model, session)
         claim = queue.claims.get(found.id)
-        made_here = (
-            claim
-            and not caller.session
-            and claim.model == caller.model
-            and _has_worktree(edit, found)
-        )
-        if not force and not made_here:
+        if not force and not _is_callers_worktree_claim(edit, found, claim, caller):
             queue.require_not_held_by_others(found.id, caller)
-        elif claim and not claim.is_held_by(caller) and (work := read_work(edit, found.id)):
-            ousted = {**work.ousted, claim.session: f"{caller.model}, who released it"}
-            write_work(edit, replace(work, ousted=ousted))
+        elif claim and not claim.is_held_by(caller):
+            _record_forced_release(edit, found, claim, caller)
         remove_claim(edit, found.id)
         if found.mark == CLAIMED:
             edit.save(edit.tasks.put(found.with_mark(OPEN)))
-    if claim or force:
-        notices += shared_claims.withdraw(project, found.id, claim.session if claim else None)
+    if claim:
+        notices += shared_claims.withdraw(project, found.id, claim.session)
+    else:
+        if force:
+            notices += shared_claims.withdraw(project, found.id, None)
+        notices.append(f"{found.id} was not claimed.")
     after = Project(edit.root)
-    notices += [] if claim else [f"{found.id} was not claimed."]
-    return Released(TaskView.of(after.task(found.id), Queue(after)), notices=tuple(notices))
+    return Released(task=TaskView.of(after.task(found.id), Queue(after)), notices=tuple(notices))
 
 
-def _win(
-    edit: Edit, task: str | None, request: Request, ttl: float, shared: bool
+def _is_callers_worktree_claim(
+    project: Project, task: Task, claim: Claim | None, caller: Caller
+) -> bool:
+    """Whether a caller with no session is of the model that claimed the task into a worktree."""
+    if claim is None or caller.session:
+        return False
+    return claim.model == caller.model and _has_worktree(project, task)
+
+
+def _record_forced_release(edit: Edit, task: Task, claim: Claim, caller: Caller) -> None:
+    """Keep who released the task, so that its holder can be told."""
+    if work := read_work(edit, task.id):
+        ousted = {**work.ousted, claim.session: f"{caller.model}, who released it"}
+        write_work(edit, replace(work, ousted=ousted))
+
+
+def _acquire(
+    edit: Edit, task: str | None, request: Request, ttl_minutes: float, *, shared: bool
 ) -> tuple[Task, Claim | None, Claim]:
     """The task, the claim that is replaced, and the new one: on the remote too, if it is shared."""
-    caller = request.caller
-    session = arguments.text("The session", caller.session) or os.urandom(6).hex()
+    session = arguments.text("The session", request.caller.session) or os.urandom(6).hex()
     if shared:
         remote.fetch(edit)
     for _ in range(_ATTEMPTS):
         queue = Queue(edit)
         chosen = edit.task(task) if task else choose(queue, request)
         previous = require_claimable(queue, chosen, request)
-        owns, started = request.owns_for(chosen, previous), time.time()
+        started = time.time()
         claim = Claim(
-            chosen.id,
-            caller.model,
-            started,
-            ttl,
-            session,
-            str(edit.root),
-            started,
-            owns,
-            coding_tool(),
+            task=chosen.id,
+            model=request.caller.model,
+            renewed=started,
+            ttl_minutes=ttl_minutes,
+            session=session,
+            checkout=str(edit.root),
+            since=started,
+            owns=request.owns_for(chosen, previous),
+            tool=coding_tool(),
         )
         if not shared or shared_claims.publish(edit, claim):
             return chosen, previous, claim
     raise Refused("Other clones kept claiming first.", "Repeat the command.")
 
 
-def _take_up(
+def _with_worktree(edit: Edit, claim: Claim) -> Claim:
+    """The claim, moved to its task's worktree, which is made if need be."""
+    from relay.engines.branches.worktree import add_worktree
+
+    try:
+        return claim._replace(checkout=str(add_worktree(edit, claim.task)))
+    except (RelayError, OSError):
+        _unpublish(edit, claim)
+        raise
+
+
+def _start_work(
     edit: Edit, task: Task, previous: Claim | None, claim: Claim
 ) -> tuple[Work, list[str]]:
-    work, notices = _succeed(read_work(edit, task.id) or begin_work(edit, task), previous, claim)
+    """Mark the task as claimed and record its holder. Return the record, and notices."""
+    work = read_work(edit, task.id) or begin_work(edit, task)
+    work, notices = _change_holder(work, previous, claim)
     if reason := task.field("blocked"):
         notices.append(f"It was blocked, and no longer is: {reason}")
     task = task.with_fields({"Blocked": ""}, edit.tasks.language)
@@ -182,27 +220,28 @@ def _take_up(
     return work, notices
 
 
-def _take_up_in_worktree(
+def _start_work_in_worktree(
     source: Project, task: Task, previous: Claim | None, claim: Claim
 ) -> tuple[Work, list[str]]:
+    """Fill the claim's worktree from `source`, and record the work there."""
     from relay.engines.branches.worktree import bring_task, furnish
 
     root = Path(claim.checkout)
     try:
         notices = furnish(source, root)
     except (RelayError, OSError):
-        _take_back(source, claim, previous)
+        _undo_claim(source, claim, previous)
         raise
     with editing(Project(root)) as edit:
         work = read_work(edit, task.id) or begin_work(edit, task)
         work = replace(work, base_branch=source.require_repo().branch() or work.base_branch)
-        work, more = _succeed(work, previous, claim)
+        work, holder_notices = _change_holder(work, previous, claim)
         bring_task(edit, source, task.with_fields({"Blocked": ""}, source.tasks.language))
         write_work(edit, work)
-    return work, notices + more
+    return work, notices + holder_notices
 
 
-def _take_back(project: Project, claim: Claim, previous: Claim | None) -> None:
+def _undo_claim(project: Project, claim: Claim, previous: Claim | None) -> None:
     """Undo a claim whose worktree could not be filled, so that the command can be repeated."""
     from relay.engines.branches.worktree import is_unfilled, remove_unfilled
 
@@ -217,25 +256,26 @@ def _take_back(project: Project, claim: Claim, previous: Claim | None) -> None:
 
 
 def _unpublish(edit: Edit, claim: Claim) -> None:
+    """Remove the claim from the remote, if it got there."""
     shared = remote.last_fetched(edit).get(claim.task)
     if shared and shared.state.get("session") == claim.session:
         with suppress(remote.RemoteRefused):  # The lease then simply expires.
             remote.swap(edit, claim.task, shared, None)
 
 
-def _succeed(work: Work, previous: Claim | None, claim: Claim) -> tuple[Work, list[str]]:
+def _change_holder(work: Work, previous: Claim | None, claim: Claim) -> tuple[Work, list[str]]:
     """The record of the work with a new holder, and what that holder should know."""
-    ousted = {old: taker for old, taker in work.ousted.items() if old != claim.session}
+    ousted = dict(work.ousted)
+    ousted.pop(claim.session, None)
     if previous is None or previous.session == claim.session:
         return replace(work, ousted=ousted), []
     ousted[previous.session] = f"{claim.model} at {now()}"
+    work = replace(work, ousted=ousted)
     if previous.model == claim.model and not previous.expired:
-        return replace(work, ousted=ousted), [
-            f"Resumed the claim of an earlier {claim.model} session."
-        ]
+        return work, [f"Resumed the claim of an earlier {claim.model} session."]
     lease = "had expired" if previous.expired else "was still running"
     event = f"{claim.model} took over from {previous.model} at {now()}; the lease {lease}"
-    return replace(work, ousted=ousted, takeovers=(*work.takeovers, event)), [f"{event}."]
+    return replace(work, takeovers=(*work.takeovers, event)), [f"{event}."]
 
 
 def _has_worktree(project: Project, task: Task) -> bool:
@@ -243,16 +283,17 @@ def _has_worktree(project: Project, task: Task) -> bool:
 
 
 def _is_in_another_tasks_worktree(project: Project, task: str | None) -> bool:
-    branch = project.checkout.branch if project.checkout and project.checkout.is_linked else ""
-    return branch.startswith(f"{BRANCH}T") and not (
-        task and branch == BRANCH + project.task(task).id
-    )
+    checkout = project.checkout
+    if not checkout or not checkout.is_linked or not checkout.branch.startswith(f"{BRANCH}T"):
+        return False
+    if not task:
+        return True
+    return checkout.branch != BRANCH + project.task(task).id
 
 
 def _parked_work(project: Project, task: str) -> list[str]:
-    ref = parked_refs(project.repo).get(task) if project.repo else None
-    return (
-        [f"Earlier work on it is parked; if it is not here, `{restore_command(ref)}`."]
-        if ref
-        else []
-    )
+    if project.repo is None:
+        return []
+    if ref := parked_refs(project.repo).get(task):
+        return [f"Earlier work on it is parked; if it is not here, `{restore_command(ref)}`."]
+    return []

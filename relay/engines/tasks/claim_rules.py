@@ -12,6 +12,8 @@ from relay.state.queue import Queue, held_by_another
 
 
 class Request(NamedTuple):
+    """Who wants to claim a task, and with which options."""
+
     caller: Caller
     resume: bool
     takeover: bool
@@ -19,24 +21,37 @@ class Request(NamedTuple):
 
     def owns_for(self, task: Task, previous: Claim | None = None) -> tuple[str, ...]:
         """What was asked for; else what the last holder had, or the task's `Owns` line."""
-        planned = tuple(filter(None, map(str.strip, task.field("owns").split(","))))
-        return self.owns or (previous.owns if previous else ()) or planned
+        if self.owns:
+            return self.owns
+        if previous and previous.owns:
+            return previous.owns
+        patterns = task.field("owns").split(",")
+        return tuple(pattern.strip() for pattern in patterns if pattern.strip())
+
+    def may_replace(self, claim: Claim) -> bool:
+        """Whether the caller may have a task on which this claim is still live."""
+        if self.takeover:
+            return True
+        if self.caller.session and self.caller.session == claim.session:
+            return True
+        return self.resume and claim.model == self.caller.model
 
 
 def choose(queue: Queue, request: Request) -> Task:
-    project = queue.project
+    """The task for a claim that names none."""
     if request.resume or request.takeover:
         return _only_claimed_task(queue, request)
-    stuck = {entry.task for entry in diverging_sessions(project)}
-    sound = [task for task in queue.ready if task.id not in stuck]
-    free = (
-        task for task in sound if not ownership.overlapping(queue, task.id, request.owns_for(task))
-    )
-    if best := next(free, None) or next(iter(sound), None):
-        return best
+    stuck = {entry.task for entry in diverging_sessions(queue.project)}
+    candidates = [task for task in queue.ready if task.id not in stuck]
+    for task in candidates:
+        if not ownership.overlapping(queue, task.id, request.owns_for(task)):
+            return task
+    if candidates:
+        # `require_claimable` refuses it, and names the files that overlap.
+        return candidates[0]
     if queue.ready:
         raise _diverging(stuck)
-    if unfinished := sum(not task.finished for task in project.tasks):
+    if unfinished := sum(not task.finished for task in queue.project.tasks):
         raise Refused(
             f"No task is ready: all {unfinished} left are claimed, blocked, waiting or unmerged.",
             "See `relay task list`, and try again when another agent has finished.",
@@ -46,8 +61,9 @@ def choose(queue: Queue, request: Request) -> Task:
 
 def require_claimable(queue: Queue, task: Task, request: Request) -> Claim | None:
     """Refuse a task that cannot be claimed; return the claim that is to be replaced."""
-    project, caller = queue.project, request.caller
-    if (branch := queue.unmerged.get(task.id)) and not request.takeover:
+    project = queue.project
+    branch = queue.unmerged.get(task.id)
+    if branch and not request.takeover:
         raise Refused(
             f"{task.id} is finished on the branch {branch}, which is not merged here yet.",
             f"Merge or pull it, or run `relay land {task.id}`. To do it anew, add --takeover.",
@@ -59,26 +75,30 @@ def require_claimable(queue: Queue, task: Task, request: Request) -> Claim | Non
             f"{task.id} waits for {', '.join(waiting)}.",
             f"Finish that first, or change the order with `relay task edit {task.id} --after …`.",
         )
-    if project.manifest.rules.get("R7") == "error" and (stuck := diverging_sessions(project)):
-        raise _diverging({entry.task for entry in stuck})
-    if claim := queue.live_claim(task.id):
-        is_own = caller.session and caller.session == claim.session
-        if not (is_own or request.takeover or (request.resume and claim.model == caller.model)):
-            raise held_by_another(claim, caller)
+    # As an error, the rule against diverging sessions stops every claim.
+    if project.manifest.rules.get("R7") == "error":
+        stuck = {entry.task for entry in diverging_sessions(project)}
+        if stuck:
+            raise _diverging(stuck)
+    claim = queue.live_claim(task.id)
+    if claim and not request.may_replace(claim):
+        raise held_by_another(claim, request.caller)
     previous = queue.claims.get(task.id)
     ownership.require_no_overlap(queue, task.id, request.owns_for(task, previous))
     return previous
 
 
 def _only_claimed_task(queue: Queue, request: Request) -> Task:
-    claims = [
-        c for c in queue.claims.values() if request.takeover or c.model == request.caller.model
-    ]
-    here = [claim for claim in claims if claim.checkout == str(queue.project.root)] or claims
-    if len(here) != 1:
+    """The task to resume or take over, if there is just one. This checkout's claims come first."""
+    claims = list(queue.claims.values())
+    if not request.takeover:
+        claims = [claim for claim in claims if claim.model == request.caller.model]
+    in_this_checkout = [claim for claim in claims if claim.checkout == str(queue.project.root)]
+    candidates = in_this_checkout or claims
+    if len(candidates) != 1:
         held = ", ".join(f"{claim.task} ({claim.model})" for claim in claims[:10]) or "none"
         raise Refused(f"Which task? The claims to choose from: {held}.", "Name the task.")
-    return queue.project.task(here[0].task)
+    return queue.project.task(candidates[0].task)
 
 
 def _diverging(tasks: set[str | None]) -> Refused:

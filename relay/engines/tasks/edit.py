@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from relay.documents.acceptance import Acceptance
 from relay.documents.log import REOPENED, Entry
 from relay.documents.markdown import today
-from relay.documents.tasks import DROPPED, OPEN, PRIORITIES, Task
+from relay.documents.tasks import DROPPED, OPEN, PRIORITIES, Task, TaskList
 from relay.engines import arguments
 from relay.engines.tasks.views import TaskResult, TaskView
 from relay.errors import Refused, RelayError
@@ -30,13 +30,11 @@ def add_task(
     title = arguments.text("The title", title, required=True)
     with editing(open_project(root)) as edit:
         fields = _fields(edit, acceptance=acceptance, notes=notes, after=after, priority=priority)
-        task = Task.new(allocate_ids(edit, local=local)[0], title).with_fields(
-            fields, edit.tasks.language
-        )
+        task_id = allocate_ids(edit, local=local)[0]
+        task = Task.new(task_id, title).with_fields(fields, edit.tasks.language)
         edit.save(edit.tasks.add([task]))
-    return TaskResult(
-        TaskView.of(task, Queue(edit), is_new=True), "added", notices=_doubts(edit, task)
-    )
+    view = TaskView.of(task, Queue(edit), is_new=True)
+    return TaskResult(task=view, action="added", notices=_acceptance_warnings(edit, task))
 
 
 def edit_task(
@@ -72,13 +70,14 @@ def edit_task(
             new = new.with_mark(OPEN)
             _log_reopening(edit, new, Caller(edit, model))
         tasks = edit.tasks.put(new)
-        if after and old.id in (cycle := tasks.cycle()):
-            raise Refused(f"That makes a circle: {' → '.join(cycle)}.", "Leave one of them out.")
+        if after:
+            _require_no_cycle(tasks, old.id)
         edit.save(tasks)
-    notices = _doubts(edit, new)
-    if old.acceptance not in ("", new.acceptance) and old.id in Queue(edit).claims:
+    notices = _acceptance_warnings(edit, new)
+    replaces_acceptance = old.acceptance not in ("", new.acceptance)
+    if replaces_acceptance and old.id in Queue(edit).claims:
         notices += (f"{old.id} is claimed, so finishing it will now need a person's approval.",)
-    return TaskResult(TaskView.of(new, Queue(edit)), "edited", notices=notices)
+    return TaskResult(task=TaskView.of(new, Queue(edit)), action="edited", notices=notices)
 
 
 def drop_task(
@@ -91,22 +90,31 @@ def drop_task(
                 f"{old.id} is done.", f"To undo that, `relay task edit {old.id} --reopen`."
             )
         Queue(edit).require_not_held_by_others(old.id, Caller(edit, model, session))
-        new = old if old.finished else old.with_mark(DROPPED, today())
+        new = old
+        if old.mark != DROPPED:
+            new = old.with_mark(DROPPED, today())
         edit.save(edit.tasks.put(new))
         close_task(edit, old.id, dropped=True)
     notices = []
-    if (acceptance := Acceptance.parse(old.acceptance)).selector:
+    if selector := Acceptance.parse(old.acceptance).selector:
         notices.append(
-            f"The gate no longer tolerates {acceptance.selector} being red. If it is, mend or "
+            f"The gate no longer tolerates {selector} being red. If it is, mend or "
             "remove it; removing a committed test needs a person's approval."
         )
-    return TaskResult(TaskView.of(new, Queue(edit)), "dropped", notices=tuple(notices))
+    return TaskResult(task=TaskView.of(new, Queue(edit)), action="dropped", notices=tuple(notices))
 
 
 def _editable(edit: Edit, name: str) -> Task:
-    if (task := edit.task(name)).id not in edit.tasks.by_id:
+    task = edit.task(name)
+    if task.id not in edit.tasks.by_id:
         raise Refused(f"{task.id} is finished and archived.", "Add a new task for further work.")
     return task
+
+
+def _require_no_cycle(tasks: TaskList, task_id: str) -> None:
+    cycle = tasks.cycle()
+    if task_id in cycle:
+        raise Refused(f"That makes a circle: {' → '.join(cycle)}.", "Leave one of them out.")
 
 
 def _fields(
@@ -118,13 +126,17 @@ def _fields(
     notes: str | None,
     blocked: str | None = None,
 ) -> dict[str, str]:
+    """The validated text of each field that was given, by its label in TASKS.md."""
     if priority is not None:
-        priority = arguments.choice("The priority", priority, PRIORITIES).replace("normal", "")
-    names = [name for one in after or () for name in one.replace(",", " ").split()]
-    earlier = ", ".join(dict.fromkeys(project.task(name).id for name in names))
+        priority = arguments.choice("The priority", priority, PRIORITIES)
+    if priority == "normal":  # The default is not written down.
+        priority = ""
+    dependencies = None
+    if after is not None:
+        dependencies = _dependencies(project, after)
     given = {
         "Acceptance": acceptance,
-        "After": None if after is None else earlier,
+        "After": dependencies,
         "Priority": priority,
         "Notes": notes,
         "Blocked": blocked,
@@ -132,15 +144,23 @@ def _fields(
     return {label: arguments.text(label, text) for label, text in given.items() if text is not None}
 
 
+def _dependencies(project: Project, after: Sequence[str]) -> str:
+    """The text of the `After` field. Each argument may name several tasks."""
+    names = " ".join(after).replace(",", " ").split()
+    task_ids = [project.task(name).id for name in names]
+    return ", ".join(dict.fromkeys(task_ids))
+
+
 def _log_reopening(edit: Edit, task: Task, caller: Caller) -> None:
-    # Otherwise the log's last word on the task would be "done".
-    newest = next((entry for entry in edit.entries if entry.task == task.id), None)
-    if newest and newest.outcome == "done":
+    """Add a log entry if the newest one about the task says that it is done."""
+    entries = [entry for entry in edit.entries if entry.task == task.id]
+    if entries and entries[0].outcome == "done":
         fields = [("Summary", REOPENED)]
-        edit.save(edit.log.add([Entry.new(caller.model, task.id, "", fields, edit.log.language)]))
+        reopening = Entry.new(caller.model, task.id, "", fields, edit.log.language)
+        edit.save(edit.log.add([reopening]))
 
 
-def _doubts(project: Project, task: Task) -> tuple[str, ...]:
+def _acceptance_warnings(project: Project, task: Task) -> tuple[str, ...]:
     acceptance = Acceptance.parse(task.acceptance, project.manifest.acceptance_commands)
     if " " in acceptance.path and not project.tree.exists(acceptance.path):
         return (

@@ -33,16 +33,31 @@ _READERS = {
 }
 # Where each tool keeps its tasks, seen from the project, from its own folder, or from inside it.
 _PLACES = (
-    *("backlog/tasks/*.md", "backlog/completed/*.md", "backlog/archive/tasks/*.md"),
-    *("tasks/*.md", "completed/*.md", "archive/tasks/*.md", "*[0-9] - *.md"),
-    *(".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks.json"),
-    *(".beads/issues.jsonl", "issues.jsonl", "specs/*/tasks.md", "*/tasks.md", "tasks.md"),
+    # Backlog.md
+    "backlog/tasks/*.md",
+    "backlog/completed/*.md",
+    "backlog/archive/tasks/*.md",
+    "tasks/*.md",
+    "completed/*.md",
+    "archive/tasks/*.md",
+    "*[0-9] - *.md",
+    # Task Master
+    ".taskmaster/tasks/tasks.json",
+    "tasks/tasks.json",
+    "tasks.json",
+    # Beads
+    ".beads/issues.jsonl",
+    "issues.jsonl",
+    # Spec Kit and other checklists
+    "specs/*/tasks.md",
+    "*/tasks.md",
+    "tasks.md",
 )
 
 
 @dataclass(frozen=True)
 class Adopted:
-    """In a dry run the `id` is empty."""
+    """An imported task. `was` is its key in the source. In a dry run the `id` is empty."""
 
     id: str
     title: str
@@ -51,6 +66,8 @@ class Adopted:
 
 @dataclass(frozen=True)
 class Imported(Result):
+    """The new tasks, how many had been imported before, and what could not be read."""
+
     tasks: tuple[Adopted, ...]
     already_there: int
     unread: tuple[str, ...]
@@ -59,60 +76,90 @@ class Imported(Result):
 
 def import_tasks(root: Root, path: str, *, dry_run: bool = False, local: bool = False) -> Imported:
     project = open_project(root)
-    source = Path(path) if Path(path).exists() else project.root / path
+    source = Path(path)
+    if not source.exists():
+        source = project.root / path
+    source = source.resolve()
     with editing(project) as edit:
-        if source.resolve() == (project.root / layout.TASKS).resolve():
-            return _adopt_in_place(edit, dry_run, local)
-        found = _read_all(project, source.resolve())
-        known = {task.field("was"): task.id for task in (*edit.tasks, *edit.archived_tasks)}
-        fit = {item.key: item for item in found.items if _is_fit(item, found.unread)}
-        new = [item for key, item in fit.items() if key not in known]
-        ids = [""] * len(new) if dry_run or not new else allocate_ids(edit, len(new), local=local)
-        known.update({item.key: id for item, id in zip(new, ids, strict=True)})
-        missing = [
-            f"{one.key} waits for {key}, which is not there"
-            for one in new
-            for key in one.after
-            if key not in known
-        ]
-        if not dry_run:
-            edit.save(edit.tasks.add(_as_task(item, known, edit.tasks.language) for item in new))
-            _add_ownership(edit, found)
-    adopted = tuple(Adopted(known[item.key], item.title, item.key) for item in new)
-    return Imported(adopted, len(fit) - len(new), (*found.unread, *missing), dry_run)
+        if source == (project.root / layout.TASKS).resolve():
+            return _adopt_in_place(edit, dry_run=dry_run, local=local)
+        return _adopt_found(edit, _read_all(project, source), dry_run=dry_run, local=local)
 
 
-def _adopt_in_place(edit: Edit, dry_run: bool, local: bool) -> Imported:
+def _adopt_found(edit: Edit, found: Found, *, dry_run: bool, local: bool) -> Imported:
+    """Add a task for each item that no earlier import brought."""
+    ids_by_key = {task.field("was"): task.id for task in (*edit.tasks, *edit.archived_tasks)}
+    unread = list(found.unread)
+    valid_items = {}
+    for item in found.items:
+        try:
+            _validate(item)
+        except RelayError as error:
+            unread.append(f"{item.key[:80]}: {error.message}")
+        else:
+            valid_items[item.key] = item
+
+    new_items = [item for item in valid_items.values() if item.key not in ids_by_key]
+    new_ids = _new_ids(edit, len(new_items), dry_run=dry_run, local=local)
+    adopted = []
+    for item, task_id in zip(new_items, new_ids, strict=True):
+        ids_by_key[item.key] = task_id
+        adopted.append(Adopted(id=task_id, title=item.title, was=item.key))
+    for item in new_items:
+        for key in item.after:
+            if key not in ids_by_key:
+                unread.append(f"{item.key} waits for {key}, which is not there")
+
+    if not dry_run:
+        tasks = [_as_task(item, ids_by_key, edit.tasks.language) for item in new_items]
+        edit.save(edit.tasks.add(tasks))
+        _add_ownership(edit, found)
+    return Imported(
+        tasks=tuple(adopted),
+        already_there=len(valid_items) - len(new_items),
+        unread=tuple(unread),
+        dry_run=dry_run,
+    )
+
+
+def _adopt_in_place(edit: Edit, *, dry_run: bool, local: bool) -> Imported:
+    """Give an id to each plain checkbox of TASKS.md, where it stands."""
     tasks = edit.tasks
     boxes = tasks.plain_checkboxes()
-    ids = [""] * len(boxes) if dry_run or not boxes else allocate_ids(edit, len(boxes), local=local)
-    pieces, position = [], 0
-    for box, id in zip(boxes, ids, strict=True):
-        stamp = f"  ({IMPORTED}, {today()})" if box[2].lower() == DONE else ""
-        pieces += [tasks.text[position : box.start(3)], f"{id} {box[3]}{stamp}"]
+    new_ids = _new_ids(edit, len(boxes), dry_run=dry_run, local=local)
+    adopted = []
+    pieces = []
+    position = 0
+    for box, task_id in zip(boxes, new_ids, strict=True):
+        mark, title, title_start = box[2], box[3], box.start(3)
+        pieces.append(tasks.text[position:title_start])
+        pieces.append(f"{task_id} {title}")
+        if mark.lower() == DONE:
+            pieces.append(f"  ({IMPORTED}, {today()})")
         position = box.end()
+        adopted.append(Adopted(id=task_id, title=title.strip(), was=""))
+    pieces.append(tasks.text[position:])
     if not dry_run:
-        edit.save(TaskList("".join([*pieces, tasks.text[position:]]), tasks.language))
-    adopted = tuple(Adopted(id, box[3].strip(), "") for box, id in zip(boxes, ids, strict=True))
-    return Imported(adopted, 0, tuple(checklist.tables(tasks, layout.TASKS)), dry_run)
+        edit.save(TaskList("".join(pieces), tasks.language))
+    unread = tuple(checklist.tables(tasks, layout.TASKS))
+    return Imported(tasks=tuple(adopted), already_there=0, unread=unread, dry_run=dry_run)
+
+
+def _new_ids(edit: Edit, count: int, *, dry_run: bool, local: bool) -> list[str]:
+    if dry_run or count == 0:
+        return [""] * count
+    return allocate_ids(edit, count, local=local)
 
 
 def _read_all(project: Project, source: Path) -> Found:
-    paths = [source]
-    if source.is_dir():
-        paths = list(dict.fromkeys(one for place in _PLACES for one in sorted(source.glob(place))))
-        paths = [path for path in paths if not path.is_relative_to(project.root / ".relay")]
-    if not paths:
-        raise RelayError(f"{source} holds no task file that relay knows.", "Name the file itself.")
+    """Read a file, or the task files in a folder. There, one bad file does not stop the rest."""
+    if not source.is_dir():
+        return _read(project, source)
     whole = Found()
-    for path in paths:
-        inside = path.is_relative_to(project.root)
-        name = path.relative_to(project.root).as_posix() if inside else "/".join(path.parts[-2:])
+    for path in _task_files(project, source):
         try:
-            found = _read(path, name)
+            found = _read(project, path)
         except RelayError as error:
-            if path == source:
-                raise
             found = Found(unread=[error.message])
         whole.items += found.items
         whole.unread += found.unread
@@ -120,42 +167,57 @@ def _read_all(project: Project, source: Path) -> Found:
     return whole
 
 
-def _read(path: Path, name: str) -> Found:
+def _task_files(project: Project, folder: Path) -> list[Path]:
+    paths = []
+    for place in _PLACES:
+        for path in sorted(folder.glob(place)):
+            if not path.is_relative_to(project.root / ".relay"):
+                paths.append(path)
+    if not paths:
+        raise RelayError(f"{folder} holds no task file that relay knows.", "Name the file itself.")
+    return list(dict.fromkeys(paths))
+
+
+def _read(project: Project, path: Path) -> Found:
+    if path.is_relative_to(project.root):
+        name = path.relative_to(project.root).as_posix()
+    else:
+        name = "/".join(path.parts[-2:])
     text = read_input(str(path))
     if path.suffix in _READERS:
         return _READERS[path.suffix](text, name)
     if not backlog.is_task(text, name):
         return checklist.read(text, name)
+    # Backlog.md lets a project rename its statuses. The last one means done.
+    done_status = "Done"
     config = path.parent.parent / "config.yml"
-    done = backlog.last_status(read_input(str(config)), config.name) if config.exists() else "Done"
-    return backlog.read(text, name, done)
+    if config.exists():
+        done_status = backlog.last_status(read_input(str(config)), config.name)
+    return backlog.read(text, name, done_status)
 
 
-def _is_fit(item: Item, unread: list[str]) -> bool:
-    try:
-        arguments.text("its title", item.title, required=True)
-        arguments.texts("its text", (item.key, item.acceptance, item.notes, *item.owns))
-    except RelayError as error:
-        unread.append(f"{item.key[:80]}: {error.message}")
-        return False
-    return True
+def _validate(item: Item) -> None:
+    arguments.text("its title", item.title, required=True)
+    arguments.texts("its text", (item.key, item.acceptance, item.notes, *item.owns))
 
 
-def _as_task(item: Item, ids: dict[str, str], language: str) -> Task:
+def _as_task(item: Item, ids_by_key: dict[str, str], language: str) -> Task:
+    after = [ids_by_key[key] for key in item.after if key in ids_by_key]
     fields = {
         "Acceptance": item.acceptance,
-        "After": ", ".join(dict.fromkeys(ids[key] for key in item.after if key in ids)),
+        "After": ", ".join(dict.fromkeys(after)),
         "Priority": item.priority.replace("normal", ""),
         "Blocked": item.blocked,
         "Owns": ", ".join(item.owns),
         "Notes": item.notes,
         "Was": item.key,
     }
-    task = Task.new(ids[item.key], arguments.text("", item.title))
-    task = task.with_fields({label: arguments.text("", v) for label, v in fields.items()}, language)
-    return task.with_mark(
-        item.mark, f"{IMPORTED}, {today()}" if item.mark in (DONE, DROPPED) else ""
-    )
+    task = Task.new(ids_by_key[item.key], arguments.text("", item.title))
+    cleaned = {label: arguments.text("", text) for label, text in fields.items()}
+    stamp = ""
+    if item.mark in (DONE, DROPPED):
+        stamp = f"{IMPORTED}, {today()}"
+    return task.with_fields(cleaned, language).with_mark(item.mark, stamp)
 
 
 def _add_ownership(edit: Edit, found: Found) -> None:

@@ -1,6 +1,7 @@
 """List and show tasks."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from relay.documents.tasks import Task
 from relay.engines import arguments
@@ -12,6 +13,8 @@ from relay.state.queue import STATUSES, Queue
 
 @dataclass(frozen=True, slots=True)
 class TaskView:
+    """A task as commands show it: its text from TASKS.md, and its standing in the queue."""
+
     id: str
     title: str
     status: str
@@ -26,32 +29,41 @@ class TaskView:
     @classmethod
     def of(cls, task: Task, queue: Queue, *, is_new: bool = False) -> "TaskView":
         """A new task has no claim, which spares reading all the others."""
-        claim = None if is_new else queue.live_claim(task.id)
+        status, holder = "open", ""
+        if not is_new:
+            status = queue.status(task)
+            if claim := queue.live_claim(task.id):
+                holder = claim.model
+        waiting_for: tuple[str, ...] = ()
+        if not task.finished:
+            waiting_for = tuple(queue.waiting_for(task))
         return cls(
-            task.id,
-            task.title,
-            "open" if is_new else queue.status(task),
-            task.acceptance,
-            task.after,
-            task.priority,
-            task.field("notes"),
-            task.field("blocked"),
-            () if task.finished else tuple(queue.waiting_for(task)),
-            claim.model if claim else "",
+            id=task.id,
+            title=task.title,
+            status=status,
+            acceptance=task.acceptance,
+            after=task.after,
+            priority=task.priority,
+            notes=task.field("notes"),
+            blocked=task.field("blocked"),
+            waiting_for=waiting_for,
+            holder=holder,
         )
 
 
 @dataclass(frozen=True)
 class TaskResult(Result):
-    """`action` is added, edited or dropped; for a task that is only shown it is empty."""
+    """One task, and what was done to it. A task that is only shown has its `history` instead."""
 
     task: TaskView
-    action: str = ""
+    action: Literal["added", "edited", "dropped", ""] = ""
     history: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class TaskListing(Result):
+    """The tasks that are shown, and how many matched before the limit was applied."""
+
     tasks: tuple[TaskView, ...]
     total: int
 
@@ -61,30 +73,36 @@ def list_tasks(
 ) -> TaskListing:
     project = open_project(root)
     queue = Queue(project)
-    tasks = queue.ready if ready else sorted(project.tasks, key=lambda task: task.finished)
+    if ready:
+        tasks = queue.ready
+    else:
+        tasks = sorted(project.tasks, key=lambda task: task.finished)
     if status:
         arguments.choice("The status", status, STATUSES)
         tasks = [task for task in tasks if queue.status(task) == status]
     if limit is not None and limit < 0:
         raise RelayError("The limit cannot be negative.", "Give a number, or 0 for all tasks.")
-    shown = tuple(TaskView.of(task, queue) for task in tasks[: limit or None])
-    return TaskListing(shown, len(tasks), notices=_unread_lines(project))
+    total = len(tasks)
+    if limit:
+        tasks = tasks[:limit]
+    shown = tuple(TaskView.of(task, queue) for task in tasks)
+    return TaskListing(tasks=shown, total=total, notices=_unread_lines(project))
 
 
 def show_task(root: Root, task: str) -> TaskResult:
     project = open_project(root)
     found = project.task(task)
-    history = [
-        f"{entry.when} {entry.model}, {entry.outcome or 'unfinished'}: {entry.summary}"
-        for entry in project.entries
-        if entry.task == found.id
-    ]
-    return TaskResult(TaskView.of(found, Queue(project)), history=tuple(history))
+    history = []
+    for entry in project.entries:
+        if entry.task == found.id:
+            outcome = entry.outcome or "unfinished"
+            history.append(f"{entry.when} {entry.model}, {outcome}: {entry.summary}")
+    return TaskResult(task=TaskView.of(found, Queue(project)), history=tuple(history))
 
 
 def _unread_lines(project: Project) -> tuple[str, ...]:
-    lines = [str(project.tasks.line_at(offset)) for offset in project.tasks.near_misses()[:5]]
-    unread = (
-        f"TASKS.md line {', '.join(lines)} looks like a task but is not read; see `relay verify`."
-    )
-    return (unread,) if lines else ()
+    offsets = project.tasks.near_misses()[:5]
+    if not offsets:
+        return ()
+    lines = ", ".join(str(project.tasks.line_at(offset)) for offset in offsets)
+    return (f"TASKS.md line {lines} looks like a task but is not read; see `relay verify`.",)
