@@ -23,6 +23,8 @@ from relay.workspace import files
 
 @dataclass(frozen=True)
 class Ejected(Result):
+    """The files that were deleted, and those that were rewritten without relay's part."""
+
     removed: tuple[str, ...]
     restored: tuple[str, ...]
 
@@ -32,34 +34,42 @@ def eject(root: Root, *, everything: bool = False) -> Ejected:
     project = open_project(root)
     if project.root != project.main_root:
         raise Refused("This is a linked worktree.", f"Run it in {project.main_root}.")
-    untracked = _untracked(project)
+    untracked_before = _untracked(project)
     with editing(project) as edit:
         if edit.pending_names and not everything:
             raise Refused(
                 "Some handoffs are only in .relay/pending/.", "Run `relay sync --fold` first."
             )
-        texts = {**connect.disconnected(edit, connect.NAMES), **_without_generated_text(edit)}
-        texts.update(dict.fromkeys(_own_files(edit, everything)))
-        texts = {name: text for name, text in texts.items() if _would_change(edit, name, text)}
+        texts = _planned_texts(edit, everything=everything)
         destroyer = edit.destroyer()
         if notes := _notes_not_in_the_log(edit):
             destroyer.keep_content("notes-not-in-the-log.md", notes.encode(errors="replace"))
         if hook := connect.own_git_hook(edit):
             connect.remove_git_hook(edit, hook, destroyer)
-        backups = dict.fromkeys(_redundant_backups(edit, texts))
-        connect.apply_texts(edit, {**texts, **backups}, destroyer)
+        deleted_backups = dict.fromkeys(_redundant_backups(edit, texts))
+        connect.apply_texts(edit, {**texts, **deleted_backups}, destroyer)
         notices = [*destroyer.notices, *_leave_git(edit)]
+
     for folder in (project.run_state.folder, project.claims_dir):
         shutil.rmtree(folder, ignore_errors=True)
     files.remove_empty_folders_above(project.run_state.folder, project.root)
-    if exposed := sorted(_untracked(project) - untracked):
+    if exposed := sorted(_untracked(project) - untracked_before):
         notices.append(
             f"git no longer ignores {first_few(exposed)}: see to .gitignore before you commit."
         )
-    removed = tuple(name for name, text in texts.items() if text is None)
     return Ejected(
-        removed, tuple(name for name in texts if name not in removed), notices=(*notices,)
+        removed=tuple(name for name, text in texts.items() if text is None),
+        restored=tuple(name for name, text in texts.items() if text is not None),
+        notices=tuple(notices),
     )
+
+
+def _planned_texts(edit: Edit, *, everything: bool) -> dict[str, str | None]:
+    """The new text of each file that is to change; None for one that is to be deleted."""
+    texts = {**connect.disconnected(edit, connect.NAMES), **_without_generated_text(edit)}
+    for name in _own_files(edit, everything=everything):
+        texts[name] = None
+    return {name: text for name, text in texts.items() if _would_change(edit, name, text)}
 
 
 def _would_change(edit: Edit, name: str, text: str | None) -> bool:
@@ -69,39 +79,48 @@ def _would_change(edit: Edit, name: str, text: str | None) -> bool:
 
 
 def _untracked(project: Project) -> frozenset[str]:
-    return project.repo.status().untracked if project.repo else frozenset()
+    if project.repo is None:
+        return frozenset()
+    return project.repo.status().untracked
 
 
 def _without_generated_text(edit: Edit) -> dict[str, str | None]:
-    texts = {}
-    for path in filter(None, (target.path for target in entry_files.targets(edit))):
-        if entry := EntryFile.parse(edit.text(path) or ""):
+    """The user's part of each file that relay shares with them."""
+    texts: dict[str, str | None] = {}
+    for target in entry_files.targets(edit):
+        if not target.path:
+            continue
+        if entry := EntryFile.parse(edit.text(target.path) or ""):
             if not entry.is_untouched:
-                edit.back_up(path)
-            texts[path] = entry.user_text
+                edit.back_up(target.path)
+            texts[target.path] = entry.user_text
     for name in (".gitignore", ".gitattributes"):
         if edit.inside(name) and marked_block.START in edit.loose_text(name):
             texts[name] = marked_block.without_block(edit.text(name) or "")
-    # An empty file stays only if the user had it before.
-    return {name: text if text or _backups(edit, name) else None for name, text in texts.items()}
+    for name, text in texts.items():
+        # An empty file stays only if the user had it before, which a backup shows.
+        if not text and not _backups(edit, name):
+            texts[name] = None
+    return texts
 
 
-def _own_files(edit: Edit, everything: bool) -> list[str]:
-    generated = (layout.VERIFY, layout.WORKFLOW)
-    names = [name for name in generated if scaffold.is_ours(edit.loose_text(name).encode())]
+def _own_files(edit: Edit, *, everything: bool) -> list[str]:
+    """The files that are wholly relay's."""
+    names = []
+    for name in (layout.VERIFY, layout.WORKFLOW):
+        if scaffold.is_ours(edit.loose_text(name).encode()):
+            names.append(name)
     if everything:
-        names += [
-            name for name in layout.CORE_FILES if name not in edit.manifest.files_before_onboarding
-        ]
-        folders = (layout.ARCHIVE, layout.PENDING, layout.TEMPLATES)
-        names += [
-            f"{folder}/{path.name}"
-            for folder in folders
-            for path in (edit.root / folder).glob("*")
-            if path.is_file()
-        ]
+        for name in layout.CORE_FILES:
+            if name not in edit.manifest.files_before_onboarding:
+                names.append(name)
+        for folder in (layout.ARCHIVE, layout.PENDING, layout.TEMPLATES):
+            for path in (edit.root / folder).glob("*"):
+                if path.is_file():
+                    names.append(f"{folder}/{path.name}")
     # Deleting a name that is a link, or lies behind one, would delete the file that it leads to.
-    return [*(name for name in names if edit.inside(name) == name), layout.MANIFEST]
+    not_linked = [name for name in names if edit.inside(name) == name]
+    return [*not_linked, layout.MANIFEST]
 
 
 def _notes_not_in_the_log(project: Project) -> str:
@@ -114,28 +133,33 @@ def _notes_not_in_the_log(project: Project) -> str:
                 f"- {label}, {work.task or 'no task'}, {note.when} {note.model}: {note.text}"
             )
     for held in all_held(project):
-        said = {key: value for key, value in held.handoff.items() if value}
-        lines.append(f"- Held handoff, {held.name}: {json.dumps(said, ensure_ascii=False)}")
+        filled_in = {key: value for key, value in held.handoff.items() if value}
+        lines.append(f"- Held handoff, {held.name}: {json.dumps(filled_in, ensure_ascii=False)}")
     return "".join(f"{line}\n" for line in lines)
 
 
 def _redundant_backups(edit: Edit, texts: dict[str, str | None]) -> list[str]:
-    return [
-        backup
-        for name, text in texts.items()
-        for backup in _backups(edit, name)
-        if text is not None and edit.raw(backup) == files.encode_like(text, edit.raw(name))
-    ]
+    """The backups that hold exactly what their file is restored to."""
+    redundant = []
+    for name, text in texts.items():
+        if text is None:
+            continue
+        for backup in _backups(edit, name):
+            if edit.raw(backup) == files.encode_like(text, edit.raw(name)):
+                redundant.append(backup)
+    return redundant
 
 
 def _backups(edit: Edit, name: str) -> list[str]:
     path = edit.root / name
     found = path.parent.glob(f"{path.name}{layout.BACKUP_MARK}*")
-    return [one.relative_to(edit.root).as_posix() for one in found]
+    return [backup.relative_to(edit.root).as_posix() for backup in found]
 
 
 def _leave_git(edit: Edit) -> list[str]:
-    if (repo := edit.repo) is None:
+    """Remove relay's merge driver, and tell of the refs that stay."""
+    repo = edit.repo
+    if repo is None:
         return []
     unregister_driver(repo)
     if saved := list(repo.refs(NOTES, PARKED, layout.TASK_BRANCHES)):

@@ -17,8 +17,20 @@ from relay.workspace.git import Git, git_is_installed
 from relay.workspace.repo import open_repo
 
 # What git, editors and coding tools leave in a folder that holds no work yet.
-_NOT_WORK = {".git", ".DS_Store", ".vscode", ".idea", ".mcp.json", "opencode.json", ".relay"}
-_NOT_WORK |= {".claude", ".codex", ".cursor", ".gemini", ".agents"}
+_NOT_WORK = {
+    ".git",
+    ".DS_Store",
+    ".vscode",
+    ".idea",
+    ".mcp.json",
+    "opencode.json",
+    ".relay",
+    ".claude",
+    ".codex",
+    ".cursor",
+    ".gemini",
+    ".agents",
+}
 
 
 def init(
@@ -36,37 +48,41 @@ def init(
     arguments.choice("The language", lang, ("en", "zh"))
     from_preset, notices = presets.preset_pieces(presets.find_preset(preset), name)
     transaction.recover(Project(folder).scope)
-    _require_no_work(folder, force)
+    _require_no_work(folder, force=force)
     folder.mkdir(parents=True, exist_ok=True)
     if git_is_installed():
         _make_repository(folder)
 
     project = Project(folder)
-    contents = {one.path: one.applied_to(project.raw(one.path)) for one in from_preset}
+    contents = {piece.path: piece.applied_to(project.raw(piece.path)) for piece in from_preset}
     draft = project.overlaid(contents)
     files = sorted({*contents, *survey.project_files(project)})
-    values = install.first_manifest(name, lang, files, detect(draft, files))
-    values = {
-        **values,
-        **draft.manifest.raw,
-        "projectName": name,
-        "onboardedAt": values["onboardedAt"],
-    }
-    text = project.text(layout.MANIFEST) or f"{json_text.dumps(values)}\n"
-    draft = draft.overlaid({layout.MANIFEST: text.encode()})
+    first_manifest = _first_manifest(draft, name, lang, files)
+    manifest_text = project.text(layout.MANIFEST) or first_manifest
+    draft = draft.overlaid({layout.MANIFEST: manifest_text.encode()})
 
     languages = survey.languages(files)
-    own, skipped = scaffold.scaffold(draft, languages, workflow=True, gate_in_ci=True)
-    own += [
-        Piece(layout.MANIFEST, lambda old: text),
-        *(scaffold.phase_folders(draft) if docs else ()),
-    ]
-    notices += [*skipped, *install.missing_source_notice(draft)]
-    result = SetUp(str(folder), languages=tuple(languages), notices=tuple(notices))
-    return install.install(project, presets.on_top_of(from_preset, own), f"Start {name}", result)
+    own_pieces, skipped = scaffold.scaffold(draft, languages, workflow=True, gate_in_ci=True)
+    own_pieces.append(Piece(layout.MANIFEST, lambda old: manifest_text))
+    if docs:
+        own_pieces += scaffold.phase_folders(draft)
+    notices += skipped
+    notices += install.missing_source_notice(draft)
+    result = SetUp(root=str(folder), languages=tuple(languages), notices=tuple(notices))
+    pieces = presets.on_top_of(from_preset, own_pieces)
+    return install.install(project, pieces, subject=f"Start {name}", result=result)
 
 
-def _require_no_work(folder: Path, force: bool) -> None:
+def _first_manifest(draft: Project, name: str, language: str, files: list[str]) -> str:
+    """The detected settings, overridden by the preset's, except for the name and the date."""
+    detected = install.first_manifest(name, language, files, detect(draft, files))
+    values = {**detected, **draft.manifest.raw}
+    values["projectName"] = name
+    values["onboardedAt"] = detected["onboardedAt"]
+    return f"{json_text.dumps(values)}\n"
+
+
+def _require_no_work(folder: Path, *, force: bool) -> None:
     if folder.exists() and not folder.is_dir():
         raise RelayError(f"{folder} is a file.", "Name a new or empty folder.")
     found = sorted(path.name for path in folder.glob("*") if path.name not in _NOT_WORK)
@@ -79,10 +95,10 @@ def _require_no_work(folder: Path, force: bool) -> None:
 
 
 def _make_repository(folder: Path) -> None:
-    around = open_repo(folder)
-    if around and (around.checkout.top == folder or not around.is_ignored(".")):
+    """Run `git init`, unless a repository can already track the folder."""
+    enclosing = open_repo(folder)
+    if enclosing and (enclosing.checkout.top == folder or not enclosing.is_ignored(".")):
         return
     git = Git(folder)
-    git.run(
-        "init", "--quiet", f"--initial-branch={git.ask('config', 'init.defaultBranch') or 'main'}"
-    )
+    branch = git.ask("config", "init.defaultBranch") or "main"
+    git.run("init", "--quiet", f"--initial-branch={branch}")

@@ -24,7 +24,7 @@ from relay.workspace.repo import Repo
 
 @dataclass(frozen=True)
 class SuiteView:
-    """`problem` says why its tests cannot be listed, if they cannot."""
+    """A test suite as set-up shows it. `problem` says why its tests cannot be listed, if so."""
 
     name: str
     command: str
@@ -35,6 +35,8 @@ class SuiteView:
 
 @dataclass(frozen=True)
 class SetUp(Result):
+    """What `init` or `onboard` wrote and found; in a dry run, what it would write."""
+
     root: str
     created: tuple[str, ...] = ()
     changed: tuple[str, ...] = ()
@@ -48,23 +50,27 @@ class SetUp(Result):
 def first_manifest(
     name: str, language: str, files: list[str], suites: list[Suite]
 ) -> dict[str, Any]:
-    values = {
+    """The settings that fit a project as it is."""
+    top_level = [_as_glob(entry) for entry in not_allowed(survey.top_level(files))]
+    values: dict[str, Any] = {
         "version": manifest.VERSION,
         "projectName": name,
         "language": language,
         "onboardedAt": f"{datetime.now(timezone.utc):%Y-%m-%dT%H:%M:%SZ}",
         "installFrom": install_source(),
-        "allowedTopLevel": ["src", *map(_as_glob, not_allowed(survey.top_level(files)))],
+        "allowedTopLevel": ["src", *top_level],
         "codeRoots": survey.code_roots(files) or ["src", "lib", "app"],
         "docsRoots": survey.docs_roots(files) or ["docs"],
-        "gate": {"suites": [*map(suite_as_json, suites)]} if suites else None,
     }
-    return {key: value for key, value in values.items() if value is not None}
+    if suites:
+        values["gate"] = {"suites": [suite_as_json(suite) for suite in suites]}
+    return values
 
 
 def suite_as_json(suite: Suite) -> dict[str, Any]:
-    plain = asdict(Suite("", (), ""))
-    return {key: value for key, value in asdict(suite).items() if value != plain[key]}
+    """The suite as the manifest holds it, without the values that go without saying."""
+    defaults = asdict(Suite(name="", command=(), runner=""))
+    return {key: value for key, value in asdict(suite).items() if value != defaults[key]}
 
 
 def install_source() -> str:
@@ -72,84 +78,99 @@ def install_source() -> str:
     from importlib import metadata
 
     try:
-        origin = json.loads(
-            metadata.distribution("relay-protocol").read_text("direct_url.json") or ""
-        )
+        # Installers record a package's origin in this file (PEP 610).
+        record = metadata.distribution("relay-protocol").read_text("direct_url.json")
+        origin = json.loads(record or "")
     except (metadata.PackageNotFoundError, ValueError):
         return ""
     if origin.get("vcs_info", {}).get("vcs") != "git" or origin["url"].startswith("file:"):
         return ""  # A path means nothing on another machine.
     url = secrets.without_password(origin["url"])
-    revision = origin["vcs_info"].get("requested_revision")
-    return f"git+{url}@{revision}" if revision else f"git+{url}"
+    if revision := origin["vcs_info"].get("requested_revision"):
+        return f"git+{url}@{revision}"
+    return f"git+{url}"
 
 
 def install(project: Project, pieces: list[Piece], subject: str | None, result: SetUp) -> SetUp:
     """Write the pieces and, given a subject, commit them without any of the user's changes."""
     is_first = project.raw(layout.MANIFEST) is None
     if result.dry_run:
+        # An edit that is never applied writes nothing.
         return _write(Edit(project.root), pieces, result)
     with editing(project) as edit:
         result = _write(edit, pieces, result)
-        if (repo := edit.repo) is None:
-            return _noting(result, f"Nothing was committed: {edit.why_no_git}.")
+        repo = edit.repo
+        if repo is None:
+            return _with_notice(result, f"Nothing was committed: {edit.why_no_git}.")
         register_driver(repo)
         if subject is None:
-            return _noting(result, "Nothing was committed, as asked.")
+            return _with_notice(result, "Nothing was committed, as asked.")
         contents, staged = _committable(edit, repo, pieces)
         if not contents:
             return result
-        gate = history.SETUP if is_first or layout.VERIFY in contents else history.SKIPPED
+        gate = history.SKIPPED
+        if is_first or layout.VERIFY in contents:
+            gate = history.SETUP
         executables = tuple(piece.path for piece in pieces if piece.executable)
         message = f"{subject}\n\nRelay-Gate: {gate}\n"
         try:
             repo.require_writable()
-            made = edit.apply(Commit(repo, message, contents=contents, executables=executables))
+            commit = edit.apply(Commit(repo, message, contents=contents, executables=executables))
         except (CommitFailed, Refused) as error:
-            message = f"The files are written, but not committed. {error.message}"
-            fix = f"{error.fix} (`relay onboard` makes the commit.)"
-            return replace(result, status="uncommitted", message=message, fix=fix)
+            return replace(
+                result,
+                status="uncommitted",
+                message=f"The files are written, but not committed. {error.message}",
+                fix=f"{error.fix} (`relay onboard` makes the commit.)",
+            )
         put_contents(repo, staged, executables)
-    return replace(result, commit=made)
+    return replace(result, commit=commit)
 
 
 def _write(edit: Edit, pieces: list[Piece], result: SetUp) -> SetUp:
-    created, changed, backups, written = [], [], [], {}
+    created = []
+    changed = []
+    backups = []
+    settings = {}
     for piece in pieces:
         old = edit.raw(piece.path)
-        if (new := piece.applied_to(old)) == old:
+        new = piece.applied_to(old)
+        if new == old:
             continue
         edit.write_bytes(piece.path, new, 0o755 if piece.executable else None)
-        written[piece.path] = new
+        if layout.is_setting(piece.path):
+            settings[piece.path] = new
         if old is None:
             created.append(piece.path)
         else:
             changed.append(piece.path)
             backups.append(edit.back_up(piece.path))
-    if written:
-        remember_written(
-            edit, {path: new for path, new in written.items() if layout.is_setting(path)}
-        )
-    return replace(result, created=(*created,), changed=(*changed,), backups=(*backups,))
+    if created or changed:
+        remember_written(edit, settings)
+    return replace(result, created=tuple(created), changed=tuple(changed), backups=tuple(backups))
 
 
 def _committable(
     before: Project, repo: Repo, pieces: list[Piece]
 ) -> tuple[dict[str, bytes], dict[str, bytes]]:
     """Each piece applied to the committed version of its file, and to a staged version."""
-    contents, staged = {}, {}
+    contents = {}
+    staged = {}
     for piece in pieces:
-        committed, own = repo.show("HEAD", piece.path), before.raw(piece.path)
+        committed = repo.show("HEAD", piece.path)
+        on_disk = before.raw(piece.path)
         new = piece.applied_to(committed)
-        is_the_users = piece.only_creates and own not in (None, new)
-        if new == committed or is_the_users or before.inside(piece.path) != piece.path:
+        is_the_users = piece.only_creates and on_disk not in (None, new)
+        is_linked = before.inside(piece.path) != piece.path
+        if new == committed or is_the_users or is_linked:
             continue
         is_entry_file = piece.path in before.manifest.entry_files
         if is_entry_file and repo.is_ignored(piece.path):
             continue
         contents[piece.path] = new
-        if (indexed := repo.show("", piece.path)) not in (None, committed):
-            staged[piece.path] = piece.applied_to(indexed)
+        in_index = repo.show("", piece.path)
+        if in_index not in (None, committed):
+            staged[piece.path] = piece.applied_to(in_index)
     return contents, staged
 
 
@@ -162,9 +183,10 @@ def missing_source_notice(project: Project) -> list[str]:
     ]
 
 
-def _noting(result: SetUp, notice: str) -> SetUp:
+def _with_notice(result: SetUp, notice: str) -> SetUp:
     return replace(result, notices=(*result.notices, notice))
 
 
 def _as_glob(name: str) -> str:
+    """A file's name with `?` for each byte that is not UTF-8, which JSON cannot hold."""
     return re.sub(r"[\ud800-\udfff]", "?", name)

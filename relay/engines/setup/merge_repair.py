@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from relay.documents.log import Entry, Log
+from relay.documents.log import Entry
 from relay.documents.merge import MEANS, conflicting_sides, merge
 from relay.documents.tasks import Task, TaskList
 from relay.state.claims import read_claims, remove_claim, write_claim
@@ -13,15 +13,22 @@ from relay.state.layout import LEDGER_FILES
 from relay.state.project import Project
 from relay.state.work import forget_work, read_work, write_work
 from relay.workspace import files
+from relay.workspace.repo import Repo
 
 
 def resolved_conflicts(project: Project) -> dict[str, str]:
+    """The merged text of each of the three files that has conflict markers."""
     resolved = {}
     for name in LEDGER_FILES:
-        if sides := conflicting_sides(project.text(name) or ""):
+        sides = conflicting_sides(project.text(name) or "")
+        if not sides:
+            continue
+        ours, theirs = sides
+        base = ""
+        if project.repo:
             # The common ancestor is in the index for as long as the merge is unfinished.
-            base = project.repo.show(":1", name) if project.repo else None
-            resolved[name] = merge(name, files.decode_loosely(base or b""), *sides)
+            base = files.decode_loosely(project.repo.show(":1", name) or b"")
+        resolved[name] = merge(name, base, ours, theirs)
     return resolved
 
 
@@ -31,78 +38,119 @@ def colliding(project: Project) -> list[Task]:
     for task in project.tasks:
         holders[task.id].append(task)
     archived = project.archived_tasks.by_id
-    contested = {id: tasks for id, tasks in holders.items() if tasks[1:] or id in archived}
-    published = _published_titles(project) if contested else {}
+    contested = [task_id for task_id in holders if len(holders[task_id]) > 1 or task_id in archived]
+    if not contested:
+        return []
+    published = _published_titles(project)
     losers = []
-    for id, tasks in contested.items():
-        tasks.sort(key=lambda one: one.title != published.get(one.id))
-        losers += tasks if id in archived else tasks[1:]
+    for task_id in contested:
+        published_first = sorted(
+            holders[task_id], key=lambda task: task.title != published.get(task.id)
+        )
+        if task_id in archived:
+            losers += published_first
+        else:
+            losers += published_first[1:]
     return losers
 
 
 def renumber(edit: Edit) -> list[str]:
     """Give each colliding task a new id, along with its log entries and dependants."""
-    if not (losers := colliding(edit)):
+    losers = colliding(edit)
+    if not losers:
         return []
     new_ids = dict(zip(losers, allocate_ids(edit, len(losers), local=None), strict=True))
-    by_name = {f"{task.id} {task.headline}": id for task, id in new_ids.items()}
     contested = {task.id for task in losers}
-    notices = [f"Renumbered {t.id} to {id}: {t.headline[:80]}" for t, id in new_ids.items()]
-    edits = []
+    # The old id is ambiguous, so references name a task by its id and headline.
+    ids_by_name = {}
+    notices = []
+    for task, new_id in new_ids.items():
+        ids_by_name[f"{task.id} {task.headline}"] = new_id
+        notices.append(f"Renumbered {task.id} to {new_id}: {task.headline[:80]}")
+
+    replacements = []
     for task in edit.tasks:
-        unknown = [
-            id for id in task.after if id in contested and id not in task.field(MEANS.lower())
-        ]
-        if unknown and not task.finished:
+        ambiguous = _ambiguous_dependency(task, contested)
+        if ambiguous and not task.finished:
             notices.append(
-                f"Check which {unknown[0]} the task {new_ids.get(task, task.id)} waits for."
+                f"Check which {ambiguous} the task {new_ids.get(task, task.id)} waits for."
             )
-        new = _with_new_references(task, by_name, edit.tasks)
+        new = _with_new_references(task, ids_by_name, edit.tasks)
         if task in new_ids:
-            was = ", ".join(filter(None, (task.field("was"), task.id)))
-            new = new.with_fields({"Was": was}, edit.tasks.language).with_id(new_ids[task])
+            former_ids = ", ".join(filter(None, (task.field("was"), task.id)))
+            new = new.with_fields({"Was": former_ids}, edit.tasks.language).with_id(new_ids[task])
             _move_claim(edit, task, new.id)
-        edits.append((task, new.block))
-    edit.save(edit.tasks.replace_all(edits), _renumbered_log(edit.log, by_name))
+        replacements.append((task, new.block))
+    log = edit.log.replace_all((entry, _renumbered_entry(entry, ids_by_name)) for entry in edit.log)
+    edit.save(edit.tasks.replace_all(replacements), log)
     return notices
 
 
-def _with_new_references(task: Task, by_name: dict[str, str], tasks: TaskList) -> Task:
-    if not (meant := task.field(MEANS.lower())):
+def _ambiguous_dependency(task: Task, contested: set[str]) -> str | None:
+    """A contested id that the task waits for, where the merge did not record which it means."""
+    for task_id in task.after:
+        if task_id in contested and task_id not in task.field(MEANS.lower()):
+            return task_id
+    return None
+
+
+def _with_new_references(task: Task, ids_by_name: dict[str, str], tasks: TaskList) -> Task:
+    """The task, waiting for the new ids of those that its `MEANS` field names."""
+    meant = task.field(MEANS.lower())
+    if not meant:
         return task
-    moved = {line.partition(" ")[0]: by_name[line] for line in meant.split("\n") if line in by_name}
-    after = ", ".join(moved.get(id, id) for id in task.after)
+    new_ids = {}
+    for name in meant.split("\n"):
+        if name in ids_by_name:
+            old_id = name.partition(" ")[0]
+            new_ids[old_id] = ids_by_name[name]
+    after = ", ".join(new_ids.get(task_id, task_id) for task_id in task.after)
     return task.with_fields({"After": after, MEANS: ""}, tasks.language)
 
 
-def _renumbered_log(log: Log, by_name: dict[str, str]) -> Log:
-    def renumbered(entry: Entry) -> str:
-        block = entry.block
-        if entry.task and (id := by_name.get(f"{entry.task} {entry.value('title')}")):
-            block = block.replace(f"task={entry.task}", f"task={id}", 1)
-        if id := by_name.get(following := entry.value("next").partition("\n")[0]):
-            block = block.replace(f": {following}", f": {id} {following.partition(' ')[2]}", 1)
-        return block
+def _renumbered_entry(entry: Entry, ids_by_name: dict[str, str]) -> str:
+    """The entry's text with new ids for its own task and for the next one."""
+    block = entry.block
+    if entry.task:
+        new_id = ids_by_name.get(f"{entry.task} {entry.value('title')}")
+        if new_id:
+            block = block.replace(f"task={entry.task}", f"task={new_id}", 1)
+    next_task = entry.value("next").partition("\n")[0]
+    if next_id := ids_by_name.get(next_task):
+        headline = next_task.partition(" ")[2]
+        block = block.replace(f": {next_task}", f": {next_id} {headline}", 1)
+    return block
 
-    return log.replace_all((entry, renumbered(entry)) for entry in log)
 
-
-def _move_claim(edit: Edit, task: Task, id: str) -> None:
-    if (work := read_work(edit, task.id)) and work.title == task.title:
-        forget_work(edit, task.id)
-        write_work(edit, replace(work, task=id))
-        if claim := read_claims(edit).get(task.id):
-            remove_claim(edit, task.id)
-            write_claim(edit, claim._replace(task=id))
+def _move_claim(edit: Edit, task: Task, new_id: str) -> None:
+    work = read_work(edit, task.id)
+    # The record under the old id may be that of the task which keeps it.
+    if work is None or work.title != task.title:
+        return
+    forget_work(edit, task.id)
+    write_work(edit, replace(work, task=new_id))
+    if claim := read_claims(edit).get(task.id):
+        remove_claim(edit, task.id)
+        write_claim(edit, claim._replace(task=new_id))
 
 
 def _published_titles(project: Project) -> dict[str, str]:
-    if (repo := project.repo) is None:
+    """The title of each task, by its id, as the remote has it."""
+    if project.repo is None:
         return {}
-    upstream = repo.resolve("refs/remotes/origin/HEAD")
-    if upstream is None and (branch := repo.branch()):
-        tracked = repo.text("for-each-ref", "--format=%(upstream)", f"refs/heads/{branch}")
-        upstream = repo.resolve(tracked) if tracked else None
+    upstream = _upstream_commit(project.repo)
     if upstream is None:
         return {}
-    return {id: task.title for id, task in project.at(upstream).tasks.by_id.items()}
+    return {task_id: task.title for task_id, task in project.at(upstream).tasks.by_id.items()}
+
+
+def _upstream_commit(repo: Repo) -> str | None:
+    """The tip of origin's default branch, or else of the one that this branch tracks."""
+    if commit := repo.resolve("refs/remotes/origin/HEAD"):
+        return commit
+    branch = repo.branch()
+    if not branch:
+        return None
+    if tracked := repo.text("for-each-ref", "--format=%(upstream)", f"refs/heads/{branch}"):
+        return repo.resolve(tracked)
+    return None

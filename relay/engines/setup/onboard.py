@@ -26,6 +26,10 @@ from relay.workspace import transaction
 from relay.workspace.checkout import find_checkout
 from relay.workspace.process import shell_command
 
+_FRONT_MATTER_RULE = "R3"
+_SECRETS_RULE = "R11"
+
+# Values to set in the manifest, each under its path of keys.
 Settings = dict[tuple[str, ...], Any]
 
 
@@ -42,79 +46,97 @@ def onboard(
     project = Project(_folder_to_onboard(root))
     transaction.recover(project.scope)
     files = survey.project_files(project)
-    existing = project.text(layout.MANIFEST)
-    text = existing or _first_manifest(project, files)
+    existing_manifest = project.text(layout.MANIFEST)
+    is_first = existing_manifest is None
+    manifest_text = existing_manifest or _first_manifest(project, files)
+    settings = _requested_settings(project, lang, test_command)
+
+    # `draft` is the project with its new manifest, and `after` with all of relay's files.
+    draft_manifest = _manifest_with(settings, manifest_text, old=None)
+    draft = project.overlaid({layout.MANIFEST: draft_manifest.encode()})
+    languages = survey.languages(files)
+    suites = suites_of(draft, files)
+    # A workflow that the project has done without is not added later.
+    wants_workflow = workflow and (is_first or project.raw(layout.WORKFLOW) is not None)
+    pieces, notices = scaffold.scaffold(draft, languages, workflow=wants_workflow, gate_in_ci=False)
+    contents = {piece.path: piece.applied_to(draft.raw(piece.path)) for piece in pieces}
+    after = draft.overlaid(contents)
+
+    if is_first:
+        notices += _fit_rules(after, settings)
+    if accept_failures and not dry_run:
+        notices += _accept_failures(draft, suites, settings)
+    notices += _observations(after, suites)
+    if wants_workflow:
+        notices += install.missing_source_notice(draft)
+    pieces.append(Piece(layout.MANIFEST, partial(_manifest_with, settings, manifest_text)))
+
+    result = SetUp(
+        root=str(project.root),
+        languages=tuple(languages),
+        suites=tuple(_suite_view(project, suite, files, dry_run=dry_run) for suite in suites),
+        dry_run=dry_run,
+        notices=tuple(notices),
+    )
+    if not commit:
+        subject = None
+    elif is_first:
+        subject = "Adopt the relay protocol"
+    else:
+        subject = "Update the relay set-up"
+    return install.install(project, pieces, subject, result)
+
+
+def _requested_settings(project: Project, lang: str | None, test_command: str) -> Settings:
     settings: Settings = {}
     if lang:
-        settings["language",] = arguments.choice("The language", lang, ("en", "zh"))
+        settings[("language",)] = arguments.choice("The language", lang, ("en", "zh"))
     if test_command:
         settings["gate", "suites"] = [install.suite_as_json(_suite_for(project, test_command))]
+    return settings
 
-    draft = project.overlaid({layout.MANIFEST: _with(settings, text, None).encode()})
-    languages, suites = survey.languages(files), suites_of(draft, files)
-    wants_workflow = workflow and (existing is None or project.raw(layout.WORKFLOW) is not None)
-    pieces, notices = scaffold.scaffold(draft, languages, workflow=wants_workflow, gate_in_ci=False)
-    after = draft.overlaid(
-        {piece.path: piece.applied_to(draft.raw(piece.path)) for piece in pieces}
-    )
-    notices += _fit_rules(after, settings) if existing is None else []
-    notices += _accept_failures(draft, suites, settings) if accept_failures and not dry_run else []
-    notices += [
-        *_observations(after, suites),
-        *(install.missing_source_notice(draft) * wants_workflow),
-    ]
-    pieces.append(Piece(layout.MANIFEST, partial(_with, settings, text)))
 
+def _suite_view(project: Project, suite: Suite, files: list[str], *, dry_run: bool) -> SuiteView:
     # Listing tests executes them in part, and a dry run is how one looks at a stranger's project.
-    listing = run_suite.count_test_files if dry_run else run_suite.list_tests
-    views = [
-        SuiteView(
-            one.name,
-            shlex.join(one.command),
-            one.runner,
-            *listing(one, project.root, files),
-        )
-        for one in suites
-    ]
-    result = SetUp(
-        str(project.root),
-        languages=(*languages,),
-        suites=(*views,),
-        dry_run=dry_run,
-        notices=(*notices,),
+    if dry_run:
+        tests, problem = run_suite.count_test_files(suite, project.root, files)
+    else:
+        tests, problem = run_suite.list_tests(suite, project.root, files)
+    return SuiteView(
+        name=suite.name,
+        command=shlex.join(suite.command),
+        runner=suite.runner,
+        tests=tests,
+        problem=problem,
     )
-    subject = "Adopt the relay protocol" if existing is None else "Update the relay set-up"
-    return install.install(project, pieces, subject if commit else None, result)
 
 
 def _folder_to_onboard(root: Root) -> Path:
     """The folder that is named, or else the project that this one is part of."""
     folder = existing_folder(root)
-    around = find_root(folder)
+    enclosing = find_root(folder)
     # A repository inside a project's folder is a project of its own.
-    if root is None and around and find_checkout(around) == find_checkout(folder):
-        return around
+    if root is None and enclosing and find_checkout(enclosing) == find_checkout(folder):
+        return enclosing
     return folder
 
 
 def _first_manifest(project: Project, files: list[str]) -> str:
-    values = install.first_manifest(
-        project.root.name, project.language, files, detect(project, files)
-    )
-    before = {
-        "files": [name for name in layout.CORE_FILES if (project.root / name).exists()],
-        "done": [task.id for task in project.tasks if task.mark == DONE],
-    }
-    if any(before.values()):
-        values["beforeOnboarding"] = before
+    suites = detect(project, files)
+    values = install.first_manifest(project.root.name, project.language, files, suites)
+    core_files = [name for name in layout.CORE_FILES if (project.root / name).exists()]
+    done = [task.id for task in project.tasks if task.mark == DONE]
+    if core_files or done:
+        values["beforeOnboarding"] = {"files": core_files, "done": done}
     return f"{json_text.dumps(values)}\n"
 
 
-def _with(settings: Settings, fallback: str, old: str | None) -> str:
+def _manifest_with(settings: Settings, fallback: str, old: str | None) -> str:
     """The manifest with some values set, and the rest of its text as it was."""
     text = old or fallback
     for path, value in settings.items():
         changed = json_text.with_value(text, path, value)
+        # A value that is already there keeps the user's way of writing it.
         if json_text.loads(changed, layout.MANIFEST) != json_text.loads(text, layout.MANIFEST):
             text = changed
     return text
@@ -122,50 +144,53 @@ def _with(settings: Settings, fallback: str, old: str | None) -> str:
 
 def _suite_for(project: Project, line: str) -> Suite:
     line = arguments.text("--test-command", line, required=True)
+    needs_shell = re.search(r"[|&;<>$`*]|^\w+=", line)
     try:
-        needs_shell = re.search(r"[|&;<>$`*]|^\w+=", line)
-        command = tuple(shell_command(line) if needs_shell else shlex.split(line))
+        command = shell_command(line) if needs_shell else shlex.split(line)
     except ValueError as error:
         raise RelayError(f"--test-command cannot be read: {error}.", "Check its quotes.") from None
-    return Suite("tests", command, guess_runner(project, command))
+    return Suite(name="tests", command=tuple(command), runner=guess_runner(project, command))
 
 
 def _fit_rules(after: Project, settings: Settings) -> list[str]:
     """Ease the rules that the project's earlier files break, so that `./verify` starts green."""
-    subject, notices = Subject.on_disk(after), []
+    subject = Subject.on_disk(after)
     has_docs = any(re.fullmatch(r"docs/.*\.md", path) for path in subject.files)
-    errors = {one.id: one for one in run_rules(subject, fast=True) if one.result == "error"}
-    if errors.pop("R3", None) or not has_docs:
-        settings["rules", "R3"] = "off"
-    for id, check in errors.items():
-        if id == "R11":
+    errors = {check.id: check for check in run_rules(subject, fast=True) if check.result == "error"}
+    if _FRONT_MATTER_RULE in errors or not has_docs:
+        settings["rules", _FRONT_MATTER_RULE] = "off"
+        errors.pop(_FRONT_MATTER_RULE, None)
+    notices = []
+    for rule, check in errors.items():
+        if rule == _SECRETS_RULE:
             notices.append(
                 f"`./verify` will fail until this is mended: {check.detail}. {check.fix}"
             )
         else:
-            settings["rules", id] = "warn"
-            notices.append(f"{id} is set to warn, since {check.detail}.")
+            settings["rules", rule] = "warn"
+            notices.append(f"{rule} is set to warn, since {check.detail}.")
     return notices
 
 
 def _accept_failures(project: Project, suites: tuple[Suite, ...], settings: Settings) -> list[str]:
-    new_log = project.run_state.new_log
-    results = [
-        run_suite.run_suite(suite, (), project.root, project.root, new_log(f"onboard-{number}.log"))
-        for number, suite in enumerate(suites, 1)
-    ]
+    """Run the suites, and list the tests that fail as known failures."""
+    root = project.root
+    results = []
+    for number, suite in enumerate(suites, 1):
+        log = project.run_state.new_log(f"onboard-{number}.log")
+        results.append(run_suite.run_suite(suite, only=(), root=root, home=root, log=log))
     failing = sorted({test.id for test in outcomes(results, FAILED)})
     if failing or project.manifest.gate.known_failures:
         settings["gate", "knownFailures"] = failing
-    return [
-        f"Failing tests recorded in gate.knownFailures: {len(failing)}.",
-        *(
-            f"The suite `{one.suite}` {one.problem}, and only named tests can be accepted. Mend "
-            f"it, or give it a JUnit `report` in the manifest. Its output is in {one.log}."
-            for one in results
-            if one.problem
-        ),
-    ]
+    notices = [f"Failing tests recorded in gate.knownFailures: {len(failing)}."]
+    for result in results:
+        if result.problem:
+            notices.append(
+                f"The suite `{result.suite}` {result.problem}, and only named tests can be "
+                "accepted. Mend it, or give it a JUnit `report` in the manifest. "
+                f"Its output is in {result.log}."
+            )
+    return notices
 
 
 def _observations(after: Project, suites: tuple[Suite, ...]) -> list[str]:

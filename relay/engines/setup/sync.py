@@ -16,7 +16,7 @@ from relay.state.project import Project, Root, open_project
 
 @dataclass(frozen=True)
 class Synced(Result):
-    """With `check`, `changed` are the files that a sync would change."""
+    """The files that a sync changed; with `check`, those that it would change."""
 
     changed: tuple[str, ...]
     check: bool = False
@@ -31,14 +31,7 @@ def sync(
     """
     project = open_project(root)
     if check:
-        stale = [*_outdated(project), *merge_repair.resolved_conflicts(project)]
-        stale += (
-            [layout.TASKS] if layout.TASKS not in stale and merge_repair.colliding(project) else []
-        )
-        if stale := stale + (project.pending_names if fold else []):
-            message = f"Out of date: {', '.join(stale[:20])}."
-            return Synced((*stale,), True, status="red", message=message, fix="Run `relay sync`.")
-        return Synced((), True, notices=_skipped(project))
+        return _check(project, fold=fold)
     if fold and is_on_a_side_branch(project):
         raise Refused(
             "Folding on this branch would make it conflict.", "Run it on the default branch."
@@ -46,32 +39,59 @@ def sync(
     with editing(project) as edit:
         notices = copy_templates(edit, source)
         notices += _resolve_conflicts(edit.and_then())
-        notices += _fold(edit.and_then()) if fold else []
+        if fold:
+            notices += _fold(edit.and_then())
         notices += merge_repair.renumber(edit.and_then())
         notices += _write_entry_files(edit.and_then())
-    return Synced(tuple(dict.fromkeys(edit.written)), notices=(*notices, *_skipped(project)))
+    notices += _skipped(project)
+    return Synced(changed=tuple(dict.fromkeys(edit.written)), notices=tuple(notices))
+
+
+def _check(project: Project, *, fold: bool) -> Synced:
+    stale = [*_outdated(project), *merge_repair.resolved_conflicts(project)]
+    if layout.TASKS not in stale and merge_repair.colliding(project):
+        stale.append(layout.TASKS)
+    if fold:
+        stale += project.pending_names
+    if not stale:
+        return Synced(changed=(), check=True, notices=_skipped(project))
+    return Synced(
+        changed=tuple(stale),
+        check=True,
+        status="red",
+        message=f"Out of date: {', '.join(stale[:20])}.",
+        fix="Run `relay sync`.",
+    )
 
 
 def _resolve_conflicts(edit: Edit) -> list[str]:
     resolved = merge_repair.resolved_conflicts(edit)
+    if not resolved:
+        return []
     for name, text in resolved.items():
         edit.write(name, text)
-    return [f"Resolved the conflicts; now run `git add {' '.join(resolved)}`."] if resolved else []
+    return [f"Resolved the conflicts; now run `git add {' '.join(resolved)}`."]
 
 
 def _fold(edit: Edit) -> list[str]:
     count = len(edit.pending_names)
     edit.save(fold=True)
-    return [f"Pending handoffs folded in: {count}. Commit the result."] if count else []
+    if count == 0:
+        return []
+    return [f"Pending handoffs folded in: {count}. Commit the result."]
 
 
 def _outdated(project: Project) -> dict[str, str]:
-    texts = {
-        target.path: entry_files.projected_text(project, target.name, project.text(target.path))
-        for target in entry_files.targets(project)
-        if target.path
-    }
-    return {path: text for path, text in texts.items() if text != project.text(path)}
+    """The right text for each entry file that does not have it."""
+    outdated = {}
+    for target in entry_files.targets(project):
+        if not target.path:
+            continue
+        current = project.text(target.path)
+        wanted = entry_files.projected_text(project, target.name, current)
+        if wanted != current:
+            outdated[target.path] = wanted
+    return outdated
 
 
 def _write_entry_files(edit: Edit) -> list[str]:
@@ -79,8 +99,10 @@ def _write_entry_files(edit: Edit) -> list[str]:
     for path, text in _outdated(edit).items():
         old = edit.text(path)
         entry = EntryFile.parse(old or "")
-        if old and not (entry and entry.is_untouched):
-            notices.append(f"{path} held text that relay did not write; see {edit.back_up(path)}.")
+        is_as_generated = entry is not None and entry.is_untouched
+        if old and not is_as_generated:
+            backup = edit.back_up(path)
+            notices.append(f"{path} held text that relay did not write; see {backup}.")
         edit.write(path, text)
     return notices
 

@@ -76,6 +76,7 @@ def list_tasks(
     if ready:
         tasks = queue.ready
     else:
+        # Unfinished tasks first.
         tasks = sorted(project.tasks, key=lambda task: task.finished)
     if status:
         arguments.choice("The status", status, STATUSES)
