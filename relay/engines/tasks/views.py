@@ -73,11 +73,7 @@ def list_tasks(
 ) -> TaskListing:
     project = open_project(root)
     queue = Queue(project)
-    if ready:
-        tasks = queue.ready
-    else:
-        # Unfinished tasks first.
-        tasks = sorted(project.tasks, key=lambda task: task.finished)
+    tasks = queue.ready if ready else sorted(project.tasks, key=lambda task: task.finished)
     if status:
         arguments.choice("The status", status, STATUSES)
         tasks = [task for task in tasks if queue.status(task) == status]
