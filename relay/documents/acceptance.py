@@ -8,7 +8,11 @@ _TEST = re.compile(r"`?test[:：]\s*(.+)", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Acceptance:
-    """A selector names tests; a command is one that the manifest lists. Free text has neither."""
+    """A task's acceptance line.
+
+    After `test:` comes a `selector` that names tests, or a `command` that the manifest lists.
+    Free text has neither.
+    """
 
     text: str
     selector: str = ""
@@ -16,14 +20,20 @@ class Acceptance:
 
     @classmethod
     def parse(cls, text: str, commands: tuple[str, ...] = ()) -> "Acceptance":
-        if not (match := _TEST.match(text)):
+        match = _TEST.match(text)
+        if match is None:
             return cls(text)
-        named = match[1].strip()
-        if named in commands or (named := named.strip("`")) in commands:
-            return cls(text, command=named)
-        path, separator, name = named.partition("::")
+
+        # A command may itself end in a backtick, so try it as written first.
+        as_written = match[1].strip()
+        unquoted = as_written.strip("`")
+        for command in (as_written, unquoted):
+            if command in commands:
+                return cls(text, command=command)
+
+        path, separator, test_name = unquoted.partition("::")
         path = path.replace("\\", "/").removeprefix("./").rstrip("/") or "."
-        return cls(text, selector=path + separator + name)
+        return cls(text, selector=path + separator + test_name)
 
     @property
     def path(self) -> str:

@@ -1,99 +1,147 @@
-"""handoffgen's brief: the same text, counts and error messages for the same input."""
+"""A handoff brief built from JSON facts.
 
-from collections.abc import Callable, Iterator
-from typing import Any
+It stands in for handoffgen, a JavaScript tool, and gives the same text, counts and error messages.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from relay.errors import RelayError
 
 PRIORITIES = ("high", "normal", "low")
 # JavaScript's whitespace, which is not Python's.
-_WHITESPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
-    map(chr, range(0x2000, 0x200B))
+_WHITESPACE = (
+    "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
+    "\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
 )
 
-Check = tuple[Callable[[Any], bool], str]
-_STRING: Check = (lambda value: isinstance(value, str), "must be a string")
-_FILLED: Check = (
-    lambda value: isinstance(value, str) and value != "",
-    "must be a non-empty string",
-)
-_NUMBER: Check = (
-    lambda value: type(value) in (int, float) and 1 <= value < 1e308 and value == int(value),
-    "must be an integer >= 1",
-)
-# For each list, its items' fields in the order in which they are checked. `?` marks an option.
-_FIELDS: dict[str, dict[str, Check]] = {
-    "commits": {"hash": _FILLED, "subject": _FILLED},
-    "open_prs": {
-        "number": _NUMBER,
-        "title": _FILLED,
-        "blocked?": (lambda value: isinstance(value, bool), "must be a boolean"),
-    },
-    "todos": {
-        "text": _FILLED,
-        "source?": _STRING,
-        "priority?": (lambda value: value in PRIORITIES, 'must be one of "high", "normal", "low"'),
-    },
+
+class _Type(NamedTuple):
+    """What a field may hold, and how an error message describes that."""
+
+    accepts: Callable[[Any], bool]
+    description: str
+
+
+class _Field(NamedTuple):
+    """A key of a JSON object in the input."""
+
+    key: str
+    type: _Type
+    optional: bool = False
+
+
+def _is_positive_integer(value: Any) -> bool:
+    # JavaScript has one kind of number, so 2.0 is an integer. `type` keeps booleans out.
+    return type(value) in (int, float) and 1 <= value < 1e308 and value == int(value)
+
+
+_STRING = _Type(lambda value: isinstance(value, str), "a string")
+_NON_EMPTY = _Type(lambda value: isinstance(value, str) and value != "", "a non-empty string")
+_NUMBER = _Type(_is_positive_integer, "an integer >= 1")
+_BOOLEAN = _Type(lambda value: isinstance(value, bool), "a boolean")
+_PRIORITY = _Type(lambda value: value in PRIORITIES, 'one of "high", "normal", "low"')
+
+# For each list, its items' fields in the order in which they are checked.
+_LISTS = {
+    "commits": [_Field("hash", _NON_EMPTY), _Field("subject", _NON_EMPTY)],
+    "open_prs": [
+        _Field("number", _NUMBER),
+        _Field("title", _NON_EMPTY),
+        _Field("blocked", _BOOLEAN, optional=True),
+    ],
+    "todos": [
+        _Field("text", _NON_EMPTY),
+        _Field("source", _STRING, optional=True),
+        _Field("priority", _PRIORITY, optional=True),
+    ],
 }
+_CONTEXT = _Field("context", _STRING, optional=True)
 
 
 def build_brief(facts: Any) -> dict[str, Any]:
-    facts = facts if isinstance(facts, dict) else {}
-    if problem := next(_problems(facts), None):
-        raise RelayError(problem, "")
-    commits, prs = facts["commits"], facts["open_prs"]
-    todos = sorted(
-        facts["todos"], key=lambda todo: PRIORITIES.index(todo.get("priority", "normal"))
-    )
-    blocks = [
-        "# Handoff brief",
-        f"## Context\n{facts['context']}" if _is_present(facts.get("context", "")) else "",
-        _block("Recent commits", [f"`{c['hash']}` {c['subject']}" for c in commits], "commits"),
-        _block("Open pull requests", [*map(_pull_request, prs)], "open pull requests"),
-        _block("TODOs", [*map(_todo, todos)], "TODOs"),
+    if not isinstance(facts, dict):
+        facts = {}
+    _validate(facts)
+    commits = facts["commits"]
+    pull_requests = facts["open_prs"]
+    todos = sorted(facts["todos"], key=_priority_rank)
+
+    sections = ["# Handoff brief"]
+    if _has_text(facts.get("context", "")):
+        sections.append(f"## Context\n{facts['context']}")
+    sections += [
+        _section("Recent commits", list(map(_commit_line, commits)), "commits"),
+        _section(
+            "Open pull requests", list(map(_pull_request_line, pull_requests)), "open pull requests"
+        ),
+        _section("TODOs", list(map(_todo_line, todos)), "TODOs"),
     ]
     counts = {
         "commits": len(commits),
-        "open_prs": len(prs),
-        "blocked_prs": sum(pr.get("blocked", False) for pr in prs),
+        "open_prs": len(pull_requests),
+        "blocked_prs": sum(request.get("blocked", False) for request in pull_requests),
         "todos": len(todos),
         "high_priority_todos": sum(todo.get("priority") == "high" for todo in todos),
     }
-    return {"brief": "\n\n".join(filter(None, blocks)), "counts": counts}
+    return {"brief": "\n\n".join(sections), "counts": counts}
 
 
-def _problems(facts: dict[str, Any]) -> Iterator[str]:
-    for name, fields in _FIELDS.items():
-        if not isinstance(facts.get(name), list):
-            yield f"{name} must be an array" if name in facts else f"{name} is required"
+def _validate(facts: dict[str, Any]) -> None:
+    """Raise the first problem. handoffgen's messages come with no fix."""
+    for name, fields in _LISTS.items():
+        if name not in facts:
+            raise RelayError(f"{name} is required", "")
+        if not isinstance(facts[name], list):
+            raise RelayError(f"{name} must be an array", "")
         for position, item in enumerate(facts[name]):
             if not isinstance(item, dict):
-                yield f"{name}[{position}] must be an object"
-            yield from _field_problems(item, fields, f"{name}[{position}].")
-    yield from _field_problems(facts, {"context?": _STRING}, "")
+                raise RelayError(f"{name}[{position}] must be an object", "")
+            for field in fields:
+                _validate_field(item, field, prefix=f"{name}[{position}].")
+    _validate_field(facts, _CONTEXT, prefix="")
 
 
-def _field_problems(item: dict[str, Any], fields: dict[str, Check], path: str) -> Iterator[str]:
-    for field, (is_valid, message) in fields.items():
-        key = field.rstrip("?")
-        if (key in item or key == field) and not is_valid(item.get(key)):
-            yield f"{path}{key} {message}"
+def _validate_field(item: dict[str, Any], field: _Field, prefix: str) -> None:
+    if field.optional and field.key not in item:
+        return
+    if not field.type.accepts(item.get(field.key)):
+        raise RelayError(f"{prefix}{field.key} must be {field.type.description}", "")
 
 
-def _block(heading: str, items: list[str], things: str) -> str:
-    body = "\n".join(f"- {item}" for item in items) or f"No {things} supplied."
-    return f"## {heading}\n{body}"
+def _priority_rank(todo: dict[str, Any]) -> int:
+    return PRIORITIES.index(todo.get("priority", "normal"))
 
 
-def _pull_request(pr: dict[str, Any]) -> str:
-    number = int(pr["number"]) if pr["number"] < 1e21 else float(pr["number"])
-    return f"#{number} {pr['title']}{' [blocked]' if pr.get('blocked') else ''}"
+def _section(heading: str, items: list[str], plural_noun: str) -> str:
+    if not items:
+        return f"## {heading}\nNo {plural_noun} supplied."
+    bullets = "\n".join(f"- {item}" for item in items)
+    return f"## {heading}\n{bullets}"
 
 
-def _todo(todo: dict[str, Any]) -> str:
-    source = f" ({todo['source']})" if _is_present(todo.get("source", "")) else ""
-    return f"{'[high] ' if todo.get('priority') == 'high' else ''}{todo['text']}{source}"
+def _commit_line(commit: dict[str, Any]) -> str:
+    return f"`{commit['hash']}` {commit['subject']}"
 
 
-def _is_present(text: str) -> bool:
+def _pull_request_line(request: dict[str, Any]) -> str:
+    number = request["number"]
+    # JavaScript prints numbers from 1e21 up with an exponent.
+    number = int(number) if number < 1e21 else float(number)
+    line = f"#{number} {request['title']}"
+    if request.get("blocked"):
+        line += " [blocked]"
+    return line
+
+
+def _todo_line(todo: dict[str, Any]) -> str:
+    line: str = todo["text"]
+    if todo.get("priority") == "high":
+        line = f"[high] {line}"
+    if _has_text(todo.get("source", "")):
+        line += f" ({todo['source']})"
+    return line
+
+
+def _has_text(text: str) -> bool:
     return bool(text.strip(_WHITESPACE))

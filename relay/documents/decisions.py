@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from relay.documents import dialect
-from relay.documents.markdown import DATE, continued, newline_of, read_fields, today
+from relay.documents.markdown import DATE, continued, find_field, newline_of, read_fields, today
 from relay.documents.records import Record, Records, bullets
 
+# `## DATE — Title`, where the date may be missing.
 _HEADER = re.compile(rf"##[ \t]+(?:({DATE})[ \t]*[—–:：-]{{0,2}})?([^\r\n]*)")
 
 
 @dataclass(frozen=True)
 class Decision(Record):
+    """The record of one decision. `headline` is the first line of its title."""
+
     date: str = ""
     headline: str = ""
 
@@ -21,7 +24,7 @@ class Decision(Record):
         status = dialect.word("current", language)
         fields = bullets([("Why", why), ("Rejected", rejected), ("Status", status)], language)
         block = continued(f"## {today()} — ", title) + fields
-        return cls(block, 0, today(), title.partition("\n")[0])
+        return cls(block=block, date=today(), headline=title.partition("\n")[0])
 
     @property
     def title(self) -> str:
@@ -33,18 +36,29 @@ class Decision(Record):
         return not status.startswith(("superseded", dialect.CHINESE["superseded"]))
 
     def superseded(self, language: str) -> "Decision":
-        line = bullets([("Status", dialect.word("superseded", language))], language)[:-1]
+        """This decision, with its status set to superseded."""
+        status = dialect.word("superseded", language)
+        status_line = bullets([("Status", status)], language).removesuffix("\n")
+        newline = newline_of(self.block)
         body = self.block.rstrip()
-        lines = body.split(newline_of(self.block))
-        old = next((one for one in read_fields(body) if one.label == "status"), None)
-        lines[slice(old.first, old.last + 1) if old else slice(len(lines), None)] = [line]
-        return replace(self, block=newline_of(self.block).join(lines) + self.block[len(body) :])
+        trailing_space = self.block[len(body) :]
+
+        lines = body.split(newline)
+        if old := find_field(read_fields(body), "status"):
+            lines[old.first : old.last + 1] = [status_line]
+        else:
+            lines.append(status_line)
+        return replace(self, block=newline.join(lines) + trailing_space)
 
 
 class Decisions(Records[Decision]):
+    """The text of DECISIONS.md, read as decisions."""
+
     def read(self, block: str, start: int) -> Decision | None:
         header = _HEADER.match(block)
-        return Decision(block, start, header[1] or "", header[2].strip()) if header else None
+        if header is None:
+            return None
+        return Decision(block=block, start=start, date=header[1] or "", headline=header[2].strip())
 
     @cached_property
     def language(self) -> str:

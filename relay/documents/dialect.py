@@ -26,7 +26,10 @@ _ENGLISH |= dict.fromkeys(("Dead ends", "Dead-end"), "dead end")
 
 
 def word(english: str, language: str) -> str:
-    return CHINESE.get(english, english) if language == "zh" else english
+    """An English word of the protocol, as a file in this language writes it."""
+    if language == "zh":
+        return CHINESE.get(english, english)
+    return english
 
 
 def canonical(label: str) -> str:
@@ -36,8 +39,9 @@ def canonical(label: str) -> str:
 
 def language_of(text: str, labels: tuple[str, ...], default: str) -> str:
     """The dialect of the first of these labels that a text uses, as a field or a heading."""
-    either = "|".join([*labels, *(CHINESE[label] for label in labels)])
-    found = re.search(rf"^[ \t#*-]+({either})[ \t]*(?:[:：]|\r?$)", text, re.MULTILINE)
-    if found is None:
+    chinese_labels = [CHINESE[label] for label in labels]
+    any_label = "|".join([*labels, *chinese_labels])
+    match = re.search(rf"^[ \t#*-]+({any_label})[ \t]*(?:[:：]|\r?$)", text, re.MULTILINE)
+    if match is None:
         return default
-    return "en" if found[1].isascii() else "zh"
+    return "en" if match[1].isascii() else "zh"

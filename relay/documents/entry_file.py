@@ -10,14 +10,19 @@ MARKER = "<!-- relay:generated"
 RULES_START = "<!-- relay:user-rules-start"
 RULES_END = "<!-- relay:user-rules-end"
 
-_UNENDED = " (the text above had no final line end)"
+# Put in the end marker when relay had to add a line end, so that it can be taken out again.
+_NO_LINE_END_NOTE = " (the text above had no final line end)"
 _RULES_START = re.compile(rf"^{RULES_START}[^\n]*\n?", re.MULTILINE)
 _RULES_END = re.compile(rf"^{RULES_END}[^\n]*\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class EntryFile:
-    """The marker carries two hashes: of the generated text, and of the project's part in it."""
+    """An entry file in its three parts: the marker line, relay's text, and the project's own.
+
+    The marker carries two hashes. `text` is of the generated part, and shows whether someone edited
+    it. `inputs` is of what the project contributed to that part, and shows whether it is outdated.
+    """
 
     marker: str
     generated: str
@@ -25,18 +30,21 @@ class EntryFile:
 
     @classmethod
     def parse(cls, text: str) -> "EntryFile | None":
+        """None for a file that relay did not generate."""
         if not text.startswith(MARKER):
             return None
         marker, _, rest = text.partition("\n")
-        region = _RULES_START.search(rest)
-        split = region.start() if region else len(rest)
-        return cls(marker.rstrip(), _normalised(rest[:split]), rest[split:])
+        generated, kept = rest, ""
+        if rules_start := _RULES_START.search(rest):
+            generated, kept = rest[: rules_start.start()], rest[rules_start.start() :]
+        return cls(marker=marker.rstrip(), generated=_normalised(generated), kept=kept)
 
     @classmethod
     def generate(cls, generated: str, inputs: str, kept: str) -> "EntryFile":
         generated = _normalised(generated)
         hashes = f"text={_hash(generated)} inputs={_hash(inputs)}"
-        return cls(f"{MARKER} {hashes} (written by `relay sync`; do not edit) -->", generated, kept)
+        marker = f"{MARKER} {hashes} (written by `relay sync`; do not edit) -->"
+        return cls(marker=marker, generated=generated, kept=kept)
 
     @property
     def is_untouched(self) -> bool:
@@ -45,17 +53,21 @@ class EntryFile:
 
     @property
     def is_legacy(self) -> bool:
+        """Whether the marker has no hash, so that edits cannot be detected."""
         return self._hash_named("text") is None
 
     @property
     def user_text(self) -> str:
         """The project's rules and whatever follows them, without relay's markers."""
-        rest = _RULES_START.sub("", self.kept, count=1)
-        ends = list(_RULES_END.finditer(rest))
-        if not ends:
-            return rest
-        rules, appended = rest[: ends[-1].start()], rest[ends[-1].end() :]
-        if _UNENDED in ends[-1][0] and not appended:
+        text = _RULES_START.sub("", self.kept, count=1)
+        end_markers = list(_RULES_END.finditer(text))
+        if not end_markers:
+            return text
+        # The last one is relay's. The rules themselves may quote a marker.
+        end_marker = end_markers[-1]
+        rules = text[: end_marker.start()]
+        appended = text[end_marker.end() :]
+        if _NO_LINE_END_NOTE in end_marker[0] and not appended:
             rules = rules.removesuffix(newline_of(rules))
         return rules + appended
 
@@ -71,12 +83,15 @@ class EntryFile:
 
 
 def user_region(rules: str = "") -> str:
-    """Markers around the project's own text."""
+    """The project's own text, between relay's markers."""
     newline = newline_of(rules)
-    ending = _UNENDED if rules and not rules.endswith("\n") else ""
-    rules += newline if ending else ""
-    start = f"{RULES_START} (the project's own rules; relay never changes them) -->"
-    return f"{start}{newline}{rules}{RULES_END}{ending} -->{newline}"
+    note = ""
+    if rules and not rules.endswith("\n"):
+        rules += newline
+        note = _NO_LINE_END_NOTE
+    start_marker = f"{RULES_START} (the project's own rules; relay never changes them) -->"
+    end_marker = f"{RULES_END}{note} -->"
+    return start_marker + newline + rules + end_marker + newline
 
 
 def _normalised(generated: str) -> str:

@@ -11,13 +11,17 @@ _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?", re.DOTALL | 
 
 def split(text: str, name: str) -> tuple[dict[Any, Any], str]:
     """The front matter's values, and the rest of the text."""
-    if not (match := _FRONT_MATTER.match(text)):
+    match = _FRONT_MATTER.match(text)
+    if match is None:
         return {}, text
     values = load_yaml(match[1], name)
-    return values if isinstance(values, dict) else {}, text[match.end() :]
+    if not isinstance(values, dict):
+        values = {}
+    return values, text[match.end() :]
 
 
 def load_yaml(text: str, name: str) -> Any:
+    """Parse YAML, or say how the file with this name is broken."""
     import yaml
 
     try:

@@ -8,12 +8,15 @@ from relay.errors import RelayError
 
 @cache
 def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    """A function that says whether a path matches the patterns."""
+    # Most projects have no patterns, and need not wait for the import.
     if not patterns:
         return lambda path: False
     from pathspec import GitIgnoreSpec
 
+    lines = [pattern.removeprefix("./") for pattern in patterns]
     try:
-        return GitIgnoreSpec.from_lines(one.removeprefix("./") for one in patterns).match_file
+        return GitIgnoreSpec.from_lines(lines).match_file
     except ValueError as error:
         raise RelayError(f"{error}.", "Write the pattern as you would in .gitignore.") from None
 

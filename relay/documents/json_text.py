@@ -13,6 +13,9 @@ MAX_DEPTH = 100
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 _COMMENT = r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
 _TOKEN = re.compile(rf"{_STRING}|{_COMMENT}|[{{}}\[\],:]|[^\s{{}}\[\],:\"/]+")
+# In indented JSON, a list that holds no other list or object.
+_FLAT_LIST = r"(?m)\[\n(?:[^\n]*[^\n{\[]\n)+? *\](?=,?$)"
+_SHORT_LIST_WIDTH = 70
 
 
 def loads(text: str, name: str, *, comments: bool = False) -> Any:
@@ -20,9 +23,10 @@ def loads(text: str, name: str, *, comments: bool = False) -> Any:
     if not text.strip():
         raise RelayError(f"{name} is empty.", "Restore its content, which must be JSON.")
     if comments:
-        text = _blank(text, rf"{_STRING}|({_COMMENT})")
-        text = _blank(text, rf"{_STRING}|(,)(?=\s*[}}\]])")
+        text = _blank_outside_strings(text, _COMMENT)
+        text = _blank_outside_strings(text, r",(?=\s*[}\]])")  # Trailing commas.
     try:
+        # Python accepts NaN and Infinity, which are not JSON. `int` raises ValueError on them.
         value = json.loads(text, parse_constant=int)
     except json.JSONDecodeError as error:
         raise RelayError(
@@ -40,38 +44,48 @@ def loads(text: str, name: str, *, comments: bool = False) -> Any:
 
 
 def check_depth(value: Any, name: str) -> None:
+    """Refuse a value that is nested too deeply to be handled by recursion."""
     level = [value]
     for _ in range(MAX_DEPTH + 1):
         # By identity, since YAML aliases can make one value appear countless times.
-        nested = {id(item): item for item in level if isinstance(item, dict | list)}.values()
-        if not nested:
+        containers = {id(item): item for item in level if isinstance(item, dict | list)}
+        if not containers:
             return
-        level = [x for item in nested for x in (item.values() if isinstance(item, dict) else item)]
+        level = []
+        for container in containers.values():
+            if isinstance(container, dict):
+                level.extend(container.values())
+            else:
+                level.extend(container)
     raise _too_deep(name)
 
 
 def dumps(value: object) -> str:
     """Indented JSON, with each short list of plain values on one line."""
 
-    def joined(found: re.Match[str]) -> str:
-        line = re.sub(r"\n *", "", re.sub(r",\n *", ", ", found[0]))
-        return line if len(line) < 70 else found[0]
+    def on_one_line_if_short(flat_list: re.Match[str]) -> str:
+        line = re.sub(r",\n *", ", ", flat_list[0])
+        line = re.sub(r"\n *", "", line)
+        if len(line) < _SHORT_LIST_WIDTH:
+            return line
+        return flat_list[0]
 
     text = json.dumps(value, indent=2, ensure_ascii=False)
-    return re.sub(r"\[\n(?:[^\n]*[^\n{\[]\n)+? *\](?=,?$)", joined, text, flags=re.MULTILINE)
+    return re.sub(_FLAT_LIST, on_one_line_if_short, text)
 
 
 def with_value(text: str, path: tuple[str, ...], value: object) -> str:
     """Set a member of nested objects, making the objects on the way."""
     node, depth = _descend(text, path)
-    if depth < len(path) and text[node.start] == "{":
-        for key in reversed(path[depth + 1 :]):
-            value = {key: value}
-        return _appended(text, node, f"{dumps(path[depth])}: {dumps(value)}")
-    for key in reversed(path[depth:]):
-        value = {key: value}
-    lines = dumps(value).replace("\n", newline_of(text) + _indent_at(text, node.start))
-    return text[: node.start] + lines + text[node.end :]
+    missing_keys = path[depth:]
+    if missing_keys and text[node.start] == "{":
+        member_value = _nested(missing_keys[1:], value)
+        return _appended(text, node, f"{dumps(missing_keys[0])}: {dumps(member_value)}")
+
+    # The node is the old value, or something other than an object that is in the way.
+    line_break = newline_of(text) + _indent_at(text, node.start)
+    replacement = dumps(_nested(missing_keys, value)).replace("\n", line_break)
+    return text[: node.start] + replacement + text[node.end :]
 
 
 def with_item(text: str, path: tuple[str, ...], item: object) -> str:
@@ -84,37 +98,55 @@ def with_item(text: str, path: tuple[str, ...], item: object) -> str:
 
 def without(text: str, path: tuple[str | int, ...]) -> str:
     """Remove a member or an item: the inverse of adding it."""
-    parent, depth = _descend(text, path[:-1])
-    if depth < len(path) - 1 or path[-1] not in parent.children:
+    parent_path, key = path[:-1], path[-1]
+    parent, depth = _descend(text, parent_path)
+    if depth < len(parent_path) or key not in parent.children:
         return text
-    siblings = list(parent.children.values())
-    node = parent.children[path[-1]]
-    start = len(text[: node.lead].rstrip())
+
+    node = parent.children[key]
+    # The whitespace before it goes too.
+    start = len(text[: node.member_start].rstrip())
     if node.comma is not None:
         return text[:start] + text[node.comma + 1 :]
-    if len(siblings) == 1:
-        rest = text[node.end :]
-        only_space = (
-            not text[parent.start + 1 : start] and not text[node.end : parent.end - 1].strip()
-        )
-        return text[:start] + (rest.lstrip() if only_space else rest)
-    comma = siblings[-2].comma
-    assert comma is not None
-    return text[:comma] + text[comma + 1 : start] + text[node.end :]
+
+    siblings = list(parent.children.values())
+    if len(siblings) > 1:
+        # It is the last, so the comma after its neighbour must go.
+        comma = siblings[-2].comma
+        assert comma is not None
+        return text[:comma] + text[comma + 1 : start] + text[node.end :]
+
+    # It is the only one. Close the brackets up, unless there are comments between them.
+    inside_before = text[parent.start + 1 : start]
+    inside_after = text[node.end : parent.end - 1].strip()
+    if inside_before or inside_after:
+        return text[:start] + text[node.end :]
+    return text[:start] + text[node.end :].lstrip()
 
 
 @dataclass
 class _Node:
+    """Where a JSON value lies in the text."""
+
     start: int
     end: int
-    lead: int
+    # Where its key starts, if it is a member of an object. Otherwise the same as `start`.
+    member_start: int
+    # The offset of the comma that follows it.
     comma: int | None = None
     children: "dict[str | int, _Node]" = field(default_factory=dict)
 
 
+def _nested(keys: tuple[str, ...], value: object) -> object:
+    """The value inside one object for each key."""
+    for key in reversed(keys):
+        value = {key: value}
+    return value
+
+
 def _descend(text: str, path: tuple[str | int, ...]) -> tuple[_Node, int]:
     """The deepest node on a path, and how many steps led there."""
-    tokens = [token for token in _TOKEN.finditer(text) if token[0][0] != "/"]
+    tokens = [token for token in _TOKEN.finditer(text) if not token[0].startswith("/")]
     node = _parse(tokens[::-1])
     for depth, key in enumerate(path):
         if key not in node.children:
@@ -124,37 +156,51 @@ def _descend(text: str, path: tuple[str | int, ...]) -> tuple[_Node, int]:
 
 
 def _parse(tokens: list[re.Match[str]]) -> _Node:
+    """Take one value off a stack of tokens, whose next token is its last."""
     first = tokens.pop()
-    node = _Node(first.start(), first.end(), first.start())
+    node = _Node(start=first.start(), end=first.end(), member_start=first.start())
     if first[0] not in "{[":
         return node
+
     while tokens[-1][0] not in "}]":
-        lead = tokens[-1].start()
-        key: str | int = len(node.children)
+        member_start = tokens[-1].start()
+        key: str | int
         if first[0] == "{":
             key = json.loads(tokens.pop()[0])
-            tokens.pop()
-        child = node.children[key] = _parse(tokens)
-        child.lead = lead
+            tokens.pop()  # The colon.
+        else:
+            key = len(node.children)
+        child = _parse(tokens)
+        child.member_start = member_start
         if tokens[-1][0] == ",":
             child.comma = tokens.pop().start()
+        node.children[key] = child
     node.end = tokens.pop().end()
     return node
 
 
 def _appended(text: str, parent: _Node, member: str) -> str:
-    newline, outer = newline_of(text), _indent_at(text, parent.start)
-    close = parent.end - 1
-    position = len(text[:close].rstrip())
+    """The text with a new last member in an object or array, laid out like the others."""
+    newline = newline_of(text)
+    closing_bracket = parent.end - 1
+    # After any comment that follows the last member.
+    position = len(text[:closing_bracket].rstrip())
+
     if not parent.children:
-        lines = f"\n{member}".replace("\n", f"{newline}{outer}  ")
-        return text[:position] + lines + (text[position:close] or newline + outer) + text[close:]
+        indent = _indent_at(text, parent.start)
+        member = f"\n{member}".replace("\n", f"{newline}{indent}  ")
+        space_before_bracket = text[position:closing_bracket] or newline + indent
+        return text[:position] + member + space_before_bracket + text[closing_bracket:]
+
+    # By offset, since a key that occurs twice keeps its first place among the children.
     last = max(parent.children.values(), key=lambda child: child.end)
-    if "\n" in text[parent.start : close]:
-        member = f"\n{member}".replace("\n", newline + _indent_at(text, last.lead))
+    if "\n" in text[parent.start : closing_bracket]:
+        member = f"\n{member}".replace("\n", newline + _indent_at(text, last.member_start))
     else:
         member = " " + re.sub(r"\n *", " ", member)
+
     if last.comma is not None:
+        # The file uses trailing commas.
         return f"{text[:position]}{member},{text[position:]}"
     return f"{text[: last.end]},{text[last.end : position]}{member}{text[position:]}"
 
@@ -164,9 +210,16 @@ def _indent_at(text: str, offset: int) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def _blank(text: str, pattern: str) -> str:
-    """Turn the pattern's first group into spaces, keeping every position."""
-    return re.sub(pattern, lambda m: re.sub(r"[^\n]", " ", m[0]) if m[1] else m[0], text)
+def _blank_outside_strings(text: str, pattern: str) -> str:
+    """Turn what matches into spaces, so that errors still name the right line and column."""
+
+    def blank(match: re.Match[str]) -> str:
+        is_string = match[1] is None
+        if is_string:
+            return match[0]
+        return re.sub(r"[^\n]", " ", match[0])
+
+    return re.sub(rf"{_STRING}|({pattern})", blank, text)
 
 
 def _too_deep(name: str) -> RelayError:

@@ -14,17 +14,22 @@ from relay.documents.tasks import task_id
 # The summary of the entry that `task edit --reopen` writes.
 REOPENED = "Reopened"
 
+# `## TIME | model=NAME | task=T004 done`. The groups: time, model, the id's digits, outcome.
 _HEADER = re.compile(
     rf"##{SPACE}([^|｜\n]*)[|｜]\s?model ?[=:：]([^|｜\n]*)[|｜]\s?task ?[=:：]\s?"
     r"(?:[Tt](\d{1,9}))?([^|｜\r\n]*)"
 )
-_POINTER = re.compile(r"^<!-- relay:log-archive:([^\n>]*)-->", re.MULTILINE)
-_RECEIPTS = ("gate", "事实(v1)", "事实(v2)", "事实（v1）", "事实（v2）")
+_ARCHIVE_POINTER = re.compile(r"^<!-- relay:log-archive:([^\n>]*)-->", re.MULTILINE)
+_RECEIPT_LABELS = ("gate", "事实(v1)", "事实(v2)", "事实（v1）", "事实（v2）")
 
 
 @dataclass(frozen=True)
 class Entry(Record):
-    """`outcome` is done, blocked, parked or empty for a task; else maintenance or none."""
+    """The record of one session.
+
+    `outcome` is done, blocked, parked or empty for a task, and otherwise maintenance or none.
+    An entry written by hand may have any other word there.
+    """
 
     when: str = ""
     model: str = ""
@@ -43,7 +48,7 @@ class Entry(Record):
         when = now()
         about = " ".join(filter(None, (task, dialect.word(outcome, language))))
         block = f"## {when} | model={model} | task={about}\n{bullets(fields, language)}"
-        return cls(block, 0, when, model, task, outcome)
+        return cls(block=block, when=when, model=model, task=task, outcome=outcome)
 
     @property
     def time(self) -> datetime | None:
@@ -74,16 +79,23 @@ class Entry(Record):
 
     @property
     def receipt(self) -> str:
-        return next((value for label, value in self.fields if label in _RECEIPTS), "")
+        for label, value in self.fields:
+            if label in _RECEIPT_LABELS:
+                return value
+        return ""
 
 
 class Log(Records[Entry]):
+    """The text of LOG.md, or of one of its archives, read as entries."""
+
     def read(self, block: str, start: int) -> Entry | None:
-        if not (header := _HEADER.match(block)):
+        header = _HEADER.match(block)
+        if header is None:
             return None
         when, model, number, outcome = header.groups()
         task = task_id(int(number)) if number else None
         outcome = dialect.canonical(outcome.strip())
+        # No keywords: they are slower, and this runs for every entry at start-up.
         return Entry(block, start, when.strip(), model.strip(), task, outcome)
 
     @cached_property
@@ -94,7 +106,10 @@ class Log(Records[Entry]):
     @cached_property
     def archive(self) -> re.Match[str] | None:
         """The pointer to older entries; its first group is the path."""
-        return next(self.matches(_POINTER), None) if "relay:log-archive" in self.text else None
+        # Far quicker than the regex, and most logs have no pointer.
+        if "relay:log-archive" not in self.text:
+            return None
+        return next(self.matches(_ARCHIVE_POINTER), None)
 
     @property
     def highest_task_number(self) -> int:
@@ -107,9 +122,11 @@ class Log(Records[Entry]):
 
     def near_misses(self) -> list[int]:
         """Offsets of headings that look like entries but are not read as entries."""
-        read = {entry.start for entry in self}
-        return [
-            heading.start()
-            for heading in self.headings()
-            if heading.start() not in read and re.search(r"(?i)\b(model|task) ?=", heading[1])
-        ]
+        entry_starts = {entry.start for entry in self}
+        offsets = []
+        for heading in self.headings():
+            if heading.start() in entry_starts:
+                continue
+            if re.search(r"\b(model|task) ?=", heading[1], re.IGNORECASE):
+                offsets.append(heading.start())
+        return offsets

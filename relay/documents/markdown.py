@@ -16,7 +16,9 @@ SPACE = r"[ \t\u00a0\u3000]"
 DATE = r"\d{4}[-/.年] ?\d{1,2}[-/.月] ?\d{1,2}日?"
 TIME = rf"{DATE}(?:[ T\u00a0]+\d{{1,2}}[:：]\d\d(?::\d\d)?(?:Z| UTC)?)?"
 
+# What opens an HTML comment or a code fence. Backticks that close on their line are no fence.
 _OPENER = re.compile(r"^[ \t]*(<!--|`{3,}(?=[^`\n]*$)|~{3,})", re.MULTILINE)
+# `Label: value`, perhaps after a bullet, perhaps with the label in bold.
 _FIELD = re.compile(r"\s*(?:[-*+]\s+)?\**([^\s:：>*][^:：*]{0,30}?)\**\s?[:：]\**(.*)")
 _HEADING = re.compile(rf"^#{{1,6}}{SPACE}+([^\r\n]*)", re.MULTILINE)
 
@@ -32,6 +34,8 @@ class Field(NamedTuple):
 
 @dataclass(frozen=True)
 class Markdown:
+    """A Markdown text, searched without its hidden regions: code fences and HTML comments."""
+
     text: str
     default_language: str = "en"
 
@@ -40,6 +44,7 @@ class Markdown:
         return newline_of(self.text)
 
     def line_at(self, offset: int) -> int:
+        """The number, from 1, of the line that holds an offset."""
         return bisect_right(self._line_starts, offset)
 
     def matches(
@@ -49,9 +54,10 @@ class Markdown:
         return self._visible(pattern.finditer(self.text, start, end))
 
     def lines(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
-        """The same for a pattern that has a newline for its `^`, which is far quicker to find.
+        """Like `matches`, for a pattern that starts with a newline, which is far quicker than `^`.
 
-        A match's start is that of its line. Its other offsets are one too high.
+        The text is searched with a newline put before it. So a match's start is the offset of its
+        line, and its other offsets are one too high.
         """
         return self._visible(pattern.finditer(f"\n{self.text}"))
 
@@ -59,7 +65,10 @@ class Markdown:
         return self.matches(_HEADING)
 
     def inserted(self, offset: int, block: str, *, spaced: bool = False) -> str:
-        """The text with a block put at the start of a line, in the file's own line ends."""
+        """The text with a block put at the start of a line, in the file's own line ends.
+
+        With `spaced`, a blank line parts the block from the text on either side.
+        """
         before, after = self.text[:offset], self.text[offset:]
         block = block.replace("\r\n", "\n")
         if before and not before.endswith("\n"):
@@ -71,82 +80,130 @@ class Markdown:
         return before + block.replace("\n", self.newline) + after
 
     def _visible(self, matches: Iterator[re.Match[str]]) -> Iterator[re.Match[str]]:
-        if not (edges := self._hidden_edges):
+        edges = self._hidden_edges
+        if not edges:
             return matches
+        # Starts and ends alternate, so a visible offset has an even number of edges before it.
         return (match for match in matches if bisect_right(edges, match.start()) % 2 == 0)
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+        return [0] + [match.end() for match in re.finditer("\n", self.text)]
 
     @cached_property
     def _hidden_edges(self) -> list[int]:
         """Where hidden regions start and end. One that is never closed hides nothing."""
+        if not any(mark in self.text for mark in ("<!--", "```", "~~~")):
+            return []
+
         edges: list[int] = []
-        unclosed: set[str] = set()
-        if not any(opener in self.text for opener in ("<!--", "```", "~~~")):
-            return edges
+        # Remembered so that many unclosed openers do not each search to the end of the text.
+        never_closed = set()
         position = 0
-        while opener := _OPENER.search(self.text, position):
-            position, mark = opener.end(), opener[1]
-            if mark in unclosed:
+        while True:
+            opener = _OPENER.search(self.text, position)
+            if opener is None:
+                return edges
+            mark = opener[1]
+            position = opener.end()
+            if mark in never_closed:
                 continue
-            closer = "-->" if mark == "<!--" else rf"\n[ \t]*{mark}{mark[0]}*[ \t]*\r?$"
-            if closed := re.compile(closer, re.MULTILINE).search(self.text, position):
-                edges += [opener.end(), position := closed.end()]
+            if closer := _closer_of(mark).search(self.text, position):
+                edges += [opener.end(), closer.end()]
+                position = closer.end()
             else:
-                unclosed.add(mark)
-        return edges
+                never_closed.add(mark)
+
+
+def _closer_of(mark: str) -> re.Pattern[str]:
+    if mark == "<!--":
+        return re.compile("-->")
+    # A fence is closed by a line of at least as many of the same character.
+    return re.compile(rf"\n[ \t]*{mark}{mark[0]}*[ \t]*\r?$", re.MULTILINE)
 
 
 def newline_of(text: str) -> str:
-    return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
+    """The line end that most of a text's lines have."""
+    if text.count("\r\n") * 2 > text.count("\n"):
+        return "\r\n"
+    return "\n"
+
+
+def end_of_line(text: str, offset: int) -> int:
+    """The offset just past the line that holds `offset`, with its line end."""
+    line_feed = text.find("\n", offset)
+    if line_feed == -1:
+        return len(text)
+    return line_feed + 1
 
 
 def read_fields(block: str, *, wrapped: bool = False) -> list[Field]:
     """The fields below a block's first line, which itself is the field with no label.
 
-    With `wrapped`, any indented line continues a value, as people write it by hand.
+    A quoted line continues the value above it. With `wrapped`, so does any indented line, as
+    people write it by hand.
     """
-    lines = block.split("\n")
-    found: list[tuple[str, list[str], int]] = [("", [""], 0)]
-    visible = _visible_lines(block) if "<!--" in block or "```" in block else None
-    for number, line in enumerate(lines[1:], 1):
+    visible = None
+    if "<!--" in block or "```" in block:
+        visible = _visible_lines(block)
+
+    fields = []
+    # The field that is being read, and the number of its first line.
+    label, value_lines, first = "", [""], 0
+    for number, line in enumerate(block.split("\n")[1:], 1):
         stripped = line.strip()
         if not stripped or (visible is not None and number not in visible):
             continue
-        _, value, first = found[-1]
-        adjacent = number == first + len(value)
-        if adjacent and stripped[0] == ">":
-            value.append(stripped[1:].removeprefix(" "))
-        elif adjacent and wrapped and first and line[0] in " \t":
-            value.append(stripped)
+        last = first + len(value_lines) - 1
+        is_adjacent = number == last + 1
+        if is_adjacent and stripped[0] == ">":
+            value_lines.append(stripped[1:].removeprefix(" "))
+        elif is_adjacent and wrapped and first > 0 and line[0] in " \t":
+            value_lines.append(stripped)
         elif match := _FIELD.match(line):
-            found.append((dialect.canonical(match[1]), [match[2].strip()], number))
-    return [
-        Field(label, "\n".join(value), first, first + len(value) - 1)
-        for label, value, first in found
-    ]
+            fields.append(Field(label, "\n".join(value_lines), first, last))
+            label = dialect.canonical(match[1])
+            value_lines = [match[2].strip()]
+            first = number
+
+    last = first + len(value_lines) - 1
+    fields.append(Field(label, "\n".join(value_lines), first, last))
+    return fields
+
+
+def find_field(fields: list[Field], label: str) -> Field | None:
+    for field in fields:
+        if field.label == label:
+            return field
+    return None
 
 
 def _visible_lines(block: str) -> set[int]:
+    """The numbers, from 0, of the lines that are outside code fences and comments."""
     document = Markdown(block)
-    return {document.line_at(line.start()) - 1 for line in document.matches(re.compile("(?m)^"))}
+    line_starts = document.matches(re.compile("^", re.MULTILINE))
+    return {document.line_at(line.start()) - 1 for line in line_starts}
 
 
 def continued(lead: str, value: str) -> str:
-    """A line and its value. Further lines are quoted, so that they can never be structure."""
-    first, *rest = value.split("\n")
-    return "".join(
-        f"{line}".rstrip() + "\n" for line in (lead + first, *(f"  > {r}" for r in rest))
-    )
+    """`lead` and a value. The value's further lines are quoted, so they can never be structure."""
+    first_line, *further_lines = value.split("\n")
+    text = (lead + first_line).rstrip() + "\n"
+    return text + "".join(map(quoted_line, further_lines))
+
+
+def quoted_line(line: str) -> str:
+    """A line that continues the value above it."""
+    return f"  > {line}".rstrip() + "\n"
 
 
 def parse_time(text: str) -> datetime | None:
-    if not (found := re.search(TIME, text)):
+    """The first time in a text, as UTC. A date alone means midnight."""
+    match = re.search(TIME, text)
+    if match is None:
         return None
-    numbers = [*map(int, re.findall(r"\d+", found[0])), 0, 0]
-    year, month, day, hour, minute = numbers[:5]
+    year, month, day, *clock = map(int, re.findall(r"\d+", match[0]))
+    hour, minute = clock[:2] or (0, 0)
     try:
         return datetime(year, month, day, hour, minute, tzinfo=timezone.utc)
     except ValueError:
@@ -158,4 +215,4 @@ def now() -> str:
 
 
 def today() -> str:
-    return now()[:10]
+    return now()[: len("YYYY-MM-DD")]

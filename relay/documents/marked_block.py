@@ -14,12 +14,18 @@ def with_block(text: str, body: str) -> str:
         return text
     newline = newline_of(text)
     block = f"{START}\n{body}{END}\n".replace("\n", newline)
-    return text + newline + block if text else block
+    if not text:
+        return block
+    return text + newline + block
 
 
 def without_block(text: str) -> str:
     """Undo `with_block`, byte for byte."""
-    if not (block := _BLOCK.search(text)):
+    block = _BLOCK.search(text)
+    if block is None:
         return text
     before, after = text[: block.start()], text[block.end() :]
-    return (before if after else before.removesuffix(newline_of(text))) + after
+    if after:
+        # The line end that `with_block` added may be all that parts the user's two lines.
+        return before + after
+    return before.removesuffix(newline_of(text))

@@ -2,44 +2,49 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from difflib import SequenceMatcher
-from operator import methodcaller
 from typing import TypeVar
 
 from relay.documents.decisions import Decisions
 from relay.documents.log import Log
 from relay.documents.markdown import Markdown, newline_of, read_fields
+from relay.documents.prose import merge_prose
+from relay.documents.prose import prose as prose
 from relay.documents.records import Record
 from relay.documents.tasks import CLAIMED, DONE, DROPPED, OPEN, Task, TaskList
 
+# The field that says which task an ambiguous id in `After` refers to.
 MEANS = "Means"
 _FIELDS = ("Acceptance", "After", "Priority", "Blocked", "Owns", "Notes", "Was", MEANS, "Merged")
-_PROGRESS = (OPEN, CLAIMED, DROPPED, DONE)
+# The fields that can hold both sides' values, and what goes between the two.
+_SEPARATORS = {"After": ", ", "Notes": "\n", "Was": "\n", "Merged": "\n"}
+_MARKS_BY_PROGRESS = (OPEN, CLAIMED, DROPPED, DONE)
+# Group 1 is our side and group 2 is theirs. git's diff3 style puts the base between them.
 _CONFLICT = re.compile(
     r"^<{7}(?: [^\n]*|\r?)\n(.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\r?\n(.*?)^>{7}[^\n]*\n?",
     re.MULTILINE | re.DOTALL,
 )
 
 D = TypeVar("D", Log, Decisions)
+# What identifies a task across versions: its id, and its title if the id is ambiguous.
+_TaskKey = tuple[str, str]
 
 
 def merge(name: str, base: str, ours: str, theirs: str) -> str:
     """Merge three versions of the protocol file with this name."""
-    if _plain(theirs) in (_plain(base), _plain(ours)):
+    if _with_lf(theirs) in (_with_lf(base), _with_lf(ours)):
         return ours
-    if _plain(ours) == _plain(base):
-        return theirs.replace("\r\n", "\n").replace("\n", newline_of(ours or theirs))
+    if _with_lf(ours) == _with_lf(base):
+        return _with_lf(theirs).replace("\n", newline_of(ours or theirs))
+
     if name.endswith("TASKS.md"):
-        tasks = TaskList(base), TaskList(ours), TaskList(theirs)
-        return _with_their_prose(merge_tasks(*tasks).text, TaskList, base, theirs)
+        base_tasks, their_tasks = TaskList(base), TaskList(theirs)
+        merged = merge_tasks(base_tasks, TaskList(ours), their_tasks)
+        return merge_prose(base_tasks, merged, their_tasks)
     if name.endswith("DECISIONS.md"):
-        merged = merge_records(Decisions(base), Decisions(ours), Decisions(theirs)).text
-        return _with_their_prose(merged, Decisions, base, theirs)
-    return _with_their_prose(
-        merge_records(Log(base), Log(ours), Log(theirs)).text, Log, base, theirs
-    )
+        return _merge_records_and_prose(Decisions(base), Decisions(ours), Decisions(theirs))
+    return _merge_records_and_prose(Log(base), Log(ours), Log(theirs))
 
 
 def conflicting_sides(text: str) -> tuple[str, str] | None:
@@ -50,214 +55,245 @@ def conflicting_sides(text: str) -> tuple[str, str] | None:
 
 
 def merge_tasks(base: TaskList, ours: TaskList, theirs: TaskList) -> TaskList:
-    """Two different tasks that took one id both survive, for `relay sync` to renumber."""
-    shared = _ids_with_several_tasks(base, ours, theirs)
-    old, mine, other = (_by_key(one, shared) for one in (base, ours, theirs))
-    edits, moved, added = [], {}, []
-    for key, task in mine.items():
-        if key in other:
-            new = _merge_task(old.get(key), task, other[key], ours.language)
-        elif key in old and _same(old[key], task):
-            new = None
+    """Merge task by task. Two tasks that took one id both survive, for `relay sync` to renumber."""
+    ambiguous_ids = _ambiguous_ids(base, ours, theirs)
+    base_tasks = _tasks_by_key(base, ambiguous_ids)
+    our_tasks = _tasks_by_key(ours, ambiguous_ids)
+    their_tasks = _tasks_by_key(theirs, ambiguous_ids)
+
+    edits = []
+    moved = {}
+    for key, task in our_tasks.items():
+        if key in their_tasks:
+            result = _merge_task(base_tasks.get(key), task, their_tasks[key], ours.language)
+        elif _is_same_task(base_tasks.get(key), task):
+            # They deleted it, and we had not changed it.
+            edits.append((task, ""))
+            continue
         else:
-            new = task
-        if new and key not in other:
-            new = _with_meaning(new, ours, shared)
-        if new and new.mark != task.mark:
-            moved[key] = new
-        elif new is None or new.block != task.block:
-            edits.append((task, new.block if new else ""))
-    for key, task in other.items():
-        if key not in mine and not (key in old and _same(old[key], task)):
-            added.append(_with_meaning(task, theirs, shared))
+            result = _with_meaning(task, ours, ambiguous_ids)
+
+        if result.mark != task.mark:
+            moved[key] = result
+        elif result.block != task.block:
+            edits.append((task, result.block))
+
     # A textual merge can leave one task listed twice. A copy with lines of its own must stay.
     for task in ours:
-        kept = mine[_key(task, shared)]
-        if task is not kept and _details(task) <= _details(kept):
+        kept = our_tasks[_task_key(task, ambiguous_ids)]
+        if task is not kept and _detail_lines(task) <= _detail_lines(kept):
             edits.append((task, ""))
+
+    added = []
+    for key, task in their_tasks.items():
+        # A task that we deleted comes back only if they changed it.
+        if key not in our_tasks and not _is_same_task(base_tasks.get(key), task):
+            added.append(_with_meaning(task, theirs, ambiguous_ids))
+
     merged = ours.replace_all(edits)
     for key, task in moved.items():
-        merged = merged.put(task, _by_key(merged, shared)[key])
+        # Each move shifts the offsets, so the task is looked up afresh.
+        merged = merged.put(task, old=_tasks_by_key(merged, ambiguous_ids)[key])
     return merged.add(added)
 
 
 def merge_records(base: D, ours: D, theirs: D) -> D:
-    old, mine, other = (_keyed(one) for one in (base, ours, theirs))
+    """Merge record by record. A change on one side wins over a deletion on the other."""
+    base_records = _records_by_key(base)
+    our_records = _records_by_key(ours)
+    their_records = _records_by_key(theirs)
+
     edits = []
-    for key, record in mine.items():
-        if key in other and other[key].identity != record.identity:
-            edits.append((record, _merge_lines(old.get(key), record, other[key])))
-        elif key not in other and key in old and old[key].identity == record.identity:
-            edits.append((record, ""))
-    added = [
-        record
-        for key, record in other.items()
-        if key not in mine and (key not in old or old[key].identity != record.identity)
-    ]
+    for key, record in our_records.items():
+        base_record = base_records.get(key)
+        their_record = their_records.get(key)
+        if their_record is None:
+            if _is_same_record(base_record, record):
+                edits.append((record, ""))
+        elif not _is_same_record(their_record, record):
+            edits.append((record, _merge_record(base_record, record, their_record)))
+
+    added = []
+    for key, record in their_records.items():
+        if key not in our_records and not _is_same_record(base_records.get(key), record):
+            added.append(record)
     return ours.replace_all(edits).add_in_order(added)
 
 
-def prose(document: TaskList | Log | Decisions) -> list[tuple[int, str]]:
-    """The lines that belong to no task or record, each with its offset."""
-    found, position = [], 0
-    for start, end in [*((one.start, one.end) for one in document), (len(document.text), 0)]:
-        stretch = document.text[position:start]
-        found += [
-            (position + m.start(), m[0].rstrip()) for m in re.finditer(r"(?m)^.*\S.*$", stretch)
-        ]
-        position = end
-    return found
+def _merge_records_and_prose(base: D, ours: D, theirs: D) -> str:
+    return merge_prose(base, merge_records(base, ours, theirs), theirs)
 
 
-def _details(task: Task) -> set[str]:
+def _ambiguous_ids(base: TaskList, ours: TaskList, theirs: TaskList) -> set[str]:
+    """The ids that name several tasks, within one version or because both sides added one."""
+    ambiguous = set()
+    for version in (base, ours, theirs):
+        for task in version:
+            if version.by_id[task.id].title != task.title:
+                ambiguous.add(task.id)
+
+    added_by_both = (ours.by_id.keys() & theirs.by_id.keys()) - base.by_id.keys()
+    for task_id in added_by_both:
+        if ours.by_id[task_id].title != theirs.by_id[task_id].title:
+            ambiguous.add(task_id)
+    return ambiguous
+
+
+def _task_key(task: Task, ambiguous_ids: set[str]) -> _TaskKey:
+    if task.id in ambiguous_ids:
+        return task.id, task.title
+    return task.id, ""
+
+
+def _tasks_by_key(tasks: TaskList, ambiguous_ids: set[str]) -> dict[_TaskKey, Task]:
+    """Of a task that is listed twice, this keeps the copy that is further along."""
+    by_key: dict[_TaskKey, Task] = {}
+    for task in tasks:
+        key = _task_key(task, ambiguous_ids)
+        if key not in by_key or _progress(task) > _progress(by_key[key]):
+            by_key[key] = task
+    return by_key
+
+
+def _progress(task: Task) -> int:
+    return _MARKS_BY_PROGRESS.index(task.mark)
+
+
+def _detail_lines(task: Task) -> set[str]:
     return {line.strip() for line in task.block.split("\n")[1:]} - {""}
 
 
-def _ids_with_several_tasks(base: TaskList, ours: TaskList, theirs: TaskList) -> set[str]:
-    shared = set()
-    for document in (base, ours, theirs):
-        shared |= {task.id for task in document if document.by_id[task.id].title != task.title}
-    new = ours.by_id.keys() & theirs.by_id.keys() - base.by_id.keys()
-    return shared | {id for id in new if ours.by_id[id].title != theirs.by_id[id].title}
-
-
-def _key(task: Task, shared: set[str]) -> tuple[str, str]:
-    return task.id, task.title if task.id in shared else ""
-
-
-def _by_key(tasks: TaskList, shared: set[str]) -> dict[tuple[str, str], Task]:
-    found: dict[tuple[str, str], Task] = {}
-    for task in tasks:
-        twin = found.setdefault(_key(task, shared), task)
-        if _PROGRESS.index(task.mark) > _PROGRESS.index(twin.mark):
-            found[_key(task, shared)] = task
-    return found
-
-
-def _with_meaning(task: Task, side: TaskList, shared: set[str]) -> Task:
-    """Record which of the tasks with one id a dependant meant, while that is still known."""
-    meant = [side.by_id[id] for id in task.after if id in shared and id in side.by_id]
-    if not meant or task.field(MEANS.lower()):
+def _with_meaning(task: Task, side: TaskList, ambiguous_ids: set[str]) -> Task:
+    """Record which task each ambiguous id in `After` means, while its side is still known."""
+    meanings = []
+    for task_id in task.after:
+        if task_id in ambiguous_ids and task_id in side.by_id:
+            meanings.append(f"{task_id} {side.by_id[task_id].headline}")
+    if not meanings or task.field(MEANS.lower()):
         return task
-    lines = "\n".join(f"{one.id} {one.headline}" for one in meant)
-    return task.with_fields({MEANS: lines}, side.language)
+    return task.with_fields({MEANS: "\n".join(meanings)}, side.language)
 
 
-def _merge_task(old: Task | None, mine: Task, other: Task, language: str) -> Task:
-    if _same(mine, other) or (old and _same(old, other)):
-        return mine
-    if old and _same(old, mine):
-        return other
-    lost = []
-
-    def pick(label: str, read: Callable[[Task], str]) -> str:
-        before, ours, theirs = read(old) if old else "", read(mine), read(other)
-        if ours == before or not (ours or theirs == before):
-            return theirs
-        if theirs not in (before, "") and theirs not in ours:
-            if label in ("After", "Notes", "Was", "Merged"):
-                return f"{ours}{', ' if label == 'After' else chr(10)}{theirs}"
-            lost.append(f"another branch had {label}: {theirs}")
+def _merge_task(base: Task | None, ours: Task, theirs: Task, language: str) -> Task:
+    if _is_same_task(ours, theirs) or _is_same_task(base, theirs):
         return ours
+    if _is_same_task(base, ours):
+        return theirs
 
-    title = pick("Title", lambda task: task.title)
-    fields = {label: pick(label, methodcaller("field", label.lower())) for label in _FIELDS}
-    fields["Merged"] = "\n".join(filter(None, [fields["Merged"], *lost]))
-    changed = [task for task in (mine, other) if not old or task.mark != old.mark]
-    leader = max(changed or [mine], key=lambda task: _PROGRESS.index(task.mark))
-    task = mine.with_title(title).with_fields(fields, language).with_mark(leader.mark, leader.stamp)
-    known = {*_loose_lines(mine), *(_loose_lines(old) if old else ())}
-    extra = "".join(f"{line}\n" for line in _loose_lines(other) if line not in known)
-    return replace(task, block=f"{task.block.rstrip()}\n{extra}") if extra else task
+    values = _merge_values(base, ours, theirs)
+    title = values.pop("Title")
+    leader = _side_that_sets_the_mark(base, ours, theirs)
+    task = ours.with_title(title).with_fields(values, language).with_mark(leader.mark, leader.stamp)
 
-
-def _loose_lines(task: Task) -> list[str]:
-    """The lines of a task that relay does not understand."""
-    labels = {"", *(label.lower() for label in _FIELDS)}
-    fields = [field for field in read_fields(task.block) if field.label in labels]
-    taken = {number for field in fields for number in range(field.first, field.last + 1)}
-    lines = enumerate(task.block.split("\n"))
-    return [line.rstrip() for number, line in lines if number not in taken and line.strip()]
+    known_lines = set(_free_lines(ours))
+    if base:
+        known_lines.update(_free_lines(base))
+    their_additions = "".join(
+        f"{line}\n" for line in _free_lines(theirs) if line not in known_lines
+    )
+    if their_additions:
+        return replace(task, block=f"{task.block.rstrip()}\n{their_additions}")
+    return task
 
 
-def _keyed(records: Iterable[Record]) -> dict[tuple[str, int], Record]:
-    seen: Counter[str] = Counter()
-    keyed = {}
+def _merge_values(base: Task | None, ours: Task, theirs: Task) -> dict[str, str]:
+    """The merged title and fields, by label. A value of theirs that loses is noted in `Merged`."""
+    values = {}
+    overruled = []
+    for label in ("Title", *_FIELDS):
+        base_value = _value_of(base, label)
+        our_value = _value_of(ours, label)
+        their_value = _value_of(theirs, label)
+
+        if their_value == base_value:
+            values[label] = our_value
+        elif our_value in (base_value, ""):
+            values[label] = their_value
+        elif their_value in our_value:
+            # Both sides changed it, but theirs is empty or adds nothing to ours.
+            values[label] = our_value
+        elif label in _SEPARATORS:
+            values[label] = our_value + _SEPARATORS[label] + their_value
+        else:
+            values[label] = our_value
+            overruled.append(f"another branch had {label}: {their_value}")
+
+    values["Merged"] = "\n".join(filter(None, [values["Merged"], *overruled]))
+    return values
+
+
+def _value_of(task: Task | None, label: str) -> str:
+    if task is None:
+        return ""
+    if label == "Title":
+        return task.title
+    return task.field(label.lower())
+
+
+def _side_that_sets_the_mark(base: Task | None, ours: Task, theirs: Task) -> Task:
+    """The side that changed the mark. If both did, the one that is further along."""
+    if base and theirs.mark == base.mark:
+        return ours
+    if base and ours.mark == base.mark:
+        return theirs
+    return max(ours, theirs, key=_progress)
+
+
+def _free_lines(task: Task) -> list[str]:
+    """The lines of a task that are neither its title nor a field that relay knows."""
+    known_labels = {label.lower() for label in _FIELDS}
+    known_labels.add("")  # The title is the field with no label.
+    known_numbers: set[int] = set()
+    for field in read_fields(task.block):
+        if field.label in known_labels:
+            known_numbers.update(range(field.first, field.last + 1))
+
+    lines = []
+    for number, line in enumerate(task.block.split("\n")):
+        if number not in known_numbers and line.strip():
+            lines.append(line.rstrip())
+    return lines
+
+
+def _records_by_key(records: Iterable[Record]) -> dict[tuple[str, int], Record]:
+    """Records by name and by a count that tells those with one name apart."""
+    occurrences: Counter[str] = Counter()
+    by_key = {}
+    # Oldest first, so that a record added at the top leaves the others' keys alone.
     for record in reversed(list(records)):
-        seen[record.name] += 1
-        keyed[record.name, seen[record.name]] = record
-    return dict(reversed(keyed.items()))
+        name = record.name
+        occurrences[name] += 1
+        by_key[name, occurrences[name]] = record
+    return dict(reversed(by_key.items()))
 
 
-def _merge_lines(old: Record | None, mine: Record, other: Record) -> str:
-    before, ours, theirs = (one.identity.split("\n") if one else [] for one in (old, mine, other))
-    kept = [line for line in ours if line in theirs or line not in before]
-    lines = theirs if ours == before else kept + [x for x in theirs if x not in before + ours]
-    return newline_of(mine.block).join(lines) + mine.block[len(mine.block.rstrip()) :]
+def _merge_record(base: Record | None, ours: Record, theirs: Record) -> str:
+    """Our block, without the lines that they removed and with those that they added."""
+    base_lines = base.identity.split("\n") if base else []
+    our_lines = ours.identity.split("\n")
+    their_lines = theirs.identity.split("\n")
+
+    if our_lines == base_lines:
+        lines = their_lines
+    else:
+        removed = set(base_lines) - set(their_lines)
+        known = set(base_lines) | set(our_lines)
+        lines = [line for line in our_lines if line not in removed]
+        lines += [line for line in their_lines if line not in known]
+
+    trailing_space = ours.block[len(ours.block.rstrip()) :]
+    return newline_of(ours.block).join(lines) + trailing_space
 
 
-def _with_their_prose(
-    text: str, kind: type[TaskList] | type[Log] | type[Decisions], base: str, theirs: str
-) -> str:
-    """Make the other side's changes to headings and free text as well."""
-    their_prose, our_prose = prose(kind(theirs)), prose(kind(text))
-    before = [line for _, line in prose(kind(base))]
-    after, current = [line for _, line in their_prose], [line for _, line in our_prose]
-    # By position and not by text, since a line such as a code fence can occur many times.
-    now_at = _matching_lines(before, current)
-    differences = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
-    removed: list[int] = []
-    inserted: dict[int, list[int]] = {}
-    for action, old_start, old_end, new_start, new_end in differences:
-        if action == "equal":
-            continue
-        removed += [now_at[old] for old in range(old_start, old_end) if old in now_at]
-        above = max((now for old, now in now_at.items() if old < old_start), default=-1)
-        below = min((now for old, now in now_at.items() if old >= old_end), default=len(current))
-        new, ours_there = after[new_start:new_end], current[above + 1 : below]
-        shared = _matching_lines(new, ours_there)
-        # Unless we have made the same change, or no common version tells, lines match by chance.
-        if before and len(shared) < len(new):
-            shared = {}
-        anchor = above
-        for number in range(len(new)):
-            if number in shared:
-                anchor = above + 1 + shared[number]
-                removed = [line for line in removed if line != anchor]
-            else:
-                inserted.setdefault(anchor, []).append(new_start + number)
-    sections = []
-    for number in reversed(range(-1, len(current))):
-        start = our_prose[number][0] if number >= 0 else 0
-        end = text.find("\n", start) + 1 or len(text) if number >= 0 else 0
-        block = "".join(_with_blank_line(theirs, *their_prose[n]) for n in inserted.get(number, ()))
-        # A heading or the archive's pointer would capture what follows it.
-        if block.lstrip().startswith(("## ", "<!-- relay:")):
-            sections.append(block)
-        elif block:
-            text = Markdown(text).inserted(end, block)
-        if number in removed:
-            text = text[:start] + text[end:]
-    for block in reversed(sections):
-        text = Markdown(text).inserted(len(text), block)
-    return text
+def _is_same_task(first: Task | None, second: Task) -> bool:
+    if first is None:
+        return False
+    return _with_lf(first.block).rstrip() == _with_lf(second.block).rstrip()
 
 
-def _matching_lines(these: list[str], those: list[str]) -> dict[int, int]:
-    """For each of these lines that a diff would call unchanged, its position among those."""
-    runs = SequenceMatcher(None, these, those, autojunk=False).get_matching_blocks()
-    return {run.a + step: run.b + step for run in runs for step in range(run.size)}
+def _is_same_record(first: Record | None, second: Record) -> bool:
+    return first is not None and first.identity == second.identity
 
 
-def _with_blank_line(text: str, offset: int, line: str) -> str:
-    """A line of prose, after the blank line that it follows in `text`, if it follows one."""
-    follows_a_blank = text[max(0, offset - 4) : offset].replace("\r", "").endswith("\n\n")
-    return f"\n{line}\n" if follows_a_blank else f"{line}\n"
-
-
-def _same(one: Task, other: Task) -> bool:
-    return _plain(one.block).rstrip() == _plain(other.block).rstrip()
-
-
-def _plain(text: str) -> str:
+def _with_lf(text: str) -> str:
     return text.replace("\r\n", "\n")

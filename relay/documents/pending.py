@@ -5,13 +5,15 @@ file is a three-way merge and the order of merged pull requests does not matter.
 """
 
 import re
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
 from typing import Any
 
 from relay.documents.decisions import Decisions
 from relay.documents.log import Log
 from relay.documents.markdown import Markdown
 from relay.documents.merge import merge_records, merge_tasks
+from relay.documents.prose import Document
 from relay.documents.records import Record
 from relay.documents.tasks import Task, TaskList
 
@@ -36,6 +38,8 @@ class Ledger:
 
 @dataclass(frozen=True)
 class Pending:
+    """The parts of a pending file: the text of what changed in each document, after and before."""
+
     log: str = ""
     tasks: str = ""
     decisions: str = ""
@@ -45,48 +49,71 @@ class Pending:
 
     @classmethod
     def parse(cls, text: str) -> "Pending":
-        heads = list(Markdown(text).matches(_PART))
-        ends = [head.start() for head in heads[1:]] + [len(text)]
-        parts = {
-            head[1].lower() + ("_before" if head[2] else ""): text[head.end() : end].strip("\r\n")
-            + "\n"
-            for head, end in zip(heads, ends, strict=False)
-        }
+        headings = list(Markdown(text).matches(_PART))
+        ends = [heading.start() for heading in headings[1:]] + [len(text)]
+        parts = {}
+        for heading, end in zip(headings, ends, strict=False):
+            name = heading[1].lower()
+            if heading[2]:
+                name += "_before"
+            parts[name] = text[heading.end() : end].strip("\r\n") + "\n"
         return cls(**parts)
 
     @classmethod
     def between(cls, old: Ledger, new: Ledger) -> "Pending":
-        pending, names = cls(), ("tasks", "log", "decisions")
-        for name, before, after in zip(names, old.documents, new.documents, strict=True):
-            if before.text != after.text:
-                was, now = ([*map(_text_of, one)] for one in (before, after))
-                gap = "" if name == "tasks" else "\n"
-                parts = {name: _only_in(now, was, gap), f"{name}_before": _only_in(was, now, gap)}
-                pending = replace(pending, **parts)
-        return pending
+        """The changes that turn one ledger into another."""
+        tasks_before, tasks = _changed(old.tasks, new.tasks, separator="")
+        log_before, log = _changed(old.log, new.log, separator="\n")
+        decisions_before, decisions = _changed(old.decisions, new.decisions, separator="\n")
+        return cls(
+            log=log,
+            tasks=tasks,
+            decisions=decisions,
+            log_before=log_before,
+            tasks_before=tasks_before,
+            decisions_before=decisions_before,
+        )
 
     def applied_to(self, ledger: Ledger) -> Ledger:
         tasks, log, decisions = ledger.documents
         if self.tasks or self.tasks_before:
-            tasks = merge_tasks(TaskList(self.tasks_before), tasks, TaskList(self.tasks))
+            tasks = merge_tasks(
+                base=TaskList(self.tasks_before), ours=tasks, theirs=TaskList(self.tasks)
+            )
         if self.log or self.log_before:
-            log = merge_records(Log(self.log_before), log, Log(self.log))
+            log = merge_records(base=Log(self.log_before), ours=log, theirs=Log(self.log))
         if self.decisions or self.decisions_before:
-            old, new = Decisions(self.decisions_before), Decisions(self.decisions)
-            decisions = merge_records(old, decisions, new)
-        return Ledger(tasks, log, decisions)
+            decisions = merge_records(
+                base=Decisions(self.decisions_before),
+                ours=decisions,
+                theirs=Decisions(self.decisions),
+            )
+        return Ledger(tasks=tasks, log=log, decisions=decisions)
 
     def text(self) -> str:
-        parts = ((field.name, getattr(self, field.name)) for field in fields(self))
-        return _INTRO + "".join(
-            f"\n# {name.capitalize().replace('_', ' ')}\n\n{text}" for name, text in parts if text
-        )
+        text = _INTRO
+        for field in fields(self):
+            if part := getattr(self, field.name):
+                heading = field.name.capitalize().replace("_", " ")
+                text += f"\n# {heading}\n\n{part}"
+        return text
 
 
-def _text_of(item: Task | Record) -> str:
-    return item.block.replace("\r\n", "\n").rstrip() + "\n"
+def _changed(old: Document, new: Document, separator: str) -> tuple[str, str]:
+    """The text of the items that only `old` has, and of those that only `new` has."""
+    if old.text == new.text:
+        return "", ""
+    old_blocks = _normalised_blocks(old)
+    new_blocks = _normalised_blocks(new)
+    before = separator.join(_only_in(old_blocks, new_blocks))
+    after = separator.join(_only_in(new_blocks, old_blocks))
+    return before, after
 
 
-def _only_in(these: list[str], those: list[str], gap: str) -> str:
+def _normalised_blocks(items: Iterable[Task | Record]) -> list[str]:
+    return [item.block.replace("\r\n", "\n").rstrip() + "\n" for item in items]
+
+
+def _only_in(these: list[str], those: list[str]) -> list[str]:
     known = set(those)
-    return gap.join(text for text in these if text not in known)
+    return [block for block in these if block not in known]

@@ -4,17 +4,22 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise, takewhile
+from itertools import chain, pairwise
 from typing import Any, Generic, TypeVar
 
 from relay.documents import dialect
 from relay.documents.markdown import SPACE, Markdown, continued, read_fields
 
+# A block runs from one heading, or the archive's pointer, to the next.
 _BOUNDARY = re.compile(rf"\n(?:##?{SPACE}|<!-- relay:log-archive:)")
+# How much of a heading is compared to put records in order.
+_TIME_PREFIX = len("## 2026-01-31 09:00")
 
 
 @dataclass(frozen=True)
 class Record:
+    """A `## ` heading and the text under it, with the offset at which it starts in its file."""
+
     block: str
     start: int = 0
 
@@ -40,13 +45,20 @@ class Record:
         return [value for name, value in self.fields if name == label and value]
 
     def value(self, label: str) -> str:
-        return next(iter(self.values(label)), "")
+        """The first value with this label that is not empty, or ""."""
+        for name, value in self.fields:
+            if name == label and value:
+                return value
+        return ""
 
 
 def bullets(fields: Iterable[tuple[str, str]], language: str) -> str:
-    return "".join(
-        continued(f"- {dialect.word(label, language)}: ", value) for label, value in fields if value
-    )
+    """A `- Label: value` line for each field that has a value."""
+    text = ""
+    for label, value in fields:
+        if value:
+            text += continued(f"- {dialect.word(label, language)}: ", value)
+    return text
 
 
 R = TypeVar("R", bound=Record)
@@ -54,6 +66,8 @@ D = TypeVar("D", bound="Records[Any]")
 
 
 class Records(Markdown, Generic[R]):
+    """A file of records, newest first. An edit returns a new document."""
+
     def __iter__(self) -> Iterator[R]:
         return iter(self.records)
 
@@ -66,39 +80,63 @@ class Records(Markdown, Generic[R]):
         return list(self.lazily())
 
     def lazily(self) -> Iterator[R]:
-        """For a reader that wants only the newest few."""
-        found = (self.read(block, start) for start, block in self.blocks())
-        return (record for record in found if record is not None)
+        """The records, each parsed when it is asked for, for a reader of only the newest few."""
+        for start, block in self.blocks():
+            record = self.read(block, start)
+            if record is not None:
+                yield record
 
     def blocks(self) -> Iterator[tuple[int, str]]:
+        """The offset and text of each block, whether or not it is a record."""
         starts = (match.start() for match in self.lines(_BOUNDARY))
         for start, end in pairwise(chain(starts, [len(self.text)])):
             yield start, self.text[start:end]
 
     def add(self: D, records: Iterable[Record]) -> D:
         """Put records above the newest one."""
-        if not (blocks := "\n".join(f"{record.block.rstrip()}\n" for record in records)):
+        blocks = "\n".join(f"{record.block.rstrip()}\n" for record in records)
+        if not blocks:
             return self
-        starts = (start for start, block in self.blocks() if not block.startswith("# "))
-        top = next(starts, len(self.text))
-        return type(self)(self.inserted(top, blocks, spaced=True), self.default_language)
+        return self._with_text(self.inserted(self._top(), blocks, spaced=True))
 
     def add_in_order(self: D, records: Iterable[Record]) -> D:
-        """Put each record above the newest one that is no newer. Headings begin with the time."""
+        """Put each record at its place in time, above any others of the same time."""
         document = self
         for record in reversed(list(records)):
-            later = list(takewhile(lambda one: one.block[:19] > record.block[:19], document))  # noqa: B023
-            if later:
-                text = document.inserted(later[-1].end, f"{record.block.rstrip()}\n", spaced=True)
-                document = type(self)(text, self.default_language)
-            else:
+            newer = document._last_newer_than(record)
+            if newer is None:
                 document = document.add([record])
+            else:
+                text = document.inserted(newer.end, f"{record.block.rstrip()}\n", spaced=True)
+                document = document._with_text(text)
         return document
 
     def replace_all(self: D, edits: Iterable[tuple[Record, str]]) -> D:
         """Put new text in the place of some of this document's records."""
-        pieces, position = [], 0
+        pieces = []
+        position = 0
         for record, block in sorted(edits, key=lambda edit: edit[0].start):
             pieces += [self.text[position : record.start], block]
             position = record.end
-        return type(self)("".join([*pieces, self.text[position:]]), self.default_language)
+        pieces.append(self.text[position:])
+        return self._with_text("".join(pieces))
+
+    def _top(self) -> int:
+        """Where the first block below the file's title starts."""
+        for start, block in self.blocks():
+            if not block.startswith("# "):
+                return start
+        return len(self.text)
+
+    def _last_newer_than(self, record: Record) -> R | None:
+        """The last of the records at the top that are all newer than this one."""
+        last = None
+        for existing in self:
+            # Headings begin with the time, year first, so they compare as text.
+            if existing.block[:_TIME_PREFIX] <= record.block[:_TIME_PREFIX]:
+                break
+            last = existing
+        return last
+
+    def _with_text(self: D, text: str) -> D:
+        return type(self)(text, self.default_language)

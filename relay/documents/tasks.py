@@ -1,4 +1,4 @@
-"""TASKS.md: the queue."""
+"""TASKS.md: the queue of tasks, as a Markdown checklist."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,9 +6,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from relay.documents import dialect
-from relay.documents.markdown import SPACE, TIME, Markdown, continued, newline_of, read_fields
+from relay.documents.markdown import (
+    SPACE,
+    TIME,
+    Markdown,
+    continued,
+    find_field,
+    newline_of,
+    quoted_line,
+    read_fields,
+)
 from relay.errors import RelayError
 
+# A task's mark: the character in its checkbox.
 OPEN, CLAIMED, DONE, DROPPED = " ", "~", "x", "-"
 PRIORITIES = ("high", "normal", "low")
 
@@ -16,19 +26,26 @@ PRIORITIES = ("high", "normal", "low")
 _SECTIONS = {CLAIMED: "In progress", OPEN: "To do", DONE: "Done", DROPPED: "Done"}
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])"
 _ID = r"[Tt](\d{1,9})(?![A-Za-z0-9_]|[.-]\d)"
+# A task's line up to its id. The groups are the indent, the mark and the id's digits.
 _LEAD = rf"([ \t]*){_BULLET}{SPACE}*\[([ xX~-])\]{SPACE}*(?:\*\*)?{_ID}"
 _TASK_LINE = re.compile(rf"\n{_LEAD}")
+# The whole first line. Group 4 is what follows the id: the title and the stamp.
 _HEAD = re.compile(rf"^{_LEAD}(?:\*\*)?[:：.]?([^\r\n]*)", re.MULTILINE)
+# The first line and those that belong to it: indented ones, and fields that lost their indent.
 _BODY = re.compile(
     r"[^\n]*\n?(?:(?:[ \t\r]*\n)*[ \t\u00a0\u3000]+\S[^\n]*\n?"
     r"|(?:Acceptance|After|Priority|Notes|Blocked|验收|备注|阻塞)[:：][^\n]*\n?)*"
 )
+# `(who, time)` or `(time)` at the end of a line. Backslashes before it (group 1) make it text.
 _STAMP = re.compile(rf"(?<=\s)(\\*)\(((?:[^()\n]{{1,100}}, )?{TIME})\)$")
+# Anything like a task. The lookahead skips the usual form quickly.
 _NEAR_MISS = (
     rf"\n(?!- \[[ x]\] T\d{{1,9}} ){SPACE}*(?:{_BULLET}{SPACE}*)?"
     r"(?:[\[【（(][^\]】）)\n]{0,3}[\]】）)][ \t\u00a0\u3000]*[\[`#]?|(?<=[-*+] ))[TtＴ]-?\d+"
 )
 _CHECKBOX = rf"(?m)^([ \t]*){_BULLET}[ \t]+\[([ xX~-])\][ \t]+(\S[^\r\n]*)"
+# The span of a section that the file does not have.
+_NO_SPAN = (0, 0)
 
 
 def task_id(number: int) -> str:
@@ -59,7 +76,7 @@ class Task:
 
     @classmethod
     def new(cls, id: str, title: str) -> "Task":
-        return cls(id, OPEN, f"- [ ] {id}\n").with_title(title)
+        return cls(id=id, mark=OPEN, block=f"- [ ] {id}\n").with_title(title)
 
     @property
     def number(self) -> int:
@@ -75,7 +92,10 @@ class Task:
 
     @property
     def title(self) -> str:
-        return self._headline[0] + (self.field("") if ">" in self.block else "")
+        # A title's further lines are quoted, so without a `>` there is nothing to parse.
+        if ">" not in self.block:
+            return self._headline[0]
+        return self._headline[0] + self.field("")
 
     @property
     def headline(self) -> str:
@@ -93,48 +113,63 @@ class Task:
 
     @property
     def after(self) -> tuple[str, ...]:
-        named = self.field("after")
-        return tuple(dict.fromkeys(ids_in(named))) if named else ()
+        """The ids of the tasks that this one waits for, each once."""
+        value = self.field("after")
+        if not value:
+            return ()
+        return tuple(dict.fromkeys(ids_in(value)))
 
     @property
     def priority(self) -> str:
-        named = self.field("priority").lower()
-        return named if named in PRIORITIES else "normal"
+        value = self.field("priority").lower()
+        return value if value in PRIORITIES else "normal"
 
     def field(self, label: str) -> str:
+        """The value of the first field with this lower-case English label, or ""."""
         # Most tasks lack most fields, and looking for the word is far quicker than parsing.
-        is_there = label in self.block.lower() or not self.block.isascii()
-        return self._fields.get(label, "") if is_there else ""
+        # A block that is not ASCII may spell the label in Chinese.
+        if label not in self.block.lower() and self.block.isascii():
+            return ""
+        return self._fields.get(label, "")
 
     def with_mark(self, mark: str, stamp: str = "") -> "Task":
-        return self._with_headline(mark, self._headline[0], stamp)
+        return self._with_headline(mark=mark, title=self.headline, stamp=stamp)
 
     def with_title(self, title: str) -> "Task":
-        first, *rest = title.split("\n")
-        task = self._with_headline(self.mark, first, self.stamp)
-        quoted = continued("", "\n".join(["", *rest]))[1:]
-        return task._with_lines(1, read_fields(task.block)[0].last, quoted)
+        headline, *further_lines = title.split("\n")
+        task = self._with_headline(mark=self.mark, title=headline, stamp=self.stamp)
+        quoted = "".join(quoted_line(line) for line in further_lines)
+        old_title = read_fields(task.block)[0]
+        return task._with_lines(first=1, last=old_title.last, new=quoted)
 
     def with_id(self, id: str) -> "Task":
-        head = self._head
-        return Task(id, self.mark, self.block[: head.start(3) - 1] + id + self.block[head.end(3) :])
+        digits_start, digits_end = self._head.span(3)
+        id_start = digits_start - len("T")
+        block = self.block[:id_start] + id + self.block[digits_end:]
+        return Task(id=id, mark=self.mark, block=block)
 
     def with_fields(self, values: Mapping[str, str], language: str) -> "Task":
         """Set fields by their English labels. An empty value removes one."""
         task = self
         for label, value in values.items():
-            if value == task.field(label.lower()):
-                continue
-            lines = continued(f"  {dialect.word(label, language)}: ", value) if value else ""
-            fields = read_fields(task.block)
-            if old := next((one for one in fields if one.label == label.lower()), None):
-                task = task._with_lines(old.first, old.last, lines)
-            else:
-                task = task._with_lines(fields[-1].last + 1, fields[-1].last, lines)
+            if value != task.field(label.lower()):
+                task = task._with_field(label, value, language)
         return task
+
+    def _with_field(self, label: str, value: str, language: str) -> "Task":
+        lines = ""
+        if value:
+            lines = continued(f"  {dialect.word(label, language)}: ", value)
+
+        fields = read_fields(self.block)
+        if old := find_field(fields, label.lower()):
+            return self._with_lines(first=old.first, last=old.last, new=lines)
+        last_line = fields[-1].last
+        return self._with_lines(first=last_line + 1, last=last_line, new=lines)
 
     @cached_property
     def _fields(self) -> dict[str, str]:
+        # Reversed, so that the first field with a label wins.
         return {field.label: field.value for field in reversed(read_fields(self.block))}
 
     @property
@@ -145,42 +180,65 @@ class Task:
 
     @cached_property
     def _headline(self) -> tuple[str, str]:
-        line = self._head[4].rstrip()
-        if not line.endswith(")") or not (stamp := _STAMP.search(line)):
-            return line.lstrip(), ""
-        title, found = (line, "") if stamp[1] else (line[: stamp.start()].rstrip(), stamp[2])
-        if (escaped := _STAMP.search(title)) and escaped[1]:
-            title = title[: escaped.start()] + title[escaped.start() + 1 :]
-        return title.lstrip(), found
+        """The first line's title and stamp."""
+        title = self._head[4].rstrip()
+        if not title.endswith(")"):
+            return title.lstrip(), ""
+        ending = _STAMP.search(title)
+        if ending is None:
+            return title.lstrip(), ""
+
+        stamp = ""
+        is_escaped = bool(ending[1])
+        if not is_escaped:
+            stamp = ending[2]
+            title = title[: ending.start()].rstrip()
+
+        # Take out the backslash that `_with_headline` put in.
+        lookalike = _STAMP.search(title)
+        if lookalike and lookalike[1]:
+            title = title[: lookalike.start()] + title[lookalike.start() + 1 :]
+        return title.lstrip(), stamp
 
     def _with_headline(self, mark: str, title: str, stamp: str) -> "Task":
-        head, line = self._head, f" {title}"
+        line = f" {title}"
+        # A title that ends like a stamp gets a backslash, or it would be read back as one.
         if lookalike := _STAMP.search(line):
-            line = f"{line[: lookalike.start()]}\\{line[lookalike.start() :]}"
-        lead = self.block[: head.start(2)] + mark + self.block[head.end(2) : head.start(4)]
-        line += f"  ({stamp})" if stamp else ""
-        return replace(self, mark=mark, block=lead + line + self.block[head.end() :])
+            line = line[: lookalike.start()] + "\\" + line[lookalike.start() :]
+        if stamp:
+            line += f"  ({stamp})"
+
+        head = self._head
+        before_mark = self.block[: head.start(2)]
+        after_mark = self.block[head.end(2) : head.start(4)]
+        body = self.block[head.end() :]
+        return replace(self, mark=mark, block=before_mark + mark + after_mark + line + body)
 
     def _with_lines(self, first: int, last: int, new: str) -> "Task":
-        newline, indent = newline_of(self.block), self._head[1]
-        whole = self.block if self.block.endswith("\n") else self.block + newline
-        lines = [f"{line}\n" for line in whole.split("\n")[:-1]]
+        """Replace the lines from `first` to `last`, inclusive. An empty range inserts."""
+        newline = newline_of(self.block)
+        indent = self._head[1]
+        lines = [f"{line}\n" for line in _with_line_end(self.block).split("\n")[:-1]]
         lines[first : last + 1] = [indent + line + newline for line in new.split("\n")[:-1]]
         return replace(self, block="".join(lines))
 
 
 class TaskList(Markdown):
+    """The text of TASKS.md, read as tasks. An edit returns a new list."""
+
     def __iter__(self) -> Iterator[Task]:
         return iter(self.tasks)
 
     @cached_property
     def tasks(self) -> list[Task]:
         heads = list(self.lines(_TASK_LINE))
+        # A task ends, at the latest, where the next begins.
         limits = [head.start() for head in heads[1:]] + [len(self.text)]
         return [self._read(head, limit) for head, limit in zip(heads, limits, strict=False)]
 
     @cached_property
     def by_id(self) -> dict[str, Task]:
+        """The first task with each id."""
         return {task.id: task for task in reversed(self.tasks)}
 
     @cached_property
@@ -194,7 +252,9 @@ class TaskList(Markdown):
 
     def is_nested(self, task: Task) -> bool:
         """Whether a task has a parent or children in the list, and so must stay where it is."""
-        return task.block[0] in " \t" or self.text[task.end : task.end + 1] in (" ", "\t")
+        has_parent = task.block[0] in " \t"
+        has_children = self.text.startswith((" ", "\t"), task.end)
+        return has_parent or has_children
 
     def cycle(self) -> list[str]:
         """Unfinished tasks that wait for each other, with the first repeated at the end."""
@@ -214,81 +274,118 @@ class TaskList(Markdown):
 
     def plain_checkboxes(self) -> list[re.Match[str]]:
         """Checklist items with no id, outside any task, as (indent, mark, text)."""
-        box = re.compile(_CHECKBOX)
-        starts = {task.start + line.start() for task in self for line in box.finditer(task.block)}
-        return [item for item in self.matches(box) if item.start() not in starts]
+        checkbox = re.compile(_CHECKBOX)
+        inside_tasks = set()
+        for task in self:
+            for item in checkbox.finditer(task.block):
+                inside_tasks.add(task.start + item.start())
+        return [item for item in self.matches(checkbox) if item.start() not in inside_tasks]
 
     def add(self, tasks: Iterable[Task]) -> "TaskList":
         """Put tasks at the end of the section that suits each."""
-        document, pending = self, list(tasks)
-        for section in dict.fromkeys(_SECTIONS[task.mark] for task in pending):
-            blocks = "".join(_ended(t.block) for t in pending if _SECTIONS[t.mark] == section)
+        blocks_by_section: dict[str, list[str]] = {}
+        for task in tasks:
+            section = _SECTIONS[task.mark]
+            blocks_by_section.setdefault(section, []).append(_with_line_end(task.block))
+
+        document = self
+        for section, blocks in blocks_by_section.items():
             document = document._with_section(section)
-            document = document._with(document.inserted(document._edge(section, top=False), blocks))
+            text = document.inserted(document._bottom_of(section), "".join(blocks))
+            document = document._with_text(text)
         return document
 
     def put(self, task: Task, old: Task | None = None) -> "TaskList":
         """Replace a task. If its state changed, move it to the top of its new section."""
         old = old or self.by_id[task.id]
         section = _SECTIONS[task.mark]
-        leaves_a_section = any(
-            start <= old.start < end for start, end in map(self._span, _SECTIONS.values())
-        )
-        moves = section != _SECTIONS[old.mark] and leaves_a_section and not self.is_nested(old)
-        if not moves or self._span(section) == (0, 0):
+        if not self._should_move(old, section):
             return self.replace_all([(old, task.block)])
-        rest = self.replace_all([(old, "")])
-        return rest._with(rest.inserted(rest._edge(section, top=True), _ended(task.block)))
+
+        others = self.replace_all([(old, "")])
+        text = others.inserted(others._top_of(section), _with_line_end(task.block))
+        return self._with_text(text)
 
     def replace_all(self, edits: Iterable[tuple[Task, str]]) -> "TaskList":
         """Put new text in the place of some of this list's tasks."""
-        pieces, position = [], 0
+        pieces = []
+        position = 0
         for task, block in sorted(edits, key=lambda edit: edit[0].start):
-            if newline_of(block) != newline_of(task.block) and "\n" in task.block:
-                block = block.replace("\r\n", "\n").replace("\n", newline_of(task.block))
-            ended = _ended(block) if block and task.end < len(self.text) else block
-            pieces += [self.text[position : task.start], ended]
+            newline = newline_of(task.block)
+            if "\n" in task.block and newline_of(block) != newline:
+                block = block.replace("\r\n", "\n").replace("\n", newline)
+            if block and task.end < len(self.text):
+                block = _with_line_end(block)
+            pieces += [self.text[position : task.start], block]
             position = task.end
-        return self._with("".join([*pieces, self.text[position:]]))
+        pieces.append(self.text[position:])
+        return self._with_text("".join(pieces))
 
     def _read(self, head: re.Match[str], limit: int) -> Task:
         start = head.start()
+        indent, mark, number = head.groups()
         body = _BODY.match(self.text, start, limit)
         assert body is not None
-        block, (indent, mark, number) = body[0], head.groups()
-        if indent and (sibling := re.search(rf"\n(?=[ \t]{{0,{len(indent)}}}\S)", block)):
-            block = block[: sibling.end()]
+        block = body[0]
+        if indent:
+            # A nested task ends at the first line that is indented no deeper than itself.
+            sibling = re.search(rf"\n(?=[ \t]{{0,{len(indent)}}}\S)", block)
+            if sibling:
+                block = block[: sibling.end()]
+        # No keywords: they are slower, and this runs for every task at start-up.
         return Task(task_id(int(number)), mark.lower(), block, start)
 
-    def _with(self, text: str) -> "TaskList":
+    def _should_move(self, task: Task, section: str) -> bool:
+        """Whether a task goes to a new section. One that a person filed elsewhere stays there."""
+        if section == _SECTIONS[task.mark] or self.is_nested(task):
+            return False
+        if self._span(section) == _NO_SPAN:
+            return False
+        standard_spans = map(self._span, _SECTIONS.values())
+        return any(start <= task.start < end for start, end in standard_spans)
+
+    def _with_text(self, text: str) -> "TaskList":
         return TaskList(text, self.default_language)
 
     @cached_property
     def _spans(self) -> dict[str, tuple[int, int]]:
+        """Where the text under each heading starts and ends. The first of a name counts."""
         headings = list(self.headings())
         ends = [heading.start() for heading in headings[1:]] + [len(self.text)]
-        return {
-            dialect.canonical(heading[1].strip()).replace(" ", ""): (heading.end(), end)
-            for heading, end in reversed(list(zip(headings, ends, strict=False)))
-        }
+        spans: dict[str, tuple[int, int]] = {}
+        for heading, end in zip(headings, ends, strict=False):
+            # Without spaces, so that "Todo" is "To do".
+            name = dialect.canonical(heading[1].strip()).replace(" ", "")
+            spans.setdefault(name, (heading.end(), end))
+        return spans
 
     def _span(self, section: str) -> tuple[int, int]:
-        return self._spans.get(section.lower().replace(" ", ""), (0, 0))
+        return self._spans.get(section.lower().replace(" ", ""), _NO_SPAN)
 
     def _with_section(self, section: str) -> "TaskList":
-        if self._span(section) != (0, 0):
+        if self._span(section) != _NO_SPAN:
             return self
         heading = f"## {dialect.word(section, self.language)}\n"
-        return self._with(self.inserted(len(self.text), heading, spaced=True))
+        return self._with_text(self.inserted(len(self.text), heading, spaced=True))
 
-    def _edge(self, section: str, *, top: bool) -> int:
-        """Where a section's first task begins or its last line of text ends."""
+    def _top_of(self, section: str) -> int:
+        """Where a section's first task begins, or its bottom if it has no task."""
         start, end = self._span(section)
-        if top and (first := next(self.matches(_HEAD, start, end), None)):
-            return first.start()
-        last_text = start + len(self.text[start:end].rstrip())
-        return self.text.find("\n", last_text, end) + 1 or end
+        for first_task in self.matches(_HEAD, start, end):
+            return first_task.start()
+        return self._bottom_of(section)
+
+    def _bottom_of(self, section: str) -> int:
+        """Where a section's last line of text ends."""
+        start, end = self._span(section)
+        end_of_text = start + len(self.text[start:end].rstrip())
+        line_feed = self.text.find("\n", end_of_text, end)
+        if line_feed == -1:
+            return end
+        return line_feed + 1
 
 
-def _ended(block: str) -> str:
-    return block if block.endswith("\n") else block + newline_of(block)
+def _with_line_end(block: str) -> str:
+    if block.endswith("\n"):
+        return block
+    return block + newline_of(block)

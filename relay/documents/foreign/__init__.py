@@ -8,7 +8,10 @@ from relay.documents.tasks import OPEN
 
 @dataclass(frozen=True)
 class Item:
-    """`key` names the item in its own tool, for good; `after` holds other items' keys."""
+    """A task as another tool has it.
+
+    `key` identifies it there and never changes. `after` holds the keys of other items.
+    """
 
     key: str
     title: str
@@ -23,7 +26,7 @@ class Item:
 
 @dataclass
 class Found:
-    """`unread` names what could not be read, and so was left alone."""
+    """What one file held. `unread` describes the parts that could not be read."""
 
     items: list[Item] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
@@ -31,12 +34,20 @@ class Found:
 
 
 def as_text(*values: object) -> str:
+    """The values that are not missing or empty, one to a line."""
     return "\n".join(str(value).strip() for value in values if value not in (None, ""))
 
 
 def as_list(value: object) -> list[object]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    """A value that a file may give as a list, as a single item, or not at all."""
+    if value is None:
+        return []
+    if isinstance(value, list):
+        return value
+    return [value]
 
 
 def priority_of(word: object) -> str:
-    return {"high": "high", "critical": "high", "low": "low"}.get(str(word).lower(), "normal")
+    """relay's priority for another tool's word."""
+    priorities = {"high": "high", "critical": "high", "low": "low"}
+    return priorities.get(str(word).lower(), "normal")

@@ -8,41 +8,58 @@ from relay.documents.tasks import DONE, DROPPED, OPEN
 
 
 def is_task(text: str, name: str) -> bool:
-    return {"id", "title"} <= front_matter.split(text, name)[0].keys()
+    values, _ = front_matter.split(text, name)
+    return "id" in values and "title" in values
 
 
 def read(text: str, name: str, done_status: str = "Done") -> Found:
     values, body = front_matter.split(text, name)
-    folders, status = name.split("/")[:-1], as_text(values.get("status")).lower()
-    is_done = status in ("done", done_status.lower()) or "completed" in folders
+    status = as_text(values.get("status")).lower()
+    # Backlog.md also records a task's state by the folder that it moves the file to.
+    folders = name.split("/")[:-1]
+    if status in ("done", done_status.lower()) or "completed" in folders:
+        mark = DONE
+    elif "archive" in folders:
+        mark = DROPPED
+    else:
+        mark = OPEN
+
     criteria = re.findall(r"(?m)^- \[.\] (?:#\d+ )?(.*\S)", _section(body, "Acceptance Criteria"))
     item = Item(
         key=_key(values["id"]),
         title=as_text(values["title"]),
-        mark=DONE if is_done else DROPPED if "archive" in folders else OPEN,
+        mark=mark,
         acceptance="; ".join(criteria),
-        notes=as_text(*(_section(body, one) for one in ("Description", "Implementation Notes"))),
+        notes=as_text(_section(body, "Description"), _section(body, "Implementation Notes")),
         after=tuple(map(_key, as_list(values.get("dependencies")))),
         priority=priority_of(values.get("priority")),
         blocked="Blocked in Backlog.md" if status == "blocked" else "",
     )
-    return Found([item])
+    return Found(items=[item])
 
 
 def last_status(config: str, name: str) -> str:
     """The status that means done, in a project that names its own."""
     values = front_matter.load_yaml(config, name)
-    statuses = as_list(values.get("statuses")) if isinstance(values, dict) else []
-    return as_text(*statuses[-1:]) or "Done"
+    if not isinstance(values, dict):
+        return "Done"
+    statuses = as_list(values.get("statuses"))
+    if not statuses:
+        return "Done"
+    return as_text(statuses[-1]) or "Done"
 
 
-def _key(id: object) -> str:
-    return f"backlog:{str(id).upper()}"
+def _key(task_id: object) -> str:
+    return f"backlog:{str(task_id).upper()}"
 
 
 def _section(body: str, heading: str) -> str:
-    found = re.search(
+    """The text under a heading: between its BEGIN and END comments, or up to the next heading."""
+    match = re.search(
         rf"(?ms)^## {heading}\s*(?:<!--[^\n]*BEGIN -->(.*?)<!--[^\n]*END -->|(.*?)(?=^## |\Z))",
         body,
     )
-    return (found[1] or found[2] or "").strip() if found else ""
+    if match is None:
+        return ""
+    between_comments, up_to_heading = match.groups(default="")
+    return (between_comments or up_to_heading).strip()

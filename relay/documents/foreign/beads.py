@@ -1,5 +1,7 @@
 """The JSON Lines that `bd export` writes."""
 
+from typing import Any
+
 from relay.documents import json_text
 from relay.documents.foreign import Found, Item, as_list, as_text
 from relay.documents.tasks import DONE, OPEN
@@ -14,34 +16,38 @@ def read(text: str, name: str) -> Found:
         if not line.strip():
             continue
         try:
-            issue = json_text.loads(line, name)
+            value = json_text.loads(line, name)
         except RelayError:
-            issue = None
-        if (
-            not isinstance(issue, dict)
-            or issue.get("_type", "issue") != "issue"
-            or "id" not in issue
-        ):
+            value = None
+        if _is_issue(value):
+            found.items.append(_item(value))
+        else:
             found.unread.append(f"{name}:{number} is not an issue")
-            continue
-        links = [link for link in as_list(issue.get("dependencies")) if isinstance(link, dict)]
-        status = as_text(issue.get("status"))
-        found.items.append(
-            Item(
-                key=f"beads:{issue['id']}",
-                title=as_text(issue.get("title")),
-                mark=DONE if status == "closed" else OPEN,
-                acceptance=as_text(issue.get("acceptance_criteria")),
-                notes=as_text(issue.get("description"), issue.get("notes")),
-                after=tuple(
-                    f"beads:{one.get('depends_on_id')}"
-                    for one in links
-                    if one.get("type") == "blocks"
-                ),
-                priority=_PRIORITIES.get(str(issue.get("priority")), "normal"),
-                blocked=f"{status.capitalize()} in beads"
-                if status in ("blocked", "deferred")
-                else "",
-            )
-        )
     return found
+
+
+def _is_issue(value: object) -> bool:
+    return isinstance(value, dict) and value.get("_type", "issue") == "issue" and "id" in value
+
+
+def _item(issue: dict[str, Any]) -> Item:
+    after = []
+    for link in as_list(issue.get("dependencies")):
+        if isinstance(link, dict) and link.get("type") == "blocks":
+            after.append(f"beads:{link.get('depends_on_id')}")
+
+    status = as_text(issue.get("status"))
+    blocked = ""
+    if status in ("blocked", "deferred"):
+        blocked = f"{status.capitalize()} in beads"
+
+    return Item(
+        key=f"beads:{issue['id']}",
+        title=as_text(issue.get("title")),
+        mark=DONE if status == "closed" else OPEN,
+        acceptance=as_text(issue.get("acceptance_criteria")),
+        notes=as_text(issue.get("description"), issue.get("notes")),
+        after=tuple(after),
+        priority=_PRIORITIES.get(str(issue.get("priority")), "normal"),
+        blocked=blocked,
+    )
