@@ -1,4 +1,4 @@
-"""The search index: one row per id, in SQLite. It is disposable, and mends itself."""
+"""The search index: one row per package id, in SQLite. It is a cache, rebuilt if damaged."""
 
 import json
 import os
@@ -32,7 +32,11 @@ Row = tuple[Any, ...]
 
 @dataclass(frozen=True)
 class Catalog:
-    """`name`, `tags` and `words` are the id, the tags and the description in lower case."""
+    """An open index of a store's packages.
+
+    The columns `name`, `tags` and `words` are the id, the tags and the description in lower case.
+    `content` is the same for packages with the same files, and `entry` is a search result as JSON.
+    """
 
     database: sqlite3.Connection
     store: Store
@@ -42,15 +46,18 @@ class Catalog:
             f"SELECT {columns} FROM relay_packages_1 WHERE {where}", values
         ).fetchall()
 
-    def entry(self, id: str) -> dict[str, Any]:
-        return dict(json.loads(self.select("entry", "id = ?", [id])[0][0]))
+    def entry(self, package_id: str) -> dict[str, Any]:
+        rows = self.select("entry", "id = ?", [package_id])
+        return dict(json.loads(rows[0][0]))
 
-    def is_behind_on(self, ids: Iterable[str]) -> bool:
+    def is_behind_on(self, package_ids: Iterable[str]) -> bool:
+        """Whether the folder of any of these packages has changed since it was indexed."""
         query = "SELECT modified FROM relay_folders_1 WHERE id = ?"
-        return any(
-            self.database.execute(query, [id]).fetchone() != (_modified(self.store.packages / id),)
-            for id in ids
-        )
+        for package_id in package_ids:
+            indexed = self.database.execute(query, [package_id]).fetchone()
+            if indexed != (_modified(self.store.packages / package_id),):
+                return True
+        return False
 
     def catch_up(self, *, thoroughly: bool = False) -> None:
         """Look at every package's folder, unless a quick look shows that none has changed."""
@@ -58,48 +65,77 @@ class Catalog:
         is_recent = time.time() - _scanned.get(self.store.root, 0) < _RESCAN_SECONDS
         if is_recent and not thoroughly and state == (self._signature(),):
             return
+
         with self.store.locked(), self.database:
+            # Taken first, so that a change during the scan is noticed next time.
             signature = self._signature()
-            known = dict(self.database.execute("SELECT id, modified FROM relay_folders_1"))
-            found = {
-                f"{kind.name}/{one.name}": one.stat().st_mtime_ns
-                for kind in _folders(self.store.packages)
-                for one in _folders(kind.path)
-            }
-            for id in (id for id in {*known, *found} if known.get(id) != found.get(id)):
-                self._index(id, found.get(id))
+            indexed = dict(self.database.execute("SELECT id, modified FROM relay_folders_1"))
+            on_disk = self._folder_times()
+            for package_id in {*indexed, *on_disk}:
+                if indexed.get(package_id) != on_disk.get(package_id):
+                    self._index(package_id, on_disk.get(package_id))
             self.database.execute("DELETE FROM relay_state_1")
             self.database.execute("INSERT INTO relay_state_1 VALUES (?)", [signature])
         _scanned[self.store.root] = time.time()
 
+    def _folder_times(self) -> dict[str, int]:
+        """When each package's folder was last modified, by the package's id."""
+        times = {}
+        for kind in _folders(self.store.packages):
+            for folder in _folders(kind.path):
+                times[f"{kind.name}/{folder.name}"] = folder.stat().st_mtime_ns
+        return times
+
     def _signature(self) -> str:
+        """A cheap hash that changes whenever a package is published, withdrawn or removed."""
         root = self.store.root
         folders = [root / "blobs", root / "packages", *_folders(self.store.packages)]
-        return files.digest(files.read_bytes(root / "relay.changed"), [*map(_modified, folders)])
+        times = [_modified(folder) for folder in folders]
+        return files.digest(files.read_bytes(root / "relay.changed"), times)
 
-    def _index(self, id: str, modified: int | None) -> None:
+    def _index(self, package_id: str, modified: int | None) -> None:
+        """Replace a package's rows. With no time, its folder is gone, and so they are removed."""
         for table in ("relay_folders_1", "relay_packages_1"):
-            self.database.execute(f"DELETE FROM {table} WHERE id = ?", [id])
+            self.database.execute(f"DELETE FROM {table} WHERE id = ?", [package_id])
         if modified is None:
             return
-        self.database.execute("INSERT INTO relay_folders_1 VALUES (?, ?)", [id, modified])
+        self.database.execute("INSERT INTO relay_folders_1 VALUES (?, ?)", [package_id, modified])
         # A damaged package must not hide the others. Pulling it says what is wrong.
         with suppress(RelayError, UnicodeError):
-            package = self.store.get(id)
-            data, provenance = package.manifest, package.manifest.get("provenance")
-            entry = {key: data[key] for key in ("id", "version", "description", "tags")}
-            entry["verifiable"] = "verify" in data
-            if others := self.store.current_versions(id)[:-1]:
-                entry["otherVersions"] = others
-            created = str(provenance.get("created", "")) if isinstance(provenance, dict) else ""
-            texts = (id.lower(), f" {' '.join(data['tags'])} ", data["description"].lower())
-            row = [id, *texts, package.content_key, created, json.dumps(entry)]
-            self.database.execute("INSERT INTO relay_packages_1 VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+            self.database.execute(
+                "INSERT INTO relay_packages_1 "
+                "VALUES (:id, :name, :tags, :words, :content, :created, :entry)",
+                self._columns(package_id),
+            )
+
+    def _columns(self, package_id: str) -> dict[str, str]:
+        package = self.store.get(package_id)
+        manifest = package.manifest
+        entry = {key: manifest[key] for key in ("id", "version", "description", "tags")}
+        entry["verifiable"] = "verify" in manifest
+        if older_versions := self.store.current_versions(package_id)[:-1]:
+            entry["otherVersions"] = older_versions
+
+        created = ""
+        if isinstance(manifest.get("provenance"), dict):
+            created = str(manifest["provenance"].get("created", ""))
+
+        return {
+            "id": package_id,
+            "name": package_id.lower(),
+            # With a space on each side, so that a search for " tag " finds whole tags only.
+            "tags": f" {' '.join(manifest['tags'])} ",
+            "words": manifest["description"].lower(),
+            "content": package.content_key,
+            "created": created,
+            "entry": json.dumps(entry),
+        }
 
 
 def consult(store: Store, question: Callable[[Catalog], T]) -> T:
     """Ask the index, having brought it up to date; rebuild it if it is damaged."""
     path = store.root / "catalog.sqlite"
+    # SQLite would write through a link, to wherever whoever made the store chose.
     is_linked = any(file.is_symlink() for file in store.root.glob(f"{path.name}*"))
     if is_linked or not store.packages.is_dir() or not os.access(store.root, os.W_OK):
         return _ask(":memory:", _Unlocked(store.root), question)
@@ -130,7 +166,8 @@ def _ask(database: str, store: Store, question: Callable[[Catalog], T]) -> T:
 
 def _folders(path: "str | os.PathLike[str]") -> "list[os.DirEntry[str]]":
     with suppress(FileNotFoundError), os.scandir(path) as entries:
-        return sorted((one for one in entries if one.is_dir()), key=lambda one: one.name)
+        folders = [entry for entry in entries if entry.is_dir()]
+        return sorted(folders, key=lambda folder: folder.name)
     return []
 
 

@@ -14,24 +14,44 @@ Hook = Callable[[Json], Json]
 `skipped` if there was none; a review returns `{approved, reason}`."""
 
 TIMEOUT = 600
-_TAIL = 2000
+_TAIL_CHARACTERS = 2000
+# More is redacted than is shown, so that the cut cannot fall inside a secret and disguise it.
+_REDACTED_CHARACTERS = 20_000
 # Enough to find programs. Whatever else the environment holds may be a secret.
-_KEPT = (
-    *("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "TEMP", "TMP"),
-    *("SYSTEMROOT", "PATHEXT", "COMSPEC", "USERPROFILE"),
-    *("PYENV_ROOT", "PYENV_VERSION", "RUSTUP_HOME", "CARGO_HOME", "GOROOT", "JAVA_HOME"),
+_KEPT_VARIABLES = (
+    "PATH",
+    "HOME",
+    "LANG",
+    "LC_ALL",
+    "TMPDIR",
+    "TEMP",
+    "TMP",
+    # Windows.
+    "SYSTEMROOT",
+    "PATHEXT",
+    "COMSPEC",
+    "USERPROFILE",
+    # Toolchains.
+    "PYENV_ROOT",
+    "PYENV_VERSION",
+    "RUSTUP_HOME",
+    "CARGO_HOME",
+    "GOROOT",
+    "JAVA_HOME",
 )
 
 
 def run_check(subject: Json) -> Json:
-    if not (check := subject["manifest"].get("verify")):
+    """The default check: run the command that the package's manifest names."""
+    check = subject["manifest"].get("verify")
+    if not check:
         return {"ok": True, "skipped": True, "exitCode": None, "timedOut": False, "outputTail": ""}
-    env = {name: os.environ[name] for name in _KEPT if name in os.environ}
+
+    env = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
     # relay's own Python and pytest are there for a machine that has no other.
     env["PATH"] = os.pathsep.join([env.get("PATH", os.defpath), str(Path(sys.executable).parent)])
-    finished = process.run(
-        check["cmd"], Path(subject["packageDir"], check.get("cwd", ".")), TIMEOUT, env
-    )
+    folder = Path(subject["packageDir"], check.get("cwd", "."))
+    finished = process.run(check["cmd"], cwd=folder, timeout=TIMEOUT, env=env)
     return {
         "ok": finished.code == 0,
         "exitCode": finished.code,
@@ -41,6 +61,7 @@ def run_check(subject: Json) -> Json:
 
 
 def accept(subject: Json) -> Json:
+    """The default reviewer, which approves everything."""
     return {"approved": True, "reason": "No reviewer is set, so it is accepted."}
 
 
@@ -65,4 +86,5 @@ def review_command(command: Sequence[str], cwd: Path) -> Hook:
 
 
 def _tail(finished: process.Finished) -> str:
-    return secrets.redact(finished.output[-20000:] + finished.problem)[-_TAIL:]
+    output = finished.output[-_REDACTED_CHARACTERS:] + finished.problem
+    return secrets.redact(output)[-_TAIL_CHARACTERS:]

@@ -12,13 +12,30 @@ _REPLACED_TOOL = "step-by-step-handoff-mcp"
 
 def open_store(location: "str | os.PathLike[str] | None") -> Store:
     """A folder or a git URL. With neither: HANDOFF_STORE, the replaced tool's store, or relay's."""
-    named = os.fspath(location or os.environ.get("HANDOFF_STORE", ""))
-    if named and not is_git_url(named):
-        return Store(Path(named).expanduser().resolve())
+    location = os.fspath(location or os.environ.get("HANDOFF_STORE", ""))
+    if not location:
+        return _default_store()
+    if is_git_url(location):
+        return _git_store(location)
+    return Store(Path(location).expanduser().resolve())
+
+
+def _default_store() -> Store:
+    replaced_store = _data_folder(_REPLACED_TOOL)
+    if replaced_store.is_dir():
+        return Store(replaced_store)
+    return Store(_data_folder("relay") / "store")
+
+
+def _git_store(location: str) -> GitStore:
+    url = location.removeprefix("git+")
+    if Path(location).is_dir():
+        # git runs inside the clone, where a relative path would lead elsewhere.
+        url = str(Path(location).resolve())
+    return GitStore(root=_data_folder("relay") / "clones" / files.digest(url), url=url)
+
+
+def _data_folder(application: str) -> Path:
     from platformdirs import user_data_path
 
-    own, theirs = (user_data_path(name, appauthor=False) for name in ("relay", _REPLACED_TOOL))
-    if named:
-        url = str(Path(named).resolve()) if Path(named).is_dir() else named.removeprefix("git+")
-        return GitStore(own / "clones" / files.digest(url), url)
-    return Store(theirs if theirs.is_dir() else own / "store")
+    return user_data_path(application, appauthor=False)

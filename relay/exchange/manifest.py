@@ -13,35 +13,43 @@ from relay.errors import RelayError
 from relay.workspace.files import MEGABYTE, decode
 
 NAME = "handoff.json"
-MOST_FILES, FILE_LIMIT, TOTAL_LIMIT = 500, 10 * MEGABYTE, 50 * MEGABYTE
+MOST_FILES = 500
+FILE_LIMIT = 10 * MEGABYTE
+TOTAL_LIMIT = 50 * MEGABYTE
 
 _PART = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
-ID, VERSION = rf"{_PART}/{_PART}", r"[0-9]{1,30}\.[0-9]{1,30}\.[0-9]{1,30}"
-_TAG, _HASH = r"[a-z0-9][a-z0-9-]{0,31}", r"[0-9a-f]{64}"
-_UNSAFE = re.compile(r"(^|/)(\.{0,2}|\.git[. ]*)(/|$)|[\\:\x00-\x1f\ud800-\udfff]", re.IGNORECASE)
+ID = rf"{_PART}/{_PART}"
+VERSION = r"[0-9]{1,30}\.[0-9]{1,30}\.[0-9]{1,30}"
+_TAG = r"[a-z0-9][a-z0-9-]{0,31}"
+_HASH = r"[0-9a-f]{64}"
+# A part that is empty, `.`, `..` or `.git` (Windows ignores dots and spaces after a name), or a
+# character that some file system treats specially.
+_UNSAFE_PATH = re.compile(
+    r"(^|/)(\.{0,2}|\.git[. ]*)(/|$)|[\\:\x00-\x1f\ud800-\udfff]", re.IGNORECASE
+)
+# Punctuation, in the order in which JavaScript's localeCompare puts it, before digits and letters.
+_PUNCTUATION = " _-,;:!?.'\"()[]{}@*/\\&#%"
 
 Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Package:
-    """A stored version. Its digest is the hash of the stored manifest's bytes."""
+    """One stored version of a package. Its digest is the hash of the stored manifest's bytes."""
 
     manifest: Json
     digest: str
 
     @classmethod
     def read(cls, content: bytes, name: str) -> "Package":
+        """Parse and check a stored manifest."""
         data = json_text.loads(decode(content, name), name)
-        declared(data)
-        listed = data.get("files")
-        _require(
-            isinstance(listed, list) and all(map(_is_file_entry, listed)),
-            "files",
-            "a list of files",
-        )
-        check_files([(one["path"], one["size"]) for one in listed])
-        return cls({"tags": [], "deps": [], **data}, sha256(content))
+        declared(data)  # Only for its checks: a stored manifest keeps its other keys.
+        entries = data.get("files")
+        if not isinstance(entries, list) or not all(map(_is_file_entry, entries)):
+            raise _invalid("files", "a list of files")
+        check_files((entry["path"], entry["size"]) for entry in entries)
+        return cls(manifest={"tags": [], "deps": [], **data}, digest=sha256(content))
 
     @property
     def id(self) -> str:
@@ -61,68 +69,106 @@ class Package:
 
     @property
     def content_key(self) -> str:
-        lines = sorted(f"{one['path']}:{one['hash']}" for one in self.files)
+        """A hash that is the same for all packages with the same files."""
+        lines = sorted(f"{file['path']}:{file['hash']}" for file in self.files)
         return sha256("\n".join(lines).encode())
 
 
 def declared(data: Any) -> Json:
-    """What an author may declare, checked, in order, with defaults and without unknown keys."""
-    _require(isinstance(data, dict), "the top level", "an object")
-    description, tags, deps = data.get("description"), data.get("tags", []), data.get("deps", [])
-    _require(_matches(ID, data.get("id")), "id", "type/name, of letters, digits, . _ and -")
-    _require(_matches(VERSION, data.get("version")), "version", "three numbers, such as 1.0.0")
-    is_described = isinstance(description, str) and 0 < length(description) <= 1024
-    _require(is_described, "description", "1 to 1024 characters")
-    are_tags = isinstance(tags, list) and len(tags) <= 10 and all(_matches(_TAG, t) for t in tags)
-    _require(are_tags, "tags", "at most 10 words of lower-case letters, digits and -")
-    _require(isinstance(deps, list), "deps", "a list")
-    result = {key: data[key] for key in ("id", "version", "description")}
-    result.update(tags=tags, deps=[_dependency(dep) for dep in deps])
-    return result | ({"verify": _check(data["verify"])} if "verify" in data else {})
+    """Check what an author declared. Return it with defaults added and unknown keys left out."""
+    if not isinstance(data, dict):
+        raise _invalid("the top level", "an object")
+    if not _matches(ID, data.get("id")):
+        raise _invalid("id", "type/name, of letters, digits, . _ and -")
+    if not _matches(VERSION, data.get("version")):
+        raise _invalid("version", "three numbers, such as 1.0.0")
+
+    description = data.get("description")
+    if not isinstance(description, str) or not 0 < utf16_length(description) <= 1024:
+        raise _invalid("description", "1 to 1024 characters")
+    tags = data.get("tags", [])
+    if not _is_list_of(_TAG, tags) or len(tags) > 10:
+        raise _invalid("tags", "at most 10 words of lower-case letters, digits and -")
+    dependencies = data.get("deps", [])
+    if not isinstance(dependencies, list):
+        raise _invalid("deps", "a list")
+
+    result = {
+        "id": data["id"],
+        "version": data["version"],
+        "description": description,
+        "tags": tags,
+        "deps": [_declared_dependency(dependency) for dependency in dependencies],
+    }
+    if "verify" in data:
+        result["verify"] = _declared_check(data["verify"])
+    return result
 
 
 def parse_reference(text: object) -> tuple[str, str | None]:
-    found = re.fullmatch(rf"({ID})(?:@({VERSION}))?", text) if isinstance(text, str) else None
-    if found is None:
-        raise RelayError(
-            f"{str(text)[:150]!r} is not a package.", "Write type/name or type/name@1.0.0."
-        )
-    return found[1], found[2]
+    """The id and the version, if any, in `type/name` or `type/name@1.0.0`."""
+    if isinstance(text, str):
+        match = re.fullmatch(rf"({ID})(?:@({VERSION}))?", text)
+        if match:
+            return match[1], match[2]
+    raise RelayError(
+        f"{str(text)[:150]!r} is not a package.", "Write type/name or type/name@1.0.0."
+    )
 
 
 def version_key(version: str) -> tuple[int, ...]:
     return tuple(map(int, version.split(".")))
 
 
-def check_files(listed: Iterable[tuple[str, int]]) -> None:
+def check_files(paths_and_sizes: Iterable[tuple[str, int]]) -> None:
     """Refuse paths and sizes that could not be unpacked safely on every system."""
-    seen = {NAME: NAME}
+    spellings = {NAME: NAME}
     total = 0
-    for count, (path, size) in enumerate(listed, 1):
-        if _UNSAFE.search(path) or len(path) > 1000:
+    for count, (path, size) in enumerate(paths_and_sizes, 1):
+        if _UNSAFE_PATH.search(path) or len(path) > 1000:
             raise RelayError(
                 f"The path {path[:150]!r} is not safe.", "Use a plain path inside the package."
             )
-        parts = path.split("/")
-        for spelling in [*("/".join(parts[:end]) + "/" for end in range(1, len(parts))), path]:
-            key = unicodedata.normalize("NFC", spelling.rstrip("/")).casefold()
-            if seen.get(key, spelling) != spelling or (spelling == path and key in seen):
-                raise RelayError(f"{spelling} collides with {seen[key]}.", "Rename one of them.")
-            seen[key] = spelling
+        _record_spellings(path, spellings)
+
         total += size
-        for is_over, limit in (
-            (size > FILE_LIMIT, f"{path} is over 10 MiB"),
-            (count > MOST_FILES, f"The package has over {MOST_FILES} files"),
-            (total > TOTAL_LIMIT, "The package is over 50 MiB"),
-        ):
-            if is_over:
-                raise RelayError(f"{limit}.", "Split the package, or leave large files out.")
+        if size > FILE_LIMIT:
+            raise _too_large(f"{path} is over 10 MiB")
+        if count > MOST_FILES:
+            raise _too_large(f"The package has over {MOST_FILES} files")
+        if total > TOTAL_LIMIT:
+            raise _too_large("The package is over 50 MiB")
+
+
+def _record_spellings(path: str, spellings: dict[str, str]) -> None:
+    """Add a file and its folders to the names seen so far, and refuse one that collides."""
+    folder = ""
+    for part in path.split("/")[:-1]:
+        folder += f"{part}/"
+        earlier = spellings.setdefault(_folded(folder), folder)
+        if earlier != folder:
+            raise _collision(folder, earlier)
+
+    key = _folded(path)
+    if key in spellings:
+        raise _collision(path, spellings[key])
+    spellings[key] = path
+
+
+def _folded(path: str) -> str:
+    # macOS and Windows ignore letter case, and macOS also ignores how accents are composed.
+    return unicodedata.normalize("NFC", path.rstrip("/")).casefold()
 
 
 def locale_order(path: str) -> tuple[list[tuple[int, int]], str]:
-    """The order of JavaScript's localeCompare, for the characters that paths usually have."""
-    signs = " _-,;:!?.'\"()[]{}@*/\\&#%"
-    weights = [(0, signs.index(c)) if c in signs else (1, ord(c)) for c in path.lower()]
+    """A sort key like JavaScript's localeCompare, for the characters that paths usually have."""
+    weights = []
+    for character in path.lower():
+        if character in _PUNCTUATION:
+            weights.append((0, _PUNCTUATION.index(character)))
+        else:
+            weights.append((1, ord(character)))
+    # Case only breaks a tie, and then lower case comes first.
     return weights, path.swapcase()
 
 
@@ -134,58 +180,67 @@ def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def length(text: str) -> int:
-    """In UTF-16 units, as the format counts."""
+def utf16_length(text: str) -> int:
+    """A text's length as the package format counts it, which is as JavaScript does."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
-def first(text: str, units: int) -> str:
-    return (
-        text[:units].encode("utf-16-le", "surrogatepass")[: units * 2].decode("utf-16-le", "ignore")
-    )
+def utf16_prefix(text: str, units: int) -> str:
+    """The start of a text, without the half of any character that the cut would split."""
+    encoded = text[:units].encode("utf-16-le", "surrogatepass")
+    return encoded[: units * 2].decode("utf-16-le", "ignore")
 
 
-def _dependency(dep: Any) -> Json:
-    _require(
-        isinstance(dep, dict) and _matches(ID, dep.get("id")),
-        "each of deps",
-        "an object with an id",
-    )
+def _declared_dependency(dependency: Any) -> Json:
+    if not isinstance(dependency, dict) or not _matches(ID, dependency.get("id")):
+        raise _invalid("each of deps", "an object with an id")
+    result = {"id": dependency["id"]}
     for key, pattern in (("version", VERSION), ("digest", _HASH)):
-        _require(
-            key not in dep or _matches(pattern, dep[key]),
-            f"the {key} of {dep['id']}",
-            "well formed",
-        )
-    return {key: dep[key] for key in ("id", "version", "digest") if key in dep}
+        if key not in dependency:
+            continue
+        if not _matches(pattern, dependency[key]):
+            raise _invalid(f"the {key} of {dependency['id']}", "well formed")
+        result[key] = dependency[key]
+    return result
 
 
-def _check(verify: Any) -> Json:
-    command = verify.get("cmd") if isinstance(verify, dict) else None
-    is_command = (
-        isinstance(command, list) and command and all(_matches(r"[^\0]*", w) for w in command)
-    )
-    _require(is_command, "verify.cmd", 'a list of strings, such as ["pytest"]')
+def _declared_check(verify: Any) -> Json:
+    if not isinstance(verify, dict):
+        verify = {}
+    command = verify.get("cmd")
+    if not command or not _is_list_of(r"[^\0]*", command):
+        raise _invalid("verify.cmd", 'a list of strings, such as ["pytest"]')
     cwd = verify.get("cwd", ".")
-    is_inside = isinstance(cwd, str) and not re.search(r"^/|(^|/)\.\.(/|$)|[\\:\0]", cwd)
-    _require(is_inside, "verify.cwd", "a folder inside the package")
+    if not isinstance(cwd, str) or re.search(r"^/|(^|/)\.\.(/|$)|[\\:\0]", cwd):
+        raise _invalid("verify.cwd", "a folder inside the package")
     return {"cmd": command, "cwd": cwd}
 
 
-def _is_file_entry(one: Any) -> bool:
-    is_shaped = isinstance(one, dict) and isinstance(one.get("path"), str)
+def _is_file_entry(entry: Any) -> bool:
     return (
-        is_shaped
-        and type(one.get("size")) is int
-        and one["size"] >= 0
-        and _matches(_HASH, one.get("hash"))
+        isinstance(entry, dict)
+        and isinstance(entry.get("path"), str)
+        and type(entry.get("size")) is int
+        and entry["size"] >= 0
+        and _matches(_HASH, entry.get("hash"))
     )
+
+
+def _is_list_of(pattern: str, value: object) -> bool:
+    return isinstance(value, list) and all(_matches(pattern, item) for item in value)
 
 
 def _matches(pattern: str, value: object) -> bool:
     return isinstance(value, str) and re.fullmatch(pattern, value) is not None
 
 
-def _require(condition: object, what: str, expected: str) -> None:
-    if not condition:
-        raise RelayError(f"In {NAME}, {what} must be {expected}.", f"Correct {NAME}.")
+def _invalid(what: str, expected: str) -> RelayError:
+    return RelayError(f"In {NAME}, {what} must be {expected}.", f"Correct {NAME}.")
+
+
+def _collision(path: str, earlier: str) -> RelayError:
+    return RelayError(f"{path} collides with {earlier}.", "Rename one of them.")
+
+
+def _too_large(problem: str) -> RelayError:
+    return RelayError(f"{problem}.", "Split the package, or leave large files out.")

@@ -15,6 +15,8 @@ from relay.workspace import files
 
 @dataclass(frozen=True)
 class Store:
+    """A package store in a local folder."""
+
     root: Path
 
     @property
@@ -23,61 +25,70 @@ class Store:
 
     @contextmanager
     def reading(self) -> Iterator[str]:
-        """Hold the store still. Gives a warning if it may be out of date."""
+        """Prepare the store for reading. Yields a warning if it may be out of date, or else ""."""
         yield ""
 
-    def versions(self, id: str) -> list[str]:
+    def versions(self, package_id: str) -> list[str]:
         """Every version, lowest first, withdrawn ones too."""
-        names = (path.name.removesuffix(".json") for path in (self.packages / id).glob("*.json"))
-        return sorted(
-            (one for one in names if re.fullmatch(manifest.VERSION, one)), key=version_key
-        )
+        versions = []
+        for path in (self.packages / package_id).glob("*.json"):
+            if re.fullmatch(manifest.VERSION, path.stem):
+                versions.append(path.stem)
+        return sorted(versions, key=version_key)
 
-    def withdrawal(self, id: str, version: str) -> str | None:
-        reason = files.read_bytes(self.packages / id / f"{version}.withdrawn")
-        return None if reason is None else files.decode_loosely(reason)[:500]
+    def withdrawal(self, package_id: str, version: str) -> str | None:
+        """Why a version was withdrawn, or None if it was not."""
+        reason = files.read_bytes(self.packages / package_id / f"{version}.withdrawn")
+        if reason is None:
+            return None
+        return files.decode_loosely(reason)[:500]
 
-    def current_versions(self, id: str) -> list[str]:
-        return [version for version in self.versions(id) if self.withdrawal(id, version) is None]
+    def current_versions(self, package_id: str) -> list[str]:
+        """The versions that are not withdrawn, lowest first."""
+        versions = self.versions(package_id)
+        return [version for version in versions if self.withdrawal(package_id, version) is None]
 
-    def get(self, id: str, version: str | None = None) -> Package:
+    def get(self, package_id: str, version: str | None = None) -> Package:
         """One version, or the highest that is not withdrawn."""
-        known = self.versions(id) if version else self.current_versions(id)
-        found = [one for one in known if not version or version_key(one) == version_key(version)]
-        if not found:
-            has = f"The store has {', '.join(known[-10:])}." if known else "Search for its id."
-            raise RelayError(f"There is no package {id}{f'@{version}' if version else ''}.", has)
-        stored = version if version in found else found[-1]
-        name = f"{id}/{stored}.json"
-        package = Package.read(
-            files.read_bytes(self.packages / name, manifest.FILE_LIMIT) or b"", name
-        )
-        if (package.id, package.version) != (id, stored):
+        if version:
+            stored_version = self._stored_spelling(package_id, version)
+        else:
+            stored_version = self._highest_current(package_id)
+
+        name = f"{package_id}/{stored_version}.json"
+        content = files.read_bytes(self.packages / name, manifest.FILE_LIMIT)
+        package = Package.read(content or b"", name)
+        if (package.id, package.version) != (package_id, stored_version):
             raise _tampered(f"The manifest {name} names {package.reference}")
         return package
 
     def content(self, package: Package, file: Json) -> bytes:
+        """The bytes of one of a package's files, checked against its manifest."""
         path = self.root / "blobs" / str(file["hash"])
-        is_sound = path.is_file() and path.stat().st_size == file["size"]
-        content = path.read_bytes() if is_sound else None
-        if content is None or manifest.sha256(content) != file["hash"]:
-            raise _tampered(f"{file['path']} of {package.reference} does not match its hash")
-        return content
+        # The size first, so that a huge file put in its place is never read.
+        if path.is_file() and path.stat().st_size == file["size"]:
+            content = path.read_bytes()
+            if manifest.sha256(content) == file["hash"]:
+                return content
+        raise _tampered(f"{file['path']} of {package.reference} does not match its hash")
 
-    def require_unused(self, id: str, version: str) -> None:
-        if version_key(version) in map(version_key, self.versions(id)):
+    def require_unused(self, package_id: str, version: str) -> None:
+        if version_key(version) in map(version_key, self.versions(package_id)):
             raise Refused(
-                f"{id}@{version} already exists, and versions never change.", "Raise the version."
+                f"{package_id}@{version} already exists, and versions never change.",
+                "Raise the version.",
             )
+        # On macOS and Windows, two ids that differ only by case would share a folder.
         folder = self.packages
-        for part in id.split("/"):
-            names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
-            if twin := next(
-                (one for one in names if one != part and one.lower() == part.lower()), None
-            ):
-                raise Refused(
-                    f"{id} differs only by letter case from {twin}.", "Use that spelling."
-                )
+        for part in package_id.split("/"):
+            if not folder.is_dir():
+                return
+            for name in os.listdir(folder):  # noqa: PTH208
+                if name != part and name.lower() == part.lower():
+                    raise Refused(
+                        f"{package_id} differs only by letter case from {name}.",
+                        "Use that spelling.",
+                    )
             folder /= part
 
     def add(self, package: Json, contents: Mapping[str, bytes]) -> str:
@@ -97,8 +108,24 @@ class Store:
         with FileLock(self._inside(self.root / "relay.lock"), is_singleton=True):
             yield
 
+    def _stored_spelling(self, package_id: str, version: str) -> str:
+        """A version as the store spells it, which may differ by leading zeros."""
+        versions = self.versions(package_id)
+        if version in versions:
+            return version
+        for stored in reversed(versions):
+            if version_key(stored) == version_key(version):
+                return stored
+        raise _no_such_package(f"{package_id}@{version}", versions)
+
+    def _highest_current(self, package_id: str) -> str:
+        versions = self.current_versions(package_id)
+        if not versions:
+            raise _no_such_package(package_id, versions)
+        return versions[-1]
+
     def _inside(self, path: Path) -> Path:
-        """A path to write to. A store can arrive with a repository, links and all."""
+        """The path, if it is safe to write to. A store from a repository may have links."""
         if files.relative_inside(self.root.resolve(), path) is None:
             raise _tampered(f"{path.relative_to(self.root)} leads outside the store")
         return path
@@ -122,8 +149,15 @@ class Store:
         files.replace(path, reason.encode())
 
     def _announce_change(self) -> None:
-        """Before the change, so that an index notices it even if we are killed."""
+        """Tell the search index of a change. Call it first, in case the change is cut short."""
         files.replace(self.root / "relay.changed", os.urandom(8).hex().encode())
+
+
+def _no_such_package(reference: str, versions: list[str]) -> RelayError:
+    fix = "Search for its id."
+    if versions:
+        fix = f"The store has {', '.join(versions[-10:])}."
+    return RelayError(f"There is no package {reference}.", fix)
 
 
 def _tampered(what: str) -> RelayError:
