@@ -1,1 +1,1 @@
-"""Templates to entry files and scaffolding."""
+"""The files that relay generates from templates: entry files, scaffolding and presets."""

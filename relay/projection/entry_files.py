@@ -11,16 +11,20 @@ from relay.projection import templates
 from relay.state import layout
 from relay.state.view import ProjectView
 
+# How many bytes of AGENTS.md Codex reads.
 CODEX_CAP = 32768
 SHARED_RULES = f"{layout.TEMPLATES}/rules.md"
 
-# All that a link holds where git checks links out as text files.
+# Without symlinks, as on Windows, git checks a link out as a file that holds only its target.
 _LINK_TEXT = re.compile(rb"[^\s@]{1,255}\.(md|mdc|txt)|[\w./-]*\.\w+rules", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Target:
-    """An entry file, and the file that holds its text. With no `path`, `skipped` says why."""
+    """An entry file's name, and the path of the file that holds its text once links are followed.
+
+    With no `path`, `skipped` says why. `is_shared` means that an earlier entry file has that path.
+    """
 
     name: str
     path: str | None
@@ -29,49 +33,74 @@ class Target:
 
 
 def targets(project: ProjectView) -> list[Target]:
-    found: list[Target] = []
+    """Where each of the manifest's entry files lies. No two targets have the same path."""
+    found = []
+    names_by_path: dict[str, str] = {}
     for name in project.manifest.entry_files:
         target = _locate(project, name)
-        if same := next((one for one in found if one.path and one.path == target.path), None):
-            target = Target(name, None, f"is the same file as {same.name}", is_shared=True)
+        if target.path in names_by_path:
+            reason = f"is the same file as {names_by_path[target.path]}"
+            target = Target(name=name, path=None, skipped=reason, is_shared=True)
+        elif target.path:
+            names_by_path[target.path] = name
         found.append(target)
     return found
 
 
 def projection(project: ProjectView, name: str, existing: str | None) -> EntryFile:
     """The entry file as it should be, keeping all of the existing text that is the user's."""
-    current = EntryFile.parse(existing or "")
-    empty_region = user_region().replace("\n", newline_of(existing or ""))
-    kept = current.kept if current else user_region(existing or "")
-    template = name if name in ENTRY_FILES or templates.override(project, name) else "AGENTS.md"
-    rules = (project.text(SHARED_RULES) or "").strip()
+    template = name
+    if name not in ENTRY_FILES and not templates.override(project, name):
+        template = "AGENTS.md"
+    shared_rules = (project.text(SHARED_RULES) or "").strip()
     # A clone's folder name may differ, so only the manifest may name the project here.
     title = " ".join(project.manifest.project_name.split())[:80]
-    generated = templates.render(project, template, title=title, shared_rules=rules)
-    inputs = "\n".join(
-        (title, project.language, rules, templates.override(project, template) or "")
+    generated = templates.render(project, template, title=title, shared_rules=shared_rules)
+
+    own_template = templates.override(project, template) or ""
+    inputs = "\n".join((title, project.language, shared_rules, own_template))
+    return EntryFile.generate(
+        generated=generated, inputs=inputs.replace("\r\n", "\n"), kept=_user_part(existing or "")
     )
-    return EntryFile.generate(generated, inputs.replace("\r\n", "\n"), kept or empty_region)
 
 
 def projected_text(project: ProjectView, name: str, existing: str | None) -> str:
-    """The file's text after a sync. It is the existing text whenever that is good."""
-    wanted, current = projection(project, name, existing), EntryFile.parse(existing or "")
-    if existing and current and current.marker == wanted.marker and current.is_untouched:
-        return existing
-    return wanted.text(newline_of(existing or ""))
+    """The file's text after a sync. It is the existing text whenever that is up to date."""
+    wanted = projection(project, name, existing)
+    text = existing or ""
+    current = EntryFile.parse(text)
+    if current and current.marker == wanted.marker and current.is_untouched:
+        return text
+    return wanted.text(newline_of(text))
+
+
+def _user_part(existing: str) -> str:
+    """What follows the generated part. A file that relay did not generate goes there whole."""
+    current = EntryFile.parse(existing)
+    if current is None:
+        return user_region(existing)
+    if current.kept:
+        return current.kept
+    return user_region().replace("\n", newline_of(existing))
 
 
 def _locate(project: ProjectView, name: str) -> Target:
-    path, is_link = name, project.tree.is_link(name)
+    is_link = project.tree.is_link(name)
     if project.tree.is_folder(name):
-        return Target(name, None, "is a folder")
-    if not is_link and _LINK_TEXT.fullmatch(content := project.raw(name) or b""):
-        path = posixpath.join(posixpath.dirname(name), content.decode(errors="replace"))
-        is_link = True
-    if (real := project.inside(path)) is None:
-        return Target(name, None, "is a link that leads outside the project")
-    leads_to_sibling = real != name and real in project.manifest.entry_files
-    if is_link and not project.tree.is_file(real) and not leads_to_sibling:
-        return Target(name, None, "is a link that leads nowhere")
-    return Target(name, real)
+        return Target(name=name, path=None, skipped="is a folder")
+
+    path = name
+    if not is_link:
+        content = project.raw(name) or b""
+        if _LINK_TEXT.fullmatch(content):
+            path = posixpath.join(posixpath.dirname(name), content.decode(errors="replace"))
+            is_link = True
+
+    real_path = project.inside(path)
+    if real_path is None:
+        return Target(name=name, path=None, skipped="is a link that leads outside the project")
+    # Another entry file need not exist yet, since a sync will write it.
+    leads_to_entry_file = real_path != name and real_path in project.manifest.entry_files
+    if is_link and not project.tree.is_file(real_path) and not leads_to_entry_file:
+        return Target(name=name, path=None, skipped="is a link that leads nowhere")
+    return Target(name=name, path=real_path)

@@ -1,8 +1,10 @@
-"""A preset is a folder to copy. Names, and files that end in `.j2`, are templates."""
+"""Presets: folders to copy into a new project. Paths, and `.j2` files, are templates."""
 
 import keyword
 import re
+import stat
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,9 +20,12 @@ _RUNTIME_STATE = (".relay/run/", ".relay/claims/")
 
 
 def find_preset(preset: str) -> Path:
+    """The folder of a preset, given by its built-in name or by a path."""
     built_in = templates.data_folder("presets")
     names = sorted(path.name for path in built_in.iterdir() if path.is_dir())
-    folder = built_in / preset if preset in names else Path(preset).expanduser().resolve()
+    if preset in names:
+        return built_in / preset
+    folder = Path(preset).expanduser().resolve()
     if not preset or not folder.is_dir():
         raise RelayError(
             f"There is no preset {preset!r}.", f"Use {', '.join(names)}, or the path of a folder."
@@ -31,31 +36,37 @@ def find_preset(preset: str) -> Path:
 def preset_pieces(folder: Path, name: str) -> tuple[list[Piece], list[str]]:
     """The preset's files, and what had to be skipped."""
     slug = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-") or "app"
-    values = {"name": name, "slug": slug, "package": _package_name(slug)}
+    package = _package_name(slug)
     is_built_in = folder.parent == templates.data_folder("presets")
     render = templates.render_source if is_built_in else templates.render_foreign
-    pieces, skipped = [], []
-    for source in sorted(folder.rglob("*")):
-        relative = source.relative_to(folder)
-        if source.is_dir() or _NEVER_COPIED.intersection(relative.parts):
+
+    pieces = []
+    skipped = []
+    for path, source in _files_to_copy(folder):
+        if source.is_symlink():
+            skipped.append(f"The preset's {path} is a link, so it was not copied.")
             continue
-        path = relative.as_posix()
-        if path.startswith(_RUNTIME_STATE):
-            continue
-        content = b"" if source.is_symlink() else source.read_bytes()
-        is_rendered = path.endswith(".j2") and not path.startswith(layout.TEMPLATES)
+
+        # The project's own templates are copied as they are, to be rendered later.
+        is_template = path.endswith(".j2") and not path.startswith(layout.TEMPLATES)
+        destination = path.removesuffix(".j2") if is_template else path
+        content = source.read_bytes()
         # Judged by the name that it will have: .env.j2 is no template once it is copied.
-        final_name = path.removesuffix(".j2") if is_rendered else path
-        if source.is_symlink() or secrets.in_bytes(final_name, content):
-            reason = "is a link" if source.is_symlink() else "looks like a secret"
-            skipped.append(f"The preset's {path} {reason}, so it was not copied.")
+        if secrets.in_bytes(destination, content):
+            skipped.append(f"The preset's {path} looks like a secret, so it was not copied.")
             continue
-        if is_rendered:
-            content = render(files.decode(content, path), path, **values).encode()
-            path = final_name
-        path = path.replace("{{package}}", values["package"])
-        executable = bool(source.stat().st_mode & 0o100)
-        pieces.append(Piece(path, str, only_creates=True, executable=executable, initial=content))
+
+        if is_template:
+            template = files.decode(content, path)
+            content = render(template, path, name=name, slug=slug, package=package).encode()
+        piece = Piece(
+            path=destination.replace("{{package}}", package),
+            change=str,  # Never called: the piece only creates, and has its content already.
+            only_creates=True,
+            executable=bool(source.stat().st_mode & stat.S_IXUSR),
+            initial=content,
+        )
+        pieces.append(piece)
     return pieces, skipped
 
 
@@ -68,9 +79,20 @@ def on_top_of(preset: list[Piece], own: list[Piece]) -> list[Piece]:
     return list(merged.values())
 
 
+def _files_to_copy(folder: Path) -> Iterator[tuple[str, Path]]:
+    for source in sorted(folder.rglob("*")):
+        relative = source.relative_to(folder)
+        if source.is_dir() or _NEVER_COPIED.intersection(relative.parts):
+            continue
+        path = relative.as_posix()
+        if not path.startswith(_RUNTIME_STATE):
+            yield path, source
+
+
 def _package_name(slug: str) -> str:
+    """A name that Python can import, and that hides no module that the project needs."""
     package = slug.replace("-", "_")
-    taken = package in (*sys.stdlib_module_names, "test", "tests", "pytest")
-    return (
-        f"app_{package}" if taken or package[0].isdigit() or keyword.iskeyword(package) else package
-    )
+    is_taken = package in sys.stdlib_module_names or package in ("test", "tests", "pytest")
+    if is_taken or package[0].isdigit() or keyword.iskeyword(package):
+        return f"app_{package}"
+    return package

@@ -19,7 +19,7 @@ _MOST_CHARACTERS = 2_000_000
 
 
 class TemplateFault(Exception):
-    """`line` is 0 where Jinja does not tell."""
+    """A template could not be rendered. `line` is 0 if Jinja does not say where."""
 
     def __init__(self, message: str, line: int = 0) -> None:
         super().__init__(message)
@@ -44,6 +44,7 @@ def render_untrusted(source: str, values: dict[str, Any], *, html: bool = False)
 
 @lru_cache(maxsize=32)
 def _ask_child(request: str) -> dict[str, Any]:
+    """Run this module as a child process, with JSON on its standard input and output."""
     from relay.workspace import process
 
     command, folder = process.own_module(__name__)
@@ -75,19 +76,23 @@ def _compile(source: str, html: bool) -> "Template":
     return environment.from_string(source)
 
 
-def _answer_parent() -> None:
+def _limit_own_resources() -> None:
     if sys.platform != "win32":
         import resource
         from contextlib import suppress
 
-        for kind, most in (
-            (resource.RLIMIT_CPU, _CPU_SECONDS),
-            (resource.RLIMIT_AS, _MEMORY_BYTES),
-        ):
+        limits = {resource.RLIMIT_CPU: _CPU_SECONDS, resource.RLIMIT_AS: _MEMORY_BYTES}
+        for kind, limit in limits.items():
             with suppress(ValueError):  # A lower limit is in force already.
-                resource.setrlimit(kind, (most, most))
+                resource.setrlimit(kind, (limit, limit))
+
+
+def _answer_parent() -> None:
+    """The child's side of `_ask_child`."""
+    _limit_own_resources()
+    request = json.load(sys.stdin)
     try:
-        text = render_trusted(**json.load(sys.stdin))
+        text = render_trusted(request["source"], request["values"], html=request["html"])
         if len(text) > _MOST_CHARACTERS:
             raise TemplateFault(f"it gives over {_MOST_CHARACTERS:,} characters")
         json.dump({"text": text}, sys.stdout)

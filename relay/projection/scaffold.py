@@ -14,12 +14,16 @@ from relay.workspace import files
 
 DOCS_PHASES = ("01-sow", "02-prd", "03-ard", "04-test", "05-delivery")
 _LEGACY_VERIFY = re.compile(rb"cli\.mjs\"? relay_verify")
-_OURS = b"Written by relay."
+_SIGNATURE = b"Written by relay."
 
 
 @dataclass(frozen=True)
 class Piece:
-    """How one file is to change. It applies to the committed version as to the working one."""
+    """A change to one file, which applies to its committed version as well as to the working one.
+
+    `change` turns the old text, or None, into the new. A missing file starts out as `initial`.
+    With `only_creates`, a file that has content by then is left as it is.
+    """
 
     path: str
     change: Callable[[str | None], str]
@@ -28,15 +32,18 @@ class Piece:
     initial: bytes | None = None
 
     def applied_to(self, old: bytes | None) -> bytes:
-        old = self.initial if old is None else old
+        if old is None:
+            old = self.initial
         if self.only_creates and old is not None:
             return old
+
         if self.path.startswith(".git"):
             # git reads these as bytes, so whatever their encoding they can be appended to.
-            before = None if old is None else old.decode("utf-8", "surrogateescape")
-            return self.change(before).encode("utf-8", "surrogateescape")
-        text = None if old is None else files.decode(old, self.path)
-        return files.encode_like(self.change(text), old)
+            old_text = None if old is None else old.decode("utf-8", "surrogateescape")
+            return self.change(old_text).encode("utf-8", "surrogateescape")
+
+        old_text = None if old is None else files.decode(old, self.path)
+        return files.encode_like(self.change(old_text), old)
 
 
 def scaffold(
@@ -45,35 +52,46 @@ def scaffold(
     """The pieces of a relay project apart from its manifest, and what had to be skipped."""
     pieces = [created(project, name) for name in layout.CORE_FILES]
     skipped = []
+
     for target in entry_files.targets(project):
         if target.path:
             change = partial(entry_files.projected_text, project, target.name)
             pieces.append(Piece(target.path, change))
         else:
             skipped.append(f"{target.name} {target.skipped}, so relay left it alone.")
+
     for name in ("gitignore", "gitattributes"):
         body = templates.render(project, name, languages=languages)
         pieces.append(Piece(f".{name}", partial(_with_block, body)))
-    if verify := _verify(project):
-        pieces.append(verify)
+
+    if verify_script := _verify_script(project):
+        pieces.append(verify_script)
     else:
         skipped.append(
             "`verify` already exists and is not relay's, so relay left it alone. Use `relay "
             "verify` in its place, or rename it and run `relay onboard` again."
         )
-    if workflow and project.checkout and project.checkout.top != project.root:
-        skipped.append("No workflow was added in a subfolder: run `./verify` from your own CI.")
-    elif workflow:
-        text = workflow_text(project, languages if gate_in_ci else ())
-        pieces.append(Piece(layout.WORKFLOW, lambda old: text, only_creates=True))
-    unwritable = [piece for piece in pieces if project.inside(piece.path) is None]
-    skipped += [
-        f"{one.path} leads outside the project, so it was left alone." for one in unwritable
-    ]
-    return [piece for piece in pieces if piece not in unwritable], skipped
+
+    if workflow:
+        # GitHub reads workflows only at the top of a repository.
+        if project.checkout and project.checkout.top != project.root:
+            skipped.append("No workflow was added in a subfolder: run `./verify` from your own CI.")
+        else:
+            text = workflow_text(project, gate_for=languages if gate_in_ci else ())
+            pieces.append(Piece(layout.WORKFLOW, lambda old: text, only_creates=True))
+
+    writable = []
+    for piece in pieces:
+        if project.inside(piece.path) is None:
+            skipped.append(f"{piece.path} leads outside the project, so it was left alone.")
+        else:
+            writable.append(piece)
+    return writable, skipped
 
 
 def created(project: Project, path: str, template: str = "", **values: str) -> Piece:
+    """A piece that creates a missing file from a template, by default the one of its name."""
+
     def text(old: str | None) -> str:
         return templates.render(project, template or path, **values)
 
@@ -81,30 +99,40 @@ def created(project: Project, path: str, template: str = "", **values: str) -> P
 
 
 def phase_folders(project: Project) -> list[Piece]:
-    return [
-        created(project, f"docs/{folder}/README.md", "phase.md", folder=folder, phase=folder[3:])
-        for folder in DOCS_PHASES
-    ]
+    pieces = []
+    for folder in DOCS_PHASES:
+        _, phase = folder.split("-")
+        path = f"docs/{folder}/README.md"
+        pieces.append(created(project, path, template="phase.md", folder=folder, phase=phase))
+    return pieces
 
 
 def workflow_text(project: Project, gate_for: Sequence[str]) -> str:
     source = project.manifest.install_from
+    literal = ""
     # GitHub would evaluate an expression here, and the workflow can read the manifest instead.
-    literal = json.dumps(source) if source and "${{" not in source else ""
+    if source and "${{" not in source:
+        literal = json.dumps(source)
     return templates.render(project, "workflow.yml", install_from=literal, gate_for=gate_for)
 
 
 def is_ours(content: bytes | None) -> bool:
-    return content is not None and _OURS in content[:300]
+    """Whether a file says, near its top, that relay wrote it."""
+    return content is not None and _SIGNATURE in content[:300]
 
 
-def _verify(project: Project) -> Piece | None:
+def _verify_script(project: Project) -> Piece | None:
+    """The piece for `./verify`, or None if something of the user's has that name."""
     path = project.root / layout.VERIFY
-    twins = [one.name for one in project.root.iterdir() if one.name.lower() == layout.VERIFY]
-    if path.is_dir() or path.is_symlink() or twins not in ([], [layout.VERIFY]):
+    if path.is_dir() or path.is_symlink():
         return None
+    # On macOS and Windows, `Verify` is the same file.
+    for sibling in project.root.iterdir():
+        if sibling.name != layout.VERIFY and sibling.name.lower() == layout.VERIFY:
+            return None
+
     existing = project.raw(layout.VERIFY)
-    is_legacy = existing is not None and _LEGACY_VERIFY.search(existing)
+    is_legacy = bool(existing and _LEGACY_VERIFY.search(existing))
     if existing is not None and not is_legacy and not is_ours(existing):
         return None
     text = templates.render(project, "verify")

@@ -16,10 +16,13 @@ def data_folder(name: str) -> Path:
     """`templates` or `presets`: inside the package when installed, beside it in a checkout."""
     package = Path(__file__).parent.parent
     installed = package / "_data" / name
-    return installed if installed.is_dir() else package.parent / name
+    if installed.is_dir():
+        return installed
+    return package.parent / name
 
 
 def override(project: ProjectView, name: str) -> str | None:
+    """The project's own version of a template, if it has one."""
     folder = layout.TEMPLATES
     return project.text(f"{folder}/{name}.j2") or project.text(f"{folder}/{name}")
 
@@ -31,9 +34,12 @@ def render(project: ProjectView, name: str, **values: Any) -> str:
 
 
 def built_in(name: str, language: str = "en") -> str:
+    """The text of one of relay's templates, in English if it has no translation."""
     folder = data_folder("templates")
-    translated = folder / language / f"{name}.j2"
-    return (translated if translated.exists() else folder / f"{name}.j2").read_text("utf-8")
+    path = folder / language / f"{name}.j2"
+    if not path.exists():
+        path = folder / f"{name}.j2"
+    return path.read_text("utf-8")
 
 
 def render_source(source: str, label: str, /, **values: Any) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import cast
 
 from relay.rules import (
     code_has_a_task,
@@ -18,18 +19,21 @@ from relay.rules import (
     timeless,
     top_level,
 )
-from relay.rules.finding import CannotCheck, Finding, Subject
+from relay.rules.finding import CannotCheck, Finding, Level, Subject
 
 
 @dataclass(frozen=True)
 class Rule:
+    """A check with its id and its default level. A `slow` rule is left out of a fast check."""
+
     id: str
-    level: str
+    level: Level
     check: Callable[[Subject], Iterable[Finding]]
     slow: bool = False
 
     @property
     def holds_when(self) -> str:
+        """The rule in words, for users: the docstring of its `check`."""
         return self.check.__doc__ or ""
 
 
@@ -62,21 +66,32 @@ class Check:
 
 
 def run_rules(subject: Subject, *, fast: bool = False) -> list[Check]:
-    return [_run(rule, subject, fast) for rule in RULES]
+    return [_run(rule, subject, fast=fast) for rule in RULES]
 
 
-def _run(rule: Rule, subject: Subject, fast: bool) -> Check:
-    level = subject.project.manifest.rules.get(rule.id, rule.level)
-    if level == "off":
-        return Check(rule.id, "skip", "turned off in the manifest")
+def _run(rule: Rule, subject: Subject, *, fast: bool) -> Check:
+    setting = subject.project.manifest.rules.get(rule.id, rule.level)
+    if setting == "off":
+        return Check(id=rule.id, result="skip", detail="turned off in the manifest")
     if fast and rule.slow:
-        return Check(rule.id, "skip", "left out of a fast check")
+        return Check(id=rule.id, result="skip", detail="left out of a fast check")
+
+    level = cast(Level, setting)
     try:
-        found = [replace(one, level=one.level or level) for one in rule.check(subject)]
+        findings = [
+            replace(finding, level=finding.level or level) for finding in rule.check(subject)
+        ]
     except CannotCheck as reason:
-        return Check(rule.id, "skip", str(reason))
-    if not found:
-        return Check(rule.id, "pass", rule.holds_when)
-    found.sort(key=lambda finding: finding.level != "error")
-    more = f" (and {len(found) - 1} more)" if found[1:] else ""
-    return Check(rule.id, found[0].level, f"{found[0]}{more}", found[0].fix, tuple(found))
+        return Check(id=rule.id, result="skip", detail=str(reason))
+    if not findings:
+        return Check(id=rule.id, result="pass", detail=rule.holds_when)
+
+    # Errors first.
+    findings.sort(key=lambda finding: finding.level != "error")
+    first = findings[0]
+    detail = str(first)
+    if len(findings) > 1:
+        detail += f" (and {len(findings) - 1} more)"
+    return Check(
+        id=rule.id, result=first.level, detail=detail, fix=first.fix, findings=tuple(findings)
+    )

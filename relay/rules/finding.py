@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from relay.documents.globs import is_under
 from relay.state.project import Project
@@ -12,16 +12,18 @@ from relay.state.view import ProjectView
 if TYPE_CHECKING:
     from relay.workspace.repo import Repo
 
+Level = Literal["warn", "error"]
+
 
 @dataclass(frozen=True)
 class Finding:
-    """With no `level`, a finding has its rule's."""
+    """A place where a rule is broken, and how to mend it. An empty `level` means the rule's own."""
 
     file: str
     line: int
     message: str
     fix: str
-    level: str = ""
+    level: Level | Literal[""] = ""
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.message}"
@@ -64,6 +66,7 @@ class Subject:
         return checkout.repo
 
     def history(self) -> "Repo":
+        """The repository, for a rule that needs all of its commits."""
         if self.repo().is_shallow:
             raise CannotCheck("this is a shallow clone; `git fetch --unshallow` gets the history")
         return self.repo()

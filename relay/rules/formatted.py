@@ -1,3 +1,5 @@
+"""R8: changed files are formatted, by whichever formatters the project has set up."""
+
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,51 +10,85 @@ from relay.state.project import Project
 from relay.workspace import process
 
 _MOST_FILES = 200
+_TIMEOUT_SECONDS = 60
+# Searched before PATH, since the project's own version of a formatter is the one that counts.
+_PROGRAM_FOLDERS = (".venv/bin", ".venv/Scripts", "venv/bin", "node_modules/.bin")
 
 
 @dataclass(frozen=True)
 class _Formatter:
+    """A formatter, and the arguments that make it name the files that it would change."""
+
     program: str
-    check: tuple[str, ...]
-    mend: str
+    check_arguments: tuple[str, ...]
+    fix_command: str
     suffixes: tuple[str, ...]
     is_used: Callable[[Project], bool]
 
 
-def _mentions(name: str, *needles: bytes) -> Callable[[Project], bool]:
-    return lambda project: any(needle in (project.raw(name) or b"") for needle in needles)
+def _file_contains(project: Project, name: str, text: bytes) -> bool:
+    return text in (project.raw(name) or b"")
 
 
-def _has(*patterns: str) -> Callable[[Project], bool]:
-    return lambda project: any(any(project.root.glob(pattern)) for pattern in patterns)
+def _has_file(project: Project, pattern: str) -> bool:
+    return any(project.root.glob(pattern))
+
+
+def _uses_black(project: Project) -> bool:
+    return _file_contains(project, "pyproject.toml", b"[tool.black")
 
 
 def _uses_ruff(project: Project) -> bool:
-    configured = _mentions("pyproject.toml", b"[tool.ruff")(project) or _has("*ruff.toml")(project)
-    return configured and not _mentions("pyproject.toml", b"[tool.black")(project)
+    # A project with both uses ruff only as a linter.
+    if _uses_black(project):
+        return False
+    has_section = _file_contains(project, "pyproject.toml", b"[tool.ruff")
+    return has_section or _has_file(project, "*ruff.toml")
 
 
 def _uses_prettier(project: Project) -> bool:
-    configured = _has(".prettierrc*", "prettier.config.*")(project)
-    return configured or _mentions("package.json", b'"prettier"')(project)
+    return (
+        _has_file(project, ".prettierrc*")
+        or _has_file(project, "prettier.config.*")
+        or _file_contains(project, "package.json", b'"prettier"')
+    )
 
 
-_WEB = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".css", ".vue")
 _FORMATTERS = (
     _Formatter(
-        "ruff",
-        ("format", "--check", "--no-cache", "--force-exclude"),
-        "ruff format",
-        (".py",),
-        _uses_ruff,
+        program="ruff",
+        check_arguments=("format", "--check", "--no-cache", "--force-exclude"),
+        fix_command="ruff format",
+        suffixes=(".py",),
+        is_used=_uses_ruff,
     ),
     _Formatter(
-        "black", ("--check",), "black", (".py",), _mentions("pyproject.toml", b"[tool.black")
+        program="black",
+        check_arguments=("--check",),
+        fix_command="black",
+        suffixes=(".py",),
+        is_used=_uses_black,
     ),
-    _Formatter("prettier", ("--list-different",), "prettier --write", _WEB, _uses_prettier),
-    _Formatter("gofmt", ("-l",), "gofmt -w", (".go",), _has("go.mod")),
     _Formatter(
-        "rustfmt", ("--check", "-l", "--edition=2021"), "rustfmt", (".rs",), _has("Cargo.toml")
+        program="prettier",
+        check_arguments=("--list-different",),
+        fix_command="prettier --write",
+        suffixes=(".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".css", ".vue"),
+        is_used=_uses_prettier,
+    ),
+    _Formatter(
+        program="gofmt",
+        check_arguments=("-l",),
+        fix_command="gofmt -w",
+        suffixes=(".go",),
+        is_used=lambda project: _has_file(project, "go.mod"),
+    ),
+    _Formatter(
+        program="rustfmt",
+        check_arguments=("--check", "-l", "--edition=2021"),
+        fix_command="rustfmt",
+        suffixes=(".rs",),
+        is_used=lambda project: _has_file(project, "Cargo.toml"),
     ),
 )
 
@@ -60,13 +96,44 @@ _FORMATTERS = (
 def check(subject: Subject) -> Iterator[Finding]:
     """The project's formatter passes on the changed files"""
     project = subject.require_checkout()  # A formatter needs real files.
-    if not (used := [formatter for formatter in _FORMATTERS if formatter.is_used(project)]):
+    formatters = [formatter for formatter in _FORMATTERS if formatter.is_used(project)]
+    if not formatters:
         raise CannotCheck("the project configures no formatter")
+
     changed = subject.repo().status().changed if subject.changed is None else subject.changed
     present = [path for path in changed if (project.root / path).is_file()]
-    for formatter in used:
-        if paths := [path for path in present if path.endswith(formatter.suffixes)][:_MOST_FILES]:
-            yield from _run(project, formatter, paths)
+    for formatter in formatters:
+        paths = [path for path in present if path.endswith(formatter.suffixes)]
+        if paths:
+            yield from _run(project, formatter, paths[:_MOST_FILES])
+
+
+def _run(project: Project, formatter: _Formatter, paths: list[str]) -> Iterator[Finding]:
+    program = _find_program(project, formatter.program)
+    if program is None:
+        raise CannotCheck(f"{formatter.program} is not installed")
+    if _is_tracked(project, Path(program)):
+        raise CannotCheck(f"{formatter.program} came with the repository, so it is not run")
+
+    # With `./`, a name that begins with a dash is not taken for an option.
+    file_arguments = [f"./{path}" for path in paths]
+    command = [program, *formatter.check_arguments, *file_arguments]
+    finished = process.run(command, cwd=project.root, timeout=_TIMEOUT_SECONDS)
+
+    # By the output and not the exit code, which `gofmt -l` leaves at 0.
+    unformatted = [path for path in paths if path in finished.output]
+    if finished.code != 0 and not unformatted:
+        raise CannotCheck(finished.problem or f"{formatter.program} exited with {finished.code}")
+    for path in unformatted:
+        fix = f"Run `{formatter.fix_command} {path}`."
+        yield Finding(file=path, line=1, message="is not formatted", fix=fix)
+
+
+def _find_program(project: Project, name: str) -> str | None:
+    for folder in _PROGRAM_FOLDERS:
+        if program := shutil.which(name, path=str(project.root / folder)):
+            return program
+    return shutil.which(name)
 
 
 def _is_tracked(project: Project, program: Path) -> bool:
@@ -76,21 +143,3 @@ def _is_tracked(project: Project, program: Path) -> bool:
     name = program.relative_to(project.root)
     tracked = project.repo.fields("ls-files", "-z", "--", name.parts[0])
     return any(name.is_relative_to(path) for path in tracked)
-
-
-def _run(project: Project, formatter: _Formatter, paths: list[str]) -> Iterator[Finding]:
-    folders = (".venv/bin", ".venv/Scripts", "venv/bin", "node_modules/.bin")
-    places = [*(str(project.root / folder) for folder in folders), None]
-    found = (shutil.which(formatter.program, path=place) for place in places)
-    if (program := next(filter(None, found), None)) is None:
-        raise CannotCheck(f"{formatter.program} is not installed")
-    if _is_tracked(project, Path(program)):
-        raise CannotCheck(f"{formatter.program} came with the repository, so it is not run")
-    finished = process.run(
-        [program, *formatter.check, *(f"./{p}" for p in paths)], project.root, 60
-    )
-    named = [path for path in paths if path in finished.output]
-    if finished.code != 0 and not named:
-        raise CannotCheck(finished.problem or f"{formatter.program} exited with {finished.code}")
-    for path in named:
-        yield Finding(path, 1, "is not formatted", f"Run `{formatter.mend} {path}`.")

@@ -1,3 +1,5 @@
+"""R9: TASKS.md agrees with the log on what is done."""
+
 from collections.abc import Iterator
 
 from relay.documents.tasks import DONE
@@ -8,13 +10,18 @@ from relay.state import layout
 def check(subject: Subject) -> Iterator[Finding]:
     """A task whose newest log entry says done is done in TASKS.md"""
     project = subject.project
-    newest = {entry.task: entry for entry in reversed(project.entries)}
-    for id, entry in newest.items():
-        task = project.find_task(id) if id and entry.outcome == "done" else None
+    # Oldest first, so that each task is left with its newest entry.
+    newest_entries = {entry.task: entry for entry in reversed(project.entries)}
+    for task_id, entry in newest_entries.items():
+        if not task_id or entry.outcome != "done":
+            continue
+        task = project.find_task(task_id)
         if task and task.mark != DONE:
             yield Finding(
-                layout.TASKS,
-                project.tasks.line_at(task.start),
-                f"{task.id} is not ticked, but the log entry of {entry.when} says it is done",
-                f"Tick it again, or reopen it with `relay task edit {task.id} --reopen`.",
+                file=layout.TASKS,
+                line=project.tasks.line_at(task.start),
+                message=(
+                    f"{task.id} is not ticked, but the log entry of {entry.when} says it is done"
+                ),
+                fix=f"Tick it again, or reopen it with `relay task edit {task.id} --reopen`.",
             )

@@ -1,3 +1,5 @@
+"""R10: a ticked task has been through the gate."""
+
 from collections.abc import Iterator
 
 from relay.rules.finding import Finding, Subject
@@ -9,10 +11,13 @@ def check(subject: Subject) -> Iterator[Finding]:
     """Every task done since onboarding has a gate receipt"""
     project = subject.project
     for task in done_without_receipt(project):
-        archived = task.id not in project.tasks.by_id
+        if task.id in project.tasks.by_id:
+            name, document = layout.TASKS, project.tasks
+        else:
+            name, document = f"{layout.ARCHIVE}/{layout.TASKS}", project.archived_tasks
         yield Finding(
-            f"{layout.ARCHIVE}/{layout.TASKS}" if archived else layout.TASKS,
-            (project.archived_tasks if archived else project.tasks).line_at(task.start),
-            f"{task.id} is ticked without evidence: no log entry has a gate receipt for it",
-            f'Run `relay session end --done {task.id} --summary "…"`, or untick it.',
+            file=name,
+            line=document.line_at(task.start),
+            message=f"{task.id} is ticked without evidence: no log entry has a gate receipt for it",
+            fix=f'Run `relay session end --done {task.id} --summary "…"`, or untick it.',
         )

@@ -1,3 +1,5 @@
+"""R4: the files that every session reads first hold nothing that will soon be untrue."""
+
 import re
 from collections.abc import Iterator
 
@@ -14,20 +16,25 @@ def check(subject: Subject) -> Iterator[Finding]:
     """Entry files and START.md hold no words that go stale"""
     project = subject.project
     for target in entry_files.targets(project):
-        text = (project.text(target.path) if target.path else None) or ""
-        if target.path and (entry := EntryFile.parse(text)):
-            yield from _stale(project, target.path, text.removesuffix(entry.kept))
-    found = list(_stale(project, layout.START, project.loose_text(layout.START)))
-    if found and not _start_predates_onboarding(subject):
-        yield from found
+        if not target.path:
+            continue
+        text = project.text(target.path) or ""
+        if entry_file := EntryFile.parse(text):
+            generated_part = text.removesuffix(entry_file.kept)
+            yield from _stale_words(project, target.path, generated_part)
+
+    findings = list(_stale_words(project, layout.START, project.loose_text(layout.START)))
+    # In this order, since the second question may have to run git.
+    if findings and not _start_predates_onboarding(subject):
+        yield from findings
 
 
-def _stale(project: ProjectView, path: str, text: str) -> Iterator[Finding]:
+def _stale_words(project: ProjectView, path: str, text: str) -> Iterator[Finding]:
     # A project may well be called TODO.
     for number, line in enumerate(text.replace(project.name, "").split("\n"), 1):
         if word := _STALE.search(line):
             fix = "Move what changes from day to day into TASKS.md or LOG.md."
-            yield Finding(path, number, f'"{word[0]}" will go stale', fix)
+            yield Finding(file=path, line=number, message=f'"{word[0]}" will go stale', fix=fix)
 
 
 def _start_predates_onboarding(subject: Subject) -> bool:
@@ -36,5 +43,8 @@ def _start_predates_onboarding(subject: Subject) -> bool:
         return True
     if manifest.onboarded_at is None or checkout is None or checkout.repo is None:
         return False
-    added = checkout.repo.log("--diff-filter=A", "HEAD", "--", layout.START)
-    return bool(added) and added[-1].time < manifest.onboarded_at.timestamp()
+    commits_adding_it = checkout.repo.log("--diff-filter=A", "HEAD", "--", layout.START)
+    if not commits_adding_it:
+        return False
+    oldest = commits_adding_it[-1]
+    return oldest.time < manifest.onboarded_at.timestamp()

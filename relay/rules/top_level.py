@@ -1,3 +1,5 @@
+"""R2: the top of the project holds only what is conventional or listed."""
+
 import re
 from collections.abc import Iterator, Sequence
 from fnmatch import translate
@@ -7,16 +9,67 @@ from relay.rules.finding import CannotCheck, Finding, Subject
 from relay.state import layout, survey
 
 CONVENTIONAL = (
-    *(*layout.CORE_FILES, *ENTRY_FILES, layout.VERIFY, ".relay", ".exchange"),
-    *("README*", "LICEN[CS]E*", "COPYING*", "NOTICE*", "CHANGELOG*", "CONTRIBUTING*"),
-    *("SECURITY*", "CODE_OF_CONDUCT*", "CODEOWNERS", "AUTHORS*"),
-    *("src", "tests", "docs", "scripts"),
-    *(".git*", ".editorconfig", ".mailmap", ".ci", ".husky", ".pre-commit-*", ".devcontainer"),
-    *("Dockerfile*", ".dockerignore", "*compose*.y*ml", "Makefile", ".env.example", ".env.sample"),
-    *("*.lock", "*-lock.json", "*-lock.yaml", "go.mod", "go.sum", "Cargo.toml"),
-    *("pyproject.toml", "requirements*.txt", "package.json", "tsconfig*.json"),
-    *(".python-version", ".nvmrc", ".vscode", ".idea", ".mcp.json", "opencode.json*"),
-    *(".agents", ".claude", ".codex", ".cursor*", ".gemini", ".opencode", "CLAUDE.local.md"),
+    # relay.
+    *layout.CORE_FILES,
+    *ENTRY_FILES,
+    layout.VERIFY,
+    ".relay",
+    ".exchange",
+    # Documents.
+    "README*",
+    "LICEN[CS]E*",
+    "COPYING*",
+    "NOTICE*",
+    "CHANGELOG*",
+    "CONTRIBUTING*",
+    "SECURITY*",
+    "CODE_OF_CONDUCT*",
+    "CODEOWNERS",
+    "AUTHORS*",
+    # Folders.
+    "src",
+    "tests",
+    "docs",
+    "scripts",
+    # git, CI and builds.
+    ".git*",
+    ".editorconfig",
+    ".mailmap",
+    ".ci",
+    ".husky",
+    ".pre-commit-*",
+    ".devcontainer",
+    "Dockerfile*",
+    ".dockerignore",
+    "*compose*.y*ml",
+    "Makefile",
+    ".env.example",
+    ".env.sample",
+    # Languages and their packages.
+    "*.lock",
+    "*-lock.json",
+    "*-lock.yaml",
+    "go.mod",
+    "go.sum",
+    "Cargo.toml",
+    "pyproject.toml",
+    "requirements*.txt",
+    "package.json",
+    "tsconfig*.json",
+    ".python-version",
+    ".nvmrc",
+    # Editors and coding tools.
+    ".vscode",
+    ".idea",
+    ".mcp.json",
+    "opencode.json*",
+    ".agents",
+    ".claude",
+    ".codex",
+    ".cursor*",
+    ".gemini",
+    ".opencode",
+    "CLAUDE.local.md",
 )
 
 
@@ -29,11 +82,14 @@ def check(subject: Subject) -> Iterator[Finding]:
     for name in not_allowed(survey.top_level(subject.files), allowed):
         if subject.project.tree.exists(name):
             fix = f"Move it, ignore it, or add it to allowedTopLevel in {layout.MANIFEST}."
-            yield Finding(name, 1, "is not an allowed top-level entry", fix)
+            yield Finding(file=name, line=1, message="is not an allowed top-level entry", fix=fix)
 
 
 def not_allowed(names: Sequence[str], allowed: Sequence[str] = ()) -> list[str]:
-    literal = {*CONVENTIONAL, *(pattern.rstrip("/") for pattern in allowed)}
-    rest = [name for name in names if name not in literal]
-    globs = "|".join(translate(one) for one in literal if re.search(r"[*?\[]", one))
-    return [name for name in rest if not re.match(globs, name)]
+    """The names that neither equal nor match a conventional or an allowed pattern."""
+    patterns = set(CONVENTIONAL)
+    patterns.update(pattern.rstrip("/") for pattern in allowed)
+    globs = [pattern for pattern in patterns if re.search(r"[*?\[]", pattern)]
+    any_glob = "|".join(map(translate, globs))
+    # Compared literally first, so that the large regex is seldom compiled.
+    return [name for name in names if name not in patterns and not re.match(any_glob, name)]
