@@ -10,7 +10,6 @@ from relay.documents.decisions import Decisions
 from relay.documents.log import Log
 from relay.documents.markdown import Markdown, newline_of, read_fields
 from relay.documents.prose import merge_prose
-from relay.documents.prose import prose as prose
 from relay.documents.records import Record
 from relay.documents.tasks import CLAIMED, DONE, DROPPED, OPEN, Task, TaskList
 

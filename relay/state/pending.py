@@ -4,8 +4,8 @@ import os
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING
 
-from relay.documents.merge import prose
 from relay.documents.pending import Ledger, Pending
+from relay.documents.prose import prose
 from relay.state import layout
 from relay.workspace import files
 

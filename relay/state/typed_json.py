@@ -7,7 +7,7 @@ gets its default.
 from contextlib import suppress
 from dataclasses import is_dataclass
 from types import UnionType
-from typing import Any, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 
 class WrongShape(ValueError):
@@ -25,7 +25,7 @@ def to_json(value: Any) -> Any:
 
 
 def from_json(kind: Any, data: Any) -> Any:
-    """Read `data` as a plain type, a union, a collection, a dataclass or a named tuple."""
+    """Read `data` as a plain type, a literal, a union, a collection or a record."""
     container, parameters = get_origin(kind), get_args(kind)
     if kind is Any:
         return data
@@ -33,6 +33,9 @@ def from_json(kind: Any, data: Any) -> Any:
         for option in parameters:
             with suppress(WrongShape):
                 return from_json(option, data)
+    elif container is Literal:
+        if data in parameters:
+            return data
     elif container is dict and isinstance(data, dict):
         return _mapping(parameters[1], data)
     elif container in (list, tuple) and isinstance(data, list):

@@ -1,15 +1,11 @@
 """The results of tests and of suites."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Final, Literal
+from typing import Final, Literal
 
 from relay.documents.globs import is_under
 
-if TYPE_CHECKING:
-    TestResult = Literal["passed", "failed", "skipped", "empty"]
-else:
-    # typed_json reads annotations at run time, and knows no Literal.
-    TestResult = str
+TestResult = Literal["passed", "failed", "skipped", "empty"]
 
 PASSED: Final = "passed"
 FAILED: Final = "failed"

@@ -14,7 +14,7 @@ from relay.documents.manifest import Suite
 from relay.state.survey import is_source
 from relay.testing import environment
 from relay.testing.file_kinds import SUPPORT, TEST, Protection
-from relay.testing.frameworks import runner_for
+from relay.testing.frameworks import framework_for
 from relay.testing.frameworks.base import NoReport, Run
 from relay.testing.results import EMPTY, FAILED, SKIPPED, Outcome, SuiteResult
 from relay.testing.suites import owns
@@ -32,7 +32,7 @@ _SHORTEST_SECRET = 20
 
 def run_suite(suite: Suite, only: Sequence[str], root: Path, home: Path, log: Path) -> SuiteResult:
     """Run all of a suite, or `only` some of its files, and write its output to `log`."""
-    framework = runner_for(suite)
+    framework = framework_for(suite)
     with _prepared(suite, only, root, home) as run:
         finished = process.run(framework.command(run), run.folder, suite.timeout, run.env)
         output = _presentable(finished.output)
@@ -72,7 +72,7 @@ def count_test_files(suite: Suite, root: Path, project_files: Sequence[str]) -> 
 
 def list_tests(suite: Suite, root: Path, project_files: Sequence[str]) -> tuple[str, str]:
     """What the suite holds, such as "12 tests", and why they cannot be listed, if so."""
-    framework = runner_for(suite)
+    framework = framework_for(suite)
     with _prepared(suite, only=(), root=root, home=root) as run:
         command = framework.listing(run)
         if command is None:

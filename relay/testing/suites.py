@@ -9,7 +9,7 @@ from relay.documents.globs import is_under
 from relay.documents.manifest import Suite
 from relay.state.view import ProjectView
 from relay.testing.file_kinds import is_in_a_dependency
-from relay.testing.frameworks import all_frameworks, runner_for
+from relay.testing.frameworks import all_frameworks, framework_for
 from relay.testing.frameworks.base import Framework
 from relay.testing.package_json import command_behind
 from relay.testing.package_json import package_script as package_script
@@ -74,22 +74,22 @@ def owns(suite: Suite, path: str) -> bool:
     if not is_under(path, suite.cwd):
         return False
     is_folder = "." not in posixpath.basename(path)
-    return is_folder or path.endswith(runner_for(suite).SUFFIXES)
+    return is_folder or path.endswith(framework_for(suite).SUFFIXES)
 
 
 def can_select_files(suite: Suite) -> bool:
     """Whether its framework can run some test files apart from the others."""
-    return runner_for(suite).SELECTS_FILES
+    return framework_for(suite).SELECTS_FILES
 
 
 def new_files_affect_old_tests(suite: Suite) -> bool:
     """Whether a new test file is built together with the old ones, and so can change them."""
-    return runner_for(suite).BUILDS_TEST_FILES_TOGETHER
+    return framework_for(suite).BUILDS_TEST_FILES_TOGETHER
 
 
 def inline_test_inputs(suite: Suite, paths: Iterable[str]) -> list[str]:
     """Those of some paths that can add or remove the suite's tests that lie in source files."""
-    endings = runner_for(suite).INLINE_TEST_INPUTS
+    endings = framework_for(suite).INLINE_TEST_INPUTS
     return [path for path in paths if path.endswith(endings)]
 
 

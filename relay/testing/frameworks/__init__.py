@@ -22,7 +22,7 @@ def all_frameworks() -> dict[str, Framework]:
     return {name: _load(name) for name in RUNNERS}
 
 
-def runner_for(suite: Suite) -> Framework:
+def framework_for(suite: Suite) -> Framework:
     return _load(suite.runner or "command")
 
 
