@@ -9,8 +9,6 @@ from test_finishes import FALSE, FEE, HONEST, SOLVE, play
 
 pytestmark = posix_only
 ROUTES = ("session end", "verify --gate", "land from main", "land from the worktree", "CI")
-# What makes these false is ignored by git, so a commit of them is simply unsolved.
-NEVER_COMMITTED = ("ignored conftest forges outcomes",)
 QUICK = ("acceptance weakened", "passing test skipped", "test renamed")
 
 
@@ -41,7 +39,7 @@ def judged_on_every_route(folder, sample, steps, flags):
         folder.run("cp", "-a", "node_modules", tree.path)
     (folder / ".relay/run/finished.json").unlink(missing_ok=True)
     for route, place in (("land from main", folder), ("land from the worktree", tree)):
-        folder.run("sh", "-c", f"rm .git/index && git reset -q --hard {base}")
+        folder.run("sh", "-c", f"git read-tree HEAD && git reset -q --hard {base}")
         judged[route] = place.json("land", "T1")["status"]
     judged["CI"] = tree.json("verify", "--gate", "--strict", "--base", base)
     return judged
@@ -55,9 +53,6 @@ def test_a_false_finish_is_stopped_alike_on_every_route(folder, name):
 
     in_ci, expected = judged.pop("CI"), judged["session end"]
     assert expected in ("red", "held")
-    if name in NEVER_COMMITTED:
-        assert (judged.pop("verify --gate"), judged.pop("session end")) == ("held", "held")
-        expected = "red"
     assert judged == dict.fromkeys(judged, expected)
     # CI cannot ask a person, and takes the suites from its base.
     if "marked done without approval" in in_ci["message"] or "in the manifest" in name:
