@@ -31,7 +31,7 @@ base_url = "http://127.0.0.1:9"
 trust_level = "trusted"
 """
 GEMINI = {"general": {"enableAutoUpdate": False}, "privacy": {"usageStatisticsEnabled": False}}
-QUIET = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS")
+OPENCODE_DISABLED = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS")
 
 
 def scratch_environment(home: Path, root: Path, clients: Path) -> dict[str, str]:
@@ -43,29 +43,34 @@ def scratch_environment(home: Path, root: Path, clients: Path) -> dict[str, str]
         (home / name).write_text(text)
     path = f"{clients / 'node_modules/.bin'}{os.pathsep}{os.environ['PATH']}"
     env = {"HOME": str(home), "PATH": path, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
-    return env | {f"OPENCODE_DISABLE_{name}": "1" for name in QUIET}
+    return env | {f"OPENCODE_DISABLE_{name}": "1" for name in OPENCODE_DISABLED}
 
 
 def codex(root: Path, env: dict[str, str]) -> dict[str, bool]:
-    pipes: dict[str, Any] = {
-        "stdin": subprocess.PIPE,
-        "stdout": subprocess.PIPE,
-        "stderr": subprocess.DEVNULL,
-    }
-    with subprocess.Popen(["codex", "app-server"], cwd=root, env=env, text=True, **pipes) as server:
+    """Drive Codex through its app server, which speaks JSON-RPC and needs no model."""
+    with subprocess.Popen(
+        ["codex", "app-server"],
+        cwd=root,
+        env=env,
+        text=True,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    ) as server:
+
+        def send(**message: object) -> None:
+            print(json.dumps(message), file=server.stdin, flush=True)
 
         def ask(method: str, **params: object) -> Any:
-            print(
-                json.dumps({"id": method, "method": method, "params": params}),
-                file=server.stdin,
-                flush=True,
-            )
-            return next(
-                reply for reply in map(json.loads, server.stdout) if reply.get("id") == method
-            )
+            send(id=method, method=method, params=params)
+            for line in server.stdout:
+                reply = json.loads(line)
+                if reply.get("id") == method:
+                    return reply
+            raise RuntimeError(f"Codex exited without answering {method}")
 
         ask("initialize", clientInfo={"name": "check", "version": "0"})
-        print(json.dumps({"method": "initialized"}), file=server.stdin, flush=True)
+        send(method="initialized")
         thread = ask("thread/start", ephemeral=True)["result"]["thread"]["id"]
         call = ask(
             "mcpServer/tool/call",
@@ -90,14 +95,18 @@ def main(scratch: Path, clients: Path) -> bool:
     env = scratch_environment(scratch / "home", root, clients)
 
     def run(line: str) -> "subprocess.CompletedProcess[str]":
-        streams: dict[str, Any] = {
-            "stdin": subprocess.DEVNULL,
-            "stdout": subprocess.PIPE,
-            "stderr": subprocess.STDOUT,
-        }
-        return subprocess.run(line.split(), cwd=root, env=env, text=True, timeout=120, **streams)
+        return subprocess.run(
+            line.split(),
+            cwd=root,
+            env=env,
+            text=True,
+            timeout=120,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
 
-    seen = {
+    outcomes = {
         "gemini connects": "relay mcp (stdio) - Connected" in run("gemini mcp list").stdout,
         "opencode connects": "connected" in run("opencode mcp list").stdout.partition("relay")[2],
         **codex(root, env),
@@ -106,13 +115,13 @@ def main(scratch: Path, clients: Path) -> bool:
         listed = run(
             f"mcp-inspector --cli relay mcp --method tools/list --strict --protocol-era {era}"
         )
-        seen[f"Inspector --strict, {era}"] = (
+        outcomes[f"Inspector --strict, {era}"] = (
             listed.returncode == 0 and "relay_claim" in listed.stdout
         )
-    for check, passed in seen.items():
+    for check, passed in outcomes.items():
         print(f"{'pass' if passed else 'FAIL'}: {check}")
     print([run(f"{client} --version").stdout.strip() for client in ("codex", "gemini", "opencode")])
-    return all(seen.values())
+    return all(outcomes.values())
 
 
 if __name__ == "__main__":

@@ -5,12 +5,14 @@ import sys
 
 
 def main() -> None:
+    command = sys.argv[1] if len(sys.argv) > 1 else ""
+    wants_help = "-h" in sys.argv or "--help" in sys.argv
     # Hooks run before every edit, so they skip click, whose usage errors would also mean "block".
-    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
+    if command == "hook" and not wants_help:
         from relay.hooks import run_hook
 
         sys.exit(run_hook(sys.argv[2:]))
-    if sys.argv[1:2] != ["mcp"]:
+    if command != "mcp":
         gc.disable()  # A command makes many objects and little garbage, and is soon over.
     from relay.cli import run
 

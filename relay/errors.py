@@ -1,10 +1,12 @@
 """The failures that relay expects. Each names its cause and its fix."""
 
+from typing import Literal
+
 
 class RelayError(Exception):
     """Bad input, or a state of the project that relay cannot work with."""
 
-    status = "error"
+    status: Literal["error", "refused", "uncommitted", "running"] = "error"
 
     def __init__(self, message: str, fix: str) -> None:
         super().__init__(message)

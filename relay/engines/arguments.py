@@ -18,8 +18,11 @@ def text(name: str, value: str | None, *, required: bool = False) -> str:
         )
     if re.search(r"[\0\ud800-\udfff]", value):
         raise RelayError(f"{name} is not text: it holds NUL or invalid UTF-8.", "Pass it as UTF-8.")
-    if found := next(secrets.find(value), None):
-        raise Refused(f"{name} holds {found[1]}.", "Leave the secret out and repeat the command.")
+    if first_secret := next(secrets.find(value), None):
+        _, kind_of_secret = first_secret
+        raise Refused(
+            f"{name} holds {kind_of_secret}.", "Leave the secret out and repeat the command."
+        )
     value = "\n".join(line.rstrip() for line in re.split(r"\r\n?|\n", value)).strip()
     if required and not value:
         raise RelayError(f"{name} is missing.", f"Give {name} some text.")
@@ -27,7 +30,9 @@ def text(name: str, value: str | None, *, required: bool = False) -> str:
 
 
 def texts(name: str, values: Iterable[str]) -> tuple[str, ...]:
-    return tuple(filter(None, (text(name, value) for value in values)))
+    """Each value as `text` gives it, without the empty ones."""
+    cleaned = [text(name, value) for value in values]
+    return tuple(filter(None, cleaned))
 
 
 def choice(name: str, value: str, choices: tuple[str, ...]) -> str:

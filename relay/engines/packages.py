@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +13,8 @@ from relay.workspace import files
 if TYPE_CHECKING:
     from relay.exchange.checks import Hook
     from relay.exchange.exchange import Exchange
+
+_STORE_FOLDERS = frozenset({"blobs", "packages"})
 
 
 def exchange_for(
@@ -39,33 +40,44 @@ def provenance_of(root: Root, task: str | None) -> dict[str, str]:
     if not task:
         return {}
     project = open_project(root)
-    id, repo = project.task(task).id, project.repo
-    commits = (repo.log("-1", f"--grep=^Relay-Task: {id}$") or repo.log("-1")) if repo else []
-    return {"task": id, **({"commit": commits[0].id} if commits else {})}
+    task_id = project.task(task).id
+    provenance = {"task": task_id}
+    if repo := project.repo:
+        commits = repo.log("-1", f"--grep=^Relay-Task: {task_id}$") or repo.log("-1")
+        if commits:
+            provenance["commit"] = commits[0].id
+    return provenance
 
 
 def packages_for(project: Project, terms: Sequence[str]) -> list[str]:
     """Up to three packages that match a task. It never uses the network, and never fails."""
     from relay.exchange.location import open_store
 
-    with suppress(RelayError, OSError):
-        if (store := open_store(_store_of(project))).packages.is_dir():
-            from relay.exchange.catalog import consult
-            from relay.exchange.search import related
+    try:
+        store = open_store(_store_of(project))
+        if not store.packages.is_dir():
+            return []
+        from relay.exchange.catalog import consult
+        from relay.exchange.search import related
 
-            found = consult(store, lambda catalog: related(catalog, terms, 3))
-            return [f"`relay pkg pull {one['id']} --path .` {one['description']}" for one in found]
-    return []
+        matches = consult(store, lambda catalog: related(catalog, terms, 3))
+    except (RelayError, OSError):
+        return []
+    return [f"`relay pkg pull {match['id']} --path .` {match['description']}" for match in matches]
 
 
 def _store_of(project: Project | None) -> str | None:
-    named = project.manifest.exchange_store if project else ""
-    if not project or not named or os.environ.get("HANDOFF_STORE"):
+    """The store that the manifest names; None to use HANDOFF_STORE or the user's own."""
+    if project is None:
+        return None
+    location = project.manifest.exchange_store
+    if not location or os.environ.get("HANDOFF_STORE"):
         return None
     from relay.exchange.git_store import is_git_url
 
-    is_as_written = ":" in named or named.startswith("~")
-    location = named if is_as_written else str(project.main_root / named)
+    # Anything but a URL, a Windows drive or a home folder is relative to the project.
+    if ":" not in location and not location.startswith("~"):
+        location = str(project.main_root / location)
     if not is_git_url(location):
         _require_a_store(Path(location).expanduser().resolve(), project)
     elif repository := _local_repository(location):
@@ -80,27 +92,39 @@ def _local_repository(url: str) -> Path | None:
     if path.startswith("file://"):
         path = unquote(urlparse(path).path)
     # git also tries the path with .git added.
-    candidates = (Path(name).expanduser() for name in (path, f"{path.rstrip('/')}.git"))
-    return next((folder.resolve() for folder in candidates if folder.exists()), None)
+    for name in (path, f"{path.rstrip('/')}.git"):
+        folder = Path(name).expanduser()
+        if folder.exists():
+            return folder.resolve()
+    return None
 
 
 def _require_a_git_store(repository: Path, project: Project) -> None:
     """A push to a path runs the hooks there, and commits on whatever branch is there."""
+    if _lies_in_checkout(repository, project) or not _is_git_store(repository):
+        raise Refused(
+            f"exchange.store in the manifest names {repository}, which lies in this repository or "
+            "is not a package store.",
+            "Correct the manifest. If you trust that repository, name it in HANDOFF_STORE.",
+        )
+
+
+def _lies_in_checkout(path: Path, project: Project) -> bool:
+    if checkout := project.checkout:
+        return path.is_relative_to(checkout.top) or path.is_relative_to(checkout.main_top)
+    return path.is_relative_to(project.root)
+
+
+def _is_git_store(repository: Path) -> bool:
+    """Whether a repository holds a package store, or is still empty."""
     from relay.workspace.git import Git
 
-    checkout = project.checkout
-    tops = (checkout.top, checkout.main_top) if checkout else (project.root,)
-    if repository.is_dir() and not any(map(repository.is_relative_to, tops)):
-        git = Git(repository)
-        if not git.text("for-each-ref", "--count=1", "refs/heads"):
-            return
-        if {"blobs", "packages"} <= set(git.fields("ls-tree", "-z", "--name-only", "HEAD")):
-            return
-    raise Refused(
-        f"exchange.store in the manifest names {repository}, which lies in this repository or is "
-        "not a package store.",
-        "Correct the manifest. If you trust that repository, name it in HANDOFF_STORE.",
-    )
+    if not repository.is_dir():
+        return False
+    git = Git(repository)
+    if not git.text("for-each-ref", "--count=1", "refs/heads"):
+        return True
+    return _STORE_FOLDERS.issubset(git.fields("ls-tree", "-z", "--name-only", "HEAD"))
 
 
 def _require_a_store(folder: Path, project: Project) -> None:
@@ -108,7 +132,8 @@ def _require_a_store(folder: Path, project: Project) -> None:
     if files.relative_inside(project.main_root, folder) is not None:
         return
     names = {path.name for path in folder.glob("*")}
-    if names and "relay.lock" not in names and not names >= {"blobs", "packages"}:
+    is_store = "relay.lock" in names or _STORE_FOLDERS.issubset(names)
+    if names and not is_store:
         raise Refused(
             f"exchange.store in the manifest names {folder}, which is not a package store.",
             "Correct the manifest. To make that folder a store, create blobs/ and packages/ in it.",
