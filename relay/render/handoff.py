@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from relay.render.words import bullets, clip, fenced, indented, lines
+from relay.render.words import bullets, clip, fenced, indented, lines, titled
 
 if TYPE_CHECKING:
     from relay.engines.session.approve import Review
@@ -12,25 +12,23 @@ if TYPE_CHECKING:
     from relay.gate.verdict import Failure
 
 _DIFF_SHOWN = 4000
+_OUTPUT_SHOWN = 2500
 
 
 def ended(result: Ended) -> str:
-    unchanged = f"{result.task} is not done, and nothing" if result.task else "Nothing"
     if result.failure:
-        reasons = bullets(result.failure.reasons)
-        headline = f"Red. {unchanged} was committed."
-        return lines(headline, *reasons, failure_details(result.failure), _left_out(result))
+        return lines(
+            f"Red. {_nothing_committed(result)}",
+            *bullets(result.failure.reasons),
+            failure_details(result.failure),
+            _left_out(result),
+        )
     if result.holds:
-        cut = len(result.diff) > _DIFF_SHOWN
-        diff = result.diff[:_DIFF_SHOWN] + ("\n… `relay approve` shows it all" if cut else "")
-        headline = f"Held for a person. {unchanged} was committed."
-        return lines(headline, *bullets(result.holds), diff and fenced(diff, "diff"))
+        return _held(result)
     if result.outcome == "approved":
         return "Approved."
-    about = f"{result.task} is {result.outcome or 'handed over unfinished'}"
-    commit = f" Commit {result.commit[:7]}." if result.commit else ""
     return lines(
-        result.message or f"{about if result.task else 'The session is logged'}.{commit}",
+        result.message or _headline(result),
         result.receipt and f"- Gate: {result.receipt}",
         result.next_task and f"- Next: {result.next_task}",
         _left_out(result),
@@ -38,11 +36,10 @@ def ended(result: Ended) -> str:
 
 
 def failure_details(failure: Failure) -> str:
-    tests = bullets((clip(test, 200) for test in failure.tests), 10)
+    tests = [clip(test, 200) for test in failure.tests]
     return lines(
-        tests and "Failing tests:",
-        *tests,
-        failure.excerpt and fenced(failure.excerpt[-2500:]),
+        titled("Failing tests:", bullets(tests, most=10)),
+        failure.excerpt and fenced(failure.excerpt[-_OUTPUT_SHOWN:]),
         failure.log and f"Full output: {failure.log}",
     )
 
@@ -50,13 +47,39 @@ def failure_details(failure: Failure) -> str:
 def review(asked: Review) -> str:
     return lines(
         asked.summary and f"The agent's summary: {indented(asked.summary)}",
-        *bullets(asked.reasons, 100),
+        *bullets(asked.reasons, most=100),
         asked.diff and fenced(asked.diff, "diff"),
     )
 
 
-def _left_out(result: Ended) -> str:
-    files = bullets((f"{path} ({why})" for path, why in (result.left_out or {}).items()), 10)
+def _headline(result: Ended) -> str:
+    if result.task:
+        headline = f"{result.task} is {result.outcome or 'handed over unfinished'}."
+    else:
+        headline = "The session is logged."
+    if result.commit:
+        headline += f" Commit {result.commit[:7]}."
+    return headline
+
+
+def _held(result: Ended) -> str:
+    diff = result.diff
+    if len(diff) > _DIFF_SHOWN:
+        diff = f"{diff[:_DIFF_SHOWN]}\n… `relay approve` shows it all"
     return lines(
-        files and "Left out of the commit (--all takes in earlier and test-made files):", *files
+        f"Held for a person. {_nothing_committed(result)}",
+        *bullets(result.holds),
+        diff and fenced(diff, "diff"),
     )
+
+
+def _nothing_committed(result: Ended) -> str:
+    if result.task:
+        return f"{result.task} is not done, and nothing was committed."
+    return "Nothing was committed."
+
+
+def _left_out(result: Ended) -> str:
+    files = [f"{path} ({why})" for path, why in (result.left_out or {}).items()]
+    title = "Left out of the commit (--all takes in earlier and test-made files):"
+    return titled(title, bullets(files, most=10))

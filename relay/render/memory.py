@@ -32,20 +32,22 @@ def noted(result: Noted) -> str:
 def recalled(result: Recalled) -> str:
     if not result.hits:
         return "Nothing matches. Try other words."
-    quoted = (
-        f"\n{hit.kind.capitalize()}:\n> " + hit.text.replace("\n", "\n> ") for hit in result.hits
-    )
-    more = result.total - len(result.hits)
-    return lines(result.notice, *quoted, more and f"\n… and {more:,} more: raise --limit")
+    rows = [result.notice]
+    for hit in result.hits:
+        quoted = hit.text.replace("\n", "\n> ")
+        rows.append(f"\n{hit.kind.capitalize()}:\n> {quoted}")
+    if hidden := result.total - len(result.hits):
+        rows.append(f"\n… and {hidden:,} more: raise --limit")
+    return lines(*rows)
 
 
 def archived(result: Archived) -> str:
     if not result.files:
         return "Nothing is old enough to archive; --keep sets how much stays."
-    moved = (
-        f"{counted(result.entries, 'log entry', 'log entries')} and {counted(result.tasks, 'task')}"
-    )
-    return f"Archived {moved}. Changed, and not yet committed: {', '.join(result.files)}."
+    entries = counted(result.entries, "log entry", "log entries")
+    tasks = counted(result.tasks, "task")
+    files = ", ".join(result.files)
+    return f"Archived {entries} and {tasks}. Changed, and not yet committed: {files}."
 
 
 def brief(result: Brief) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from relay.render.words import bullets, clip, lines
+from relay.render.words import bullets, clip, lines, titled
 
 if TYPE_CHECKING:
     from relay.engines.reports.board import Board
@@ -15,30 +15,13 @@ if TYPE_CHECKING:
 
 def status(result: Status) -> str:
     counts = ", ".join(f"{count:,} {state}" for state, count in result.counts.items() if count)
-    attention = [
-        f"{_words(one.task, one.kind)}: {clip(one.detail, 60)} (`{one.fix}`)"
-        for one in result.attention
-    ]
-    ready = [f"- {task.id} {clip(task.title, 80)}" for task in result.ready]
-    more = result.ready_count - len(ready)
-    handoffs = [
-        f"{one.when} {one.model}, {_words(one.task, one.outcome)}: {clip(one.summary, 50)}"
-        for one in result.handoffs
-    ]
-    tally = ", ".join(
-        f"{n} {word}" for word, n in Counter(one.result for one in result.checks).items()
-    )
-    failing = [
-        f"{one.id} {one.result}: {clip(one.detail, 85)}" for one in result.checks if one.findings
-    ]
     return lines(
         f"# {clip(result.project, 60)}: {counts or 'no tasks'}",
-        *_section("Needs a person", bullets(attention, 5)),
-        *_section("Claimed", bullets(map(_holding, result.claims), 8)),
-        *_section("Ready", ready + [f"- … and {more:,} more"] * bool(more)),
-        *_section("Recent handoffs", bullets(handoffs)),
-        f"\n## Rules: {tally}",
-        *bullets(failing, 3),
+        titled("\n## Needs a person", _attention(result)),
+        titled("\n## Claimed", bullets(map(_holding, result.claims), most=8)),
+        titled("\n## Ready", _ready(result)),
+        titled("\n## Recent handoffs", _handoffs(result)),
+        _rules(result),
     )
 
 
@@ -47,35 +30,67 @@ def board(result: Board) -> str:
 
 
 def diagnosis(result: Diagnosis) -> str:
-    return lines(
-        *(
-            f"- {check.id} {check.result}: {check.detail}"
-            + (f"\n  Fix: {check.fix}" * bool(check.fix))
-            for check in result.checks
-        )
-    )
+    rows = []
+    for check in result.checks:
+        rows.append(f"- {check.id} {check.result}: {check.detail}")
+        if check.fix:
+            rows.append(f"  Fix: {check.fix}")
+    return lines(*rows)
+
+
+def _attention(result: Status) -> list[str]:
+    rows = []
+    for item in result.attention:
+        rows.append(f"{_words(item.task, item.kind)}: {clip(item.detail, 60)} (`{item.fix}`)")
+    return bullets(rows, most=5)
+
+
+def _ready(result: Status) -> list[str]:
+    rows = [f"- {task.id} {clip(task.title, 80)}" for task in result.ready]
+    if hidden := result.ready_count - len(rows):
+        rows.append(f"- … and {hidden:,} more")
+    return rows
+
+
+def _handoffs(result: Status) -> list[str]:
+    rows = []
+    for handoff in result.handoffs:
+        about = _words(handoff.task, handoff.outcome)
+        rows.append(f"{handoff.when} {handoff.model}, {about}: {clip(handoff.summary, 50)}")
+    return bullets(rows)
+
+
+def _rules(result: Status) -> str:
+    counts = Counter(check.result for check in result.checks)
+    tally = ", ".join(f"{count} {outcome}" for outcome, count in counts.items())
+    failing = []
+    for check in result.checks:
+        if check.findings:
+            failing.append(f"{check.id} {check.result}: {clip(check.detail, 85)}")
+    return lines(f"\n## Rules: {tally}", *bullets(failing, most=3))
+
+
+def _holding(claim: Holding) -> str:
+    parts = [f"{claim.model} for {_duration(claim.minutes_held)}"]
+    if claim.minutes_left:
+        parts.append(f"{_duration(claim.minutes_left)} left")
+    else:
+        parts.append("expired")
+    if claim.place:
+        parts.append(f"in {claim.place}")
+    if claim.owns:
+        parts.append(f"owns {' '.join(claim.owns)}")
+    return f"{claim.task} {clip(claim.title, 40)}: {', '.join(parts)}"
+
+
+def _duration(minutes: int) -> str:
+    hours = minutes // 60
+    if hours >= 48:
+        return f"{hours // 24} days"
+    if hours >= 1:
+        return f"{hours} h {minutes % 60} min"
+    return f"{minutes} min"
 
 
 def _words(*words: str | None) -> str:
     return " ".join(filter(None, words))
-
-
-def _section(title: str, rows: list[str]) -> list[str]:
-    return [f"\n## {title}", *rows] if rows else []
-
-
-def _holding(one: Holding) -> str:
-    lease = f"{_duration(one.minutes_left)} left" if one.minutes_left else "expired"
-    parts = [
-        f"{one.model} for {_duration(one.minutes_held)}",
-        lease,
-        one.place and f"in {one.place}",
-    ]
-    parts += [f"owns {' '.join(one.owns)}"] if one.owns else []
-    return f"{one.task} {clip(one.title, 40)}: {', '.join(filter(None, parts))}"
-
-
-def _duration(minutes: int) -> str:
-    if minutes >= 48 * 60:
-        return f"{minutes // (24 * 60)} days"
-    return f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{minutes} min"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from relay.render.handoff import failure_details
-from relay.render.words import bullets, lines
+from relay.render.words import bullets, lines, titled
 
 if TYPE_CHECKING:
     from relay.engines.branches.clean import Cleaned
@@ -25,9 +25,13 @@ def landed(result: Landed) -> str:
 
 
 def cleaned(result: Cleaned) -> str:
-    heading = "Removed:" if result.confirmed else "`relay clean --confirm` would remove:"
-    kept = bullets((f"{name}: {reason}" for name, reason in result.kept.items()), 50)
-    removable = bullets(result.removable, 50)
+    if not result.removable:
+        heading = "Nothing to remove."
+    elif result.confirmed:
+        heading = "Removed:"
+    else:
+        heading = "`relay clean --confirm` would remove:"
+    kept = [f"{name}: {reason}" for name, reason in result.kept.items()]
     return lines(
-        heading if removable else "Nothing to remove.", *removable, kept and "Kept:", *kept
+        heading, *bullets(result.removable, most=50), titled("Kept:", bullets(kept, most=50))
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from relay.render.words import bullets, fenced, lines
+from relay.render.words import bullets, fenced, lines, titled
 
 if TYPE_CHECKING:
     from relay.engines.setup.connect import Connected
@@ -16,30 +16,37 @@ if TYPE_CHECKING:
 
 def set_up(result: SetUp) -> str:
     did_something = result.created or result.changed or result.commit
+    create, change = "Created", "Changed"
     if result.dry_run:
-        headline = f"Dry run in {result.root}: nothing was written."
+        create, change = "Would create", "Would change"
+        rows = [f"Dry run in {result.root}: nothing was written."]
+    elif did_something:
+        rows = [f"relay is set up in {result.root}."]
     else:
-        headline = f"relay is {'' if did_something else 'already '}set up in {result.root}."
-    create, change = ("Would create", "Would change") if result.dry_run else ("Created", "Changed")
-    return lines(
-        headline,
-        result.languages and f"- Languages: {', '.join(result.languages)}",
-        *map(_suite, result.suites),
-        result.created and f"- {create}: {', '.join(result.created[:30])}",
-        result.changed and f"- {change}, keeping your text: {', '.join(result.changed)}",
-        result.backups and not result.dry_run and f"- Backups: {', '.join(result.backups)}",
-        result.commit and f"- Commit: {result.commit[:7]}",
-        result.message,
-        result.ok and did_something and not result.dry_run and _NEXT,
-    )
+        rows = [f"relay is already set up in {result.root}."]
 
-
-_NEXT = 'Next: describe the project in SPEC.md, then `relay task add "Title"`.'
+    if result.languages:
+        rows.append(f"- Languages: {', '.join(result.languages)}")
+    for suite in result.suites:
+        rows.append(_suite(suite))
+    if result.created:
+        rows.append(f"- {create}: {', '.join(result.created[:30])}")
+    if result.changed:
+        rows.append(f"- {change}, keeping your text: {', '.join(result.changed)}")
+    if result.backups and not result.dry_run:
+        rows.append(f"- Backups: {', '.join(result.backups)}")
+    if result.commit:
+        rows.append(f"- Commit: {result.commit[:7]}")
+    rows.append(result.message)
+    if result.ok and did_something and not result.dry_run:
+        rows.append('Next: describe the project in SPEC.md, then `relay task add "Title"`.')
+    return lines(*rows)
 
 
 def _suite(suite: SuiteView) -> str:
-    blind = ", judged by exit code" if suite.runner == "command" else ""
-    line = f"- Suite {suite.name}: `{suite.command}`{blind}"
+    line = f"- Suite {suite.name}: `{suite.command}`"
+    if suite.runner == "command":
+        line += ", judged by exit code"
     if not suite.problem:
         return f"{line}: {suite.tests}"
     return lines(
@@ -50,14 +57,19 @@ def _suite(suite: SuiteView) -> str:
 
 
 def restructuring(result: Restructuring) -> str:
-    moves = bullets((f"{move.source} → {move.target}" for move in result.moves), 100)
-    left = bullets((f"{name}: {reason}" for name, reason in result.for_a_person.items()), 100)
+    moves = [f"{move.source} → {move.target}" for move in result.moves]
+    undecided = [f"{name}: {reason}" for name, reason in result.for_a_person.items()]
+    heading, ending = "Plan:", ""
     if result.commit:
+        heading = "Moved:"
         ending = f"Committed {result.commit[:7]}. {result.task} is queued to fix the imports."
-    else:
-        ending = "Nothing has moved. Run `relay restructure --confirm` to do it." if moves else ""
-    headline = ("Moved:" if result.commit else "Plan:") if moves else "Nothing needs to move."
-    return lines(headline, *moves, left and "Left for a person to decide:", *left, ending)
+    elif moves:
+        ending = "Nothing has moved. Run `relay restructure --confirm` to do it."
+    return lines(
+        titled(heading, bullets(moves, most=100)) or "Nothing needs to move.",
+        titled("Left for a person to decide:", bullets(undecided, most=100)),
+        ending,
+    )
 
 
 def synced(result: Synced) -> str:
@@ -67,13 +79,14 @@ def synced(result: Synced) -> str:
 
 
 def connected(result: Connected) -> str:
-    verb = "Would change" if result.dry_run else "Changed"
+    if not result.changed:
+        headline = "Nothing needed to change."
+    elif result.dry_run:
+        headline = f"Would change {', '.join(result.changed)}."
+    else:
+        headline = f"Changed {', '.join(result.changed)}."
     steps = bullets(f"{tool}: {step}" for tool, step in result.trust.items())
-    return lines(
-        f"{verb} {', '.join(result.changed)}." if result.changed else "Nothing needed to change.",
-        steps and "What a person must still do:",
-        *steps,
-    )
+    return lines(headline, titled("What a person must still do:", steps))
 
 
 def ejected(result: Ejected) -> str:

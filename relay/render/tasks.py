@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from relay.render.words import bullets, clip, counted, indented, lines
+from relay.render.words import bullets, clip, counted, indented, lines, titled
 
 if TYPE_CHECKING:
     from relay.engines.tasks.claim import Claimed, Released
@@ -17,9 +17,7 @@ def task_result(result: TaskResult) -> str:
     if result.action:
         return f"{result.action.capitalize()} {task.id}: {clip(task.title, 200)}"
     history = bullets(clip(line, 300) for line in result.history)
-    return lines(
-        f"{task.id} {indented(task.title)}", *details(task), history and "History:", *history
-    )
+    return lines(f"{task.id} {indented(task.title)}", *details(task), titled("History:", history))
 
 
 def task_listing(result: TaskListing) -> str:
@@ -31,17 +29,21 @@ def task_listing(result: TaskListing) -> str:
 
 def imported(result: Imported) -> str:
     verb = "Would import" if result.dry_run else "Imported"
-    known = f"; {result.already_there} were imported before" if result.already_there else ""
+    headline = f"{verb} {counted(len(result.tasks), 'task')}"
+    if result.already_there:
+        headline += f"; {result.already_there} were imported before"
     rows = bullets(f"{task.id} {clip(task.title, 120)}".strip() for task in result.tasks)
     unread = bullets(clip(line, 200) for line in result.unread)
-    headline = f"{verb} {counted(len(result.tasks), 'task')}{known}."
-    return lines(headline, *rows, unread and "Not read, and left alone:", *unread)
+    return lines(f"{headline}.", *rows, titled("Not read, and left alone:", unread))
 
 
 def claimed(result: Claimed) -> str:
     task = result.task
     scope = "shared through the remote" if result.shared else "local to this clone"
-    notes = [f"{'Dead end: ' * note.dead_end}{clip(note.text, 500)}" for note in result.notes[::-1]]
+    notes = []
+    for note in reversed(result.notes):
+        label = "Dead end: " if note.dead_end else ""
+        notes.append(label + clip(note.text, 500))
     return lines(
         f"Claimed {task.id} for {result.model}: {clip(task.title, 200)}",
         f"- Session: {result.session} (a lease of {result.ttl_minutes:g} minutes, {scope})",
@@ -49,8 +51,7 @@ def claimed(result: Claimed) -> str:
         task.acceptance and f"- Acceptance: {clip(task.acceptance, 500)}",
         task.notes and f"- Notes: {clip(task.notes, 1000)}",
         result.worktree and f"- Worktree: {result.worktree} (do all of the work there)",
-        notes and "Notes from earlier work on it, newest first:",
-        *bullets(notes, 10),
+        titled("Notes from earlier work on it, newest first:", bullets(notes, most=10)),
         f'When it is finished: `relay session end --done {task.id} --summary "…"`',
     )
 

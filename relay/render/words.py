@@ -5,10 +5,12 @@ from collections.abc import Iterable
 
 def clip(text: str, size: int) -> str:
     """The text on one line, in at most `size` bytes of UTF-8."""
-    line = " ".join(text[: size * 4].split()).encode(errors="replace")
-    if len(line) <= size and len(text) <= size * 4:
+    beginning = text[: size * 4]  # The text may be huge; this much allows for runs of spaces.
+    line = " ".join(beginning.split()).encode(errors="replace")
+    if len(line) <= size and len(beginning) == len(text):
         return line.decode()
-    return line[: max(0, size - 3)].decode(errors="ignore") + "…"
+    room = max(0, size - len("…".encode()))
+    return line[:room].decode(errors="ignore") + "…"
 
 
 def indented(text: str) -> str:
@@ -24,12 +26,23 @@ def fenced(text: str, language: str = "") -> str:
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    if count != 1:
+        noun = plural or f"{noun}s"
+    return f"{count:,} {noun}"
 
 
 def bullets(items: Iterable[str], most: int = 20) -> list[str]:
     listed = [f"- {item}" for item in items]
-    return listed if len(listed) <= most else [*listed[:most], f"- … and {len(listed) - most} more"]
+    if len(listed) <= most:
+        return listed
+    return [*listed[:most], f"- … and {len(listed) - most} more"]
+
+
+def titled(title: str, rows: list[str]) -> str:
+    """The rows under a title; nothing at all if there are no rows."""
+    if not rows:
+        return ""
+    return lines(title, *rows)
 
 
 def lines(*parts: object) -> str:
