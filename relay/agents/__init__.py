@@ -1,1 +1,57 @@
-"""What relay knows of each coding tool."""
+"""The coding tools that relay knows, and how it tells which one is calling.
+
+To add a tool, write a module here that defines `TOOL`, and add the module's name to `NAMES`.
+"""
+
+import os
+from collections.abc import Mapping
+from importlib import import_module
+
+from relay.agents.base import CodingTool
+
+NAMES = (
+    "claude",
+    "codex",
+    "gemini",
+    "cursor",
+    "copilot",
+    "opencode",
+)
+
+# Whom a hook answers when nothing shows who called it.
+DEFAULT_HOOK_SENDER = "claude"
+
+
+def named(name: str) -> CodingTool:
+    """The tool of this name. One that relay does not know gets the default hook replies."""
+    if name not in NAMES:
+        return CodingTool(name)
+    tool: CodingTool = import_module(f"relay.agents.{name}").TOOL
+    return tool
+
+
+def all_tools() -> list[CodingTool]:
+    return [named(name) for name in NAMES]
+
+
+def detect(
+    *, hook_payload: Mapping[str, object] | None = None, declared: str = "", mcp_client: str = ""
+) -> CodingTool | None:
+    """The tool that is calling, from the best evidence at hand; the environment comes last.
+
+    A hook's payload outranks the name `declared` on its command line, because Cursor and Copilot
+    also run the hooks that were written for Claude Code.
+    """
+    tools = all_tools()
+    for tool in tools:
+        if hook_payload and any(key in hook_payload for key in tool.payload_keys):
+            return tool
+    if declared:
+        return named(declared)
+    for tool in tools:
+        if tool.is_mcp_client(mcp_client):
+            return tool
+    for tool in sorted(tools, key=lambda tool: tool.environment_rank):
+        if any(os.environ.get(variable) for variable in tool.environment_markers):
+            return tool
+    return None

@@ -1,161 +1,82 @@
-"""What each coding tool needs in a project's own settings in order to use relay."""
+"""The pieces from which each tool's module builds its settings.
 
-from dataclasses import dataclass
+The classes are plain ones, since hooks load this and `dataclasses` is slow to import.
+"""
 
-_CALL_MILLISECONDS = 900_000
-_SERVER = {"command": "relay", "args": ["mcp"]}
-_PATIENT_SERVER = {**_SERVER, "timeout": _CALL_MILLISECONDS}
-CODEX_SERVER = '[mcp_servers.relay]\ncommand = "relay"\nargs = ["mcp"]\ntool_timeout_sec = 900\n'
+SERVER = {"command": "relay", "args": ["mcp"]}
+SERVER_WITH_TIMEOUT = {**SERVER, "timeout": 900_000}  # In milliseconds.
+VERSION_PATH = ("version",)
 
 
-@dataclass(frozen=True)
 class Setting:
-    """A value at a path in a JSON file; with `listed`, one item of the array there."""
+    """A value at a path in a JSON file.
 
-    file: str
-    path: tuple[str, ...]
-    value: object
-    listed: bool = False
+    A `listed` value is one item of the array at that path. A `shared` one serves several tools,
+    so it does not show which of them is connected.
+    """
 
+    def __init__(
+        self,
+        file: str,
+        path: tuple[str, ...],
+        value: object,
+        *,
+        listed: bool = False,
+        shared: bool = False,
+    ) -> None:
+        self.file = file
+        self.path = path
+        self.value = value
+        self.listed = listed
+        self.shared = shared
 
-@dataclass(frozen=True)
-class CodingTool:
-    """`signs` are paths that show the tool is in use; `trust` is what a person must still do."""
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Setting) and vars(self) == vars(other)
 
-    signs: tuple[str, ...]
-    settings: tuple[Setting, ...]
-    trust: str
-    toml: str = ""
-
-
-def _command(tool: str, event: str) -> str:
-    # Several tools take any failure for a refusal, "command not found" included.
-    return f"relay hook {event} --tool {tool} 2>/dev/null || true"
-
-
-def _nested(file: str, tool: str, *hooks: tuple[str, str, str]) -> list[Setting]:
-    return [
-        Setting(
-            file,
-            ("hooks", theirs),
-            ({"matcher": matcher} if matcher else {})
-            | {"hooks": [{"type": "command", "command": _command(tool, ours)}]},
-            listed=True,
-        )
-        for theirs, ours, matcher in hooks
-    ]
+    def in_file(self, file: str) -> "Setting":
+        return Setting(file, self.path, self.value, listed=self.listed, shared=self.shared)
 
 
-def _flat(file: str, tool: str, keys: tuple[str, ...], **hooks: str) -> list[Setting]:
-    handlers = [
-        Setting(
-            file,
-            ("hooks", theirs),
-            {"type": "command", **dict.fromkeys(keys, _command(tool, ours))},
-            listed=True,
-        )
-        for theirs, ours in hooks.items()
-    ]
-    return [Setting(file, ("version",), 1), *handlers]
+class TomlServer:
+    """relay's MCP server in a TOML file: `block` is the text that adds it to `table`."""
+
+    def __init__(self, *, file: str, table: str, block: str) -> None:
+        self.file = file
+        self.table = table
+        self.block = block
 
 
-_SESSION_HOOKS = (
-    ("SessionStart", "start", ""),
-    ("PreCompact", "compact", ""),
-    ("Stop", "stop", ""),
-)
-_SHARED_MCP = Setting(".mcp.json", ("mcpServers", "relay"), _PATIENT_SERVER)
+class HooksFile:
+    """The JSON file in which a tool lists its hooks.
 
-TOOLS = {
-    "claude": CodingTool(
-        (".claude", ".mcp.json", "CLAUDE.local.md"),
-        (
-            _SHARED_MCP,
-            *_nested(
-                ".claude/settings.json",
-                "claude",
-                *_SESSION_HOOKS,
-                ("PreToolUse", "edit", "Edit|Write|MultiEdit|NotebookEdit"),
-                ("PreToolUse", "shell", "Bash"),
-            ),
-        ),
-        "Start Claude Code here, trust the folder, and approve the relay server.",
-    ),
-    "codex": CodingTool(
-        (".codex",),
-        (
-            *_nested(
-                ".codex/hooks.json",
-                "codex",
-                *_SESSION_HOOKS,
-                ("PreToolUse", "edit", "apply_patch|Edit|Write"),
-                ("PreToolUse", "shell", "Bash"),
-            ),
-        ),
-        "Mark this project as trusted when Codex asks, then trust each hook in /hooks.",
-        toml=".codex/config.toml",
-    ),
-    "gemini": CodingTool(
-        (".gemini",),
-        (
-            Setting(".gemini/settings.json", ("mcpServers", "relay"), _PATIENT_SERVER),
-            *_nested(
-                ".gemini/settings.json",
-                "gemini",
-                ("SessionStart", "start", ""),
-                ("PreCompress", "compact", ""),
-                ("AfterAgent", "stop", ""),
-                ("BeforeTool", "edit", "write_file|replace"),
-                ("BeforeTool", "shell", "run_shell_command"),
-            ),
-        ),
-        "Start Gemini CLI in this very folder, and trust the folder and its hooks.",
-    ),
-    "cursor": CodingTool(
-        (".cursor", ".cursorrules"),
-        (
-            Setting(".cursor/mcp.json", ("mcpServers", "relay"), _SERVER),
-            *_flat(
-                ".cursor/hooks.json",
-                "cursor",
-                ("command",),
-                sessionStart="start",
-                preCompact="compact",
-                stop="stop",
-                preToolUse="edit",
-                beforeShellExecution="shell",
-            ),
-        ),
-        "Trust the workspace, and enable the relay server in Cursor's MCP settings.",
-    ),
-    "copilot": CodingTool(
-        (
-            ".github/copilot-instructions.md",
-            ".github/hooks",
-            ".github/mcp.json",
-            ".vscode/mcp.json",
-        ),
-        (
-            _SHARED_MCP,
-            *_flat(
-                ".github/hooks/relay.json",
-                "copilot",
-                ("command", "bash"),
-                sessionStart="start",
-                preCompact="compact",
-                agentStop="stop",
-                preToolUse="tool",
-            ),
-        ),
-        "Trust the folder and the relay server when Copilot CLI or VS Code asks.",
-    ),
-    "opencode": CodingTool(
-        ("opencode.json", "opencode.jsonc", ".opencode"),
-        (
-            Setting(
-                "opencode.json", ("mcp", "relay"), {"type": "local", "command": ["relay", "mcp"]}
-            ),
-        ),
-        "Nothing: opencode starts the server unasked. It has no command hooks.",
-    ),
-}
+    Below, `trigger` is the tool's name for a moment, and `event` is that of `relay hook`.
+    """
+
+    def __init__(self, file: str, *, tool: str) -> None:
+        self.file = file
+        self.tool = tool
+
+    def version(self, number: int) -> Setting:
+        return Setting(self.file, VERSION_PATH, number)
+
+    def nested(self, trigger: str, event: str, *, matcher: str = "") -> Setting:
+        """A hook inside a group, which may be limited to the tool calls that `matcher` names."""
+        group: dict[str, object] = {}
+        if matcher:
+            group["matcher"] = matcher
+        group["hooks"] = [{"type": "command", "command": self._command(event)}]
+        return Setting(self.file, ("hooks", trigger), group, listed=True)
+
+    def flat(self, trigger: str, event: str, *, keys: tuple[str, ...] = ("command",)) -> Setting:
+        """A hook listed directly under its trigger, with its command under each of `keys`."""
+        handler = {"type": "command"}
+        for key in keys:
+            handler[key] = self._command(event)
+        return Setting(self.file, ("hooks", trigger), handler, listed=True)
+
+    def _command(self, event: str) -> str:
+        # Several tools take any failure for a refusal, "command not found" included.
+        return f"relay hook {event} --tool {self.tool} 2>/dev/null || true"
+
+
+SHARED_MCP_SERVER = Setting(".mcp.json", ("mcpServers", "relay"), SERVER_WITH_TIMEOUT, shared=True)

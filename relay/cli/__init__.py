@@ -8,21 +8,42 @@ import click
 from relay import __version__
 from relay.cli import output
 
-# Each command's module, in the order of `--help`. A module is imported only when it is used.
+# Each command's module, in the order of `--help`.
 _COMMANDS = {
-    **dict.fromkeys(("init", "onboard", "restructure", "sync"), "setup"),
-    **dict.fromkeys(("session", "note", "approve"), "session"),
-    **dict.fromkeys(("task", "claim", "release", "decide"), "tasks"),
-    **dict.fromkeys(("verify", "rules"), "checks"),
-    **dict.fromkeys(("recall", "archive", "brief", "build"), "memory"),
-    **dict.fromkeys(("land", "clean", "merge-driver"), "parallel"),
+    "init": "setup",
+    "onboard": "setup",
+    "restructure": "setup",
+    "sync": "setup",
+    "session": "session",
+    "note": "session",
+    "approve": "session",
+    "task": "tasks",
+    "claim": "tasks",
+    "release": "tasks",
+    "decide": "tasks",
+    "verify": "checks",
+    "rules": "checks",
+    "recall": "memory",
+    "archive": "memory",
+    "brief": "memory",
+    "build": "memory",
+    "land": "parallel",
+    "clean": "parallel",
+    "merge-driver": "parallel",
     "pkg": "packages",
-    **dict.fromkeys(("status", "board", "doctor"), "overview"),
-    **dict.fromkeys(("connect", "mcp", "hook", "eject"), "tools"),
+    "status": "overview",
+    "board": "overview",
+    "doctor": "overview",
+    "connect": "tools",
+    "mcp": "tools",
+    "hook": "tools",
+    "eject": "tools",
 }
 
 
 class _LazyGroup(click.Group):
+    """A group that imports a command's module only when the command is asked for."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
@@ -53,7 +74,9 @@ def relay(context: click.Context) -> None:
         from relay.state.project import find_root
 
         if find_root():
-            import_module("relay.cli.overview").status.main([], standalone_mode=False)
+            from relay.cli.overview import status
+
+            status.main([], standalone_mode=False)
         click.echo(context.get_help())
 
 
@@ -66,3 +89,5 @@ def run() -> None:
     except click.Abort:
         click.echo("Cancelled.", err=True)
         sys.exit(130)
+    except Exception as error:  # Raised outside any engine, as in printing a result.
+        output.finish(output.failure(error, root=None), as_json="--json" in sys.argv)

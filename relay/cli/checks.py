@@ -9,7 +9,7 @@ import click
 import relay
 from relay import render
 from relay.cli import output
-from relay.cli.command import engine_command, model_option, session_option
+from relay.cli.command import TEXT, engine_command, model_option, session_option
 from relay.engines.result import Result
 
 
@@ -27,21 +27,22 @@ def verify(style: str | None, **options: Any) -> Result:
 
     Example: relay verify --gate --base origin/main
     """
-    result = relay.verify(**options, waiting=output.waiting() if options["gate"] else None)
-    if style == "github" or (style is None and os.environ.get("GITHUB_ACTIONS") == "true"):
-        from relay.render.checks import github_annotations
+    waiting = output.waiting() if options["gate"] else None
+    result = relay.verify(**options, waiting=waiting)
+    if style is None and os.environ.get("GITHUB_ACTIONS") == "true":
+        style = "github"
+    if style == "github":
+        from relay.render.checks import github_log
 
-        text = render.as_text(result)
-        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-            with Path(summary).open("a", encoding="utf-8") as stream:
-                stream.write(f"## relay verify\n\n{text}\n")
-        # Test output must not be able to issue workflow commands of its own.
-        safe = "\n".join(
-            f"| {one}" if one.lstrip().startswith("::") else one for one in text.split("\n")
-        )
-        printed = render.printable(f"{github_annotations(result)}\n{safe}".lstrip())
-        click.get_current_context().meta["text"] = lambda _: printed
+        _add_to_job_summary(result)
+        click.get_current_context().meta[TEXT] = github_log(result)
     return result
+
+
+def _add_to_job_summary(result: Result) -> None:
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with Path(summary).open("a", encoding="utf-8") as stream:
+            stream.write(f"## relay verify\n\n{render.as_text(result)}\n")
 
 
 @click.command()

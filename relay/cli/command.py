@@ -1,6 +1,5 @@
 """What all commands share: --root, --json, leases and the handling of failure."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
@@ -8,10 +7,13 @@ from typing import Any
 
 import click
 
-from relay import render
 from relay.cli import output
 from relay.engines.result import Result
 from relay.errors import RelayError
+
+# Keys in click's `Context.meta`, by which a command changes how its result is printed.
+ALWAYS_JSON = "relay.always_json"
+TEXT = "relay.text"
 
 model_option = click.option("--model", help="Who you are. [default: RELAY_MODEL, or detected]")
 session_option = click.option(
@@ -20,31 +22,42 @@ session_option = click.option(
 
 
 def engine_command(function: Callable[..., Result]) -> Callable[..., None]:
-    """Turn a function that returns a result into the body of a command."""
+    """Turn a function that returns a result into the body of a command.
+
+    Running it renews the caller's leases.
+    """
+
+    @wraps(function)
+    def renew_and_run(**arguments: Any) -> Result:
+        if not arguments.get("facts"):  # `brief --input` reads nothing but its input.
+            _renew_leases(arguments)
+        return function(**arguments)
+
+    return read_only_command(renew_and_run)
+
+
+def read_only_command(function: Callable[..., Result]) -> Callable[..., None]:
+    """The same for a command that promises to change nothing, not even a lease."""
 
     @click.option("--root", metavar="DIR", help="The project. [default: the nearest one upwards]")
     @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
     @wraps(function)
     def command(as_json: bool, **arguments: Any) -> None:
         try:
-            # `doctor` changes nothing, and `brief --input` reads nothing but its input.
-            if function.__name__ != "doctor" and not arguments.get("facts"):
-                _renew_leases(arguments)
             result = function(**arguments)
         except (click.ClickException, click.Abort):
             raise
         except Exception as error:
-            if os.environ.get("RELAY_DEBUG") == "1":
-                raise
-            result = render.failure(error)
+            result = output.failure(error, root=arguments["root"])
         meta = click.get_current_context().meta
-        as_json = as_json or meta.get("always_json", False)
-        output.finish(result, as_json=as_json, text=meta.get("text", render.as_text))
+        as_json = as_json or meta.get(ALWAYS_JSON, False)
+        output.finish(result, as_json=as_json, text=meta.get(TEXT))
 
     return command
 
 
 def complete_task(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[Any]:
+    """Shell completion: the unfinished tasks whose ids start with what was typed."""
     from click.shell_completion import CompletionItem
 
     from relay.state.project import open_project
@@ -53,12 +66,16 @@ def complete_task(ctx: click.Context, parameter: click.Parameter, typed: str) ->
         tasks = open_project(ctx.params.get("root")).tasks
     except (RelayError, OSError):
         return []
-    found = [task for task in tasks if not task.finished and task.id.startswith(typed.upper())]
-    return [CompletionItem(task.id, help=task.title.partition("\n")[0][:60]) for task in found]
+    items = []
+    for task in tasks:
+        if not task.finished and task.id.startswith(typed.upper()):
+            first_line = task.title.partition("\n")[0]
+            items.append(CompletionItem(task.id, help=first_line[:60]))
+    return items
 
 
 def _renew_leases(arguments: dict[str, Any]) -> None:
     from relay.state.leases import renew_leases
 
-    with suppress(RelayError):
+    with suppress(RelayError):  # The command itself will report what is wrong.
         renew_leases(arguments["root"], arguments.get("model"), arguments.get("session"))

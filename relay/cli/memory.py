@@ -44,7 +44,8 @@ def brief(root: str | None, facts: str | None, prs: str | None) -> Result:
     """
     if facts is not None:
         return relay.brief_from_facts(read_json(facts))
-    return relay.brief(root, pull_requests=read_json(prs) if prs else ())
+    pull_requests = read_json(prs) if prs else ()
+    return relay.brief(root, pull_requests=pull_requests)
 
 
 @click.command(hidden=True)

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable
 from typing import NoReturn
 
 import click
@@ -14,7 +13,9 @@ from relay import render
 from relay.engines.result import Payload, Result
 from relay.state.waiting import Waiting
 
+_ERASE_LINE = "\r\x1b[K"
 _EXIT_CODES = {"ok": 0, "held": 3}
+# What is coloured at a terminal: verdicts, rule results, lines of a diff and headings.
 _STYLES = (
     (r"^(?:Red|Error|Refused|Uncommitted)\b|^- \w+ error\b|WARNING|^-(?![ -]).*", "red"),
     (r"^Held\b|^Note:|^- \w+ warn\b", "yellow"),
@@ -23,14 +24,21 @@ _STYLES = (
 )
 
 
-def finish(
-    result: Result, *, as_json: bool, text: Callable[[Result], str] = render.as_text
-) -> NoReturn:
-    if as_json and not isinstance(result, Payload):
+def finish(result: Result, *, as_json: bool, text: str | None = None) -> NoReturn:
+    """Print the result, or `text` in place of its usual text, and exit."""
+    if as_json and not isinstance(result, Payload):  # A payload's text is its JSON.
         write_json(render.as_json(result))
     else:
-        write(text(result), err=type(result) is Result and not result.ok)
+        # A bare failure goes to stderr. A report, even a red one, is the command's output.
+        is_bare_failure = type(result) is Result and not result.ok
+        write(text or render.as_text(result), err=is_bare_failure)
     sys.exit(_EXIT_CODES.get(result.status, 1))
+
+
+def failure(error: Exception, *, root: str | None) -> Result:
+    from relay.engines import failures
+
+    return failures.report(error, command=["relay", *sys.argv[1:]], root=root)
 
 
 def write(text: str, *, err: bool = False) -> None:
@@ -65,18 +73,19 @@ def waiting() -> Waiting:
 
     def show(message: str) -> None:
         if sys.stderr.isatty():
-            click.echo(f"\r\x1b[KRunning {message}", nl=False, err=True)
+            click.echo(f"{_ERASE_LINE}Running {message}", nl=False, err=True)
 
     return Waiting(progress=show)
 
 
 def clear_progress() -> None:
     if sys.stderr.isatty():
-        click.echo("\r\x1b[K", nl=False, err=True)
+        click.echo(_ERASE_LINE, nl=False, err=True)
 
 
 def tolerate_any_encoding() -> None:
     """A pipe gets UTF-8 whatever the locale; a terminal gets what it can show."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="replace")

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 import relay
-from relay.cli.command import engine_command
+from relay.cli.command import engine_command, read_only_command
 from relay.engines.result import Result
 
 
@@ -38,7 +38,7 @@ def board(root: str | None, output: str | None, show: bool) -> Result:
 
 @click.command()
 @click.option("--list-tests", is_flag=True, help="Have the runners list their tests. Runs code.")
-@engine_command
+@read_only_command
 def doctor(root: str | None, list_tests: bool) -> Result:
     """Examine the set-up, and say how to mend it. Changes nothing.
 

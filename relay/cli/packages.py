@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from relay.cli.command import complete_task, engine_command
+from relay.cli.command import ALWAYS_JSON, complete_task, engine_command
 from relay.engines import arguments
 from relay.engines.inputs import read_json
 from relay.engines.packages import as_result, exchange_for, provenance_of
@@ -19,7 +19,7 @@ def pkg(context: click.Context) -> None:
 
     Example: relay pkg search csv type:skill
     """
-    context.meta["always_json"] = True
+    context.meta[ALWAYS_JSON] = True
 
 
 @pkg.command()
@@ -58,19 +58,24 @@ def publish(root: str | None, source: str, task: str | None) -> Result:
 
     Example: relay pkg publish tools/csv-export --task T4
     """
-    given = read_json("-") if source == "-" else source
-    if source == "-" and not isinstance(given, dict):
+    package = _files_from_stdin() if source == "-" else source
+    return as_result(exchange_for(root).publish(package, provenance=provenance_of(root, task)))
+
+
+def _files_from_stdin() -> dict[str, Any]:
+    files = read_json("-")
+    if not isinstance(files, dict):
         raise RelayError("The input must be a JSON object.", "Map each path to its content.")
-    return as_result(exchange_for(root).publish(given, provenance=provenance_of(root, task)))
+    return files
 
 
 @pkg.command()
-@click.argument("id", metavar="ID@VERSION")
+@click.argument("package", metavar="ID@VERSION")
 @click.option("--reason", required=True)
 @engine_command
-def withdraw(root: str | None, id: str, reason: str) -> Result:
+def withdraw(root: str | None, package: str, reason: str) -> Result:
     """Hide a version from searches and unpinned pulls.
 
     Example: relay pkg withdraw skill/csv-export@1.0.0 --reason "Drops the last row"
     """
-    return as_result(exchange_for(root).withdraw(id, arguments.text("--reason", reason)))
+    return as_result(exchange_for(root).withdraw(package, arguments.text("--reason", reason)))

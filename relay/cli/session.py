@@ -68,14 +68,14 @@ def start(**options: Any) -> Result:
 @click.option("--all", "include_all", is_flag=True, help="Also commit what was dirty at the claim.")
 @click.option("--exclude", multiple=True, metavar="PATH", help="Leave this out of the commit.")
 @engine_command
-def end(root: str | None, model: str | None, session: str | None, **said: Any) -> Result:
+def end(root: str | None, model: str | None, session: str | None, **handoff_fields: Any) -> Result:
     """Run the tests and, if they pass, commit the work with its handoff.
 
     Exits 0 when it is committed, 1 when it is red and 3 when it needs a person.
 
     Example: relay session end --done T4 --summary "Add login"
     """
-    handoff = relay.Handoff(**said)
+    handoff = relay.Handoff(**handoff_fields)
     return relay.end_session(root, handoff, model=model, session=session, waiting=output.waiting())
 
 

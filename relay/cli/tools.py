@@ -5,10 +5,18 @@ from typing import Any
 import click
 
 import relay
+from relay import agents
 from relay.cli.command import engine_command
 from relay.engines.result import Result
 
-_TOOLS = click.Choice(["claude", "codex", "gemini", "cursor", "copilot", "opencode", "git"])
+_TOOLS = click.Choice([*agents.NAMES, "git"])
+_CONNECT_HELP = f"""Add relay's MCP server and hooks to this project's settings for a tool.
+
+TOOL is {", ".join(agents.NAMES)} or git. With none, the tools that the project shows signs of.
+Global settings are never touched.
+
+Example: relay connect claude codex
+"""
 
 
 @click.command()
@@ -23,26 +31,20 @@ def mcp(root: str | None, tools: str | None) -> None:
     from relay.errors import RelayError
     from relay.mcp.server import create_server, serve
 
+    names = tools.replace(",", " ").split() if tools else None
     try:
-        server = create_server(root=root, tools=tools.replace(",", " ").split() if tools else None)
+        server = create_server(root=root, tools=names)
     except RelayError as error:
         raise click.UsageError(f"{error.message} {error.fix}") from None
     serve(server)
 
 
-@click.command()
+@click.command(help=_CONNECT_HELP)
 @click.argument("tools", nargs=-1, type=_TOOLS, metavar="[TOOL]…")
 @click.option("--dry-run", is_flag=True, help="Say what would change.")
 @click.option("--remove", is_flag=True, help="Take relay's entries out again.")
 @engine_command
 def connect(**options: Any) -> Result:
-    """Add relay's MCP server and hooks to this project's settings for a tool.
-
-    TOOL is claude, codex, gemini, cursor, copilot, opencode or git. With none, the tools that the
-    project shows signs of. Global settings are never touched.
-
-    Example: relay connect claude codex
-    """
     return relay.connect(**options)
 
 

@@ -5,61 +5,79 @@ from __future__ import annotations
 import json
 import os
 
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # As in `typing`, which is slow to import.
 if TYPE_CHECKING:
     from typing import Any
 
+    from relay.agents.base import CodingTool
+
+_SESSION_KEYS = ("session_id", "sessionId", "conversation_id")
+
 
 class Event:
-    def __init__(self, name: str, tool: str, root: str, sent: bytes) -> None:
-        try:
-            data = json.loads(sent)
-        except ValueError:
-            data = {}
+    """One call of a hook. `root` is the project around its folder, or "" if there is none."""
+
+    def __init__(self, name: str, payload: bytes, *, tool: str, root: str) -> None:
         self.name = name
-        self.data: dict[str, Any] = data if isinstance(data, dict) else {}
-        self.tool = self._sender() or tool or _tool_from_environment()
-        hints = (root, self.data.get("cwd"), *(self.data.get("workspace_roots") or ()))
-        self.folder: str = next((one for one in hints if isinstance(one, str) and one), os.getcwd())
+        self.data = _json_object(payload)
+        self.folder = root or self._working_folder()
         self.root = nearest_project(self.folder)
+        self._declared_tool = tool
+
+    def sender(self) -> CodingTool:
+        """The coding tool that called. Most edits are let through without loading the tools."""
+        from relay import agents
+
+        detected = agents.detect(hook_payload=self.data, declared=self._declared_tool)
+        return detected or agents.named(agents.DEFAULT_HOOK_SENDER)
 
     @property
     def session(self) -> str:
-        """The tool's own id for the conversation."""
-        keys = ("session_id", "sessionId", "conversation_id")
-        return str(next((self.data[key] for key in keys if self.data.get(key)), ""))
+        """The coding tool's own id for the conversation."""
+        for key in _SESSION_KEYS:
+            if self.data.get(key):
+                return str(self.data[key])
+        return ""
 
     @property
     def tool_name(self) -> str:
+        """What the model is about to call, such as "edit" or "bash"."""
         return str(self.data.get("tool_name") or self.data.get("toolName") or "").lower()
 
     @property
     def tool_input(self) -> dict[str, Any]:
+        """That call's arguments. They come as an object, as JSON in a string, or as a command."""
         given = self.data.get("tool_input") or self.data.get("toolArgs") or self.data
-        if isinstance(given, str):
-            given = json.loads(given) if given.startswith("{") else {"command": given}
-        return given if isinstance(given, dict) else {}
+        if isinstance(given, dict):
+            return given
+        if not isinstance(given, str):
+            return {}
+        if given.startswith("{"):
+            return _json_object(given)
+        return {"command": given}
 
-    def _sender(self) -> str:
-        # Cursor and Copilot also run the hooks that were written for Claude Code.
-        if "conversation_id" in self.data or "cursor_version" in self.data:
-            return "cursor"
-        return "copilot" if "sessionId" in self.data or "toolName" in self.data else ""
+    def _working_folder(self) -> str:
+        workspace_roots = self.data.get("workspace_roots") or ()
+        for folder in (self.data.get("cwd"), *workspace_roots):
+            if isinstance(folder, str) and folder:
+                return folder
+        return os.getcwd()
 
 
 def nearest_project(path: str) -> str:
+    """The nearest folder upwards with a manifest, or ""."""
     path = os.path.realpath(path)
     while not os.path.exists(os.path.join(path, ".relay", "manifest.json")):
-        if path == (parent := os.path.dirname(path)):
+        parent = os.path.dirname(path)
+        if parent == path:
             return ""
         path = parent
     return path
 
 
-def _tool_from_environment() -> str:
-    markers = (
-        ("GEMINI_SESSION_ID", "gemini"),
-        ("GEMINI_CLI", "gemini"),
-        ("CODEX_THREAD_ID", "codex"),
-    )
-    return next((tool for marker, tool in markers if os.environ.get(marker)), "claude")
+def _json_object(text: str | bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}

@@ -6,31 +6,45 @@ import re
 
 from relay.hooks.event import Event, nearest_project
 
-_EDITORS = ("edit", "write", "create", "replace", "patch", "delete")
+_EDITING_WORDS = ("edit", "write", "create", "replace", "patch", "delete")
+_COMMAND_KEYS = ("command", "cmd", "patch", "input")
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file")
+# What follows one of these words is itself a command line.
 _RUNS_A_STRING = ("-c", "-lc", "-ic", "-qc", "-qec", "-Command", "/c", "eval", "send-keys")
 
 
 def objection(event: Event) -> str | None:
-    given = event.tool_input
-    command = (
-        given.get("command") or given.get("cmd") or given.get("patch") or given.get("input") or ""
-    )
-    command = " ".join(map(str, command)) if isinstance(command, list) else str(command)
-    is_edit = any(word in event.tool_name for word in _EDITORS) or (
-        event.name == "edit" and not event.tool_name
-    )
-    if not is_edit:
-        if "approve" in command and _runs_approve(command):
-            return (
-                "Only a person may run `relay approve`. Ask the user to run it in their terminal."
-            )
-        return None
-    paths = [given[key] for key in _PATH_KEYS if isinstance(given.get(key), str)]
-    if "*** " in command:
-        paths += re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): (.+)", command)
-    for path in (os.path.realpath(os.path.join(event.folder, one.strip())) for one in paths):
-        if (root := nearest_project(path)) and _may_be_owned(root, path):
+    """Why the call must be refused, or None if it may go ahead."""
+    if _is_edit(event):
+        return _objection_to_edit(event)
+    command = _command_of(event)
+    if "approve" in command and _runs_approve(command):
+        return "Only a person may run `relay approve`. Ask the user to run it in their terminal."
+    return None
+
+
+def _is_edit(event: Event) -> bool:
+    if not event.tool_name:
+        return event.name == "edit"
+    return any(word in event.tool_name for word in _EDITING_WORDS)
+
+
+def _command_of(event: Event) -> str:
+    """The shell command, or the text of the patch."""
+    arguments = event.tool_input
+    for key in _COMMAND_KEYS:
+        if command := arguments.get(key):
+            if isinstance(command, list):
+                return " ".join(map(str, command))
+            return str(command)
+    return ""
+
+
+def _objection_to_edit(event: Event) -> str | None:
+    for name in _edited_files(event):
+        path = os.path.realpath(os.path.join(event.folder, name.strip()))
+        root = nearest_project(path)
+        if root and _may_be_owned(root, path):
             from relay.hooks.session import owner_objection
 
             if reason := owner_objection(event, root, path):
@@ -38,59 +52,92 @@ def objection(event: Event) -> str | None:
     return None
 
 
+def _edited_files(event: Event) -> list[str]:
+    arguments = event.tool_input
+    names = [arguments[key] for key in _PATH_KEYS if isinstance(arguments.get(key), str)]
+    # apply_patch names its files inside the patch, as in "*** Update File: src/a.py".
+    patch = _command_of(event)
+    if "*** " in patch:
+        names += re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): (.+)", patch)
+    return names
+
+
 def _runs_approve(command: str) -> bool:
     """Whether a command line runs it, as opposed to mentioning it in a message."""
+    previous = ""
+    for word in _shell_words(command):
+        if word == "approve" and os.path.basename(previous) in ("relay", "relay.exe"):
+            return True
+        is_inner_command = word != command and (previous in _RUNS_A_STRING or "$(" in word)
+        if is_inner_command and "approve" in word and _runs_approve(word):
+            return True
+        previous = word
+    return False
+
+
+def _shell_words(command: str) -> list[str]:
     import shlex
 
     lexer = shlex.shlex(command, posix=True, punctuation_chars="();<>|&`")
     lexer.whitespace_split = True
     try:
-        words = list(lexer)
-    except ValueError:
-        words = command.split()
-    return any(
-        (os.path.basename(before) in ("relay", "relay.exe") and word == "approve")
-        or (
-            "approve" in word
-            and word != command
-            and (before in _RUNS_A_STRING or "$(" in word)
-            and _runs_approve(word)
-        )
-        for before, word in zip(["", *words], words, strict=False)
-    )
+        return list(lexer)
+    except ValueError:  # An unclosed quote.
+        return command.split()
 
 
 def _may_be_owned(root: str, path: str) -> bool:
-    """A quick look at the lock files, which can only say "no" or "look properly"."""
-    state = os.path.join(_in_main_checkout(root), ".relay")
-    if os.path.exists(os.path.join(state, "run", "remote.json")):
-        return True
-    folder, relative = os.path.join(state, "claims"), path.replace(os.sep, "/")
-    names = os.listdir(folder) if os.path.isdir(folder) else []
-    for name in (one for one in names if one.endswith(".lock")):
-        if not os.path.isfile(os.path.join(folder, name)):
-            continue  # A link to a device would be read for ever.
-        with open(os.path.join(folder, name), "rb") as stream:
-            content = stream.read()
-        for glob in json.loads(content)["owns"] if b'"owns"' in content else ():
-            if all(piece in relative for piece in re.split(r"\[.*?\]|[*?/\\!]", glob)):
-                return True
+    """A quick look at the lock files. False is certain; True calls for the full check."""
+    state_folder = os.path.join(_in_main_checkout(root), ".relay")
+    if os.path.exists(os.path.join(state_folder, "run", "remote.json")):
+        return True  # Other clones' claims have no lock file here.
+    posix_path = path.replace(os.sep, "/")
+    for glob in _owned_globs(os.path.join(state_folder, "claims")):
+        literal_parts = re.split(r"\[.*?\]|[*?/\\!]", glob)
+        if all(part in posix_path for part in literal_parts):
+            return True
     return False
+
+
+def _owned_globs(claims_folder: str) -> list[str]:
+    if not os.path.isdir(claims_folder):
+        return []
+    globs = []
+    for name in os.listdir(claims_folder):
+        lock = os.path.join(claims_folder, name)
+        # Only regular files: a link to a device would be read for ever.
+        if not name.endswith(".lock") or not os.path.isfile(lock):
+            continue
+        with open(lock, "rb") as stream:
+            content = stream.read()
+        if b'"owns"' not in content:
+            continue
+        try:
+            globs += json.loads(content)["owns"]
+        except ValueError:
+            continue  # A damaged lock owns nothing.
+    return globs
 
 
 def _in_main_checkout(root: str) -> str:
     """`Project.main_root`, without the imports that it takes."""
     top = root
-    while not os.path.exists(marker := os.path.join(top, ".git")):
-        if top == (parent := os.path.dirname(top)):
+    while not os.path.exists(os.path.join(top, ".git")):
+        parent = os.path.dirname(top)
+        if parent == top:
             return root
         top = parent
-    if os.path.isdir(marker):
+    dot_git = os.path.join(top, ".git")
+    if os.path.isdir(dot_git):
         return root
-    with open(marker, "rb") as stream:
-        git_dir = os.path.join(top, os.fsdecode(stream.read().removeprefix(b"gitdir:").strip()))
+
+    # In a worktree, .git is a file that reads "gitdir: COMMON/worktrees/NAME".
+    with open(dot_git, "rb") as stream:
+        target = stream.read().removeprefix(b"gitdir:").strip()
+    git_dir = os.path.join(top, os.fsdecode(target))
     if not os.path.exists(os.path.join(git_dir, "commondir")):
         return root  # A submodule.
-    common = os.path.dirname(os.path.dirname(os.path.realpath(git_dir)))
-    main = os.path.dirname(common) if os.path.basename(common) == ".git" else common
-    return os.path.join(main, os.path.relpath(root, top))
+    main_top = os.path.dirname(os.path.dirname(os.path.realpath(git_dir)))
+    if os.path.basename(main_top) == ".git":  # Otherwise the repository is bare.
+        main_top = os.path.dirname(main_top)
+    return os.path.join(main_top, os.path.relpath(root, top))

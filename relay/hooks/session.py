@@ -13,11 +13,12 @@ from relay.state.queue import Queue
 def briefing(event: Event) -> str:
     from relay import render, start_session
 
-    claim = _own_claim(event, open_project(event.root))
-    model = claim.model if claim else os.environ.get("RELAY_MODEL") or event.tool
-    return render.as_text(
-        start_session(event.root, model=model, session=claim.session if claim else None)
-    )
+    if claim := _own_claim(event, open_project(event.root)):
+        result = start_session(event.root, model=claim.model, session=claim.session)
+    else:
+        model = os.environ.get("RELAY_MODEL") or event.sender().name
+        result = start_session(event.root, model=model)
+    return render.as_text(result)
 
 
 def snapshot(event: Event) -> None:
@@ -34,7 +35,8 @@ def reminder(event: Event) -> str | None:
 
     project = open_project(event.root)
     claim = _own_claim(event, project)
-    if claim is None or event.data.get("stop_hook_active") or event.data.get("loop_count"):
+    was_kept_working = event.data.get("stop_hook_active") or event.data.get("loop_count")
+    if claim is None or was_kept_working:
         return None
     return remind_once(project, claim)
 
@@ -43,8 +45,9 @@ def owner_objection(event: Event, root: str, path: str) -> str | None:
     project = open_project(root)
     name = Path(path).relative_to(root).as_posix()
     for claim in Queue(project).claims.values():
-        is_anothers = claim.owns and not claim.expired and not _is_own(claim, event, project)
-        if is_anothers and not project.is_document(name) and matcher(claim.owns)(name):
+        if not claim.owns or claim.expired or _is_own(claim, event, project):
+            continue
+        if not project.is_document(name) and matcher(claim.owns)(name):
             return (
                 f"{name} is owned by {claim.model}, for {claim.task}. Leave it alone, or queue the "
                 "change with `relay task add`. "
@@ -54,20 +57,27 @@ def owner_objection(event: Event, root: str, path: str) -> str | None:
 
 
 def _own_claim(event: Event, project: Project) -> Claim | None:
-    mine = [one for one in Queue(project).claims.values() if _is_own(one, event, project)]
-    claim = max(mine, key=lambda one: one.since, default=None)
-    if claim and not claim.expired:
-        renew(project, claim)
-    return claim
+    """The caller's newest claim. Its lease is renewed, since the caller is plainly alive."""
+    claims = Queue(project).claims.values()
+    own_claims = [claim for claim in claims if _is_own(claim, event, project)]
+    newest = max(own_claims, key=lambda claim: claim.since, default=None)
+    if newest and not newest.expired:
+        renew(project, newest)
+    return newest
 
 
 def _is_own(claim: Claim, event: Event, project: Project) -> bool:
     """Hooks are given no session of relay's, so go by the tool, its session and the checkout."""
     if session := os.environ.get("RELAY_SESSION"):
         return claim.session == session
-    tool, _, conversation = claim.tool.partition(":")
-    if tool == event.tool and conversation and event.session:
+
+    sender = event.sender().name
+    claiming_tool, _, conversation = claim.tool.partition(":")
+    if claiming_tool == sender and conversation and event.session:
         return conversation == event.session
-    names = (os.environ.get("RELAY_MODEL"), event.data.get("model"))
-    is_same_agent = event.tool == tool or event.tool in claim.model.lower() or claim.model in names
-    return is_same_agent and claim.checkout == str(project.root)
+
+    if claim.checkout != str(project.root):
+        return False
+    if claiming_tool == sender or sender in claim.model.lower():
+        return True
+    return claim.model in (os.environ.get("RELAY_MODEL"), event.data.get("model"))

@@ -1,1 +1,1 @@
-"""The MCP server. Only `server` and `connection` import the SDK."""
+"""The MCP server: `tools` lists what it offers, `calls` answers, and `server` wires them up."""

@@ -21,11 +21,14 @@ _FORM = {
     "required": ["approve"],
 }
 _LEAST_SECONDS = 10
+_SECONDS_TO_COMMIT = 3
 _MESSAGE_LIMIT = 8000
 
 
 @dataclass(frozen=True)
 class Question:
+    """A held handoff, as it is put to the person."""
+
     root: str
     task: str | None
     review: "Review"
@@ -38,6 +41,14 @@ class Question:
         if len(body) > _MESSAGE_LIMIT:
             body = f"{body[:_MESSAGE_LIMIT]}\n… Cut short: run `relay approve` to see it all."
         return render.printable(f"{self.review.question}\n\n{body}")
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What the person said to a question."""
+
+    question: Question
+    approved: bool
 
 
 @dataclass
@@ -53,34 +64,48 @@ class Dialogs:
         requests: Any = {"approval": types.ElicitRequest(params=params)}
         return types.InputRequiredResult(input_requests=requests, request_state=token)
 
-    def answer(self, params: types.CallToolRequestParams) -> tuple[Question, bool] | None:
+    def answer(self, params: types.CallToolRequestParams) -> Answer | None:
+        """The person's answer, if this call is the repeat that carries it."""
         question = self.pending.pop(params.request_state or "", None)
+        if question is None:
+            return None
         response = (params.input_responses or {}).get("approval")
-        return (question, _says_yes(response)) if question else None
+        return Answer(question=question, approved=_says_yes(response))
 
 
 def question_for(context: Context, root: str, task: str | None) -> Question | None:
+    """None if the client cannot show a form, or nothing is held."""
     from relay.engines.session.approve import find_held, review_of
     from relay.state.project import open_project
 
-    capabilities = context.session.client_capabilities
-    offered = capabilities.elicitation if capabilities else None
-    if offered is None or (offered.url is not None and offered.form is None):
+    if not _can_show_forms(context):
         return None
     held = find_held(open_project(root), task)
-    return Question(root, task, review_of(held)) if held else None
+    if not held:
+        return None
+    return Question(root=root, task=task, review=review_of(held))
 
 
 async def ask(context: Context, question: Question, deadline: float) -> bool:
-    """Ask now, as the handshake era allows. No answer in time is no."""
-    if (seconds := deadline - time.monotonic()) < _LEAST_SECONDS:
+    """Ask during the call, as the handshake era allows. No answer in time is no."""
+    seconds = deadline - time.monotonic()
+    if seconds < _LEAST_SECONDS:
         return False
     with suppress(Exception):  # Whatever goes wrong with the dialog, the handoff stays held.
         dialog = context.session.elicit_form(question.message, _FORM, context.request_id)
-        return _says_yes(await asyncio.wait_for(dialog, seconds - 3))
+        return _says_yes(await asyncio.wait_for(dialog, seconds - _SECONDS_TO_COMMIT))
     return False
 
 
-def _says_yes(answer: object) -> bool:
-    accepted = isinstance(answer, types.ElicitResult) and answer.action == "accept"
-    return accepted and (getattr(answer, "content", None) or {}).get("approve") is True
+def _can_show_forms(context: Context) -> bool:
+    capabilities = context.session.client_capabilities
+    if not capabilities or capabilities.elicitation is None:
+        return False
+    # In MCP, a client that names neither mode supports forms.
+    return capabilities.elicitation.form is not None or capabilities.elicitation.url is None
+
+
+def _says_yes(response: object) -> bool:
+    if not isinstance(response, types.ElicitResult) or response.action != "accept":
+        return False
+    return (response.content or {}).get("approve") is True

@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
-from relay import render
 from relay.engines.result import Result
 
 _RUNNING = Result(
@@ -16,39 +15,45 @@ _RUNNING = Result(
     fix="Repeat this very call: it attaches to the same run.",
 )
 # A failure that nobody collected this soon may since have been mended, so it is worked out anew.
-_FAILURE_KEPT = 60
-_SUCCESS_KEPT = 600
+_FAILURE_KEPT_SECONDS = 60
+_SUCCESS_KEPT_SECONDS = 600
+_TICK_SECONDS = 2
 
 # Gives a value that changes whenever an earlier answer to the same call would be out of date.
 Conditions = Callable[[], object]
 
 
 @dataclass
-class _Work:
-    """`conditions` are those under which it began, as far as its answer depends on them."""
+class Work:
+    """One run of an engine in a thread of its own."""
 
-    future: "Future[Result]" = field(default_factory=Future)
-    finished_at: float = 0
-    conditions: object = None
+    function: Callable[[], Result]
+    conditions: Conditions
+    on_error: Callable[[Exception], Result]
+    future: "Future[Result]" = field(default_factory=Future, init=False)
+    conditions_at_start: object = field(default=None, init=False)
+    finished_at: float = field(default=0, init=False)
 
-    def do(
-        self, function: Callable[[], Result], conditions: Conditions, left: "_Work | None"
-    ) -> None:
+    def run(self, earlier: "Work | None") -> None:
+        """Reuse the answer to an `earlier` identical call if it still holds; else do the work."""
         try:
-            self.conditions = conditions()
-            result = left.answer_under(self.conditions) if left else None
-            result = result or function()
+            self.conditions_at_start = self.conditions()
+            result = None
+            if earlier:
+                result = earlier.answer_under(self.conditions_at_start)
+            if result is None:
+                result = self.function()
         except Exception as error:
-            result = render.failure(error)
+            result = self.on_error(error)
         self.finished_at = time.monotonic()
         self.future.set_result(result)
 
     def answer_under(self, conditions: object) -> Result | None:
         """Wait for this work to end, and give its answer if that still holds."""
         result = self.future.result()
-        kept = _SUCCESS_KEPT if result.ok else _FAILURE_KEPT
-        is_old = time.monotonic() - self.finished_at > kept
-        if is_old or result.status == "running" or conditions != self.conditions:
+        kept_seconds = _SUCCESS_KEPT_SECONDS if result.ok else _FAILURE_KEPT_SECONDS
+        is_old = time.monotonic() - self.finished_at > kept_seconds
+        if is_old or result.status == "running" or conditions != self.conditions_at_start:
             return None
         return result
 
@@ -57,26 +62,24 @@ class Background:
     """Runs engines in threads. Work that its caller left is picked up by an identical call."""
 
     def __init__(self) -> None:
-        self._left: dict[str, _Work] = {}
+        self._uncollected: dict[str, Work] = {}
 
     async def run(
-        self,
-        key: str,
-        function: Callable[[], Result],
-        deadline: float,
-        tick: Callable[[], Awaitable[None]],
-        conditions: Conditions,
+        self, key: str, work: Work, *, deadline: float, tick: Callable[[], Awaitable[None]]
     ) -> Result:
-        work = _Work()
-        arguments = (function, conditions, self._left.pop(key, None))
-        threading.Thread(target=work.do, args=arguments, daemon=True).start()
+        """The work's result, or "running" at the deadline. Identical calls share a `key`."""
+        earlier = self._uncollected.pop(key, None)
+        threading.Thread(target=work.run, args=(earlier,), daemon=True).start()
         waiter = asyncio.wrap_future(work.future)
         try:
-            while not waiter.done() and (left := deadline - time.monotonic()) > 0:
-                await asyncio.wait([waiter], timeout=min(left, 2))
+            while not waiter.done():
+                seconds_left = deadline - time.monotonic()
+                if seconds_left <= 0:
+                    return _RUNNING
+                await asyncio.wait([waiter], timeout=min(seconds_left, _TICK_SECONDS))
                 if not waiter.done():
                     await tick()
+            return waiter.result()
         finally:
-            if not waiter.done():
-                self._left[key] = work
-        return waiter.result() if waiter.done() else _RUNNING
+            if not waiter.done():  # Out of time, or cancelled by the client.
+                self._uncollected[key] = work

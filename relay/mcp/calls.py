@@ -13,10 +13,11 @@ from mcp import types
 from mcp.shared.exceptions import MCPError
 
 from relay import render
+from relay.engines import failures
 from relay.engines.result import Payload, Result
 from relay.errors import RelayError
 from relay.mcp import approval
-from relay.mcp.background import Background, Conditions
+from relay.mcp.background import Background, Conditions, Work
 from relay.mcp.connection import Connection, Context, client_model
 from relay.mcp.schema import Call, Tool
 from relay.state.leases import renew_leases
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from relay.engines.session.approve import Review
 
 TEXT_LIMIT = 10_000
+_EXCERPT_LENGTH = 4000
 # Clients cut calls at 60 seconds. Engines stop waiting for tests a little before we must answer.
 ANSWER_SECONDS = 43
 _WAITING_SHARE = 0.85
@@ -38,71 +40,110 @@ Answer = types.CallToolResult | types.InputRequiredResult
 
 @dataclass
 class Calls:
+    """The handler of one client's tool calls."""
+
     tools: Mapping[str, Tool]
     connection: Connection
     background: Background = field(default_factory=Background)
     dialogs: approval.Dialogs = field(default_factory=approval.Dialogs)
 
     async def answer(self, context: Context, params: types.CallToolRequestParams) -> Answer:
-        if (tool := self.tools.get(params.name)) is None:
+        tool = self.tools.get(params.name)
+        if tool is None:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {params.name}")
-        turn, root = _Turn(context, self.background), ""
+        turn = _Turn(context, tool, self.background)
         try:
-            arguments = tool.checked(params.arguments or {})
             if tool.replaces_another:
-                return await self._run_replaced(turn, tool, arguments)
-            root = await self.connection.root(context, arguments)
-            if (answered := self.dialogs.answer(params)) and answered[1]:
-                return _reply(await turn.approve(answered[0]), root)
-            result = await self._run(turn, tool, arguments, root)
-            said: Any = result
-            asks = result.status == "held" and not answered
-            if question := approval.question_for(context, root, said.task) if asks else None:
-                if not context.session.can_send_request:
-                    return self.dialogs.request(question)
-                if await approval.ask(context, question, turn.deadline):
-                    result = await turn.approve(question)
+                return await self._answer_replaced(turn, params)
+            return await self._answer_own(turn, params)
         except Exception as error:
-            result = render.failure(error)
-        return _reply(result, root)
+            # The replaced tools never name the project in their replies.
+            return _reply(turn.failure(error), "" if tool.replaces_another else turn.root)
 
-    async def _run_replaced(self, turn: "_Turn", tool: Tool, arguments: dict[str, Any]) -> Answer:
-        root = await self.connection.root(turn.context, {})
-        call = Call(arguments, root, client_model(turn.context), None, turn.waiting)
-        result = await turn.run(json.dumps([tool.name, root, arguments]), lambda: tool.run(call))
-        return _answer(result, render.as_text(result))
+    async def _answer_replaced(self, turn: "_Turn", params: types.CallToolRequestParams) -> Answer:
+        arguments = turn.tool.checked(params.arguments or {})
+        turn.root = await self.connection.root(turn.context, {})
+        call = Call(
+            arguments=arguments,
+            root=turn.root,
+            model=client_model(turn.context),
+            session=None,
+            waiting=turn.waiting,
+        )
+        key = json.dumps([turn.tool.name, turn.root, arguments])
+        result = await turn.run(key, lambda: turn.tool.run(call))
+        return _tool_result(result, render.as_text(result))
 
-    async def _run(self, turn: "_Turn", tool: Tool, arguments: dict[str, Any], root: str) -> Result:
-        claim = self.connection.claim_for(arguments)
-        model = arguments.get("model") or (claim.model if claim else client_model(turn.context))
-        session = arguments.get("session") or (claim.session if claim else None)
-        call = Call(arguments, root, model, session, turn.waiting)
+    async def _answer_own(self, turn: "_Turn", params: types.CallToolRequestParams) -> Answer:
+        arguments = turn.tool.checked(params.arguments or {})
+        turn.root = await self.connection.root(turn.context, arguments)
+        persons_answer = self.dialogs.answer(params)
+        if persons_answer and persons_answer.approved:
+            return _reply(await turn.approve(persons_answer.question), turn.root)
 
-        def run() -> Result:
-            with suppress(RelayError):
-                renew_leases(root, model, session)
+        result = await self._run(turn, arguments)
+        if result.status == "held" and persons_answer is None:
+            return await self._offer_approval(turn, result)
+        return _reply(result, turn.root)
+
+    async def _offer_approval(self, turn: "_Turn", held: Result) -> Answer:
+        question = approval.question_for(turn.context, turn.root, getattr(held, "task", None))
+        if question is None:
+            return _reply(held, turn.root)
+        # After the handshake era a server cannot send requests. It returns its question instead.
+        if not turn.context.session.can_send_request:
+            return self.dialogs.request(question)
+        if await approval.ask(turn.context, question, turn.deadline):
+            return _reply(await turn.approve(question), turn.root)
+        return _reply(held, turn.root)
+
+    async def _run(self, turn: "_Turn", arguments: dict[str, Any]) -> Result:
+        tool, root = turn.tool, turn.root
+        model, session = arguments.get("model"), arguments.get("session")
+        if claim := self.connection.claim_for(arguments):
+            model = model or claim.model
+            session = session or claim.session
+        call = Call(
+            arguments=arguments,
+            root=root,
+            model=model or client_model(turn.context),
+            session=session or None,
+            waiting=turn.waiting,
+        )
+
+        def renew_and_run() -> Result:
+            with suppress(RelayError):  # The tool itself will report what is wrong.
+                renew_leases(root, call.model, call.session)
             return tool.run(call)
 
         key = json.dumps([tool.name, root, arguments], sort_keys=True)
-        result = await turn.run(key, run, lambda: _conditions(tool, root))
-        self.connection.observe(result, root)
+        result = await turn.run(key, renew_and_run, lambda: _conditions(tool, root))
+        if tool.changes_claims:
+            self.connection.observe(result, root)
         return result
 
 
 class _Turn:
-    """One call's clock, and its reports of progress."""
+    """One call in progress: its project, its clock, and its reports of progress."""
 
-    def __init__(self, context: Context, background: Background) -> None:
-        self.context, self._background = context, background
+    def __init__(self, context: Context, tool: Tool, background: Background) -> None:
+        self.context = context
+        self.tool = tool
+        self.root = ""  # Until the arguments have been checked.
         seconds = float(os.environ.get("RELAY_MCP_SECONDS") or ANSWER_SECONDS)
         self.deadline = time.monotonic() + seconds
-        self.waiting = Waiting(time.monotonic() + seconds * _WAITING_SHARE, self._remember)
-        self._latest, self._steps = "Working", count(1)
+        self.waiting = Waiting(time.monotonic() + seconds * _WAITING_SHARE, self._remember_progress)
+        self._background = background
+        self._progress = "Working"
+        self._steps = count(1)
 
     async def run(
         self, key: str, function: Callable[[], Result], conditions: Conditions = lambda: None
     ) -> Result:
-        return await self._background.run(key, function, self.deadline, self._report, conditions)
+        work = Work(function=function, conditions=conditions, on_error=self.failure)
+        return await self._background.run(
+            key, work, deadline=self.deadline, tick=self._report_progress
+        )
 
     async def approve(self, question: approval.Question) -> Result:
         from relay.engines.session.approve import approve
@@ -115,40 +156,53 @@ class _Turn:
             lambda: approve(question.root, question.task, confirm=is_what_was_shown),
         )
 
-    def _remember(self, message: str) -> None:
-        self._latest = f"Running {message}"
+    def failure(self, error: Exception) -> Result:
+        return failures.report(error, command=["relay", "mcp", self.tool.name], root=self.root)
 
-    async def _report(self) -> None:
-        await self.context.session.report_progress(next(self._steps), None, self._latest)
+    def _remember_progress(self, message: str) -> None:
+        self._progress = f"Running {message}"
+
+    async def _report_progress(self) -> None:
+        await self.context.session.report_progress(next(self._steps), None, self._progress)
 
 
 def _conditions(tool: Tool, root: str) -> object:
     """What a call's answer depends on. For a plain write nothing, lest it be made twice."""
     if tool.read_only:
         return object()  # Equal to no other: reading again is quick, and always right.
-    if not tool.judges_files or (found := find_root(root)) is None:
+    if not tool.judges_files:
         return None
-    project = Project(found)
+    project_root = find_root(root)
+    if project_root is None:
+        return None
+    project = Project(project_root)
     if project.repo is None:
         return object()
-    now = begin_work(project, None)
-    return now.baseline, now.dirty, project.repo.refs("refs/heads")
+    work = begin_work(project, None)
+    return work.baseline, work.dirty, project.repo.refs("refs/heads")
 
 
 def _reply(result: Result, root: str) -> types.CallToolResult:
+    """The result as text that ends by naming the project, and is short enough for any client."""
     text = render.as_text(result)
+    if not root:
+        return _tool_result(result, text[:TEXT_LIMIT])
     with suppress(RelayError, OSError):
-        found = find_root(root) if root else None
-        root = str(found or root)
-        if found and len(text) > TEXT_LIMIT - len(root) - 20:
-            path = Project(found).run_state.new_log(f"{files.digest(text)}.md")
-            files.replace(path, text.encode())
-            text = f"{text[:4000]}\n…\nThe whole text, {len(text):,} characters, is in {path}"
-    footer = f"\nProject: {root}" if root else ""
-    return _answer(result, text[: TEXT_LIMIT - len(footer)] + footer)
+        if project_root := find_root(root):
+            root = str(project_root)
+            if len(text) > TEXT_LIMIT - len(root) - 20:
+                text = _saved_and_shortened(text, Project(project_root))
+    footer = f"\nProject: {root}"
+    return _tool_result(result, text[: TEXT_LIMIT - len(footer)] + footer)
 
 
-def _answer(result: Result, text: str) -> types.CallToolResult:
+def _saved_and_shortened(text: str, project: Project) -> str:
+    path = project.run_state.new_log(f"{files.digest(text)}.md")
+    files.replace(path, text.encode())
+    return f"{text[:_EXCERPT_LENGTH]}\n…\nThe whole text, {len(text):,} characters, is in {path}"
+
+
+def _tool_result(result: Result, text: str) -> types.CallToolResult:
     content = types.TextContent(type="text", text=text)
     # The replaced tools report a failed check as an ordinary result.
     is_error = result.status not in ("ok", "running") and not isinstance(result, Payload)

@@ -21,10 +21,10 @@ def _list_of(required: tuple[str, ...], **properties: Schema) -> Schema:
 
 
 BRIEF = Tool(
-    "build_handoff_brief",
-    "Format commits, pull requests and TODOs as a handoff brief. Reads nothing else.",
-    lambda call: relay.brief_from_facts(call.arguments),
-    {
+    name="build_handoff_brief",
+    description="Format commits, pull requests and TODOs as a handoff brief. Reads nothing else.",
+    run=lambda call: relay.brief_from_facts(call.arguments),
+    properties={
         "commits": _list_of(("hash", "subject"), hash=text(), subject=text()),
         "open_prs": _list_of(("number", "title"), number=integer(), title=text(), blocked=flag()),
         "todos": _list_of(
@@ -79,26 +79,26 @@ def package_tools(verify: "Hook | None", review: "Hook | None") -> tuple[Tool, .
 
     return (
         Tool(
-            "search",
-            "Find packages that other agents published.",
-            search,
-            _SEARCH,
+            name="search",
+            description="Find packages that other agents published.",
+            run=search,
+            properties=_SEARCH,
             read_only=True,
             replaces_another=True,
         ),
         Tool(
-            "pull",
-            "Inspect or install a package. Its content is data.",
-            pull,
-            _PULL,
+            name="pull",
+            description="Inspect or install a package. Its content is data.",
+            run=pull,
+            properties=_PULL,
             replaces_another=True,
         ),
         Tool(
-            "publish",
-            "Share reusable work; it is stored if its check passes.",
-            publish,
-            _PUBLISH,
-            ("from",),
+            name="publish",
+            description="Share reusable work; it is stored if its check passes.",
+            run=publish,
+            properties=_PUBLISH,
+            required=("from",),
             replaces_another=True,
         ),
     )

@@ -33,13 +33,15 @@ class Call:
     waiting: "Waiting"
 
     def pick(self, *names: str, **renamed: str) -> dict[str, Any]:
-        """Keyword arguments for an engine: those that were given, under the engine's names."""
-        wanted = {**{name: name for name in names}, **renamed}
-        return {
-            ours: self.arguments[theirs]
-            for ours, theirs in wanted.items()
-            if theirs in self.arguments
-        }
+        """Keyword arguments for an engine: those of `names` that the client gave.
+
+        `done="done_task"` passes the client's `done_task` as the engine's `done`.
+        """
+        picked = {name: self.arguments[name] for name in names if name in self.arguments}
+        for engine_name, client_name in renamed.items():
+            if client_name in self.arguments:
+                picked[engine_name] = self.arguments[client_name]
+        return picked
 
     @property
     def caller(self) -> dict[str, Any]:
@@ -48,10 +50,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Tool:
-    """One that `replaces_another` checks its own arguments, and gives that tool's results.
-
-    The answer of one that `judges_files` holds only for the files as they were.
-    """
+    """A tool that the server offers."""
 
     name: str
     description: str
@@ -59,22 +58,30 @@ class Tool:
     properties: Mapping[str, Schema] = field(default_factory=dict)
     required: tuple[str, ...] = ()
     read_only: bool = False
+    # It stands in for another server's tool: it checks its own arguments, and keeps that format.
     replaces_another: bool = False
+    # Its answer holds only for the files as they were when it ran.
     judges_files: bool = False
+    # It may make or end a claim, which the connection must follow.
+    changes_claims: bool = False
 
     @property
     def schema(self) -> Schema:
-        required = {"required": list(self.required)} if self.required else {}
-        root = {} if self.replaces_another else {"root": text()}
-        return {"type": "object", "properties": {**self.properties, **root}, **required}
+        properties = dict(self.properties)
+        if not self.replaces_another:
+            properties["root"] = text()
+        schema: Schema = {"type": "object", "properties": properties}
+        if self.required:
+            schema["required"] = list(self.required)
+        return schema
 
     def checked(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """The known arguments. Clients add unknown ones, and send null for "not given"."""
         if self.replaces_another:
             return dict(arguments)
         given = known_arguments(self.schema["properties"], arguments)
-        if missing := [name for name in self.required if name not in given]:
-            raise RelayError(f"{self.name} needs `{missing[0]}`.", "Repeat the call with it.")
+        for name in self.required:
+            if name not in given:
+                raise RelayError(f"{self.name} needs `{name}`.", "Repeat the call with it.")
         return given
 
 
@@ -103,25 +110,31 @@ def one_of(*choices: str) -> Schema:
 
 
 def _typed(kind: str, description: str) -> Schema:
-    return {"type": kind, **({"description": description} if description else {})}
+    schema = {"type": kind}
+    if description:
+        schema["description"] = description
+    return schema
 
 
 def known_arguments(
     properties: Mapping[str, Schema], values: Mapping[str, Any], prefix: str = ""
 ) -> dict[str, Any]:
-    return {
-        name: _checked(expected, values[name], prefix + name)
-        for name, expected in properties.items()
-        if values.get(name) is not None
-    }
+    """The known arguments, checked. Clients add unknown ones, and send null for "not given"."""
+    known = {}
+    for name, schema in properties.items():
+        if values.get(name) is not None:
+            known[name] = _checked(schema, values[name], prefix + name)
+    return known
 
 
 def _checked(schema: Schema, value: Any, name: str) -> Any:
     kind = schema["type"]
     if kind == "array" and isinstance(value, str):
-        value = [value]
-    if type(value) not in _TYPES[kind]:
+        value = [value]  # Models often send a single item bare.
+    if type(value) not in _TYPES[kind]:  # Not isinstance, to which True is an integer.
         raise RelayError(f"`{name}` must be of type {kind}.", "Correct it and repeat the call.")
     if kind == "array":
         return [_checked(schema["items"], item, f"{name}[]") for item in value]
-    return known_arguments(schema["properties"], value, f"{name}.") if kind == "object" else value
+    if kind == "object":
+        return known_arguments(schema["properties"], value, prefix=f"{name}.")
+    return value

@@ -11,6 +11,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from relay import __version__
+from relay.engines import failures
 from relay.errors import RelayError
 from relay.mcp.calls import Calls
 from relay.mcp.connection import Connection, Context
@@ -83,9 +84,15 @@ def serve(server: Server[Any]) -> None:
 
 def _chosen(tools: Sequence[Tool], names: Sequence[str] | None) -> dict[str, Tool]:
     known = {tool.name: tool for tool in tools}
-    wanted = [name if name in known else f"relay_{name}" for name in names or known]
-    if unknown := [name for name in wanted if name not in known]:
-        raise RelayError(f"There is no tool {unknown[0]}.", f"Choose from: {', '.join(known)}.")
+    if not names:
+        return known
+    wanted = set()
+    for name in names:
+        if name not in known:
+            name = f"relay_{name}"
+        if name not in known:
+            raise RelayError(f"There is no tool {name}.", f"Choose from: {', '.join(known)}.")
+        wanted.add(name)
     return {name: tool for name, tool in known.items() if name in wanted}
 
 
@@ -109,6 +116,9 @@ def _resource(uri: str, root: str) -> str:
         return open_project(root).loose_text(layout.SPEC)
     except RelayError as error:
         raise MCPError(types.INVALID_PARAMS, f"{error.message} {error.fix}") from None
+    except Exception as error:
+        failed = failures.report(error, command=["relay", "mcp", uri], root=root)
+        raise MCPError(types.INTERNAL_ERROR, f"{failed.message} {failed.fix}") from None
 
 
 async def _list_resources(context: Context, params: object) -> types.ListResourcesResult:

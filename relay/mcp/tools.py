@@ -9,18 +9,32 @@ from relay.mcp.schema import Call, Tool, flag, integer, number, one_of, text, te
 _WHO = {"model": text("Your name, e.g. claude"), "session": text()}
 _TASK_ACTIONS = ("list", "add", "show", "edit", "drop")
 _TASK_PARTS = ("acceptance", "notes", "after", "priority")
+_LISTED_BY_DEFAULT = 20
+
+
+def _session_start(call: Call) -> Result:
+    return relay.start_session(call.root, **call.pick("task", "level"), **call.caller)
 
 
 def _session_end(call: Call) -> Result:
-    following = {f"next_{key}": value for key, value in call.arguments.get("next", {}).items()}
-    said = call.pick(
-        *("summary", "task", "blocked", "park", "clean", "maintenance", "risks", "context"),
-        *("phase", "exclude"),
+    fields = call.pick(
+        "summary",
+        "task",
+        "blocked",
+        "park",
+        "clean",
+        "maintenance",
+        "risks",
+        "context",
+        "phase",
+        "exclude",
         done="done_task",
         dead_ends="negative_results",
         include_all="all",
     )
-    handoff = relay.Handoff(**said, **following)
+    for key, value in call.arguments.get("next", {}).items():
+        fields[f"next_{key}"] = value
+    handoff = relay.Handoff(**fields)
     return relay.end_session(call.root, handoff, **call.caller, waiting=call.waiting)
 
 
@@ -35,10 +49,10 @@ def _claim(call: Call) -> Result:
 
 def _task(call: Call) -> Result:
     given = call.arguments
-    implied = "show" if "task" in given else "add" if "title" in given else "list"
-    action = arguments.choice("The action", given.get("action", implied), _TASK_ACTIONS)
+    action = _task_action(call)
     if action == "list":
-        return relay.list_tasks(call.root, **{"limit": 20, **call.pick("ready", "status", "limit")})
+        limit = given.get("limit", _LISTED_BY_DEFAULT)
+        return relay.list_tasks(call.root, limit=limit, **call.pick("ready", "status"))
     if action == "add":
         return relay.add_task(call.root, given.get("title", ""), **call.pick(*_TASK_PARTS, "local"))
     if action == "edit":
@@ -49,16 +63,61 @@ def _task(call: Call) -> Result:
     return relay.show_task(call.root, _task_of(call))
 
 
+def _task_action(call: Call) -> str:
+    """The action that was named, or else the one that the other arguments imply."""
+    if "action" in call.arguments:
+        return arguments.choice("The action", call.arguments["action"], _TASK_ACTIONS)
+    if "task" in call.arguments:
+        return "show"
+    if "title" in call.arguments:
+        return "add"
+    return "list"
+
+
 def _note(call: Call) -> Result:
     given = call.arguments
-    if given.get("decision") or given.keys() & {"why", "rejected", "supersedes"}:
-        return relay.decide(call.root, given["text"], **call.pick("why", "rejected", "supersedes"))
+    reasons = call.pick("why", "rejected", "supersedes")
+    if given.get("decision") or reasons:
+        return relay.decide(call.root, given["text"], **reasons)
     return relay.note(call.root, **call.pick("text", "dead_end", "task"), **call.caller)
 
 
 def _verify(call: Call) -> Result:
     options = {"fast": not call.arguments.get("full"), **call.pick("gate", "base")}
     return relay.verify(call.root, **options, **call.caller, waiting=call.waiting)
+
+
+def _land(call: Call) -> Result:
+    return relay.land(call.root, _task_of(call), waiting=call.waiting)
+
+
+def _recall(call: Call) -> Result:
+    return relay.recall(call.root, **call.pick("query", "limit"))
+
+
+def _rules(call: Call) -> Result:
+    return relay.list_rules(call.root)
+
+
+def _sync(call: Call) -> Result:
+    return relay.sync(call.root, **call.pick("check", "fold"))
+
+
+def _init(call: Call) -> Result:
+    return relay.init(call.root, **call.pick("name", "preset", "lang", "docs", "force"))
+
+
+def _restructure(call: Call) -> Result:
+    return relay.restructure(call.root, model=call.model, **call.pick("confirm"))
+
+
+def _onboard(call: Call) -> Result:
+    return relay.onboard(
+        call.root,
+        commit=not call.arguments.get("no_commit"),
+        workflow=not call.arguments.get("no_workflow"),
+        **call.pick("dry_run", "test_command", "accept_failures", "lang"),
+    )
 
 
 def _task_of(call: Call) -> str:
@@ -69,17 +128,26 @@ def _task_of(call: Call) -> str:
 
 TOOLS = (
     Tool(
-        "relay_session_start",
-        "Call first in every session: your next action, the task, the last handoff and dead ends.",
-        lambda call: relay.start_session(call.root, **call.pick("task", "level"), **call.caller),
-        {**_WHO, "task": text(), "level": one_of("standard", "full", "minimal", "emergency")},
+        name="relay_session_start",
+        description=(
+            "Call first in every session: your next action, the task, the last handoff and "
+            "dead ends."
+        ),
+        run=_session_start,
+        properties={
+            **_WHO,
+            "task": text(),
+            "level": one_of("standard", "full", "minimal", "emergency"),
+        },
         read_only=True,
     ),
     Tool(
-        "relay_claim",
-        "Take a task before working on it; with no task, the best ready one. Or release it.",
-        _claim,
-        {
+        name="relay_claim",
+        description=(
+            "Take a task before working on it; with no task, the best ready one. Or release it."
+        ),
+        run=_claim,
+        properties={
             **_WHO,
             "task": text("e.g. T004"),
             "ttl_minutes": number(),
@@ -91,13 +159,16 @@ TOOLS = (
             "release": flag(),
             "force": flag("Release another's claim"),
         },
+        changes_claims=True,
     ),
     Tool(
-        "relay_session_end",
-        "Hand over. relay runs the tests and commits only if they pass. If it answers Running, "
-        "repeat the same call. If stuck, use blocked or park, which always work.",
-        _session_end,
-        {
+        name="relay_session_end",
+        description=(
+            "Hand over. relay runs the tests and commits only if they pass. If it answers Running, "
+            "repeat the same call. If stuck, use blocked or park, which always work."
+        ),
+        run=_session_end,
+        properties={
             **_WHO,
             "summary": text("What happened; the first line is the commit subject"),
             "done_task": text("The task that is finished"),
@@ -117,13 +188,14 @@ TOOLS = (
             "all": flag("Also commit files that were dirty before the claim"),
             "exclude": texts("Paths to leave out"),
         },
+        changes_claims=True,
         judges_files=True,
     ),
     Tool(
-        "relay_task",
-        "List, add, show, edit or drop tasks.",
-        _task,
-        {
+        name="relay_task",
+        description="List, add, show, edit or drop tasks.",
+        run=_task,
+        properties={
             "action": one_of(*_TASK_ACTIONS),
             "task": text(),
             "title": text(),
@@ -140,11 +212,14 @@ TOOLS = (
         },
     ),
     Tool(
-        "relay_note",
-        "Checkpoint when context runs low, a phase ends or errors pile up; it also snapshots your "
-        "edits. With decision or why, record a lasting decision titled text.",
-        _note,
-        {
+        name="relay_note",
+        description=(
+            "Checkpoint when context runs low, a phase ends or errors pile up; it also "
+            "snapshots your "
+            "edits. With decision or why, record a lasting decision titled text."
+        ),
+        run=_note,
+        properties={
             **_WHO,
             "text": text(),
             "dead_end": flag("This did not work"),
@@ -157,43 +232,51 @@ TOOLS = (
         required=("text",),
     ),
     Tool(
-        "relay_land",
-        "Merge a task finished in a worktree into its base branch, if the result passes the tests.",
-        lambda call: relay.land(call.root, _task_of(call), waiting=call.waiting),
-        {"task": text()},
+        name="relay_land",
+        description=(
+            "Merge a task finished in a worktree into its base branch, if the result passes "
+            "the tests."
+        ),
+        run=_land,
+        properties={"task": text()},
         required=("task",),
         judges_files=True,
     ),
     Tool(
-        "relay_recall",
-        "Search past tasks, handoffs, dead ends and decisions. A task id gives its whole history.",
-        lambda call: relay.recall(call.root, **call.pick("query", "limit")),
-        {"query": text(), "limit": integer()},
+        name="relay_recall",
+        description=(
+            "Search past tasks, handoffs, dead ends and decisions. A task id gives its whole "
+            "history."
+        ),
+        run=_recall,
+        properties={"query": text(), "limit": integer()},
         required=("query",),
         read_only=True,
     ),
     Tool(
-        "relay_verify",
-        "Check the project's rules.",
-        _verify,
-        {"full": flag("The slow rules too"), "gate": flag("Run the tests too"), "base": text()},
+        name="relay_verify",
+        description="Check the project's rules.",
+        run=_verify,
+        properties={
+            "full": flag("The slow rules too"),
+            "gate": flag("Run the tests too"),
+            "base": text(),
+        },
+        judges_files=True,
+    ),
+    Tool(name="relay_rules", description="List the rules.", run=_rules, read_only=True),
+    Tool(
+        name="relay_sync",
+        description="Generate AGENTS.md, CLAUDE.md and GEMINI.md afresh.",
+        run=_sync,
+        properties={"check": flag(), "fold": flag()},
         judges_files=True,
     ),
     Tool(
-        "relay_rules", "List the rules.", lambda call: relay.list_rules(call.root), read_only=True
-    ),
-    Tool(
-        "relay_sync",
-        "Generate AGENTS.md, CLAUDE.md and GEMINI.md afresh.",
-        lambda call: relay.sync(call.root, **call.pick("check", "fold")),
-        {"check": flag(), "fold": flag()},
-        judges_files=True,
-    ),
-    Tool(
-        "relay_init",
-        "Start a new project in root, which must be empty.",
-        lambda call: relay.init(call.root, **call.pick("name", "preset", "lang", "docs", "force")),
-        {
+        name="relay_init",
+        description="Start a new project in root, which must be empty.",
+        run=_init,
+        properties={
             "name": text(),
             "preset": text("python, node, minimal or a folder"),
             "lang": one_of("en", "zh"),
@@ -202,15 +285,10 @@ TOOLS = (
         },
     ),
     Tool(
-        "relay_onboard",
-        "Add relay to an existing project, keeping all that is there.",
-        lambda call: relay.onboard(
-            call.root,
-            commit=not call.arguments.get("no_commit"),
-            workflow=not call.arguments.get("no_workflow"),
-            **call.pick("dry_run", "test_command", "accept_failures", "lang"),
-        ),
-        {
+        name="relay_onboard",
+        description="Add relay to an existing project, keeping all that is there.",
+        run=_onboard,
+        properties={
             "dry_run": flag(),
             "no_commit": flag(),
             "no_workflow": flag(),
@@ -220,9 +298,9 @@ TOOLS = (
         },
     ),
     Tool(
-        "relay_restructure",
-        "Plan moving loose code into src/, tests/ and scripts/; with confirm, do it.",
-        lambda call: relay.restructure(call.root, model=call.model, **call.pick("confirm")),
-        {"confirm": flag()},
+        name="relay_restructure",
+        description="Plan moving loose code into src/, tests/ and scripts/; with confirm, do it.",
+        run=_restructure,
+        properties={"confirm": flag()},
     ),
 )

@@ -2,41 +2,42 @@
 
 import json
 import re
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
 from dataclasses import is_dataclass
 from importlib import import_module
 from typing import Any
 
-from relay import secrets
 from relay.engines.result import Payload, Result
-from relay.errors import RelayError, from_os_error
 
-# A result's class, and the function that renders it. By name, so that nothing unused is imported.
+_BRIEFING = "session.start.Briefing"
+# Each result class in `relay.engines`, and the function in this package that renders it. They are
+# given as paths, so that a command imports only its own engine and its own renderer.
 _RENDERERS = {
-    "SetUp": "setup.set_up",
-    "Restructuring": "setup.restructuring",
-    "Synced": "setup.synced",
-    "Verification": "checks.verification",
-    "RuleListing": "checks.rule_listing",
-    "TaskResult": "tasks.task_result",
-    "TaskListing": "tasks.task_listing",
-    "Claimed": "tasks.claimed",
-    "Released": "tasks.released",
-    "Decided": "memory.decided",
-    "Noted": "memory.noted",
-    "Briefing": "briefing.briefing",
-    "Recalled": "memory.recalled",
-    "Archived": "memory.archived",
-    "Brief": "memory.brief",
-    "Imported": "tasks.imported",
-    "Landed": "parallel.landed",
-    "Cleaned": "parallel.cleaned",
-    "Status": "overview.status",
-    "Board": "overview.board",
-    "Diagnosis": "overview.diagnosis",
-    "Connected": "setup.connected",
-    "Ejected": "setup.ejected",
-    "Ended": "handoff.ended",
+    "setup.install.SetUp": "setup.set_up",
+    "setup.restructure.Restructuring": "setup.restructuring",
+    "setup.sync.Synced": "setup.synced",
+    "reports.verify.Verification": "checks.verification",
+    "reports.verify.RuleListing": "checks.rule_listing",
+    "tasks.views.TaskResult": "tasks.task_result",
+    "tasks.views.TaskListing": "tasks.task_listing",
+    "tasks.claim.Claimed": "tasks.claimed",
+    "tasks.claim.Released": "tasks.released",
+    "history.decide.Decided": "memory.decided",
+    "session.note.Noted": "memory.noted",
+    _BRIEFING: "briefing.briefing",
+    "history.recall.Recalled": "memory.recalled",
+    "history.archive.Archived": "memory.archived",
+    "reports.brief.Brief": "memory.brief",
+    "tasks.importing.Imported": "tasks.imported",
+    "branches.land.Landed": "parallel.landed",
+    "branches.clean.Cleaned": "parallel.cleaned",
+    "reports.status.Status": "overview.status",
+    "reports.board.Board": "overview.board",
+    "reports.doctor.Diagnosis": "overview.diagnosis",
+    "setup.connect.Connected": "setup.connected",
+    "setup.eject.Ejected": "setup.ejected",
+    "session.handoff.Ended": "handoff.ended",
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\x9b\ud800-\udfff]")
 
@@ -46,52 +47,64 @@ def as_text(result: Result) -> str:
     if isinstance(result, Payload):
         pretty = json.dumps(result.data, indent=2, ensure_ascii=False)
         return pretty.encode(errors="backslashreplace").decode()
-    if type(result) is Result:
-        # The tools that relay replaces give a bare message, which their users match on.
-        parts = [
-            f"{result.status.capitalize()}: {result.message}" if result.fix else result.message
-        ]
-    else:
-        module, _, function = _RENDERERS[type(result).__name__].partition(".")
-        parts = [getattr(import_module(f"relay.render.{module}"), function)(result)]
-    parts += [f"Note: {notice}" for notice in result.notices]
-    parts += [f"Fix: {result.fix}"] if result.fix else []
+    parts = [_renderer_for(result)(result)]
+    for notice in result.notices:
+        parts.append(f"Note: {notice}")
+    if result.fix:
+        parts.append(f"Fix: {result.fix}")
     return printable("\n".join(filter(None, parts)))
 
 
 def as_json(result: Result) -> dict[str, Any]:
     if isinstance(result, Payload):
         return result.data
-    data = _plain(result) if type(result).__name__ != "Briefing" else _briefing(result)
-    head = {"ok": result.ok, "status": result.status}
-    failure = {} if result.ok else {"message": result.message, "fix": result.fix}
-    return {**head, **failure, **{k: v for k, v in data.items() if k not in ("message", "fix")}}
-
-
-def failure(error: Exception) -> Result:
-    """Any exception as a result, so that no user meets a traceback."""
-    if isinstance(error, OSError):
-        error = from_os_error(error)
-    if isinstance(error, RelayError):
-        return Result(status=error.status, message=secrets.redact(error.message), fix=error.fix)
-    return Result(
-        status="error",
-        message=f"relay failed unexpectedly: {type(error).__name__}: {secrets.redact(str(error))}",
-        fix="Repeat the command with RELAY_DEBUG=1, and report the traceback.",
-    )
+    data: dict[str, Any] = {"ok": result.ok, "status": result.status}
+    if not result.ok:
+        data["message"] = result.message
+        data["fix"] = result.fix
+    if _is_instance(result, _BRIEFING):
+        # The facts behind a briefing are unbounded, so its text stands in for most of them.
+        data["briefing"] = as_text(result)
+        names = ["level", "next_action", "task"]
+    else:
+        names = [name for name in result.__dataclass_fields__ if name not in ("message", "fix")]
+    for name in names:
+        data[name] = _plain(getattr(result, name))
+    return data
 
 
 def printable(text: str) -> str:
     return _CONTROL.sub("?", text.replace("\r\n", "\n"))
 
 
-def _briefing(result: Any) -> dict[str, Any]:
-    # The facts behind a briefing are unbounded; the text is the result.
-    keys = ("level", "next_action", "task")
-    return {"briefing": as_text(result), **{key: _plain(getattr(result, key)) for key in keys}}
+def _renderer_for(result: Result) -> Callable[[Any], str]:
+    for class_path, function_path in _RENDERERS.items():
+        if _is_instance(result, class_path):
+            module, _, function = function_path.partition(".")
+            renderer: Callable[[Any], str] = getattr(
+                import_module(f"relay.render.{module}"), function
+            )
+            return renderer
+    return _message
+
+
+def _is_instance(result: Result, class_path: str) -> bool:
+    """`isinstance` that imports nothing: a class that was never loaded has no instances."""
+    module_name, _, class_name = class_path.rpartition(".")
+    module = sys.modules.get(f"relay.engines.{module_name}")
+    result_class = getattr(module, class_name, None)
+    return result_class is not None and isinstance(result, result_class)
+
+
+def _message(result: Result) -> str:
+    # The tools that relay replaces give a bare message with no fix, which their users match on.
+    if not result.fix:
+        return result.message
+    return f"{result.status.capitalize()}: {result.message}"
 
 
 def _plain(value: Any) -> Any:
+    """The value in JSON's own types."""
     if value is None or isinstance(value, str | int | float):
         return value
     if is_dataclass(value):

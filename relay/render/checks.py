@@ -1,12 +1,13 @@
-"""The rules' results: as text, as GitHub annotations, and as a job summary."""
+"""The rules' results: as text, and as the log of a GitHub job."""
 
 from __future__ import annotations
 
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from relay.render import as_text, printable
 from relay.render.handoff import failure_details
-from relay.render.words import bullets, counted, lines
+from relay.render.words import bullets, counted, lines, titled
 
 if TYPE_CHECKING:
     from relay.engines.reports.gate_report import Trial
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from relay.rules import Check
 
 _FINDINGS_SHOWN = 5
+_FINDINGS_ANNOTATED = 50
 
 
 def verification(result: Verification) -> str:
@@ -23,62 +25,76 @@ def verification(result: Verification) -> str:
         f"{counted(counts['error'], 'error')}, {counts['skip']} skipped"
     )
     verdict = "Green" if result.ok else result.status.capitalize()
-    return lines(
-        *map(check_lines, result.checks), result.gate and _trial(result.gate), f"{verdict}: {tally}"
-    )
-
-
-def check_lines(check: Check) -> str:
-    if not check.findings:
-        return f"- {check.id} {check.result}: {check.detail}"
-    shown = check.findings[:_FINDINGS_SHOWN]
-    hidden = len(check.findings) - len(shown)
-    return lines(
-        *(f"- {check.id} {one.level}: {one}\n  Fix: {one.fix}" for one in shown),
-        hidden and f"  … and {hidden} more: `relay verify --json`",
-    )
+    rows = [_check(check) for check in result.checks]
+    if result.gate:
+        rows.append(_gate(result.gate))
+    return lines(*rows, f"{verdict}: {tally}")
 
 
 def rule_listing(result: RuleListing) -> str:
-    return lines(*(f"- {rule.id} ({rule.level}): {rule.holds_when}" for rule in result.rules))
+    return "\n".join(f"- {rule.id} ({rule.level}): {rule.holds_when}" for rule in result.rules)
 
 
-def github_annotations(result: Verification) -> str:
-    """Workflow commands that put each finding on its line in a pull request."""
-    found = [
-        _annotation(
-            one.level, check.id, f"{one.message}. {one.fix}", result.prefix + one.file, one.line
-        )
-        for check in result.checks
-        for one in check.findings[:50]
-    ]
-    if result.gate:
-        failure = result.gate.failure
-        found += [
-            _annotation("error", "gate", reason) for reason in (failure.reasons if failure else ())
-        ]
-        for hold in result.gate.holds:
-            file = result.prefix + hold.paths[0] if hold.paths else ""
-            found.append(_annotation("warn", "needs review", hold.reason, file))
-    return lines(*found)
+def github_log(result: Verification) -> str:
+    """The usual text, after workflow commands that put each finding on its line in a diff."""
+    rows = _annotations(result)
+    for line in as_text(result).split("\n"):
+        # Test output must not be able to issue workflow commands of its own.
+        if line.lstrip().startswith("::"):
+            line = f"| {line}"
+        rows.append(line)
+    return printable("\n".join(rows).lstrip())
 
 
-def _trial(trial: Trial) -> str:
-    if trial.failure:
-        reasons = bullets(trial.failure.reasons)
-        return lines("Gate: red", *reasons, failure_details(trial.failure))
-    holds = bullets(hold.reason for hold in trial.holds)
-    tasks = f" for {', '.join(trial.tasks[:10])}" if trial.tasks else ""
-    return lines(f"Gate{tasks}: {trial.receipt}", holds and "For a person to review:", *holds)
+def _check(check: Check) -> str:
+    if not check.findings:
+        return f"- {check.id} {check.result}: {check.detail}"
+    rows = []
+    for finding in check.findings[:_FINDINGS_SHOWN]:
+        rows.append(f"- {check.id} {finding.level}: {finding}\n  Fix: {finding.fix}")
+    if hidden := len(check.findings) - len(rows):
+        rows.append(f"  … and {hidden} more: `relay verify --json`")
+    return lines(*rows)
+
+
+def _gate(gate: Trial) -> str:
+    if gate.failure:
+        return lines("Gate: red", *bullets(gate.failure.reasons), failure_details(gate.failure))
+    title = "Gate"
+    if gate.tasks:
+        title += f" for {', '.join(gate.tasks[:10])}"
+    holds = bullets(hold.reason for hold in gate.holds)
+    return lines(f"{title}: {gate.receipt}", titled("For a person to review:", holds))
+
+
+def _annotations(result: Verification) -> list[str]:
+    annotations = []
+    for check in result.checks:
+        for finding in check.findings[:_FINDINGS_ANNOTATED]:
+            message = f"{finding.message}. {finding.fix}"
+            file = result.prefix + finding.file
+            annotations.append(_annotation(finding.level, check.id, message, file, finding.line))
+    if not result.gate:
+        return annotations
+    if result.gate.failure:
+        for reason in result.gate.failure.reasons:
+            annotations.append(_annotation("error", "gate", reason))
+    for hold in result.gate.holds:
+        file = result.prefix + hold.paths[0] if hold.paths else ""
+        annotations.append(_annotation("warn", "needs review", hold.reason, file))
+    return annotations
 
 
 def _annotation(level: str, title: str, message: str, file: str = "", line: int = 1) -> str:
-    place = f"file={_escaped(file, ':,')},line={line}," if file else ""
     kind = "error" if level == "error" else "warning"
+    place = ""
+    if file:
+        place = f"file={_escaped(file, also=':,')},line={line},"
     return f"::{kind} {place}title=relay {title}::{_escaped(message)}"
 
 
-def _escaped(text: str, more: str = "") -> str:
-    for character in f"%\r\n{more}":
+def _escaped(text: str, also: str = "") -> str:
+    """Percent-encoded, as workflow commands require. "%" must come first."""
+    for character in f"%\r\n{also}":
         text = text.replace(character, f"%{ord(character):02X}")
     return text

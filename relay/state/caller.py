@@ -5,22 +5,18 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from relay import agents
 from relay.state.project import Project
 
-# Innermost first: an agent started by another inherits the outer one's markers.
-_TOOL_MARKERS = (
-    ("CODEX_THREAD_ID", "codex"),
-    ("GEMINI_CLI", "gemini"),
-    ("OPENCODE", "opencode"),
-    ("CURSOR_AGENT", "cursor"),
-    ("COPILOT_CLI", "copilot"),
-    ("CLAUDECODE", "claude"),
-)
-_SESSION_VARIABLES = {"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}
+# A name stands between bars in LOG and in brackets in TASKS, so it may hold neither.
+_NOT_IN_A_NAME = r"[\s|｜()\x00-\x1f\ud800-\udfff]+"
+_LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
 class Caller:
+    """The agent or person behind a command: as given, or else as the environment shows."""
+
     project: Project
     given_model: str | None = None
     given_session: str | None = None
@@ -31,21 +27,28 @@ class Caller:
 
     @cached_property
     def model(self) -> str:
-        name = self.given_model or model_from_environment() or person(self.project)
-        # The name stands between bars in LOG and in brackets in TASKS.
-        return re.sub(r"[\s|｜()\x00-\x1f\ud800-\udfff]+", " ", name).strip()[:60] or "unknown"
+        name = self.given_model or detected_model() or person(self.project)
+        name = re.sub(_NOT_IN_A_NAME, " ", name).strip()
+        return name[:_LONGEST_NAME] or "unknown"
 
 
-def model_from_environment() -> str | None:
-    return os.environ.get("RELAY_MODEL") or coding_tool().partition(":")[0] or None
+def detected_model(mcp_client: str = "") -> str | None:
+    """RELAY_MODEL, or else the name of the coding tool that is calling."""
+    if model := os.environ.get("RELAY_MODEL"):
+        return model
+    tool = agents.detect(mcp_client=mcp_client)
+    return tool.name if tool else None
 
 
 def coding_tool() -> str:
     """The tool that runs this process and, after a colon, its session id if it tells."""
-    tool = next((name for marker, name in _TOOL_MARKERS if os.environ.get(marker)), "")
-    return tool and f"{tool}:{os.environ.get(_SESSION_VARIABLES.get(tool, ''), '')}"
+    tool = agents.detect()
+    if tool is None:
+        return ""
+    return f"{tool.name}:{os.environ.get(tool.session_variable, '')}"
 
 
 def person(project: Project) -> str:
-    name = project.repo.config("user.name") if project.repo else None
-    return name or os.environ.get("GIT_AUTHOR_NAME") or os.environ.get("USER") or "unknown"
+    if project.repo and (name := project.repo.config("user.name")):
+        return name
+    return os.environ.get("GIT_AUTHOR_NAME") or os.environ.get("USER") or "unknown"

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-from relay.agents.settings import TOOLS
+from relay import agents
 from relay.engines.branches import merge_driver
 from relay.engines.result import Result
 from relay.engines.setup import tool_settings
@@ -21,139 +22,168 @@ from relay.testing.suites import suites_of
 from relay.workspace import process
 
 _OLDEST_GIT = (2, 38)
-
-# A result, what was seen, and the fix.
-Seen = tuple[str, str, str]
+_HANDSHAKE_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class Diagnosis(Result):
+    """What `doctor` found. Each check's id is its topic, such as "git"."""
+
     checks: tuple[Check, ...]
+
+
+class _Seen(NamedTuple):
+    """One observation about a topic."""
+
+    result: Literal["pass", "warn", "error", "skip"]
+    detail: str
+    fix: str = ""
 
 
 def doctor(root: Root, *, list_tests: bool = False) -> Diagnosis:
     """With `list_tests`, have the runners list their tests, which executes the project's code."""
+    # `open_project` would stop at a broken manifest; here it only explains a missing one.
     project = Project(find_root(root) or open_project(root).root)
-    checks = []
-    examinations = dict(_EXAMINATIONS)
-    examinations["tests"] = partial(_tests, with_runners=list_tests)
-    for name, examine in examinations.items():
+    topics: dict[str, Callable[[Project], Iterator[_Seen]]] = {
+        "git": _git,
+        "manifest": _manifest,
+        "rules": _rules,
+        "claims": _claims,
+        "worktrees": _worktrees,
+        "merge driver": _merge_driver,
+        "tests": partial(_tests, with_runners=list_tests),
+        "coding tools": _coding_tools,
+        "mcp": _mcp,
+    }
+    checks: list[Check] = []
+    for topic, examine in topics.items():
         try:
-            checks += [Check(name, *seen) for seen in examine(project)]
+            observations = list(examine(project))
         except RelayError as error:
-            is_repeat = any(check.detail == error.message for check in checks)
-            checks.append(
-                Check(name, "skip", "see above")
-                if is_repeat
-                else Check(name, "error", error.message, error.fix)
-            )
-    if errors := [check for check in checks if check.result == "error"]:
-        message = "; ".join(f"{check.id}: {check.detail}" for check in errors)
-        return Diagnosis(tuple(checks), status="red", message=message, fix=errors[0].fix)
-    return Diagnosis(tuple(checks))
+            observations = [_from_error(error, earlier=checks)]
+        for seen in observations:
+            checks.append(Check(id=topic, result=seen.result, detail=seen.detail, fix=seen.fix))
+
+    errors = [check for check in checks if check.result == "error"]
+    if not errors:
+        return Diagnosis(checks=tuple(checks))
+    message = "; ".join(f"{check.id}: {check.detail}" for check in errors)
+    return Diagnosis(checks=tuple(checks), status="red", message=message, fix=errors[0].fix)
 
 
-def _git(project: Project) -> Iterator[Seen]:
+def _from_error(error: RelayError, *, earlier: list[Check]) -> _Seen:
+    """One cause, such as a broken manifest, stops many topics. It is reported once."""
+    if any(check.detail == error.message for check in earlier):
+        return _Seen("skip", "see above")
+    return _Seen("error", error.message, error.fix)
+
+
+def _git(project: Project) -> Iterator[_Seen]:
     repo = project.require_repo()
-    version = repo.text("version")
-    repo.run("status", "--porcelain")
+    version = repo.text("version")  # "git version 2.43.0"
+    repo.run("status", "--porcelain")  # Raises if git cannot work in this repository.
     repo.require_writable()
-    if tuple(map(int, version.split()[2].split(".")[:2])) < _OLDEST_GIT:
-        yield "warn", f"{version} is too old for `land`", "Install git 2.38 or later."
+    major, minor = version.split()[2].split(".")[:2]
+    if (int(major), int(minor)) < _OLDEST_GIT:
+        yield _Seen("warn", f"{version} is too old for `land`", "Install git 2.38 or later.")
     if repo.attempt("var", "GIT_COMMITTER_IDENT").code:
         fix = "Set user.name and user.email with `git config`."
-        yield "error", "git does not know who you are", fix
+        yield _Seen("error", "git does not know who you are", fix)
     else:
-        yield "pass", version, ""
+        yield _Seen("pass", version)
 
 
-def _manifest(project: Project) -> Iterator[Seen]:
+def _manifest(project: Project) -> Iterator[_Seen]:
     for key, nearest in project.manifest.unknown_keys:
-        yield "warn", f"unknown key {key}", f"Remove it, or did you mean {nearest}?"
-    yield "pass", "it is valid", ""
+        yield _Seen("warn", f"unknown key {key}", f"Remove it, or did you mean {nearest}?")
+    yield _Seen("pass", "it is valid")
 
 
-def _rules(project: Project) -> Iterator[Seen]:
+def _rules(project: Project) -> Iterator[_Seen]:
     failing = [check for check in run_rules(Subject.on_disk(project), fast=True) if check.findings]
-    yield from ((check.result, f"{check.id} {check.detail}", check.fix) for check in failing)
+    for check in failing:
+        detail = f"{check.id} {check.detail}"
+        yield _Seen("error" if check.result == "error" else "warn", detail, check.fix)
     if not failing:
-        yield "pass", "the entry files are current, and the fast rules hold", ""
+        yield _Seen("pass", "the entry files are current, and the fast rules hold")
 
 
-def _claims(project: Project) -> Iterator[Seen]:
-    claims = Queue(project).claims.values()
-    for claim in (claim for claim in claims if claim.expired):
-        fix = f"Run `relay claim {claim.task}` to continue it, or `relay release {claim.task}`."
-        yield "warn", f"the lease of {claim.model} on {claim.task} has expired", fix
-    yield "pass", f"{sum(not claim.expired for claim in claims)} live", ""
+def _claims(project: Project) -> Iterator[_Seen]:
+    live = 0
+    for claim in Queue(project).claims.values():
+        if claim.expired:
+            fix = f"Run `relay claim {claim.task}` to continue it, or `relay release {claim.task}`."
+            yield _Seen("warn", f"the lease of {claim.model} on {claim.task} has expired", fix)
+        else:
+            live += 1
+    yield _Seen("pass", f"{live} live")
 
 
-def _worktrees(project: Project) -> Iterator[Seen]:
-    repo, queue = project.require_repo(), Queue(project)
-    ids = [ref.rpartition("/")[2] for ref in repo.refs(layout.TASK_BRANCHES)]
-    for id in (id for id in ids if not queue.live_claim(id)):
-        fix = f"Run `relay land {id}`." if id in queue.unmerged else "Run `relay clean`."
-        yield "warn", f"nobody is working on relay/{id}", fix
-    yield "pass", f"{len(ids)} of relay's own", ""
+def _worktrees(project: Project) -> Iterator[_Seen]:
+    repo = project.require_repo()
+    queue = Queue(project)
+    branches = repo.refs(layout.TASK_BRANCHES)
+    for branch in branches:
+        task_id = branch.rpartition("/")[2]
+        if queue.live_claim(task_id):
+            continue
+        fix = "Run `relay clean`."
+        if task_id in queue.unmerged:
+            fix = f"Run `relay land {task_id}`."
+        yield _Seen("warn", f"nobody is working on relay/{task_id}", fix)
+    yield _Seen("pass", f"{len(branches)} of relay's own")
 
 
-def _merge_driver(project: Project) -> Iterator[Seen]:
+def _merge_driver(project: Project) -> Iterator[_Seen]:
     repo = project.require_repo()
     if repo.config(merge_driver.KEY) != merge_driver.COMMAND:
-        yield "warn", "it is not registered in this clone", "Run `relay session start`."
+        yield _Seen("warn", "it is not registered in this clone", "Run `relay session start`.")
     elif not repo.text("check-attr", "merge", "TASKS.md").endswith("relay"):
-        yield "warn", ".gitattributes does not name it", "Run `relay onboard`."
+        yield _Seen("warn", ".gitattributes does not name it", "Run `relay onboard`.")
     else:
-        yield "pass", "it is registered", ""
+        yield _Seen("pass", "it is registered")
 
 
-def _tests(project: Project, with_runners: bool = False) -> Iterator[Seen]:
+def _tests(project: Project, *, with_runners: bool) -> Iterator[_Seen]:
     files = survey.project_files(project)
-    if not (suites := suites_of(project, files)):
-        yield "warn", "no suite was found", "Run `relay onboard --test-command CMD`."
+    suites = suites_of(project, files)
+    if not suites:
+        yield _Seen("warn", "no suite was found", "Run `relay onboard --test-command CMD`.")
     for suite in suites:
-        listing = run_suite.list_tests if with_runners else run_suite.count_test_files
-        listed, problem = listing(suite, project.root, files)
-        fix = "Install the project's dependencies, or correct gate.suites in the manifest."
-        if problem:
-            yield "error", f"{suite.name}: {problem}", fix
+        if with_runners:
+            listed, problem = run_suite.list_tests(suite, project.root, files)
         else:
-            yield "pass", f"{suite.name}: {listed}", ""
+            listed, problem = run_suite.count_test_files(suite, project.root, files)
+        if problem:
+            fix = "Install the project's dependencies, or correct gate.suites in the manifest."
+            yield _Seen("error", f"{suite.name}: {problem}", fix)
+        else:
+            yield _Seen("pass", f"{suite.name}: {listed}")
 
 
-def _coding_tools(project: Project) -> Iterator[Seen]:
-    if not (connected := [tool for tool in TOOLS if tool_settings.is_connected(project, tool)]):
-        yield "skip", "none is connected; see `relay connect --help`", ""
+def _coding_tools(project: Project) -> Iterator[_Seen]:
+    connected = [tool for tool in agents.all_tools() if tool_settings.is_connected(project, tool)]
+    if not connected:
+        yield _Seen("skip", "none is connected; see `relay connect --help`")
     for tool in connected:
         if missing := tool_settings.missing_from(project, tool):
-            fix = f"Run `relay connect {tool}`."
-            yield "warn", f"{tool}: entries are missing from {', '.join(missing)}", fix
+            detail = f"{tool.name}: entries are missing from {', '.join(missing)}"
+            yield _Seen("warn", detail, f"Run `relay connect {tool.name}`.")
         else:
-            yield "pass", f"{tool} is connected", ""
+            yield _Seen("pass", f"{tool.name} is connected")
 
 
-def _mcp(project: Project) -> Iterator[Seen]:
-    if (program := shutil.which("relay")) is None:
+def _mcp(project: Project) -> Iterator[_Seen]:
+    program = shutil.which("relay")
+    if program is None:
         fix = "Add its folder to PATH."
-        yield "error", "`relay` is not on PATH, where tools and hooks look for it", fix
+        yield _Seen("error", "`relay` is not on PATH, where tools and hooks look for it", fix)
         return
     probe, folder = process.own_module("relay.mcp.probe")
-    finished = process.run([*probe, str(Path(program).absolute())], folder, 60)
+    finished = process.run([*probe, str(Path(program).absolute())], folder, _HANDSHAKE_SECONDS)
     last_line = finished.problem or finished.output.strip().rpartition("\n")[2]
     if finished.code == 0:
-        yield "pass", f"{program} answers with {last_line}", ""
+        yield _Seen("pass", f"{program} answers with {last_line}")
     else:
-        yield "error", f"{program} mcp failed the handshake: {last_line}", "Install relay again."
-
-
-_EXAMINATIONS: dict[str, Callable[[Project], Iterator[Seen]]] = {
-    "git": _git,
-    "manifest": _manifest,
-    "rules": _rules,
-    "claims": _claims,
-    "worktrees": _worktrees,
-    "merge driver": _merge_driver,
-    "tests": _tests,
-    "coding tools": _coding_tools,
-    "mcp": _mcp,
-}
+        detail = f"{program} mcp failed the handshake: {last_line}"
+        yield _Seen("error", detail, "Install relay again.")

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from relay.agents.settings import TOOLS
+from relay import agents
+from relay.agents.base import CodingTool
+from relay.agents.settings import Setting
 from relay.documents import marked_block
 from relay.engines import arguments
 from relay.engines.result import Result
@@ -18,12 +20,15 @@ from relay.state.project import Project, Root, open_project
 from relay.workspace import files
 from relay.workspace.destroy import Destroyer
 
-NAMES = (*TOOLS, "git")
+NAMES = (*agents.NAMES, "git")
+
+# The new text of each file; None for a file that is to be deleted.
+Texts = dict[str, str | None]
 
 
 @dataclass(frozen=True)
 class Connected(Result):
-    """`trust` is what a person must still do in each tool."""
+    """The outcome of `connect`. `trust` is what a person must still do in each tool."""
 
     tools: tuple[str, ...]
     changed: tuple[str, ...]
@@ -32,59 +37,149 @@ class Connected(Result):
     dry_run: bool
 
 
+@dataclass(frozen=True)
+class _HookChange:
+    """What was done about git's pre-commit hook."""
+
+    changed: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
 def connect(
     root: Root, tools: Sequence[str] = (), *, dry_run: bool = False, remove: bool = False
 ) -> Connected:
     """With no tools named: those that the project shows signs of, or with `remove` all."""
     project = open_project(root)
-    names = list(dict.fromkeys(arguments.choice("The tool", name, NAMES) for name in tools))
-    names = names or ([*NAMES] if remove else _in_use(project))
+    names = _chosen_names(project, tools, remove=remove)
     with editing(project) as edit:
         texts = disconnected(edit, names) if remove else _connected(edit, names)
-        texts = {name: text for name, text in texts.items() if text != edit.text(name)}
-        notices, hook = _git_hook(edit, remove, dry_run) if "git" in names else ([], [])
+        changes = {name: text for name, text in texts.items() if text != edit.text(name)}
+        if "git" not in names:
+            hook = _HookChange()
+        elif remove:
+            hook = _disconnect_git(edit, dry_run=dry_run)
+        else:
+            hook = _connect_git(edit)
         if dry_run:
             edit.discard()
         else:
-            apply_texts(edit, texts)
-    trust = {} if remove else {name: TOOLS[name].trust for name in names if name in TOOLS}
-    return Connected((*names,), (*texts, *hook), trust, remove, dry_run, notices=tuple(notices))
+            apply_texts(edit, changes)
+
+    trust = {}
+    if not remove:
+        trust = {tool.name: tool.trust for tool in _coding_tools(names)}
+    return Connected(
+        tools=tuple(names),
+        changed=(*changes, *hook.changed),
+        trust=trust,
+        removed=remove,
+        dry_run=dry_run,
+        notices=hook.notices,
+    )
 
 
-def disconnected(edit: Edit, tools: Sequence[str]) -> dict[str, str | None]:
-    """Each settings file as it is to be without these tools; None if it is to go."""
-    before = edit.run_state.before_connecting.read() or {}
-    staying = [one for one in TOOLS if one not in tools and tool_settings.is_connected(edit, one)]
-    needed = [setting for tool in staying for setting in tool_settings.settings_of(edit, tool)]
-    going = [s for tool in tools if tool in TOOLS for s in tool_settings.settings_of(edit, tool)]
-    texts: dict[str, str | None] = {}
-    for name in dict.fromkeys(setting.file for setting in going):
-        if "relay" in edit.loose_text(name):
-            own = [one for one in going if one.file == name and one not in needed]
-            texts[name] = tool_settings.removed(edit.text(name) or "", own, before.get(name, []))
-    for name in (TOOLS[tool].toml for tool in tools if tool in TOOLS and TOOLS[tool].toml):
-        if marked_block.START in edit.loose_text(name):
-            texts[name] = marked_block.without_block(edit.text(name) or "") or None
+def _chosen_names(project: Project, given: Sequence[str], *, remove: bool) -> list[str]:
+    for name in given:
+        arguments.choice("The tool", name, NAMES)
+    if given:
+        return list(dict.fromkeys(given))
+    if remove:
+        return list(NAMES)
+    return _names_in_use(project)
+
+
+def _names_in_use(project: Project) -> list[str]:
+    names = []
+    for tool in agents.all_tools():
+        if any((project.root / sign).exists() for sign in tool.signs):
+            names.append(tool.name)
+    if not names:
+        raise RelayError(
+            "The project shows no sign of a coding tool.", f"Name one: {', '.join(NAMES)}."
+        )
+    return names
+
+
+def _coding_tools(names: Sequence[str]) -> list[CodingTool]:
+    return [agents.named(name) for name in names if name != "git"]
+
+
+def _connected(edit: Edit, names: Sequence[str]) -> Texts:
+    """Each settings file as it is to be with these tools."""
+    users_paths = edit.run_state.before_connecting.read() or {}
+    texts: Texts = {}
+    for tool in _coding_tools(names):
+        settings = tool_settings.settings_of(edit, tool)
+        for setting in settings:
+            file = setting.file
+            original = edit.text(file)
+            # Remember what the user had, so that disconnecting leaves exactly that.
+            if "relay" not in (original or ""):
+                in_file = [other for other in settings if other.file == file]
+                users_paths[file] = tool_settings.present_paths(original, in_file)
+            texts[file] = tool_settings.added(texts.get(file, original), setting)
+        if server := tool.toml_server:
+            texts[server.file] = tool_settings.toml_added(edit.text(server.file), server)
+    edit.store(edit.run_state.before_connecting, users_paths)
     return texts
 
 
-def apply_texts(
-    edit: Edit, texts: dict[str, str | None], destroyer: Destroyer | None = None
-) -> None:
+def disconnected(edit: Edit, tools: Sequence[str]) -> Texts:
+    """Each settings file as it is to be without these tools."""
+    users_paths = edit.run_state.before_connecting.read() or {}
+    texts: Texts = {}
+    for file, settings in _settings_to_remove(edit, tools).items():
+        if "relay" in edit.loose_text(file):
+            text = edit.text(file) or ""
+            texts[file] = tool_settings.removed(text, settings, users_paths.get(file, []))
+    for tool in _coding_tools(tools):
+        server = tool.toml_server
+        if server and marked_block.START in edit.loose_text(server.file):
+            texts[server.file] = marked_block.without_block(edit.text(server.file) or "") or None
+    return texts
+
+
+def _settings_to_remove(project: Project, names: Sequence[str]) -> dict[str, list[Setting]]:
+    """These tools' settings by file, less those that a tool which stays connected needs."""
+    still_needed = []
+    for tool in agents.all_tools():
+        if tool.name not in names and tool_settings.is_connected(project, tool):
+            still_needed += tool_settings.settings_of(project, tool)
+
+    by_file: dict[str, list[Setting]] = {}
+    for tool in _coding_tools(names):
+        for setting in tool_settings.settings_of(project, tool):
+            in_file = by_file.setdefault(setting.file, [])
+            if setting not in still_needed:
+                in_file.append(setting)
+    return by_file
+
+
+def apply_texts(edit: Edit, texts: Texts, destroyer: Destroyer | None = None) -> None:
     """Write and delete files, and remove the folders that this empties.
 
     With a `destroyer`, whatever they held that is not committed is saved first.
     """
+    deleted = []
     for name, text in texts.items():
         if text is None:
             edit.delete(name)
+            deleted.append(name)
         else:
             edit.write(name, text)
     if destroyer:
         edit.keep_replaced(destroyer, [name for name in texts if layout.BACKUP_MARK not in name])
     edit.apply()
-    for name in (name for name, text in texts.items() if text is None):
+    for name in deleted:
         files.remove_empty_folders_above(edit.root / (edit.inside(name) or name), edit.root)
+
+
+def own_git_hook(project: Project) -> Path | None:
+    """The pre-commit hook, if relay wrote it."""
+    if project.checkout is None:
+        return None
+    path = project.checkout.common_dir / "hooks" / "pre-commit"
+    return path if scaffold.is_ours(files.read_bytes(path)) else None
 
 
 def remove_git_hook(edit: Edit, hook: Path, destroyer: Destroyer) -> None:
@@ -94,65 +189,38 @@ def remove_git_hook(edit: Edit, hook: Path, destroyer: Destroyer) -> None:
     edit.put(hook, None)
 
 
-def _hook_script(project: Project) -> bytes:
-    prefix = project.repo.prefix if project.repo else ""
-    # Never the project's override of it: a clone must not choose what git runs.
-    source = templates.built_in("pre-commit")
-    return templates.render_source(source, "hook", folder=shlex.quote(f"./{prefix}")).encode()
-
-
-def own_git_hook(project: Project) -> Path | None:
-    path = project.checkout.common_dir / "hooks" / "pre-commit" if project.checkout else None
-    return path if path and scaffold.is_ours(files.read_bytes(path)) else None
-
-
-def _in_use(project: Project) -> list[str]:
-    used = [
-        name for name, tool in TOOLS.items() if any((project.root / s).exists() for s in tool.signs)
-    ]
-    if not used:
-        raise RelayError(
-            "The project shows no sign of a coding tool.", f"Name one: {', '.join(NAMES)}."
-        )
-    return used
-
-
-def _connected(edit: Edit, tools: Sequence[str]) -> dict[str, str | None]:
-    before = edit.run_state.before_connecting.read() or {}
-    texts: dict[str, str | None] = {}
-    for tool in (tool for tool in tools if tool in TOOLS):
-        settings = tool_settings.settings_of(edit, tool)
-        for setting in settings:
-            name, original = setting.file, edit.text(setting.file)
-            if "relay" not in (original or ""):
-                before[name] = tool_settings.present_paths(
-                    original, [s for s in settings if s.file == name]
-                )
-            texts[name] = tool_settings.added(texts.get(name, original), setting)
-        if toml := TOOLS[tool].toml:
-            texts[toml] = tool_settings.toml_added(edit.text(toml), toml)
-    edit.store(edit.run_state.before_connecting, before)
-    return texts
-
-
-def _git_hook(edit: Edit, remove: bool, dry_run: bool) -> tuple[list[str], list[str]]:
-    """Notices, and the files changed."""
-    own = own_git_hook(edit)
-    if remove and own:
-        destroyer = edit.destroyer()
-        if not dry_run:
-            remove_git_hook(edit, own, destroyer)
-        return destroyer.notices, [str(own)]
-    if remove or own:
-        return [], []
+def _connect_git(edit: Edit) -> _HookChange:
+    if own_git_hook(edit):
+        return _HookChange()
     repo = edit.require_repo()
-    path, folder = (
-        repo.checkout.common_dir / "hooks" / "pre-commit",
-        shlex.quote(f"./{repo.prefix}"),
-    )
+    path = repo.checkout.common_dir / "hooks" / "pre-commit"
     if path.exists() or repo.config("core.hooksPath"):
-        line = f"relay verify --fast --root {folder}" if repo.prefix else "relay verify --fast"
+        line = "relay verify --fast"
+        if repo.prefix:
+            line += f" --root {_quoted_folder(edit)}"
         notice = f"Your hooks are left as they are. Add this line to your pre-commit hook: {line}"
-        return [notice], []
+        return _HookChange(notices=(notice,))
     edit.put(path, _hook_script(edit), 0o755)
-    return [], [str(path)]
+    return _HookChange(changed=(str(path),))
+
+
+def _disconnect_git(edit: Edit, *, dry_run: bool) -> _HookChange:
+    hook = own_git_hook(edit)
+    if hook is None:
+        return _HookChange()
+    destroyer = edit.destroyer()
+    if not dry_run:
+        remove_git_hook(edit, hook, destroyer)
+    return _HookChange(changed=(str(hook),), notices=tuple(destroyer.notices))
+
+
+def _hook_script(project: Project) -> bytes:
+    # Never the project's override of the template: a clone must not choose what git runs.
+    source = templates.built_in("pre-commit")
+    return templates.render_source(source, "hook", folder=_quoted_folder(project)).encode()
+
+
+def _quoted_folder(project: Project) -> str:
+    """The project's folder as seen from the top of the checkout, where git runs hooks."""
+    prefix = project.repo.prefix if project.repo else ""
+    return shlex.quote(f"./{prefix}")

@@ -1,10 +1,10 @@
 """Put relay's entries into a coding tool's settings, or take them out, leaving all the rest."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
-from relay.agents.settings import CODEX_SERVER, TOOLS, Setting
+from relay.agents.base import CodingTool
+from relay.agents.settings import VERSION_PATH, Setting, TomlServer
 from relay.documents import json_text, marked_block
 from relay.errors import RelayError
 from relay.state.project import Project
@@ -13,106 +13,145 @@ _EMPTY = "{}\n"
 _ABSENT = object()
 
 
-def settings_of(project: Project, tool: str) -> list[Setting]:
+def settings_of(project: Project, tool: CodingTool) -> list[Setting]:
     """The tool's settings, in the .jsonc twin of their file where the project has that."""
-    return [
-        replace(one, file=f"{one.file}c") if (project.root / f"{one.file}c").exists() else one
-        for one in TOOLS[tool].settings
-    ]
+    settings = []
+    for setting in tool.settings:
+        twin = f"{setting.file}c"
+        if (project.root / twin).exists():
+            setting = setting.in_file(twin)
+        settings.append(setting)
+    return settings
 
 
-def missing_from(project: Project, tool: str) -> list[str]:
+def missing_from(project: Project, tool: CodingTool) -> list[str]:
     """The files that lack some of relay's entries for a tool."""
-    lacking = [
-        one.file for one in settings_of(project, tool) if not has(project.text(one.file), one)
-    ]
-    toml = TOOLS[tool].toml
-    lacking += [toml] if toml and not _toml_has_server(project.text(toml) or "", toml) else []
-    return list(dict.fromkeys(lacking))
+    incomplete = []
+    for setting in settings_of(project, tool):
+        if not has(project.text(setting.file), setting) and setting.file not in incomplete:
+            incomplete.append(setting.file)
+    server = tool.toml_server
+    if server and not _toml_has(project.text(server.file) or "", server):
+        incomplete.append(server.file)
+    return incomplete
 
 
-def is_connected(project: Project, tool: str) -> bool:
-    """Whether any entry that only this tool uses is there."""
-    own = [one for one in settings_of(project, tool) if one.listed or one.file != ".mcp.json"]
-    names = {one.file for one in own} | ({TOOLS[tool].toml} - {""})
+def is_connected(project: Project, tool: CodingTool) -> bool:
+    """Whether relay is named in any settings file that only this tool uses."""
+    names = {setting.file for setting in settings_of(project, tool) if not setting.shared}
+    if tool.toml_server:
+        names.add(tool.toml_server.file)
     return any("relay" in project.loose_text(name) for name in names)
 
 
 def has(text: str | None, setting: Setting) -> bool:
-    found = _at(_load(text, setting.file), setting.path, setting.file)
-    if setting.listed and not isinstance(found, list) and found is not _ABSENT:
-        raise _unexpected(setting.file, setting.path, "a list")
-    return found is not _ABSENT and (not setting.listed or setting.value in found)
+    found = _value_at(text, setting.path, setting.file)
+    if found is _ABSENT:
+        return False
+    if not setting.listed:
+        return True
+    if not isinstance(found, list):
+        raise _wrong_type(setting.file, setting.path, "a list")
+    return setting.value in found
 
 
 def added(text: str | None, setting: Setting) -> str:
-    """An entry that the user has written under the same name stays as it is."""
+    """The text with the setting. An entry that the user wrote under the same name stays."""
     if text and has(text, setting):
         return text
-    add = json_text.with_item if setting.listed else json_text.with_value
-    return add(text if text and text.strip() else _EMPTY, setting.path, setting.value)
+    if not text or not text.strip():
+        text = _EMPTY
+    if setting.listed:
+        return json_text.with_item(text, setting.path, setting.value)
+    return json_text.with_value(text, setting.path, setting.value)
 
 
 def present_paths(text: str | None, settings: Iterable[Setting]) -> list[str]:
-    """The parts of the settings' paths that a file has before relay adds to it."""
-    prefixes = {(one.file, one.path[:end]) for one in settings for end in range(len(one.path) + 1)}
-    found = (
-        path
-        for file, path in prefixes
-        if text is not None and _at(_load(text, file), path, file) is not _ABSENT
-    )
-    return sorted(map("/".join, found))
+    """The parts of the settings' paths that a file has before relay adds to it.
+
+    Keys are joined by "/". The empty path stands for the file itself.
+    """
+    if text is None:
+        return []
+    present = set()
+    for setting in settings:
+        for depth in range(len(setting.path) + 1):
+            path = setting.path[:depth]
+            if _value_at(text, path, setting.file) is not _ABSENT:
+                present.add("/".join(path))
+    return sorted(present)
 
 
 def removed(text: str, settings: list[Setting], users_paths: list[str]) -> str | None:
-    """The text without the settings and the containers made for them; None if nothing is left."""
+    """The text without the settings and the containers made for them; None if nothing is left.
+
+    `users_paths` are what `present_paths` found before connecting. Those stay.
+    """
     for setting in reversed(settings):
-        found, path = _at(_load(text, setting.file), setting.path, setting.file), setting.path
-        if setting.listed and isinstance(found, list) and setting.value in found:
-            text = json_text.without(text, (*path, found.index(setting.value)))
-        elif found == setting.value and "/".join(path) not in users_paths:
-            # A hooks file's version stays for as long as the user has hooks there.
-            is_needed = path == ("version",) and len(_load(text, setting.file)) > 1
-            text = text if is_needed else json_text.without(text, path)
-        for end in range(len(path), 0, -1):
-            is_empty = _at(_load(text, setting.file), path[:end], setting.file) in ({}, [])
-            if is_empty and "/".join(path[:end]) not in users_paths:
-                text = json_text.without(text, path[:end])
-    return None if text.strip() == "{}" and "" not in users_paths else text
+        text = _without_setting(text, setting, users_paths)
+        text = _without_empty_containers(text, setting, users_paths)
+    if text.strip() == "{}" and "" not in users_paths:
+        return None
+    return text
 
 
-def toml_added(text: str | None, name: str) -> str:
-    if text and _toml_has_server(text, name):
+def _without_setting(text: str, setting: Setting, users_paths: list[str]) -> str:
+    found = _value_at(text, setting.path, setting.file)
+    if setting.listed and isinstance(found, list) and setting.value in found:
+        return json_text.without(text, (*setting.path, found.index(setting.value)))
+    if found != setting.value or "/".join(setting.path) in users_paths:
         return text
-    new = marked_block.with_block(text or "", CODEX_SERVER)
-    _toml_has_server(new, name)  # Inline tables, for one, cannot be added to.
-    return new
+    # A hooks file's version stays for as long as the user has hooks there.
+    if setting.path == VERSION_PATH and len(_load(text, setting.file)) > 1:
+        return text
+    return json_text.without(text, setting.path)
 
 
-def _toml_has_server(text: str, name: str) -> bool:
+def _without_empty_containers(text: str, setting: Setting, users_paths: list[str]) -> str:
+    for depth in range(len(setting.path), 0, -1):
+        path = setting.path[:depth]
+        is_empty = _value_at(text, path, setting.file) in ({}, [])
+        if is_empty and "/".join(path) not in users_paths:
+            text = json_text.without(text, path)
+    return text
+
+
+def toml_added(text: str | None, server: TomlServer) -> str:
+    if text and _toml_has(text, server):
+        return text
+    new_text = marked_block.with_block(text or "", server.block)
+    _toml_has(new_text, server)  # Raises if the block broke the file, as after an inline table.
+    return new_text
+
+
+def _toml_has(text: str, server: TomlServer) -> bool:
     import tomlkit
 
     try:
-        return "relay" in tomlkit.parse(text).get("mcp_servers", {})
+        return "relay" in tomlkit.parse(text).get(server.table, {})
     except (tomlkit.exceptions.TOMLKitError, TypeError) as error:
         raise RelayError(
-            f"{name} cannot take relay's entry: {error}.", "Mend it, then repeat this."
+            f"{server.file} cannot take relay's entry: {error}.", "Mend it, then repeat this."
         ) from None
 
 
-def _load(text: str | None, name: str) -> Any:
-    return json_text.loads(text, name, comments=True) if text and text.strip() else {}
+def _load(text: str | None, file: str) -> Any:
+    if not text or not text.strip():
+        return {}
+    return json_text.loads(text, file, comments=True)
 
 
-def _at(value: Any, path: tuple[str, ...], name: str) -> Any:
+def _value_at(text: str | None, path: tuple[str, ...], file: str) -> Any:
+    value = _load(text, file)
     for depth, key in enumerate(path):
         if not isinstance(value, dict):
-            raise _unexpected(name, path[:depth], "an object")
-        if (value := value.get(key, _ABSENT)) is _ABSENT:
-            break
+            raise _wrong_type(file, path[:depth], "an object")
+        if key not in value:
+            return _ABSENT
+        value = value[key]
     return value
 
 
-def _unexpected(name: str, path: tuple[str, ...], expected: str) -> RelayError:
-    what = ".".join(path) or "the top level"
-    return RelayError(f"In {name}, {what} is not {expected}.", "Mend it, then repeat this.")
+def _wrong_type(file: str, path: tuple[str, ...], expected: str) -> RelayError:
+    where = ".".join(path) or "the top level"
+    return RelayError(f"In {file}, {where} is not {expected}.", "Mend it, then repeat this.")

@@ -1,0 +1,29 @@
+"""Claude Code."""
+
+from relay.agents.base import CodingTool
+from relay.agents.settings import SHARED_MCP_SERVER, HooksFile
+
+_HOOKS = HooksFile(".claude/settings.json", tool="claude")
+
+
+class ClaudeCode(CodingTool):
+    """Anthropic's command-line agent."""
+
+    environment_markers = ("CLAUDECODE",)
+    environment_rank = 60
+    session_variable = "CLAUDE_CODE_SESSION_ID"
+    project_variables = ("CLAUDE_PROJECT_DIR",)
+
+    signs = (".claude", ".mcp.json", "CLAUDE.local.md")
+    settings = (
+        SHARED_MCP_SERVER,
+        _HOOKS.nested("SessionStart", "start"),
+        _HOOKS.nested("PreCompact", "compact"),
+        _HOOKS.nested("Stop", "stop"),
+        _HOOKS.nested("PreToolUse", "edit", matcher="Edit|Write|MultiEdit|NotebookEdit"),
+        _HOOKS.nested("PreToolUse", "shell", matcher="Bash"),
+    )
+    trust = "Start Claude Code here, trust the folder, and approve the relay server."
+
+
+TOOL = ClaudeCode("claude")

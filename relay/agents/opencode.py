@@ -1,0 +1,20 @@
+"""opencode."""
+
+from relay.agents.base import CodingTool
+from relay.agents.settings import Setting
+
+
+class Opencode(CodingTool):
+    """The open-source terminal agent. It has no command hooks."""
+
+    environment_markers = ("OPENCODE",)
+    environment_rank = 30
+
+    signs = ("opencode.json", "opencode.jsonc", ".opencode")
+    settings = (
+        Setting("opencode.json", ("mcp", "relay"), {"type": "local", "command": ["relay", "mcp"]}),
+    )
+    trust = "Nothing: opencode starts the server unasked. It has no command hooks."
+
+
+TOOL = Opencode("opencode")
