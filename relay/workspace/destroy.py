@@ -4,17 +4,16 @@ Each operation first shows that the content is kept elsewhere, or saves it in th
 can do neither, it raises `NotKept` or git's error, and the thing stays as it was.
 """
 
-import filecmp
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from relay.errors import Refused
-from relay.workspace import files
+from relay.workspace import compare, files
 from relay.workspace.trash import KEPT_DAYS, Trash
 
 if TYPE_CHECKING:
@@ -155,11 +154,12 @@ class Destroyer:
             place, was_submodule = checkout.top / change.path, change.old_mode == SUBMODULE
             # git leaves a submodule's folder alone, unless a file is to take its place.
             keeps_folder = change.new_mode == SUBMODULE or (was_submodule and change.deleted)
-            if change.path in merged or (keeps_folder and not _is_file(place)):
+            if change.path in merged or (keeps_folder and not compare.is_file_or_link(place)):
                 continue
             # git overwrites an ignored file without a word.
             is_taken = (change.added or was_submodule) and any(
-                path.relative_to(checkout.top).as_posix() not in deleted for path in _files(place)
+                path.relative_to(checkout.top).as_posix() not in deleted
+                for path in compare.files_under(place)
             )
             if is_taken or change.path in status.changed:
                 in_the_way.append(change.path)
@@ -214,11 +214,13 @@ class Destroyer:
         from relay.workspace.repo import Repo
 
         repo = Repo(worktree.top, worktree)
-        present = [path for path in _files(worktree.top) if path != worktree.top / ".git"]
+        present = [
+            path for path in compare.files_under(worktree.top) if path != worktree.top / ".git"
+        ]
         committed = repo.entries_in("HEAD") if present else {}
         for path in present:
             name = path.relative_to(worktree.top).as_posix()
-            if name in committed and not _is_blob(path, committed[name].blob):
+            if name in committed and not compare.matches_blob(path, committed[name].blob):
                 self._save_copy(path, f"{worktree.top.name}/{name}")
         repo.run("reset", "--quiet", "--hard", "--no-recurse-submodules")
 
@@ -234,7 +236,7 @@ class Destroyer:
             return "it is a submodule"
         if change.path in status.unmerged:
             return "it has a conflict"
-        if change.path in status.untracked_on_purpose and _is_file(place):
+        if change.path in status.untracked_on_purpose and compare.is_file_or_link(place):
             return "it was taken out of git, so its content was not saved"
         if files.fingerprint(place) != seen[change.path]:
             return "it was edited meanwhile"
@@ -244,13 +246,15 @@ class Destroyer:
         """Put one file back as HEAD has it; or return why not."""
         place = self.root / change.path
         folders = [self.root / folder for folder in Path(change.path).parents[:-1]]
-        if any(map(_is_file, folders)) or (change.deleted and os.path.lexists(place)):
+        if any(map(compare.is_file_or_link, folders)) or (
+            change.deleted and os.path.lexists(place)
+        ):
             return "something that was not saved stands in its place"
         if not change.deleted:
             if files.fingerprint(place) != seen:
                 return "it was edited meanwhile"
             # A filter, or the conversion of line ends, can make git's copy differ from the file.
-            if not _is_blob(place, change.new_blob):
+            if not compare.matches_blob(place, change.new_blob):
                 self._save_copy(place, change.path)
         if change.added:
             place.unlink()
@@ -271,7 +275,7 @@ class Destroyer:
         self, folder: Path, committed: "Mapping[str, IndexEntry]", main_top: Path
     ) -> None:
         """Of a worktree that lies in the trash, leave there only what exists nowhere else."""
-        paths = list(_files(folder))
+        paths = list(compare.files_under(folder))
         # A submodule or another repository stays whole: with any file missing, it would not open.
         repositories = sorted(
             inner.relative_to(folder).as_posix() + "/"
@@ -284,8 +288,14 @@ class Destroyer:
             if name.startswith(tuple(repositories)):
                 continue
             with suppress(OSError):  # What cannot be compared or deleted simply stays saved.
-                is_committed = name in committed and _is_blob(path, committed[name].blob)
-                if name == ".git" or is_committed or _is_borrowed(path, main_top / name):
+                is_committed = name in committed and compare.matches_blob(
+                    path, committed[name].blob
+                )
+                if (
+                    name == ".git"
+                    or is_committed
+                    or compare.is_link_or_copy_of(path, main_top / name)
+                ):
                     path.unlink()
                     continue
             saved.append(f"{folder.name}/{name}")
@@ -294,39 +304,3 @@ class Destroyer:
                 with suppress(OSError):
                     Path(walked).rmdir()
         self._saved_files += saved
-
-
-def _is_file(path: Path) -> bool:
-    """Whether git would take it for a file. A link is one, wherever it leads."""
-    return path.is_symlink() or path.is_file()
-
-
-def _files(path: Path) -> Iterator[Path]:
-    """The path itself if it is a file or a link; else all those below it."""
-    if path.is_dir() and not path.is_symlink():
-        for child in sorted(path.iterdir()):
-            yield from _files(child)
-    elif os.path.lexists(path):
-        yield path
-
-
-def _is_blob(path: Path, blob: str) -> bool:
-    """Whether a git object has the very bytes of a file, or the target of a link."""
-    import hashlib
-
-    hashed = hashlib.sha1() if len(blob) == 40 else hashlib.sha256()
-    if path.is_symlink():
-        target = os.fsencode(os.readlink(path))  # noqa: PTH115 (a Path would drop a leading ./)
-        hashed.update(b"blob %d\0%s" % (len(target), target))
-    elif path.is_file():
-        hashed.update(b"blob %d\0" % path.stat().st_size)
-        for block in files.blocks(path):
-            hashed.update(block)
-    return hashed.hexdigest() == blob
-
-
-def _is_borrowed(path: Path, in_main: Path) -> bool:
-    """Whether a worktree's file is a link to the main checkout's, or a copy of it."""
-    if path.is_symlink():
-        return path.readlink() == in_main
-    return not in_main.is_symlink() and filecmp.cmp(path, in_main, shallow=False)
