@@ -9,12 +9,20 @@ from relay.workspace.files import read_bytes
 
 
 class Checkout(NamedTuple):
+    """The folders of one working tree, main or linked, and what the files in `.git` say of it.
+
+    Unlike `Repo`, it starts no git (except for reftable repositories), so it is cheap to ask.
+    `top` is the working tree, `git_dir` has its HEAD and index, and `common_dir` has the objects
+    and refs that all worktrees share.
+    """
+
     top: Path
     git_dir: Path
     common_dir: Path
 
     @property
     def is_linked(self) -> bool:
+        """Whether `git worktree add` made this checkout."""
         return self.git_dir != self.common_dir
 
     @property
@@ -22,7 +30,9 @@ class Checkout(NamedTuple):
         """The folder that all worktrees of this repository agree on."""
         if not self.is_linked:
             return self.top
-        return self.common_dir.parent if self.common_dir.name == ".git" else self.common_dir
+        if self.common_dir.name == ".git":
+            return self.common_dir.parent
+        return self.common_dir  # A bare repository, or one kept apart from its working tree.
 
     @property
     def branch(self) -> str:
@@ -42,18 +52,24 @@ class Checkout(NamedTuple):
         """Every worktree that git remembers, also one whose folder is gone."""
         worktrees = []
         for pointer in sorted(self.common_dir.glob("worktrees/*/gitdir")):
-            marker, git_dir = _follow(pointer), pointer.parent
-            owner = _follow(marker) if marker.is_file() else marker
+            marker = _follow(pointer)
+            git_dir = pointer.parent
+            owner = _git_dir_at(marker)
             # A copy of a repository still lists the worktrees of the original.
             if not owner.exists() or owner.samefile(git_dir):
-                worktrees.append(Checkout(marker.parent, git_dir, self.common_dir))
+                worktrees.append(
+                    Checkout(top=marker.parent, git_dir=git_dir, common_dir=self.common_dir)
+                )
         return worktrees
 
     def using(self, branch: str) -> "Checkout | None":
         """The checkout that has a branch checked out, or will return to it after a rebase."""
-        main = Checkout(self.main_top, self.common_dir, self.common_dir)
+        main = Checkout(top=self.main_top, git_dir=self.common_dir, common_dir=self.common_dir)
+        checkouts = self.linked_worktrees()
         is_bare = self.is_linked and self.main_top == self.common_dir
-        for checkout in ([] if is_bare else [main]) + self.linked_worktrees():
+        if not is_bare:
+            checkouts.insert(0, main)
+        for checkout in checkouts:
             if branch == checkout.branch or checkout.is_rewriting(branch):
                 return checkout
         return None
@@ -103,10 +119,13 @@ class Checkout(NamedTuple):
 def find_checkout(folder: Path) -> Checkout | None:
     for top in (folder, *folder.parents):
         marker = top / ".git"
-        git_dir = _follow(marker) if marker.is_file() else marker
+        git_dir = _git_dir_at(marker)
         if (git_dir / "HEAD").exists():
-            shared = git_dir / "commondir"
-            return Checkout(top, git_dir, _follow(shared) if shared.exists() else git_dir)
+            pointer = git_dir / "commondir"
+            common_dir = git_dir
+            if pointer.exists():
+                common_dir = _follow(pointer)
+            return Checkout(top=top, git_dir=git_dir, common_dir=common_dir)
         if git_dir.parent.name == "worktrees" and marker.is_file():
             raise Refused(
                 f"The worktree {top} has lost its repository, which was moved or renamed.",
@@ -121,7 +140,9 @@ def find_checkout(folder: Path) -> Checkout | None:
 def in_main_checkout(path: Path) -> Path:
     """The place in the main checkout that corresponds to a path in any worktree."""
     checkout = find_checkout(path)
-    return checkout.main_top / path.relative_to(checkout.top) if checkout else path
+    if checkout is None:
+        return path
+    return checkout.main_top / path.relative_to(checkout.top)
 
 
 def _looks_like_a_git_dir(folder: Path) -> bool:
@@ -132,6 +153,13 @@ def _looks_like_a_git_dir(folder: Path) -> bool:
 
 def _read(path: Path) -> str:
     return (read_bytes(path) or b"").decode("utf-8", "surrogateescape").strip()
+
+
+def _git_dir_at(marker: Path) -> Path:
+    """In a linked worktree or a submodule, `.git` is a file that names the real folder."""
+    if marker.is_file():
+        return _follow(marker)
+    return marker
 
 
 def _follow(pointer: Path) -> Path:

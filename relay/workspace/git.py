@@ -24,12 +24,18 @@ _environment_lock = threading.Lock()
 
 
 class Reply(NamedTuple):
+    """What one finished git command gave back: exit `code`, stdout as `data`, stderr as `errors`.
+
+    The code is -1 if the command timed out.
+    """
+
     code: int
     data: bytes
     errors: str
 
     @property
     def text(self) -> str:
+        """stdout as a string, less its final newlines."""
         return self.data.decode("utf-8", "surrogateescape").rstrip("\n")
 
     @property
@@ -40,7 +46,19 @@ class Reply(NamedTuple):
 
 @dataclass(frozen=True)
 class Git:
-    """Runs git in one folder."""
+    """Runs git commands in one folder, which need not be a repository.
+
+    The methods differ in what they return, and in what a non-zero exit code does:
+
+        attempt   Reply                returned to the caller
+        run       Reply                raises GitError
+        text      stdout               raises GitError
+        fields    stdout split at NUL  raises GitError
+        stream    stdout as a file     raises GitError
+        ask       stdout               1 gives None; any other raises GitError
+        online    Reply                returned to the caller (for the network)
+        talk      None                 gives the error message (for the network)
+    """
 
     root: Path
     env: Mapping[str, str] = field(default_factory=dict, kw_only=True)
@@ -53,7 +71,10 @@ class Git:
         env: Mapping[str, str] | None = None,
         on_start: Callable[[int], None] | None = None,
     ) -> Reply:
-        """Run git and return its reply, whatever the exit code."""
+        """Run git and return its reply, even if it fails or times out: the caller checks `code`.
+
+        `on_start` is given git's process id.
+        """
         started = self._start(args, {**self.env, **(env or {})})
         child: subprocess.Popen[bytes] = started.proc
         try:
@@ -64,11 +85,14 @@ class Git:
             # Gently, so that git removes its own lock files.
             process.kill_group(child.pid, gently=True)
             if isinstance(error, subprocess.TimeoutExpired):
-                return Reply(-1, b"", f"git {args[0]} gave no answer in {timeout:g} seconds")
+                return Reply(
+                    code=-1, data=b"", errors=f"git {args[0]} gave no answer in {timeout:g} seconds"
+                )
             raise
-        return Reply(child.returncode, data, errors.decode(errors="replace"))
+        return Reply(code=child.returncode, data=data, errors=errors.decode(errors="replace"))
 
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> Reply:
+        """Run a command that must succeed, and return its reply. Raise GitError if it fails."""
         reply = self.attempt(*args, stdin=stdin, env=env)
         if reply.code:
             raise failure(args, reply.errors)
@@ -92,21 +116,33 @@ class Git:
             raise failure(args, errors.decode(errors="replace"))
 
     def online(self, *args: str, patience: int = 1) -> Reply:
-        """Run a command that uses the network: in bounded time, and never asking for a password."""
+        """Like `attempt`, for the network: with a short time limit, and no password prompt.
+
+        `patience` multiplies the default limit. RELAY_REMOTE_TIMEOUT replaces the result.
+        """
         setting = os.environ.get("RELAY_REMOTE_TIMEOUT", "")
-        timeout = int(setting) if setting.isdigit() else _REMOTE_TIMEOUT * patience
+        timeout = _REMOTE_TIMEOUT * patience
+        if setting.isdigit():
+            timeout = int(setting)
         return self.attempt(*args, timeout=timeout, env=_NO_PROMPTS)
 
     def talk(self, *args: str, patience: int = 1) -> str | None:
-        """The same, for its effect alone: git's complaint if it fails."""
+        """Like `online`, when the output is not needed: None on success, else a one-line error."""
         reply = self.online(*args, patience=patience)
-        return " ".join(reply.complaint.split())[-400:] if reply.code else None
+        if reply.code == 0:
+            return None
+        one_line = " ".join(reply.complaint.split())
+        return one_line[-400:]
 
     def text(self, *args: str, stdin: bytes = b"") -> str:
+        """Run a command that must succeed, and return its stdout less the final newlines."""
         return self.run(*args, stdin=stdin).text
 
     def ask(self, *args: str) -> str | None:
-        """git's answer, or None for "no". git says no with exit code 1; any other is a failure."""
+        """Run a query that may find nothing: return its stdout, or None for exit code 1.
+
+        That is how git says "no" or "not found". Any other failure raises GitError.
+        """
         reply = self.attempt(*args)
         if reply.code == 1:
             return None
@@ -115,7 +151,7 @@ class Git:
         return reply.text
 
     def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
-        """The fields of `-z` output."""
+        """Run a `-z` command that must succeed, and return its stdout split at each NUL."""
         return self.text(*args, stdin=stdin).split("\0")[:-1]
 
     def _start(self, args: tuple[str, ...], env: Mapping[str, str]) -> Any:
@@ -146,6 +182,7 @@ class Git:
 
 
 def failure(args: Sequence[str], errors: str) -> GitError:
+    """The error for a git command that failed, with any secret in its stderr hidden."""
     command = next(word for word in args if not word.startswith("-"))
     return GitError(
         f"git {command} failed: {secrets.redact(errors.strip())[-1500:]}",

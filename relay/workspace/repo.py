@@ -35,8 +35,23 @@ class Change(NamedTuple):
     def deleted(self) -> bool:
         return self.new_mode == ABSENT
 
+    @property
+    def old_entry(self) -> tuple[str, str, str]:
+        """The index entry before the change, as `set_entries` takes it."""
+        return self.old_mode, self.old_blob, self.path
+
+    @property
+    def new_entry(self) -> tuple[str, str, str]:
+        """The index entry after the change."""
+        return self.new_mode, self.new_blob, self.path
+
 
 class Revision(NamedTuple):
+    """A commit that exists, as `Repo.log` reads it. (`commit.Commit` is one yet to be made.)
+
+    `time` is the committer's, in Unix seconds. `paths` is empty unless the log was asked for them.
+    """
+
     id: str
     parents: tuple[str, ...]
     time: int
@@ -49,14 +64,23 @@ class Revision(NamedTuple):
 
     def trailer(self, name: str) -> str:
         """The value of a trailer, which only the message's last paragraph can hold."""
-        _, separator, last = self.message.strip().rpartition("\n\n")
-        lines = last.split("\n") if separator else []
-        values = [line.partition(": ")[2] for line in lines if line.startswith(f"{name}: ")]
-        return values[-1] if values else ""
+        _, separator, last_paragraph = self.message.strip().rpartition("\n\n")
+        if not separator:
+            return ""
+        for line in reversed(last_paragraph.split("\n")):
+            if line.startswith(f"{name}: "):
+                return line.partition(": ")[2]
+        return ""
 
 
 @dataclass(frozen=True)
 class Repo(Git):
+    """A `Git` that knows its `Checkout`, and has typed queries for commits, trees and status.
+
+    It works on the user's own index; `Stage` is the same on a private one. Paths are relative to
+    `root`, which may be a subfolder of the checkout.
+    """
+
     checkout: Checkout
 
     @cached_property
@@ -78,7 +102,11 @@ class Repo(Git):
         if self.head() is None:
             return []
         listing = self.text("log", "-g", "-5000", "--format=%H %gs", "HEAD", "--branches", "--")
-        return [(line.partition(" ")[0], line.partition(" ")[2]) for line in listing.split("\n")]
+        entries = []
+        for line in listing.split("\n"):
+            commit, _, action = line.partition(" ")
+            entries.append((commit, action))
+        return entries
 
     def resolve(self, name: str) -> str | None:
         return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
@@ -122,7 +150,8 @@ class Repo(Git):
         """git fails alike for a file that is not there and for one that it cannot read."""
         if revision in ("", ":1"):
             rows = self.fields("--literal-pathspecs", "ls-files", "-z", "--stage", "--", path)
-            wanted = f" {revision[1:] or 0}\t{path}"
+            merge_stage = "1" if revision == ":1" else "0"  # 1 is a conflict's common ancestor.
+            wanted = f" {merge_stage}\t{path}"
             return any(row.endswith(wanted) and not row.startswith(SUBMODULE) for row in rows)
         listing = self.attempt("--literal-pathspecs", "ls-tree", revision, "--", path)
         if listing.code and (revision != "HEAD" or self.head()):
@@ -137,21 +166,28 @@ class Repo(Git):
         if not ids:
             return []
         data = self.run("cat-file", "--batch", stdin="\n".join([*ids, ""]).encode()).data
-        contents, position = [], 0
-        for id in ids:
+        contents = []
+        position = 0
+        for blob in ids:
+            # git prints "ID blob SIZE", the content and a newline; or only "ID missing".
             start = data.index(b"\n", position) + 1
             size = data[position:start].split()[-1]
-            if not size.isdigit() and id.strip("0"):
-                raise _damaged(f"the object {id}")
-            length = int(size) if size.isdigit() else -1
-            contents.append(data[start : start + max(length, 0)])
-            position = start + length + 1
+            if size.isdigit():
+                end = start + int(size)
+                contents.append(data[start:end])
+                position = end + 1
+            elif blob.strip("0"):
+                raise _damaged(f"the object {blob}")
+            else:
+                contents.append(b"")
+                position = start
         return contents
 
     def versions(self, change: Change) -> tuple[bytes, bytes]:
         """A changed path's content before and after; empty where it is no file."""
-        sides = ((change.old_mode, change.old_blob), (change.new_mode, change.new_blob))
-        old, new = self.blobs(["0" * len(id) if mode == SUBMODULE else id for mode, id in sides])
+        old_id = _file_blob(change.old_mode, change.old_blob)
+        new_id = _file_blob(change.new_mode, change.new_blob)
+        old, new = self.blobs([old_id, new_id])
         return old, new
 
     def files(self) -> list[str]:
@@ -170,9 +206,16 @@ class Repo(Git):
         return entries
 
     def status(self, *, ignored: bool = False) -> Status:
+        ignored_mode = "matching" if ignored else "no"
         rows = self.fields(
-            *("status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all"),
-            *("--ignore-submodules=none", f"--ignored={'matching' if ignored else 'no'}", "."),
+            "status",
+            "--porcelain=v2",
+            "-z",
+            "--no-renames",
+            "--untracked-files=all",
+            "--ignore-submodules=none",
+            f"--ignored={ignored_mode}",
+            ".",
         )
         return parse_status(rows, self.prefix)
 
@@ -202,22 +245,15 @@ class Repo(Git):
 
     def log(self, *selection: str, paths: bool = False) -> list[Revision]:
         """Commits, newest first. An unborn branch has none."""
-        options = ("--name-only", "--relative", "--no-renames") if paths else ()
-        reply = self.attempt(
-            *("log", "-z", "--no-show-signature", "--format=%x00%H %ct %P%n%B"),
-            *options,
-            *selection,
-        )
+        options = ["-z", "--no-show-signature", "--format=%x00%H %ct %P%n%B"]
+        if paths:
+            options += ["--name-only", "--relative", "--no-renames"]
+        reply = self.attempt("log", *options, *selection)
         if reply.code and self.head():
             raise failure(["log"], reply.errors)
-        revisions = []
-        for record in f"\0{reply.text}".split("\0\0")[1:]:
-            description, *names = record.lstrip("\0").split("\0")
-            header, _, message = description.partition("\n")
-            commit, time, *parents = header.split()
-            touched = tuple(name.removeprefix("\n") for name in names if name.strip())
-            revisions.append(Revision(commit, tuple(parents), int(time), message, touched))
-        return revisions
+        # The format begins each commit with a NUL, and -z ends it with another.
+        records = f"\0{reply.text}".split("\0\0")[1:]
+        return [_parse_revision(record) for record in records]
 
     def require_writable(self) -> None:
         """Fail now, with the cause, if a commit could not be made later."""
@@ -239,12 +275,36 @@ class Repo(Git):
             )
 
 
+def _file_blob(mode: str, object_id: str) -> str:
+    """A submodule's id names a commit of another repository, so it gets the id of no file."""
+    if mode == SUBMODULE:
+        return "0" * len(object_id)
+    return object_id
+
+
+def _parse_revision(record: str) -> Revision:
+    description, *names = record.lstrip("\0").split("\0")
+    header, _, message = description.partition("\n")
+    commit, time, *parents = header.split()
+    paths = tuple(name.removeprefix("\n") for name in names if name.strip())
+    return Revision(id=commit, parents=tuple(parents), time=int(time), message=message, paths=paths)
+
+
 def _changes(fields: list[str]) -> list[Change]:
-    """Read git's raw diff format."""
-    return [
-        Change(path, *summary[1:].split(" ")[:4])
-        for summary, path in zip(fields[::2], fields[1::2], strict=True)
-    ]
+    """Read git's raw diff format: ":OLD_MODE NEW_MODE OLD_ID NEW_ID STATUS", then the path."""
+    changes = []
+    for summary, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old_blob, new_blob = summary[1:].split(" ")[:4]
+        changes.append(
+            Change(
+                path=path,
+                old_mode=old_mode,
+                new_mode=new_mode,
+                old_blob=old_blob,
+                new_blob=new_blob,
+            )
+        )
+    return changes
 
 
 def _damaged(what: str) -> GitError:
@@ -256,4 +316,6 @@ def _damaged(what: str) -> GitError:
 def open_repo(root: Path) -> Repo | None:
     """The repository that holds a folder; None without one, or without git."""
     checkout = find_checkout(root)
-    return Repo(root, checkout) if checkout and git_is_installed() else None
+    if checkout is None or not git_is_installed():
+        return None
+    return Repo(root, checkout)

@@ -24,7 +24,10 @@ class _Flags(NamedTuple):
 
 @dataclass(frozen=True)
 class Stage(Repo):
-    """The repository as seen through a private index."""
+    """A `Repo` whose commands use a temporary copy of the index, which `staging` makes.
+
+    Trees can be built in it without changing what the user has staged.
+    """
 
     def hidden(self) -> set[str]:
         """The files whose edits the user has told git to overlook."""
@@ -38,20 +41,29 @@ class Stage(Repo):
         return flags.hidden
 
     def _flags(self) -> "_Flags":
-        rows = [row for row in self.fields("ls-files", "-z", "-v") if row[0] != "H"]
-        assumed = [row[2:] for row in rows if row[0].islower()]
-        skipped = [row[2:] for row in rows if row[0] in "Ss"]
+        assumed, skipped = [], []
+        for row in self.fields("ls-files", "-z", "-v"):
+            # The tag is S for skip-worktree, and in lower case for assume-unchanged.
+            tag = row[0]
+            if tag.islower():
+                assumed.append(row[2:])
+            if tag in "Ss":
+                skipped.append(row[2:])
+        # A sparse checkout flags the files that it leaves out, and those hide no edit.
         if skipped and self.is_enabled("core.sparseCheckout"):
             skipped = [path for path in skipped if os.path.lexists(self.root / path)]
         hidden = set(skipped)
         # With core.ignoreStat, git flags every file without being asked.
         if assumed and not self.is_enabled("core.ignoreStat"):
             hidden.update(assumed)
-        return _Flags(assumed, skipped, hidden)
+        return _Flags(assumed=assumed, skipped=skipped, hidden=hidden)
 
     def reset(self, tree: str | None) -> None:
-        # --reset, unlike a plain read-tree, keeps the stat data of unchanged entries.
-        self.run("read-tree", *(("--reset", "-i", tree) if tree else ("--empty",)))
+        if tree:
+            # --reset, unlike a plain read-tree, keeps the stat data of unchanged entries.
+            self.run("read-tree", "--reset", "-i", tree)
+        else:
+            self.run("read-tree", "--empty")
 
     def add(self, paths: Sequence[str]) -> None:
         """Take paths from the working tree, deletions included."""
@@ -73,6 +85,7 @@ class Stage(Repo):
     def keep_objects(self) -> "Stage":
         """Move quarantined objects into the repository; return a stage that writes there."""
         source = Path(self.env["GIT_OBJECT_DIRECTORY"])
+        # git takes a pack to be complete once its .idx is there, so those go last.
         for path in sorted(source.rglob("*"), key=lambda path: path.suffix == ".idx"):
             target = self.checkout.common_dir / "objects" / path.relative_to(source)
             if path.is_file() and path.parent.name != "info" and not target.exists():
@@ -110,11 +123,14 @@ def store_blob(repo: Repo, content: bytes) -> str:
 def store_commit(repo: Git, tree: str, parents: Iterable[str], message: str) -> str:
     """A commit of relay's own keeping: no hooks, no signing, and no need for an identity."""
     identity = {
-        f"GIT_{role}_{part}": value
-        for role in ("AUTHOR", "COMMITTER")
-        for part, value in (("NAME", "relay"), ("EMAIL", "relay@localhost"))
+        "GIT_AUTHOR_NAME": "relay",
+        "GIT_AUTHOR_EMAIL": "relay@localhost",
+        "GIT_COMMITTER_NAME": "relay",
+        "GIT_COMMITTER_EMAIL": "relay@localhost",
     }
-    options = [word for parent in parents for word in ("-p", parent)]
+    options = []
+    for parent in parents:
+        options += ["-p", parent]
     arguments = ("commit-tree", "--no-gpg-sign", *options, tree)
     return repo.run(*arguments, stdin=message.encode(), env=identity).text
 

@@ -5,12 +5,17 @@ from typing import NamedTuple
 
 
 class IndexEntry(NamedTuple):
+    """One version of a file as git records it: its mode, and the id of its content."""
+
     mode: str
     blob: str
 
 
 class Status(NamedTuple):
-    """An ignored folder, or an untracked repository, ends in a slash."""
+    """The paths that `git status` lists, by kind.
+
+    An ignored folder, or an untracked repository, ends in a slash.
+    """
 
     changed: tuple[str, ...]
     untracked: frozenset[str]
