@@ -26,6 +26,7 @@ def matches_blob(path: Path, blob: str) -> bool:
     """Whether a git object has the very bytes of a file, or the target of a link."""
     import hashlib
 
+    # An id's length tells which hash the repository uses. git hashes a header, then the content.
     hashed = hashlib.sha1() if len(blob) == 40 else hashlib.sha256()
     if path.is_symlink():
         target = os.fsencode(os.readlink(path))  # noqa: PTH115 (a Path would drop a leading ./)

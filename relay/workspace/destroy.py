@@ -2,6 +2,8 @@
 
 Each operation first shows that the content is kept elsewhere, or saves it in the trash. Where it
 can do neither, it raises `NotKept` or git's error, and the thing stays as it was.
+
+`relay task add` imports this module, so whatever runs git is imported only where it is used.
 """
 
 import os
@@ -19,7 +21,7 @@ from relay.workspace.trash import KEPT_DAYS, Trash
 if TYPE_CHECKING:
     from relay.workspace.checkout import Checkout
     from relay.workspace.repo import Change, Repo
-    from relay.workspace.status import IndexEntry, Status
+    from relay.workspace.status import Status
 
 # In a worktree's git folder while relay removes it, so that a killed removal can be completed.
 _BEING_REMOVED = "relay-removing"
@@ -30,6 +32,7 @@ class NotKept(Refused):
 
 
 def require_unchanged(path: Path, expected: bytes | None) -> None:
+    """Refuse if a file no longer holds what the caller has read. None stands for no file."""
     if files.read_bytes(path) != expected:
         raise NotKept(f"{path} changed while relay read it.", "Repeat the command.")
 
@@ -46,11 +49,15 @@ def replace_if_unchanged(
 
 
 def is_half_removed(worktree: "Checkout") -> bool:
+    """Whether relay was killed after moving a worktree away, and before git forgot it."""
     return (worktree.git_dir / _BEING_REMOVED).exists() and not worktree.top.exists()
 
 
 class Destroyer:
-    """Destroys on behalf of one command. `notices` then say what was saved, and where."""
+    """Deletes and overwrites for one command, first saving in the trash what has no other copy.
+
+    `notices` then tell the user what was saved, and where.
+    """
 
     def __init__(self, root: Path, repo: "Repo | None", trash: Trash) -> None:
         self.root = root
@@ -91,8 +98,13 @@ class Destroyer:
         head = self.repo.head()
         with staging(self.repo) as stage:
             stage.reset(head)
-            set_entries(stage, [(*status.staged_only[name], name) for name in names])
-            commit = store_commit(stage, stage.tree(), filter(None, [head]), "Staged versions\n")
+            entries = []
+            for name in names:
+                mode, blob = status.staged_only[name]
+                entries.append((mode, blob, name))
+            set_entries(stage, entries)
+            parents = [head] if head else []
+            commit = store_commit(stage, stage.tree(), parents, "Staged versions\n")
         self.trash.keep_commit(self.repo, commit)
         self._saved_commits.append(
             f"An earlier version of {', '.join(names[:5])} was staged. It is kept for {KEPT_DAYS} "
@@ -105,35 +117,22 @@ class Destroyer:
         `seen` has each file's fingerprint from before it was saved. Return what had to be left
         as it is, with the reason.
         """
-        from relay.workspace.git import nul_separated
-        from relay.workspace.stage import set_entries
-
-        repo, status = self.repo, self.repo.status()
+        status = self.repo.status()
         left = {}
+        to_undo = []
         for change in changes:
             if reason := self._why_not_undo(change, status, seen):
                 left[change.path] = reason
-        going = [change for change in changes if change.path not in left]
-        if not going:
+            else:
+                to_undo.append(change)
+        if not to_undo:
             return left
-        paths = [change.path for change in going]
+
+        paths = [change.path for change in to_undo]
         self.keep_staged(status, paths)
-        from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
-        repo.run("--literal-pathspecs", "reset", "-q", *from_stdin, stdin=nul_separated(paths))
-        with tempfile.TemporaryDirectory(prefix="relay-originals-") as folder:
-            # Not in place: there git would also delete whatever stands in a file's way.
-            restored = nul_separated([change.path for change in going if not change.added])
-            options = ("--ignore-skip-worktree-bits", f"--prefix={folder}/", "-z", "--stdin")
-            repo.run("checkout-index", *options, stdin=restored)
-            # New files first, since one may stand where a deleted file's folder is to return.
-            for change in sorted(going, key=lambda change: not change.added):
-                original = Path(folder, repo.prefix, change.path)
-                if reason := self._undo(change, original, seen[change.path]):
-                    left[change.path] = reason
-        # The index still has the old files' sizes, by which git would call them changed.
-        undone = [change for change in going if not change.added and change.path not in left]
-        set_entries(repo, [(change.old_mode, change.old_blob, change.path) for change in undone])
-        repo.attempt("update-index", "-q", "--unmerged", "--refresh")
+        self._unstage(paths)
+        left.update(self._undo_in_working_tree(to_undo, seen))
+        self._refresh_index([change for change in to_undo if change.path not in left])
         return left
 
     def require_room_for(self, changes: "Sequence[Change]", merged: Sequence[str]) -> None:
@@ -141,28 +140,10 @@ class Destroyer:
 
         `merged` are the files whose uncommitted edits the caller carries across.
         """
-        from relay.workspace.repo import SUBMODULE, Repo
-        from relay.workspace.stage import staging
+        from relay.workspace.overwrites import paths_in_the_way
 
         checkout = self.repo.checkout
-        with staging(Repo(checkout.top, checkout)) as stage:
-            stage.reveal()
-            status = stage.status()
-        deleted = {change.path for change in changes if change.deleted}
-        in_the_way = []
-        for change in changes:
-            place, was_submodule = checkout.top / change.path, change.old_mode == SUBMODULE
-            # git leaves a submodule's folder alone, unless a file is to take its place.
-            keeps_folder = change.new_mode == SUBMODULE or (was_submodule and change.deleted)
-            if change.path in merged or (keeps_folder and not compare.is_file_or_link(place)):
-                continue
-            # git overwrites an ignored file without a word.
-            is_taken = (change.added or was_submodule) and any(
-                path.relative_to(checkout.top).as_posix() not in deleted
-                for path in compare.files_under(place)
-            )
-            if is_taken or change.path in status.changed:
-                in_the_way.append(change.path)
+        in_the_way = paths_in_the_way(checkout, changes, merged)
         if in_the_way:
             raise NotKept(
                 f"That would overwrite {', '.join(in_the_way[:5])} in {checkout.top}, which holds "
@@ -173,10 +154,14 @@ class Destroyer:
     def delete_ref(self, ref: str, commit: str) -> None:
         """Delete a ref that is still at `commit`. That and its reflog's commits stay a while."""
         branch = ref.removeprefix("refs/heads/")
-        if branch != ref and (user := self.repo.checkout.using(branch)):
-            raise NotKept(f"it is checked out in {user.top}", "Check another branch out there.")
+        if ref.startswith("refs/heads/"):
+            checkout = self.repo.checkout.using(branch)
+            if checkout:
+                raise NotKept(
+                    f"it is checked out in {checkout.top}", "Check another branch out there."
+                )
         self.trash.keep_commit(self.repo, commit)
-        self._keep_abandoned_commits(self.repo, ref, commit)
+        self.trash.keep_abandoned_commits(self.repo, ref, commit)
         self.repo.run("update-ref", "-d", ref, commit)
         self._saved_commits.append(
             f"{branch} was at {commit[:12]}. For {KEPT_DAYS} days, "
@@ -186,6 +171,7 @@ class Destroyer:
     def remove_worktree(self, worktree: "Checkout") -> None:
         """Remove a worktree. Each file that is not in its commit or the main checkout is saved."""
         from relay.workspace.repo import Repo
+        from relay.workspace.trashed_worktree import delete_duplicates
 
         if (worktree.git_dir / "locked").exists():
             raise NotKept("it is locked", f"Run `git worktree unlock {worktree.top}`.")
@@ -194,14 +180,16 @@ class Destroyer:
             repo = Repo(worktree.top, worktree)
             head = repo.text("rev-parse", "HEAD")
             committed = repo.entries_in(head)
-            self._keep_abandoned_commits(repo, "HEAD", head)
+            self.trash.keep_abandoned_commits(repo, "HEAD", head)
             if not worktree.branch:
                 self.trash.keep_commit(repo, head)
             (worktree.git_dir / _BEING_REMOVED).touch()
             # All at once, and only then compared, so that an edit saved meanwhile is not missed.
             moved = Path(shutil.move(worktree.top, self.trash.place_for(name)))
-            self._delete_copies(moved, committed, worktree.main_top)
-        if (modules := worktree.git_dir / "modules").is_dir():
+            self._saved_files += delete_duplicates(moved, committed, worktree.main_top)
+        # git keeps the repositories of a worktree's submodules here, and deletes them with it.
+        modules = worktree.git_dir / "modules"
+        if modules.is_dir():
             shutil.move(modules, self.trash.place_for(f"{name}-submodule-repositories"))
             self._saved_files.append(f"{name}-submodule-repositories/")
         self.repo.run("worktree", "remove", "--force", str(worktree.top))
@@ -228,6 +216,40 @@ class Destroyer:
         shutil.copy2(path, self.trash.place_for(name), follow_symlinks=False)
         self._saved_files.append(name)
 
+    def _unstage(self, paths: list[str]) -> None:
+        from relay.workspace.git import nul_separated
+
+        from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
+        self.repo.run("--literal-pathspecs", "reset", "-q", *from_stdin, stdin=nul_separated(paths))
+
+    def _undo_in_working_tree(
+        self, changes: "list[Change]", seen: Mapping[str, str]
+    ) -> dict[str, str]:
+        """Put files back as the index has them. Return those that were left, with the reason."""
+        from relay.workspace.git import nul_separated
+
+        added = [change for change in changes if change.added]
+        to_restore = [change for change in changes if not change.added]
+        left = {}
+        with tempfile.TemporaryDirectory(prefix="relay-originals-") as folder:
+            # Not in place: there git would also delete whatever stands in a file's way.
+            options = ("--ignore-skip-worktree-bits", f"--prefix={folder}/", "-z", "--stdin")
+            paths = [change.path for change in to_restore]
+            self.repo.run("checkout-index", *options, stdin=nul_separated(paths))
+            # New files first, since one may stand where a deleted file's folder is to return.
+            for change in added + to_restore:
+                original = Path(folder, self.repo.prefix, change.path)
+                if reason := self._undo_file(change, original, seen[change.path]):
+                    left[change.path] = reason
+        return left
+
+    def _refresh_index(self, undone: "list[Change]") -> None:
+        """The index still has the old files' sizes, by which git would call them changed."""
+        from relay.workspace.stage import set_entries
+
+        set_entries(self.repo, [change.old_entry for change in undone if not change.added])
+        self.repo.attempt("update-index", "-q", "--unmerged", "--refresh")
+
     def _why_not_undo(self, change: "Change", status: "Status", seen: Mapping[str, str]) -> str:
         from relay.workspace.repo import SUBMODULE
 
@@ -242,13 +264,12 @@ class Destroyer:
             return "it was edited meanwhile"
         return ""
 
-    def _undo(self, change: "Change", original: Path, seen: str) -> str:
+    def _undo_file(self, change: "Change", original: Path, seen: str) -> str:
         """Put one file back as HEAD has it; or return why not."""
         place = self.root / change.path
         folders = [self.root / folder for folder in Path(change.path).parents[:-1]]
-        if any(map(compare.is_file_or_link, folders)) or (
-            change.deleted and os.path.lexists(place)
-        ):
+        parent_is_a_file = any(compare.is_file_or_link(folder) for folder in folders)
+        if parent_is_a_file or (change.deleted and os.path.lexists(place)):
             return "something that was not saved stands in its place"
         if not change.deleted:
             if files.fingerprint(place) != seen:
@@ -262,45 +283,3 @@ class Destroyer:
         else:
             files.replace_with_copy(place, original)
         return ""
-
-    def _keep_abandoned_commits(self, repo: "Repo", ref: str, tip: str) -> None:
-        """A reflog goes with its ref, and may be all that leads to a commit that was reset away."""
-        visited = repo.text("rev-list", "--walk-reflogs", ref, "--").split()
-        selection = "".join([*(f"{commit}\n" for commit in visited), f"^{tip}\n"])
-        only_there = repo.text("rev-list", "--stdin", "--not", "--all", stdin=selection.encode())
-        for commit in sorted(set(visited).intersection(only_there.split())):
-            self.trash.keep_commit(repo, commit)
-
-    def _delete_copies(
-        self, folder: Path, committed: "Mapping[str, IndexEntry]", main_top: Path
-    ) -> None:
-        """Of a worktree that lies in the trash, leave there only what exists nowhere else."""
-        paths = list(compare.files_under(folder))
-        # A submodule or another repository stays whole: with any file missing, it would not open.
-        repositories = sorted(
-            inner.relative_to(folder).as_posix() + "/"
-            for inner in {parent for path in paths for parent in path.parents}
-            if inner.is_relative_to(folder) and inner != folder and (inner / ".git").exists()
-        )
-        saved = [f"{folder.name}/{name}" for name in repositories]
-        for path in paths:
-            name = path.relative_to(folder).as_posix()
-            if name.startswith(tuple(repositories)):
-                continue
-            with suppress(OSError):  # What cannot be compared or deleted simply stays saved.
-                is_committed = name in committed and compare.matches_blob(
-                    path, committed[name].blob
-                )
-                if (
-                    name == ".git"
-                    or is_committed
-                    or compare.is_link_or_copy_of(path, main_top / name)
-                ):
-                    path.unlink()
-                    continue
-            saved.append(f"{folder.name}/{name}")
-        for walked, _, _ in os.walk(folder, topdown=False):
-            if ".git" not in Path(walked).relative_to(folder).parts:
-                with suppress(OSError):
-                    Path(walked).rmdir()
-        self._saved_files += saved

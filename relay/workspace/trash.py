@@ -23,7 +23,7 @@ _BATCH_NAME = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{6}")
 
 
 class Trash:
-    """One command's batch. Nothing is created until something is saved."""
+    """What one command saves: a folder and refs, which are made only when first needed."""
 
     def __init__(self, home: Path) -> None:
         self.home = home
@@ -49,6 +49,14 @@ class Trash:
         ref = f"{REFS}{self.batch}/{commit[:12]}"
         repo.run("update-ref", ref, commit)
         return ref
+
+    def keep_abandoned_commits(self, repo: "Repo", ref: str, tip: str) -> None:
+        """Keep the commits that only a ref's reflog leads to, since git deletes it with the ref."""
+        visited = repo.text("rev-list", "--walk-reflogs", ref, "--").split()
+        selection = "".join(f"{commit}\n" for commit in visited) + f"^{tip}\n"
+        unreachable = repo.text("rev-list", "--stdin", "--not", "--all", stdin=selection.encode())
+        for commit in sorted(set(visited).intersection(unreachable.split())):
+            self.keep_commit(repo, commit)
 
     def expired_folders(self) -> list[Path]:
         return [folder for folder in sorted(self.home.glob("*")) if _is_expired(folder.name)]
