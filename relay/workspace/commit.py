@@ -45,6 +45,7 @@ class Commit:
         }
 
     def make(self, parent: str | None, progress: Progress) -> str:
+        """Commit on top of `parent`, bring the user's index up to date, and return the id."""
         repo = self.repo
         with staging(repo) as stage:
             expected = self._stage(stage, parent)
@@ -53,19 +54,24 @@ class Commit:
             progress.record_tree(expected)
             move_index(repo, parent or repo.empty_tree, expected)
             reply = stage.attempt(
-                *("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"),
+                "commit",
+                "--quiet",
+                "--allow-empty",
+                "--cleanup=whitespace",
+                "--file=-",
                 stdin=self.message.encode(),
                 timeout=timeout(),
                 env={"RELAY_COMMITTING": "1"},
                 on_start=progress.record_git,
             )
         # Not simply HEAD: a post-commit hook may have made another commit.
-        if (commit := find_commit(repo, parent, self.message, ["HEAD"])) is None:
+        commit = find_commit(repo, parent, self.message, ["HEAD"])
+        if commit is None:
             raise _explain(reply.complaint, timed_out=reply.code < 0)
         changes = repo.changes(expected, commit)
-        if rewritten := [one.path for one in changes if not self.hooks_may_rewrite(one.path)]:
-            undo = ("HEAD", parent, commit) if parent else ("-d", "HEAD", commit)
-            repo.run("update-ref", "-m", "relay: a hook rewrote the commit", *undo)
+        rewritten = [change.path for change in changes if not self.hooks_may_rewrite(change.path)]
+        if rewritten:
+            _take_back(repo, commit, parent)
             raise RewrittenByHook(
                 f"A git hook changes {', '.join(rewritten[:5])} on every commit.",
                 "Make the hook leave finished files alone, then repeat the command.",
@@ -92,13 +98,11 @@ class Commit:
 def put_contents(
     repo: Repo, contents: Mapping[str, bytes], executables: tuple[str, ...] = ()
 ) -> None:
-    set_entries(
-        repo,
-        [
-            ("100755" if path in executables else "100644", store_blob(repo, content), path)
-            for path, content in contents.items()
-        ],
-    )
+    entries = []
+    for path, content in contents.items():
+        mode = "100755" if path in executables else "100644"
+        entries.append((mode, store_blob(repo, content), path))
+    set_entries(repo, entries)
 
 
 def timeout() -> float:
@@ -110,7 +114,8 @@ def timeout() -> float:
 def find_commit(repo: Repo, parent: str | None, message: str, tips: Sequence[str]) -> str | None:
     """The commit with this message on this parent, if one of the tips leads to it."""
     # By its trailers, since hooks may reword a message or add to it.
-    trailers = [line.strip() for line in message.strip().rpartition("\n\n")[2].split("\n")]
+    last_paragraph = message.strip().rpartition("\n\n")[2]
+    trailers = [line.strip() for line in last_paragraph.split("\n")]
     parents = (parent,) if parent else ()
     if not tips:
         return None
@@ -123,7 +128,7 @@ def find_commit(repo: Repo, parent: str | None, message: str, tips: Sequence[str
 def move_index(repo: Repo, old_tree: str, new_tree: str) -> None:
     """Give the user's index the new tree's version of each path that differs between the two."""
     changes = repo.changes(old_tree, new_tree)
-    set_entries_patiently(repo, [(c.new_mode, c.new_blob, c.path) for c in changes])
+    set_entries_patiently(repo, [change.new_entry for change in changes])
 
 
 def set_entries_patiently(repo: Repo, entries: list[tuple[str, str, str]]) -> None:
@@ -133,6 +138,15 @@ def set_entries_patiently(repo: Repo, entries: list[tuple[str, str, str]]) -> No
             return set_entries(repo, entries)
         time.sleep(0.1)
     return set_entries(repo, entries)
+
+
+def _take_back(repo: Repo, commit: str, parent: str | None) -> None:
+    """Move the branch back to `parent`, provided that it is still at `commit`."""
+    reason = "relay: a hook rewrote the commit"
+    if parent:
+        repo.run("update-ref", "-m", reason, "HEAD", parent, commit)
+    else:
+        repo.run("update-ref", "-m", reason, "-d", "HEAD", commit)
 
 
 def _explain(complaint: str, *, timed_out: bool) -> CommitFailed:

@@ -12,7 +12,10 @@ from relay.workspace.stage import set_entries
 
 @dataclass(frozen=True)
 class FastForward:
-    """`carried` are files whose uncommitted edits the transaction has already merged."""
+    """A move of the checked-out branch, with its files, to the commit `target`.
+
+    `carried` are files whose uncommitted edits the transaction has already merged.
+    """
 
     repo: Repo
     target: str
@@ -29,10 +32,9 @@ class FastForward:
 
     def make(self, parent: str | None, progress: Progress) -> str:
         # git leaves a changed file alone if its index entry is already the target's.
-        changes = [
-            one for one in self.repo.changes("HEAD", self.target) if one.path in self.carried
-        ]
-        set_entries(self.repo, [(one.new_mode, one.new_blob, one.path) for one in changes])
+        changes = self.repo.changes("HEAD", self.target)
+        entries = [change.new_entry for change in changes if change.path in self.carried]
+        set_entries(self.repo, entries)
         options = ("--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore")
         merge = ("merge", *options, self.target)
         reply = self.repo.attempt(*merge, timeout=commit.timeout(), on_start=progress.record_git)

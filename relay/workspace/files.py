@@ -13,6 +13,7 @@ from relay.errors import RelayError
 
 MEGABYTE = 1024 * 1024
 
+# UTF-32's mark begins with UTF-16's, so it is tried first.
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -24,14 +25,20 @@ _BYTE_ORDER_MARKS = (
 def read_bytes(path: Path, limit: int | None = None) -> bytes | None:
     """The file's content, or None if there is no such file."""
     try:
-        if limit is not None and (size := path.stat().st_size) > limit:
-            raise RelayError(
-                f"{path.name} is {size / MEGABYTE:.1f} MB; the limit is {limit // MEGABYTE} MB.",
-                "Move some of its content to another file.",
-            )
+        if limit is not None:
+            _require_size_within(path, limit)
         return path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def _require_size_within(path: Path, limit: int) -> None:
+    size = path.stat().st_size
+    if size > limit:
+        raise RelayError(
+            f"{path.name} is {size / MEGABYTE:.1f} MB; the limit is {limit // MEGABYTE} MB.",
+            "Move some of its content to another file.",
+        )
 
 
 def blocks(path: Path) -> Iterator[bytes]:
@@ -71,7 +78,10 @@ def encode_like(text: str, original: bytes | None) -> bytes:
 
 
 def _encoding_of(data: bytes) -> tuple[bytes, str]:
-    return next((pair for pair in _BYTE_ORDER_MARKS if data.startswith(pair[0])), (b"", "utf-8"))
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return mark, encoding
+    return b"", "utf-8"
 
 
 def replace(path: Path, data: bytes, mode: int | None = None, *, durable: bool = False) -> None:
@@ -95,7 +105,7 @@ def replace(path: Path, data: bytes, mode: int | None = None, *, durable: bool =
 
 
 def replace_with_copy(path: Path, source: Path) -> None:
-    """The same, from another file or link."""
+    """Replace a file atomically with a copy of another file or link."""
     import shutil
 
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -119,7 +129,9 @@ def relative_inside(root: Path, path: Path) -> Path | None:
     if not real.is_relative_to(root):
         return None
     relative = real.relative_to(root)
-    return None if ".git" in map(str.lower, relative.parts) else relative
+    if ".git" in map(str.lower, relative.parts):
+        return None
+    return relative
 
 
 def remove_empty_folders_above(path: Path, root: Path) -> None:
@@ -160,7 +172,10 @@ def digest(*parts: object) -> str:
 
     hashed = hashlib.sha256()
     for part in parts:
-        hashed.update(part if isinstance(part, bytes) else ascii(part).encode())
+        if isinstance(part, bytes):
+            hashed.update(part)
+        else:
+            hashed.update(ascii(part).encode())
     return hashed.hexdigest()[:20]
 
 
@@ -174,7 +189,8 @@ def fingerprint(path: Path) -> str:
         from relay.workspace.checkout import find_checkout
 
         submodule = find_checkout(path)
-        return f"at {submodule and submodule.head_commit()}"
+        commit = submodule.head_commit() if submodule else None
+        return f"at {commit}"
     if not path.is_file():
         return "folder" if path.exists() else "absent"
     hashed = hashlib.sha256()

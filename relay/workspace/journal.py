@@ -46,6 +46,7 @@ class Progress:
     @property
     def tree(self) -> str:
         tree = str(self._facts.get("tree", ""))
+        # It becomes an argument of git, so it must not look like an option.
         return tree if tree.isalnum() else ""
 
     def record_tree(self, tree: str) -> None:
@@ -65,7 +66,7 @@ class Progress:
 
 
 class Write(NamedTuple):
-    """Replace a file that held `old`. None stands for no file."""
+    """A planned change of one file, from `old` to `new`. None stands for no file."""
 
     path: Path
     old: bytes | None
@@ -84,8 +85,9 @@ class JournalEntry(NamedTuple):
 
 
 class Journal(NamedTuple):
-    """`folder` is the project in the checkout that is written, and `head` its commit before.
+    """All that is needed to undo a transaction, stored before its first write.
 
+    `folder` is the project in the checkout that is written, and `head` its commit before.
     `commit` describes the commit or fast-forward that ends the transaction, if one does.
     """
 
@@ -98,25 +100,23 @@ class Journal(NamedTuple):
 
     @classmethod
     def begin(cls, folder: Path, writes: list[Write], commit: dict[str, Any] | None) -> "Journal":
-        entries = []
+        entries = [_entry_for(write) for write in writes]
+        parents: set[Path] = set()
         for write in writes:
-            mode, modified = None, None
-            if write.old is not None:
-                before = write.path.stat()
-                mode, modified = before.st_mode & 0o7777, before.st_mtime
-            entries.append(JournalEntry(write.path, write.old, write.new, mode, modified))
-        parents = {parent for write in writes for parent in write.path.parents}
+            parents.update(write.path.parents)
         head = None
         if commit:
             head = commit["parent"]
         elif checkout := find_checkout(folder):
             head = checkout.head_commit()
+        # Deepest first, the order in which they can be removed.
+        new_folders = sorted((path for path in parents if not path.exists()), reverse=True)
         return cls(
             pid=os.getpid(),
             folder=folder,
             head=head,
             entries=entries,
-            new_folders=sorted((path for path in parents if not path.exists()), reverse=True),
+            new_folders=new_folders,
             commit=commit,
         )
 
@@ -143,6 +143,17 @@ class Journal(NamedTuple):
         files.replace(scope.journal_path, files.dump_state(record), durable=True)
 
 
+def _entry_for(write: Write) -> JournalEntry:
+    old_mode, old_time = None, None
+    if write.old is not None:
+        before = write.path.stat()
+        old_mode = before.st_mode & 0o7777
+        old_time = before.st_mtime
+    return JournalEntry(
+        path=write.path, old=write.old, new=write.new, old_mode=old_mode, old_time=old_time
+    )
+
+
 def load_journal(scope: Scope) -> Journal | None:
     """The journal that a crash left, with only those paths that recovery may touch."""
     if not scope.journal_path.exists():
@@ -155,8 +166,9 @@ def load_journal(scope: Scope) -> Journal | None:
 
 
 class _JournalReader:
-    """Renaming a folder keeps its inode, and some file systems renumber inodes but keep paths.
+    """Turns a stored record into a `Journal`, checking that this clone wrote it.
 
+    Renaming a folder keeps its inode, and some file systems renumber inodes but keep paths.
     So a journal is this clone's if either matches, and may name git's hooks if the inode does.
     """
 
@@ -165,29 +177,45 @@ class _JournalReader:
         self.record = record
 
     def read(self) -> Journal:
-        scope, record, commit = self.scope, self.record, self.record["commit"]
+        scope, record = self.scope, self.record
+        commit = record["commit"]
         if not self._has_our_inode() and self._written_in() != scope.root:
             raise _foreign(scope, "it was written in another folder")
-        folder = self._place(record.get("folder") or (commit or {}).get("root") or str(scope.root))
-        head = record.get("head", (commit or {}).get("parent"))
-        for name in (head, (commit or {}).get("target")):
-            bytes.fromhex(name or "")  # They become arguments of git.
+        # A record without its own folder and head has them in the commit's description.
+        step = commit or {}
+        folder = self._place(record.get("folder") or step.get("root") or str(scope.root))
+        head = record.get("head", step.get("parent"))
+        for name in (head, step.get("target")):
+            bytes.fromhex(name or "")  # Raises unless it is an id: these become git arguments.
         if folder is None:  # Its worktree has been removed since.
             folder, head, commit = scope.root, None, None
-        for move in commit["moves"] if commit else ():
-            if not all(scope.holds((folder / name).parent) for name in move):
-                raise _foreign(scope, "it moves a file outside the project")
+        if commit:
+            self._require_moves_inside(folder, commit["moves"])
         return Journal(
             pid=int(record["pid"]),
             folder=folder,
             head=head,
-            entries=list(filter(None, map(self._entry, record["files"]))),
-            new_folders=list(filter(None, map(self._place, record["newFolders"]))),
+            entries=self._entries(),
+            new_folders=self._new_folders(),
             commit=commit,
         )
 
+    def _require_moves_inside(self, folder: Path, moves: list[list[str]]) -> None:
+        for move in moves:
+            if not all(self.scope.holds((folder / name).parent) for name in move):
+                raise _foreign(self.scope, "it moves a file outside the project")
+
+    def _entries(self) -> list[JournalEntry]:
+        entries = [self._entry(stored) for stored in self.record["files"]]
+        return [entry for entry in entries if entry is not None]
+
+    def _new_folders(self) -> list[Path]:
+        folders = [self._place(stored) for stored in self.record["newFolders"]]
+        return [folder for folder in folders if folder is not None]
+
     def _entry(self, stored: dict[str, Any]) -> JournalEntry | None:
-        if (path := self._place(stored["path"])) is None:
+        path = self._place(stored["path"])
+        if path is None:
             return None
         if "content" in stored:
             new = _decoded(stored["content"])
@@ -196,7 +224,11 @@ class _JournalReader:
             if files.digest(new) != stored["new"]:
                 return None
         return JournalEntry(
-            path, _decoded(stored["old"]), new, stored.get("mode"), stored.get("modified")
+            path=path,
+            old=_decoded(stored["old"]),
+            new=new,
+            old_mode=stored.get("mode"),
+            old_time=stored.get("modified"),
         )
 
     def _place(self, stored: str) -> Path | None:
@@ -210,7 +242,9 @@ class _JournalReader:
         if not self._has_our_inode():
             raise _foreign(self.scope, f"it names {stored[:200]}, outside the project")
         checkout = find_checkout(self.scope.root)
-        return path if checkout and path.parent == checkout.common_dir / "hooks" else None
+        if checkout and path.parent == checkout.common_dir / "hooks":
+            return path
+        return None
 
     def _written_in(self) -> Path:
         return Path(self.record.get("root", self.scope.root))
@@ -219,9 +253,9 @@ class _JournalReader:
         return bool(self.record.get("inode") == self.scope.state.stat().st_ino)
 
 
-def _foreign(scope: Scope, sign: str) -> ForeignState:
+def _foreign(scope: Scope, reason: str) -> ForeignState:
     return ForeignState(
-        f"This clone's relay did not write {scope.journal_path}: {sign}.",
+        f"This clone's relay did not write {scope.journal_path}: {reason}.",
         "Delete that file. If you copied the project in the middle of a command, check "
         "`git status` for a half-made change.",
     )

@@ -20,7 +20,9 @@ def require_local(root: Path, parent: str, names: Sequence[str]) -> None:
     _require_untracked(root, folders)
     if (root / parent / ".git").exists():  # The parent is a submodule.
         _require_untracked(root / parent, names)
-    links = [root / parent] if (root / parent).is_symlink() else []
+    links = []
+    if (root / parent).is_symlink():
+        links.append(root / parent)
     for folder in folders:
         links += _links_in(root / folder)
     if links:
@@ -66,10 +68,12 @@ def _tracked(root: Path, folders: Sequence[str]) -> list[str]:
         return []
     from relay.workspace.repo import open_repo
 
-    if (repo := open_repo(root)) is None:
+    repo = open_repo(root)
+    if repo is None:
         return []
     # Whatever the letter case, since on macOS and Windows it is the same folder.
-    listed = repo.fields("ls-files", "-z", "--", *(f":(icase){folder}" for folder in folders))
+    pathspecs = [f":(icase){folder}" for folder in folders]
+    listed = repo.fields("ls-files", "-z", "--", *pathspecs)
     return [path for path in listed if not is_placeholder(path)]
 
 

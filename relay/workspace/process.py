@@ -15,10 +15,10 @@ from typing import IO, Any, NamedTuple
 
 # Set by git for its hooks. A child that inherits them would act on the wrong repository.
 REPOSITORY_VARIABLES = (
-    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"),
-    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"),
-    *("GIT_NAMESPACE", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_IMPLICIT_WORK_TREE"),
-)
+    "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
+    "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH",
+    "GIT_NAMESPACE", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_IMPLICIT_WORK_TREE",
+)  # fmt: skip
 _CAPTURE_LIMIT = 64 * 1024 * 1024
 _OUTPUT_LIMIT = 1024 * 1024 * 1024
 
@@ -47,13 +47,16 @@ def run(
     command: Sequence[str], cwd: Path, timeout: float, env: Mapping[str, str] | None = None
 ) -> Finished:
     """Run a command to its end, and leave none of its descendants behind."""
-    env = environment() if env is None else env
-    program = shutil.which(command[0], path=env.get("PATH")) if "/" not in command[0] else None
+    if env is None:
+        env = environment()
+    program = command[0]
+    if "/" not in program:
+        program = shutil.which(program, path=env.get("PATH")) or program
     # A file, not a pipe: a grandchild that inherits it cannot keep us waiting.
     with tempfile.TemporaryFile() as sink:
         try:
             child = subprocess.Popen(
-                [program or command[0], *command[1:]],
+                [program, *command[1:]],
                 cwd=cwd,
                 env=env,
                 stdin=subprocess.DEVNULL,
@@ -62,7 +65,8 @@ def run(
                 **OWN_GROUP,
             )
         except OSError as error:
-            return Finished(None, "", f"`{command[0]}` could not be started: {error.strerror}")
+            problem = f"`{command[0]}` could not be started: {error.strerror}"
+            return Finished(code=None, output="", problem=problem)
         try:
             problem = _wait(child, sink, timeout)
         finally:
@@ -71,11 +75,14 @@ def run(
         sink.seek(max(0, os.fstat(sink.fileno()).st_size - _CAPTURE_LIMIT))
         output = sink.read(_CAPTURE_LIMIT).decode(errors="replace")
     if problem:
-        return Finished(None, output, f"`{command[0]}` {problem}", timed_out=True)
-    return Finished(child.returncode, output)
+        return Finished(
+            code=None, output=output, problem=f"`{command[0]}` {problem}", timed_out=True
+        )
+    return Finished(code=child.returncode, output=output)
 
 
 def _wait(child: "subprocess.Popen[bytes]", sink: IO[bytes], timeout: float) -> str:
+    """Wait for the child to exit. Return why it must be stopped instead, or an empty string."""
     deadline = time.monotonic() + timeout
     while child.poll() is None:
         if time.monotonic() > deadline:
@@ -88,7 +95,9 @@ def _wait(child: "subprocess.Popen[bytes]", sink: IO[bytes], timeout: float) -> 
 
 def shell_command(line: str) -> list[str]:
     """The argument list that has the platform's shell run a line."""
-    return ["cmd", "/c", line] if sys.platform == "win32" else ["sh", "-c", line]
+    if sys.platform == "win32":
+        return ["cmd", "/c", line]
+    return ["sh", "-c", line]
 
 
 def detach(command: Sequence[str], cwd: Path, errors: Path) -> "subprocess.Popen[bytes]":
@@ -117,19 +126,27 @@ def kill_group(pid: int, *, gently: bool = False) -> None:
 def identity(pid: int) -> str | None:
     """What tells a running process from a later one with the same pid; None if none is running."""
     if sys.platform == "linux":
-        try:
-            stat = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2].decode().split()
-        except OSError:
-            return None
-        state, ticks_after_boot = stat[0], stat[19]
-        # An orphan stays a zombie for ever in a container whose first process reaps nothing.
-        return None if state == "Z" else f"{_boot_id()} {ticks_after_boot}"
+        return _identity_on_linux(pid)
     command = ["ps", "-o", "lstart=", "-p", str(pid)]
     if sys.platform == "win32":
         command = ["powershell", "-NoProfile", "-c", f"(Get-Process -Id {pid}).StartTime.Ticks"]
     same_format = {**os.environ, "LC_ALL": "C", "TZ": "UTC"}
-    asked = subprocess.run(command, capture_output=True, text=True, env=same_format)
-    return asked.stdout.strip() or None
+    finished = subprocess.run(command, capture_output=True, text=True, env=same_format)
+    return finished.stdout.strip() or None
+
+
+def _identity_on_linux(pid: int) -> str | None:
+    try:
+        stat = Path(f"/proc/{pid}/stat").read_bytes()
+    except OSError:
+        return None
+    # These follow the program's name, which is in brackets and may itself hold any character.
+    fields = stat.rpartition(b") ")[2].decode().split()
+    state, ticks_after_boot = fields[0], fields[19]
+    # An orphan stays a zombie for ever in a container whose first process reaps nothing.
+    if state == "Z":
+        return None
+    return f"{_boot_id()} {ticks_after_boot}"
 
 
 def is_alive(pid: int) -> bool:

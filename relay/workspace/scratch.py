@@ -38,7 +38,8 @@ def check_out(stage: Stage, tree: str, head: str | None, worktree: Path | None =
 
 def _fill_submodule(path: str, commit: str, lender: Path, borrower: Path) -> None:
     """The tests must see the commit that the tree records, not what happens to be on disk."""
-    if (submodule := open_submodule(lender / path)) is None:
+    submodule = open_submodule(lender / path)
+    if submodule is None:
         return
     if submodule.head() == commit and not has_edits(submodule):
         _mirror(lender / path, borrower / path, lender, borrower)
@@ -86,11 +87,14 @@ def _mirror(source: Path, target: Path, lender: Path, borrower: Path) -> None:
     # A real folder of links: the pattern `node_modules/` does not ignore a link, and a
     # workspace package must lead to the borrower's copy of the code, not the lender's.
     target.mkdir(exist_ok=True)
-    for entry in source.iterdir() if source.is_dir() else ():
+    if not source.is_dir():
+        return
+    for entry in source.iterdir():
         if entry.name in (*_CACHES, ".git"):
             continue
         real = entry.resolve()
-        if entry.name.startswith("@") and not entry.is_symlink():
+        is_npm_scope = entry.name.startswith("@") and not entry.is_symlink()
+        if is_npm_scope:
             _mirror(entry, target / entry.name, lender, borrower)
         elif entry.is_symlink() and _is_project_code(real, lender, source):
             _link(borrower / real.relative_to(lender), target / entry.name)
@@ -118,6 +122,7 @@ def _make_repository(top: Path, stage: Stage, head: str | None) -> None:
     # Builds and tests ask git for the version, the top folder or the list of files.
     git = Git(top)
     git.run("init", "--quiet", "--template=")
+    # The new repository uses SHA-1, so it cannot borrow the objects of a SHA-256 one.
     if head and len(head) == 40:
         info = top / ".git" / "objects" / "info"
         info.mkdir(exist_ok=True)

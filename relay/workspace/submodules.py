@@ -34,10 +34,18 @@ def edited_submodules(repo: Repo) -> list[str]:
     """The submodules below the repository's root that have uncommitted files."""
     if not (repo.checkout.top / ".gitmodules").exists():
         return []
+    edited = []
+    for path in _submodules_in_index(repo):
+        submodule = open_submodule(repo.root / path)
+        if submodule and has_edits(submodule):
+            edited.append(path)
+    return edited
+
+
+def _submodules_in_index(repo: Repo) -> list[str]:
     rows = repo.fields("ls-files", "-z", "--stage")
     paths = [row.partition("\t")[2] for row in rows if row.startswith(SUBMODULE)]
-    opened = {path: open_submodule(repo.root / path) for path in paths}
-    return [path for path, submodule in opened.items() if submodule and has_edits(submodule)]
+    return list(dict.fromkeys(paths))  # One with a conflict is listed once for each side.
 
 
 def clone_submodule(source: Path, target: Path, commit: str) -> bool:
@@ -67,7 +75,8 @@ def commits_to_fetch(
     Each comes after the submodule that has it and the one, if any, that lacks it.
     """
     for path, commit in wanted.items():
-        owner, other = open_submodule(source / path), open_submodule(target / path)
+        owner = open_submodule(source / path)
+        other = open_submodule(target / path)
         if owner is None or owner.resolve(commit) is None:
             continue
         if other is None or other.resolve(commit) is None:

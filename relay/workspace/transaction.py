@@ -69,7 +69,8 @@ def apply(scope: Scope, folder: Path, writes: list[Write], step: "Step | None") 
         return None
     for write in writes:
         require_unchanged(write.path, write.old)
-    journal = Journal.begin(folder, writes, step.record() if step else None)
+    step_record = step.record() if step else None
+    journal = Journal.begin(folder, writes, step_record)
     journal.store(scope)
     made = None
     try:
