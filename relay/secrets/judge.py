@@ -17,6 +17,8 @@ _MOST_REMEMBERED = 100_000
 
 
 class _Secret(NamedTuple):
+    """A secret in a file. The fingerprint recognises it in another version of that file."""
+
     line: int
     kind: str
     fingerprint: int
@@ -30,10 +32,12 @@ def in_bytes(path: str, data: bytes) -> str | None:
 def in_file(path: str, content: Content, earlier: Content | None = None) -> str | None:
     """What is wrong with a file, to follow its path. `earlier` is its committed version."""
     role = names.role_of(path)
-    if role == "keys" and not holds_only_public_keys(reading.lines(content())):
-        return None if reading.is_blank(content()) else _NAMED_LIKE_SECRETS
-    if role == "secrets" and earlier is None:
-        return None if reading.is_blank(content()) else _NAMED_LIKE_SECRETS
+    may_hold_private_key = role == "keys" and not holds_only_public_keys(reading.lines(content()))
+    is_new_secrets_file = role == "secrets" and earlier is None
+    if may_hold_private_key or is_new_secrets_file:
+        if reading.is_blank(content()):
+            return None
+        return _NAMED_LIKE_SECRETS
 
     inherited: set[int] | None = None
     for secret in _secrets(path, content):
@@ -53,7 +57,7 @@ def _secrets(path: str, content: Content) -> Iterator[_Secret]:
         yield from _shapes_in(window)
     if names.role_of(path) in ("secrets", "settings"):
         for line, value in settings.credentials(path, reading.lines(content())):
-            yield _Secret(line, "a credential", hash(value))
+            yield _Secret(line=line, kind="a credential", fingerprint=hash(value))
 
 
 def _shapes_in(window: reading.Window) -> Iterator[_Secret]:
@@ -62,7 +66,7 @@ def _shapes_in(window: reading.Window) -> Iterator[_Secret]:
         if window.start <= span.start < window.end:
             line += window.text.count("\n", position, span.start)
             position = span.start
-            yield _Secret(line, span.kind, _fingerprint(window.text, span))
+            yield _Secret(line=line, kind=span.kind, fingerprint=_fingerprint(window.text, span))
 
 
 def _fingerprint(text: str, span: shapes.Span) -> int:

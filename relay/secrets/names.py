@@ -9,32 +9,32 @@ from typing import Literal
 Role = Literal["keys", "secrets", "settings", "ordinary"]
 
 SOURCE_SUFFIXES = (
-    *(".py", ".pyi", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue"),
-    *(".go", ".rs", ".java", ".kt", ".scala", ".rb", ".php", ".swift", ".cs", ".dart", ".ex"),
-    *(".c", ".h", ".cc", ".cpp", ".hpp", ".sh", ".sql", ".lua", ".svelte", ".css", ".html"),
-)
+    ".py", ".pyi", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue",
+    ".go", ".rs", ".java", ".kt", ".scala", ".rb", ".php", ".swift", ".cs", ".dart", ".ex",
+    ".c", ".h", ".cc", ".cpp", ".hpp", ".sh", ".sql", ".lua", ".svelte", ".css", ".html",
+)  # fmt: skip
 _OTHER_SOURCE_SUFFIXES = (
-    *(".bash", ".zsh", ".fish", ".ps1", ".psm1", ".bat", ".cmd", ".pl", ".pm", ".r", ".jl"),
-    *(".exs", ".erl", ".hs", ".ml", ".elm", ".clj", ".cljs", ".groovy", ".kts", ".fs", ".vb"),
-    *(".m", ".mm", ".cxx", ".hh", ".zig", ".nim", ".sol", ".proto", ".thrift", ".graphql"),
-    *(".scss", ".sass", ".less", ".astro", ".razor", ".cshtml", ".heex", ".coffee"),
-)
+    ".bash", ".zsh", ".fish", ".ps1", ".psm1", ".bat", ".cmd", ".pl", ".pm", ".r", ".jl",
+    ".exs", ".erl", ".hs", ".ml", ".elm", ".clj", ".cljs", ".groovy", ".kts", ".fs", ".vb",
+    ".m", ".mm", ".cxx", ".hh", ".zig", ".nim", ".sol", ".proto", ".thrift", ".graphql",
+    ".scss", ".sass", ".less", ".astro", ".razor", ".cshtml", ".heex", ".coffee",
+)  # fmt: skip
 # In these languages a value without quotes refers to something else.
 CONFIGURATION_LANGUAGES = (".tf", ".hcl", ".jsonnet", ".libsonnet", ".bicep")
 
 _DOCUMENTS = (".md", ".mdx", ".rst", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 _PUBLIC_OR_ENCRYPTED = (".pub", ".crt", ".cer", ".csr", ".enc", ".age")
 _TEMPLATES = (
-    *(".example", ".sample", ".template", ".dist", ".tmpl", ".tpl", ".in"),
-    *(".j2", ".jinja", ".jinja2", ".erb", ".ejs", ".hbs", ".mustache"),
-)
+    ".example", ".sample", ".template", ".dist", ".tmpl", ".tpl", ".in",
+    ".j2", ".jinja", ".jinja2", ".erb", ".ejs", ".hbs", ".mustache",
+)  # fmt: skip
 _TEMPLATE_WORDS = {"example", "sample", "template"}
 _BACKUP_ENDING = r"(~|[._-](bak|backup|old|orig|save)\d{0,8}){1,3}$"
 
 _KEY_SUFFIXES = (
-    *(".key", ".pem", ".ppk", ".p8", ".p12", ".pfx", ".pkcs12"),
-    *(".jks", ".jceks", ".bks", ".keystore", ".keytab", ".kdbx"),
-)
+    ".key", ".pem", ".ppk", ".p8", ".p12", ".pfx", ".pkcs12",
+    ".jks", ".jceks", ".bks", ".keystore", ".keytab", ".kdbx",
+)  # fmt: skip
 _SSH_KEY = r"id_(rsa|dsa|ecdsa|ed25519)|ssh_host_\w+_key$|[^.]*_(rsa|dsa|ecdsa|ed25519)(_sk)?$"
 # A trust store lists certificates, and Android's debug key has a published password.
 _PUBLIC_STORES = ("truststore.jks", "truststore.p12", "cacerts.jks", "debug.keystore")
@@ -43,9 +43,9 @@ NETRC = (".netrc", "_netrc")
 PGPASS = (".pgpass", "pgpass.conf")
 GIT_CREDENTIALS = ".git-credentials"
 _LOGIN_FILES = (
-    *(*NETRC, *PGPASS, GIT_CREDENTIALS),
-    *(".npmrc", ".pypirc", ".my.cnf", ".s3cfg", ".dockercfg"),
-)
+    *NETRC, *PGPASS, GIT_CREDENTIALS,
+    ".npmrc", ".pypirc", ".my.cnf", ".s3cfg", ".dockercfg",
+)  # fmt: skip
 # Not secretary, secretion, secretive, credentialing and the like.
 _SECRET_WORD = r"secret(?!ar[iy]|ion|ive|ory|ly|ed?\b)|credential(?!l?ed|l?ing)"
 
@@ -72,7 +72,9 @@ def role_of(path: str) -> Role:
         return "settings"
     is_env_file = name.startswith(".env") or name.endswith(".env")
     if not is_env_file and not re.search(_SECRET_WORD, name):
-        return "settings" if ".env." in name else "ordinary"
+        if ".env." in name:
+            return "settings"
+        return "ordinary"
     # In .env.pl the ending is a country, and Phoenix keeps its passwords in prod.secret.exs.
     is_source = name.endswith(_OTHER_SOURCE_SUFFIXES) and not name.endswith(".secret.exs")
     if is_source and not is_env_file:

@@ -22,7 +22,10 @@ _ENCODINGS = (
 
 
 class Window(NamedTuple):
-    """`text[start:end]` is this window's own part, and begins on `line`. The rest is context."""
+    """A stretch of a long text, with some context on either side.
+
+    `text[start:end]` is this window's own part, and begins on `line`.
+    """
 
     text: str
     start: int
@@ -37,11 +40,11 @@ def windows(chunks: Iterable[bytes]) -> Iterator[Window]:
     for piece in _decoded(chunks):
         if len(text) > start + 2 * margin:
             end = len(text) - margin
-            yield Window(text, start, end, line)
+            yield Window(text=text, start=start, end=end, line=line)
             line += text.count("\n", start, end)
             text, start = text[end - margin :], margin
         text += piece
-    yield Window(text, start, len(text), line)
+    yield Window(text=text, start=start, end=len(text), line=line)
 
 
 def lines(chunks: Iterable[bytes]) -> Iterator[tuple[int, str]]:
@@ -67,8 +70,10 @@ def is_blank(chunks: Iterable[bytes]) -> bool:
 def _decoded(chunks: Iterable[bytes]) -> Iterator[str]:
     remaining = iter(chunks)
     head = b""
-    while len(head) < 16 and (chunk := next(remaining, None)) is not None:
+    for chunk in remaining:
         head += chunk
+        if len(head) >= 16:  # Enough to tell the encoding.
+            break
     decoder = _decoder_for(head)
     for chunk in chain([head], remaining):
         for start in range(0, len(chunk), _PIECE):
@@ -77,8 +82,8 @@ def _decoded(chunks: Iterable[bytes]) -> Iterator[str]:
 
 
 def _decoder_for(head: bytes) -> codecs.IncrementalDecoder:
-    for start, encoding in _ENCODINGS:
-        if re.match(start, head):
+    for pattern, encoding in _ENCODINGS:
+        if re.match(pattern, head):
             return codecs.getincrementaldecoder(encoding)("replace")
     # Escaped, so that two binary files that differ also differ as text.
     return codecs.getincrementaldecoder("utf-8-sig")("surrogateescape")

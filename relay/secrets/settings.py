@@ -24,20 +24,23 @@ _CREDENTIAL_NAME = (
 )
 # A name that ends in one of these describes a credential, or something else altogether.
 _DESCRIPTIVE_WORDS = {
-    *("name", "names", "namespace", "id", "ids", "arn", "ref", "type", "kind", "description"),
-    *("file", "path", "dir", "host", "hostname", "domain", "port", "region", "bucket", "email"),
-    *("user", "username", "login", "version", "image", "tag", "sha", "checksum", "integrity"),
-    *("ttl", "timeout", "expiry", "seconds", "minutes", "hours", "days", "length", "size"),
-    *("enabled", "required", "algorithm", "method", "mode", "provider", "header", "prefix"),
-    *("driver", "backend", "strategy", "scheme"),
-}
+    "name", "names", "namespace", "id", "ids", "arn", "ref", "type", "kind", "description",
+    "file", "path", "dir", "host", "hostname", "domain", "port", "region", "bucket", "email",
+    "user", "username", "login", "version", "image", "tag", "sha", "checksum", "integrity",
+    "ttl", "timeout", "expiry", "seconds", "minutes", "hours", "days", "length", "size",
+    "enabled", "required", "algorithm", "method", "mode", "provider", "header", "prefix",
+    "driver", "backend", "strategy", "scheme",
+}  # fmt: skip
 # With one of these in its name, a number is an amount and no PIN.
 _AMOUNT_WORDS = {
-    *("max", "min", "maximum", "minimum", "limit", "count", "budget", "tokens", "rounds"),
-    *("expires", "expire", "expiration", "lifetime", "age", "attempts", "retries", "interval"),
-}
+    "max", "min", "maximum", "minimum", "limit", "count", "budget", "tokens", "rounds",
+    "expires", "expire", "expiration", "lifetime", "age", "attempts", "retries", "interval",
+}  # fmt: skip
 _KEY_OF_DATA = r"(^|_)(sort|order|group|partition|primary|foreign|cache|routing)_key$"
 _VARIABLE_WITH_DEFAULT = r"\$\{\w+:?[-=](?P<default>[^${}]*)\}"
+_NAME_WITHOUT_VALUE = r"([A-Z0-9_]+|[a-z0-9_.-]+|[A-Za-z_.-]+)\s*="
+# A section's title, a tag, the start of a block, or the end of a here-document.
+_STRUCTURE = r"^[\[<{]|[:{\[(]$|^EO[FT]$"
 _UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _KUBERNETES_SECTIONS = ("data:", "stringData:")
 _BINARY = r"[\0-\x08\x0e-\x1f\udc80-\udcff]"
@@ -82,7 +85,9 @@ def _in_git_credentials(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int,
         yield number, password or user  # A token may stand alone.
 
 
-def _in_settings(lines: Iterable[tuple[int, str]], only_quoted: bool) -> Iterator[tuple[int, str]]:
+def _in_settings(
+    lines: Iterable[tuple[int, str]], *, only_quoted: bool
+) -> Iterator[tuple[int, str]]:
     headings: list[tuple[int, str]] = []  # The lines that this one is indented under.
     for number, raw_line in lines:
         line = raw_line.strip()
@@ -95,12 +100,12 @@ def _in_settings(lines: Iterable[tuple[int, str]], only_quoted: bool) -> Iterato
         while headings and headings[-1][0] >= indent:
             headings.pop()
         heading = headings[-1][1] if headings else ""
-        for value in _on_line(line, heading, only_quoted):
+        for value in _on_line(line, heading, only_quoted=only_quoted):
             yield number, value
         headings.append((indent, line[:200]))
 
 
-def _on_line(line: str, heading: str, only_quoted: bool) -> Iterator[str]:
+def _on_line(line: str, heading: str, *, only_quoted: bool) -> Iterator[str]:
     for login in re.finditer(f"://{URL_LOGIN}", line):
         if has_password(login):
             yield login["password"]
@@ -153,11 +158,9 @@ def _only_sounds_secret(words: str, value: str) -> bool:
 def _is_bare_credential(line: str, heading: str) -> bool:
     """Whether a line with no name is a value: a whole file's, a list's or a block's."""
     is_comment = line.startswith(("#", ";", "//"))
-    if is_comment or re.search(r"^[\[<{]|[:{\[(]$|^EO[FT]$", line):
+    if is_comment or re.search(_STRUCTURE, line):
         return False
-    if re.fullmatch(
-        r"([A-Z0-9_]+|[a-z0-9_.-]+|[A-Za-z_.-]+)\s*=", line
-    ):  # A name with no value yet.
+    if re.fullmatch(_NAME_WITHOUT_VALUE, line):
         return False
     value = line.removeprefix("- ").strip("\"',")
     if values.is_placeholder(value):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from relay.secrets import values
@@ -84,6 +85,8 @@ _JWT_OF_THE_TUTORIALS = ".eyJzdWIiOiIxMjM0NTY3ODkw"  # Its subject is 1234567890
 
 
 class Span(NamedTuple):
+    """Where a secret lies in a text, and its kind in words, such as "a GitHub token"."""
+
     start: int
     end: int
     kind: str
@@ -105,7 +108,8 @@ def redact(text: str) -> str:
         if start >= position:
             pieces += [text[position:start], f"[{kind}, hidden]"]
         position = max(position, end)
-    return "".join([*pieces, text[position:]])
+    pieces.append(text[position:])
+    return "".join(pieces)
 
 
 def without_password(url: str) -> str:
@@ -125,12 +129,14 @@ def has_password(login: re.Match[str]) -> bool:
 
 def spans(text: str) -> list[Span]:
     """Where the secrets are, in order."""
-    by_position = (*_url_passwords(text), *_url_tokens(text), *_bearer_tokens(text))
-    found = {span.start: span for span in by_position}
-    for span in (*_tokens(text), *_private_keys(text)):
+    by_context = chain(_url_passwords(text), _url_tokens(text), _bearer_tokens(text))
+    found = {span.start: span for span in by_context}
+    for span in chain(_tokens(text), _private_keys(text)):
         # A provider's token that serves as a password is named once, after its provider.
-        end = found[span.start].end if span.start in found else span.end
-        found[span.start] = span._replace(end=max(end, span.end))
+        end = span.end
+        if span.start in found:
+            end = max(end, found[span.start].end)
+        found[span.start] = span._replace(end=end)
     return sorted(found.values())
 
 
@@ -138,32 +144,35 @@ def _tokens(text: str) -> Iterator[Span]:
     for kind, literal, rest in _TOKENS:
         for match in _matches(text, literal, rest):
             if _starts_a_word(text, match.start()) and not _is_dummy_token(match[0]):
-                yield Span(*match.span(), kind)
+                yield Span(start=match.start(), end=match.end(), kind=kind)
 
 
 def _private_keys(text: str) -> Iterator[Span]:
     for literal, rest in _PRIVATE_KEYS:
         for match in _matches(text, literal, rest):
             if _starts_a_word(text, match.start()):
-                yield Span(*match.span(), PRIVATE_KEY)
+                yield Span(start=match.start(), end=match.end(), kind=PRIVATE_KEY)
 
 
 def _url_passwords(text: str) -> Iterator[Span]:
     logins = filter(has_password, _matches(text, "://", URL_LOGIN))
-    for match in (*logins, *_matches(text, "://", _URL_PASSWORD_PARAMETER)):
+    parameters = _matches(text, "://", _URL_PASSWORD_PARAMETER)
+    for match in chain(logins, parameters):
         password = match["password"]
         if values.is_placeholder(password) or not values.looks_like_a_password(password):
             continue
         # Such a host's password is made up too, unless it looks generated.
         if _is_local_or_made_up(match["host"]) and not values.looks_generated(password):
             continue
-        yield Span(*match.span("password"), "a password in a URL")
+        yield Span(
+            start=match.start("password"), end=match.end("password"), kind="a password in a URL"
+        )
 
 
 def _url_tokens(text: str) -> Iterator[Span]:
     for match in _matches(text, "http", _URL_TOKEN_AS_USER):
         if values.looks_generated(match["token"]) and not _is_dummy_token(match["token"]):
-            yield Span(*match.span("token"), "a token in a URL")
+            yield Span(start=match.start("token"), end=match.end("token"), kind="a token in a URL")
 
 
 def _bearer_tokens(text: str) -> Iterator[Span]:
@@ -175,7 +184,9 @@ def _bearer_tokens(text: str) -> Iterator[Span]:
             if token.startswith("eyJ") and token.count(".") < 2:
                 continue  # A JWT that was cut short of its signature opens nothing.
             if values.looks_generated(token):
-                yield Span(*match.span("token"), "a bearer token")
+                yield Span(
+                    start=match.start("token"), end=match.end("token"), kind="a bearer token"
+                )
 
 
 def _matches(text: str, literal: str, rest: str) -> Iterator[re.Match[str]]:
@@ -186,7 +197,10 @@ def _matches(text: str, literal: str, rest: str) -> Iterator[re.Match[str]]:
 
 def _starts_a_word(text: str, position: int) -> bool:
     before = text[max(0, position - 2) : position]
-    return not (before[-1:].isascii() and before[-1:].isalnum()) or before[:1] == "\\"
+    if before.startswith("\\"):  # The letter of an escape such as \n is no part of a word.
+        return True
+    previous = before[-1:]
+    return not (previous.isascii() and previous.isalnum())
 
 
 def _is_dummy_token(token: str) -> bool:

@@ -52,8 +52,11 @@ def looks_like_a_password(value: str) -> bool:
 def looks_generated(value: str) -> bool:
     """Whether some part of a value mixes letters and digits as a machine does, and no word."""
     for part in re.findall(r"[A-Za-z0-9]{8,}", value):
-        switches = len(re.findall(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])", part))
-        humps = len(re.findall(r"[a-z][A-Z]", part))
-        if switches >= 3 or (humps >= 3 and humps + switches >= len(part) / 5):
+        digit_boundaries = len(re.findall(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])", part))
+        case_changes = len(re.findall(r"[a-z][A-Z]", part))
+        if digit_boundaries >= 3:
+            return True
+        # A long camelCase name changes case too, but less often for its length.
+        if case_changes >= 3 and case_changes + digit_boundaries >= len(part) / 5:
             return True
     return False
