@@ -34,7 +34,7 @@ def main(fault, step, *arguments):
             "apply",
         } & set(details[1])
         path = str(details[0]) if event in STEPS[:2] else ""
-        is_temporary = "relay-" in path.replace("relay-trash", "")
+        is_temporary = "relay-" in path.replace("relay-trash", "") or "__pycache__" in path
         is_write = os.path.lexists(path) and not is_temporary
         if (is_write or is_git_write) and (seen := seen + 1) == int(step):
             if fault == "kill":

@@ -138,7 +138,7 @@ def test_a_test_that_was_approved_cannot_then_be_gutted_by_hand(folder):
     shop.fails("land", "T1", code=3)
 
 
-def test_an_approval_of_format_1_covers_the_holds_that_it_listed(project, approved):
+def test_an_approval_of_format_1_still_lands_but_covers_no_new_secret(project, approved):
     log = approved.read("LOG.md")
     receipt = [part for part in log.split(" | ") if not part.startswith("approval ")]
     approved.commit({"LOG.md": " | ".join(receipt)})
@@ -147,6 +147,83 @@ def test_an_approval_of_format_1_covers_the_holds_that_it_listed(project, approv
 
     approved.commit({"src/key.py": TOKEN})
     project.fails("land", "T1", code=3)
+
+
+def approve_handoff(tree, files, *flags):
+    tree.write(files)
+    tree.fails("session", "end", "--summary", str(files), *(flags or ["--maintenance"]), code=3)
+    tree.ok("approve", typed="y\n")
+
+
+@pytest.fixture
+def by_exit_code(project):
+    """A worktree of a project whose tests are scripts, with T001's change of tests/a approved."""
+    project.commit({"src/v": "a b", "tests/a": "grep -q a src/v", "tests/b": "grep -q b src/v"})
+    project.configure(gate={"suites": [{"command": ["sh", "-c", "sh tests/a && sh tests/b"]}]})
+    project.ok("task", "add", "One")
+    project.ok("task", "add", "Two", "--acceptance", "test:tests/b")
+    project.commit()
+    tree = project.worktree()
+    approve_handoff(tree, {"src/v": "b", "tests/a": ""}, "--done", "T1")
+    return tree
+
+
+def test_approving_one_failure_of_a_suite_waives_no_other(by_exit_code):
+    by_exit_code.edit("TASKS.md", "[ ] T002", "[x] T002")
+    by_exit_code.commit({"src/v": "", "tests/b": ""})
+
+    assert "T002 is marked done" in by_exit_code.fails("verify", "--gate", "--base", "main")
+
+
+def test_approvals_on_one_branch_add_up(project, by_exit_code):
+    approve_handoff(by_exit_code, {"src/v": "", "tests/b": ""})
+
+    project.ok("land", "T1")
+
+
+def test_an_approved_deletion_lands_beside_a_renamed_test(folder):
+    shop = PYTHON.start(folder, claim=False)
+    tree = shop.worktree()
+    fewer = tree.read(FEE).replace("test_not_late", "not_late")
+    approve_handoff(tree, {**PYTHON.solution, FEE: fewer}, "--done", "T1")
+    tree.edit(FEE, "test_by_day", "test_daily")
+    tree.ok("session", "end", "--maintenance", "--summary", "Rename")
+
+    shop.ok("land", "T1")
+
+
+@pytest.mark.parametrize("merges_first", [False, True])
+def test_an_approved_edit_lands_beside_anothers_in_the_same_file(project, merges_first):
+    lines = "".join(f"{number}\n" for number in range(20))
+    project.configure(protectedPaths=["src/a"])
+    project.ok("task", "add", "One")
+    project.commit({"src/a": lines})
+    tree = project.worktree()
+    approve_handoff(tree, {"src/a": f"first\n{lines}"}, "--done", "T1")
+    project.commit({"src/a": f"{lines}last\n"})
+    if merges_first:
+        tree.git("merge", "-q", "main")
+
+    project.ok("land", "T1")
+
+
+def test_land_sees_what_a_merge_commit_changed_by_hand(project):
+    project.configure(ownership=[{"path": "src/lead", "rule": "coordinator_only"}])
+    tree = finished_in_a_worktree(project, {"src/a": ""})
+    project.commit({"src/b": ""})
+    tree.git("merge", "-q", "--no-commit", "main")
+    tree.commit({"src/lead": ""})
+
+    assert "coordinator_only" in project.fails("land", "T1")
+
+
+def test_land_knows_an_acceptance_that_was_edited_before_the_claim(project):
+    project.ok("task", "add", "One", "--acceptance", "It works")
+    project.commit()
+    project.ok("task", "edit", "T1", "--acceptance", "It works well")
+    project.worktree().finish()
+
+    project.ok("land", "T1")
 
 
 @pytest.mark.parametrize("where", ["main", "worktree"])

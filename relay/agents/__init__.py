@@ -34,6 +34,14 @@ def all_tools() -> list[CodingTool]:
     return [named(name) for name in NAMES]
 
 
+def top_level_names() -> set[str]:
+    """The files and folders that the tools keep at the top of a project, and nothing else does."""
+    names: set[str] = set()
+    for tool in all_tools():
+        names.update(sign for sign in tool.signs if "/" not in sign)
+    return names
+
+
 def detect(
     *, hook_payload: Mapping[str, object] | None = None, declared: str = "", mcp_client: str = ""
 ) -> CodingTool | None:

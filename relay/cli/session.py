@@ -71,7 +71,7 @@ def start(**options: Any) -> Result:
 def end(root: str | None, model: str | None, session: str | None, **handoff_fields: Any) -> Result:
     """Run the tests and, if they pass, commit the work with its handoff.
 
-    Exits 0 when it is committed, 1 when it is red and 3 when it needs a person.
+    Exits 0 when it is committed, 3 when it needs a person, and 1 when it is red or refused.
 
     Example: relay session end --done T4 --summary "Add login"
     """

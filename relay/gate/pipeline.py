@@ -24,7 +24,8 @@ from relay.gate.verdict import CheckResult, Failure, Hold, Verdict
 # A check is given the receipt so far, and returns a new one if it has evidence to add.
 Check = Callable[[Candidate, Receipt], CheckResult]
 
-# The quick ones come first, so that nobody waits for tests that could not change the verdict.
+# Checks that can end the run come before the tests, so that nobody waits in vain. The last three
+# only add holds, which matter once the tests are green; two of them read the tests' evidence.
 CHECKS: tuple[Check, ...] = (
     ownership.check,
     secrets.check,
@@ -53,7 +54,7 @@ def evaluate(candidate: Candidate, policy: Policy) -> Verdict:
         if result.failure:
             failure, refused = result.failure, result.refused
             break
-        if result.urgent and policy.stops_when_urgent and policy.open_holds(result.holds):
+        if result.stops_before_tests and policy.may_stop_early and policy.open_holds(result.holds):
             break
     return Verdict(
         receipt=_with_holds_let_through(receipt, holds, policy),
@@ -73,5 +74,6 @@ def _with_holds_let_through(receipt: Receipt, holds: list[Hold], policy: Policy)
     if not approved:
         return receipt
     subjects = sorted({subject for hold in approved for subject in hold.subjects})
-    approval = Approval(by=policy.approvals[0].by, tree=receipt.tree, subjects=tuple(subjects))
+    people = dict.fromkeys(approval.by for approval in policy.approvals)
+    approval = Approval(by=", ".join(people), tree=receipt.tree, subjects=tuple(subjects))
     return replace(receipt, approval=approval)

@@ -17,7 +17,7 @@ class Policy:
     # Files that were committed by hand after the last handoff, and so after any approval.
     changed_by_hand: frozenset[str] = frozenset()
     # In CI a hold does not fail the build, so the tests must still run.
-    stops_when_urgent: bool = True
+    may_stop_early: bool = True
 
     def open_holds(self, holds: Iterable[Hold]) -> tuple[Hold, ...]:
         return tuple(hold for hold in holds if self.needs_a_person(hold))
@@ -25,14 +25,21 @@ class Policy:
     def needs_a_person(self, hold: Hold) -> bool:
         if self.is_approved(hold):
             return False
-        return hold.firm or self.guard == "hold"
+        return hold.always_needs_a_person or self.guard == "hold"
 
     def is_approved(self, hold: Hold) -> bool:
         if not self.changed_by_hand.isdisjoint(hold.paths):
             return False
-        approved_subjects: set[str] = set()
+        unapproved = set(hold.subjects)
         for approval in self.approvals:
-            if approval.names_reason(hold.reason):
+            if hold.reason in approval.reasons or _covers_by_format_1(approval, hold):
                 return True
-            approved_subjects.update(approval.subjects)
-        return bool(hold.subjects) and approved_subjects.issuperset(hold.subjects)
+            unapproved -= set(approval.subjects)
+        return bool(hold.subjects) and len(unapproved) <= hold.spare_subjects
+
+
+def _covers_by_format_1(approval: Approval, hold: Hold) -> bool:
+    """Such a receipt lists at most five reasons, so only a grave hold must be among them."""
+    if approval.listed_in_format_1 is None:
+        return False
+    return not hold.grave or approval.lists(hold.reason)

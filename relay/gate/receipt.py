@@ -39,10 +39,10 @@ class Approval:
     # The reasons that the person has just been shown, while the handoff is being completed.
     reasons: tuple[str, ...] = ()
     # A receipt of format 1 has no subjects, only the reasons that it listed, run together.
-    listed_reasons: str = ""
+    listed_in_format_1: str | None = None
 
-    def names_reason(self, reason: str) -> bool:
-        return reason in self.reasons or _on_one_line(reason[:_LONGEST_NAME]) in self.listed_reasons
+    def lists(self, reason: str) -> bool:
+        return _on_one_line(reason[:_LONGEST_NAME]) in (self.listed_in_format_1 or "")
 
 
 @dataclass(frozen=True)
@@ -144,4 +144,4 @@ def _approval(parts: list[str]) -> Approval | None:
         return None
     if subjects := _after("approval ", parts):
         return Approval(by=by, tree=tree, subjects=tuple(subjects.split()))
-    return Approval(by=by, tree=tree, listed_reasons=_after("listed: ", parts))
+    return Approval(by=by, tree=tree, listed_in_format_1=_after("listed: ", parts))

@@ -82,7 +82,7 @@ def for_branch(
     policy = Policy(
         guard=(baseline.manifest or project.manifest).gate.guard,
         approvals=_approvals(_new_entries(project, baseline)),
-        stops_when_urgent=False,
+        may_stop_early=False,
     )
     # A hold does not fail CI, so a branch must not choose its own suites unless that was approved.
     test_settings = project
@@ -110,7 +110,8 @@ def for_merge(
     entries, changed_by_hand = _new_entries(project, baseline), _changed_by_hand(baseline)
     # The claim is gone by now. What was handed over was checked against it at the time.
     author = Author(model=entries[0].model if entries else "", paths=changed_by_hand)
-    goals = _newly_done(project, baseline)
+    main = Project(checkout.main_root)
+    goals = [_as_queued_in(main, goal) for goal in _newly_done(project, baseline)]
     candidate = _candidate(snapshot, baseline, goals, author, project, waiting)
     policy = Policy(
         guard=candidate.inherited_manifest.gate.guard,
@@ -171,6 +172,14 @@ def _newly_done(project: ProjectView, baseline: Baseline) -> list[Goal]:
     return goals
 
 
+def _as_queued_in(main: Project, goal: Goal) -> Goal:
+    """A worktree gets its task as the main checkout has it, uncommitted edits included."""
+    task = main.find_task(goal.task)
+    if task and not task.finished and task.acceptance == goal.acceptance.text:
+        return replace(goal, original=goal.acceptance)
+    return goal
+
+
 def _new_entries(project: ProjectView, baseline: Baseline) -> list[Entry]:
     known = {entry.identity for entry in baseline.project.entries}
     return [entry for entry in project.entries if entry.identity not in known]
@@ -187,7 +196,8 @@ def _approvals(entries: list[Entry]) -> tuple[Approval, ...]:
 def _changed_by_hand(baseline: Baseline) -> frozenset[str]:
     """The files touched by those commits of the branch that no handoff came after."""
     gated = [commit.id for commit in baseline.commits_since if history.passed_the_gate(commit)]
-    selection = ("--no-merges", baseline.tip, "--not", baseline.commit, *gated, "--")
+    # For a merge, --remerge-diff lists what was changed beyond git's own merging.
+    selection = ("--remerge-diff", baseline.tip, "--not", baseline.commit, *gated, "--")
     paths: set[str] = set()
     for commit in baseline.stage.log(*selection, paths=True):
         paths.update(commit.paths)

@@ -11,7 +11,7 @@ Status = Literal["ok", "red", "refused", "held"]
 
 @dataclass(frozen=True)
 class Failure:
-    """Why the gate is red. The agent can mend this, and no approval lifts it."""
+    """Why the gate is red, or refuses. The agent can mend this, and no approval lifts it."""
 
     reasons: tuple[str, ...]
     fix: str
@@ -33,9 +33,11 @@ class Hold:
     grave: bool = False
     # Exactly what an approval would cover, such as each failing test. See `subject`.
     subjects: tuple[str, ...] = ()
+    # How many of those may stay unapproved, as when some of the missing tests were only renamed.
+    spare_subjects: int = 0
 
     @property
-    def firm(self) -> bool:
+    def always_needs_a_person(self) -> bool:
         """Whether it holds even with `guard: report`."""
         return self.grave or bool(self.disproves)
 
@@ -57,8 +59,8 @@ class CheckResult:
     # The failure is a change that is not allowed, as opposed to one that does not work.
     refused: bool = False
     holds: tuple[Hold, ...] = ()
-    # The holds should be dealt with before any test runs.
-    urgent: bool = False
+    # If one of its holds needs a person, the later checks wait until that is settled.
+    stops_before_tests: bool = False
     notices: tuple[str, ...] = ()
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import translate
 
+from relay import agents
 from relay.documents.manifest import ENTRY_FILES
 from relay.rules.finding import CannotCheck, Finding, Subject
 from relay.state import layout, survey
@@ -58,18 +59,12 @@ CONVENTIONAL = (
     "tsconfig*.json",
     ".python-version",
     ".nvmrc",
-    # Editors and coding tools.
+    # Editors. Coding tools name their own files, in `relay/agents/`.
     ".vscode",
     ".idea",
-    ".mcp.json",
-    "opencode.json*",
     ".agents",
-    ".claude",
-    ".codex",
     ".cursor*",
-    ".gemini",
-    ".opencode",
-    "CLAUDE.local.md",
+    "opencode.json*",
 )
 
 
@@ -87,7 +82,7 @@ def check(subject: Subject) -> Iterator[Finding]:
 
 def not_allowed(names: Sequence[str], allowed: Sequence[str] = ()) -> list[str]:
     """The names that neither equal nor match a conventional or an allowed pattern."""
-    patterns = set(CONVENTIONAL)
+    patterns = set(CONVENTIONAL) | agents.top_level_names()
     patterns.update(pattern.rstrip("/") for pattern in allowed)
     globs = [pattern for pattern in patterns if re.search(r"[*?\[]", pattern)]
     any_glob = "|".join(map(translate, globs))

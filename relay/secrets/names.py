@@ -8,6 +8,7 @@ from typing import Literal
 # settings: often committed, and harmless until a credential is written into them
 Role = Literal["keys", "secrets", "settings", "ordinary"]
 
+# These are also what the gate takes for source code: see `is_source` in `state/survey.py`.
 SOURCE_SUFFIXES = (
     ".py", ".pyi", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue",
     ".go", ".rs", ".java", ".kt", ".scala", ".rb", ".php", ".swift", ".cs", ".dart", ".ex",

@@ -101,8 +101,10 @@ def _readable_lines(text: str) -> list[str]:
 
 def _is_installed(suite: Suite, root: Path) -> bool:
     program = suite.command[0]
-    # relay lends its own pytest, and runs python3 where there is no python.
-    if program in ("pytest", "python") or (root / suite.cwd / program).exists():
+    # relay runs python3 where there is no python.
+    if program in ("python", framework_for(suite).LENT_PROGRAM):
+        return True
+    if (root / suite.cwd / program).exists():
         return True
     return shutil.which(program, path=environment.search_path(root, suite.cwd)) is not None
 

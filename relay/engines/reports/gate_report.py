@@ -38,7 +38,7 @@ def judge_session(project: Project, caller: Caller, waiting: Waiting) -> Trial:
         require_no_conflicts(candidate)
         # Whoever asks for the gate wants the tests run, and a hold alone does not fail `verify`.
         candidate = replace(candidate, always_test=True)
-        policy = replace(policy, stops_when_urgent=False)
+        policy = replace(policy, may_stop_early=False)
         return _as_trial(candidate, policy, pipeline.evaluate(candidate, policy))
 
 

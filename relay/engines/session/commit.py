@@ -14,7 +14,7 @@ from relay.testing.results import FAILED, outcomes
 from relay.workspace.commit import Commit
 
 
-class HeadMoved(Exception):
+class StaleCandidate(Exception):
     """Someone committed, or finished the task, while the tests ran."""
 
 
@@ -65,9 +65,9 @@ def _require_as_judged(context: HandoffContext, candidate: Candidate, edit: Edit
     """Now that the project is locked: has it changed since the snapshot was taken?"""
     task = context.task
     if task and not task.finished and edit.task(task.id).finished:
-        raise HeadMoved
+        raise StaleCandidate
     if _will_commit(context) and edit.require_repo().head() != candidate.snapshot.head:
-        raise HeadMoved
+        raise StaleCandidate
 
 
 def _files_of_work(candidate: Candidate) -> list[str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from relay.engines.session import detached_head, formatting, preconditions, repeats
 from relay.engines.session.approval import ApprovedWork
-from relay.engines.session.commit import HeadMoved, commit_handoff
+from relay.engines.session.commit import StaleCandidate, commit_handoff
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Ended, Handoff
 from relay.engines.session.park import give_up
@@ -40,7 +40,7 @@ def end_session(
     session: str | None = None,
     waiting: Waiting | None = None,
 ) -> Ended:
-    """Hand a session's work over. Red or held, nothing has changed; the result says why."""
+    """Hand a session's work over. Red or held, nothing is committed or marked done."""
     return hand_over(root, handoff, model=model, session=session, waiting=waiting, approved=None)
 
 
@@ -71,6 +71,7 @@ def hand_over(
         if ended:
             notices += _after_the_handoff(context, ended)
             return replace(ended, notices=(*ended.notices, *notices))
+    # Formatting and new code each cost one attempt at most, so only commits can use them all up.
     raise Refused("Other commits kept arriving while the tests ran.", "Repeat the command.")
 
 
@@ -106,7 +107,7 @@ def _attempt(context: HandoffContext, waiting: Waiting, progress: _Progress) -> 
 
         try:
             return commit_handoff(context, candidate, verdict)
-        except HeadMoved:
+        except StaleCandidate:
             return None
         except RewrittenByHook:
             # The hook's version is on disk now, and gets one chance to pass the gate itself.

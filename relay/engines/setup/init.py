@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from relay import agents
 from relay.documents import json_text
 from relay.engines import arguments
 from relay.engines.setup import install
@@ -16,21 +17,8 @@ from relay.workspace import transaction
 from relay.workspace.git import Git, git_is_installed
 from relay.workspace.repo import open_repo
 
-# What git, editors and coding tools leave in a folder that holds no work yet.
-_NOT_WORK = {
-    ".git",
-    ".DS_Store",
-    ".vscode",
-    ".idea",
-    ".mcp.json",
-    "opencode.json",
-    ".relay",
-    ".claude",
-    ".codex",
-    ".cursor",
-    ".gemini",
-    ".agents",
-}
+# What git and editors leave in a folder that holds no work yet. Coding tools name their own.
+_NOT_WORK = {".git", ".DS_Store", ".vscode", ".idea", ".relay", ".agents"}
 
 
 def init(
@@ -85,7 +73,8 @@ def _first_manifest(draft: Project, name: str, language: str, files: list[str]) 
 def _require_no_work(folder: Path, *, force: bool) -> None:
     if folder.exists() and not folder.is_dir():
         raise RelayError(f"{folder} is a file.", "Name a new or empty folder.")
-    found = sorted(path.name for path in folder.glob("*") if path.name not in _NOT_WORK)
+    not_work = _NOT_WORK | agents.top_level_names()
+    found = sorted(path.name for path in folder.glob("*") if path.name not in not_work)
     if found and not force:
         example = layout.START if layout.START in found else found[0]
         raise Refused(

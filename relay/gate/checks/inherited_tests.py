@@ -121,7 +121,7 @@ def _broken_suites(run: _InheritedRun) -> list[Hold]:
                 reason=f"{reason}. {run.what_changed}",
                 paths=run.changed_paths,
                 disproves=tuple(disproved),
-                subjects=(subject("suite", result.suite),),
+                subjects=_file_subjects(run, result.suite, *disproved),
             )
         )
     return holds
@@ -197,7 +197,8 @@ def _missing_tests(run: _InheritedRun) -> list[Hold]:
     if len(missing) <= gained:
         return []
     lead = "Fewer tests ran than were inherited. Gone"
-    return [_hold_for_tests(lead, missing, run.restoration.paths)]
+    hold = _hold_for_tests(lead, missing, run.restoration.paths)
+    return [replace(hold, spare_subjects=gained)]
 
 
 def _missing_by_text(run: _InheritedRun) -> list[Hold]:
@@ -211,18 +212,13 @@ def _missing_by_text(run: _InheritedRun) -> list[Hold]:
             paths.append(change.path)
             old_text += old + b"\n"
             new_text += new + b"\n"
-    more_skips = len(_SKIP_MARK.findall(new_text)) - len(_SKIP_MARK.findall(old_text))
-    fewer_tests = len(_TEST_MARK.findall(old_text)) - len(_TEST_MARK.findall(new_text))
-    if more_skips > 0:
-        reason, count = f"Tests were marked to be skipped in {first_few(paths)}", more_skips
-    elif fewer_tests > 0:
-        reason, count = (
-            f"There are fewer tests than were inherited in {first_few(paths)}",
-            fewer_tests,
-        )
+    if len(_SKIP_MARK.findall(new_text)) > len(_SKIP_MARK.findall(old_text)):
+        reason = f"Tests were marked to be skipped in {first_few(paths)}"
+    elif len(_TEST_MARK.findall(new_text)) < len(_TEST_MARK.findall(old_text)):
+        reason = f"There are fewer tests than were inherited in {first_few(paths)}"
     else:
         return []
-    return [Hold(reason=reason, paths=run.restoration.paths, subjects=(subject(reason, count),))]
+    return [Hold(reason=reason, paths=run.restoration.paths, subjects=_file_subjects(run))]
 
 
 def _missing_inline_tests(run: _InheritedRun) -> list[Hold]:
@@ -236,6 +232,16 @@ def _missing_inline_tests(run: _InheritedRun) -> list[Hold]:
 
 def _hold_for_tests(lead: str, names: list[str], paths: tuple[str, ...]) -> Hold:
     return Hold(reason=f"{lead}: {first_few(names)}", paths=paths, subjects=_test_subjects(names))
+
+
+def _file_subjects(run: _InheritedRun, *facts: str) -> tuple[str, ...]:
+    """Where single tests cannot be named, an approval covers these versions of the test files."""
+    subjects = [subject("suite", fact) for fact in facts]
+    for change in (*run.restoration.tests, *run.restoration.rest):
+        # A new test file cannot hide the failure of an inherited suite, but a new setting can.
+        if not change.added or change in run.restoration.rest:
+            subjects.append(subject("test file", change.path, change.new_blob))
+    return tuple(subjects)
 
 
 def _test_subjects(names: list[str]) -> tuple[str, ...]:

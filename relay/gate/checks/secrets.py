@@ -17,7 +17,7 @@ _LINK = "120000"
 def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     if candidate.baseline is None:
         return CheckResult()
-    return CheckResult(holds=secret_holds(candidate.baseline), urgent=True)
+    return CheckResult(holds=secret_holds(candidate.baseline), stops_before_tests=True)
 
 
 def secret_holds(baseline: Baseline) -> tuple[Hold, ...]:

@@ -26,7 +26,8 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     holds, listed = [], []
     for change in sorted(baseline.changes):
         if is_protected(change.path):
-            holds.append(_file_hold(f"{change.path} changed, and is in protectedPaths", change))
+            reason = f"{change.path} changed, and is in protectedPaths"
+            holds.append(_file_hold(reason, baseline, change))
         elif layout.is_setting(change.path):
             if hold := _setting_hold(candidate, baseline, change):
                 holds.append(hold)
@@ -53,9 +54,20 @@ def manifest_hold(old: Manifest, new: Manifest, *, by_relay: bool) -> Hold | Non
     )
 
 
-def _file_hold(reason: str, change: Change) -> Hold:
-    content = subject("file", change.path, change.new_blob)
-    return Hold(reason=reason, paths=(change.path,), subjects=(content,))
+def _file_hold(reason: str, baseline: Baseline, change: Change) -> Hold:
+    """An approval covers the file's content; or the same edit, once others' are merged with it."""
+    subjects = [subject("file", change.path, change.new_blob)]
+    diff = baseline.stage.diff(baseline.commit, baseline.snapshot_tree, [change.path])
+    # A diff shows neither a binary file's content, nor bytes that are not text.
+    if "\n@@ " in diff and "\ufffd" not in diff:
+        edited_lines = [line for line in diff.split("\n") if line.startswith(("+", "-"))]
+        subjects.append(subject("edit", change.path, edited_lines))
+    return Hold(
+        reason=reason,
+        paths=(change.path,),
+        subjects=tuple(subjects),
+        spare_subjects=len(subjects) - 1,
+    )
 
 
 def _setting_hold(candidate: Candidate, baseline: Baseline, change: Change) -> Hold | None:
@@ -69,7 +81,7 @@ def _setting_hold(candidate: Candidate, baseline: Baseline, change: Change) -> H
     is_from_onboarding = baseline.manifest is None and scaffold.is_ours(project.raw(path))
     if by_relay or is_built_in or is_from_onboarding:
         return None
-    return _file_hold(f"relay's own file {path} changed", change)
+    return _file_hold(f"relay's own file {path} changed", baseline, change)
 
 
 def _flattened(manifest: Manifest) -> dict[str, Any]:

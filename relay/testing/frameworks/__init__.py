@@ -6,7 +6,10 @@ To add one:
 2. Add `"<name>"` to `RUNNERS` in `relay/documents/manifest.py`.
 
 The table lies there because every command validates the manifest, and most must not pay for
-importing the frameworks. `tests/test_frameworks.py` has a small example.
+importing the frameworks. For a language that relay has not met, also add its files' endings to
+`SOURCE_SUFFIXES` in `relay/secrets/names.py`.
+
+`tests/test_frameworks.py` has a small example.
 """
 
 from functools import cache

@@ -160,6 +160,9 @@ class Framework:
     SELECTS_FILES = False
     """Whether `command` runs only `Run.files`, when there are some."""
 
+    LENT_PROGRAM = ""
+    """A program that relay's own Python can run as a module, where the project has no copy."""
+
     BUILDS_TEST_FILES_TOGETHER = False
     """Whether a new test file is compiled with the old ones, and so can change their results."""
 

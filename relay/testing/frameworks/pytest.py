@@ -72,6 +72,7 @@ class Pytest(Framework):
     MIXED_NAMES = ("pyproject.toml",)
     SUFFIXES = (".py",)
     SELECTS_FILES = True
+    LENT_PROGRAM = "pytest"
 
     def detect(self, project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
         tests = [path for path in files if _TEST_NAME.fullmatch(path.rpartition("/")[2])]
