@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from pathlib import Path
 
-from relay.gate.isolation import IgnoredFiles, is_lendable, sort_ignored, why_isolated
+from relay.gate.isolation import IgnoredFiles, sort_ignored, why_isolated
 from relay.gate.selection import HIDDEN, IN_A_SUBMODULE, Selection
 from relay.state import layout, survey
 from relay.state.project import Project
@@ -116,7 +116,8 @@ def snapshot_of_merge(
     checkout: Project, stage: Stage, *, base: str, tree: str, worktree: Path | None
 ) -> Snapshot:
     ignored = checkout.require_repo().status(ignored=True).ignored
-    lendable = tuple(path.rstrip("/") for path in ignored if is_lendable(path))
+    # Nothing in this checkout is the branch's own work, but a runner's settings are never lent.
+    lendable = sort_ignored(checkout, ignored, work_began=float("inf")).lendable
     return Snapshot(
         checkout=checkout,
         project=checkout.at(tree),
