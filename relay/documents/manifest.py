@@ -15,11 +15,22 @@ ENTRY_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 # The table of test frameworks. Each is the module of that name in relay/testing/frameworks/.
 RUNNERS = (
     "pytest",
+    "unittest",
     "node",
     "jest",
     "vitest",
+    "mocha",
+    "ava",
+    "tap",
     "go",
     "cargo",
+    "rspec",
+    "minitest",
+    "testunit",
+    "phpunit",
+    "ctest",
+    "maven",
+    "gradle",
     "command",
 )
 OWNERSHIP_RULES = ("exclusive", "append_only", "coordinator_only")
@@ -50,7 +61,8 @@ class Suite:
     """A command that runs some of the project's tests, in the folder `cwd`.
 
     `runner` is one of RUNNERS, or empty while it is still to be told from the command.
-    `report` is a glob for the JUnit XML that the command writes.
+    `report` is a glob for the JUnit XML that the command writes. `build` is run first, at the top
+    of the project, and `env` holds `NAME=value` settings. `detected` says that relay chose it.
     """
 
     name: str
@@ -59,6 +71,9 @@ class Suite:
     cwd: str = "."
     timeout: float = 1800
     report: str = ""
+    build: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+    detected: bool = False
 
 
 class GateSettings(NamedTuple):
@@ -70,6 +85,8 @@ class GateSettings(NamedTuple):
     known_failures: tuple[str, ...] = ()
     link: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
+    # Linters and type checkers, which are judged by their exit code.
+    checks: tuple[Suite, ...] = ()
 
 
 class Ownership(NamedTuple):
@@ -198,6 +215,7 @@ def _gate(gate: "_Section") -> GateSettings:
         known_failures=gate.strings("knownFailures"),
         link=gate.paths("link", ()),
         setup=gate.strings("setup"),
+        checks=tuple(_suite(section) for section in gate.sections("checks")),
     )
 
 
@@ -205,6 +223,8 @@ def _suite(suite: "_Section") -> Suite:
     command = suite.strings("command")
     if not command:
         raise suite.wrong("command", 'a list such as ["pytest"]')
+    if not all(re.match(r"\w+=", setting) for setting in suite.strings("env")):
+        raise suite.wrong("env", 'a list such as ["APP_ENV=test"]')
     return Suite(
         name=suite.get("name", "tests"),
         command=command,
@@ -212,6 +232,9 @@ def _suite(suite: "_Section") -> Suite:
         cwd=suite.inside("cwd", suite.get("cwd", ".")),
         timeout=suite.number("timeout", 1800),
         report=suite.inside("report", suite.get("report", "")),
+        build=suite.strings("build"),
+        env=suite.strings("env"),
+        detected=suite.get("detected", False),
     )
 
 

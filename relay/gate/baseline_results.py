@@ -1,11 +1,15 @@
 """How the tests fared at the baseline itself, before any of the work."""
 
+import re
+from collections import Counter
+from collections.abc import Collection
+
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
-from relay.gate.test_runs import orders_for
+from relay.gate.test_runs import Conditions, orders_for
 from relay.testing.job import Order
-from relay.testing.results import FAILED, PASSED, Outcome, outcomes
-from relay.testing.suites import can_hold_inline_tests, inline_test_inputs
+from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, SuiteResult, outcomes
+from relay.testing.suites import test_list_inputs
 
 _TREES_REMEMBERED = 30
 _PROGRESS_LABEL = "the baseline's tests"
@@ -31,7 +35,7 @@ def that_used_to_pass(candidate: Candidate, tests: list[Outcome]) -> list[Outcom
     remembered = _remembered(candidate, baseline)
     may_have_passed = [test for test in inherited if remembered.get(test.id, PASSED) == PASSED]
     orders = orders_for(candidate.inherited_suites, (test.file for test in may_have_passed))
-    passed = outcomes(candidate.runs.run(_PROGRESS_LABEL, orders, baseline.commit), PASSED)
+    passed = outcomes(_run_baseline(candidate, baseline, orders), PASSED)
     passing_ids = {test.id for test in passed}
     passing_files = {test.file for test in passed}
     used_to_pass = []
@@ -42,32 +46,83 @@ def that_used_to_pass(candidate: Candidate, tests: list[Outcome]) -> list[Outcom
     return used_to_pass
 
 
-def lost_inline_tests(candidate: Candidate, baseline: Baseline) -> list[str]:
-    """Tests inside source files, as Rust has them, that ran at the baseline and run no more.
+def tests_seen(candidate: Candidate, baseline: Baseline) -> list[Outcome]:
+    """The tests of this run, and those that are remembered to have passed at the baseline."""
+    return outcomes(candidate.test_results) + _remembered_passes(candidate, baseline)
 
-    Restoring test files cannot bring these back, so they are compared by running the baseline.
+
+def lost_tests(candidate: Candidate, baseline: Baseline, seen_to_pass: set[str]) -> list[str]:
+    """The tests that passed at the baseline, and that have not been seen on the new code.
+
+    Restoring test files cannot bring back a test that lay in a source file, or that the build
+    has been told to leave out. So where that is possible, the baseline itself is run.
     """
-    orders = []
-    for suite in candidate.inherited_suites:
-        if inline_test_inputs(suite, baseline.changed):
-            orders.append(Order(suite))
-    if not orders:
-        return []
-    run_now = {test.id for test in outcomes(candidate.test_results, PASSED, FAILED)}
-    remembered = _remembered(candidate, baseline)
-    known_to_have_run = {name for name, result in remembered.items() if result in (PASSED, FAILED)}
-    if known_to_have_run and known_to_have_run <= run_now:
-        return []
-    results = candidate.runs.run(_PROGRESS_LABEL, orders, baseline.commit)
-    run_before = {test.id for test in outcomes(results, PASSED, FAILED)}
-    lost = run_before - run_now
-    # A renamed test is one lost and one gained.
-    gained = [
-        name for name in run_now - run_before if can_hold_inline_tests(name.partition("::")[0])
-    ]
-    if len(lost) > len(gained):
-        return sorted(lost)
-    return []
+    now = outcomes(candidate.test_results, PASSED, FAILED, SKIPPED)
+
+    def lost_among(passed: list[Outcome]) -> list[str]:
+        before = {test.id for test in passed}
+        # A test may have moved to another file, along with its code.
+        moved = {_last_name(test.id) for test in now if test.id not in before}
+        lost = gone(before=passed, now=now, count_every_loss_in=())
+        return [name for name in lost if name not in seen_to_pass and _last_name(name) not in moved]
+
+    if remembered := _remembered_passes(candidate, baseline):
+        suspects = list(candidate.inherited_suites) if lost_among(remembered) else []
+    else:
+        with_reports = {result.suite for result in candidate.test_results if result.has_report}
+        suspects = []
+        for suite in candidate.inherited_suites:
+            if suite.name in with_reports and test_list_inputs(suite, baseline.changed):
+                suspects.append(suite)
+    results = _run_baseline(candidate, baseline, [Order(suite) for suite in suspects])
+    return lost_among(outcomes(results, PASSED))
+
+
+def gone(
+    *, before: list[Outcome], now: list[Outcome], count_every_loss_in: Collection[str]
+) -> list[str]:
+    """The ids that only the earlier tests have.
+
+    A name can hold a time or an address. So elsewhere, a file with as many tests has lost none.
+    """
+    ids_now = {test.id for test in now}
+    shortfall = Counter(test.file for test in dict.fromkeys(before))
+    shortfall.subtract(test.file for test in now)
+    lost = set()
+    for test in before:
+        if test.id not in ids_now and (
+            shortfall[test.file] > 0 or test.file in count_every_loss_in
+        ):
+            lost.add(test.id)
+    return sorted(lost)
+
+
+def _last_name(test_id: str) -> str:
+    return re.split(r"::|\.(?=\w+$)", test_id)[-1]
+
+
+def _run_baseline(
+    candidate: Candidate, baseline: Baseline, orders: list[Order]
+) -> list[SuiteResult]:
+    """With the build output that git ignores, if a suite passes nothing without it."""
+    conditions = Conditions(tuple(orders), baseline.commit)
+    results = candidate.runs.run(_PROGRESS_LABEL, conditions)
+    build_output = candidate.snapshot.ignored.build_output
+    if build_output and any(result.problem and not result.tests for result in results):
+        supplied = Conditions(tuple(orders), baseline.commit, build_output)
+        return candidate.runs.run(_PROGRESS_LABEL, supplied)
+    return results
+
+
+def _remembered_passes(candidate: Candidate, baseline: Baseline) -> list[Outcome]:
+    tests = []
+    for test_id, result in _remembered(candidate, baseline).items():
+        file, _, name = test_id.partition("::")
+        if not name or not re.search(r"[./]", file):  # Its runner names no files.
+            file, name = "", test_id
+        if result == PASSED:
+            tests.append(Outcome(file=file, name=name, result=PASSED))
+    return tests
 
 
 def _remembered(candidate: Candidate, baseline: Baseline) -> dict[str, str]:

@@ -9,14 +9,15 @@ from relay.documents.acceptance import Acceptance
 from relay.documents.manifest import Manifest, Suite
 from relay.gate.baseline import Baseline
 from relay.gate.snapshot import Snapshot
-from relay.gate.test_runs import TestRuns, orders_for, orders_for_commands
+from relay.gate.test_runs import Conditions, TestRuns, orders_by_name, orders_for_commands
 from relay.state.claims import Claim
 from relay.state.project import Project
 from relay.state.view import ProjectView
 from relay.testing.file_kinds import Protection
 from relay.testing.job import Order
 from relay.testing.results import Outcome, SuiteResult, outcomes
-from relay.testing.suites import package_script, suites_of
+from relay.testing.steps import steps_of
+from relay.testing.suites import suites_of
 
 
 @dataclass(frozen=True)
@@ -92,16 +93,31 @@ class Candidate:
     def inherited_suites(self) -> tuple[Suite, ...]:
         if self.baseline is None or self.baseline.manifest is None:
             return self.suites
-        return suites_of(self.baseline.project, sorted(self.baseline.files))
+        # With none, a person has just named the command that runs the inherited tests.
+        return suites_of(self.baseline.project, sorted(self.baseline.files)) or self.suites
+
+    @property
+    def every_suite(self) -> Conditions:
+        return Conditions(tuple(Order(suite) for suite in self.suites))
+
+    @cached_property
+    def files_with_tests(self) -> frozenset[str]:
+        """The files in which the suites, as they are configured, ran a test."""
+        return frozenset(test.file for test in outcomes(self._suite_results))
+
+    @cached_property
+    def _suite_results(self) -> list[SuiteResult]:
+        return self.runs.run("the tests", self.every_suite)
 
     @cached_property
     def test_results(self) -> list[SuiteResult]:
         """Every suite's result on the candidate, and then the acceptances'. They run only once."""
         if self.has_nothing_to_test:
             return []
-        results = self.runs.run_suites(self.suites)
+        results = list(self._suite_results)
         already_run = {test.id for test in outcomes(results)}
-        for result in self.runs.run("the acceptance", self._orders_for_acceptances(results)):
+        acceptances = Conditions(tuple(self._orders_for_acceptances(results)))
+        for result in self.runs.run("the acceptance", acceptances):
             new_tests = tuple(test for test in result.tests if test.id not in already_run)
             results.append(replace(result, tests=new_tests))
         return results
@@ -139,20 +155,20 @@ class Candidate:
         for suite, result in zip(self.suites, results, strict=True):
             if not result.problem:
                 working_suites.append(suite)
-        orders = [order for order in orders_for(working_suites, unreached) if order.only]
+        orders = orders_by_name(working_suites, unreached)
         return orders + orders_for_commands(goal.acceptance for goal in self.goals)
 
     def _test_scripts(self) -> set[str]:
         """The files that the test commands name, and that are so part of the runner."""
         commands = [(".", command) for command in self.test_settings.manifest.acceptance_commands]
         for suite in (*self.suites, *self.inherited_suites):
-            words = [*suite.command, package_script(self.project, suite.cwd)]
+            words = [*suite.command, *steps_of(self.project, suite.command, suite.cwd).lines]
             commands.append((suite.cwd, " ".join(words)))
         scripts = set()
         for folder, command in commands:
             for word in re.findall(r"[^\s='\"]+", command):
                 # scripts/test.sh is part of the runner, while src/app.py is under test.
-                if re.search(r"test|check|verify|\.sh$", word):
+                if re.search(r"test|check|verify|\.sh$", word) and not _is_compiled(word):
                     scripts.add(posixpath.normpath(f"{folder}/{word}"))
         return scripts
 
@@ -163,3 +179,8 @@ class Candidate:
     @cached_property
     def _queued_selectors(self) -> set[str]:
         return {acceptance.selector for acceptance in self.queued if acceptance.selector}
+
+
+def _is_compiled(path: str) -> bool:
+    """A recipe names such a file because it builds it, and checksum.c is no script."""
+    return path.endswith((".c", ".cc", ".cpp", ".h", ".hpp"))

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from relay.gate.baseline import Baseline
 from relay.state.survey import is_source
-from relay.testing.file_kinds import MIXED, SUPPORT, TEST, FileKind, Protection
+from relay.testing.build_files import with_test_rules_of
+from relay.testing.file_kinds import BUILD, MIXED, SUPPORT, TEST, Protection, is_in_a_test_folder
 from relay.testing.frameworks import all_frameworks
 from relay.testing.frameworks.base import WHOLE_FILE
 from relay.workspace.repo import Change
@@ -48,7 +49,7 @@ def restore(baseline: Baseline, protection: Protection) -> Restoration:
     rest = []
     for change in baseline.changes:
         kind = protection.kind(change.path)
-        entry = _inherited_entry(baseline, change, kind)
+        entry = _inherited_entry(baseline, change, protection)
         if entry is None:
             continue
         entries.append(entry)
@@ -64,8 +65,9 @@ def restore(baseline: Baseline, protection: Protection) -> Restoration:
     return Restoration(tree=stage.tree(), tests=tuple(tests), rest=tuple(rest))
 
 
-def _inherited_entry(baseline: Baseline, change: Change, kind: FileKind | None) -> _Entry | None:
+def _inherited_entry(baseline: Baseline, change: Change, protection: Protection) -> _Entry | None:
     """What the inherited run has in place of a changed file; None if the change stays."""
+    kind = protection.kind(change.path)
     frameworks = all_frameworks().values()
     if any(framework.is_mixed_source(change.path) for framework in frameworks):
         # Whether a module exists is part of the new code, which declares it.
@@ -73,11 +75,37 @@ def _inherited_entry(baseline: Baseline, change: Change, kind: FileKind | None) 
             return None
         if kind is None:
             return _partly_restored(baseline, change)
-    if kind is None:
+    if kind is None or (change.deleted and change.path in protection.with_doctests):
         return None
+    if kind == BUILD:
+        return _build_file(baseline, change, protection)
     if kind == MIXED and not change.deleted:
         return _partly_restored(baseline, change)
     return _old_entry(change)
+
+
+def _build_file(baseline: Baseline, change: Change, protection: Protection) -> _Entry | None:
+    """The new list of sources, with the old rules for the tests."""
+    folder, among_tests = posixpath.dirname(change.path), is_in_a_test_folder(change.path)
+    if change.added and not among_tests and folder and not baseline.has(folder):
+        return None  # It builds a new part of the product.
+    if change.added or change.deleted:
+        return _old_entry(change)
+    added, deleted = set(), set()
+    for source in baseline.changes:
+        if is_source(source.path) and protection.kind(source.path) is None:
+            stem = posixpath.splitext(posixpath.basename(source.path))[0]
+            if source.added:
+                added.add(stem)
+            elif source.deleted:
+                deleted.add(stem)
+    # As Latin-1, which turns any bytes into text and back.
+    old, new = (version.decode("latin-1") for version in baseline.stage.versions(change))
+    text = with_test_rules_of(old, new, added=added, deleted=deleted, among_tests=among_tests)
+    if text == new:
+        return None
+    blob = store_blob(baseline.stage, text.encode("latin-1"))
+    return _Entry(mode=change.new_mode, blob=blob, path=change.path)
 
 
 def _partly_restored(baseline: Baseline, change: Change) -> _Entry | None:
@@ -86,7 +114,7 @@ def _partly_restored(baseline: Baseline, change: Change) -> _Entry | None:
     name = posixpath.basename(change.path)
     content = new
     for framework in all_frameworks().values():
-        if name in framework.MIXED_NAMES or framework.is_mixed_source(change.path):
+        if name in framework.MIXED_NAMES or name.endswith(framework.INLINE_TEST_SUFFIXES):
             content = framework.restore(old, content, added=change.added)
             if content == WHOLE_FILE:
                 break

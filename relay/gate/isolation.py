@@ -4,6 +4,7 @@ They may run in place only if nothing there that the commit lacks could make the
 """
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
@@ -18,6 +19,9 @@ from relay.workspace.status import Status
 
 # An ignored folder of data can hold millions of files.
 _MOST_FILES_SEEN = 5000
+_CACHE = re.compile(
+    r"cache|^\.(coverage|nyc_output|tap|tox|nox|gradle|idea|vscode|DS_Store)$|\.pyc$"
+)
 
 
 class IgnoredFiles(NamedTuple):
@@ -29,31 +33,56 @@ class IgnoredFiles(NamedTuple):
     new_work: tuple[str, ...] = ()
     # Dependencies and the like, which a scratch checkout borrows.
     lendable: tuple[str, ...] = ()
+    # The rest, but for caches. A scratch checkout gets a copy only if its tests fail without.
+    build_output: tuple[str, ...] = ()
 
 
 def sort_ignored(project: Project, ignored: Iterable[str], work_began: float) -> IgnoredFiles:
-    runner_settings, new_work, lendable = [], [], []
+    runner_settings, new_work, lendable, build_output = [], [], [], []
     for path in ignored:
         if path.startswith(".relay/"):
             continue
-        configures_a_runner = Protection().kind(path) == SETTINGS and not is_in_a_dependency(path)
+        # make reads a GNUmakefile in place of the Makefile that is committed.
+        is_setting = Protection().kind(path) == SETTINGS or path in ("GNUmakefile", "makefile")
+        configures_a_runner = is_setting and not is_in_a_dependency(path)
         is_new_work = _is_new_work(project, path, work_began)
         if configures_a_runner:
             runner_settings.append(path)
         if is_new_work:
             new_work.append(path)
-        if is_lendable(path) and not configures_a_runner and not is_new_work:
+        if configures_a_runner or is_new_work:
+            continue
+        if is_lendable(path):
             lendable.append(path.rstrip("/"))
-    return IgnoredFiles(tuple(runner_settings), tuple(new_work), tuple(lendable))
+        elif not _CACHE.search(_last_name(path)) and layout.BACKUP_MARK not in path:
+            build_output.append(path)
+    return IgnoredFiles(
+        runner_settings=tuple(runner_settings),
+        new_work=tuple(new_work),
+        lendable=tuple(lendable),
+        build_output=tuple(build_output),
+    )
+
+
+def without_copies_of(project: Project, ignored: Iterable[str], stems: set[str]) -> tuple[str, ...]:
+    """Those ignored paths that hold no script named like one of some files, less their endings."""
+    kept = []
+    for path in ignored:
+        inside = islice(_files_below(project.root / path), _MOST_FILES_SEEN)
+        if not any(file.stem in stems and survey.is_source(file.name) for file in inside):
+            kept.append(path)
+    return tuple(kept)
 
 
 def is_lendable(path: str) -> bool:
     """Whether an ignored path is part of the environment: dependencies, `.env`, generated code."""
     name = _last_name(path)
     if path.endswith("/"):
-        return name in survey.DEPENDENCY_FOLDERS or name.endswith(".egg-info")
+        return name in survey.DEPENDENCY_FOLDERS or name.endswith((".egg-info", ".bundle"))
     is_compiled_module = name.endswith((".so", ".pyd"))
-    return name.startswith((".env", ".pnp.")) or survey.is_source(name) or is_compiled_module
+    # Without its lock file, a package manager would choose versions that are not installed.
+    is_setting = name.startswith((".env", ".pnp.")) or name.endswith(".lock")
+    return is_setting or survey.is_source(name) or is_compiled_module
 
 
 def why_isolated(

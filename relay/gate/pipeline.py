@@ -11,11 +11,13 @@ from relay.gate.candidate import Candidate
 from relay.gate.checks import (
     acceptance_line,
     inherited_tests,
+    linters,
     ownership,
     rules,
     secrets,
     settings,
     tests,
+    unreached_tests,
 )
 from relay.gate.policy import Policy
 from relay.gate.receipt import Approval, Receipt
@@ -29,7 +31,9 @@ Check = Callable[[Candidate, Receipt], CheckResult]
 CHECKS: tuple[Check, ...] = (
     ownership.check,
     secrets.check,
+    unreached_tests.check,
     rules.check,
+    linters.check,
     tests.check,
     inherited_tests.check,
     settings.check,

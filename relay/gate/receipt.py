@@ -18,6 +18,7 @@ ONLY_DOCUMENTS = "nothing to test: only protocol files changed"
 # The label under which each list of names is printed, by the receipt's field.
 _LABELS = {
     "exit_code_only": "exit code only",
+    "checks": "checks",
     "tolerated": "tolerated",
     "flaky": "flaky",
     "tests_changed": "tests changed",
@@ -59,6 +60,8 @@ class Receipt:
     base: str = ""
     # The suites that report no single tests.
     exit_code_only: tuple[str, ...] = ()
+    # The linters and type checkers that passed.
+    checks: tuple[str, ...] = ()
     # Failing tests that are known failures, or the acceptance of an unfinished task.
     tolerated: tuple[str, ...] = ()
     flaky: tuple[str, ...] = ()
@@ -92,6 +95,7 @@ class Receipt:
             tree=_after("tree ", parts),
             base=_after("base ", parts),
             exit_code_only=_names("exit_code_only", parts),
+            checks=_names("checks", parts),
             tolerated=_names("tolerated", parts),
             flaky=_names("flaky", parts),
             tests_changed=_names("tests_changed", parts),

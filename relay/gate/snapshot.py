@@ -117,14 +117,14 @@ def snapshot_of_merge(
 ) -> Snapshot:
     ignored = checkout.require_repo().status(ignored=True).ignored
     # Nothing in this checkout is the branch's own work, but a runner's settings are never lent.
-    lendable = sort_ignored(checkout, ignored, work_began=float("inf")).lendable
+    kinds = sort_ignored(checkout, ignored, work_began=float("inf"))
     return Snapshot(
         checkout=checkout,
         project=checkout.at(tree),
         stage=stage,
         head=base,
         tree=tree,
-        ignored=IgnoredFiles(lendable=lendable),
+        ignored=IgnoredFiles(lendable=kinds.lendable, build_output=kinds.build_output),
         is_merge=True,
         worktree=worktree,
     )

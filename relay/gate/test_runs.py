@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from relay.documents.acceptance import Acceptance
@@ -18,7 +19,7 @@ from relay.gate.snapshot import Snapshot
 from relay.state.run_state import RunState
 from relay.state.waiting import Waiting
 from relay.testing.job import Job, JobFolder, Order
-from relay.testing.results import FAILED, PASSED, Outcome, SuiteResult, outcomes
+from relay.testing.results import SuiteResult
 from relay.testing.suites import can_select_files, owns
 from relay.wording import first_few
 from relay.workspace import files, process, scratch
@@ -40,6 +41,18 @@ class StillRunning(RelayError):
     status = "running"
 
 
+@dataclass(frozen=True)
+class Conditions:
+    """What to run: on the snapshot, or else on another `tree` in a scratch checkout.
+
+    That checkout is given copies of the ignored paths in `supplied`.
+    """
+
+    orders: tuple[Order, ...]
+    tree: str | None = None
+    supplied: tuple[str, ...] = ()
+
+
 def orders_for(suites: Sequence[Suite], paths: Iterable[str]) -> list[Order]:
     """The least that runs these test files. An empty path stands for an unknown file."""
     wanted = sorted(set(paths))
@@ -53,6 +66,12 @@ def orders_for(suites: Sequence[Suite], paths: Iterable[str]) -> list[Order]:
         else:
             orders.append(Order(suite))
     return orders
+
+
+def orders_by_name(suites: Sequence[Suite], paths: Iterable[str]) -> list[Order]:
+    """Run test files that the suites leave out, where a runner can be given their names."""
+    orders = orders_for(suites, paths)
+    return [Order(order.suite, order.only, by_name=True) for order in orders if order.only]
 
 
 def orders_for_commands(acceptances: Iterable[Acceptance]) -> list[Order]:
@@ -71,17 +90,14 @@ class TestRuns:
         self._run_state = snapshot.checkout.run_state
         self.used: list[JobFolder] = []
 
-    def run_suites(self, suites: Sequence[Suite]) -> list[SuiteResult]:
-        return self.run("the tests", [Order(suite) for suite in suites])
-
-    def run(self, what: str, orders: Sequence[Order], tree: str | None = None) -> list[SuiteResult]:
-        """Run the orders on the snapshot, or on another `tree`. `what` is shown as progress."""
-        if not orders:
+    def run(self, what: str, conditions: Conditions) -> list[SuiteResult]:
+        """One result for each order. `what` is shown as progress."""
+        if not conditions.orders:
             return []
-        folder = self._folder_for(what, orders, tree)
+        folder = self._folder_for(what, conditions)
         self.used.append(folder)
         try:
-            results, changed = self._results(what, folder, orders, tree)
+            results, changed = self._results(what, folder, conditions)
         except KeyboardInterrupt:
             self.cancel()
             raise
@@ -94,23 +110,6 @@ class TestRuns:
             )
         return results
 
-    def passing_on_retry(
-        self, failed: list[Outcome], suites: Sequence[Suite], tree: str | None = None
-    ) -> set[str]:
-        """The ids of the failed tests that pass a second time, and so are flaky."""
-        orders = orders_for(suites, (test.file for test in failed))
-        again = self.run("the failed tests again", orders, tree)
-        passed = outcomes(again, PASSED)
-        passing_ids = {test.id for test in passed}
-        failing_files = {test.file for test in outcomes(again, FAILED)}
-        green_files = {test.file for test in passed} - failing_files
-        flaky = set()
-        for test in failed:
-            # A failure with no name is a whole file that did not load.
-            if test.id in passing_ids or (not test.name and test.file in green_files):
-                flaky.add(test.id)
-        return flaky
-
     def cancel(self) -> None:
         for folder in self.used:
             if worker := folder.live_worker():
@@ -121,13 +120,13 @@ class TestRuns:
         for folder in self.used[keep_first:]:
             shutil.rmtree(folder.path, ignore_errors=True)
 
-    def _folder_for(self, what: str, orders: Sequence[Order], tree: str | None) -> JobFolder:
-        snapshot = self._snapshot
+    def _folder_for(self, what: str, conditions: Conditions) -> JobFolder:
+        snapshot, tree = self._snapshot, conditions.tree
         # With the inode, so that results that were copied from elsewhere never count as ours.
         inode = self._run_state.create().stat().st_ino
 
-        def folder(conditions: object) -> JobFolder:
-            key = files.digest(what, orders, conditions, inode)
+        def folder(surroundings: object) -> JobFolder:
+            key = files.digest(what, conditions.orders, surroundings, inode)
             return JobFolder(self._run_state.jobs_folder / key)
 
         if self._runs_in_place(tree):
@@ -138,7 +137,7 @@ class TestRuns:
             if _is_reusable(in_place):
                 return in_place
         code_tree = snapshot.code_tree_of(tree) if tree else snapshot.code_tree
-        return folder((code_tree, self._settings.link, self._settings.setup))
+        return folder((code_tree, self._settings.link, self._settings.setup, conditions.supplied))
 
     def _files_beside_the_tree(self) -> list[tuple[str, str]]:
         """The files that a run in place can see although the commit lacks them, as they stand."""
@@ -157,12 +156,10 @@ class TestRuns:
             return True
         return not (tree or snapshot.isolation or snapshot.is_merge or self._settings.isolate)
 
-    def _results(
-        self, what: str, folder: JobFolder, orders: Sequence[Order], tree: str | None
-    ) -> JobResult:
+    def _results(self, what: str, folder: JobFolder, conditions: Conditions) -> JobResult:
         # Another caller may share this job, be told red, and delete it before we have read it.
         for _ in range(_ATTEMPTS):
-            own_worker = self._start_unless_there(folder, orders, tree)
+            own_worker = self._start_unless_there(folder, conditions)
             self._wait(what, folder, own_worker)
             if result := folder.read_results():
                 return result
@@ -175,7 +172,7 @@ class TestRuns:
         )
 
     def _start_unless_there(
-        self, folder: JobFolder, orders: Sequence[Order], tree: str | None
+        self, folder: JobFolder, conditions: Conditions
     ) -> "subprocess.Popen[bytes] | None":
         from filelock import FileLock
 
@@ -184,7 +181,7 @@ class TestRuns:
             _delete_old_runs(self._run_state, folder)
             if folder.results_path.exists() or folder.live_worker():
                 return None
-            folder.write_job(self._prepare(orders, tree))
+            folder.write_job(self._prepare(conditions))
             command, cwd = process.own_module("relay.testing.worker")
             worker = process.detach([*command, str(folder.path)], cwd, folder.errors_path)
             folder.record_worker(worker.pid)
@@ -209,24 +206,27 @@ class TestRuns:
                 )
             time.sleep(0.01)
 
-    def _prepare(self, orders: Sequence[Order], tree: str | None) -> Job:
+    def _prepare(self, conditions: Conditions) -> Job:
         """Describe the job for the worker, and make its scratch checkout if it needs one."""
         snapshot, stage = self._snapshot, self._snapshot.stage
-        home = snapshot.checkout.root
+        home, tree = str(snapshot.checkout.root), conditions.tree
+        seed = int(files.digest(snapshot.code_tree)[:4], 16)
         if stage is None or self._runs_in_place(tree):
-            return Job(orders=tuple(orders), root=str(home), home=str(home), dirty=snapshot.dirty)
+            return Job(conditions.orders, root=home, home=home, dirty=snapshot.dirty, seed=seed)
         top = scratch.check_out(stage, tree or snapshot.tree, snapshot.head, snapshot.worktree)
         lent = [stage.prefix + path for path in (*snapshot.ignored.lendable, *self._settings.link)]
         # In a monorepo, Node also finds packages in the folders above the project.
         for folder in Path(stage.prefix).parents:
             lent.append(str(folder / "node_modules"))
         scratch.lend(stage.checkout.top, top, lent)
+        scratch.supply(snapshot.checkout.root, top / stage.prefix, conditions.supplied)
         return Job(
-            orders=tuple(orders),
+            orders=conditions.orders,
             root=str(top / stage.prefix),
-            home=str(home),
+            home=home,
             scratch=str(top),
             setup=self._settings.setup,
+            seed=seed,
         )
 
 

@@ -25,10 +25,17 @@ def set_up(result: SetUp) -> str:
     else:
         rows = [f"relay is already set up in {result.root}."]
 
+    if result.untested:
+        rows.insert(0, f"WARNING: {result.untested}")
     if result.languages:
         rows.append(f"- Languages: {', '.join(result.languages)}")
     for suite in result.suites:
         rows.append(_suite(suite))
+    if result.checks:
+        rows.append(f"- Checks in the gate: {', '.join(result.checks)}")
+    if unused := [name for name in result.linters if name not in result.checks]:
+        hint = "`relay onboard --checks` adds those that pass"
+        rows.append(f"- Linters not in the gate: {', '.join(unused)} ({hint})")
     if result.created:
         rows.append(f"- {create}: {', '.join(result.created[:30])}")
     if result.changed:
@@ -45,6 +52,8 @@ def set_up(result: SetUp) -> str:
 
 def _suite(suite: SuiteView) -> str:
     line = f"- Suite {suite.name}: `{suite.command}`"
+    if suite.build:
+        line += f", after `{suite.build}`"
     if suite.runner == "command":
         line += ", judged by exit code"
     if not suite.problem:

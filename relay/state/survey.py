@@ -17,6 +17,10 @@ _LANGUAGES = {
     "node": ("package.json",),
     "go": ("go.mod",),
     "rust": ("Cargo.toml",),
+    "ruby": (".rb",),
+    "php": (".php",),
+    "java": (".java", ".kt"),
+    "c": (".c", ".cc", ".cpp"),
 }
 _NOT_CODE = (*TEST_FOLDERS, "docs", "doc", "examples", "example", "scripts", "benchmarks")
 

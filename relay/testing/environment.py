@@ -3,20 +3,21 @@
 import os
 import re
 import shutil
+import sys
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from relay.workspace import process
+from relay.workspace import process, scratch
 from relay.workspace.checkout import find_checkout
 
 _SETUP_TIMEOUT = 1800
 _POETRY_TIMEOUT = 30
 # The caller's own test run, or its wish to see fewer tests, must not reach the project's.
-_DROPPED = ("PYTEST_ADDOPTS", "PYTEST_CURRENT_TEST", "NODE_TEST_CONTEXT", "FORCE_COLOR")
-_DROPPED_PREFIXES = ("PYTEST_XDIST_", "RELAY_SESSION")
+_DROPPED = ("PYTEST_ADDOPTS", "PYTEST_CURRENT_TEST", "NODE_TEST_CONTEXT", "RELAY_WORKTREE")
+_DROPPED_PREFIXES = ("PYTEST_XDIST_", "RELAY_SESSION", "RELAY_TEST_")
 _ALWAYS = {
-    "CI": "true",
-    "NO_COLOR": "1",
+    # Python trusts a cached module whose source has the same size and the same second.
     "PYTHONDONTWRITEBYTECODE": "1",
     "npm_config_update_notifier": "false",
     # A package manager that syncs in a borrowed environment would repoint the user's.
@@ -25,34 +26,43 @@ _ALWAYS = {
 }
 
 
-def for_tests(root: Path, home: Path, cwd: str) -> dict[str, str]:
-    """The environment for running `root`'s tests with the tools installed in `home`."""
+def for_tests(root: Path, home: Path, cwd: str, workdir: Path) -> dict[str, str]:
+    """The environment for running `root`'s tests with the tools installed in `home`.
+
+    It may refer to files in `workdir`.
+    """
     env = {}
     for name, value in process.environment().items():
         if name not in _DROPPED and not name.startswith(_DROPPED_PREFIXES):
             env[name] = value
     env.update(_ALWAYS)
-    prepend(env, "PATH", _node_programs(root / cwd))
-    if venv := _virtual_environment(home, cwd):
+    if root != home:
+        # A scratch build must not overwrite what the user's own checkout then takes for fresh.
+        env.pop("CARGO_TARGET_DIR", None)
+        env.pop("CARGO_BUILD_TARGET_DIR", None)
+    prepend(env, "PATH", _local_programs(root / cwd))
+    if venv := virtual_environment(home, cwd):
         # Never UV_PROJECT_ENVIRONMENT: a test's `uv sync` of another project would empty it.
         env.update(VIRTUAL_ENV=str(venv), UV_NO_SYNC="1")
         prepend(env, "PATH", [venv / process.VENV_PROGRAMS])
-        prepend(env, "PYTHONPATH", _editable_folders(venv, root, home))
+        prepend_imports(env, _editable_folders(venv, root, home), workdir)
     return env
 
 
 def search_path(root: Path, cwd: str) -> str:
     """Where the tests' programs are, as far as that can be told without running anything."""
     env = {"PATH": os.environ.get("PATH", "")}
-    prepend(env, "PATH", _node_programs(root / cwd))
+    prepend(env, "PATH", _local_programs(root / cwd))
     if venv := _venv_in_checkout(root, cwd):
         prepend(env, "PATH", [venv / process.VENV_PROGRAMS])
     return env["PATH"]
 
 
 def run_setup(command: Sequence[str], root: Path, home: Path) -> process.Finished | None:
-    """Run `gate.setup` in a second checkout. If it fails, return it with the `problem` set."""
-    finished = process.run(command, root, _SETUP_TIMEOUT, for_tests(root, home, "."))
+    """Run `gate.setup` or a suite's `build`. If it fails, return it with the `problem` set."""
+    with tempfile.TemporaryDirectory(prefix="relay-setup-") as workdir:
+        env = for_tests(root, home, ".", Path(workdir))
+        finished = process.run(command, root, _SETUP_TIMEOUT, env)
     if finished.code == 0:
         return None
     return finished._replace(problem=finished.problem or f"exit {finished.code}")
@@ -67,12 +77,33 @@ def prepend(env: dict[str, str], name: str, folders: Iterable[Path]) -> None:
         env[name] = os.pathsep.join(parts)
 
 
+def prepend_imports(env: dict[str, str], folders: Iterable[Path], workdir: Path) -> None:
+    """Put folders on PYTHONPATH, but never a module in them that would hide a standard one."""
+    safe_folders = []
+    for folder in filter(Path.is_dir, folders):
+        entries = list(folder.iterdir())
+        harmless = [entry for entry in entries if not _hides_a_standard_module(entry)]
+        if len(harmless) < len(entries):
+            links = Path(tempfile.mkdtemp(dir=workdir))
+            scratch.link_each(harmless, links)
+            folder = links
+        safe_folders.append(folder)
+    prepend(env, "PYTHONPATH", safe_folders)
+
+
+def _hides_a_standard_module(entry: Path) -> bool:
+    is_module = entry.suffix == ".py" or (entry / "__init__.py").exists()
+    return entry.stem in sys.stdlib_module_names and is_module
+
+
 def site_folders(venv: Path) -> list[Path]:
     return [*venv.glob("lib/python*/site-packages"), *venv.glob("Lib/site-packages")]
 
 
-def _node_programs(folder: Path) -> list[Path]:
-    return [above / "node_modules" / ".bin" for above in (folder, *folder.parents)]
+def _local_programs(folder: Path) -> list[Path]:
+    """Where npm and Composer put the programs of a project's dependencies."""
+    node_folders = [above / "node_modules" / ".bin" for above in (folder, *folder.parents)]
+    return [*node_folders, folder / "vendor" / "bin"]
 
 
 def _venv_in_checkout(home: Path, cwd: str) -> Path | None:
@@ -89,7 +120,7 @@ def _venv_in_checkout(home: Path, cwd: str) -> Path | None:
     return None
 
 
-def _virtual_environment(home: Path, cwd: str) -> Path | None:
+def virtual_environment(home: Path, cwd: str) -> Path | None:
     """The checkout's own, or else Poetry's, or else the one that the caller has activated."""
     if venv := _venv_in_checkout(home, cwd):
         return venv
@@ -116,14 +147,14 @@ def _editable_folders(venv: Path, root: Path, home: Path) -> list[Path]:
         own_top = own_top.parent
     other_tops = [top for top in (checkout.top, checkout.main_top) if top != own_top]
     copies = []
-    for folder in _editable_installs(venv):
+    for folder in editable_installs(venv):
         for top in other_tops:
             if folder.is_relative_to(top) and not folder.is_relative_to(venv):
                 copies.append(own_top / folder.relative_to(top))
     return copies
 
 
-def _editable_installs(venv: Path) -> Iterator[Path]:
+def editable_installs(venv: Path) -> Iterator[Path]:
     """The folders that a virtual environment's editable installs import from."""
     for site in site_folders(venv):
         for path in site.glob("*.pth"):

@@ -14,7 +14,7 @@ from relay.documents.globs import is_under
 from relay.state.survey import TEST_FOLDERS, is_artefact
 from relay.testing.frameworks import all_frameworks
 
-FileKind = Literal["test", "support", "settings", "mixed"]
+FileKind = Literal["test", "support", "settings", "mixed", "build"]
 
 TEST: Final = "test"
 # Fixtures, snapshots, data and helpers.
@@ -23,6 +23,12 @@ SUPPORT: Final = "support"
 SETTINGS: Final = "settings"
 # A file that holds versions and dependencies beside the runner's settings.
 MIXED: Final = "mixed"
+# A Makefile or the like, which lists the product's sources beside the rules for the tests.
+BUILD: Final = "build"
+
+_TEST_FOLDER = re.compile(
+    r"(?i)(unit|integration|functional|android)?[_-]?tests?|.*\.tests|testsuite"
+)
 
 
 def is_test_file(path: str) -> bool:
@@ -30,6 +36,15 @@ def is_test_file(path: str) -> bool:
     patterns = _patterns()
     name = path.rpartition("/")[2]
     return bool(patterns.test_name.fullmatch(name) or patterns.test_path.match(path))
+
+
+def is_in_a_test_folder(path: str) -> bool:
+    return any(map(is_test_folder, path.split("/")[:-1])) or path.startswith("t/")
+
+
+@cache
+def is_test_folder(name: str) -> bool:
+    return name in _patterns().support_folders or bool(_TEST_FOLDER.fullmatch(name))
 
 
 def is_in_a_dependency(path: str) -> bool:
@@ -40,20 +55,29 @@ def is_in_a_dependency(path: str) -> bool:
 class Protection:
     """The rule for which of a project's files the gate protects, and as what.
 
-    `scripts` are files that test commands name; `named` are those that acceptances name.
+    `scripts` are files that test commands name; `named` are those that acceptances name. Three
+    sets overrule a file's name: `tests`, `product`, and `with_doctests`, which are both.
     """
 
     scripts: frozenset[str] = frozenset()
     named: tuple[str, ...] = ()
+    tests: frozenset[str] = frozenset()
+    product: frozenset[str] = frozenset()
+    with_doctests: frozenset[str] = frozenset()
 
     def kind(self, path: str) -> FileKind | None:
         """None for a file that is not protected, such as the code under test."""
-        if is_test_file(path):
+        if path in self.with_doctests:
+            return MIXED
+        if path in self.product:
+            return None
+        if is_test_file(path) or path in self.tests:
             return TEST
         patterns = _patterns()
-        *folders, name = path.split("/")
-        is_among_tests = not patterns.support_folders.isdisjoint(folders)
-        if is_among_tests and name not in patterns.settings_among_tests:
+        name = path.rpartition("/")[2]
+        if name in patterns.build_names:
+            return BUILD
+        if is_in_a_test_folder(path) and name not in patterns.settings_among_tests:
             return SUPPORT
         if name in patterns.mixed_names:
             return MIXED
@@ -74,12 +98,14 @@ class _Patterns:
         self.support_folders = {*TEST_FOLDERS, "test_data", "test-data"}
         self.settings_among_tests: set[str] = set()
         self.mixed_names: set[str] = set()
+        self.build_names: set[str] = set()
         support_globs: list[str] = []
         settings_globs: list[str] = []
         for framework in frameworks:
             self.support_folders.update(framework.SUPPORT_FOLDERS)
             self.settings_among_tests.update(framework.SETTINGS_AMONG_TESTS)
             self.mixed_names.update(framework.MIXED_NAMES)
+            self.build_names.update(framework.BUILD_FILES)
             support_globs += framework.SUPPORT_NAMES
             settings_globs += framework.SETTINGS_NAMES
         self.support_name = _any_of(map(translate, support_globs))

@@ -14,10 +14,14 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Order:
-    """A suite to run: all of it, or only some test files."""
+    """A suite to run: all of it, or only some test files.
+
+    With `by_name`, those files are run even if the suite would leave them out.
+    """
 
     suite: Suite
     only: tuple[str, ...] = ()
+    by_name: bool = False
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Job:
 
     `root` is the code under test, and `home` the project that it belongs to. In a scratch
     checkout, `scratch` is its top and `setup` prepares it. In place, `dirty` has the fingerprint
-    of each uncommitted file from before the run.
+    of each uncommitted file from before the run. `seed` fixes the order of shuffled tests.
     """
 
     orders: tuple[Order, ...]
@@ -35,6 +39,7 @@ class Job:
     scratch: str = ""
     setup: tuple[str, ...] = ()
     dirty: dict[str, str] = field(default_factory=dict)
+    seed: int = 0
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,10 @@ SKIPPED: Final = "skipped"
 # A file that loaded and ran no test: a helper, or a test file that exited early.
 EMPTY: Final = "empty"
 
+# Problems of a run that are not always the work's fault.
+RAN_NO_TESTS = "ran no tests"
+BELOW_COVERAGE = "passed its tests, but is below its coverage threshold"
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -50,7 +54,10 @@ def _is_named(full_name: str, wanted: str) -> bool:
 
 @dataclass(frozen=True)
 class SuiteResult:
-    """One suite's run. `problem` is set when the run itself went wrong, whatever the tests did."""
+    """One suite's run. `problem` is set when the run itself went wrong, whatever the tests did.
+
+    With `cut_short`, a failure may have kept a later step of the command from running.
+    """
 
     suite: str
     tests: tuple[Outcome, ...] = ()
@@ -58,6 +65,7 @@ class SuiteResult:
     problem: str = ""
     excerpt: str = ""
     log: str = ""
+    cut_short: bool = False
 
 
 def outcomes(results: list[SuiteResult], *wanted: TestResult) -> list[Outcome]:

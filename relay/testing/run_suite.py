@@ -1,89 +1,182 @@
-"""Run one suite, or list its tests, and make sense of what came back."""
+"""Run suites, and make sense of what came back."""
 
 import re
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from relay import secrets
-from relay.documents.manifest import Suite
-from relay.state.survey import is_source
+from relay.state import layout
+from relay.state.project import Project
 from relay.testing import environment
-from relay.testing.file_kinds import SUPPORT, TEST, Protection
-from relay.testing.frameworks import framework_for
+from relay.testing.frameworks import all_frameworks, framework_for
 from relay.testing.frameworks.base import NoReport, Run
-from relay.testing.results import EMPTY, FAILED, SKIPPED, Outcome, SuiteResult
-from relay.testing.suites import owns
+from relay.testing.job import Order
+from relay.testing.launches import launches_in
+from relay.testing.results import (
+    BELOW_COVERAGE,
+    EMPTY,
+    FAILED,
+    RAN_NO_TESTS,
+    SKIPPED,
+    Outcome,
+    SuiteResult,
+)
+from relay.testing.shell_words import Words
+from relay.testing.steps import may_run_tests, steps_of
 from relay.workspace import files, process
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _FAILURE = re.compile(r"(?m)^(not ok |FAIL: |ERROR: \w+ \(|error(\[E\d+\])?: | *\d+ failing)")
+# How coverage.py, Istanbul, Jest, Vitest, node-tap, Node, SimpleCov and JaCoCo say it.
+_BELOW_THRESHOLD = re.compile(
+    r"(?i)coverage.*(not reached|fail-under|(does )?not me[e]?t|below the (expected )?minimum)"
+    r"|incomplete .*coverage|coverage checks have not been met"
+)
 # What a report of the wrong shape raises, wherever in it the fault lies.
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OSError)
-_LISTING_TIMEOUT = 120
 # How many characters of the output an excerpt is picked from.
 _EXCERPT_WINDOW = 50_000
 _SHORTEST_SECRET = 20
+_MOST_FOLLOW_UPS = 20
 
 
-def run_suite(suite: Suite, only: Sequence[str], root: Path, home: Path, log: Path) -> SuiteResult:
-    """Run all of a suite, or `only` some of its files, and write its output to `log`."""
-    framework = framework_for(suite)
-    with _prepared(suite, only, root, home) as run:
-        finished = process.run(framework.command(run), run.folder, suite.timeout, run.env)
-        output = _presentable(finished.output)
-        files.replace(log, output.encode(errors="replace"))
-        result = SuiteResult(suite=suite.name, excerpt=excerpt(output), log=str(log))
-        if finished.problem:
-            return replace(result, problem=finished.problem)
-        try:
-            tests = framework.read(run, output)
-        except NoReport as reason:
-            return replace(result, problem=f"{reason} (exit code {finished.code})")
-        except UNREADABLE:
-            return replace(result, problem="wrote a report that relay cannot read")
+def run_orders(
+    orders: Sequence[Order], *, root: Path, home: Path, log_path: Callable[[int], Path], seed: int
+) -> list[SuiteResult]:
+    """Run each order after its suite's build. Suites that share a build wait for it only once."""
+    failed_builds: dict[Words, process.Finished | None] = {(): None}
+    results = []
+    for number, order in enumerate(orders, 1):
+        suite, log = order.suite, log_path(number)
+        if layout.BUILD in " ".join(suite.build):
+            files.ignored_folder(root / layout.BUILD)
+        if suite.build not in failed_builds:
+            failed_builds[suite.build] = environment.run_setup(suite.build, root, home)
+        if failure := failed_builds[suite.build]:
+            result = _logged(suite.name, presentable(failure.output), log)
+            results.append(replace(result, problem=f"did not build: {failure.problem}"))
+            continue
+        with prepared(order, root, home) as run:
+            run.env["RELAY_TEST_SEED"] = str(seed)
+            results.append(_run(run, log))
+    return results
+
+
+@contextmanager
+def prepared(order: Order, root: Path, home: Path) -> Iterator[Run]:
+    suite = order.suite
+    with tempfile.TemporaryDirectory(prefix="relay-run-", ignore_cleanup_errors=True) as workdir:
+        env = environment.for_tests(root, home, suite.cwd, Path(workdir))
+        for setting in suite.env:
+            name, _, value = setting.partition("=")
+            env[name] = value
+        if suite.command[0] == "python" and not shutil.which("python", path=env.get("PATH")):
+            suite = replace(suite, command=("python3", *suite.command[1:]))
+        steps = steps_of(Project(root), suite.command, suite.cwd)
+        run = Run(suite, steps, root=root, home=home, workdir=Path(workdir), env=env)
+        run.reports.mkdir()
+        can_name_files = order.by_name and steps.takes_arguments
+        if order.only and (can_name_files or framework_for(suite).can_select(run)):
+            run = replace(run, files=order.only, by_name=order.by_name)
+        yield run
+
+
+def _run(run: Run, log: Path) -> SuiteResult:
+    _listen(run)
+    finished = _execute(run)
+    output = presentable(finished.output)
+    result = _logged(run.suite.name, output, log)
+    if finished.problem:
+        return replace(result, problem=finished.problem)
+    try:
+        tests, unexplained_code = _read(run, output)
+    except NoReport as reason:
+        return replace(result, problem=f"{reason} (exit code {finished.code})")
+    except UNREADABLE:
+        return replace(result, problem="wrote a report that relay cannot read")
     if tests is None:
         result = replace(result, has_report=False)
         if finished.code:
             return replace(result, problem=f"exited with code {finished.code}")
         return result
-    result = replace(result, tests=_tidied(tests))
-    if only:  # A few files may well hold no test that runs.
+
+    later_steps = _steps_after_the_runner(run)
+    has_failures = any(test.result == FAILED for test in tests)
+    cut_short = bool(finished.code and later_steps)
+    if not has_failures:
+        unexplained_code = finished.code or unexplained_code
+    result = replace(result, tests=_tidied(run, tests), cut_short=cut_short and has_failures)
+    if run.files:  # A few files may well hold no test that runs, and cover little.
         return result
-    return replace(result, problem=_problem(tests, finished.code))
+    if not has_failures and (problem := _why_nothing_passed(tests)):
+        return replace(result, problem=problem)
+    if not unexplained_code:
+        return result
+    skipped_tests = cut_short and any(map(may_run_tests, later_steps))
+    if _BELOW_THRESHOLD.search(output[-_EXCERPT_WINDOW:]) and not skipped_tests:
+        return replace(result, problem=BELOW_COVERAGE)
+    return replace(result, problem=f"exited with code {unexplained_code}, though no test failed")
 
 
-def count_test_files(suite: Suite, root: Path, project_files: Sequence[str]) -> tuple[str, str]:
-    """Like `list_tests`, but judged by the files' names, so that none of them is executed."""
-    protection = Protection()
-    count = 0
-    for path in project_files:
-        if is_source(path) and owns(suite, path) and protection.kind(path) in (TEST, SUPPORT):
-            count += 1
-    contents = _counted(count, "test file")
-    if _is_installed(suite, root):
-        return contents, ""
-    return contents, f"`{suite.command[0]}` is not installed"
+def _listen(run: Run) -> None:
+    """Have every runner that the command will start write a report."""
+    if run.suite.runner == "command":
+        return
+    run.env["RELAY_TEST_REPORTS"] = str(run.reports)
+    if not run.steps.is_direct:
+        run.env["RELAY_TEST_GO_ON"] = "1"
+    for name, framework in all_frameworks().items():
+        if name == run.suite.runner or any(map(framework.recognises, run.steps.lines)):
+            framework.listen(run)
 
 
-def list_tests(suite: Suite, root: Path, project_files: Sequence[str]) -> tuple[str, str]:
-    """What the suite holds, such as "12 tests", and why they cannot be listed, if so."""
-    framework = framework_for(suite)
-    with _prepared(suite, only=(), root=root, home=root) as run:
-        command = framework.listing(run)
-        if command is None:
-            return count_test_files(suite, root, project_files)
-        finished = process.run(command, run.folder, _LISTING_TIMEOUT, run.env)
-    output = _presentable(finished.output)
-    count, unit = framework.count(output)
-    contents = _counted(count, unit)
-    if finished.code == 0 and count:
-        return contents, ""
-    return contents, finished.problem or excerpt(output, lines=8) or "it lists no tests"
+def _execute(run: Run) -> process.Finished:
+    """Run the suite, and then whatever a crash kept from running."""
+    framework = framework_for(run.suite)
+    commands = [framework.command(run)]
+    finished = process.run(commands[0], run.folder, run.suite.timeout, run.env)
+    while finished.code and len(commands) <= _MOST_FOLLOW_UPS:
+        command = framework.follow_up(run, finished.output)
+        if command is None or command in commands:
+            return finished
+        commands.append(command)
+        rest = process.run(command, run.folder, run.suite.timeout, run.env)
+        finished = finished._replace(output=finished.output + rest.output, problem=rest.problem)
+    if len(commands) > _MOST_FOLLOW_UPS:
+        return finished._replace(problem=f"crashed more than {_MOST_FOLLOW_UPS} times")
+    return finished
+
+
+def _read(run: Run, output: str) -> tuple[list[Outcome] | None, int]:
+    """The tests, and the exit code of any launch that failed although none of its tests did."""
+    launches = launches_in(run.reports)
+    if not launches:
+        return framework_for(run.suite).read(run, output), 0
+    tests: list[Outcome] = []
+    unexplained_code = 0
+    for launch in launches:
+        own_tests = all_frameworks()[launch.runner].read_launch(run, launch)
+        if launch.exit_code and not any(test.result == FAILED for test in own_tests):
+            unexplained_code = launch.exit_code
+        tests += own_tests
+    return tests, unexplained_code
+
+
+def _steps_after_the_runner(run: Run) -> tuple[Words, ...]:
+    for position, line in enumerate(run.steps.lines, 1):
+        if any(framework.recognises(line) for framework in all_frameworks().values()):
+            return run.steps.commands[position:]
+    return run.steps.commands[1:]
+
+
+def _logged(suite: str, output: str, log: Path) -> SuiteResult:
+    files.replace(log, output.encode(errors="replace"))
+    return SuiteResult(suite=suite, excerpt=excerpt(output), log=str(log))
 
 
 def excerpt(output: str, lines: int = 20) -> str:
@@ -99,62 +192,32 @@ def _readable_lines(text: str) -> list[str]:
     return [line[:200] for line in text.split("\n") if line.strip() and not line.startswith('{"')]
 
 
-def _is_installed(suite: Suite, root: Path) -> bool:
-    program = suite.command[0]
-    # relay runs python3 where there is no python.
-    if program in ("python", framework_for(suite).LENT_PROGRAM):
-        return True
-    if (root / suite.cwd / program).exists():
-        return True
-    return shutil.which(program, path=environment.search_path(root, suite.cwd)) is not None
-
-
-@contextmanager
-def _prepared(suite: Suite, only: Sequence[str], root: Path, home: Path) -> Iterator[Run]:
-    env = environment.for_tests(root, home, suite.cwd)
-    if suite.command[0] == "python" and not shutil.which("python", path=env.get("PATH")):
-        suite = replace(suite, command=("python3", *suite.command[1:]))
-    with tempfile.TemporaryDirectory(prefix="relay-run-", ignore_cleanup_errors=True) as workdir:
-        yield Run(suite, root=root, home=home, workdir=Path(workdir), env=env, files=tuple(only))
-
-
-def _problem(tests: list[Outcome], exit_code: int | None) -> str:
-    """What is wrong with a run of a whole suite, apart from failed tests."""
+def _why_nothing_passed(tests: list[Outcome]) -> str:
     results = {test.result for test in tests}
-    if FAILED in results:
-        return ""
     if results <= {EMPTY}:
-        return "ran no tests"
+        return RAN_NO_TESTS
     if results <= {SKIPPED, EMPTY}:
         return "skipped every test"
-    if exit_code:
-        return f"exited with code {exit_code}, though no test failed"
     return ""
 
 
-def _tidied(tests: list[Outcome]) -> tuple[Outcome, ...]:
-    """The tests with no secret in them, and with a number after each name that is repeated."""
+def _tidied(run: Run, tests: list[Outcome]) -> tuple[Outcome, ...]:
+    """The tests with no secret and no checkout's path in them, and each with a name of its own."""
     seen: Counter[str] = Counter()
     tidied = []
     for test in tests:
         seen[test.id] += 1
-        name, detail = test.name, test.detail
+        name, detail = test.name.replace(str(run.root), "."), test.detail
         # Searching for secrets is slow, and a suite may have thousands of tests.
         if len(name) >= _SHORTEST_SECRET:
             name = secrets.redact(name)
         if detail:
-            detail = _presentable(detail)
+            detail = presentable(detail)
         if name and seen[test.id] > 1:
             name += f"[{seen[test.id]}]"
         tidied.append(replace(test, name=name, detail=detail))
     return tuple(tidied)
 
 
-def _presentable(output: str) -> str:
+def presentable(output: str) -> str:
     return secrets.redact(_COLOUR.sub("", output))
-
-
-def _counted(count: int, unit: str) -> str:
-    if count == 1:
-        return f"1 {unit}"
-    return f"{count} {unit}s"

@@ -1,32 +1,31 @@
 """A project's test suites: which there are, and what their frameworks can do."""
 
 import posixpath
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from relay.documents.globs import is_under
 from relay.documents.manifest import Suite
 from relay.state.view import ProjectView
+from relay.testing import gaps
 from relay.testing.file_kinds import is_in_a_dependency
 from relay.testing.frameworks import all_frameworks, framework_for
 from relay.testing.frameworks.base import Framework
-from relay.testing.package_json import command_behind
-from relay.testing.package_json import package_script as package_script
 from relay.testing.results import Outcome
-
-# A runner inside a pipeline or a shell cannot be given relay's options.
-_SHELL_SYNTAX = re.compile(r"[|&;<>]|^sh -c")
+from relay.testing.steps import steps_of
 
 
 def suites_of(project: ProjectView, files: Sequence[str]) -> tuple[Suite, ...]:
     """The manifest's suites, or else those detected. Each has a runner and its own name."""
-    found = project.manifest.gate.suites
-    if found is None:
-        found = tuple(detect(project, files))
+    listed = project.manifest.gate.suites
+    if listed is None:
+        found = detect(project, files)
+    else:
+        found = [_with_runner(project, suite) for suite in listed]
+        if are_detected(project):
+            found += _for_new_tests(project, files, found)
     suites: dict[str, Suite] = {}
     for suite in found:
-        suite = _with_runner(project, suite)
         if suite.report:
             suite = replace(suite, runner="command")
         if suite.name in suites:
@@ -35,16 +34,23 @@ def suites_of(project: ProjectView, files: Sequence[str]) -> tuple[Suite, ...]:
     return tuple(suites.values())
 
 
+def are_detected(project: ProjectView) -> bool:
+    """Whether relay chose all the suites, and so answers for their reaching every test."""
+    listed = project.manifest.gate.suites
+    return listed is None or (bool(listed) and all(suite.detected for suite in listed))
+
+
 def detect(project: ProjectView, files: Sequence[str]) -> list[Suite]:
     """The suites that the project's files show, whatever its manifest says."""
     own_files = [path for path in files if not is_in_a_dependency(path)]
     found: list[Suite] = []
     for framework in all_frameworks().values():
         if not framework.IS_FALLBACK:
-            found += framework.detect(project, own_files)
-    for framework in all_frameworks().values():
-        if framework.IS_FALLBACK and not found:
-            found += framework.detect(project, own_files)
+            found += _detected_by(framework, project, own_files)
+    if not found or gaps.unreached_tests(project, own_files, found):
+        for framework in all_frameworks().values():
+            if framework.IS_FALLBACK:
+                found += _detected_by(framework, project, own_files)
 
     suites = []
     for suite in found:
@@ -52,21 +58,40 @@ def detect(project: ProjectView, files: Sequence[str]) -> list[Suite]:
             suite = replace(suite, name="tests")
         elif suite.cwd != ".":
             suite = replace(suite, name=f"{suite.name}:{suite.cwd}")
-        suites.append(_with_runner(project, suite))
+        suites.append(suite)
     return suites
 
 
 def guess_runner(project: ProjectView, command: Sequence[str], cwd: str = ".") -> str:
-    """The name of the framework that a command runs."""
-    line = command_behind(project, " ".join(command), cwd)
-    if _SHELL_SYNTAX.search(line):
-        return "command"
+    """The name of the first framework that a command runs."""
+    steps = steps_of(project, command, cwd)
     frameworks = all_frameworks()
-    matching = [name for name, framework in frameworks.items() if framework.recognises(line)]
-    for name in matching:
-        if not any(rival in matching for rival in frameworks[name].GIVES_WAY_TO):
-            return name
+    for line in steps.lines:
+        matching = []
+        for name, framework in frameworks.items():
+            if framework.recognises(line) and (steps.is_direct or not framework.NEEDS_ARGUMENTS):
+                matching.append(name)
+        for name in matching:
+            if not any(rival in matching for rival in frameworks[name].GIVES_WAY_TO):
+                return name
     return "command"
+
+
+def _detected_by(framework: Framework, project: ProjectView, files: Sequence[str]) -> list[Suite]:
+    suites = framework.detect(project, files)
+    return [replace(_with_runner(project, suite), detected=True) for suite in suites]
+
+
+def _for_new_tests(project: ProjectView, files: Sequence[str], known: list[Suite]) -> list[Suite]:
+    """The suites of a package or a language that the project has gained since onboarding."""
+    if not (unreached := gaps.unreached_tests(project, files, known)):
+        return []
+    new_suites = []
+    for suite in detect(project, files):
+        is_known = any((suite.command, suite.cwd) == (old.command, old.cwd) for old in known)
+        if not is_known and any(owns(suite, path) for path in unreached):
+            new_suites.append(suite)
+    return new_suites
 
 
 def owns(suite: Suite, path: str) -> bool:
@@ -87,18 +112,20 @@ def new_files_affect_old_tests(suite: Suite) -> bool:
     return framework_for(suite).BUILDS_TEST_FILES_TOGETHER
 
 
-def inline_test_inputs(suite: Suite, paths: Iterable[str]) -> list[str]:
-    """Those of some paths that can add or remove the suite's tests that lie in source files."""
-    endings = framework_for(suite).INLINE_TEST_INPUTS
+def test_list_inputs(suite: Suite, paths: Iterable[str]) -> list[str]:
+    """Those of some paths that can add or remove its tests, and are not restored whole."""
+    endings = framework_for(suite).TEST_LIST_INPUTS
     return [path for path in paths if path.endswith(endings)]
 
 
-def can_hold_inline_tests(path: str) -> bool:
-    return _inline_test_framework(path) is not None
+def is_inline_test(test: Outcome) -> bool:
+    """Whether it lies inside the code under test, as a doctest or most of Rust's tests do."""
+    framework = _inline_test_framework(test.file)
+    return framework is not None and framework.is_inline_test(test)
 
 
 def defines_inline_test(source: bytes, test: Outcome) -> bool:
-    """Whether some version of the test's file has it. Only for a file that can hold such tests."""
+    """Whether some version of the test's file has it. Only for an inline test."""
     framework = _inline_test_framework(test.file)
     return framework is not None and framework.defines_inline_test(source, test)
 

@@ -9,7 +9,7 @@ from relay.state.project import Project
 from relay.testing import created_files, environment
 from relay.testing.job import Job, JobFolder
 from relay.testing.results import SuiteResult
-from relay.testing.run_suite import excerpt, run_suite
+from relay.testing.run_suite import excerpt, run_orders
 from relay.workspace import process, scratch
 
 
@@ -37,11 +37,7 @@ def _run(job: Job, folder: JobFolder) -> list[SuiteResult]:
         failure = environment.run_setup(job.setup, root, home)
         if failure is not None:
             return _all_failed(job, failure)
-    results = []
-    for number, order in enumerate(job.orders, 1):
-        log = folder.log_path(number)
-        results.append(run_suite(order.suite, only=order.only, root=root, home=home, log=log))
-    return results
+    return run_orders(job.orders, root=root, home=home, log_path=folder.log_path, seed=job.seed)
 
 
 def _all_failed(job: Job, setup: process.Finished) -> list[SuiteResult]:

@@ -5,6 +5,8 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from relay.workspace.git import Git
@@ -13,6 +15,9 @@ from relay.workspace.submodules import clone_submodule, has_edits, open_submodul
 
 # Tools write to these, and the borrower must leave the lender as it was.
 _CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".lock")
+_MOST_BYTES_COPIED = 500 * 1024 * 1024
+# What a file costs to copy however small it is.
+_SMALLEST_FILE = 10 * 1024
 
 
 def check_out(stage: Stage, tree: str, head: str | None, worktree: Path | None = None) -> Path:
@@ -56,11 +61,12 @@ def lend(lender: Path, borrower: Path, paths: Iterable[str]) -> None:
     """Link ignored files and folders of one checkout into another."""
     for path in paths:
         source, target = lender / path, borrower / path
-        if not source.exists() or os.path.lexists(target) or not target.parent.is_dir():
+        if not source.exists() or not target.parent.is_dir() or not _is_free(target, borrower):
             continue
-        if not target.parent.resolve().is_relative_to(borrower.resolve()):
-            continue  # A committed link on the way would have us write elsewhere.
-        if source.is_dir():
+        if (source / "composer").is_dir():
+            # PHP resolves links, so a linked autoloader would load the lender's classes.
+            shutil.copytree(source, target, symlinks=True)
+        elif source.is_dir():
             _mirror(source, target, lender, borrower)
         elif source.name.startswith(".env"):
             _link(source, target)
@@ -69,11 +75,49 @@ def lend(lender: Path, borrower: Path, paths: Iterable[str]) -> None:
             shutil.copy2(source, target)
 
 
+def supply(lender: Path, borrower: Path, paths: Iterable[str]) -> None:
+    """Copy ignored build output. It keeps its times, so a build sees that the code is newer."""
+    for path in paths:
+        source, target = lender / path, borrower / path
+        if not _is_free(target, borrower) or not _is_worth_copying(source):
+            continue
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(OSError):  # A socket, or a file that went away meanwhile.
+            if source.is_dir():
+                shutil.copytree(source, target, symlinks=True)
+            else:
+                shutil.copy2(source, target)
+
+
+def link_each(paths: Iterable[Path], folder: Path) -> None:
+    for path in paths:
+        _link(path, folder / path.name)
+
+
+def _is_free(target: Path, borrower: Path) -> bool:
+    # A committed link on the way would have us write elsewhere.
+    is_inside = target.parent.resolve().is_relative_to(borrower.resolve())
+    return is_inside and not os.path.lexists(target)
+
+
+def _is_worth_copying(source: Path) -> bool:
+    size = 0
+    for path in chain([source], source.rglob("*")):
+        # A CMake build knows its sources by their full paths, and so would test the lender's.
+        if path.name in ("CMakeCache.txt", "CACHEDIR.TAG"):
+            return False
+        if path.is_file():
+            size += max(path.stat().st_size, _SMALLEST_FILE)
+        if size > _MOST_BYTES_COPIED:
+            return False
+    return True
+
+
 def mend_links(lender: Path, borrower: Path, paths: Iterable[str]) -> None:
     """Point the links that `lend` made at the lender again, after its folder was renamed."""
     for path in paths:
         lent = borrower / path
-        for link in (lent, *lent.glob("*"), *lent.glob("@*/*")):
+        for link in (lent, *lent.glob("*"), *lent.glob("@*/*"), *lent.glob(".bin/*")):
             if not link.is_symlink() or link.exists():
                 continue
             name = link.relative_to(borrower)
@@ -93,8 +137,8 @@ def _mirror(source: Path, target: Path, lender: Path, borrower: Path) -> None:
         if entry.name in (*_CACHES, ".git"):
             continue
         real = entry.resolve()
-        is_npm_scope = entry.name.startswith("@") and not entry.is_symlink()
-        if is_npm_scope:
+        holds_packages = entry.name.startswith("@") or entry.name == ".bin"
+        if holds_packages and not entry.is_symlink():
             _mirror(entry, target / entry.name, lender, borrower)
         elif entry.is_symlink() and _is_project_code(real, lender, source):
             _link(borrower / real.relative_to(lender), target / entry.name)
@@ -131,3 +175,6 @@ def _make_repository(top: Path, stage: Stage, head: str | None) -> None:
             shutil.copy(stage.checkout.common_dir / "shallow", top / ".git")
         (top / ".git" / "HEAD").write_text(f"{head}\n")
         git.run("read-tree", head)
+        refs = stage.refs("refs/tags", "refs/heads", "refs/remotes")
+        lines = [f"{commit} {name}\n" for name, commit in refs.items()]
+        (top / ".git" / "packed-refs").write_bytes(os.fsencode("".join(lines)))

@@ -76,6 +76,9 @@ def remove_unfilled(project: Project, root: Path) -> None:
 
 def furnish(project: Project, root: Path) -> list[str]:
     """Fill a new worktree, and lend it the dependencies. Return notices."""
+    from relay.testing import worktree_imports
+    from relay.testing.environment import run_setup
+
     lender, repo = project.require_repo(), _repo_around(root)
     if not is_unfilled(root):
         mend_links(Project(root))
@@ -84,11 +87,11 @@ def furnish(project: Project, root: Path) -> list[str]:
     destroyer.fill_worktree(repo.checkout)
     notices = [*destroyer.notices, *_add_submodules(lender, repo)]
     scratch.lend(lender.checkout.top, repo.checkout.top, _lendable(project))
-    if setup := project.manifest.gate.setup:
-        from relay.testing.environment import run_setup
-
-        if failed := run_setup(setup, root, root):
-            notices.append(f"gate.setup failed in the worktree: {failed.problem}.")
+    scratch.supply(project.root, root, _built_packages(lender))
+    notices += worktree_imports.install(project)
+    setup = project.manifest.gate.setup
+    if setup and (failed := run_setup(setup, root, root)):
+        notices.append(f"gate.setup failed in the worktree: {failed.problem}.")
     return notices
 
 
@@ -103,6 +106,12 @@ def _lendable(project: Project) -> list[str]:
     lender = project.require_repo()
     ignored = filter(is_lendable, lender.status(ignored=True).ignored)
     return [lender.prefix + path.rstrip("/") for path in (*ignored, *project.manifest.gate.link)]
+
+
+def _built_packages(lender: Repo) -> list[str]:
+    """A workspace's packages import each other's builds, which git ignores."""
+    ignored = lender.status(ignored=True).ignored
+    return [path for path in ignored if Path(path).name in ("dist", "build", "out")]
 
 
 def _add_submodules(lender: Repo, repo: Repo) -> list[str]:

@@ -17,8 +17,8 @@ from relay.rules.finding import Subject
 from relay.state import layout, survey
 from relay.state.project import Project, Root, find_root, open_project
 from relay.state.queue import Queue
-from relay.testing import run_suite
-from relay.testing.suites import suites_of
+from relay.testing import gaps, listing
+from relay.testing.suites import are_detected, suites_of
 from relay.workspace import process
 
 _OLDEST_GIT = (2, 38)
@@ -147,13 +147,15 @@ def _merge_driver(project: Project) -> Iterator[_Seen]:
 def _tests(project: Project, *, with_runners: bool) -> Iterator[_Seen]:
     files = survey.project_files(project)
     suites = suites_of(project, files)
-    if not suites:
+    if are_detected(project) and (unreached := gaps.unreached_tests(project, files, suites)):
+        yield _Seen("error", gaps.describe(unreached), gaps.FIX)
+    elif not suites:
         yield _Seen("warn", "no suite was found", "Run `relay onboard --test-command CMD`.")
     for suite in suites:
         if with_runners:
-            listed, problem = run_suite.list_tests(suite, project.root, files)
+            listed, problem = listing.list_tests(suite, project.root, files)
         else:
-            listed, problem = run_suite.count_test_files(suite, project.root, files)
+            listed, problem = listing.count_test_files(suite, project.root, files)
         if problem:
             fix = "Install the project's dependencies, or correct gate.suites in the manifest."
             yield _Seen("error", f"{suite.name}: {problem}", fix)

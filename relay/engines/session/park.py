@@ -63,7 +63,7 @@ def _failing_tests(context: HandoffContext, waiting: Waiting) -> str:
             if last and last.tree == candidate.snapshot.code_tree:
                 return last.failing
             try:
-                results = candidate.runs.run_suites(candidate.suites)
+                results = candidate.runs.run("the tests", candidate.every_suite)
             finally:
                 candidate.runs.cancel()
                 candidate.runs.forget()

@@ -31,6 +31,7 @@ class SuiteView:
     runner: str
     tests: str
     problem: str = ""
+    build: str = ""
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,11 @@ class SetUp(Result):
     languages: tuple[str, ...] = ()
     suites: tuple[SuiteView, ...] = ()
     dry_run: bool = False
+    # Why the project's tests would not be run, and the fix; empty if they would.
+    untested: str = ""
+    # The linters and type checkers that the project configures, and those that the gate runs.
+    linters: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()
 
 
 def first_manifest(

@@ -2,6 +2,8 @@
 
 import re
 import shlex
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,9 +21,11 @@ from relay.rules import run_rules
 from relay.rules.finding import Subject
 from relay.state import layout, survey
 from relay.state.project import Project, Root, existing_folder, find_root
-from relay.testing import run_suite
-from relay.testing.results import FAILED, outcomes
-from relay.testing.suites import detect, guess_runner, suites_of
+from relay.testing import gaps, linters, listing
+from relay.testing.job import Order
+from relay.testing.results import FAILED, SuiteResult, outcomes
+from relay.testing.run_suite import run_orders
+from relay.testing.suites import are_detected, detect, guess_runner, suites_of
 from relay.workspace import transaction
 from relay.workspace.checkout import find_checkout
 from relay.workspace.process import shell_command
@@ -42,6 +46,7 @@ def onboard(
     test_command: str = "",
     accept_failures: bool = False,
     lang: str | None = None,
+    checks: bool = False,
 ) -> SetUp:
     project = Project(_folder_to_onboard(root))
     transaction.recover(project.scope)
@@ -66,7 +71,14 @@ def onboard(
         notices += _fit_rules(after, settings)
     if accept_failures and not dry_run:
         notices += _accept_failures(draft, suites, settings)
-    notices += _observations(after, suites)
+    found_linters = linters.detect(project, files)
+    if checks and not dry_run:
+        notices += _add_checks(draft, found_linters, settings)
+    views = [_suite_view(project, suite, files, dry_run=dry_run) for suite in suites]
+    untested = _why_untested(draft, files, suites, views)
+    if not suites and not untested:
+        notices.append("No tests were found. If there are some, pass --test-command.")
+    notices += _observations(after)
     if wants_workflow:
         notices += install.missing_source_notice(draft)
     pieces.append(Piece(layout.MANIFEST, partial(_manifest_with, settings, manifest_text)))
@@ -74,7 +86,10 @@ def onboard(
     result = SetUp(
         root=str(project.root),
         languages=tuple(languages),
-        suites=tuple(_suite_view(project, suite, files, dry_run=dry_run) for suite in suites),
+        suites=tuple(views),
+        untested=untested,
+        linters=tuple(linter.name for linter in found_linters),
+        checks=_names_of_checks(draft, settings),
         dry_run=dry_run,
         notices=tuple(notices),
     )
@@ -99,16 +114,73 @@ def _requested_settings(project: Project, lang: str | None, test_command: str) -
 def _suite_view(project: Project, suite: Suite, files: list[str], *, dry_run: bool) -> SuiteView:
     # Listing tests executes them in part, and a dry run is how one looks at a stranger's project.
     if dry_run:
-        tests, problem = run_suite.count_test_files(suite, project.root, files)
+        tests, problem = listing.count_test_files(suite, project.root, files)
     else:
-        tests, problem = run_suite.list_tests(suite, project.root, files)
+        tests, problem = listing.list_tests(suite, project.root, files)
     return SuiteView(
         name=suite.name,
         command=shlex.join(suite.command),
         runner=suite.runner,
         tests=tests,
         problem=problem,
+        build=shlex.join(suite.build),
     )
+
+
+def _why_untested(
+    project: Project, files: list[str], suites: tuple[Suite, ...], views: list[SuiteView]
+) -> str:
+    """Why no task could be finished, if relay's own choice of suites is to blame."""
+    if not are_detected(project):
+        return ""
+    if unreached := gaps.unreached_tests(project, files, suites):
+        return f"{gaps.describe(unreached)}. Until that is mended, `--done` is refused. {gaps.FIX}"
+    for view in views:
+        if view.problem == listing.LISTS_NO_TESTS:
+            return f"`{view.command}` runs none of the project's tests. {gaps.FIX}"
+    return ""
+
+
+def _add_checks(project: Project, found: list[Suite], settings: Settings) -> list[str]:
+    """Run the linters, and add those that pass to the gate."""
+    checks = list(project.manifest.gate.checks)
+    new = [linter for linter in found if linter.name not in (check.name for check in checks)]
+    notices = []
+    for linter, result in zip(new, _run(project, new, "check"), strict=True):
+        if result.problem:
+            command = shlex.join(linter.command)
+            notices.append(f"`{command}` was not added, since it {_failed(result)}.")
+        else:
+            checks.append(linter)
+    if len(checks) > len(project.manifest.gate.checks):
+        settings["gate", "checks"] = [_check_as_json(check) for check in checks]
+    if not found:
+        notices.append("No linter or type checker is configured, so no check was added.")
+    return notices
+
+
+def _failed(result: SuiteResult) -> str:
+    if "could not be started" in result.problem:
+        return "is not installed"
+    return f"does not pass today (see {result.log})"
+
+
+def _check_as_json(check: Suite) -> dict[str, Any]:
+    return install.suite_as_json(replace(check, runner=""))
+
+
+def _names_of_checks(project: Project, settings: Settings) -> tuple[str, ...]:
+    if added := settings.get(("gate", "checks")):
+        return tuple(check["name"] for check in added)
+    return tuple(check.name for check in project.manifest.gate.checks)
+
+
+def _run(project: Project, suites: Sequence[Suite], kind: str) -> list[SuiteResult]:
+    def log_path(number: int) -> Path:
+        return project.run_state.new_log(f"onboard-{kind}-{number}.log")
+
+    orders = [Order(suite) for suite in suites]
+    return run_orders(orders, root=project.root, home=project.root, log_path=log_path, seed=0)
 
 
 def _folder_to_onboard(root: Root) -> Path:
@@ -174,11 +246,7 @@ def _fit_rules(after: Project, settings: Settings) -> list[str]:
 
 def _accept_failures(project: Project, suites: tuple[Suite, ...], settings: Settings) -> list[str]:
     """Run the suites, and list the tests that fail as known failures."""
-    root = project.root
-    results = []
-    for number, suite in enumerate(suites, 1):
-        log = project.run_state.new_log(f"onboard-{number}.log")
-        results.append(run_suite.run_suite(suite, only=(), root=root, home=root, log=log))
+    results = _run(project, suites, "suite")
     failing = sorted({test.id for test in outcomes(results, FAILED)})
     if failing or project.manifest.gate.known_failures:
         settings["gate", "knownFailures"] = failing
@@ -193,10 +261,8 @@ def _accept_failures(project: Project, suites: tuple[Suite, ...], settings: Sett
     return notices
 
 
-def _observations(after: Project, suites: tuple[Suite, ...]) -> list[str]:
+def _observations(after: Project) -> list[str]:
     notices = []
-    if not suites:
-        notices.append("No tests were found. If there are some, pass --test-command.")
     if count := len(after.tasks.plain_checkboxes()):
         notices.append(f"`relay task import TASKS.md` would adopt {count} items that have no id.")
     elif layout.TASKS in after.manifest.files_before_onboarding and not after.tasks.tasks:

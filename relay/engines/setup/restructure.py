@@ -17,7 +17,7 @@ from relay.state.edit import Edit, editing
 from relay.state.ids import allocate_ids
 from relay.state.project import Project, Root, open_project
 from relay.state.written import remember_written
-from relay.testing.file_kinds import SETTINGS, Protection, is_test_file
+from relay.testing.file_kinds import BUILD, SETTINGS, Protection, is_test_file
 from relay.wording import first_few
 from relay.workspace.commit import Commit
 
@@ -171,7 +171,7 @@ def _as_or_inside(home: str, name: str, files: list[str]) -> _Placement:
 
 
 def _place_file(name: str) -> _Placement:
-    if _FIXED_FILES.fullmatch(name) or Protection().kind(name) == SETTINGS:
+    if _FIXED_FILES.fullmatch(name) or Protection().kind(name) in (SETTINGS, BUILD):
         return _Placement(why_it_stays="its ecosystem expects it at the top")
     if is_test_file(name):
         return _Placement(target=f"tests/{name}")

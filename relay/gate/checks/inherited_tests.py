@@ -5,43 +5,24 @@ if they fail there, or if tests that ran there are now skipped or gone.
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from relay.gate import baseline_results
+from relay.gate import baseline_results, retry
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate, Goal
-from relay.gate.inherited_tree import Restoration, restore
+from relay.gate.inherited_run import InheritedRun, is_broken, run_inherited_tests
 from relay.gate.receipt import Grade, Receipt
-from relay.gate.test_runs import orders_for, orders_for_commands
 from relay.gate.verdict import CheckResult, Hold, subject
 from relay.testing import suites
-from relay.testing.job import Order
 from relay.testing.results import EMPTY, FAILED, PASSED, SKIPPED, Outcome, SuiteResult, outcomes
 from relay.wording import first_few
 
 # For suites that have no report: what a test, and a way of not running one, look like.
-_TEST_MARK = re.compile(rb"\bdef test|\b(?:it|test|t\.test)\s*\(|@Test\b")
+_TEST_MARK = re.compile(rb"\bdef test|\b(?:it|test|t\.test)\s*\(|@Test\b|@test ")
 _SKIP_MARK = re.compile(
-    rb"\.(?:skip|only|todo)\b|\bx(?:it|describe)\s*\(|@skip|skipTest|expectedFailure|@Disabled"
+    rb"(?<![\w.])(?:it|test|describe|suite|context|QUnit|t|this)\.(?:skip|only|todo)\s*\("
+    rb"|\b[xf](?:it|describe)\s*\(\s*['\"`]|@\S*skip|skipTest|expectedFailure|@Disabled|@Ignore"
 )
-
-
-@dataclass(frozen=True)
-class _InheritedRun:
-    """The results of the baseline's tests on the new code."""
-
-    candidate: Candidate
-    baseline: Baseline
-    restoration: Restoration
-    results: list[SuiteResult]
-
-    @property
-    def changed_paths(self) -> tuple[str, ...]:
-        return (*self.restoration.paths, *self.candidate.snapshot.ignored.runner_settings)
-
-    @property
-    def what_changed(self) -> str:
-        return f"Changed: {first_few(self.changed_paths) or 'the suites'}"
 
 
 def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
@@ -49,64 +30,26 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     if baseline is None or candidate.has_nothing_to_test:
         return CheckResult()
     earlier_runs = len(candidate.runs.used)
-    restoration = restore(baseline, candidate.protection)
-    orders = _orders(candidate, baseline, restoration)
-    results = candidate.runs.run("the inherited tests", orders, restoration.tree)
-    run = _InheritedRun(candidate, baseline, restoration, results)
+    run = run_inherited_tests(candidate, baseline)
 
     # Only the gravest kind is reported, since the others mostly follow from it.
-    holds = _broken_suites(run) + _failing_tests(run, receipt)
+    holds = _broken_suites(run) + _failing_tests(run, receipt) + _unfit_checkout(run)
     holds = holds or _skipped_tests(run) or _missing_tests(run) or _missing_by_text(run)
-    holds = holds or _missing_inline_tests(run)
+    holds = holds or _lost_since_the_baseline(run)
     if holds:
         candidate.runs.forget(keep_first=earlier_runs)
 
-    receipt = replace(receipt, tests_changed=restoration.paths)
+    receipt = replace(receipt, tests_changed=run.restoration.paths)
     if candidate.goals:
         receipt = replace(receipt, acceptance=_grade(run, candidate.goals[0]))
     return CheckResult(receipt=receipt, holds=tuple(holds))
 
 
-def _orders(candidate: Candidate, baseline: Baseline, restoration: Restoration) -> list[Order]:
-    """The least that must run; nothing, if the work changed nothing that decides a test."""
-    inherited = candidate.inherited_suites
-    suites_changed = not set(inherited) <= set(candidate.suites)
-    settings_changed = suites_changed or bool(candidate.snapshot.ignored.runner_settings)
-    if not restoration.paths and not settings_changed:
-        return []
-    acceptances = [goal.original for goal in candidate.goals]
-    commands = orders_for_commands(acceptances)
-    # A new test file can patch the code under test, so the acceptance runs without it too.
-    paths = []
-    for acceptance in acceptances:
-        if acceptance.selector and baseline.has(acceptance.path):
-            paths.append(acceptance.path)
-
-    if settings_changed or restoration.touches_every_test:
-        # The suites may not reach an acceptance's file by themselves.
-        acceptance_files = [path for path in paths if path in baseline.files]
-        extra = [order for order in orders_for(inherited, acceptance_files) if order.only]
-        return [Order(suite) for suite in inherited] + extra + commands
-
-    for change in restoration.tests:
-        if not change.added or _affects_old_tests(candidate, change.path):
-            paths.append(change.path)
-    return orders_for(inherited, paths) + commands
-
-
-def _affects_old_tests(candidate: Candidate, new_file: str) -> bool:
-    for suite in candidate.inherited_suites:
-        if suites.new_files_affect_old_tests(suite) and suites.owns(suite, new_file):
-            return True
-    return False
-
-
-def _broken_suites(run: _InheritedRun) -> list[Hold]:
+def _broken_suites(run: InheritedRun) -> list[Hold]:
     """Suites that did not run to the end, or that have only an exit code and failed."""
     holds = []
     for result in run.results:
-        # A baseline with no tests has none to weaken.
-        if not result.problem or result.problem == "ran no tests":
+        if not is_broken(result) or result.suite in run.unfit_for:
             continue
         disproved = []
         for goal in run.candidate.goals:
@@ -127,21 +70,21 @@ def _broken_suites(run: _InheritedRun) -> list[Hold]:
     return holds
 
 
-def _failing_tests(run: _InheritedRun, receipt: Receipt) -> list[Hold]:
+def _failing_tests(run: InheritedRun, receipt: Receipt) -> list[Hold]:
     candidate = run.candidate
     # A failure that is tolerated in both versions of a test says nothing about the change.
     tolerated = set(receipt.tolerated)
     tolerated.update(name.partition("::")[0] for name in receipt.tolerated)
     failed, worth_a_retry = [], []
     for test in dict.fromkeys(outcomes(run.results, FAILED)):
+        if test.id in run.unfit_for:
+            continue
         if _tasks_disproved_by(candidate, test):
             failed.append(test)
         elif test.id not in tolerated and not candidate.is_known_failure(test):
             failed.append(test)
             worth_a_retry.append(test)
-    flaky = candidate.runs.passing_on_retry(
-        worth_a_retry, candidate.inherited_suites, run.restoration.tree
-    )
+    flaky = retry.flaky_among(worth_a_retry, candidate.runs, run.conditions, run.results)
     failed = [test for test in failed if test.id not in flaky]
     if not failed:
         return []
@@ -164,6 +107,29 @@ def _failing_tests(run: _InheritedRun, receipt: Receipt) -> list[Hold]:
     return [hold]
 
 
+def _unfit_checkout(run: InheritedRun) -> list[Hold]:
+    """Tests that were changed, and whose inherited versions no scratch checkout can run."""
+    names = set(run.unfit_for)
+    if not run.restoration.touches_every_test:
+        # The others are just as they were inherited, and have passed in the working tree.
+        unchanged = run.candidate.files_with_tests - set(run.restoration.paths)
+        helpers_changed = not run.candidate.files_with_tests >= set(run.restoration.paths)
+        if not helpers_changed:
+            names = {name for name in names if name.partition("::")[0] not in unchanged}
+    if not names:
+        return []
+    lacking = [path.rstrip("/") for path in run.candidate.snapshot.ignored.build_output]
+    advice = "If they need a build, name it in gate.setup"
+    if lacking:
+        advice += f"; if they need what git ignores, add it to gate.link: {first_few(lacking, 10)}"
+    logs = [result.log for result in run.results if result.log]
+    reason = (
+        f"The inherited tests cannot be checked: in a scratch checkout, {first_few(sorted(names))} "
+        f"cannot pass even as it is now (see {first_few(logs, 1)}). {advice}. {run.what_changed}"
+    )
+    return [Hold(reason=reason, paths=run.changed_paths, subjects=_file_subjects(run, "unfit"))]
+
+
 def _tasks_disproved_by(candidate: Candidate, failing_test: Outcome) -> list[str]:
     tasks = []
     for goal in candidate.goals:
@@ -172,7 +138,7 @@ def _tasks_disproved_by(candidate: Candidate, failing_test: Outcome) -> list[str
     return tasks
 
 
-def _skipped_tests(run: _InheritedRun) -> list[Hold]:
+def _skipped_tests(run: InheritedRun) -> list[Hold]:
     ran_before = _ids_that_ran(run.results)
     skipped = outcomes(run.candidate.test_results, SKIPPED, EMPTY)
     silenced = [test for test in skipped if test.id in ran_before]
@@ -185,11 +151,17 @@ def _skipped_tests(run: _InheritedRun) -> list[Hold]:
     return [_hold_for_tests("Inherited tests are now skipped", names, run.restoration.paths)]
 
 
-def _missing_tests(run: _InheritedRun) -> list[Hold]:
+def _missing_tests(run: InheritedRun) -> list[Hold]:
     ran_before = _ids_that_ran(run.results)
-    missing = sorted(ran_before - _ids_that_ran(run.candidate.test_results))
     # A renamed test is one lost and one gained. A runner that names no files gives "" for one.
     changed_files = {"", *run.restoration.paths}
+    missing = baseline_results.gone(
+        before=[
+            test for test in outcomes(run.results, PASSED, FAILED) if test.id not in run.unfit_for
+        ],
+        now=outcomes(run.candidate.test_results, PASSED, FAILED),
+        count_every_loss_in=changed_files,
+    )
     gained = 0
     for test in outcomes(run.candidate.test_results, PASSED, FAILED):
         if test.id not in ran_before and test.file in changed_files:
@@ -201,7 +173,7 @@ def _missing_tests(run: _InheritedRun) -> list[Hold]:
     return [replace(hold, spare_subjects=gained)]
 
 
-def _missing_by_text(run: _InheritedRun) -> list[Hold]:
+def _missing_by_text(run: InheritedRun) -> list[Hold]:
     """Where a suite has no report to count from, count in the text of its test files."""
     unreported = {result.suite for result in run.candidate.test_results if not result.has_report}
     blind_suites = [suite for suite in run.candidate.suites if suite.name in unreported]
@@ -221,20 +193,22 @@ def _missing_by_text(run: _InheritedRun) -> list[Hold]:
     return [Hold(reason=reason, paths=run.restoration.paths, subjects=_file_subjects(run))]
 
 
-def _missing_inline_tests(run: _InheritedRun) -> list[Hold]:
-    if not (lost := baseline_results.lost_inline_tests(run.candidate, run.baseline)):
+def _lost_since_the_baseline(run: InheritedRun) -> list[Hold]:
+    passed_as_inherited = {test.id for test in outcomes(run.results, PASSED)}
+    if not (lost := baseline_results.lost_tests(run.candidate, run.baseline, passed_as_inherited)):
         return []
-    sources: set[str] = set()
+    causes: set[str] = set()
     for suite in run.candidate.inherited_suites:
-        sources.update(suites.inline_test_inputs(suite, run.baseline.changed))
-    return [_hold_for_tests("Inherited tests no longer run", lost, tuple(sorted(sources)))]
+        causes.update(suites.test_list_inputs(suite, run.baseline.changed))
+    paths = tuple(sorted(causes or run.baseline.changed))
+    return [_hold_for_tests("Inherited tests no longer run", lost, paths)]
 
 
 def _hold_for_tests(lead: str, names: list[str], paths: tuple[str, ...]) -> Hold:
     return Hold(reason=f"{lead}: {first_few(names)}", paths=paths, subjects=_test_subjects(names))
 
 
-def _file_subjects(run: _InheritedRun, *facts: str) -> tuple[str, ...]:
+def _file_subjects(run: InheritedRun, *facts: str) -> tuple[str, ...]:
     """Where single tests cannot be named, an approval covers these versions of the test files."""
     subjects = [subject("suite", fact) for fact in facts]
     for change in (*run.restoration.tests, *run.restoration.rest):
@@ -252,7 +226,7 @@ def _ids_that_ran(results: list[SuiteResult]) -> set[str]:
     return {test.id for test in outcomes(results, PASSED, FAILED)}
 
 
-def _grade(run: _InheritedRun, goal: Goal) -> Grade:
+def _grade(run: InheritedRun, goal: Goal) -> Grade:
     """Whether the acceptance was there before the work, or was written along with it."""
     acceptance, baseline = goal.acceptance, run.baseline
     if acceptance.command:
@@ -276,6 +250,6 @@ def _was_at_baseline(baseline: Baseline, test: Outcome) -> bool:
     """For a test that the inherited run did not reach."""
     if test.file not in baseline.changed:
         return not test.file or test.file in baseline.files
-    if not suites.can_hold_inline_tests(test.file):
+    if not suites.is_inline_test(test):
         return False
     return suites.defines_inline_test(baseline.project.raw(test.file) or b"", test)

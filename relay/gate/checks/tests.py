@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
-from relay.gate import baseline_results
+from relay.gate import baseline_results, retry
 from relay.gate.candidate import Candidate, Goal
 from relay.gate.receipt import NO_TESTS, ONLY_DOCUMENTS, Receipt
 from relay.gate.verdict import CheckResult, Failure
-from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, outcomes
-from relay.testing.suites import owns
+from relay.testing import gaps
+from relay.testing.frameworks import framework_for
+from relay.testing.frameworks.base import NO_REPORT
+from relay.testing.results import FAILED, PASSED, RAN_NO_TESTS, SKIPPED, Outcome, outcomes
+from relay.testing.suites import are_detected, owns
 from relay.wording import first_few
 
 _TESTS_QUOTED = 2
@@ -28,9 +31,11 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
         newly_broken = baseline_results.that_used_to_pass(candidate, tolerated)
         tolerated = [test for test in tolerated if test not in newly_broken]
         failed = [test for test in all_failed if test not in tolerated]
-        flaky = candidate.runs.passing_on_retry(failed, candidate.suites)
+        flaky = retry.flaky_among(
+            failed, candidate.runs, candidate.every_suite, candidate.test_results
+        )
         failed = [test for test in failed if test.id not in flaky]
-        reasons = _failing_tests(failed, newly_broken)
+        reasons = _failing_tests(failed, newly_broken) or _cut_short(candidate, flaky)
 
     receipt = _with_counts(receipt, candidate, tolerated=tolerated, flaky=flaky)
     if reasons:
@@ -54,8 +59,31 @@ def _may_fail(candidate: Candidate, test: Outcome) -> bool:
 def _broken_suites(candidate: Candidate) -> list[str]:
     reasons = []
     for result in candidate.test_results:
+        if result.problem == RAN_NO_TESTS and _has_no_tests_to_run(candidate, result.suite):
+            continue
         if result.problem:
             reasons.append(f"Suite `{result.suite}`: {result.problem}")
+    return reasons
+
+
+def _has_no_tests_to_run(candidate: Candidate, suite_name: str) -> bool:
+    """As in a crate with no tests, where `cargo test` still shows that it compiles."""
+    for suite in candidate.suites:
+        if suite.name == suite_name and framework_for(suite).RUNS_WITHOUT_TESTS:
+            return not gaps.has_tests_for(candidate.project, candidate.snapshot.files, suite)
+    return False
+
+
+def _cut_short(candidate: Candidate, flaky: set[str]) -> list[str]:
+    """A failure that is let through must not hide the steps that come after it."""
+    reasons = []
+    for result in candidate.test_results:
+        # A retry that passed has run those steps.
+        if result.cut_short and not {test.id for test in outcomes([result], FAILED)} <= flaky:
+            reasons.append(
+                f"Suite `{result.suite}`: its failing tests are tolerated, but a later step of its "
+                "command failed or never ran"
+            )
     return reasons
 
 
@@ -83,9 +111,10 @@ def _why_unmet(candidate: Candidate, goal: Goal) -> str | None:
             "names no file and no test that ran. (A command counts only if "
             "acceptance.commands in the manifest lists it.)"
         )
-    # A suite that has only an exit code names no tests, so its passing has to do.
-    for suite in candidate.suites:
-        if suite.name in _exit_code_only(candidate) and owns(suite, acceptance.path):
+    # Where a suite does not say which file a test is in, its passing has to do.
+    for suite, result in zip(candidate.suites, candidate.test_results, strict=False):
+        names_no_files = not result.has_report or any(not test.file for test in result.tests)
+        if names_no_files and owns(suite, acceptance.path):
             return None
     return "ran no named test"
 
@@ -111,7 +140,7 @@ def _with_counts(
         receipt,
         passed=len(outcomes(results, PASSED)) + len(flaky),
         skipped=len(outcomes(results, SKIPPED)),
-        untested="" if results else NO_TESTS,
+        untested="" if outcomes(results) or _exit_code_only(candidate) else NO_TESTS,
         exit_code_only=_exit_code_only(candidate),
         tolerated=tuple(test.id for test in tolerated),
         flaky=tuple(sorted(flaky)),
@@ -139,18 +168,35 @@ def _failure(candidate: Candidate, reasons: list[str], failed: list[Outcome]) ->
             f"The tests ran in a scratch checkout, because {candidate.snapshot.isolation}. If they "
             "need that file, take it in with --all, stop ignoring it, or add it to gate.link"
         )
+    elif lacking := _lacking_in_scratch(candidate):
+        reasons.append(
+            "The tests ran in a scratch checkout, which lacks what git ignores. If they need "
+            f"any of it, name the build in gate.setup, or add it to gate.link: {lacking}"
+        )
     results = candidate.test_results
     red = [result for result in results if result.problem or set(failed) & set(result.tests)]
     excerpt = _end_of_output(failed)
     if red and not excerpt:
         excerpt = red[0].excerpt
+    fix = "Mend the cause, then repeat the command."
+    ran_nothing = any(result.problem.startswith((RAN_NO_TESTS, NO_REPORT)) for result in red)
+    if ran_nothing and are_detected(candidate.test_settings):
+        fix += f" If relay detected the wrong command: {gaps.FIX}"
     return Failure(
         reasons=tuple(reasons),
-        fix="Mend the cause, then repeat the command.",
+        fix=fix,
         tests=tuple(test.id for test in failed),
         excerpt=excerpt,
         log=(red or results)[0].log if results else "",
     )
+
+
+def _lacking_in_scratch(candidate: Candidate) -> str:
+    snapshot, settings = candidate.snapshot, candidate.test_settings.manifest.gate
+    if not snapshot.is_merge and not settings.isolate:
+        return ""
+    ignored = [path.rstrip("/") for path in snapshot.ignored.build_output]
+    return first_few([path for path in ignored if path not in settings.link], 10)
 
 
 def _end_of_output(failed: list[Outcome]) -> str:

@@ -1,20 +1,22 @@
 """The base class of test frameworks, and the helpers that they share."""
 
-import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from relay.documents.manifest import Suite
 from relay.state.view import ProjectView
+from relay.testing.launches import Launch
 from relay.testing.results import Outcome
+from relay.testing.steps import Steps
+from relay.workspace.checkout import find_checkout
 
 REPORTERS = Path(__file__).parent / "reporters"
 # How many characters of a failure's output are kept.
 DETAIL_LIMIT = 1500
+NO_REPORT = "wrote no report"
 # What `Framework.restore` returns to have the baseline's file put back whole.
 WHOLE_FILE = b""
 
@@ -24,34 +26,51 @@ class Run:
     """One run of one suite.
 
     `root` is where the code under test lies, and `home` the project that it was copied from,
-    if it was. `files` are the test files to run, relative to `root`; none means all. A framework
-    adds to `env`, and keeps its own files in `workdir`.
+    if it was. `files` are the test files to run, relative to `root`; none means all. With
+    `by_name`, they are run even if the suite would leave them out. A framework adds to `env`, and
+    keeps its own files in `workdir`.
     """
 
     suite: Suite
+    steps: Steps
     root: Path
     home: Path
     workdir: Path
     env: dict[str, str]
     files: tuple[str, ...] = ()
-    stale_reports: set[tuple[str, int]] = field(default_factory=set)
+    by_name: bool = False
+    stale_reports: set[tuple[Path, int]] = field(default_factory=set)
+    _relative_paths: dict[str | Path, str] = field(default_factory=dict)
 
     @property
     def folder(self) -> Path:
         return self.root / self.suite.cwd
 
     @property
-    def report(self) -> Path:
-        return self.workdir / "report"
+    def is_in_second_checkout(self) -> bool:
+        """Whether it is in a scratch checkout or a linked worktree."""
+        checkout = find_checkout(self.home)
+        return self.root != self.home or bool(checkout and checkout.top != checkout.main_top)
+
+    @property
+    def reports(self) -> Path:
+        """The folder for the runner's reports."""
+        return self.workdir / "reports"
 
     @property
     def file_arguments(self) -> list[str]:
         return [f"./{os.path.relpath(self.root / path, self.folder)}" for path in self.files]
 
     def relative(self, path: str | Path) -> str:
-        """A path that the runner reported, relative to the project."""
-        real_path = os.path.realpath(self.folder / path)
-        return Path(os.path.relpath(real_path, self.root)).as_posix()
+        """A path that the runner reported, as it is named in every checkout of the project."""
+        # Resolving a path is slow, and a file may have thousands of tests.
+        if path not in self._relative_paths:
+            real_path = Path(os.path.realpath(self.folder / path))
+            for top in (self.root, self.home):
+                if real_path.is_relative_to(top):
+                    real_path = real_path.relative_to(top)
+            self._relative_paths[path] = real_path.as_posix()
+        return self._relative_paths[path]
 
     def with_arguments(self, *arguments: str) -> list[str]:
         """The suite's command with more arguments for the runner behind it."""
@@ -81,8 +100,14 @@ class Framework:
     GIVES_WAY_TO: tuple[str, ...] = ()
     """The frameworks that win when a command line matches their pattern as well."""
 
+    NEEDS_ARGUMENTS = False
+    """Whether it must be given options, and so cannot be run behind make or a script."""
+
     IS_FALLBACK = False
-    """Whether to `detect` only if the other frameworks found nothing."""
+    """Whether to `detect` only among the files that no other framework's suite can run."""
+
+    RUNS_WITHOUT_TESTS = False
+    """Whether its command is worth running in a project with no tests, since it also builds."""
 
     def detect(self, project: ProjectView, files: Sequence[str]) -> Iterable[Suite]:
         """The project's suites. Leave a `runner` empty to have it told from the command."""
@@ -119,6 +144,13 @@ class Framework:
     MIXED_NAMES: tuple[str, ...] = ()
     """The names of files that hold the runner's settings beside versions and dependencies."""
 
+    BUILD_FILES: tuple[str, ...] = ()
+    """The names of files that list the product's sources beside the rules that run the tests."""
+
+    def is_test_only(self, project: ProjectView, path: str) -> bool:
+        """Whether the project declares a file to be for tests alone, whatever its name."""
+        return False
+
     # Restoring the inherited part of a mixed file
 
     def is_mixed_source(self, path: str) -> bool:
@@ -145,8 +177,12 @@ class Framework:
     INLINE_TEST_SUFFIXES: tuple[str, ...] = ()
     """How the source files that can hold tests end."""
 
-    INLINE_TEST_INPUTS: tuple[str, ...] = ()
-    """How the files end that can add or remove such tests."""
+    TEST_LIST_INPUTS: tuple[str, ...] = ()
+    """How the files end that can add or remove tests, and that cannot be put back whole."""
+
+    def is_inline_test(self, test: Outcome) -> bool:
+        """Whether a test of such a file lies beside the code under test."""
+        return True
 
     def defines_inline_test(self, source: bytes, test: Outcome) -> bool:
         """Whether a source file's content defines the test."""
@@ -158,7 +194,7 @@ class Framework:
     """How the files that may hold its tests end. The default matches any file."""
 
     SELECTS_FILES = False
-    """Whether `command` runs only `Run.files`, when there are some."""
+    """Whether `command` can run only `Run.files`, when there are some."""
 
     LENT_PROGRAM = ""
     """A program that relay's own Python can run as a module, where the project has no copy."""
@@ -166,12 +202,41 @@ class Framework:
     BUILDS_TEST_FILES_TOGETHER = False
     """Whether a new test file is compiled with the old ones, and so can change their results."""
 
+    def can_select(self, run: Run) -> bool:
+        """Whether naming some files makes this suite run less, and changes nothing else."""
+        return self.SELECTS_FILES and run.steps.is_direct
+
+    def listen(self, run: Run) -> None:
+        """Set `run.env` so that every launch of the runner writes a report. See launches.py."""
+
     def command(self, run: Run) -> list[str]:
-        """The command that runs the tests and leaves a report."""
+        """The command that runs the tests."""
         return list(run.suite.command)
 
+    def read_launch(self, run: Run, launch: Launch) -> list[Outcome]:
+        """Each test's result in one launch. May raise `NoReport`."""
+        if not launch.finished:
+            raise NoReport("exited before its tests had finished" if launch.tests else NO_REPORT)
+        tests = []
+        for record in launch.tests:
+            file = record["file"] and run.relative(launch.cwd / record["file"])
+            detail = record.get("detail", "")[-DETAIL_LIMIT:]
+            test = Outcome(file=file, name=record["name"], result=record["result"], detail=detail)
+            tests.append(test)
+        ran = sum(1 for test in tests if test.name)
+        if ran < launch.planned:
+            raise NoReport(f"stopped after {ran} of {launch.planned} tests")
+        return tests
+
     def read(self, run: Run, output: str) -> list[Outcome] | None:
-        """Each test's result; None if there is only the exit code. May raise `NoReport`."""
+        """Each test's result, if no launch reported. None if there is only the exit code.
+
+        May raise `NoReport`.
+        """
+        return None
+
+    def follow_up(self, run: Run, output: str) -> list[str] | None:
+        """A command for the tests that a crash kept from running, given all the output so far."""
         return None
 
     def listing(self, run: Run) -> list[str] | None:
@@ -183,31 +248,11 @@ class Framework:
         return 0, "test file"
 
 
-def json_lines(text: str) -> Iterator[dict[str, Any]]:
-    """The JSON objects among some lines of output."""
-    for line in text.split("\n"):
-        if line.startswith("{"):
-            try:
-                yield json.loads(line)
-            except (ValueError, RecursionError):
-                continue
+class Listening(Framework):
+    """A framework that is read through a reporter in `reporters/`."""
 
-
-def report_text(run: Run) -> str:
-    try:
-        return run.report.read_text("utf-8", "replace")
-    except OSError:
-        raise NoReport("wrote no report") from None
-
-
-def copy_keys(source: dict[str, Any], target: dict[str, Any], keys: Iterable[str]) -> bool:
-    """Make `target` agree with `source` on some keys. Return whether that changed it."""
-    changed = False
-    for key in keys:
-        if source.get(key) == target.get(key):
-            continue
-        changed = True
-        target.pop(key, None)
-        if key in source:
-            target[key] = source[key]
-    return changed
+    def read(self, run: Run, output: str) -> list[Outcome] | None:
+        # A wrapper may run it where no reporter reaches, as in a container.
+        if not run.steps.is_direct and any(map(self.recognises, run.steps.lines)):
+            return None
+        raise NoReport(NO_REPORT)

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from relay.documents.manifest import Suite
 from relay.state.view import ProjectView
-from relay.testing.frameworks.base import DETAIL_LIMIT, Framework, NoReport, Run, json_lines
+from relay.testing import declared, rust_source
+from relay.testing.frameworks.base import DETAIL_LIMIT, Framework, NoReport, Run
+from relay.testing.launches import json_lines
 from relay.testing.project_folders import folders_with, outermost
 from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, TestResult
 
@@ -15,30 +17,35 @@ _SECTION = re.compile(r"(?m)^ +(?:Running (?:unittests )?(\S+) \((.+)\)|Doc-test
 _TEST = re.compile(r"(?m)^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b")
 _DOC_TEST = re.compile(r"(?P<file>\S+) - (?P<item>.*?) ?\(line \d+\)")
 _DETAIL = re.compile(r"(?m)^---- (.+) stdout ----\n((?:(?!---- |failures:|stack backtrace).*\n)*)")
-_TEST_MODULE = re.compile(r"(?ms)^#\[cfg\(test\)\]\s*(?:pub )?mod (?P<name>\w+) \{.*?^\}")
 
 
 class Cargo(Framework):
     """Rust's built-in tests, most of which lie inside the source files."""
 
     COMMAND_PATTERN = r"^cargo test\b"
-    SUPPORT_NAMES = ("tests.rs", "*_tests.rs")
+    NEEDS_ARGUMENTS = True
+    RUNS_WITHOUT_TESTS = True
+    SUPPORT_NAMES = ("tests.rs", "*_tests.rs", "*.stderr")
     SETTINGS_PATH_PATTERN = r"(.*/)?\.cargo/config"
     INLINE_TEST_SUFFIXES = (".rs",)
-    INLINE_TEST_INPUTS = (".rs", "Cargo.toml")
+    TEST_LIST_INPUTS = (".rs", "Cargo.toml")
     SUFFIXES = (".rs",)
 
     def detect(self, project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
         for folder in outermost(folders_with(files, "Cargo.toml")):
-            yield Suite("rust", ("cargo", "test", "--workspace"), runner="cargo", cwd=folder)
+            command = ("cargo", "test", "--workspace", *_features(project, folder))
+            yield Suite("rust", command, runner="cargo", cwd=folder)
+
+    def is_test_only(self, project: ProjectView, path: str) -> bool:
+        return path.endswith(".rs") and rust_source.is_test_module(project.loose_text, path)
 
     def is_mixed_source(self, path: str) -> bool:
-        return path.endswith(".rs") and "src" in path.split("/")
+        # Each file directly in a crate's tests/ is a program of its own, and is restored whole.
+        folders = path.split("/")[:-1]
+        return path.endswith(".rs") and ("src" in folders or "tests" not in folders)
 
     def restore_text(self, old: str, new: str) -> str:
-        """Put back each `#[cfg(test)]` module that both versions have."""
-        inherited = {module["name"]: module[0] for module in _TEST_MODULE.finditer(old)}
-        return _TEST_MODULE.sub(lambda module: inherited.get(module["name"], module[0]), new)
+        return rust_source.with_tests_of(old, new)
 
     def defines_inline_test(self, source: bytes, test: Outcome) -> bool:
         function = test.name.rpartition("::")[2]
@@ -74,10 +81,29 @@ class Cargo(Framework):
 FRAMEWORK = Cargo()
 
 
+def _features(project: ProjectView, folder: str) -> list[str]:
+    """The most features that CI tests with, since their code is not compiled otherwise."""
+    features = []
+    for command in declared.in_ci(project, folder):
+        line = " ".join(command.words)
+        if not line.startswith("cargo test") or re.search(r" (-p|--package|--manifest)", line):
+            continue
+        if "--all-features" in command.words:
+            return ["--all-features"]
+        for names in re.findall(r"--features[= ]([\w,/-]+)(?: |$)", line):
+            features += names.split(",")
+    if features and "--no-default-features" not in str(declared.in_ci(project, folder)):
+        return [f"--features={','.join(dict.fromkeys(features))}"]
+    return []
+
+
 def _with_options(run: Run, *options: str) -> list[str]:
     """The suite's command with options for cargo itself, which go before any `--`."""
     # In quiet mode libtest prints a dot for each test, and no names.
     run.env.update(CARGO_TERM_COLOR="never", CARGO_TERM_QUIET="false")
+    # Cargo judges freshness by time, so checkouts that share a target run each other's builds.
+    if run.is_in_second_checkout:
+        run.env["CARGO_TARGET_DIR"] = str(run.folder / "target")
     command = [word for word in run.suite.command if word not in ("-q", "--quiet", *options)]
     if "--" not in command:
         return [*command, *options]

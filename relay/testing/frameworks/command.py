@@ -2,39 +2,58 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from relay.documents.manifest import Suite
 from relay.state.view import ProjectView
-from relay.testing.frameworks.base import DETAIL_LIMIT, Framework, NoReport, Run
-from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome
-
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
+from relay.testing import junit, makefile
+from relay.testing.frameworks.base import Framework, NoReport, Run
+from relay.testing.results import Outcome
+from relay.testing.steps import may_run_tests, steps_of
 
 # How unittest, Django and Mocha say that nothing ran.
 _NOTHING_RAN = re.compile(r"(?m)^(Ran 0 tests|\s*0 passing|Ran (\d+) tests?.*\s+OK \(skipped=\2\))")
+# They wait for changes unless they believe that they are in CI.
+_WATCHERS = re.compile(r"\b(craco|[\w-]*-rewired|[\w-]*-scripts|ng) test\b")
 
 
 class Command(Framework):
-    """The framework of every suite that no other recognises, such as `make test`."""
+    """The framework of every suite that no other recognises, such as `make test`.
+
+    It also knows the test files of the languages that have no module of their own.
+    """
 
     IS_FALLBACK = True
-    SETTINGS_NAMES = ("Makefile", "GNUmakefile", "makefile", "justfile")
+    TEST_NAME_PATTERN = (
+        r"(.*[_-](unit)?(tests?|spec)|test_.*|tests?)\.(c|cc|cpp|cxx|sh|lua|dart|exs|zig|pl)"
+        r"|.*Tests?\.(cc|cpp|cs|fs|swift)|.*\.bats"
+    )
+    TEST_PATH_PATTERN = r"x?t/.*\.t$"
+    SUPPORT_NAMES = ("*.approved.*", "*.feature")
+    SETTINGS_NAMES = ("justfile",)
+    BUILD_FILES = (*makefile.NAMES, "Makefile.am")
 
     def detect(self, project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
-        if re.search(rb"(?m)^test\s*:", project.raw("Makefile") or b""):
-            yield Suite("tests", ("make", "test"), runner="command")
+        targets = makefile.Makefile.in_folder(project, ".")
+        for target in filter(targets.has, ("test", "tests", "check")):
+            if any(map(may_run_tests, steps_of(project, ("make", target), ".").commands)):
+                yield Suite("make", ("make", target), runner="")
+                return
+        if any(re.fullmatch(r"t/.*\.t", path) for path in files):
+            yield Suite("perl", ("prove", "-lr", "t"), runner="command")
 
     def command(self, run: Run) -> list[str]:
-        # A report left by an earlier run must not speak for this one.
-        run.stale_reports.update(_reports_with_times(run))
+        junit.note_stale(run, _reports(run))
+        if _WATCHERS.search(" ".join(run.steps.lines)):
+            run.env["CI"] = "true"
         return list(run.suite.command)
 
     def read(self, run: Run, output: str) -> list[Outcome] | None:
         if run.suite.report:
-            return _read_junit(run)
+            if not (reports := junit.fresh(run, _reports(run))):
+                raise NoReport(f"did not write {run.suite.report}")
+            return junit.read_reports(reports, partial(_locate, run))
         if _NOTHING_RAN.search(output):
             raise NoReport("ran no tests")
         return None
@@ -43,8 +62,8 @@ class Command(Framework):
 FRAMEWORK = Command()
 
 
-def _reports_with_times(run: Run) -> list[tuple[str, int]]:
-    """Each file that the suite's `report` names, and when it was last written."""
+def _reports(run: Run) -> list[Path]:
+    """The files that the suite's `report` names."""
     if not run.suite.report:
         return []
     reports: list[Path] = []
@@ -53,33 +72,7 @@ def _reports_with_times(run: Run) -> list[tuple[str, int]]:
             reports += path.glob("*.xml")
         else:
             reports.append(path)
-    return [(str(path), path.stat().st_mtime_ns) for path in reports]
-
-
-def _read_junit(run: Run) -> list[Outcome]:
-    from xml.etree import ElementTree
-
-    fresh = [report for report in _reports_with_times(run) if report not in run.stale_reports]
-    if not fresh:
-        raise NoReport(f"did not write {run.suite.report}")
-    cases: list[Element] = []
-    for path, _ in fresh:
-        try:
-            cases += ElementTree.fromstring(Path(path).read_bytes()).iter("testcase")
-        except (ElementTree.ParseError, LookupError) as error:  # LookupError: unknown encoding.
-            raise NoReport(f"wrote a report that is not XML ({error})") from None
-    return [_outcome(run, case) for case in cases]
-
-
-def _outcome(run: Run, case: "Element") -> Outcome:
-    file, classes = _locate(run, case.get("file", ""), case.get("classname", ""))
-    name = "::".join([*classes, case.get("name", "")])
-    if failures := case.findall("failure") + case.findall("error"):
-        detail = failures[0].text or failures[0].get("message", "")
-        return Outcome(file=file, name=name, result=FAILED, detail=detail[-DETAIL_LIMIT:])
-    if case.find("skipped") is not None:
-        return Outcome(file=file, name=name, result=SKIPPED)
-    return Outcome(file=file, name=name, result=PASSED)
+    return reports
 
 
 def _locate(run: Run, file: str, classname: str) -> tuple[str, list[str]]:

@@ -9,18 +9,14 @@ from pathlib import Path
 from relay.documents.globs import is_under
 from relay.documents.manifest import Suite
 from relay.state.view import ProjectView
-from relay.testing.frameworks.base import (
-    DETAIL_LIMIT,
-    WHOLE_FILE,
-    Framework,
-    NoReport,
-    Run,
-    json_lines,
-)
+from relay.testing import declared
+from relay.testing.frameworks.base import DETAIL_LIMIT, WHOLE_FILE, Framework, NoReport, Run
+from relay.testing.launches import json_lines
 from relay.testing.project_folders import folders_with
 from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, TestResult
 
 _RESULTS: dict[str, TestResult] = {"pass": PASSED, "fail": FAILED, "skip": SKIPPED}
+_RUNNABLE = re.compile(r"Test(?!Main$)|Example|Fuzz")
 
 # A package and the name of a test in it. With no name, the package as a whole.
 _Key = tuple[str, str]
@@ -30,6 +26,7 @@ class Go(Framework):
     """Go's built-in tests, read from the events of `go test -json`."""
 
     COMMAND_PATTERN = r"^go test\b"
+    NEEDS_ARGUMENTS = True
     TEST_NAME_PATTERN = r".*_test\.go"
     SUPPORT_NAMES = ("*.golden",)
     MIXED_NAMES = ("go.mod",)
@@ -39,7 +36,8 @@ class Go(Framework):
     def detect(self, project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
         for folder in folders_with(files, "go.mod"):
             if any(path.endswith("_test.go") and is_under(path, folder) for path in files):
-                yield Suite("go", ("go", "test", "./..."), runner="go", cwd=folder)
+                command = ("go", "test", *_build_tags(project, folder), "./...")
+                yield Suite("go", command, runner="go", cwd=folder)
 
     def restore(self, old: bytes, new: bytes, *, added: bool) -> bytes:
         # A new go.mod makes a nested module, which hides its packages from `./...`.
@@ -49,7 +47,21 @@ class Go(Framework):
 
     def command(self, run: Run) -> list[str]:
         # -count=1 turns off Go's cache of test results.
-        return run.with_arguments("-json", "-count=1")
+        return run.with_arguments("-json", "-count=1", "-failfast=false")
+
+    def follow_up(self, run: Run, output: str) -> list[str] | None:
+        """A panic ends its package's process, so the tests after it are run in another."""
+        results, _ = _read_events(output)
+        finished = {(package, name) for (package, name), result in results.items() if result}
+        remaining: set[str] = set()
+        for package in _crashed_packages(output):
+            for function in _files_by_function(_package_folder(run.folder, package)):
+                if _RUNNABLE.match(function) and (package, function) not in finished:
+                    remaining.add(function)
+        # Our -run would take the place of the project's own.
+        if not remaining or any(word.startswith(("-run", "--run")) for word in run.suite.command):
+            return None
+        return [*self.command(run), f"-run=^({'|'.join(sorted(remaining))})$"]
 
     def read(self, run: Run, output: str) -> list[Outcome]:
         results, printed = _read_events(output)
@@ -93,9 +105,30 @@ def _read_events(output: str) -> tuple[dict[_Key, TestResult | None], dict[_Key,
         key = (package, event.get("Test", ""))
         printed[key].append(event.get("Output", ""))
         action = event.get("Action", "")
-        if action == "run" or action in _RESULTS:
+        # A follow-up may repeat a test whose name two packages share. Its failure stands.
+        if (action == "run" or action in _RESULTS) and results.get(key) != FAILED:
             results[key] = _RESULTS.get(action)
     return results, printed
+
+
+def _crashed_packages(output: str) -> set[str]:
+    return {
+        event["Package"]
+        for event in json_lines(output)
+        if event.get("Output", "").startswith("panic: ")
+    }
+
+
+def _build_tags(project: ProjectView, folder: str) -> list[str]:
+    """Those that CI uses in every run of the tests. Tags that only some runs use need more."""
+    found = set()
+    for command in declared.in_ci(project, folder):
+        if command.words[:2] == ("go", "test"):
+            tags = re.search(r"-tags[= ]([\w,]+)( |$)", " ".join(command.words))
+            found.add(tags[1] if tags else "")
+    if len(found) == 1 and "" not in found:
+        return [f"-tags={found.pop()}"]
+    return []
 
 
 def _file_of(run: Run, package: str, test_name: str) -> str:

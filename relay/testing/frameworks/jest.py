@@ -1,17 +1,19 @@
-"""Jest. Its suites are detected in node.py, as a package's `test` script."""
+"""Jest. Its suites are detected in node_suites.py, as a package's `test` script."""
 
 import json
+from pathlib import Path
 from typing import Any
 
-from relay.testing import package_json
-from relay.testing.frameworks.base import DETAIL_LIMIT, Framework, NoReport, Run, report_text
+from relay.testing.frameworks.base import DETAIL_LIMIT, NO_REPORT, NoReport, Run
+from relay.testing.frameworks.javascript import JavaScript
+from relay.testing.launches import Launch
 from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, TestResult
 
 
-class Jest(Framework):
+class Jest(JavaScript):
     """Jest, read from its JSON report."""
 
-    COMMAND_PATTERN = r"(^|[\s/])jest(\.js)?(\s|$)|react-scripts test"
+    COMMAND_PATTERN = r"(^|[\s/])jest(\.js)?(\s|$)|(react-scripts|react-app-rewired|craco) test"
     GIVES_WAY_TO = ("vitest",)
     SUPPORT_NAMES = ("*.snap",)
     SUPPORT_FOLDERS = ("__mocks__", "__fixtures__")
@@ -22,30 +24,26 @@ class Jest(Framework):
         "babel.config.*",
         ".babelrc*",
     )
-    MIXED_NAMES = (package_json.NAME,)
-    SUFFIXES = package_json.SCRIPT_SUFFIXES
+    PACKAGE_KEYS = ("jest", "babel")
     SELECTS_FILES = True
-
-    def restore_text(self, old: str, new: str) -> str:
-        return package_json.restore_keys(old, new, ("jest", "babel"))
+    ENTRY_PATTERN = r"/jest(-cli)?/bin/jest\.js$|/(react-[\w-]+|craco.*)/scripts/test\.js$"
+    # With --ci, a missing snapshot fails its test and is not written.
+    ADDED_ARGUMENTS = ("--json", "--outputFile={report}", "--bail=0", "--ci", "--watchAll=false")
+    REMOVED_ARGUMENTS = (
+        r"(-b|--bail)((=|\0)\d+)?|--(json|ci|watch|watchAll)(=\w+)?|--outputFile(=|\0)[^\0]*"
+    )
 
     def command(self, run: Run) -> list[str]:
-        arguments = ["--json", f"--outputFile={run.report}"]
-        if run.files:
-            # Jest would otherwise take the paths for regular expressions.
-            arguments += ["--runTestsByPath", *run.file_arguments]
-        return run.with_arguments(*arguments)
+        if not run.files:
+            return list(run.suite.command)
+        # Jest would otherwise take the paths for regular expressions.
+        return run.with_arguments("--runTestsByPath", *run.file_arguments)
 
-    def read(self, run: Run, output: str) -> list[Outcome]:
-        tests = []
-        for file_report in json.loads(report_text(run))["testResults"]:
-            tests += _read_file_report(run, file_report)
-        if not tests:
-            raise NoReport("ran no tests")
-        return tests
+    def read_tests(self, run: Run, launch: Launch) -> list[Outcome]:
+        return read_json_report(run, launch.native)
 
     def listing(self, run: Run) -> list[str]:
-        return run.with_arguments("--listTests")
+        return run.with_arguments("--listTests", "--watchAll=false")
 
     def count(self, output: str) -> tuple[int, str]:
         count = 0
@@ -58,6 +56,15 @@ class Jest(Framework):
 
 
 FRAMEWORK = Jest()
+
+
+def read_json_report(run: Run, path: Path) -> list[Outcome]:
+    if not path.exists():
+        raise NoReport(NO_REPORT)
+    tests = []
+    for file_report in json.loads(path.read_text("utf-8", "replace"))["testResults"]:
+        tests += _read_file_report(run, file_report)
+    return tests
 
 
 def _read_file_report(run: Run, report: dict[str, Any]) -> list[Outcome]:

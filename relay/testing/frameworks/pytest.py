@@ -1,33 +1,22 @@
-"""pytest, which also runs unittest suites, and the conventions of Python projects."""
+"""pytest, and the conventions of all Python projects."""
 
 import importlib.util
+import json
 import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from relay.documents.globs import is_under
 from relay.documents.manifest import Suite
 from relay.state.view import ProjectView
 from relay.testing import environment
-from relay.testing.frameworks.base import (
-    REPORTERS,
-    Framework,
-    NoReport,
-    Run,
-    copy_keys,
-    json_lines,
-    report_text,
-)
-from relay.testing.project_folders import folders_with, outermost, path_in
-from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome
+from relay.testing.frameworks import python_suites
+from relay.testing.frameworks.base import REPORTERS, Listening, Run
+from relay.testing.package_json import copy_keys
 from relay.workspace import scratch
 
-_TEST_NAME = re.compile(r"(test_.*|.*_test|tests)\.py")
-_PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "manage.py")
-_CONFIG_FILES = ("pyproject.toml", "setup.cfg", "pytest.ini", "tox.ini", "conftest.py")
 _PLUGIN = "relay_pytest_report"
 _PYTEST_AND_DEPENDENCIES = (
     "pytest",
@@ -42,16 +31,14 @@ _PYTEST_AND_DEPENDENCIES = (
     "typing_extensions",
     "colorama",
 )
-# A test's phases and subtests are reported one by one. The highest in rank is the test's result.
-_RANK = {SKIPPED: 0, PASSED: 1, FAILED: 2}
 
 
-class Pytest(Framework):
+class Pytest(Listening):
     """pytest, read through the plugin `reporters/relay_pytest_report.py`."""
 
-    COMMAND_PATTERN = r"(^|[\s/])pytest(\s|$)"
-    TEST_NAME_PATTERN = _TEST_NAME.pattern
-    SUPPORT_NAMES = ("test.py",)
+    COMMAND_PATTERN = python_suites.PYTEST_PATTERN
+    TEST_NAME_PATTERN = python_suites.TEST_NAME.pattern
+    SUPPORT_NAMES = ("test.py", "*.ambr")
     SETTINGS_NAMES = (
         "conftest.py",
         "pytest.ini",
@@ -61,7 +48,6 @@ class Pytest(Framework):
         "tox.ini",
         "setup.cfg",
         "noxfile.py",
-        "manage.py",
         ".coveragerc",
         "sitecustomize.py",
         "usercustomize.py",
@@ -74,16 +60,8 @@ class Pytest(Framework):
     SELECTS_FILES = True
     LENT_PROGRAM = "pytest"
 
-    def detect(self, project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
-        tests = [path for path in files if _TEST_NAME.fullmatch(path.rpartition("/")[2])]
-        tests_by_folder = {}
-        for folder in outermost(folders_with(files, *_PROJECT_MARKERS)):
-            if inside := [path for path in tests if is_under(path, folder)]:
-                tests_by_folder[folder] = inside
-        if tests and not tests_by_folder:
-            tests_by_folder["."] = tests
-        for folder, inside in tests_by_folder.items():
-            yield _suite_in(project, folder, tests=inside, files=files)
+    def detect(self, project: ProjectView, files: Sequence[str]) -> Iterable[Suite]:
+        return python_suites.detect(project, files)
 
     def restore_text(self, old: str, new: str) -> str:
         import tomlkit
@@ -94,42 +72,26 @@ class Pytest(Framework):
             return tomlkit.dumps(document)
         return new
 
-    def command(self, run: Run) -> list[str]:
+    def listen(self, run: Run) -> None:
         shutil.copy(REPORTERS / f"{_PLUGIN}.py", run.workdir)
-        run.env["RELAY_TEST_REPORT"] = str(run.report)
-        # --maxfail=0 overrides a project's -x, which would hide the later results.
-        return [*_base_command(run), "-p", _PLUGIN, "--maxfail=0", *run.file_arguments]
+        put_project_on_path(run)
+        if not _takes_options(run):
+            plugins = [run.env.get("PYTEST_PLUGINS", ""), _PLUGIN]
+            run.env["PYTEST_PLUGINS"] = ",".join(filter(None, plugins))
 
-    def read(self, run: Run, output: str) -> list[Outcome]:
-        tests: dict[tuple[str, str], Outcome] = {}
-        project_paths: dict[str, str] = {}  # Resolving a path is slow, so once for each file.
-        collected = None
-        for record in json_lines(report_text(run)):
-            if "collected" in record:
-                collected = record["collected"]
-                continue
-            file = record["file"]
-            if file not in project_paths:
-                project_paths[file] = run.relative(Path(record["root"], file))
-            test = Outcome(
-                file=project_paths[file],
-                name=record["name"],
-                result=record["result"],
-                detail=record["detail"],
-            )
-            earlier = tests.setdefault((file, test.name), test)
-            if _RANK[test.result] > _RANK[earlier.result]:
-                tests[file, test.name] = test
-
-        if collected is None:
-            raise NoReport("exited before its tests had finished")
-        ran = sum(1 for test in tests.values() if test.name)
-        if ran < collected:
-            raise NoReport(f"stopped after {ran} of {collected} tests")
-        return list(tests.values())
+    def command(self, run: Run) -> list[str]:
+        if not _takes_options(run):
+            return list(run.suite.command)
+        if run.files:
+            wanted = [os.path.realpath(run.root / path) for path in run.files]
+            run.env["RELAY_TEST_ONLY"] = json.dumps(wanted)
+        if run.by_name:
+            return _command_with(run, "-p", _PLUGIN, *run.file_arguments)
+        return _command_with(run, "-p", _PLUGIN)
 
     def listing(self, run: Run) -> list[str]:
-        return [*_base_command(run), "--collect-only"]
+        put_project_on_path(run)
+        return _command_with(run, "--collect-only", "--continue-on-collection-errors")
 
     def count(self, output: str) -> tuple[int, str]:
         if summaries := re.findall(r"(\d+)(?:/\d+)? tests? collected|collected (\d+) item", output):
@@ -143,30 +105,24 @@ class Pytest(Framework):
 FRAMEWORK = Pytest()
 
 
-def _suite_in(project: ProjectView, folder: str, tests: list[str], files: Sequence[str]) -> Suite:
-    config = b"".join(project.raw(path_in(folder, name)) or b"" for name in _CONFIG_FILES)
-    if path_in(folder, "manage.py") in files and b"pytest" not in config:
-        return Suite("django", ("python", "manage.py", "test"), runner="command", cwd=folder)
-    command: tuple[str, ...] = ("pytest",)
-    if all(path.endswith("tests.py") for path in tests) and b"python_files" not in config:
-        # pytest does not look for unittest's conventional name.
-        command += ("-o", "python_files=test*.py")
-    return Suite("python", command, runner="pytest", cwd=folder)
-
-
-def _base_command(run: Run) -> list[str]:
-    """The command that running and listing share. Also puts the project on PYTHONPATH."""
-    import_folders = [run.folder, run.workdir]
+def put_project_on_path(run: Run) -> None:
+    """So that the tests import this checkout's code, even if another copy is installed."""
+    folders = [run.folder]
     source = run.folder / "src"
     if source.is_dir() and not (source / "__init__.py").exists():
-        import_folders.insert(0, source)
-    environment.prepend(run.env, "PYTHONPATH", import_folders)
+        folders.insert(0, source)
+    environment.prepend_imports(run.env, [run.workdir, *folders], run.workdir)
 
-    command = list(run.suite.command)
+
+def _takes_options(run: Run) -> bool:
+    """Whether options can be given on the command line, where no wrapper can drop them."""
+    return run.steps.is_direct and run.suite.runner == "pytest"
+
+
+def _command_with(run: Run, *options: str) -> list[str]:
+    command = run.with_arguments(*options, f"--override-ini=cache_dir={run.workdir / 'cache'}")
     if command[0] == "pytest":
-        command = _find_pytest(run) + command[1:]
-    command.append("--continue-on-collection-errors")
-    command.append(f"--override-ini=cache_dir={run.workdir / 'cache'}")
+        return _find_pytest(run) + command[1:]
     return command
 
 

@@ -1,36 +1,67 @@
-"""Vitest. Its suites are detected in node.py, as a package's `test` script."""
+"""Vitest. Its suites are detected in node_suites.py, as a package's `test` script."""
 
-from relay.testing import package_json
+import json
+import shutil
+from pathlib import Path
+
 from relay.testing.frameworks import jest
-from relay.testing.frameworks.base import Framework, Run
+from relay.testing.frameworks.base import Run
+from relay.testing.frameworks.javascript import JavaScript
+from relay.testing.launches import Launch
 from relay.testing.results import Outcome
 
+_FIRST_THAT_LISTS_FILES = (2, 1)
 
-class Vitest(Framework):
+
+class Vitest(JavaScript):
     """Vitest, whose JSON report and list of files have the shape of Jest's."""
 
     COMMAND_PATTERN = r"(^|[\s/])vitest(\s|$)"
     SETTINGS_NAMES = ("vitest.*", "vite.config.*")
-    MIXED_NAMES = (package_json.NAME,)
-    SUFFIXES = package_json.SCRIPT_SUFFIXES
+    PACKAGE_KEYS = ("vitest",)
     SELECTS_FILES = True
+    ENTRY_PATTERN = r"/vitest/vitest\.mjs$"
+    ADDED_ARGUMENTS = (
+        "--reporter=default",
+        "--reporter=json",
+        "--outputFile.json={report}",
+        "--bail=0",
+        "--run",
+    )
+    REMOVED_ARGUMENTS = r"--(bail|outputFile(\.json)?)(=|\0)[^\0]*|--run|-w|--watch(=\w+)?"
 
-    def restore_text(self, old: str, new: str) -> str:
-        return package_json.restore_keys(old, new, ("vitest",))
+    def listen(self, run: Run) -> None:
+        super().listen(run)
+        # A missing snapshot then fails its test, and is not written.
+        run.env["UPDATE_SNAPSHOT"] = "none"
 
     def command(self, run: Run) -> list[str]:
-        reporters = ["--reporter=default", "--reporter=json", f"--outputFile.json={run.report}"]
-        filters = [path.removeprefix("./") for path in run.file_arguments]
-        return run.with_arguments(*reporters, *filters)
+        return run.with_arguments(*(path.removeprefix("./") for path in run.file_arguments))
 
-    def read(self, run: Run, output: str) -> list[Outcome]:
-        return jest.FRAMEWORK.read(run, output)
+    def read_tests(self, run: Run, launch: Launch) -> list[Outcome]:
+        return jest.read_json_report(run, launch.native)
 
-    def listing(self, run: Run) -> list[str]:
-        return ["vitest", "list", "--filesOnly"]
+    def listing(self, run: Run) -> list[str] | None:
+        if _installed_version(run) < _FIRST_THAT_LISTS_FILES:
+            return None
+        arguments = [word for word in run.steps.commands[0] if word not in ("run", "--run")]
+        own_arguments = arguments[[Path(word).name for word in arguments].index("vitest") + 1 :]
+        return ["vitest", "list", "--filesOnly", *own_arguments]
 
     def count(self, output: str) -> tuple[int, str]:
         return jest.FRAMEWORK.count(output)
 
 
 FRAMEWORK = Vitest()
+
+
+def _installed_version(run: Run) -> tuple[int, ...]:
+    """Empty if it cannot be found."""
+    program = shutil.which("vitest", path=run.env.get("PATH"))
+    if program is None or not FRAMEWORK.recognises(" ".join(run.steps.lines)):
+        return ()
+    package = Path(program).parent.parent / "vitest" / "package.json"
+    if not package.exists():
+        return ()
+    major, minor = json.loads(package.read_bytes())["version"].split(".")[:2]
+    return int(major), int(minor)

@@ -1,7 +1,17 @@
 // A reporter for `node --test` that records each test with its file, which JUnit output omits.
-import { appendFileSync } from "node:fs";
+import { relative } from "node:path";
+import { fileURLToPath } from "node:url";
+import launches from "./launch.cjs";
 
-const record = (value) => appendFileSync(process.env.RELAY_TEST_REPORT, `${JSON.stringify(value)}\n`);
+const record = launches.begin("node")?.write ?? (() => {});
+
+function outcomeOf(location, titles, result) {
+  const name = titles.join(" > ");
+  const file = location?.startsWith("file:") ? fileURLToPath(location) : (location ?? name);
+  if (!/\.[cm]?[jt]sx?$/.test(name) || relative(file, name)) return { file, name, result };
+  // Node reports a file that is empty or exits early as one pass named after the file.
+  return { file, name: "", result: result === "passed" ? "empty" : result };
+}
 
 function resultOf(type, data) {
   // Either flag may hold a reason, and the reason may be an empty string.
@@ -24,7 +34,7 @@ export default async function* report(events) {
       const isGroup = data.details?.type === "suite" && result === "passed";
       if (isGroup || error?.failureType === "subtestsFailed") continue;
       const detail = result === "failed" ? String(error?.cause?.stack ?? error?.message ?? "") : "";
-      record({ file: data.file ?? "", path, result, detail: detail.split("\n    at ")[0].slice(0, 1500) });
+      record({ ...outcomeOf(data.file, path, result), detail: detail.split("\n    at ")[0].slice(0, 1500) });
       yield `${result}: ${path.join(" > ")}\n${detail && `${detail}\n`}`;
     }
   }

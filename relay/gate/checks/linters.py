@@ -1,0 +1,28 @@
+"""Fail unless each linter and type checker in `gate.checks` passes."""
+
+from dataclasses import replace
+
+from relay.gate.candidate import Candidate
+from relay.gate.receipt import Receipt
+from relay.gate.test_runs import Conditions
+from relay.gate.verdict import CheckResult, Failure
+from relay.testing.job import Order
+
+
+def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
+    checks = candidate.test_settings.manifest.gate.checks
+    if not checks or candidate.has_nothing_to_test:
+        return CheckResult()
+    earlier_runs = len(candidate.runs.used)
+    orders = tuple(Order(replace(linter, runner="command")) for linter in checks)
+    results = candidate.runs.run("the linters", Conditions(orders))
+    if not (failed := [result for result in results if result.problem]):
+        return CheckResult(receipt=replace(receipt, checks=tuple(linter.name for linter in checks)))
+    candidate.runs.forget(keep_first=earlier_runs)
+    failure = Failure(
+        reasons=tuple(f"Check `{result.suite}`: {result.problem}" for result in failed),
+        fix="Mend what it reports, then repeat the command.",
+        excerpt=failed[0].excerpt,
+        log=failed[0].log,
+    )
+    return CheckResult(failure=failure)

@@ -1,0 +1,87 @@
+"""CTest, with the CMake build that it needs."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+
+from relay.documents.globs import is_under
+from relay.documents.manifest import Suite
+from relay.state import layout
+from relay.state.view import ProjectView
+from relay.testing.frameworks.base import DETAIL_LIMIT, Framework, NoReport, Run
+from relay.testing.project_folders import folders_with, outermost
+from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, TestResult
+from relay.workspace.process import shell_command
+
+_LIST = "CMakeLists.txt"
+_HAS_TESTS = re.compile(r"(?im)^\s*(enable_testing\s*\(|include\s*\(\s*CTest)")
+# An option that is off until the tests are wanted, such as FMT_BUILD_TESTS.
+_TEST_OPTION = re.compile(r"(?im)^\s*option\s*\(\s*(\w*?(?<![a-z])(?:unit_?)?test(?:s|ing)?)\s")
+_NEEDS_MORE = re.compile(
+    r"(?i)fuzz|perf|bench|network|gpu|cuda|integration|install|valgrind|disable"
+)
+_RESULT = re.compile(r"(?m)^ *(\d+)/(\d+) Test +#\d+: (.+?) \.{3,} *(?:\*\*\*)?(.+?) +[\d.]+ sec$")
+_SUMMARY = re.compile(r"(?m)^\d+% tests passed|^No tests were found")
+
+
+class CTest(Framework):
+    """CTest, read from the line that it prints for each test."""
+
+    COMMAND_PATTERN = r"(^|[\s/])ctest(\s|$)"
+    BUILD_FILES = (_LIST,)
+    SETTINGS_NAMES = ("CTestCustom.cmake*", "CMakePresets.json")
+    SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp")
+    TEST_LIST_INPUTS = (_LIST, ".cmake")
+
+    def detect(self, project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
+        lists = [path for path in files if path.endswith((_LIST, ".cmake"))]
+        for folder in outermost(folders_with(files, _LIST)):
+            text = "\n".join(project.loose_text(path) for path in lists if is_under(path, folder))
+            if not _HAS_TESTS.search(text):
+                continue
+            # A folder of relay's own, so that the user's build keeps its settings.
+            build = posixpath.normpath(f"{layout.BUILD}/cmake/{folder}")
+            configure = ["cmake", "-S", folder, "-B", build]
+            for option in dict.fromkeys(_TEST_OPTION.findall(text)):
+                if not _NEEDS_MORE.search(option):
+                    configure.append(f"-D{option}=ON")
+            line = f"{shlex.join(configure)} && cmake --build {shlex.quote(build)} --parallel 4"
+            yield Suite(
+                "ctest",
+                ("ctest", "--test-dir", posixpath.relpath(build, folder)),
+                runner="ctest",
+                cwd=folder,
+                build=tuple(shell_command(line)),
+            )
+
+    def command(self, run: Run) -> list[str]:
+        run.env["CTEST_OUTPUT_ON_FAILURE"] = "1"
+        return list(run.suite.command)
+
+    def read(self, run: Run, output: str) -> list[Outcome]:
+        if not _SUMMARY.search(output):
+            raise NoReport("exited before its tests had finished")
+        lines = list(_RESULT.finditer(output))
+        if lines and lines[-1][1] != lines[-1][2]:
+            raise NoReport(f"stopped after {lines[-1][1]} of {lines[-1][2]} tests")
+        tests = []
+        for line in lines:
+            result, detail = _result_of(line[4]), ""
+            if result == FAILED:
+                printed = re.split(r"\n +Start +\d+:|\n\d+% tests", output[line.end() :])[0]
+                detail = f"{line[4]}{printed[-DETAIL_LIMIT:]}"
+            tests.append(Outcome(file="", name=line[3], result=result, detail=detail))
+        return tests
+
+
+FRAMEWORK = CTest()
+
+
+def _result_of(status: str) -> TestResult:
+    if status == "Passed":
+        return PASSED
+    # A plain "Not Run" is a test whose program is missing.
+    if status in ("Skipped", "Not Run (Disabled)"):
+        return SKIPPED
+    return FAILED

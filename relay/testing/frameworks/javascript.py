@@ -1,0 +1,98 @@
+"""What the JavaScript frameworks share: the hook that makes them report, and their files."""
+
+import json
+import re
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from relay.testing import package_json
+from relay.testing.frameworks.base import REPORTERS, Listening, Run
+from relay.testing.launches import Launch
+from relay.testing.results import Outcome
+
+_HOOK = f"--require {json.dumps(str(REPORTERS / 'node_hook.cjs'))}"
+_BUILD_FOLDERS = re.compile(r"\.?(dist|build|out|lib|tmp|compiled)([-.]\w+)?")
+
+
+class JavaScript(Listening):
+    """A runner that `reporters/node_hook.cjs` recognises when Node starts it."""
+
+    MIXED_NAMES = (package_json.NAME,)
+    SUFFIXES: tuple[str, ...] = package_json.SCRIPT_SUFFIXES
+    TEST_LIST_INPUTS = ("tsconfig.json", "tsconfig.test.json", "pnpm-workspace.yaml")
+
+    PACKAGE_KEYS: tuple[str, ...] = ()
+    """The keys of package.json that configure it."""
+
+    ENTRY_PATTERN = "(?!)"
+    """A regular expression for the real path of the runner's program."""
+
+    ADDED_ARGUMENTS: tuple[str, ...] = ()
+    """What makes it report on every test. `{report}` stands for the file to write."""
+
+    REMOVED_ARGUMENTS = "(?!)"
+    """A regular expression for the project's arguments that clash with those, parted by NUL."""
+
+    REPORTS_ON_STDOUT = False
+
+    def restore_text(self, old: str, new: str) -> str:
+        return package_json.restore_keys(old, new, self.PACKAGE_KEYS)
+
+    def can_select(self, run: Run) -> bool:
+        # A runner that is given paths already would run ours as well, or read them differently.
+        arguments = run.steps.lines[-1].split()[1:] if run.steps.commands else []
+        names_paths = any(word[0] != "-" and word not in ("run", "test") for word in arguments)
+        return super().can_select(run) and not names_paths
+
+    def listen(self, run: Run) -> None:
+        from relay.testing.frameworks import all_frameworks
+
+        runners = []
+        for name, framework in all_frameworks().items():
+            if isinstance(framework, JavaScript):
+                runner = {
+                    "name": name,
+                    "entry": framework.ENTRY_PATTERN,
+                    "add": framework.ADDED_ARGUMENTS,
+                    "remove": framework.REMOVED_ARGUMENTS,
+                    "reportsOnStdout": framework.REPORTS_ON_STDOUT,
+                }
+                runners.append(runner)
+        (run.reports / "hook.json").write_text(json.dumps(runners))
+        add_node_options(run, _HOOK)
+
+    def command(self, run: Run) -> list[str]:
+        return run.with_arguments(*run.file_arguments)
+
+    def read_launch(self, run: Run, launch: Launch) -> list[Outcome]:
+        sources: dict[str, str] = {}
+        tests = []
+        for test in self.read_tests(run, launch):
+            if test.file not in sources:
+                sources[test.file] = _source_of(run, test.file)
+            tests.append(replace(test, file=sources[test.file]))
+        return tests
+
+    def read_tests(self, run: Run, launch: Launch) -> list[Outcome]:
+        """The tests of a launch, in the files that were really run."""
+        return super().read_launch(run, launch)
+
+
+def add_node_options(run: Run, options: str) -> None:
+    existing = run.env.get("NODE_OPTIONS", "")
+    if options not in existing:
+        run.env["NODE_OPTIONS"] = f"{existing} {options}".strip()
+
+
+def _source_of(run: Run, file: str) -> str:
+    """For a test that was compiled, such as dist/fee.test.js, the file that people edit."""
+    parts = PurePosixPath(file).parts
+    for position, folder in enumerate(parts[:-1]):
+        if not _BUILD_FOLDERS.fullmatch(folder):
+            continue
+        for source_folder in ("src", ".", "test", "tests"):
+            source = PurePosixPath(*parts[:position], source_folder, *parts[position + 1 :])
+            for suffix in (source.suffix.replace("js", "ts"), ".tsx", source.suffix):
+                if (run.root / source.with_suffix(suffix)).is_file():
+                    return str(source.with_suffix(suffix))
+    return file

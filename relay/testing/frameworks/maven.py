@@ -1,0 +1,32 @@
+"""Maven."""
+
+from collections.abc import Iterator, Sequence
+
+from relay.documents.manifest import Suite
+from relay.state.view import ProjectView
+from relay.testing.frameworks import jvm
+from relay.testing.project_folders import folders_with, outermost, path_in
+
+
+class Maven(jvm.Jvm):
+    """Maven, read from Surefire's and Failsafe's reports."""
+
+    COMMAND_PATTERN = r"^(\S*/)?mvnw?\s"
+    SETTINGS_NAMES = ("maven.config", "mvnw")
+    TEST_LIST_INPUTS = ("pom.xml",)
+    REPORTS = "target/*-reports/TEST-*.xml"
+    OPTIONS = (
+        "--batch-mode",
+        "-Dmaven.test.failure.ignore=true",
+        "-Dsurefire.skipAfterFailureCount=0",
+    )
+
+    def detect(self, project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
+        for folder in outermost(folders_with(files, "pom.xml")):
+            mvn = jvm.program(project, folder, "mvn", "mvnw", ".m2/wrapper")
+            # With both, Gradle is the build, and the pom is for publishing.
+            if not any(path_in(folder, name) in files for name in jvm.GRADLE_FILES):
+                yield Suite("maven", (mvn, "test"), runner="maven", cwd=folder)
+
+
+FRAMEWORK = Maven()

@@ -1,0 +1,45 @@
+// A reporter for Mocha that records each test with its file.
+"use strict";
+const { begin, writerFor } = require("./launch.cjs");
+
+function titlesOf(test) {
+  if (test.titlePath) return test.titlePath();
+  return test.parent ? [...titlesOf(test.parent), test.title].filter(Boolean) : [];
+}
+
+// With --bail, the tests after a failure would go unseen.
+function neverBail(suite) {
+  if (suite.bail) suite.bail(false);
+  (suite.suites || []).forEach(neverBail);
+}
+
+module.exports = function Report(runner) {
+  const hooked = process.env.RELAY_TEST_LAUNCH;
+  const write = hooked ? writerFor(hooked) : begin("mocha").write;
+  const reported = new Set();
+
+  function record(test, result, error) {
+    reported.add(test);
+    const name = titlesOf(test).join(" > ");
+    const detail = error ? String(error.stack || error.message).split("\n    at ")[0] : "";
+    write({ file: test.file || "", name, result, detail });
+    console.log(`${result}: ${name}${detail && `\n${error.stack || detail}`}`);
+  }
+
+  // Mocha passes over the rest of a group once one of its hooks has failed.
+  function recordGroup(hook, error) {
+    const rest = [];
+    if (hook.parent && hook.parent.eachTest) hook.parent.eachTest((test) => rest.push(test));
+    const unreported = rest.filter((test) => !reported.has(test));
+    for (const test of unreported.length ? unreported : [hook]) record(test, "failed", error);
+  }
+
+  neverBail(runner.suite);
+  runner.on("pass", (test) => record(test, "passed"));
+  runner.on("pending", (test) => record(test, "skipped"));
+  runner.on("fail", (test, error) => {
+    if (test.type === "hook") recordGroup(test, error);
+    else record(test, "failed", error);
+  });
+  runner.on("end", () => write({ finished: true }));
+};

@@ -1,0 +1,48 @@
+// Node loads this into every process of a suite. If the process is a test runner, it is made to
+// report. hook.json, which javascript.py writes, says how to tell each runner and what it needs.
+"use strict";
+const fs = require("fs");
+const { join } = require("path");
+const { begin } = require("./launch.cjs");
+
+function programPath() {
+  try {
+    return fs.realpathSync(process.argv[1]).replace(/\\/g, "/");
+  } catch (_) {
+    return ""; // As with `node -e`.
+  }
+}
+
+function addArguments(runner, nativeReport) {
+  const separator = process.argv.indexOf("--");
+  const afterSeparator = separator < 0 ? [] : process.argv.splice(separator);
+  const [node, program, ...given] = process.argv;
+  const unwanted = new RegExp(`(^|\\0)(${runner.remove})(?=\\0|$)`, "g");
+  const kept = given.join("\0").replace(unwanted, "").split("\0").filter(Boolean);
+  const added = runner.add.map((argument) => argument.replace("{report}", () => nativeReport));
+  process.argv = [node, program, ...kept, ...added, ...afterSeparator];
+}
+
+function copyOutput(nativeReport) {
+  const { write } = process.stdout;
+  process.stdout.write = function (chunk, ...rest) {
+    fs.appendFileSync(nativeReport, chunk);
+    return write.call(this, chunk, ...rest);
+  };
+}
+
+function hook(reports) {
+  const program = programPath();
+  const runners = JSON.parse(fs.readFileSync(join(reports, "hook.json"), "utf8"));
+  const runner = runners.find(({ entry }) => new RegExp(entry).test(program));
+  if (!runner) {
+    require("./tape_report.cjs").watchForTape();
+    return;
+  }
+  const { path } = begin(runner.name);
+  process.env.RELAY_TEST_LAUNCH = path;
+  addArguments(runner, `${path}.native`);
+  if (runner.reportsOnStdout) copyOutput(`${path}.native`);
+}
+
+if (process.env.RELAY_TEST_REPORTS) hook(process.env.RELAY_TEST_REPORTS);

@@ -1,0 +1,141 @@
+"""Record each outcome of unittest's text runner, which Django's runner uses too.
+
+It is copied as `sitecustomize.py`, so the project's Python, of any age, runs it at start-up.
+"""
+
+from __future__ import annotations
+
+import atexit
+import json
+import os
+import sys
+import time
+import unittest
+from contextlib import suppress
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
+from typing import Any, Iterator
+
+_RESULT_BY_METHOD = {
+    "addSuccess": "passed",
+    "addFailure": "failed",
+    "addError": "failed",
+    "addUnexpectedSuccess": "failed",
+    "addSkip": "skipped",
+    "addExpectedFailure": "skipped",
+}
+_RANKS = ("skipped", "passed", "failed")
+_plain_run = unittest.TextTestRunner.run
+_has_failures = False
+
+
+def _run(runner: Any, suite: Any) -> Any:
+    # Out of the environment meanwhile, so that a runner started by the tests reports nothing.
+    folder = os.environ.pop("RELAY_TEST_REPORTS", "")
+    if not folder:
+        return _plain_run(runner, suite)
+    report = _Report(folder, suite)
+    make_result = runner._makeResult
+    runner._makeResult = lambda: report.listening_to(make_result())
+    runner.failfast = False
+    try:
+        result = _plain_run(runner, suite)
+    finally:
+        del runner._makeResult
+        os.environ["RELAY_TEST_REPORTS"] = folder
+    report.finish(stopped=result.shouldStop)
+    return result
+
+
+class _Report:
+    def __init__(self, folder: str, suite: Any) -> None:
+        self._path = os.path.join(folder, f"{int(time.time() * 1000)}-{os.getpid()}.jsonl")
+        # Now, since a suite lets go of each test that it has run.
+        self._planned = [(test.id(), _locate(test)) for test in _flattened(suite)]
+        self._tests: dict[tuple[str, str], dict[str, str]] = {}
+        self._write({"runner": "unittest", "cwd": os.getcwd()})
+
+    def listening_to(self, result: Any) -> Any:
+        for method in (*_RESULT_BY_METHOD, "addSubTest"):
+            setattr(result, method, self._recording(result, method))
+        return result
+
+    def finish(self, stopped: bool) -> None:
+        global _has_failures
+        _has_failures |= any(test["result"] == "failed" for test in self._tests.values())
+        self._write(*self._tests.values(), {"finished": not stopped})
+
+    def _recording(self, result: Any, method: str) -> Any:
+        plain = getattr(result, method)
+
+        def record(test: Any, *details: Any) -> None:
+            plain(test, *details)
+            error = details[-1] if details else None
+            outcome = _RESULT_BY_METHOD.get(method, "failed" if error else "passed")
+            detail = ""
+            if outcome == "failed" and error:
+                detail = result._exc_info_to_string(error, test)[-1500:]
+            self._record(getattr(test, "test_case", test), outcome, detail)
+
+        return record
+
+    def _record(self, test: Any, result: str, detail: str) -> None:
+        places = []
+        if not isinstance(test, unittest.TestCase):
+            # As in "setUpClass (tests.test_fee.Fees)", which decides for all of the class's tests.
+            scope = test.id().partition("(")[2].rstrip(")")
+            places = [place for name, place in self._planned if name.startswith(scope + ".")]
+        for file, name in places or [_locate(test)]:
+            earlier = self._tests.get((file, name))
+            if not earlier or _RANKS.index(earlier["result"]) < _RANKS.index(result):
+                self._tests[file, name] = dict(file=file, name=name, result=result, detail=detail)
+
+    def _write(self, *records: object) -> None:
+        with open(self._path, "a", encoding="utf-8") as stream:
+            stream.writelines(json.dumps(record) + "\n" for record in records)
+
+
+def _flattened(suite: Any) -> Iterator[Any]:
+    if isinstance(suite, unittest.TestCase):
+        yield suite
+    elif isinstance(suite, unittest.BaseTestSuite):
+        for item in suite:
+            yield from _flattened(item)
+
+
+def _locate(test: Any) -> tuple[str, str]:
+    """The test's file, and its name within that."""
+    if doctest := getattr(test, "_dt_test", None):
+        return doctest.filename or "", doctest.name
+    module = type(test).__module__
+    if module == "unittest.loader":  # It stands for a module that failed to load, or was skipped.
+        for folder in sys.path:
+            path = os.path.join(folder, *test._testMethodName.split(".")) + ".py"
+            if os.path.isfile(path):
+                return os.path.abspath(path), ""
+    file = getattr(sys.modules.get(module), "__file__", None)
+    if not file or not test.id().startswith(module + "."):
+        return "", test.id()
+    return os.path.abspath(file), test.id()[len(module) + 1 :].replace(".", "::", 1)
+
+
+def _go_on_after_failures() -> None:
+    if _has_failures and os.environ.get("RELAY_TEST_GO_ON"):
+        with suppress(OSError, ValueError):
+            sys.stdout.flush()
+        os._exit(0)
+
+
+def _run_the_hidden_sitecustomize() -> None:
+    """The Python, or the project, may have one of its own."""
+    elsewhere = [folder for folder in sys.path if folder != os.path.dirname(__file__)]
+    spec = PathFinder.find_spec("sitecustomize", elsewhere)
+    if spec and spec.loader:
+        spec.loader.exec_module(module_from_spec(spec))
+
+
+if __name__ == "sitecustomize":
+    setattr(unittest.TextTestRunner, "run", _run)  # noqa: B010
+    # Registered first, so it runs after all others, such as coverage's.
+    atexit.register(_go_on_after_failures)
+    _run_the_hidden_sitecustomize()

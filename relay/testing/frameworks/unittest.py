@@ -1,0 +1,41 @@
+"""unittest, Django's runner, and scripts such as runtests.py that start either."""
+
+import shutil
+
+from relay.testing import doctests
+from relay.testing.frameworks import command, pytest, python_suites
+from relay.testing.frameworks.base import REPORTERS, Framework, Run
+from relay.testing.results import Outcome
+
+
+class Unittest(Framework):
+    """Read through `reporters/relay_unittest_report.py`. Detected in python_suites.py.
+
+    Its files are always run together, since `load_tests` can build any test from any of them.
+    """
+
+    COMMAND_PATTERN = python_suites.UNITTEST_PATTERN
+    GIVES_WAY_TO = ("pytest",)
+    SETTINGS_NAMES = ("manage.py", "runtests.py", "run_tests.py")
+    SUFFIXES = (".py",)
+    INLINE_TEST_SUFFIXES = (".py",)
+
+    def restore_text(self, old: str, new: str) -> str:
+        return doctests.with_examples_of(old, new)
+
+    def is_inline_test(self, test: Outcome) -> bool:
+        # A doctest is named after its module, as in `shop.fee.cap`.
+        name = test.name.partition("[")[0]
+        return "::" not in name and name.partition(".")[0] in test.file[:-3].split("/")
+
+    def listen(self, run: Run) -> None:
+        shutil.copy(REPORTERS / "relay_unittest_report.py", run.workdir / "sitecustomize.py")
+        # A runtests.py may just as well start pytest.
+        pytest.FRAMEWORK.listen(run)
+
+    def read(self, run: Run, output: str) -> list[Outcome] | None:
+        # A script may have a runner of its own making.
+        return command.FRAMEWORK.read(run, output)
+
+
+FRAMEWORK = Unittest()

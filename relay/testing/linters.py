@@ -1,0 +1,84 @@
+"""The linters and type checkers that a project has configured."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from relay.documents.globs import is_under
+from relay.documents.manifest import Suite
+from relay.state.view import ProjectView
+from relay.testing import declared, package_json
+from relay.testing.file_kinds import is_in_a_dependency
+from relay.testing.project_folders import folders_with, outermost, path_in
+from relay.testing.shell_words import Words, without_prefix
+
+_PYTHON_MARKERS = ("pyproject.toml", "setup.cfg", "setup.py", "ruff.toml", ".ruff.toml", "mypy.ini")
+_ESLINT_SETTINGS = re.compile(r"eslint\.config\.\w+|\.eslintrc(\.\w+)?")
+# Options with which a check would change files, or never end.
+_DOES_MORE = re.compile(r"--(fix|watch|install-types|cache)|-w$")
+
+
+def detect(project: ProjectView, files: Sequence[str]) -> list[Suite]:
+    files = [path for path in files if not is_in_a_dependency(path)]
+    checks = []
+    for markers, find in (
+        (_PYTHON_MARKERS, _for_python),
+        ((package_json.NAME,), _for_javascript),
+        (("go.mod",), _for_go),
+        (("Cargo.toml",), _for_rust),
+    ):
+        for folder in outermost(folders_with(files, *markers)):
+            inside = [path.removeprefix(f"{folder}/") for path in files if is_under(path, folder)]
+            for name, command in find(project, folder, inside):
+                if folder != ".":
+                    name = f"{name}:{folder}"
+                checks.append(Suite(name, command, cwd=folder))
+    return checks
+
+
+def _for_python(project: ProjectView, folder: str, files: list[str]) -> Iterator[tuple[str, Words]]:
+    pyproject = project.loose_text(path_in(folder, "pyproject.toml"))
+    if "[tool.ruff" in pyproject or "ruff.toml" in files or ".ruff.toml" in files:
+        yield "ruff", ("ruff", "check", "--no-fix", ".")
+    names = ("mypy.ini", ".mypy.ini", "setup.cfg")
+    settings = pyproject + "".join(project.loose_text(path_in(folder, name)) for name in names)
+    if section := re.search(r"(?ms)^\[(tool\.)?mypy\](.*?)(?=^\[|\Z)", settings):
+        if re.search(r"(?m)^(files|packages|modules)\s*=", section[2]):
+            yield "mypy", ("mypy",)
+        else:
+            has_src = any(path.startswith("src/") for path in files)
+            usual = ("mypy", "src" if has_src else ".")
+            yield "mypy", _as_declared(project, folder, "mypy") or usual
+
+
+def _for_javascript(
+    project: ProjectView, folder: str, files: list[str]
+) -> Iterator[tuple[str, Words]]:
+    if "tsconfig.json" in files:
+        yield "tsc", ("tsc", "--noEmit")
+    has_key = "eslintConfig" in package_json.read(project, folder)
+    if has_key or any(map(_ESLINT_SETTINGS.fullmatch, files)):
+        yield "eslint", _as_declared(project, folder, "eslint") or ("eslint", ".")
+
+
+def _for_go(project: ProjectView, folder: str, files: list[str]) -> Iterator[tuple[str, Words]]:
+    # It needs no settings, so every module has it.
+    yield "go vet", ("go", "vet", "./...")
+
+
+def _for_rust(project: ProjectView, folder: str, files: list[str]) -> Iterator[tuple[str, Words]]:
+    texts = [project.loose_text(path_in(folder, name)) for name in ("Cargo.toml", "src/lib.rs")]
+    texts += map(project.loose_text, project.names_in(".github/workflows"))
+    if "clippy.toml" in files or ".clippy.toml" in files or "clippy" in "".join(texts):
+        # By itself it only warns, and so would always pass.
+        yield "clippy", ("cargo", "clippy", "--workspace", "--", "-D", "warnings")
+
+
+def _as_declared(project: ProjectView, folder: str, program: str) -> Words:
+    """The first command in the package's scripts or in CI that runs the program, if any does."""
+    scripts = "\n".join(package_json.scripts_of(project, folder).values())
+    for command in declared.in_script(project, folder, scripts) + declared.in_ci(project, folder):
+        words = without_prefix(command.words)
+        if program in words[:3] and "install" not in words and "$" not in "".join(words):
+            words = words[words.index(program) :]
+            return tuple(word for word in words if not _DOES_MORE.match(word))
+    return ()
