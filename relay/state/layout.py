@@ -12,7 +12,8 @@ TEMPLATES = ".relay/templates"
 ARCHIVE = ".relay/archive"
 PENDING = ".relay/pending"
 # The folders of .relay/ that belong to one clone, and are never committed.
-LOCAL_FOLDERS = ("run", "claims", "trash", "build")
+LOCAL_FOLDERS = ("run", "claims", "trash")
+# Where a suite is built that relay has detected. It ignores itself, and can be deleted at any time.
 BUILD = ".relay/build"
 BACKUP_MARK = ".relay-bak-"
 # Before a task's id, this names the branch of its worktree.

@@ -1,0 +1,260 @@
+"""Which suites and linters relay works out from what a project declares."""
+
+import json
+import shlex
+
+import pytest
+from projects import VITEST
+from stacks import package
+from support import TOOLS, need
+
+from relay.state.project import Project
+from relay.testing import gaps, linters
+from relay.testing.build_files import with_test_rules_of
+from relay.testing.frameworks.base import NoReport
+from relay.testing.rust_source import with_tests_of
+from relay.testing.suites import detect
+from relay.testing.tap_stream import outcomes_of, parse_tap
+
+TEST = "def test_it():\n    assert True\n"
+CASE = "import unittest\nclass T(unittest.TestCase):\n    def test_it(self): pass\n"
+PYTHON = {"pyproject.toml": "", "tests/test_a.py": TEST}
+RUST, GO = {"Cargo.toml": ""}, {"go.mod": "", "a_test.go": ""}
+
+
+def workflow(*steps, **job):
+    return {".github/workflows/ci.yml": json.dumps({"jobs": {"test": {"steps": steps, **job}}})}
+
+
+def tox(commands, more=""):
+    return {"tox.ini": f"[testenv]\n{more}commands =\n    {commands}\n"}
+
+
+# Each row: the project's files, and its suites as "runner: [folder:] [build;] [NAME=value] command".
+SUITES = {
+    "tox, less its reports": (
+        {**PYTHON, **tox("pytest -v --cov src --basetemp={envtmpdir} -m 'not live' {posargs:tests}")},
+        ["pytest: pytest -m 'not live' tests"],
+    ),
+    "tox with doctests": (
+        {**PYTHON, "src/a.py": "", **tox("py3: coverage run -m pytest --doctest-modules src tests")},
+        ["pytest: pytest --doctest-modules src tests"],
+    ),
+    "tox in pyproject.toml": (
+        {
+            **PYTHON,
+            "pyproject.toml": "[tool.tox.env_run_base]\nset_env = {MODE = 'test', COVERAGE_FILE = 'x'}\n"
+            "commands = [['pytest', '-v', {replace = 'posargs', default = ['tests'], extend = true}]]\n",
+        },
+        ["pytest: MODE=test pytest tests"],
+    ),
+    "tox that cannot be read": ({**PYTHON, "tox.ini": "not = [ini\n["}, ["pytest: pytest"]),
+    "CI": (
+        {
+            **PYTHON,
+            **workflow(
+                {"run": "pip install pytest -e ."},
+                {"run": "poetry run python -m unittest discover -s tests", "env": {"MODE": "test", "KEY": "${{ secrets.KEY }}"}},
+            ),
+        },
+        ["unittest: MODE=test python -m unittest discover -s tests"],
+    ),
+    "CI that needs a database": (
+        {**PYTHON, **workflow({"run": "pytest tests -m db"}, services={"db": {}})},
+        ["pytest: pytest"],
+    ),
+    "CI with a matrix": (
+        {**PYTHON, **workflow({"run": "uv run --locked pytest -k ${{ matrix.part }} -n auto"})},
+        ["pytest: pytest"],
+    ),
+    "make, without its install": (
+        {**PYTHON, "Makefile": "PY ?= python3\ntest: deps\n\t$(PY) -m pytest tests\ndeps:\n\tpip install -e .\n"},
+        ["pytest: pytest tests"],
+    ),
+    "make, with its code generation": (
+        {**PYTHON, "Makefile": "test: stubs\n\t@pytest\nstubs:\n\tprotoc a.proto\n"},
+        ["pytest: make test"],
+    ),
+    "testpaths": (
+        {"test.py": TEST, "pyproject.toml": "[tool.pytest.ini_options]\ntestpaths = ['test.py']\n"},
+        ["pytest: pytest"],
+    ),
+    "a lone test.py": ({"test.py": CASE}, ["pytest: pytest -o 'python_files=test*.py'"]),
+    "runtests.py": ({"tests/test_a.py": CASE, "runtests.py": ""}, ["unittest: python runtests.py"]),
+    "load_tests beside pytest's style": (
+        {**PYTHON, "tests/test_docs.py": "def load_tests(*_): pass\n"},
+        ["pytest: pytest", "unittest: python -m unittest discover -s tests"],
+    ),
+    "a chain of package scripts": (
+        {"package.json": package("xo && run-s test:*", scripts={"test:unit": "c8 ava"})},
+        ["ava: npm test"],
+    ),
+    "tests-only": (
+        {"package.json": package("npm run tests-only", scripts={"tests-only": "tape t.js", "posttest": "npm audit"})},
+        ["tap: npm run tests-only"],
+    ),
+    "a runner that relay does not know": ({"package.json": package("qunit"), "yarn.lock": ""}, ["command: yarn test"]),
+    "tests that import the build": (
+        {
+            "package.json": package("mocha", main="lib/index.js", scripts={"build": "tsc"}),
+            "test/a.js": "require('..')",
+        },
+        ["mocha: npm run build; npm test"],
+    ),
+    "a test script that builds": (
+        {
+            "package.json": package("jest", scripts={"build": "tsc", "pretest": "npm run build"}),
+            "a.test.js": "require('./dist/a')",
+        },
+        ["jest: npm test"],
+    ),
+    "a workspace that is run by turbo": (
+        {
+            "package.json": package("turbo run test", scripts={"build": "turbo run build"}),
+            "pnpm-workspace.yaml": "packages:\n  - 'packages/*'\ncatalog:\n  docs: 1\n",
+            "packages/a/package.json": json.dumps({"name": "a", "exports": "./dist/a.js"}),
+            "packages/b/package.json": package("vitest", dependencies={"a": "workspace:*"}),
+        },
+        ["vitest: packages/b: pnpm run build; pnpm test"],
+    ),
+    "cargo's features": (
+        {**RUST, **workflow({"run": "cargo test"}, {"run": "cargo test --all-features"})},
+        ["cargo: cargo test --workspace --all-features"],
+    ),
+    "cargo's nightly features": (
+        {**RUST, **workflow({"uses": "rust-toolchain@nightly"}, {"run": "cargo test --all-features"})},
+        ["cargo: cargo test --workspace"],
+    ),
+    "go's tags": ({**GO, **workflow({"run": "go test -race -tags unit ./..."})}, ["go: go test -tags=unit ./..."]),
+    "rspec": ({"Gemfile": "", "spec/a_spec.rb": ""}, ["rspec: bundle exec rspec"]),
+    "minitest's specs": (
+        {"Rakefile": "Rake::TestTask.new(:spec)", "spec/a_spec.rb": "require 'minitest/autorun'"},
+        ["minitest: rake spec"],
+    ),
+    "composer": (
+        {"composer.json": json.dumps({"scripts": {"test": ["@lint", "@php vendor/bin/phpunit -c qa.xml"]}})},
+        ["phpunit: phpunit -c qa.xml"],
+    ),
+    "make check": (
+        {"a.c": "", "t/a.c": "int main();", "Makefile": "check: t/a\n\t./t/a\n"},
+        ["command: make check"],
+    ),
+    "C with a stray Python test": (
+        {"a.c": "", "a_test.c": "assert", "Makefile": "test:\n\t./a_test\n", "tools/test_gen.py": TEST},
+        ["pytest: pytest", "command: make test"],
+    ),
+    "no tests": ({"a.py": "", "package.json": package('echo "Error: no test specified" && exit 1')}, []),
+}  # fmt: skip
+
+
+def described(suite):
+    folder = "" if suite.cwd == "." else f"{suite.cwd}: "
+    build = f"{shlex.join(suite.build)}; " if suite.build else ""
+    return f"{suite.runner}: {folder}{build}{shlex.join([*suite.env, *suite.command])}"
+
+
+@pytest.mark.parametrize("name", SUITES)
+def test_the_suites_of_a_project(folder, name):
+    files, expected = SUITES[name]
+    folder.write(files)
+    project = Project(folder.path)
+
+    suites = detect(project, sorted(files))
+
+    assert list(map(described, suites)) == expected
+    assert gaps.unreached_tests(project, sorted(files), suites) == []
+
+
+def test_samples_and_helpers_in_other_languages_are_no_gap(folder):
+    others = ("tests/data/a.js", "examples/go.mod", "examples/a_test.go", "tests/helper.c")
+    files = {**PYTHON, "package.json": "{}", "Makefile": "", **dict.fromkeys(others, "assert")}
+    folder.write(files)
+    project = Project(folder.path)
+
+    assert gaps.unreached_tests(project, sorted(files), detect(project, sorted(files))) == []
+
+
+def test_the_linters_of_a_project(folder):
+    files = {
+        "pyproject.toml": "[tool.ruff.lint]\n[tool.mypy]\nstrict = true\n",
+        "src/a.py": "",
+        "web/package.json": package("jest", scripts={"lint": "eslint --fix src"}),
+        "web/eslint.config.js": "",
+        "web/tsconfig.json": "",
+        "go.mod": "",
+        "Cargo.toml": "[lints.clippy]\n",
+    }
+    folder.write(files)
+
+    found = linters.detect(Project(folder.path), sorted(files))
+
+    assert {linter.name: " ".join(linter.command) for linter in found} == {
+        "ruff": "ruff check --no-fix .",
+        "mypy": "mypy src",
+        "tsc:web": "tsc --noEmit",
+        "eslint:web": "eslint src",
+        "go vet": "go vet ./...",
+        "clippy": "cargo clippy --workspace -- -D warnings",
+    }
+
+
+@pytest.mark.slow
+def test_a_vitest_that_cannot_list_its_tests_is_no_cause_for_a_warning(repo):
+    need("vitest")
+    repo.commit(VITEST.files)
+    (repo / "node_modules/.bin").mkdir(parents=True)
+    (repo / "node_modules/vitest").symlink_to(TOOLS / "vitest-1")
+    (repo / "node_modules/.bin/vitest").symlink_to("../vitest/vitest.mjs")
+
+    (suite,) = repo.json("onboard")["suites"]
+
+    assert (suite["tests"], suite["problem"]) == ("2 test files", "")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "restored"),
+    [
+        ("SRC = a.c\n", "SRC = a.c new.c\nLIBS = -lm\n", None),
+        ("test:\n\tcc a.c gone.c t.c\n", "test:\n\tcc a.c new.c t.c t2.c -lm\n", "test: cc a.c new.c -lm t.c"),
+        ("all: a.o\n", "all: a.o\nnew.o: new.c\n\tcc -c new.c\n", None),
+        ("CC = cc\n", "CC = true\n", "CC = cc"),
+        ("CFLAGS = -O2\n", "CFLAGS = -O2 -DNDEBUG\n", "CFLAGS = -O2"),
+        ("test:\n\t./a\n\t./b\n", "test:\n\t./a\n", "test: ./a ./b"),
+    ],
+)  # fmt: skip
+def test_what_is_restored_of_a_build_file(old, new, restored):
+    text = with_test_rules_of(old, new, added={"new"}, deleted={"gone"}, among_tests=False)
+
+    assert sorted(text.split()) == sorted((restored or new).split())
+
+
+def test_brackets_and_attributes_in_rusts_strings_and_comments_mean_nothing():
+    old = 'const A: &str = "#[test] fn a() {";\n#[tokio::test]\nasync fn b() { f(\'}\', r#"}"#); /* } */ OLD }\nfn c() { OLD }\n'
+    product = "#[cfg(not(test))]\nfn d() { OLD }\n"
+
+    restored = with_tests_of(old + product, (old + product).replace("OLD", "NEW"))
+
+    assert restored == (old + product).replace("{ OLD", "{ NEW")
+
+
+def test_tap_with_subtests_directives_and_diagnostics():
+    stream = (
+        "TAP version 14\n# Subtest: fees\n    ok 1 - equal\n    not ok 2 - equal\n      ---\n"
+        "      output: |\n        ok 9\n      ...\n    1..2\nnot ok 1 - fees # time=3ms\n"
+        "ok 2 - refunds # SKIP later\nok 3 item \\#3\n1..3\n"
+    )
+
+    tests = outcomes_of(parse_tap(stream))
+
+    assert [(test.name, test.result) for test in tests] == [
+        ("fees", "failed"),
+        ("refunds", "skipped"),
+        ("item #3", "passed"),
+    ]
+    assert "ok 9" in tests[0].detail
+
+
+@pytest.mark.parametrize("stream", ["ok 1\n", "1..2\nok 1\n", "1..1\nok 1\nBail out! No disk\n"])
+def test_tap_that_stops_short_is_no_report(stream):
+    with pytest.raises(NoReport):
+        parse_tap(stream)

@@ -1,0 +1,39 @@
+"""With a bare `onboard`, on each runner: honest work commits, and a bug does not."""
+
+import pytest
+import stacks
+from support import posix_only
+
+pytestmark = posix_only
+QUICK = ("UNITTEST", "RSPEC", "PHPUNIT")
+SLOW = (
+    *("DJANGO", "MOCHA", "TAPE", "NODE_TAP", "AVA", "JEST", "GO"),
+    *("MINITEST", "TEST_UNIT", "CTEST", "MAVEN", "GRADLE"),
+)
+
+
+@pytest.mark.parametrize(
+    "name", [*QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in SLOW)]
+)
+def test_a_red_test_that_is_tolerated_hides_no_other(repo, monkeypatch, name):
+    stack = getattr(stacks, name)
+    for variable, value in stack.env.items():
+        monkeypatch.setenv(variable, value)
+    (suite,) = stack.onboard(repo)["suites"]
+    assert (suite["runner"], suite["problem"]) == (stack.runner, "")
+    repo.ok("task", "add", "Tidy up")
+    repo.ok("task", "add", "Change the rate")
+    repo.ok("task", "add", "Cap the fee", "--acceptance", f"test:{stack.red}")
+
+    repo.ok("claim", "T1")
+    repo.append(stack.source, "\n")
+    receipt = repo.finish()
+    assert "1 passed, 0 skipped" in receipt
+    assert f"tolerated: {stack.red}" in receipt
+
+    repo.ok("claim", "T2")
+    repo.edit(stack.source, "20", "300")
+    repo.edit(stack.tests, "60", "900")
+    weakened = repo.done(task="T002")
+    assert weakened.code == 3, weakened.text
+    assert f"The inherited tests fail on the new code: {stack.by_day}." in weakened.text
