@@ -30,6 +30,8 @@ from relay.engines.session.note import Noted as Noted
 from relay.engines.session.note import note as note
 from relay.engines.session.start import Briefing as Briefing
 from relay.engines.session.start import start_session as start_session
+from relay.engines.setup.allow import Allowed as Allowed
+from relay.engines.setup.allow import allow as allow
 from relay.engines.setup.connect import Connected as Connected
 from relay.engines.setup.connect import connect as connect
 from relay.engines.setup.eject import Ejected as Ejected

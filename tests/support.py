@@ -19,6 +19,7 @@ from relay import cli
 CHECKOUT = Path(__file__).parent.parent
 SAMPLES = CHECKOUT / "tests" / "samples"
 TOOLS = CHECKOUT / "tests" / "tools" / "node_modules"
+OLD_GIT = CHECKOUT / ".old-git" / "bin" / "git"
 RELAY = str(Path(sys.executable).with_name("relay"))
 # In two pieces, so that this file holds no token.
 TOKEN = "ghp_" + "k3Jd9sLq0Zx7Vb2Nm5Rt8Wy1Ue4Io6Pa3Sd7"

@@ -23,6 +23,7 @@ _COMMANDS = {
     "decide": "tasks",
     "verify": "checks",
     "rules": "checks",
+    "allow": "checks",
     "recall": "memory",
     "archive": "memory",
     "brief": "memory",

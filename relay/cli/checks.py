@@ -1,4 +1,4 @@
-"""verify and rules."""
+"""verify, rules and allow."""
 
 import os
 from pathlib import Path
@@ -53,3 +53,14 @@ def rules(root: str | None) -> Result:
     Example: relay rules
     """
     return relay.list_rules(root)
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@engine_command
+def allow(root: str | None, paths: tuple[str, ...]) -> Result:
+    """Accept a top-level entry (R2), or exempt a page under docs/ (R3).
+
+    Example: relay allow examples
+    """
+    return relay.allow(root, paths)

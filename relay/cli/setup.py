@@ -36,6 +36,7 @@ def init(root: str | None, folder: str | None, **options: Any) -> Result:
 @click.option("--accept-failures", is_flag=True, help="Run the tests; tolerate those that fail.")
 @click.option("--checks", is_flag=True, help="Run the linters; add those that pass to the gate.")
 @click.option("--lang", type=_LANGUAGES, help="The language of the files.")
+@click.option("--message", default="", help="The commit's message, if a hook rejects relay's.")
 @engine_command
 def onboard(no_commit: bool, no_workflow: bool, **options: Any) -> Result:
     """Add relay to an existing project, keeping all that you wrote.
@@ -47,6 +48,7 @@ def onboard(no_commit: bool, no_workflow: bool, **options: Any) -> Result:
 
 @click.command()
 @click.option("--confirm", is_flag=True, help="Carry the plan out, in one commit.")
+@click.option("--message", default="", help="The commit's message, if a hook rejects relay's.")
 @model_option
 @engine_command
 def restructure(**options: Any) -> Result:

@@ -4,6 +4,34 @@ import re
 from dataclasses import dataclass
 
 _TEST = re.compile(r"`?test[:：]\s*(.+)", re.IGNORECASE)
+# What a Markdown formatter rewrites: emphasis marks, escapes and runs of spaces.
+_MARKUP = re.compile(r"[*\\]|(?<![^\W_])_|_(?![^\W_])|  ")
+# What Prettier makes of a name such as `__tests__` or `__init__.py`.
+_MADE_BOLD = re.compile(r"(?<![\w*])\*\*(\w+)\*\*(?![\w*])")
+
+
+def to_markdown(text: str) -> str:
+    """An acceptance as TASKS.md holds it: in a code span, if a formatter could change its test."""
+    if _needs_a_code_span(text):
+        return f"`{text}`"
+    return text
+
+
+def from_markdown(value: str) -> str:
+    """Undo `to_markdown`, and mend a test that had no code span and was formatted."""
+    if value.startswith("`") and value.endswith("`") and _needs_a_code_span(value[1:-1]):
+        return value[1:-1]
+    if not _needs_a_code_span(value):
+        return value
+    if "/" in value:  # Without one, a backslash may be part of a Windows path.
+        value = value.replace("\\_", "_")
+    return _MADE_BOLD.sub(r"__\1__", value)
+
+
+def _needs_a_code_span(text: str) -> bool:
+    if "`" in text or "\n" in text:
+        return False
+    return bool(_TEST.match(text) and _MARKUP.search(text))
 
 
 @dataclass(frozen=True)

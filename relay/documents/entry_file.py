@@ -12,6 +12,14 @@ RULES_END = "<!-- relay:user-rules-end"
 
 # Put in the end marker when relay had to add a line end, so that it can be taken out again.
 _NO_LINE_END_NOTE = " (the text above had no final line end)"
+# Put in the end marker when relay parted the text from the markers, as Prettier would.
+_PADDED_NOTE = " (relay added a blank line at each end)"
+# The rules that relay's part breaks, or that it would make the project's own text break: the first
+# heading and repeated ones, line length, and styles that must be the same throughout a file.
+_MARKDOWNLINT_OFF = (
+    "<!-- markdownlint-disable-file MD001 MD003 MD004 MD013 MD024 MD025 MD029 MD030 MD041 MD043 "
+    "MD044 -->"
+)
 _RULES_START = re.compile(rf"^{RULES_START}[^\n]*\n?", re.MULTILINE)
 _RULES_END = re.compile(rf"^{RULES_END}[^\n]*\n?", re.MULTILINE)
 
@@ -67,15 +75,22 @@ class EntryFile:
         end_marker = end_markers[-1]
         rules = text[: end_marker.start()]
         appended = text[end_marker.end() :]
+        if _PADDED_NOTE in end_marker[0]:
+            rules = _without_padding(rules)
         if _NO_LINE_END_NOTE in end_marker[0] and not appended:
             rules = rules.removesuffix(newline_of(rules))
         return rules + appended
+
+    def reads_like(self, other: "EntryFile") -> bool:
+        """Whether they have one marker and the same words, however a formatter wrapped them."""
+        same_words = "".join(self.generated.split()) == "".join(other.generated.split())
+        return same_words and self.marker == other.marker
 
     def has_same_inputs(self, other: "EntryFile") -> bool:
         return self._hash_named("inputs") == other._hash_named("inputs")
 
     def text(self, newline: str) -> str:
-        return f"{self.marker}\n{self.generated}".replace("\n", newline) + self.kept
+        return f"{self.marker}\n\n{self.generated}".replace("\n", newline) + self.kept
 
     def _hash_named(self, name: str) -> str | None:
         found = re.search(rf" {name}=([0-9a-f]+)", self.marker)
@@ -89,9 +104,19 @@ def user_region(rules: str = "") -> str:
     if rules and not rules.endswith("\n"):
         rules += newline
         note = _NO_LINE_END_NOTE
+    if rules:
+        rules = newline + rules + newline
+        note += _PADDED_NOTE
     start_marker = f"{RULES_START} (the project's own rules; relay never changes them) -->"
+    start_marker += f" {_MARKDOWNLINT_OFF}"
     end_marker = f"{RULES_END}{note} -->"
     return start_marker + newline + rules + end_marker + newline
+
+
+def _without_padding(rules: str) -> str:
+    """Take a blank line off each end, unless someone has already."""
+    rules = re.sub(r"\A\r?\n", "", rules)
+    return re.sub(r"(?<=\n)\r?\n\Z", "", rules)
 
 
 def _normalised(generated: str) -> str:

@@ -15,7 +15,7 @@ _COMMENT = r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
 _TOKEN = re.compile(rf"{_STRING}|{_COMMENT}|[{{}}\[\],:]|[^\s{{}}\[\],:\"/]+")
 # In indented JSON, a list that holds no other list or object.
 _FLAT_LIST = r"(?m)\[\n(?:[^\n]*[^\n{\[]\n)+? *\](?=,?$)"
-_SHORT_LIST_WIDTH = 70
+_LINE_WIDTH = 80
 
 
 def loads(text: str, name: str, *, comments: bool = False) -> Any:
@@ -60,18 +60,31 @@ def check_depth(value: Any, name: str) -> None:
     raise _too_deep(name)
 
 
-def dumps(value: object) -> str:
-    """Indented JSON, with each short list of plain values on one line."""
+def dumps(value: object, *, indent: int = 0, column: int = 0) -> str:
+    """Indented JSON. As with Prettier, a list of plain values takes one line if it fits.
 
-    def on_one_line_if_short(flat_list: re.Match[str]) -> str:
+    For a value inside a file, `column` is where it starts, on a line that has this `indent`.
+    """
+    text = json.dumps(value, indent=2, ensure_ascii=False)
+
+    def on_one_line_if_it_fits(flat_list: re.Match[str]) -> str:
         line = re.sub(r",\n *", ", ", flat_list[0])
         line = re.sub(r"\n *", "", line)
-        if len(line) < _SHORT_LIST_WIDTH:
+        before = text[: flat_list.start()].rpartition("\n")[2]
+        margin = indent if flat_list.start() else column
+        comma = "," if text.startswith(",", flat_list.end()) else ""
+        if margin + _width(before + line + comma) <= _LINE_WIDTH:
             return line
         return flat_list[0]
 
-    text = json.dumps(value, indent=2, ensure_ascii=False)
-    return re.sub(_FLAT_LIST, on_one_line_if_short, text)
+    return re.sub(_FLAT_LIST, on_one_line_if_it_fits, text)
+
+
+def _width(line: str) -> int:
+    """How many columns a line takes. A Chinese character takes two."""
+    from unicodedata import east_asian_width
+
+    return len(line) + sum(east_asian_width(character) in "WF" for character in line)
 
 
 def with_value(text: str, path: tuple[str, ...], value: object) -> str:
@@ -80,11 +93,18 @@ def with_value(text: str, path: tuple[str, ...], value: object) -> str:
     missing_keys = path[depth:]
     if missing_keys and text[node.start] == "{":
         member_value = _nested(missing_keys[1:], value)
-        return _appended(text, node, f"{dumps(missing_keys[0])}: {dumps(member_value)}")
+        key = f"{dumps(missing_keys[0])}: "
+        indent = len(_indent_at(text, node.start)) + 2
+        member = key + dumps(member_value, indent=indent, column=indent + len(key))
+        return _appended(text, node, member)
 
     # The node is the old value, or something other than an object that is in the way.
-    line_break = newline_of(text) + _indent_at(text, node.start)
-    replacement = dumps(_nested(missing_keys, value)).replace("\n", line_break)
+    margin = _indent_at(text, node.start)
+    column = len(text[: node.start].rpartition("\n")[2])
+    if node.comma is not None:
+        column += 1  # The comma needs room on the line too.
+    replacement = dumps(_nested(missing_keys, value), indent=len(margin), column=column)
+    replacement = replacement.replace("\n", newline_of(text) + margin)
     return text[: node.start] + replacement + text[node.end :]
 
 

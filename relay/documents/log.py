@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cached_property
 
 from relay.documents import dialect
+from relay.documents.lint_comments import footer_start
 from relay.documents.markdown import SPACE, now, parse_time
 from relay.documents.records import Record, Records, bullets
 from relay.documents.tasks import task_id
@@ -118,7 +119,8 @@ class Log(Records[Entry]):
 
     def with_archive(self, path: str) -> "Log":
         pointer = f"<!-- relay:log-archive: {path} -->\n"
-        return Log(self.inserted(len(self.text), pointer, spaced=True), self.default_language)
+        text = self.inserted(footer_start(self.text), pointer, spaced=True)
+        return Log(text, self.default_language)
 
     def near_misses(self) -> list[int]:
         """Offsets of headings that look like entries but are not read as entries."""

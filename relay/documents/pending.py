@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
+from relay.documents import lint_comments
 from relay.documents.decisions import Decisions
 from relay.documents.log import Log
 from relay.documents.markdown import Markdown
@@ -17,9 +18,7 @@ from relay.documents.prose import Document
 from relay.documents.records import Record
 from relay.documents.tasks import Task, TaskList
 
-_INTRO = (
-    "<!-- relay:pending v1. `relay sync --fold` moves this into LOG, TASKS and DECISIONS. -->\n"
-)
+_INTRO = "<!-- relay:pending v1. `relay sync --fold` moves this into LOG, TASKS and DECISIONS. -->"
 _PART = re.compile(r"^# (Log|Tasks|Decisions)( before)?[ \t]*\r?$", re.MULTILINE)
 
 
@@ -50,7 +49,7 @@ class Pending:
     @classmethod
     def parse(cls, text: str) -> "Pending":
         headings = list(Markdown(text).matches(_PART))
-        ends = [heading.start() for heading in headings[1:]] + [len(text)]
+        ends = [heading.start() for heading in headings[1:]] + [lint_comments.footer_start(text)]
         parts = {}
         for heading, end in zip(headings, ends, strict=False):
             name = heading[1].lower()
@@ -91,12 +90,12 @@ class Pending:
         return Ledger(tasks=tasks, log=log, decisions=decisions)
 
     def text(self) -> str:
-        text = _INTRO
+        text = ""
         for field in fields(self):
             if part := getattr(self, field.name):
                 heading = field.name.capitalize().replace("_", " ")
                 text += f"\n# {heading}\n\n{part}"
-        return text
+        return lint_comments.guarded(_INTRO, text)
 
 
 def _changed(old: Document, new: Document, separator: str) -> tuple[str, str]:

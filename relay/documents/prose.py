@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from relay.documents.decisions import Decisions
+from relay.documents.lint_comments import footer_start
 from relay.documents.log import Log
 from relay.documents.markdown import Markdown, end_of_line
 from relay.documents.tasks import TaskList
@@ -76,7 +77,7 @@ def merge_prose(base: Document, ours: Document, theirs: Document) -> str:
             text = text[:start] + text[end:]
 
     for block in reversed(new_sections):
-        text = Markdown(text).inserted(len(text), block)
+        text = Markdown(text).inserted(footer_start(text), block)
     return text
 
 

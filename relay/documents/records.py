@@ -8,10 +8,11 @@ from itertools import chain, pairwise
 from typing import Any, Generic, TypeVar
 
 from relay.documents import dialect
+from relay.documents.lint_comments import FOOTER_LINES
 from relay.documents.markdown import SPACE, Markdown, continued, read_fields
 
-# A block runs from one heading, or the archive's pointer, to the next.
-_BOUNDARY = re.compile(rf"\n(?:##?{SPACE}|<!-- relay:log-archive:)")
+# A block runs from one heading, the archive's pointer or the closing comment to the next.
+_BOUNDARY = re.compile(rf"\n(?:##?{SPACE}|<!-- relay:log-archive:|{'|'.join(FOOTER_LINES)})")
 # How much of a heading is compared to put records in order.
 _TIME_PREFIX = len("## 2026-01-31 09:00")
 

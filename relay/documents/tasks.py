@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from relay.documents import dialect
+from relay.documents import acceptance, dialect
+from relay.documents.lint_comments import above_the_footer, footer_start
 from relay.documents.markdown import (
     SPACE,
     TIME,
@@ -130,7 +131,10 @@ class Task:
         # A block that is not ASCII may spell the label in Chinese.
         if label not in self.block.lower() and self.block.isascii():
             return ""
-        return self._fields.get(label, "")
+        value = self._fields.get(label, "")
+        if label == "acceptance":
+            return acceptance.from_markdown(value)
+        return value
 
     def with_mark(self, mark: str, stamp: str = "") -> "Task":
         return self._with_headline(mark=mark, title=self.headline, stamp=stamp)
@@ -158,6 +162,8 @@ class Task:
 
     def _with_field(self, label: str, value: str, language: str) -> "Task":
         lines = ""
+        if label == "Acceptance":
+            value = acceptance.to_markdown(value)
         if value:
             lines = continued(f"  {dialect.word(label, language)}: ", value)
 
@@ -351,7 +357,7 @@ class TaskList(Markdown):
     def _spans(self) -> dict[str, tuple[int, int]]:
         """Where the text under each heading starts and ends. The first of a name counts."""
         headings = list(self.headings())
-        ends = [heading.start() for heading in headings[1:]] + [len(self.text)]
+        ends = [heading.start() for heading in headings[1:]] + [footer_start(self.text)]
         spans: dict[str, tuple[int, int]] = {}
         for heading, end in zip(headings, ends, strict=False):
             # Without spaces, so that "Todo" is "To do".
@@ -366,11 +372,12 @@ class TaskList(Markdown):
         if self._span(section) != _NO_SPAN:
             return self
         heading = f"## {dialect.word(section, self.language)}\n"
-        return self._with_text(self.inserted(len(self.text), heading, spaced=True))
+        return self._with_text(self.inserted(footer_start(self.text), heading, spaced=True))
 
     def _top_of(self, section: str) -> int:
         """Where a section's first task begins, or its bottom if it has no task."""
         start, end = self._span(section)
+        end = above_the_footer(self.text, start, end)
         for first_task in self.matches(_HEAD, start, end):
             return first_task.start()
         return self._bottom_of(section)
@@ -378,6 +385,7 @@ class TaskList(Markdown):
     def _bottom_of(self, section: str) -> int:
         """Where a section's last line of text ends."""
         start, end = self._span(section)
+        end = above_the_footer(self.text, start, end)
         end_of_text = start + len(self.text[start:end].rstrip())
         line_feed = self.text.find("\n", end_of_text, end)
         if line_feed == -1:

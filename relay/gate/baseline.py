@@ -11,6 +11,7 @@ from relay.state import history, layout
 from relay.state.run_records import Work
 from relay.state.tree import GitTree
 from relay.state.view import ProjectView
+from relay.workspace.merge_commits import merge_commits
 from relay.workspace.repo import Change, Repo, Revision
 from relay.workspace.stage import Stage, store_commit
 
@@ -152,11 +153,13 @@ def _fetched(repo: Repo, commits: list[Revision]) -> set[str]:
 
 def _merged(repo: Repo, baseline: str, tip: str) -> str:
     """A commit with the changes of both; the baseline itself if they conflict."""
-    merged = repo.attempt("merge-tree", "--write-tree", baseline, tip)
-    # An older baseline only makes the gate stricter, so a git too old to merge may keep it too.
-    if merged.code:
+    try:
+        merged = merge_commits(repo, baseline, tip)
+    except GitError:
+        return baseline  # An older baseline only makes the gate stricter.
+    if merged.conflicts:
         return baseline
-    return store_commit(repo, merged.text, (baseline, tip), "baseline")
+    return store_commit(repo, merged.tree, (baseline, tip), "baseline")
 
 
 def _range(repo: Repo, start: str, tip: str) -> str:

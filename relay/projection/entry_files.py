@@ -71,6 +71,8 @@ def projected_text(project: ProjectView, name: str, existing: str | None) -> str
     current = EntryFile.parse(text)
     if current and current.marker == wanted.marker and current.is_untouched:
         return text
+    if current and current.reads_like(wanted):
+        return text
     return wanted.text(newline_of(text))
 
 

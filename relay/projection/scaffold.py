@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from relay.documents import marked_block
-from relay.projection import entry_files, templates
-from relay.state import layout
+from relay.documents import lint_comments, marked_block
+from relay.projection import entry_files, ignore_files, templates
+from relay.state import layout, own_checks
 from relay.state.project import Project
 from relay.workspace import files
 
@@ -37,8 +37,8 @@ class Piece:
         if self.only_creates and old is not None:
             return old
 
-        if self.path.startswith(".git"):
-            # git reads these as bytes, so whatever their encoding they can be appended to.
+        if self.path.startswith(".git") or self.path in ignore_files.WITH_A_BLOCK:
+            # relay adds only ASCII to these, so whatever their encoding they can be appended to.
             old_text = None if old is None else old.decode("utf-8", "surrogateescape")
             return self.change(old_text).encode("utf-8", "surrogateescape")
 
@@ -50,7 +50,7 @@ def scaffold(
     project: Project, languages: Sequence[str], *, workflow: bool, gate_in_ci: bool
 ) -> tuple[list[Piece], list[str]]:
     """The pieces of a relay project apart from its manifest, and what had to be skipped."""
-    pieces = [created(project, name) for name in layout.CORE_FILES]
+    pieces = [_core_file(project, name) for name in layout.CORE_FILES]
     skipped = []
 
     for target in entry_files.targets(project):
@@ -63,6 +63,8 @@ def scaffold(
     for name in ("gitignore", "gitattributes"):
         body = templates.render(project, name, languages=languages)
         pieces.append(Piece(f".{name}", partial(_with_block, body)))
+    for name, body in ignore_files.blocks(project).items():
+        pieces.append(Piece(name, partial(_with_block, body)))
 
     if verify_script := _verify_script(project):
         pieces.append(verify_script)
@@ -96,6 +98,20 @@ def created(project: Project, path: str, template: str = "", **values: str) -> P
         return templates.render(project, template or path, **values)
 
     return Piece(path, text, only_creates=True)
+
+
+def _core_file(project: Project, name: str) -> Piece:
+    """Create it if it is missing. If relay is to write in the user's own, markdownlint is told."""
+    is_written_in = name in layout.LEDGER_FILES and project.tree.is_file(name)
+    if not is_written_in or not own_checks.uses_markdownlint(project):
+        return created(project, name)
+
+    def text(old: str | None) -> str:
+        if old is None:
+            return templates.render(project, name)
+        return lint_comments.with_markdownlint_off(old)
+
+    return Piece(name, text)
 
 
 def phase_folders(project: Project) -> list[Piece]:

@@ -19,6 +19,7 @@ _RENDERERS = {
     "setup.sync.Synced": "setup.synced",
     "reports.verify.Verification": "checks.verification",
     "reports.verify.RuleListing": "checks.rule_listing",
+    "setup.allow.Allowed": "checks.allowed",
     "tasks.views.TaskResult": "tasks.task_result",
     "tasks.views.TaskListing": "tasks.task_listing",
     "tasks.claim.Claimed": "tasks.claimed",

@@ -12,6 +12,7 @@ from relay.render.words import bullets, counted, lines, titled
 if TYPE_CHECKING:
     from relay.engines.reports.gate_report import Trial
     from relay.engines.reports.verify import RuleListing, Verification
+    from relay.engines.setup.allow import Allowed
     from relay.rules import Check
 
 _FINDINGS_SHOWN = 5
@@ -33,6 +34,12 @@ def verification(result: Verification) -> str:
 
 def rule_listing(result: RuleListing) -> str:
     return "\n".join(f"- {rule.id} ({rule.level}): {rule.holds_when}" for rule in result.rules)
+
+
+def allowed(result: Allowed) -> str:
+    rows = [f"Added {name} to allowedTopLevel." for name in result.top_level]
+    rows += [f"Added {pattern} to docsIgnore." for pattern in result.docs]
+    return lines(*rows) or "That is allowed already."
 
 
 def github_log(result: Verification) -> str:

@@ -50,7 +50,7 @@ def _check_file(subject: Subject, name: str, path: str) -> Iterator[Finding]:
         return
 
     wanted = entry_files.projection(subject.project, name, text)
-    if difference := _difference(path, EntryFile.parse(text), wanted):
+    if difference := _difference(path, text, wanted):
         yield difference
 
     size = len(text.encode())
@@ -70,17 +70,21 @@ def _is_ignored(subject: Subject, path: str) -> bool:
     return subject.checkout.repo.is_ignored(path)
 
 
-def _difference(path: str, current: EntryFile | None, wanted: EntryFile) -> Finding | None:
+def _difference(path: str, text: str, wanted: EntryFile) -> Finding | None:
+    current = EntryFile.parse(text)
     if current is None:
         fix = f"{_SYNC} It keeps the file's text."
         return Finding(file=path, line=1, message="has no relay marker", fix=fix)
+
+    if current.reads_like(wanted):
+        return None
 
     # A legacy marker has no hashes to compare.
     if not current.is_legacy:
         if not current.is_untouched:
             return Finding(
                 file=path,
-                line=_first_edited_line(current, wanted),
+                line=_first_edited_line(text, wanted),
                 message="its generated part was edited",
                 fix="Move your text between the user-rules markers, then run `relay sync`.",
             )
@@ -94,10 +98,11 @@ def _difference(path: str, current: EntryFile | None, wanted: EntryFile) -> Find
     return None
 
 
-def _first_edited_line(current: EntryFile, wanted: EntryFile) -> int:
+def _first_edited_line(text: str, wanted: EntryFile) -> int:
+    """Blank lines do not count, here as in the marker's hash."""
     first_line = 2  # The marker is line 1.
-    pairs = zip(current.generated.split("\n"), wanted.generated.split("\n"), strict=False)
-    for number, (current_line, wanted_line) in enumerate(pairs, first_line):
-        if current_line != wanted_line:
+    wanted_lines = filter(None, wanted.generated.split("\n"))
+    for number, line in enumerate(text.split("\n")[1:], first_line):
+        if line.strip() and line.rstrip() != next(wanted_lines, None):
             return number
     return first_line

@@ -1,5 +1,7 @@
 """What a rule is given, and what it gives back."""
 
+import re
+import shlex
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -27,6 +29,18 @@ class Finding:
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.message}"
+
+
+def allow_command(path: str) -> str:
+    """The command that settles a finding of R2 or R3, ready to be pasted into a shell."""
+    if path.startswith("-"):
+        path = f"./{path}"
+    return f"relay allow {shlex.quote(as_typed(path))}"
+
+
+def as_typed(path: str) -> str:
+    """The path with `?` for each character that could not be printed between backticks."""
+    return re.sub(r"[\x00-\x1f\x7f\x9b`\ud800-\udfff]", "?", path)
 
 
 class CannotCheck(Exception):

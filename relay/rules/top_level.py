@@ -6,7 +6,8 @@ from fnmatch import translate
 
 from relay import agents
 from relay.documents.manifest import ENTRY_FILES
-from relay.rules.finding import CannotCheck, Finding, Subject
+from relay.rules import ordinary_files
+from relay.rules.finding import CannotCheck, Finding, Subject, allow_command
 from relay.state import layout, survey
 
 CONVENTIONAL = (
@@ -40,6 +41,9 @@ CONVENTIONAL = (
     ".husky",
     ".pre-commit-*",
     ".devcontainer",
+    ".prettier*",
+    ".markdownlint*",
+    ".commitlintrc*",
     "Dockerfile*",
     ".dockerignore",
     "*compose*.y*ml",
@@ -54,6 +58,7 @@ CONVENTIONAL = (
     "go.sum",
     "Cargo.toml",
     "pyproject.toml",
+    "MANIFEST.in",
     "requirements*.txt",
     "package.json",
     "tsconfig*.json",
@@ -74,9 +79,10 @@ def check(subject: Subject) -> Iterator[Finding]:
     if manifest.allowed_top_level is None:
         raise CannotCheck("the manifest has no allowedTopLevel")
     allowed = (*manifest.allowed_top_level, *survey.top_level(manifest.entry_files))
-    for name in not_allowed(survey.top_level(subject.files), allowed):
+    unlisted = not_allowed(survey.top_level(subject.files), allowed)
+    for name in ordinary_files.unexpected(unlisted, allowed, subject.files):
         if subject.project.tree.exists(name):
-            fix = f"Move it, ignore it, or add it to allowedTopLevel in {layout.MANIFEST}."
+            fix = f"Run `{allow_command(name)}` if it belongs there; or move it, or ignore it."
             yield Finding(file=name, line=1, message="is not an allowed top-level entry", fix=fix)
 
 

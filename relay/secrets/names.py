@@ -14,7 +14,7 @@ SOURCE_SUFFIXES = (
     ".go", ".rs", ".java", ".kt", ".scala", ".rb", ".php", ".swift", ".cs", ".dart", ".ex",
     ".c", ".h", ".cc", ".cpp", ".hpp", ".sh", ".sql", ".lua", ".svelte", ".css", ".html",
 )  # fmt: skip
-_OTHER_SOURCE_SUFFIXES = (
+OTHER_SOURCE_SUFFIXES = (
     ".bash", ".zsh", ".fish", ".ps1", ".psm1", ".bat", ".cmd", ".pl", ".pm", ".r", ".jl",
     ".exs", ".erl", ".hs", ".ml", ".elm", ".clj", ".cljs", ".groovy", ".kts", ".fs", ".vb",
     ".m", ".mm", ".cxx", ".hh", ".zig", ".nim", ".sol", ".proto", ".thrift", ".graphql",
@@ -77,7 +77,7 @@ def role_of(path: str) -> Role:
             return "settings"
         return "ordinary"
     # In .env.pl the ending is a country, and Phoenix keeps its passwords in prod.secret.exs.
-    is_source = name.endswith(_OTHER_SOURCE_SUFFIXES) and not name.endswith(".secret.exs")
+    is_source = name.endswith(OTHER_SOURCE_SUFFIXES) and not name.endswith(".secret.exs")
     if is_source and not is_env_file:
         return "ordinary"
     # The word may also be a host's name, as in example.com.env, so the values are still read.

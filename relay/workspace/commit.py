@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from relay.errors import CommitFailed, GitError, Refused
+from relay.workspace.git_hooks import objection_to
 from relay.workspace.journal import Progress
 from relay.workspace.repo import Repo
 from relay.workspace.stage import Stage, set_entries, staging, store_blob
@@ -17,6 +18,10 @@ DEFAULT_TIMEOUT = 120
 
 class RewrittenByHook(CommitFailed):
     """A hook changed what was being committed, so the commit was taken back."""
+
+
+class MessageRejected(CommitFailed):
+    """The commit-msg hook refused the commit's message."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class Commit:
     executables: tuple[str, ...] = ()
     moves: tuple[tuple[str, str], ...] = ()
     hooks_may_rewrite: Callable[[str], bool] = lambda path: True
+    # What to tell the user if the commit-msg hook rejects the message.
+    how_to_reword: str = "Mend what it reports, then repeat the command."
 
     def record(self) -> dict[str, Any]:
         """What recovery needs to know, should relay be killed."""
@@ -67,6 +74,8 @@ class Commit:
         # Not simply HEAD: a post-commit hook may have made another commit.
         commit = find_commit(repo, parent, self.message, ["HEAD"])
         if commit is None:
+            if reply.code > 0:
+                self._require_accepted_message()
             raise _explain(reply.complaint, timed_out=reply.code < 0)
         changes = repo.changes(expected, commit)
         rewritten = [change.path for change in changes if not self.hooks_may_rewrite(change.path)]
@@ -78,6 +87,15 @@ class Commit:
             )
         move_index(repo, expected, commit)
         return commit
+
+    def _require_accepted_message(self) -> None:
+        """git does not say which hook stopped a commit, so the one for messages is asked alone."""
+        if objection := objection_to(self.repo, self.message, timeout()):
+            subject = self.message.partition("\n")[0]
+            raise MessageRejected(
+                f"The commit-msg hook rejects the message {subject!r}:\n{objection}",
+                self.how_to_reword,
+            )
 
     def _stage(self, stage: Stage, parent: str | None) -> str:
         if hidden := sorted(stage.hidden().intersection(self.paths)):

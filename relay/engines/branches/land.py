@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from relay.documents.commit_message import CommitMessage
 from relay.documents.tasks import DONE, parse_id
 from relay.engines.branches import merge
 from relay.engines.branches.advance import BranchMoved, advance, require_not_being_rewritten
@@ -12,6 +13,7 @@ from relay.errors import Refused
 from relay.gate import pipeline, routes
 from relay.gate.verdict import Failure, Verdict
 from relay.state import history, layout
+from relay.state.commit_style import worded
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import finished_on
 from relay.state.waiting import Waiting
@@ -102,10 +104,9 @@ def _attempt(project: Project, landing: Landed, waiting: Waiting) -> Landed:
 
     new = tip
     if not repo.is_ancestor(base, tip):
-        message = (
-            f"Land {landing.task} from {landing.branch}\n\n"
-            f"Relay-Task: {landing.task}\nRelay-Gate: {history.PASSED}\n"
-        )
+        subject = f"Land {landing.task} from {landing.branch}"
+        trailers = {"Task": landing.task, "Gate": history.PASSED}
+        message = worded(project, CommitMessage(words=subject, trailers=trailers))
         new = merge.merge_commit(repo, tree=tree, base=base, tip=tip, message=message)
     notices = advance(repo, landing.base, old=base, new=new)
     return replace(landing, commit=new, notices=tuple(notices))

@@ -1,9 +1,10 @@
 """Merge a task's branch into its base without checking anything out."""
 
 from relay.documents.merge import merge
-from relay.errors import CommitFailed, GitError
+from relay.errors import CommitFailed
 from relay.state.view import ProjectView
 from relay.workspace import commit, files
+from relay.workspace.merge_commits import merge_commits
 from relay.workspace.repo import Repo
 from relay.workspace.stage import Stage
 
@@ -15,14 +16,7 @@ def merged_tree(
 
     The protocol's files never do: they are merged by task and entry, whatever git made of them.
     """
-    options = ("--write-tree", "--name-only", "--no-messages", "-z")
-    reply = stage.attempt("merge-tree", *options, base, tip)
-    # Exit code 1 means conflicts, but also a failure, which prints no tree.
-    if reply.code not in (0, 1) or not reply.text:
-        raise GitError(
-            f"git could not merge: {reply.complaint}", "`relay land` needs git 2.38 or later."
-        )
-    tree, *conflicts = filter(None, reply.text.split("\0"))
+    tree, conflicts = merge_commits(stage, base, tip)
     fork = stage.text("merge-base", base, tip)
     changed_on_the_branch = {change.path for change in stage.changes(fork, tip)}
     merged = {}
@@ -37,7 +31,7 @@ def merged_tree(
             )
     stage.reset(tree)
     commit.put_contents(stage, merged)
-    return stage.tree(), [path for path in dict.fromkeys(conflicts) if path not in merged]
+    return stage.tree(), [path for path in conflicts if path not in merged]
 
 
 def merged_document(

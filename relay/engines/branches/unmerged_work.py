@@ -7,8 +7,8 @@ from relay.state import layout
 from relay.state.project import Project
 from relay.state.view import ProjectView
 from relay.wording import first_few
-from relay.workspace import git
 from relay.workspace.checkout import Checkout
+from relay.workspace.merge_commits import merge_commits
 from relay.workspace.repo import Repo
 from relay.workspace.stage import staging
 from relay.workspace.submodules import commits_to_fetch, edited_submodules, submodules_in
@@ -53,11 +53,7 @@ def is_merged(main: Project, commit: str) -> bool:
     if (fork := repo.ask("merge-base", "HEAD", commit)) is None:
         return False
     whole = Repo(repo.checkout.top, repo.checkout)
-    options = ("--write-tree", "--name-only", "--no-messages", "-z")
-    reply = whole.attempt("merge-tree", *options, "HEAD", commit)
-    if reply.code not in (0, 1) or not reply.text:
-        raise git.failure(["merge-tree"], reply.errors)
-    tree, *conflicts = filter(None, reply.text.split("\0"))
+    tree, conflicts = merge_commits(whole, "HEAD", commit)
     # Where a binary file or a deletion conflicts, git keeps HEAD's side and the tree looks merged.
     differing = [*conflicts, *(change.path for change in whole.changes("HEAD", tree))]
     if not all(_is_ledger_file(main, path, repo.prefix) for path in differing):

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from relay.documents.lint_comments import guarded
 from relay.documents.log import Log
+from relay.documents.tasks import TaskList
 from relay.engines.result import Result
 from relay.errors import Refused, RelayError
 from relay.state import layout
@@ -50,7 +52,7 @@ def _archive_log(edit: Edit, keep: int) -> int:
             f"The archive pointer in LOG.md leads to {name}, which cannot be an archive.",
             "Point it at a file of its own inside the project.",
         )
-    older = Log(edit.text(name) or "# Archived log (newest first)\n", log.language)
+    older = Log(edit.text(name) or guarded("# Archived log (newest first)"), log.language)
     edit.write(name, older.add(old).text)
     rest = log.replace_all((entry, "") for entry in old)
     if not log.archive:
@@ -68,6 +70,7 @@ def _archive_tasks(edit: Edit, keep: int) -> int:
     old = newest_first[keep:]
     if not old:
         return 0
-    edit.write(f"{layout.ARCHIVE}/{layout.TASKS}", edit.archived_tasks.add(old).text)
+    older = TaskList(edit.archived_tasks.text or guarded("# Archived tasks"), edit.language)
+    edit.write(f"{layout.ARCHIVE}/{layout.TASKS}", older.add(old).text)
     edit.save(tasks.replace_all((task, "") for task in old))
     return len(old)

@@ -20,8 +20,8 @@ from relay.state.queue import Queue
 from relay.testing import gaps, listing
 from relay.testing.suites import are_detected, suites_of
 from relay.workspace import process
+from relay.workspace.git_version import OLDEST_SUPPORTED, git_is_at_least
 
-_OLDEST_GIT = (2, 38)
 _HANDSHAKE_SECONDS = 60
 
 
@@ -83,9 +83,10 @@ def _git(project: Project) -> Iterator[_Seen]:
     version = repo.text("version")  # "git version 2.43.0"
     repo.run("status", "--porcelain")  # Raises if git cannot work in this repository.
     repo.require_writable()
-    major, minor = version.split()[2].split(".")[:2]
-    if (int(major), int(minor)) < _OLDEST_GIT:
-        yield _Seen("warn", f"{version} is too old for `land`", "Install git 2.38 or later.")
+    major, minor = OLDEST_SUPPORTED
+    if not git_is_at_least(major, minor):
+        fix = f"Install git {major}.{minor} or later."
+        yield _Seen("warn", f"{version} is older than relay supports", fix)
     if repo.attempt("var", "GIT_COMMITTER_IDENT").code:
         fix = "Set user.name and user.email with `git config`."
         yield _Seen("error", "git does not know who you are", fix)

@@ -101,6 +101,7 @@ def _prepare_commit(
         tree=snapshot.tree,
         paths=(*bookkeeping, *edit.written),
         hooks_may_rewrite=edit.is_document,
+        how_to_reword=context.how_to_reword,
     )
 
 

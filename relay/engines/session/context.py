@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relay.documents.acceptance import Acceptance
+from relay.documents.commit_message import CommitMessage
 from relay.documents.log import Entry
 from relay.documents.tasks import Task
 from relay.engines.session.handoff import Handoff, Outcome
@@ -15,8 +16,10 @@ from relay.gate.candidate import Author, Candidate
 from relay.gate.policy import Policy
 from relay.gate.receipt import Approval
 from relay.gate.selection import Selection
+from relay.state import layout
 from relay.state.caller import Caller
 from relay.state.claims import Claim
+from relay.state.commit_style import worded
 from relay.state.ownership import sharing_a_tree
 from relay.state.project import Project
 from relay.state.queue import Queue
@@ -135,20 +138,29 @@ class HandoffContext:
                 return None
         return None
 
-    def commit_message(self, gate: str, approved_by: str = "") -> str:
+    def commit_message(self, gate: str, approved_by: str = "", *, lead: str = "") -> str:
+        """`lead` goes before the subject."""
         first_line, _, body = self.handoff.summary.partition("\n")
         values = {"summary": first_line, "task": self.task_id or self.outcome}
         template = self.project.manifest.commit_template
         subject = _PLACEHOLDER.sub(lambda placeholder: values[placeholder[1]], template)
+        subject = subject.strip() or first_line
         trailers = {
-            "Task": self.task_id,
+            "Task": self.task_id or "",
             "Model": self.model,
             "Approved-By": approved_by,
             "Gate": gate,
         }
-        lines = [f"Relay-{name}: {value}" for name, value in trailers.items() if value]
-        paragraphs = (subject.strip() or first_line, body.strip(), "\n".join(lines))
-        return "\n\n".join(filter(None, paragraphs)) + "\n"
+        message = CommitMessage(words=f"{lead}{subject}\n\n{body.strip()}", trailers=trailers)
+        return worded(self.project, message, is_chosen=subject != first_line)
+
+    @property
+    def how_to_reword(self) -> str:
+        """The fix for a commit message that the project's hook rejects."""
+        fix = "Repeat `relay session end` with a --summary that it accepts: that is the message."
+        if "commitMessageTemplate" in self.project.manifest.raw:
+            fix += f" Its first line goes through commitMessageTemplate in {layout.MANIFEST}."
+        return fix
 
 
 def _task_meant(project: Project, handoff: Handoff, own_claims: list[Claim]) -> Task | None:

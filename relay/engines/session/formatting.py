@@ -1,11 +1,10 @@
 """Let the project's pre-commit hook format the work before the tests run, so they run only once."""
 
-import os
-
 from relay.gate.candidate import Candidate
 from relay.gate.checks.secrets import secret_holds
 from relay.gate.policy import Policy
 from relay.workspace import commit
+from relay.workspace.git_hooks import find_hook, run_hook
 
 
 def run_pre_commit_hook(candidate: Candidate, policy: Policy) -> bool:
@@ -14,8 +13,8 @@ def run_pre_commit_hook(candidate: Candidate, policy: Policy) -> bool:
     if baseline is None or not snapshot.taken or not candidate.checkout.manifest.auto_commit:
         return False
     stage = baseline.stage
-    hook = stage.root / stage.text("rev-parse", "--git-path", "hooks/pre-commit")
-    if not os.access(hook, os.X_OK):
+    hook = find_hook(stage, "pre-commit")
+    if hook is None:
         return False
     # The hook needs the new files in `.git`, where no secret may go.
     if policy.open_holds(secret_holds(baseline)):
@@ -23,5 +22,5 @@ def run_pre_commit_hook(candidate: Candidate, policy: Policy) -> bool:
     stage = stage.keep_objects()
     stage.reset(snapshot.tree)
     # Its exit code does not count yet: formatters fail the hook whenever they change a file.
-    stage.attempt("hook", "run", "pre-commit", timeout=commit.timeout())
+    run_hook(stage, hook, timeout=commit.timeout())
     return True

@@ -86,7 +86,7 @@ def _save_work(context: HandoffContext, is_repeat: bool) -> tuple[SavedWork, lis
             project,
             context.selection(),
             ref=PARKED + context.name,
-            message=f"Unfinished: {context.commit_message(history.SKIPPED)}",
+            message=context.commit_message(history.SKIPPED, lead="Unfinished: "),
             is_repeat=is_repeat,
         )
     except GitError as error:
@@ -148,7 +148,12 @@ def _commit_documents(edit: Edit, context: HandoffContext) -> Ended:
         for path in paths:
             _require_fit_to_commit(edit, path, status)
         destroyer.keep_staged(status, paths)
-        commit = Commit(repo=repo, message=context.commit_message(history.SKIPPED), paths=paths)
+        commit = Commit(
+            repo=repo,
+            message=context.commit_message(history.SKIPPED),
+            paths=paths,
+            how_to_reword=context.how_to_reword,
+        )
         commit_id = edit.apply(commit)
     except (CommitFailed, Refused) as error:
         message = f"The handoff is in LOG.md, but is not committed. {error.message}"

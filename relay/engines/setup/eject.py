@@ -4,13 +4,13 @@ import json
 import shutil
 from dataclasses import dataclass
 
-from relay.documents import marked_block
+from relay.documents import lint_comments, marked_block
 from relay.documents.entry_file import EntryFile
 from relay.engines.branches.merge_driver import unregister_driver
 from relay.engines.result import Result
 from relay.engines.setup import connect
 from relay.errors import Refused
-from relay.projection import entry_files, scaffold
+from relay.projection import entry_files, ignore_files, scaffold
 from relay.state import layout
 from relay.state.edit import Edit, editing
 from relay.state.held import all_held
@@ -94,9 +94,13 @@ def _without_generated_text(edit: Edit) -> dict[str, str | None]:
             if not entry.is_untouched:
                 edit.back_up(target.path)
             texts[target.path] = entry.user_text
-    for name in (".gitignore", ".gitattributes"):
+    for name in ignore_files.WITH_A_BLOCK:
         if edit.inside(name) and marked_block.START in edit.loose_text(name):
             texts[name] = marked_block.without_block(edit.text(name) or "")
+    for name in layout.LEDGER_FILES:
+        loose = edit.loose_text(name)
+        if edit.inside(name) and lint_comments.without_signed_line(loose) != loose:
+            texts[name] = lint_comments.without_signed_line(edit.text(name) or "")
     for name, text in texts.items():
         # An empty file stays only if the user had it before, which a backup shows.
         if not text and not _backups(edit, name):

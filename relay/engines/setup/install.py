@@ -8,17 +8,20 @@ from typing import Any
 
 from relay import secrets
 from relay.documents import manifest
+from relay.documents.commit_message import CommitMessage
 from relay.documents.manifest import Suite
+from relay.engines import arguments
 from relay.engines.branches.merge_driver import register_driver
 from relay.engines.result import Result
 from relay.errors import CommitFailed, Refused
 from relay.projection.scaffold import Piece
 from relay.rules.top_level import not_allowed
 from relay.state import history, layout, survey
+from relay.state.commit_style import worded
 from relay.state.edit import Edit, editing
 from relay.state.project import Project
 from relay.state.written import remember_written
-from relay.workspace.commit import Commit, put_contents
+from relay.workspace.commit import Commit, MessageRejected, put_contents
 from relay.workspace.repo import Repo
 
 
@@ -97,8 +100,14 @@ def install_source() -> str:
     return f"git+{url}"
 
 
-def install(project: Project, pieces: list[Piece], subject: str | None, result: SetUp) -> SetUp:
-    """Write the pieces and, given a subject, commit them without any of the user's changes."""
+def install(
+    project: Project, pieces: list[Piece], subject: str | None, result: SetUp, message: str = ""
+) -> SetUp:
+    """Write the pieces and, given a subject, commit them without any of the user's changes.
+
+    `message` is the user's own wording, which takes the subject's place.
+    """
+    chosen = arguments.text("--message", message)
     is_first = project.raw(layout.MANIFEST) is None
     if result.dry_run:
         # An edit that is never applied writes nothing.
@@ -118,16 +127,20 @@ def install(project: Project, pieces: list[Piece], subject: str | None, result: 
         if is_first or layout.VERIFY in contents:
             gate = history.SETUP
         executables = tuple(piece.path for piece in pieces if piece.executable)
-        message = f"{subject}\n\nRelay-Gate: {gate}\n"
+        draft = CommitMessage(words=chosen or subject, trailers={"Gate": gate})
+        message = worded(edit, draft, is_chosen=bool(chosen))
         try:
             repo.require_writable()
             commit = edit.apply(Commit(repo, message, contents=contents, executables=executables))
         except (CommitFailed, Refused) as error:
+            fix = f"{error.fix} (`relay onboard` makes the commit.)"
+            if isinstance(error, MessageRejected):
+                fix = 'Give one that it accepts: `relay onboard --message "…"`.'
             return replace(
                 result,
                 status="uncommitted",
                 message=f"The files are written, but not committed. {error.message}",
-                fix=f"{error.fix} (`relay onboard` makes the commit.)",
+                fix=fix,
             )
         put_contents(repo, staged, executables)
     return replace(result, commit=commit)

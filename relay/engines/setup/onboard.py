@@ -47,6 +47,7 @@ def onboard(
     accept_failures: bool = False,
     lang: str | None = None,
     checks: bool = False,
+    message: str = "",
 ) -> SetUp:
     project = Project(_folder_to_onboard(root))
     transaction.recover(project.scope)
@@ -99,7 +100,7 @@ def onboard(
         subject = "Adopt the relay protocol"
     else:
         subject = "Update the relay set-up"
-    return install.install(project, pieces, subject, result)
+    return install.install(project, pieces, subject, result, message)
 
 
 def _requested_settings(project: Project, lang: str | None, test_command: str) -> Settings:

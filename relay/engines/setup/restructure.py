@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from relay.documents import json_text
+from relay.documents.commit_message import CommitMessage
 from relay.documents.decisions import Decision
 from relay.documents.log import Entry
 from relay.documents.tasks import Task
+from relay.engines import arguments
 from relay.engines.result import Result
 from relay.errors import Refused
 from relay.state import history, layout, survey
 from relay.state.caller import Caller
+from relay.state.commit_style import worded
 from relay.state.edit import Edit, editing
 from relay.state.ids import allocate_ids
 from relay.state.project import Project, Root, open_project
@@ -87,7 +90,10 @@ class _Placement(NamedTuple):
     why_it_stays: str = ""
 
 
-def restructure(root: Root, *, confirm: bool = False, model: str | None = None) -> Restructuring:
+def restructure(
+    root: Root, *, confirm: bool = False, model: str | None = None, message: str = ""
+) -> Restructuring:
+    chosen = arguments.text("--message", message)
     project = open_project(root)
     moves, left = _plan(project)
     if not confirm or not moves:
@@ -103,10 +109,17 @@ def restructure(root: Root, *, confirm: bool = False, model: str | None = None) 
         author = Caller(edit, model).model
         task = _record(edit, moves, author)
         _update_manifest(edit, moves)
-        message = f"Move the code into src, tests and scripts\n\nRelay-Model: {author}\n"
-        message += f"Relay-Gate: {history.SETUP}\n"
+        words = chosen or "Move the code into src, tests and scripts"
+        trailers = {"Model": author, "Gate": history.SETUP}
         pairs = tuple((move.source, move.target) for move in moves)
-        commit = edit.apply(Commit(repo, message, paths=tuple(edit.written), moves=pairs))
+        planned = Commit(
+            repo=repo,
+            message=worded(edit, CommitMessage(words, trailers), is_chosen=bool(chosen)),
+            paths=tuple(edit.written),
+            moves=pairs,
+            how_to_reword='Give one that it accepts: `relay restructure --confirm --message "…"`.',
+        )
+        commit = edit.apply(planned)
     return Restructuring(moves=moves, for_a_person=left, commit=commit, task=task)
 
 

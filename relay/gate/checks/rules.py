@@ -35,7 +35,8 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
                 fixes.append(finding.fix)
     if not reasons:
         return CheckResult()
-    return CheckResult(failure=Failure(reasons=tuple(reasons[:_MOST_REASONS]), fix=fixes[0]))
+    fix = " ".join(dict.fromkeys(fixes[:_MOST_REASONS]))
+    return CheckResult(failure=Failure(reasons=tuple(reasons[:_MOST_REASONS]), fix=fix))
 
 
 def _is_caused_by(changed: tuple[str, ...] | None, rule: str, file: str) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from relay.documents.globs import matcher
+from relay.documents.globs import matcher, names_one_file
 from relay.documents.manifest import Manifest
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
@@ -97,6 +97,10 @@ def _is_harmless(key: str, old_value: Any, new_value: Any, by_relay: bool) -> bo
         return True
     if key == "allowedTopLevel":  # A new top-level folder is ordinary work.
         return bool(old_value) and set(old_value) <= set(new_value or ())
+    if key == "docsIgnore":  # So is a page without front matter, as `relay allow` lists it.
+        added = set(new_value or ()) - set(old_value or ())
+        has_kept_all = set(old_value or ()) <= set(new_value or ())
+        return has_kept_all and all(name.endswith(".md") and names_one_file(name) for name in added)
     if key == _KNOWN_FAILURES:  # Fewer of them make the gate stricter.
         return set(new_value or ()) <= set(old_value or ())
     return False

@@ -1,0 +1,37 @@
+"""Run one of the user's git hooks, outside a commit."""
+
+import os
+import shlex
+import tempfile
+from pathlib import Path
+
+from relay.workspace.git import Reply
+from relay.workspace.repo import Repo
+
+
+def find_hook(repo: Repo, name: str) -> Path | None:
+    """The hook that git would run, wherever core.hooksPath puts it."""
+    path = repo.root / repo.text("rev-parse", "--git-path", f"hooks/{name}")
+    if os.access(path, os.X_OK):
+        return path
+    return None
+
+
+def run_hook(repo: Repo, hook: Path, *arguments: str, timeout: float) -> Reply:
+    # `git hook run` came with git 2.36. An alias also runs in git's shell, at the checkout's top.
+    alias = f"alias.relay-hook=!{shlex.quote(hook.as_posix())}"
+    return repo.attempt("-c", alias, "relay-hook", *arguments, timeout=timeout)
+
+
+def objection_to(repo: Repo, message: str, timeout: float) -> str | None:
+    """What the commit-msg hook says against a message. None unless it rejects it in time."""
+    hook = find_hook(repo, "commit-msg")
+    if hook is None:
+        return None
+    with tempfile.TemporaryDirectory(prefix="relay-message-") as folder:
+        file = Path(folder, "COMMIT_EDITMSG")
+        file.write_bytes(message.encode())
+        reply = run_hook(repo, hook, file.as_posix(), timeout=timeout)
+    if reply.code <= 0:
+        return None
+    return reply.complaint or "(it printed nothing)"

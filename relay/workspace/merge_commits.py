@@ -1,0 +1,74 @@
+"""Merge two commits into a tree, leaving every checkout, index and ref as it is."""
+
+import os
+import posixpath
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from relay.workspace.git import Git, failure, nul_separated
+from relay.workspace.git_version import git_is_at_least
+from relay.workspace.repo import Repo
+
+# The user's settings for their own checkout, which must not apply to a temporary one.
+_PLAIN_CHECKOUT = (
+    *("-c", "core.sparseCheckout=false"),
+    *("-c", "core.splitIndex=false"),
+    *("-c", "core.fsmonitor="),
+    *("-c", f"core.hooksPath={os.devnull}"),
+)
+
+
+class Merged(NamedTuple):
+    """The merged tree, whose content is of no use at the paths in `conflicts`."""
+
+    tree: str
+    conflicts: list[str]
+
+
+def merge_commits(repo: Repo, ours: str, theirs: str) -> Merged:
+    """Raise GitError if they cannot be merged at all, as when they share no history."""
+    if not git_is_at_least(2, 38):
+        return _merge_in_a_temporary_folder(repo, ours, theirs)
+
+    options = ("--write-tree", "--name-only", "--no-messages", "-z")
+    reply = repo.attempt("merge-tree", *options, ours, theirs)
+    # Exit code 1 means conflicts, but also a failure, which prints no tree.
+    if reply.code not in (0, 1) or not reply.text:
+        raise failure(["merge-tree"], reply.errors)
+    tree, *conflicts = filter(None, reply.text.split("\0"))
+    return Merged(tree=tree, conflicts=list(dict.fromkeys(conflicts)))
+
+
+def _merge_in_a_temporary_folder(repo: Repo, ours: str, theirs: str) -> Merged:
+    """Without `merge-tree --write-tree`, git merges only where it has an index and a folder."""
+    forks = repo.ask("merge-base", "--all", ours, theirs)
+    if forks is None:
+        raise failure(["merge-base"], "the two commits share no history")
+
+    with tempfile.TemporaryDirectory(prefix="relay-merge-") as temporary:
+        # The folder starts empty: git writes only the files that the merge changes.
+        folder = Path(temporary, "files")
+        folder.mkdir()
+        env = {
+            **repo.env,
+            "GIT_DIR": str(repo.checkout.git_dir),
+            "GIT_WORK_TREE": str(folder),
+            "GIT_INDEX_FILE": str(Path(temporary, "index")),
+        }
+        git = Git(folder, env=env)
+        git.run(*_PLAIN_CHECKOUT, "read-tree", ours)
+        reply = git.attempt(*_PLAIN_CHECKOUT, "merge-recursive", *forks.split(), "--", ours, theirs)
+        rows = git.fields(*_PLAIN_CHECKOUT, "ls-files", "-z", "--unmerged")
+        unmerged = list(dict.fromkeys(row.partition("\t")[2] for row in rows))
+        if reply.code not in (0, 1) or (reply.code == 1 and not unmerged):
+            raise failure(["merge-recursive"], reply.complaint)
+
+        # git writes no tree from an index that has conflicts.
+        removal = ("update-index", "--force-remove", "-z", "--stdin")
+        git.run(*_PLAIN_CHECKOUT, *removal, stdin=nul_separated(unmerged))
+        tree = git.text(*_PLAIN_CHECKOUT, "write-tree")
+
+    # Relative to the project's folder, as merge-tree gives them.
+    conflicts = [posixpath.relpath(f"/{path}", f"/{repo.prefix}") for path in unmerged]
+    return Merged(tree=tree, conflicts=conflicts)
