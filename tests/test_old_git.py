@@ -43,6 +43,30 @@ def test_a_session_edits_a_test_and_is_formatted_by_the_hook(folder):
     assert [check["result"] for check in git] == ["pass"]
 
 
+def test_a_first_briefing_and_a_park_that_clears_the_work(project):
+    project.commit({"src/a.py": "# TODO: one\n# TODO: two\n# TODO: three\n"})
+    briefing = project.ok("session", "start")
+    assert "TODO: two" in briefing
+    assert "TODO: three" not in briefing
+    project.write({"src/a.py": None, "src/b.py": "half"})
+
+    project.park("--clean")
+
+    assert project.dirty == []
+
+
+def test_land_sees_what_a_merge_changed_by_hand(project):
+    project.ok("task", "add", "One")
+    project.configure(ownership=[{"path": "src/lead", "rule": "coordinator_only"}])
+    worktree = project.worktree()
+    worktree.finish()
+    project.commit({"src/b": ""})
+    worktree.git("merge", "-q", "--no-commit", "main")
+    worktree.commit({"src/lead": ""})
+
+    assert "coordinator_only" in project.fails("land", "T1")
+
+
 def test_branches_land_across_a_rename_and_are_cleaned_away(folder, two_branches):
     first, second = two_branches
     base = folder.head

@@ -26,7 +26,7 @@ from relay.state.project import Project
 from relay.state.run_records import Work
 from relay.state.view import ProjectView
 from relay.state.waiting import Waiting
-from relay.workspace.git_version import git_is_at_least
+from relay.workspace.merge_commits import paths_edited
 from relay.workspace.stage import Stage, staging
 
 
@@ -197,11 +197,4 @@ def _approvals(entries: list[Entry]) -> tuple[Approval, ...]:
 def _changed_by_hand(baseline: Baseline) -> frozenset[str]:
     """The files touched by those commits of the branch that no handoff came after."""
     gated = [commit.id for commit in baseline.commits_since if history.passed_the_gate(commit)]
-    # For a merge, --remerge-diff lists what was changed beyond git's own merging.
-    # An older git lists each file that differs from both parents, which errs towards more.
-    merges = "--remerge-diff" if git_is_at_least(2, 36) else "--cc"
-    selection = (merges, baseline.tip, "--not", baseline.commit, *gated, "--")
-    paths: set[str] = set()
-    for commit in baseline.stage.log(*selection, paths=True):
-        paths.update(commit.paths)
-    return frozenset(paths)
+    return paths_edited(baseline.stage, baseline.tip, "--not", baseline.commit, *gated, "--")

@@ -4,27 +4,27 @@ from relay.documents.commit_message import CommitMessage
 from relay.state.own_checks import uses_conventional_commits
 from relay.state.project import Project
 from relay.workspace import commit
-from relay.workspace.git_hooks import objection_to
+from relay.workspace.git_hooks import first_accepted
 
 # The usual limit for a subject, and then the strictest that is common.
 _WIDTH, _NARROW_WIDTH = 72, 50
 
 
-def worded(project: Project, message: CommitMessage, *, is_chosen: bool = False) -> str:
-    """The first wording that the commit-msg hook accepts; failing that, the likeliest.
+def wordings(project: Project, message: CommitMessage, *, is_chosen: bool = False) -> list[str]:
+    """The ways to word a message, with the one first that the project most likely wants.
 
     `is_chosen` says that the user set the form of the subject, so only the hook can overrule it.
     """
-    wordings = [message.as_written(), message.conventional(_WIDTH)]
+    texts = [message.as_written(), message.conventional(_WIDTH)]
     if (message.has_type or not is_chosen) and _wants_conventional_commits(project):
-        wordings.reverse()
-    wordings.append(message.conventional(_NARROW_WIDTH))
+        texts.reverse()
+    texts.append(message.conventional(_NARROW_WIDTH))
+    return list(dict.fromkeys(texts))
 
-    repo = project.require_repo()
-    for wording in dict.fromkeys(wordings):
-        if objection_to(repo, wording, commit.timeout()) is None:
-            return wording
-    return wordings[0]
+
+def best_wording(project: Project, texts: list[str]) -> str:
+    """For a commit that git makes without hooks: what the commit-msg hook would have accepted."""
+    return first_accepted(project.require_repo(), texts, commit.timeout()) or texts[0]
 
 
 def _wants_conventional_commits(project: Project) -> bool:

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from relay.errors import CommitFailed, GitError, Refused
-from relay.workspace.git_hooks import objection_to
+from relay.workspace.git import Reply
+from relay.workspace.git_hooks import first_accepted, objection_to
 from relay.workspace.journal import Progress
 from relay.workspace.repo import Repo
 from relay.workspace.stage import Stage, set_entries, staging, store_blob
@@ -36,7 +37,9 @@ class Commit:
     executables: tuple[str, ...] = ()
     moves: tuple[tuple[str, str], ...] = ()
     hooks_may_rewrite: Callable[[str], bool] = lambda path: True
-    # What to tell the user if the commit-msg hook rejects the message.
+    # What to try if the commit-msg hook rejects the message. All must have its trailers.
+    rewordings: Sequence[str] = ()
+    # What to tell the user if it rejects those too.
     how_to_reword: str = "Mend what it reports, then repeat the command."
 
     def record(self) -> dict[str, Any]:
@@ -60,22 +63,12 @@ class Commit:
             # behind would make the user's next commit revert this one.
             progress.record_tree(expected)
             move_index(repo, parent or repo.empty_tree, expected)
-            reply = stage.attempt(
-                "commit",
-                "--quiet",
-                "--allow-empty",
-                "--cleanup=whitespace",
-                "--file=-",
-                stdin=self.message.encode(),
-                timeout=timeout(),
-                env={"RELAY_COMMITTING": "1"},
-                on_start=progress.record_git,
-            )
+            reply = _run_commit(stage, self.message, progress)
+            if reply.code > 0 and (rewording := self._reworded_if_rejected(stage)):
+                reply = _run_commit(stage, rewording, progress)
         # Not simply HEAD: a post-commit hook may have made another commit.
         commit = find_commit(repo, parent, self.message, ["HEAD"])
         if commit is None:
-            if reply.code > 0:
-                self._require_accepted_message()
             raise _explain(reply.complaint, timed_out=reply.code < 0)
         changes = repo.changes(expected, commit)
         rewritten = [change.path for change in changes if not self.hooks_may_rewrite(change.path)]
@@ -88,14 +81,18 @@ class Commit:
         move_index(repo, expected, commit)
         return commit
 
-    def _require_accepted_message(self) -> None:
-        """git does not say which hook stopped a commit, so the one for messages is asked alone."""
-        if objection := objection_to(self.repo, self.message, timeout()):
-            subject = self.message.partition("\n")[0]
-            raise MessageRejected(
-                f"The commit-msg hook rejects the message {subject!r}:\n{objection}",
-                self.how_to_reword,
-            )
+    def _reworded_if_rejected(self, stage: Stage) -> str | None:
+        """After a failed commit: a message that will pass, or None if that was not the cause."""
+        # git does not say which hook stopped a commit, so the one for messages is asked alone.
+        objection = objection_to(stage, self.message, timeout())
+        if objection is None:
+            return None
+        if rewording := first_accepted(stage, self.rewordings, timeout()):
+            return rewording
+        subject = self.message.partition("\n")[0]
+        raise MessageRejected(
+            f"The commit-msg hook rejects the message {subject!r}:\n{objection}", self.how_to_reword
+        )
 
     def _stage(self, stage: Stage, parent: str | None) -> str:
         if hidden := sorted(stage.hidden().intersection(self.paths)):
@@ -111,6 +108,20 @@ class Commit:
         stage.add(self.paths)
         put_contents(stage, self.contents, self.executables)
         return stage.tree()
+
+
+def _run_commit(stage: Stage, message: str, progress: Progress) -> Reply:
+    return stage.attempt(
+        "commit",
+        "--quiet",
+        "--allow-empty",
+        "--cleanup=whitespace",
+        "--file=-",
+        stdin=message.encode(),
+        timeout=timeout(),
+        env={"RELAY_COMMITTING": "1"},
+        on_start=progress.record_git,
+    )
 
 
 def put_contents(

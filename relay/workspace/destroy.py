@@ -227,13 +227,14 @@ class Destroyer:
     ) -> dict[str, str]:
         """Put files back as the index has them. Return those that were left, with the reason."""
         from relay.workspace.git import nul_separated
+        from relay.workspace.git_version import despite_sparseness
 
         added = [change for change in changes if change.added]
         to_restore = [change for change in changes if not change.added]
         left = {}
         with tempfile.TemporaryDirectory(prefix="relay-originals-") as folder:
             # Not in place: there git would also delete whatever stands in a file's way.
-            options = ("--ignore-skip-worktree-bits", f"--prefix={folder}/", "-z", "--stdin")
+            options = (*despite_sparseness(), f"--prefix={folder}/", "-z", "--stdin")
             paths = [change.path for change in to_restore]
             self.repo.run("checkout-index", *options, stdin=nul_separated(paths))
             # New files first, since one may stand where a deleted file's folder is to return.

@@ -3,6 +3,7 @@
 import os
 import shlex
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from relay.workspace.git import Reply
@@ -21,6 +22,14 @@ def run_hook(repo: Repo, hook: Path, *arguments: str, timeout: float) -> Reply:
     # `git hook run` came with git 2.36. An alias also runs in git's shell, at the checkout's top.
     alias = f"alias.relay-hook=!{shlex.quote(hook.as_posix())}"
     return repo.attempt("-c", alias, "relay-hook", *arguments, timeout=timeout)
+
+
+def first_accepted(repo: Repo, messages: Iterable[str], timeout: float) -> str | None:
+    """The first of some messages that the commit-msg hook does not reject."""
+    for message in messages:
+        if objection_to(repo, message, timeout) is None:
+            return message
+    return None
 
 
 def objection_to(repo: Repo, message: str, timeout: float) -> str | None:

@@ -16,6 +16,13 @@ def git_is_at_least(major: int, minor: int) -> bool:
     return _version_of(shutil.which("git")) >= (major, minor)
 
 
+def despite_sparseness() -> tuple[str, ...]:
+    """The option that makes `checkout-index` write files that a sparse checkout omits."""
+    if git_is_at_least(2, 36):
+        return ("--ignore-skip-worktree-bits",)
+    return ()  # An older git does so without being told.
+
+
 @cache
 def _version_of(program: str | None) -> tuple[int, ...]:
     """`program` is only the key of the cache, since PATH may change while relay runs."""

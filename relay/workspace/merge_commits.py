@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from relay.errors import GitError
 from relay.workspace.git import Git, failure, nul_separated
 from relay.workspace.git_version import git_is_at_least
 from relay.workspace.repo import Repo
@@ -38,6 +39,27 @@ def merge_commits(repo: Repo, ours: str, theirs: str) -> Merged:
         raise failure(["merge-tree"], reply.errors)
     tree, *conflicts = filter(None, reply.text.split("\0"))
     return Merged(tree=tree, conflicts=list(dict.fromkeys(conflicts)))
+
+
+def paths_edited(repo: Repo, *selection: str) -> frozenset[str]:
+    """The paths that some commits change. A merge counts only for what git did not do itself."""
+    paths: set[str] = set()
+    if git_is_at_least(2, 36):
+        for commit in repo.log("--remerge-diff", *selection, paths=True):
+            paths.update(commit.paths)
+        return frozenset(paths)
+
+    for commit in repo.log(*selection, paths=True):
+        paths.update(commit.paths)
+        if len(commit.parents) != 2:
+            continue
+        try:
+            by_git = merge_commits(repo, *commit.parents)
+        except GitError:  # As for unrelated histories. All that the merge brought in counts.
+            by_git = Merged(tree=commit.parents[0], conflicts=[])
+        paths.update(by_git.conflicts)
+        paths.update(change.path for change in repo.changes(by_git.tree, commit.id))
+    return frozenset(paths)
 
 
 def _merge_in_a_temporary_folder(repo: Repo, ours: str, theirs: str) -> Merged:

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 
 from relay.workspace.git import Git
-from relay.workspace.git_version import git_is_at_least
+from relay.workspace.git_version import despite_sparseness
 from relay.workspace.stage import Stage
 from relay.workspace.submodules import clone_submodule, has_edits, open_submodule, submodules_in
 
@@ -30,10 +30,9 @@ def check_out(stage: Stage, tree: str, head: str | None, worktree: Path | None =
     top = Path(tempfile.mkdtemp(prefix="relay-scratch-")).resolve() / stage.checkout.top.name
     top.mkdir()
     stage.reset(tree)
-    options = ["--all", f"--prefix={top}/"]
-    if git_is_at_least(2, 36):  # Older ones write what a sparse checkout omits without being told.
-        options.append("--ignore-skip-worktree-bits")
-    Git(stage.checkout.top, env=stage.env).run("checkout-index", *options)
+    Git(stage.checkout.top, env=stage.env).run(
+        "checkout-index", "--all", *despite_sparseness(), f"--prefix={top}/"
+    )
     _make_repository(top, stage, head)
     for path, commit in submodules_in(stage, tree).items():
         lender = stage.checkout.top

@@ -13,7 +13,7 @@ from relay.errors import Refused
 from relay.gate import pipeline, routes
 from relay.gate.verdict import Failure, Verdict
 from relay.state import history, layout
-from relay.state.commit_style import worded
+from relay.state.commit_style import best_wording, wordings
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import finished_on
 from relay.state.waiting import Waiting
@@ -106,7 +106,8 @@ def _attempt(project: Project, landing: Landed, waiting: Waiting) -> Landed:
     if not repo.is_ancestor(base, tip):
         subject = f"Land {landing.task} from {landing.branch}"
         trailers = {"Task": landing.task, "Gate": history.PASSED}
-        message = worded(project, CommitMessage(words=subject, trailers=trailers))
+        messages = wordings(project, CommitMessage(words=subject, trailers=trailers))
+        message = best_wording(project, messages)
         new = merge.merge_commit(repo, tree=tree, base=base, tip=tip, message=message)
     notices = advance(repo, landing.base, old=base, new=new)
     return replace(landing, commit=new, notices=tuple(notices))

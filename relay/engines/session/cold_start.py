@@ -1,6 +1,7 @@
 """With no handoff to go on: what plan files, TODO lists and git suggest that the work is."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -49,5 +50,14 @@ def _open_items(text: str) -> list[str]:
 
 
 def _todo_comments(repo: Repo) -> list[str]:
-    found = repo.ask("grep", "-InE", "-m2", r"\b(TODO|FIXME)[:(]", "--", ".", ":!*.md") or ""
-    return [" ".join(line.split())[:120] for line in found.split("\n")[:50] if line]
+    """The first fifty, and at most two from a file."""
+    found = repo.ask("grep", "-InE", r"\b(TODO|FIXME)[:(]", "--", ".", ":!*.md") or ""
+    comments = []
+    # Counted here, since `git grep --max-count` needs git 2.38.
+    seen_in: Counter[str] = Counter()
+    for line in filter(None, found.split("\n")):
+        path = line.partition(":")[0]
+        seen_in[path] += 1
+        if seen_in[path] <= 2:
+            comments.append(" ".join(line.split())[:120])
+    return comments[:50]

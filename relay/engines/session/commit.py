@@ -95,9 +95,11 @@ def _prepare_commit(
         gate = history.PASSED
     # These are taken from the working tree, since other agents may have written to them meanwhile.
     bookkeeping = [path for path in snapshot.taken if layout.is_bookkeeping(path)]
+    message, *rewordings = context.commit_messages(gate, approval.by if approval else "")
     return Commit(
         repo=repo,
-        message=context.commit_message(gate, approved_by=approval.by if approval else ""),
+        message=message,
+        rewordings=rewordings,
         tree=snapshot.tree,
         paths=(*bookkeeping, *edit.written),
         hooks_may_rewrite=edit.is_document,

@@ -19,7 +19,7 @@ from relay.gate.selection import Selection
 from relay.state import layout
 from relay.state.caller import Caller
 from relay.state.claims import Claim
-from relay.state.commit_style import worded
+from relay.state.commit_style import wordings
 from relay.state.ownership import sharing_a_tree
 from relay.state.project import Project
 from relay.state.queue import Queue
@@ -138,8 +138,8 @@ class HandoffContext:
                 return None
         return None
 
-    def commit_message(self, gate: str, approved_by: str = "", *, lead: str = "") -> str:
-        """`lead` goes before the subject."""
+    def commit_messages(self, gate: str, approved_by: str = "", *, lead: str = "") -> list[str]:
+        """The wordings to try, in order. `lead` goes before the subject."""
         first_line, _, body = self.handoff.summary.partition("\n")
         values = {"summary": first_line, "task": self.task_id or self.outcome}
         template = self.project.manifest.commit_template
@@ -152,7 +152,7 @@ class HandoffContext:
             "Gate": gate,
         }
         message = CommitMessage(words=f"{lead}{subject}\n\n{body.strip()}", trailers=trailers)
-        return worded(self.project, message, is_chosen=subject != first_line)
+        return wordings(self.project, message, is_chosen=subject != first_line)
 
     @property
     def how_to_reword(self) -> str:

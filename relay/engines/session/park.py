@@ -13,6 +13,7 @@ from relay.gate import routes
 from relay.gate.baseline import current_baseline
 from relay.gate.checks.secrets import paths_with_secrets
 from relay.state import history, remote
+from relay.state.commit_style import best_wording
 from relay.state.edit import Edit, editing
 from relay.state.held import read_held, write_held
 from relay.state.parked import PARKED, restore_command
@@ -82,11 +83,12 @@ def _save_work(context: HandoffContext, is_repeat: bool) -> tuple[SavedWork, lis
     if project.repo is None:
         return SavedWork(), []
     try:
+        messages = context.commit_messages(history.SKIPPED, lead="Unfinished: ")
         saved = save_work(
             project,
             context.selection(),
             ref=PARKED + context.name,
-            message=context.commit_message(history.SKIPPED, lead="Unfinished: "),
+            message=best_wording(project, messages),
             is_repeat=is_repeat,
         )
     except GitError as error:
@@ -148,9 +150,11 @@ def _commit_documents(edit: Edit, context: HandoffContext) -> Ended:
         for path in paths:
             _require_fit_to_commit(edit, path, status)
         destroyer.keep_staged(status, paths)
+        message, *rewordings = context.commit_messages(history.SKIPPED)
         commit = Commit(
             repo=repo,
-            message=context.commit_message(history.SKIPPED),
+            message=message,
+            rewordings=rewordings,
             paths=paths,
             how_to_reword=context.how_to_reword,
         )

@@ -17,7 +17,7 @@ from relay.errors import CommitFailed, Refused
 from relay.projection.scaffold import Piece
 from relay.rules.top_level import not_allowed
 from relay.state import history, layout, survey
-from relay.state.commit_style import worded
+from relay.state.commit_style import wordings
 from relay.state.edit import Edit, editing
 from relay.state.project import Project
 from relay.state.written import remember_written
@@ -128,10 +128,13 @@ def install(
             gate = history.SETUP
         executables = tuple(piece.path for piece in pieces if piece.executable)
         draft = CommitMessage(words=chosen or subject, trailers={"Gate": gate})
-        message = worded(edit, draft, is_chosen=bool(chosen))
+        message, *rewordings = wordings(edit, draft, is_chosen=bool(chosen))
+        planned = Commit(
+            repo, message, rewordings=rewordings, contents=contents, executables=executables
+        )
         try:
             repo.require_writable()
-            commit = edit.apply(Commit(repo, message, contents=contents, executables=executables))
+            commit = edit.apply(planned)
         except (CommitFailed, Refused) as error:
             fix = f"{error.fix} (`relay onboard` makes the commit.)"
             if isinstance(error, MessageRejected):

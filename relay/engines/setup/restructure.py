@@ -15,7 +15,7 @@ from relay.engines.result import Result
 from relay.errors import Refused
 from relay.state import history, layout, survey
 from relay.state.caller import Caller
-from relay.state.commit_style import worded
+from relay.state.commit_style import wordings
 from relay.state.edit import Edit, editing
 from relay.state.ids import allocate_ids
 from relay.state.project import Project, Root, open_project
@@ -112,9 +112,12 @@ def restructure(
         words = chosen or "Move the code into src, tests and scripts"
         trailers = {"Model": author, "Gate": history.SETUP}
         pairs = tuple((move.source, move.target) for move in moves)
+        draft = CommitMessage(words=words, trailers=trailers)
+        message, *rewordings = wordings(edit, draft, is_chosen=bool(chosen))
         planned = Commit(
             repo=repo,
-            message=worded(edit, CommitMessage(words, trailers), is_chosen=bool(chosen)),
+            message=message,
+            rewordings=rewordings,
             paths=tuple(edit.written),
             moves=pairs,
             how_to_reword='Give one that it accepts: `relay restructure --confirm --message "…"`.',
