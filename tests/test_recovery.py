@@ -40,7 +40,8 @@ def assert_done_once(project):
 @pytest.mark.parametrize("crashes", [False, True])
 def test_an_edit_saved_during_a_failed_commit_stays_and_the_rest_is_undone(begun, name, crashes):
     before = begun.contents()
-    edit = f"echo 'Typed by a person' >> {name}; exit 1"
+    # Only once, although relay asks a hook that refuses about other wordings too.
+    edit = f"grep -q Typed {name} || echo 'Typed by a person' >> {name}; exit 1"
     if crashes:
         killed_in_a_hook(begun, edit)
     else:
