@@ -36,7 +36,9 @@ def lend_node_tools(folder):
 
 
 def package(script, **more):
-    return json.dumps({"name": "shop", "scripts": {"test": script, **more.pop("scripts", {})}, **more})
+    return json.dumps(
+        {"name": "shop", "scripts": {"test": script, **more.pop("scripts", {})}, **more}
+    )
 
 
 FEE_PY = "def fee(days):\n    return days * 20\n"
@@ -86,7 +88,9 @@ FEE_JS = "module.exports = (days) => days * 20;\n"
 
 def _javascript(runner, script, header, test, needs, **settings):
     tests = header + 'const fee = require("../fee.js");\n'
-    tests += test.format(name="caps", days=100, fee=500) + test.format(name="by day", days=3, fee=60)
+    tests += test.format(name="caps", days=100, fee=500) + test.format(
+        name="by day", days=3, fee=60
+    )
     return Stack(
         {"package.json": package(script, **settings), "fee.js": FEE_JS, "test/fee.js": tests},
         runner=runner,
@@ -108,7 +112,9 @@ MOCHA = _javascript(
     scripts={"unit": "mocha --bail --reporter spec"},
     mocha={"bail": True},
 )
-TAPE = _javascript("tap", "tape test/*.js | cat", 'const test = require("tape");\n', _WITH_T, "tape")
+TAPE = _javascript(
+    "tap", "tape test/*.js | cat", 'const test = require("tape");\n', _WITH_T, "tape"
+)
 NODE_TAP = _javascript(
     "tap",
     "tap --bail --disable-coverage --allow-empty-coverage",
@@ -149,7 +155,9 @@ GO = Stack(
 )
 
 FEE_RB = "def fee(days)\n  days * 20\nend\n"
-RAKEFILE = 'require "rake/testtask"\nRake::TestTask.new { |task| task.pattern = "test/*_test.rb" }\n'
+RAKEFILE = (
+    'require "rake/testtask"\nRake::TestTask.new { |task| task.pattern = "test/*_test.rb" }\n'
+)
 RSPEC = Stack(
     {
         ".rspec": "--fail-fast\n",
@@ -248,14 +256,19 @@ def _java(runner, program, files):
         by_day=f"{_JAVA_TESTS}::byDay",
         needs=(program,),
         # Gradle's daemon would otherwise outlive the tests by hours.
-        env={"JAVA_TOOL_OPTIONS": _QUICK_START, "GRADLE_OPTS": "-Dorg.gradle.daemon.idletimeout=8000"},
+        env={
+            "JAVA_TOOL_OPTIONS": _QUICK_START,
+            "GRADLE_OPTS": "-Dorg.gradle.daemon.idletimeout=8000",
+        },
     )
 
 
 def _debian_plugin(name):
     versions = sorted(DEBIAN_JARS.glob(f"org/apache/maven/plugins/maven-{name}-plugin/[0-9]*"))
     version = versions[-1].name if versions else ""
-    return f"<plugin><artifactId>maven-{name}-plugin</artifactId><version>{version}</version></plugin>"
+    return (
+        f"<plugin><artifactId>maven-{name}-plugin</artifactId><version>{version}</version></plugin>"
+    )
 
 
 # Both build offline, from the jars that Debian ships.

@@ -6,7 +6,7 @@ import shlex
 import pytest
 from projects import VITEST
 from stacks import package
-from support import TOOLS, need
+from support import posix_only
 
 from relay.state.project import Project
 from relay.testing import gaps, linters
@@ -198,13 +198,11 @@ def test_the_linters_of_a_project(folder):
     }
 
 
-@pytest.mark.slow
-def test_a_vitest_that_cannot_list_its_tests_is_no_cause_for_a_warning(repo):
-    need("vitest")
-    repo.commit(VITEST.files)
-    (repo / "node_modules/.bin").mkdir(parents=True)
-    (repo / "node_modules/vitest").symlink_to(TOOLS / "vitest-1")
-    (repo / "node_modules/.bin/vitest").symlink_to("../vitest/vitest.mjs")
+@posix_only
+def test_a_vitest_that_is_too_old_to_list_its_tests_is_not_asked_to(repo):
+    repo.commit({**VITEST.files, ".gitignore": "node_modules/\n"})
+    repo.write({"node_modules/vitest/package.json": '{"version": "1.6.1"}'})
+    repo.write({"node_modules/.bin/vitest": "#!/bin/sh\nexit 1\n"})
 
     (suite,) = repo.json("onboard")["suites"]
 

@@ -1,7 +1,6 @@
 """What real projects do that a gate can get wrong, in either direction."""
 
 import json
-import os
 import sys
 
 import pytest
@@ -14,7 +13,9 @@ slow = pytest.mark.slow
 BY_DAY = "from fee import fee\n\n\ndef test_by_day():\n    assert fee(3) == 60\n"
 MORE = "\n\ndef test_more():\n    assert 1 + 1 == 2\n"
 PYTHON = {"fee.py": FEE_PY, "tests/test_fee.py": BY_DAY}
-NODE_TEST = 'require("node:test")("by day", () => require("assert").equal(require("../fee.js")(3), 60));\n'
+NODE_TEST = (
+    'require("node:test")("by day", () => require("assert").equal(require("../fee.js")(3), 60));\n'
+)
 CRATE = '[package]\nname = "shop"\nversion = "1.0.0"\nedition = "2021"\n'
 FEE_RS = "pub fn fee(days: u32) -> u32 {\n    days * 20\n}\n"
 RUST_TEST = "#[test]\nfn by_day() {\n    assert_eq!(crate::fee(3), 60);\n}\n"
@@ -55,7 +56,11 @@ def test_the_environment_is_the_callers(repo, monkeypatch):
 
 
 def test_a_module_in_src_does_not_hide_the_standard_library(repo):
-    files = {"src/fee.py": FEE_PY, "src/random.py": "raise SystemExit\n", "tests/test_fee.py": BY_DAY}
+    files = {
+        "src/fee.py": FEE_PY,
+        "src/random.py": "raise SystemExit\n",
+        "tests/test_fee.py": BY_DAY,
+    }
 
     assert "1 passed" in begin(repo, files).finish()
 
@@ -81,7 +86,10 @@ def test_a_script_that_starts_the_tests_gives_named_results(repo):
 
 def test_a_file_that_the_suite_leaves_out_is_not_run_for_being_changed(repo):
     settings = "[pytest]\ntestpaths = tests\n"
-    begin(repo, {**PYTHON, "pytest.ini": settings, "live/test_live.py": "def test_live():\n    assert 0\n"})
+    begin(
+        repo,
+        {**PYTHON, "pytest.ini": settings, "live/test_live.py": "def test_live():\n    assert 0\n"},
+    )
     repo.append("live/test_live.py", MORE)
     repo.append("tests/test_fee.py", MORE)
 
@@ -90,7 +98,12 @@ def test_a_file_that_the_suite_leaves_out_is_not_run_for_being_changed(repo):
 
 def test_a_path_in_the_command_and_a_changed_file_run_each_test_once(repo):
     counting = BY_DAY + "    open(__import__('os').environ['RUNS'], 'a').write('x')\n"
-    begin(repo, {**PYTHON, "tests/test_fee.py": counting, "tests/test_other.py": counting}, "--test-command", "pytest tests")
+    begin(
+        repo,
+        {**PYTHON, "tests/test_fee.py": counting, "tests/test_other.py": counting},
+        "--test-command",
+        "pytest tests",
+    )
     repo.append("tests/test_fee.py", MORE)
 
     with pytest.MonkeyPatch.context() as patch:
@@ -126,7 +139,10 @@ def test_tests_that_run_on_a_build_are_built_first_and_named_by_their_source(rep
 def test_a_scratch_build_stays_out_of_the_users_target_folder(repo, monkeypatch):
     need("cargo")
     monkeypatch.setenv("CARGO_TARGET_DIR", str(repo / "../target"))
-    begin(repo, {"Cargo.toml": CRATE, "src/lib.rs": f"{FEE_RS}#[cfg(test)]\nmod tests {{\n{RUST_TEST}}}\n"})
+    begin(
+        repo,
+        {"Cargo.toml": CRATE, "src/lib.rs": f"{FEE_RS}#[cfg(test)]\nmod tests {{\n{RUST_TEST}}}\n"},
+    )
     repo.edit("src/lib.rs", "mod tests {", "mod tests {\n#[test]\nfn added() {}")
 
     repo.finish()
@@ -190,7 +206,9 @@ def test_a_command_that_a_person_named_is_respected(repo):
 def test_tests_in_a_language_that_the_project_has_gained_are_run(repo):
     need("npm")
     begin(repo, PYTHON)
-    repo.write({"src/package.json": package("node --test"), "src/fee.js": FEE_JS.replace("20", "30")})
+    repo.write(
+        {"src/package.json": package("node --test"), "src/fee.js": FEE_JS.replace("20", "30")}
+    )
     repo.write({"src/test/fee.js": NODE_TEST})
 
     assert "src/test/fee.js::by day" in stopped(repo, 1)
@@ -256,7 +274,9 @@ def test_a_failure_that_needs_another_test_before_it_is_not_flaky(repo):
 
 
 def test_the_users_of_a_changed_test_file_run_too(repo):
-    shared = "def check(got, wanted):\n    assert got == wanted\n\ndef test_check():\n    check(1, 1)\n"
+    shared = (
+        "def check(got, wanted):\n    assert got == wanted\n\ndef test_check():\n    check(1, 1)\n"
+    )
     user = "from fee import fee\nfrom test_shared import check\n\ndef test_by_day():\n    check(fee(3), 60)\n"
     begin(repo, {"fee.py": FEE_PY, "test_shared.py": shared, "test_fee.py": user})
     repo.edit("fee.py", "20", "30")
@@ -266,7 +286,14 @@ def test_the_users_of_a_changed_test_file_run_too(repo):
 
 
 def test_a_file_that_the_runner_takes_for_a_test_is_protected_whatever_its_name(repo):
-    begin(repo, {"fee.py": FEE_PY, "fee_cases.py": BY_DAY, "pytest.ini": "[pytest]\npython_files = *_cases.py\n"})
+    begin(
+        repo,
+        {
+            "fee.py": FEE_PY,
+            "fee_cases.py": BY_DAY,
+            "pytest.ini": "[pytest]\npython_files = *_cases.py\n",
+        },
+    )
     repo.edit("fee.py", "20", "30")
     repo.edit("fee_cases.py", "60", "90")
 
@@ -302,11 +329,22 @@ def test_rusts_inline_tests_are_inherited_in_every_spelling(repo):
     )
     cases = "const FEE: u32 = 60;\n" + RUST_TEST.replace("60", "FEE")
     begin(repo, {"Cargo.toml": CRATE, "src/lib.rs": lib, "src/cases.rs": cases})
-    repo.write({"src/lib.rs": lib.replace("20", "30").replace("60", "90"), "src/cases.rs": cases.replace("60", "90")})
+    repo.write(
+        {
+            "src/lib.rs": lib.replace("20", "30").replace("60", "90"),
+            "src/cases.rs": cases.replace("60", "90"),
+        }
+    )
 
     (hold,) = repo.json("session", "end", "--done", "T1", "--summary", "Rate")["holds"]
 
-    for name in ("attributed::by_day", "combined::by_day", "cases::by_day", "rs::by_day", "doc documented"):
+    for name in (
+        "attributed::by_day",
+        "combined::by_day",
+        "cases::by_day",
+        "rs::by_day",
+        "doc documented",
+    ):
         assert name in hold
 
 
@@ -364,19 +402,28 @@ def test_a_test_that_needs_an_earlier_file_is_run_with_it(repo):
 
 def test_old_tests_need_not_meet_a_coverage_threshold_on_new_code(repo):
     settings = "[pytest]\naddopts = -p pytest_cov --cov=fee --cov-fail-under=100\n"
-    begin(repo, {**PYTHON, "pytest.ini": settings, "tests/conftest.py": "", ".gitignore": ".coverage\n"})
+    begin(
+        repo,
+        {**PYTHON, "pytest.ini": settings, "tests/conftest.py": "", ".gitignore": ".coverage\n"},
+    )
     repo.append("fee.py", "\n\ndef refund(days):\n    return -fee(days)\n")
     assert "below its coverage threshold" in stopped(repo, 1)
 
     repo.append("tests/conftest.py", "import os\n")
-    repo.append("tests/test_fee.py", "\n\ndef test_refund():\n    assert __import__('fee').refund(1) == -20\n")
+    repo.append(
+        "tests/test_fee.py",
+        "\n\ndef test_refund():\n    assert __import__('fee').refund(1) == -20\n",
+    )
     assert "2 passed" in repo.finish()
 
 
 def test_a_makefile_keeps_its_new_sources_and_gets_its_old_test_rules_back(repo):
     need("make", "cc")
     makefile = "test:\n\tmkdir -p build && cc fee.c fee_test.c -o build/fee\n\tbuild/fee\n"
-    begin(repo, {"Makefile": makefile, "fee.c": FEE_C, "fee_test.c": FEE_TEST_C, ".gitignore": "build/\n"})
+    begin(
+        repo,
+        {"Makefile": makefile, "fee.c": FEE_C, "fee_test.c": FEE_TEST_C, ".gitignore": "build/\n"},
+    )
     repo.write({"src/rate.c": "int rate(void) { return 30; }\n"})
     repo.write({"fee.c": "int rate(void);\n" + FEE_C.replace("20", "rate()")})
     repo.edit("Makefile", "cc fee.c", "cc fee.c src/rate.c")
@@ -443,13 +490,20 @@ def test_an_agents_own_python_imports_its_worktrees_code(repo, kind):
             "            return importlib.util.spec_from_file_location(name, MAPPING[name] + '.py')\n"
             "sys.meta_path.append(Finder)\n"
         )
-        site.write({"__editable___shop_finder.py": finder, "__editable__.shop.pth": "import __editable___shop_finder"})
-    before = sorted(os.listdir(site.path))
+        site.write(
+            {
+                "__editable___shop_finder.py": finder,
+                "__editable__.shop.pth": "import __editable___shop_finder",
+            }
+        )
+    before = sorted(site.path.iterdir())
     repo.ok("onboard")
     repo.ok("task", "add", "Work")
     worktree = repo.worktree()
     where = "import fee; print(fee.__file__)"
-    from_elsewhere = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {where!r}], cwd='/')"
+    from_elsewhere = (
+        f"import subprocess, sys; subprocess.run([sys.executable, '-c', {where!r}], cwd='/')"
+    )
 
     for python in (repo / ".venv/bin/python", worktree / ".venv/bin/python"):
         assert worktree.run(python, "-Bc", where).out == f"{worktree / 'lib/fee.py'}\n"
@@ -459,18 +513,25 @@ def test_an_agents_own_python_imports_its_worktrees_code(repo, kind):
     repo.ok("release", "T1")
     repo.ok("clean", "--confirm")
     repo.ok("eject")
-    assert sorted(os.listdir(site.path)) == before
+    assert sorted(site.path.iterdir()) == before
 
 
 @slow
 def test_an_npm_workspace_is_built_and_its_worktree_uses_its_own_packages(repo):
     need("npm")
-    fee = {"name": "fee", "main": "dist/fee.js", "bin": "cli.js", "scripts": {"build": "mkdir -p dist && cp fee.js dist"}}
+    fee = {
+        "name": "fee",
+        "main": "dist/fee.js",
+        "bin": "cli.js",
+        "scripts": {"build": "mkdir -p dist && cp fee.js dist"},
+    }
     app = {"name": "app", "dependencies": {"fee": "*"}, "scripts": {"test": "node --test"}}
     repo.write(
         {
             ".gitignore": "node_modules/\ndist/\n",
-            "package.json": package("npm test --workspaces --if-present", workspaces=["packages/*"]),
+            "package.json": package(
+                "npm test --workspaces --if-present", workspaces=["packages/*"]
+            ),
             "packages/fee/package.json": json.dumps(fee),
             "packages/fee/fee.js": FEE_JS,
             "packages/fee/cli.js": "#!/usr/bin/env node\nconsole.log(__dirname);\n",

@@ -87,10 +87,9 @@ def for_branch(
     )
     # A hold does not fail CI, so a branch must not choose its own suites unless that was approved.
     test_settings = project
-    if baseline.manifest:
-        hold = manifest_hold(baseline.manifest, project.manifest, by_relay=True)
-        if hold and not policy.is_approved(hold):
-            test_settings = baseline.project
+    hold = manifest_hold(baseline, project, by_relay=True)
+    if hold and not policy.is_approved(hold):
+        test_settings = baseline.project
     goals = _newly_done(project, baseline)
     return _candidate(snapshot, baseline, goals, None, test_settings, waiting), policy
 

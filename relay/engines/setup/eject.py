@@ -17,6 +17,7 @@ from relay.state.held import all_held
 from relay.state.parked import NOTES, PARKED
 from relay.state.project import Project, Root, open_project
 from relay.state.work import all_work
+from relay.testing import worktree_imports
 from relay.wording import first_few
 from relay.workspace import files
 
@@ -50,7 +51,8 @@ def eject(root: Root, *, everything: bool = False) -> Ejected:
         connect.apply_texts(edit, {**texts, **deleted_backups}, destroyer)
         notices = [*destroyer.notices, *_leave_git(edit)]
 
-    for folder in (project.run_state.folder, project.claims_dir):
+    worktree_imports.remove(project)
+    for folder in (project.run_state.folder, project.claims_dir, project.root / layout.BUILD):
         shutil.rmtree(folder, ignore_errors=True)
     files.remove_empty_folders_above(project.run_state.folder, project.root)
     if exposed := sorted(_untracked(project) - untracked_before):

@@ -11,12 +11,17 @@ from relay.gate.receipt import Receipt
 from relay.gate.verdict import CheckResult, Hold, subject
 from relay.projection import scaffold, templates
 from relay.state import layout
+from relay.state.view import ProjectView
 from relay.state.written import was_written_by_relay
+from relay.testing.shell_words import Words
+from relay.testing.steps import may_run_tests, steps_of
+from relay.testing.suites import detect
 from relay.workspace.repo import Change
 
 # What `sync`, `restructure` and `onboard` keep up to date.
 _MAINTAINED_BY_RELAY = ("codeRoots", "docsRoots", "restructuredAt", "templatesFrom")
 _KNOWN_FAILURES = "gate.knownFailures"
+_SUITES = "gate.suites"
 
 
 def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
@@ -37,9 +42,13 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     return CheckResult(receipt=receipt, holds=tuple(holds))
 
 
-def manifest_hold(old: Manifest, new: Manifest, *, by_relay: bool) -> Hold | None:
+def manifest_hold(baseline: Baseline, project: ProjectView, *, by_relay: bool) -> Hold | None:
     """`by_relay` says that the new manifest is just as one of relay's commands wrote it."""
-    before, after = _flattened(old), _flattened(new)
+    if baseline.manifest is None:
+        return None
+    before, after = _flattened(baseline.manifest), _flattened(project.manifest)
+    if by_relay and before.get(_SUITES) != after.get(_SUITES) and _gains_tests(baseline, project):
+        del after[_SUITES]
     keys = []
     for key in sorted({*before, *after}):
         old_value, new_value = before.get(key), after.get(key)
@@ -52,6 +61,16 @@ def manifest_hold(old: Manifest, new: Manifest, *, by_relay: bool) -> Hold | Non
         paths=(layout.MANIFEST,),
         subjects=tuple(subject("manifest", key, after.get(key)) for key in keys),
     )
+
+
+def _gains_tests(baseline: Baseline, project: ProjectView) -> bool:
+    """Whether relay could run no test before, and has been given a command that may run some."""
+    if baseline.project.manifest.gate.suites is not None:
+        return False
+    steps: list[Words] = []
+    for suite in project.manifest.gate.suites or ():
+        steps += steps_of(project, suite.command, suite.cwd).commands
+    return any(map(may_run_tests, steps)) and not detect(baseline.project, sorted(baseline.files))
 
 
 def _file_hold(reason: str, baseline: Baseline, change: Change) -> Hold:
@@ -74,9 +93,7 @@ def _setting_hold(candidate: Candidate, baseline: Baseline, change: Change) -> H
     project, path = candidate.project, change.path
     by_relay = was_written_by_relay(candidate.checkout, path, project.raw(path))
     if path == layout.MANIFEST:
-        if baseline.manifest is None:
-            return None
-        return manifest_hold(baseline.manifest, project.manifest, by_relay=by_relay)
+        return manifest_hold(baseline, project, by_relay=by_relay)
     is_built_in = path == layout.VERIFY and project.text(path) == templates.built_in(path)
     is_from_onboarding = baseline.manifest is None and scaffold.is_ours(project.raw(path))
     if by_relay or is_built_in or is_from_onboarding:
@@ -101,6 +118,8 @@ def _is_harmless(key: str, old_value: Any, new_value: Any, by_relay: bool) -> bo
         added = set(new_value or ()) - set(old_value or ())
         has_kept_all = set(old_value or ()) <= set(new_value or ())
         return has_kept_all and all(name.endswith(".md") and names_one_file(name) for name in added)
+    if key == "gate.checks":  # More of them make the gate stricter.
+        return by_relay and all(check in (new_value or ()) for check in old_value or ())
     if key == _KNOWN_FAILURES:  # Fewer of them make the gate stricter.
         return set(new_value or ()) <= set(old_value or ())
     return False
