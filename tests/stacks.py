@@ -132,7 +132,7 @@ AVA = _javascript(
 )
 JEST = _javascript(
     "jest",
-    "jest",
+    "NODE_OPTIONS=--no-warnings jest",
     "",
     'test("{name}", () => expect(fee({days})).toBe({fee}));\n',
     "jest",
@@ -175,14 +175,14 @@ RSPEC = Stack(
 )
 
 
-def _with_rake(runner, library, base_class):
+def _with_rake(runner, library, base_class, rakefile=RAKEFILE):
     tests = (
         f'require "{library}"\nrequire "fee"\n\nclass FeeTest < {base_class}\n'
         "  def test_a_cap\n    assert_equal 500, fee(100)\n  end\n\n"
         "  def test_by_day\n    assert_equal 60, fee(3)\n  end\nend\n"
     )
     return Stack(
-        {"Rakefile": RAKEFILE, "lib/fee.rb": FEE_RB, "test/fee_test.rb": tests},
+        {"Rakefile": rakefile, "lib/fee.rb": FEE_RB, "test/fee_test.rb": tests},
         runner=runner,
         source="lib/fee.rb",
         tests="test/fee_test.rb",
@@ -193,7 +193,12 @@ def _with_rake(runner, library, base_class):
 
 
 MINITEST = _with_rake("minitest", "minitest/autorun", "Minitest::Test")
-TEST_UNIT = _with_rake("testunit", "test/unit", "Test::Unit::TestCase")
+TEST_UNIT = _with_rake(
+    "testunit",
+    "test/unit",
+    "Test::Unit::TestCase",
+    RAKEFILE.replace("|task|", '|task| task.ruby_opts << "-rtest/unit";'),
+)
 
 PHPUNIT = Stack(
     {

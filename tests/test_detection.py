@@ -256,3 +256,11 @@ def test_tap_with_subtests_directives_and_diagnostics():
 def test_tap_that_stops_short_is_no_report(stream):
     with pytest.raises(NoReport):
         parse_tap(stream)
+
+
+def test_tap_with_subtests_in_braces():
+    stream = "not ok 1 - fees # time=3ms {\n    not ok 1 - equal\n    1..1\n}\n\nok 2 - refunds {\n    1..0\n}\n1..2\n"
+
+    points = parse_tap(stream)
+
+    assert [(point.name, len(point.children)) for point in points] == [("fees", 1), ("refunds", 0)]

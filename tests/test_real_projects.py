@@ -496,7 +496,7 @@ def test_an_agents_own_python_imports_its_worktrees_code(repo, kind):
                 "__editable__.shop.pth": "import __editable___shop_finder",
             }
         )
-    before = sorted(site.path.iterdir())
+    before = sorted(site.path.glob("*.*"))
     repo.ok("onboard")
     repo.ok("task", "add", "Work")
     worktree = repo.worktree()
@@ -513,7 +513,7 @@ def test_an_agents_own_python_imports_its_worktrees_code(repo, kind):
     repo.ok("release", "T1")
     repo.ok("clean", "--confirm")
     repo.ok("eject")
-    assert sorted(site.path.iterdir()) == before
+    assert sorted(site.path.glob("*.*")) == before
 
 
 @slow

@@ -36,8 +36,8 @@ _LANGUAGES = (
 _ALL_SUFFIXES = tuple(suffix for suffixes, _ in _LANGUAGES for suffix in suffixes)
 # Tests in these folders are samples, or are another project's.
 _NOT_ITS_OWN = re.compile(
-    r"(^|/)(examples?|samples?|docs?|templates?|presets|(__)?fixtures?(__)?|testdata|bench\w*"
-    r"|third[_-]?party|extern(al)?|deps|android|ios)/"
+    r"(^|/)(examples?|samples?|docs?|templates?|presets|(__)?fixtures?(__)?|testdata|bench\w*|fuzz"
+    r"|third[_-]?party|extern(al)?|deps|android|ios|_(?!_tests__)\w*)/"
 )
 _CHECKS_SOMETHING = re.compile(r"(?i)assert|expect|test|check|should|\bok\b|\bmain\(|\bexit\b")
 

@@ -14,7 +14,7 @@ With RELAY_TEST_GO_ON set, a runner whose failure is on record exits 0, so that 
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,11 +27,11 @@ class Launch:
     runner: str
     cwd: Path
     native: Path
-    tests: list[dict[str, Any]]
-    finished: bool
+    tests: Sequence[dict[str, Any]] = ()
+    finished: bool = False
     # How many tests it meant to run, if it can tell.
-    planned: int
-    exit_code: int
+    planned: int = 0
+    exit_code: int = 0
 
 
 def launches_in(folder: Path) -> list[Launch]:

@@ -6,6 +6,7 @@ from relay.documents.globs import is_under
 from relay.state.survey import TEST_FOLDERS
 
 _NOT_PROJECTS = {*TEST_FOLDERS, "examples", "example", "docs", "fixtures", "templates", "samples"}
+_NOT_PROJECTS |= {"fuzz", "third_party", "third-party", "external"}
 _MAX_DEPTH = 3
 
 
@@ -16,9 +17,14 @@ def folders_with(files: Iterable[str], *names: str) -> list[str]:
         if not path.endswith(names):
             continue
         *folders, name = path.split("/")
-        if name in names and len(folders) <= _MAX_DEPTH and _NOT_PROJECTS.isdisjoint(folders):
+        if name in names and len(folders) <= _MAX_DEPTH and all(map(_may_be_a_project, folders)):
             found.add("/".join(folders) or ".")
     return sorted(found)
+
+
+def _may_be_a_project(folder: str) -> bool:
+    # Go and Jekyll, among others, pass over a folder that begins with an underscore.
+    return folder not in _NOT_PROJECTS and not folder.startswith(("_", "bench"))
 
 
 def outermost(folders: Sequence[str]) -> list[str]:

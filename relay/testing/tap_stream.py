@@ -1,7 +1,7 @@
 """Read the Test Anything Protocol, with the nested subtests of its version 14."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from relay.testing.frameworks.base import DETAIL_LIMIT, NoReport
 from relay.testing.results import EMPTY, FAILED, PASSED, SKIPPED, Outcome, TestResult
@@ -53,6 +53,11 @@ def parse_tap(text: str) -> list[Point]:
         depth = (len(line) - len(line.lstrip(" "))) // _SUBTEST_INDENT
         if plan := _PLAN.match(line.strip()):
             plans[depth] = plans.get(depth, 0) + int(plan[1])
+        elif line.strip() == "}" and waiting.get(depth):
+            # node-tap may put a subtest's points after its own, in braces.
+            plans.pop(depth + 1, None)
+            children = tuple(waiting.pop(depth + 1, ()))
+            waiting[depth][-1] = replace(waiting[depth][-1], children=children, is_subtest=True)
         elif line.startswith("Bail out!"):
             raise NoReport("bailed out before its tests had finished")
         elif match := _POINT.fullmatch(line.strip()):
@@ -88,7 +93,7 @@ def outcomes_of(points: list[Point], parents: tuple[str, ...] = ()) -> list[Outc
 
 
 def _name_and_result(match: re.Match[str]) -> tuple[str, TestResult]:
-    name = _DIRECTIVE.sub("", match[2]).replace("\\#", "#").replace("\\\\", "\\")
+    name = _DIRECTIVE.sub("", match[2]).removesuffix(" {").replace("\\#", "#").replace("\\\\", "\\")
     directive = _DIRECTIVE.search(match[2])
     if directive and directive[1] != "time=":
         return name, SKIPPED

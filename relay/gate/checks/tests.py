@@ -181,7 +181,7 @@ def _failure(candidate: Candidate, reasons: list[str], failed: list[Outcome]) ->
     fix = "Mend the cause, then repeat the command."
     ran_nothing = any(result.problem.startswith((RAN_NO_TESTS, NO_REPORT)) for result in red)
     if ran_nothing and are_detected(candidate.test_settings):
-        fix += f" If relay detected the wrong command: {gaps.FIX}"
+        fix += f" relay may have detected the wrong one. {gaps.FIX}"
     return Failure(
         reasons=tuple(reasons),
         fix=fix,

@@ -9,8 +9,11 @@ from relay.testing import package_json
 from relay.testing.frameworks.base import REPORTERS, Listening, Run
 from relay.testing.launches import Launch
 from relay.testing.results import Outcome
+from relay.testing.shell_words import variables_set_by
 
 _HOOK = f"--require {json.dumps(str(REPORTERS / 'node_hook.cjs'))}"
+# The report of a runner that was given its arguments on the command line.
+REPORT = "report"
 _BUILD_FOLDERS = re.compile(r"\.?(dist|build|out|lib|tmp|compiled)([-.]\w+)?")
 
 
@@ -62,7 +65,34 @@ class JavaScript(Listening):
         add_node_options(run, _HOOK)
 
     def command(self, run: Run) -> list[str]:
-        return run.with_arguments(*run.file_arguments)
+        arguments = self.file_arguments(run)
+        if self.needs_arguments(run):
+            report = str(run.reports / REPORT)
+            added = [argument.replace("{report}", report) for argument in self.ADDED_ARGUMENTS]
+            arguments = [*added, *arguments]
+        return run.with_arguments(*arguments)
+
+    def file_arguments(self, run: Run) -> list[str]:
+        return run.file_arguments
+
+    def read(self, run: Run, output: str) -> list[Outcome] | None:
+        if self.needs_arguments(run):
+            report = run.reports / REPORT
+            if self.REPORTS_ON_STDOUT:
+                report.write_text(output, "utf-8", "replace")
+            return self.read_launch(run, Launch(run.suite.runner, cwd=run.folder, native=report))
+        if _replaces_node_options(run):
+            return None
+        return super().read(run, output)
+
+    def needs_arguments(self, run: Run) -> bool:
+        """Whether the hook may not reach the runner, although the command line does."""
+        if not self.ADDED_ARGUMENTS or not run.steps.takes_arguments:
+            return False
+        if _replaces_node_options(run):
+            return self.recognises(run.steps.lines[-1])
+        # The manifest says that this program, which relay does not know, starts the runner.
+        return not run.suite.detected and not any(map(self.recognises, run.steps.lines))
 
     def read_launch(self, run: Run, launch: Launch) -> list[Outcome]:
         sources: dict[str, str] = {}
@@ -82,6 +112,11 @@ def add_node_options(run: Run, options: str) -> None:
     existing = run.env.get("NODE_OPTIONS", "")
     if options not in existing:
         run.env["NODE_OPTIONS"] = f"{existing} {options}".strip()
+
+
+def _replaces_node_options(run: Run) -> bool:
+    settings = [word for words in run.steps.commands for word in variables_set_by(words)]
+    return any(word.startswith("NODE_OPTIONS=") for word in settings)
 
 
 def _source_of(run: Run, file: str) -> str:

@@ -33,11 +33,11 @@ class Jest(JavaScript):
         r"(-b|--bail)((=|\0)\d+)?|--(json|ci|watch|watchAll)(=\w+)?|--outputFile(=|\0)[^\0]*"
     )
 
-    def command(self, run: Run) -> list[str]:
+    def file_arguments(self, run: Run) -> list[str]:
         if not run.files:
-            return list(run.suite.command)
+            return []
         # Jest would otherwise take the paths for regular expressions.
-        return run.with_arguments("--runTestsByPath", *run.file_arguments)
+        return ["--runTestsByPath", *run.file_arguments]
 
     def read_tests(self, run: Run, launch: Launch) -> list[Outcome]:
         return read_json_report(run, launch.native)

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from relay.testing.frameworks.base import Run
-from relay.testing.frameworks.javascript import JavaScript
+from relay.testing.frameworks.javascript import REPORT, JavaScript
 from relay.testing.launches import Launch
 from relay.testing.results import Outcome
+from relay.testing.shell_words import program_of
 from relay.testing.tap_stream import Point, outcomes_of, parse_tap
 
 
@@ -19,9 +20,8 @@ class Tap(JavaScript):
     SETTINGS_NAMES = (".taprc",)
     PACKAGE_KEYS = ("tap",)
     ENTRY_PATTERN = r"/tap/(bin|dist/\w+)/run\.m?js$"
-    ADDED_ARGUMENTS = ("--reporter=tap", "--no-bail")
-    REMOVED_ARGUMENTS = r"(-R|--reporter)(=|\0)[^\0]*|-R\w+|-b|--bail"
-    REPORTS_ON_STDOUT = True
+    ADDED_ARGUMENTS = ("--output-file={report}", "--no-bail")
+    REMOVED_ARGUMENTS = r"(-o|--output-file)(=|\0)[^\0]*|-b|--bail"
 
     def read_tests(self, run: Run, launch: Launch) -> list[Outcome]:
         if not launch.native.exists():
@@ -32,9 +32,14 @@ class Tap(JavaScript):
         return tests
 
     def read(self, run: Run, output: str) -> list[Outcome] | None:
-        if points := parse_tap(output):
+        if not (run.reports / REPORT).exists() and (points := parse_tap(output)):
             return outcomes_of(points)
         return super().read(run, output)
+
+    def needs_arguments(self, run: Run) -> bool:
+        # They are node-tap's, and mean nothing to the other programs that print TAP.
+        is_node_tap = bool(run.steps.commands) and program_of(run.steps.commands[-1]) == "tap"
+        return is_node_tap and super().needs_arguments(run)
 
 
 FRAMEWORK = Tap()

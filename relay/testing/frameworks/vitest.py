@@ -35,8 +35,8 @@ class Vitest(JavaScript):
         # A missing snapshot then fails its test, and is not written.
         run.env["UPDATE_SNAPSHOT"] = "none"
 
-    def command(self, run: Run) -> list[str]:
-        return run.with_arguments(*(path.removeprefix("./") for path in run.file_arguments))
+    def file_arguments(self, run: Run) -> list[str]:
+        return [path.removeprefix("./") for path in run.file_arguments]
 
     def read_tests(self, run: Run, launch: Launch) -> list[Outcome]:
         return jest.read_json_report(run, launch.native)

@@ -174,13 +174,17 @@ module RelayReport
   }.freeze
   NAME_OF = Module.instance_method(:name)
 
+  def self.extend_if_known(namespace)
+    name = NAME_OF.bind(namespace).call
+    namespace.prepend(EXTENSIONS[name]) if EXTENSIONS.key?(name)
+    namespace.singleton_class.prepend(MinitestOptions) if name == "Minitest"
+  end
+
   if ENV["RELAY_TEST_REPORTS"]
-    # Each runner's classes are extended as they are defined, so none has to be loaded early.
-    TracePoint.trace(:class) do |point|
-      name = NAME_OF.bind(point.self).call
-      point.self.prepend(EXTENSIONS[name]) if EXTENSIONS.key?(name)
-      point.self.singleton_class.prepend(MinitestOptions) if name == "Minitest"
-    end
+    # A `ruby -r` of the project's own comes before this file, and may have loaded the runner.
+    ObjectSpace.each_object(Module).to_a.each { |namespace| extend_if_known(namespace) }
+    # The others are extended as they are defined, so none has to be loaded early.
+    TracePoint.trace(:class) { |point| extend_if_known(point.self) }
 
     # Registered first, so it runs after the runners' own.
     at_exit do
