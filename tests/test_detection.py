@@ -63,6 +63,30 @@ SUITES = {
         {**PYTHON, **workflow({"run": "pytest tests -m db"}, services={"db": {}})},
         ["pytest: pytest"],
     ),
+    "CI whose main job is left out": (
+        {**PYTHON, **workflow({"run": "pytest -m smoke"}, {"run": "pytest tests", "if": "linux"})},
+        ["pytest: pytest"],
+    ),
+    "CI that runs one file by name": (
+        {**PYTHON, "tests/test_b.py": TEST, **workflow({"run": "nox; python tests/test_b.py"})},
+        ["pytest: pytest"],
+    ),
+    "tox with a line for another environment": (
+        {**PYTHON, **tox("!docs: pytest tests\n    live: pytest -m live")},
+        ["pytest: pytest tests"],
+    ),
+    "bindings that have no tests": (
+        {**PYTHON, **RUST, "java/pom.xml": "", "CMakeLists.txt": "include(CTest)"},
+        ["pytest: pytest"],
+    ),
+    "both Maven and Gradle": (
+        {"pom.xml": "", "build.gradle": "", **workflow({"run": "mvn -B verify"})},
+        ["maven: mvn test"],
+    ),
+    "tape with no program": (
+        {"package.json": package("node test.js"), "test.js": "require('tape')"},
+        ["tap: npm test"],
+    ),
     "CI with a matrix": (
         {**PYTHON, **workflow({"run": "uv run --locked pytest -k ${{ matrix.part }} -n auto"})},
         ["pytest: pytest"],
@@ -167,7 +191,13 @@ def test_the_suites_of_a_project(folder, name):
 
 def test_samples_and_helpers_in_other_languages_are_no_gap(folder):
     others = ("tests/data/a.js", "examples/go.mod", "examples/a_test.go", "tests/helper.c")
-    files = {**PYTHON, "package.json": "{}", "Makefile": "", **dict.fromkeys(others, "assert")}
+    files = {
+        **PYTHON,
+        "package.json": "{}",
+        "ext.c": "",
+        "Makefile": "",
+        **dict.fromkeys(others, "assert"),
+    }
     folder.write(files)
     project = Project(folder.path)
 

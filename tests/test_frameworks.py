@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import sys
 
@@ -104,12 +105,13 @@ def test_the_kind_of_a_file(path, kind):
         ("node --test", "node"),
         ("node bin/jest --test", "jest"),
         ("vitest run jest", "vitest"),
-        ("pytest | tee log", "command"),
+        ("sh -c 'pytest | tee log'", "pytest"),
+        ("sh -c 'go test ./... | tee log'", "command"),
         ("make check", "command"),
     ],
 )
 def test_the_framework_of_a_command(folder, line, runner):
-    assert guess_runner(Project(folder.path), line.split()) == runner
+    assert guess_runner(Project(folder.path), shlex.split(line)) == runner
 
 
 def test_a_job_with_keys_from_another_version_is_read(tmp_path):

@@ -353,7 +353,10 @@ def test_words_like_only_and_todo_are_not_skips(repo):
     begin(repo, {"tests/cases.py": tests}, "--test-command", "grep -q test_a tests/cases.py")
     repo.append("tests/cases.py", "def test_b(self):\n    self.todo = rows.only('id').skip(1)\n")
 
-    repo.finish()
+    assert "exit code only" in repo.finish()
+
+    repo.append("tests/cases.py", "@unittest.skip('later')\ndef test_c():\n    pass\n")
+    assert "marked to be skipped" in repo.fails("session", "end", "--summary", "Skip", code=3)
 
 
 # Check the experiment before blaming the change

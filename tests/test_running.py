@@ -197,10 +197,10 @@ def test_django_with_an_ignored_env_file(repo):
         "    def test_rate",
         "    @__import__('unittest').skip('')\n    def test_rate",
     )
-    assert "marked to be skipped" in repo.done().text
+    assert "now skipped: shop/tests.py::Fees::test_rate" in repo.done().text
     repo.edit("shop/tests.py", "    @__import__('unittest').skip('')\n", "")
 
-    assert "exit code only" in repo.finish()
+    assert "2 passed" in repo.finish()
     assert repo.read(".env") == "not-so-secret"
 
 

@@ -20,7 +20,7 @@ from relay.workspace.status import Status
 # An ignored folder of data can hold millions of files.
 _MOST_FILES_SEEN = 5000
 _CACHE = re.compile(
-    r"cache|^\.(coverage|nyc_output|tap|tox|nox|gradle|idea|vscode|DS_Store)$|\.pyc$"
+    r"cache|^\.(coverage|nyc_output|tap|tox|nox|gradle|idea|vscode|DS_Store)$|\.(pyc|tsbuildinfo)$"
 )
 
 

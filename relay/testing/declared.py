@@ -50,14 +50,20 @@ def in_tox(project: ProjectView, folder: str) -> list[Declared]:
     return in_script(project, folder, _substituted(script), tuple(map(_substituted, env)))
 
 
-def in_ci(project: ProjectView, folder: str) -> list[Declared]:
-    """The commands that GitHub, GitLab or Travis always run in a folder."""
+def in_ci(project: ProjectView, folder: str, *, special_too: bool = False) -> list[Declared]:
+    """The commands that GitHub, GitLab or Travis run in a folder.
+
+    A special one has a condition, or needs more than a developer's machine has.
+    """
     commands: list[Declared] = []
     for path in project.names_in(".github/workflows"):
-        for job in _tables(_yaml(project, path).get("jobs")):
-            commands += _in_github_job(project, folder, job)
+        for job in _tables(yaml_table(project, path).get("jobs")):
+            commands += _in_github_job(project, folder, job, special_too)
     if folder == ".":
-        for job in (_yaml(project, ".travis.yml"), *_tables(_yaml(project, ".gitlab-ci.yml"))):
+        for job in (
+            yaml_table(project, ".travis.yml"),
+            *_tables(yaml_table(project, ".gitlab-ci.yml")),
+        ):
             commands += in_script(project, folder, "\n".join(map(str, _listed(job.get("script")))))
     return commands
 
@@ -108,8 +114,9 @@ def _from_tox_ini(text: str) -> tuple[str, Words]:
         if assignment := re.fullmatch(r"(\w+)\s*=\s*(.*)", line):
             env.append(f"{assignment[1]}={assignment[2]}")
     commands = section.get("commands", "").replace("\\\n", " ")
-    # A line such as `py311,!lint: pytest` holds for some environments only.
-    return re.sub(r"(?m)^[\w!,{}.-]+:\s", "", commands), tuple(env)
+    # A line such as `py311: pytest` or `docs: sphinx-build` holds for some environments only.
+    commands = re.sub(r"(?m)^(!|py|test|unit|cov|django)[\w!,{}.-]*:\s", "", commands)
+    return re.sub(r"(?m)^[\w!,{}.-]+:\s.*", "", commands), tuple(env)
 
 
 def _substituted(text: str) -> str:
@@ -123,16 +130,20 @@ def _substituted(text: str) -> str:
     return text
 
 
-def _in_github_job(project: ProjectView, folder: str, job: dict[str, Any]) -> Iterator[Declared]:
-    # Such a job needs more than a developer's machine has.
-    if job.get("services") or job.get("continue-on-error") is True or "nightly" in str(job):
+def _in_github_job(
+    project: ProjectView, folder: str, job: dict[str, Any], special_too: bool
+) -> Iterator[Declared]:
+    is_special = (
+        job.get("services") or job.get("continue-on-error") is True or "nightly" in str(job)
+    )
+    if is_special and not special_too:
         return
     default_folder = _table_at(job, "defaults", "run").get("working-directory", ".")
     for step in _tables(job.get("steps")):
         if _table_at(step, "with").get("repository"):
             return  # What follows tests another project.
         step_folder = posixpath.normpath(str(step.get("working-directory", default_folder)))
-        if "run" in step and "if" not in step and step_folder == folder:
+        if "run" in step and (special_too or "if" not in step) and step_folder == folder:
             script = re.sub(r"\$\{\{.*?\}\}", UNKNOWN, str(step["run"]))
             env = _assignments(job.get("env")) + _assignments(step.get("env"))
             yield from in_script(project, folder, script, env)
@@ -153,7 +164,8 @@ def _assignments(table: object) -> Words:
     return tuple(f"{name}={value}" for name, value in table.items() if isinstance(value, str | int))
 
 
-def _yaml(project: ProjectView, path: str) -> dict[str, Any]:
+def yaml_table(project: ProjectView, path: str) -> dict[str, Any]:
+    """What a YAML file holds; empty if there is none that can be read."""
     if not (text := project.loose_text(path)):
         return {}
     import yaml

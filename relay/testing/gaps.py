@@ -47,20 +47,21 @@ def unreached_tests(
 ) -> list[str]:
     """The test files for which there is no suite.
 
-    Beside other suites, only those count that lie in a project of their own language. The rest
-    are mostly data: a parser's samples, or a C extension's helper.
+    Beside other suites, only those count that have a test's name and lie in a project of their own
+    language. The rest are mostly data: a parser's samples, or a C extension's helper.
     """
     unreached = []
     # Looking for the project is slow, and gives one answer for like files in one folder.
-    counts: dict[tuple[str, str, bool], bool] = {}
+    in_a_project: dict[tuple[str, str], bool] = {}
     for path in filter(_is_named_like_a_test, files):
         if any(_can_run(suite, path) for suite in suites):
             continue
-        place = posixpath.dirname(path), posixpath.splitext(path)[1], is_test_file(path)
-        if suites and place not in counts:
-            counts[place] = _is_in_a_project_of_its_language(path, files)
-        if suites and not counts[place]:
-            continue
+        if suites:
+            place = posixpath.dirname(path), posixpath.splitext(path)[1]
+            if place not in in_a_project:
+                in_a_project[place] = _is_in_a_project_of_its_language(path, files)
+            if not in_a_project[place] or not is_test_file(path):
+                continue
         if _CHECKS_SOMETHING.search(project.loose_text(path)):
             unreached.append(path)
     return unreached
@@ -92,15 +93,14 @@ def _can_run(suite: Suite, path: str) -> bool:
 
 
 def _is_in_a_project_of_its_language(path: str, files: Sequence[str]) -> bool:
-    markers = next(markers for suffixes, markers in _LANGUAGES if path.endswith(suffixes))
-    own_language = next(suffixes for suffixes, _ in _LANGUAGES if path.endswith(suffixes))
+    own_language, markers = next(row for row in _LANGUAGES if path.endswith(row[0]))
     for marker in files:
         folder = posixpath.dirname(marker) or "."
         if not marker.endswith(markers) or not is_under(path, folder):
             continue
         # A Makefile or a package.json often serves a project in another language.
         if marker.endswith(("proj", ".cabal")) or _has_product_code(files, folder, own_language):
-            return is_test_file(path) or not is_in_a_test_folder(marker)
+            return True
     return False
 
 

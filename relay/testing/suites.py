@@ -47,6 +47,8 @@ def detect(project: ProjectView, files: Sequence[str]) -> list[Suite]:
     for framework in all_frameworks().values():
         if not framework.IS_FALLBACK:
             found += _detected_by(framework, project, own_files)
+    # Beside real suites, a build with no tests is mostly a binding that needs its host.
+    found = [suite for suite in found if _has_tests(project, own_files, suite)] or found
     if not found or gaps.unreached_tests(project, own_files, found):
         for framework in all_frameworks().values():
             if framework.IS_FALLBACK:
@@ -80,6 +82,10 @@ def guess_runner(project: ProjectView, command: Sequence[str], cwd: str = ".") -
 def _detected_by(framework: Framework, project: ProjectView, files: Sequence[str]) -> list[Suite]:
     suites = framework.detect(project, files)
     return [replace(_with_runner(project, suite), detected=True) for suite in suites]
+
+
+def _has_tests(project: ProjectView, files: Sequence[str], suite: Suite) -> bool:
+    return not framework_for(suite).RUNS_WITHOUT_TESTS or gaps.has_tests_for(project, files, suite)
 
 
 def _for_new_tests(project: ProjectView, files: Sequence[str], known: list[Suite]) -> list[Suite]:

@@ -10,11 +10,12 @@ from relay.documents.manifest import Suite
 from relay.state import layout
 from relay.state.view import ProjectView
 from relay.testing.frameworks.base import DETAIL_LIMIT, Framework, NoReport, Run
-from relay.testing.project_folders import folders_with, outermost
+from relay.testing.project_folders import folders_with, outermost, path_in
 from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, TestResult
 from relay.workspace.process import shell_command
 
 _LIST = "CMakeLists.txt"
+_OTHER_PACKAGES = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml")
 _HAS_TESTS = re.compile(r"(?im)^\s*(enable_testing\s*\(|include\s*\(\s*CTest)")
 # An option that is off until the tests are wanted, such as FMT_BUILD_TESTS.
 _TEST_OPTION = re.compile(r"(?im)^\s*option\s*\(\s*(\w*?(?<![a-z])(?:unit_?)?test(?:s|ing)?)\s")
@@ -38,7 +39,7 @@ class CTest(Framework):
         lists = [path for path in files if path.endswith((_LIST, ".cmake"))]
         for folder in outermost(folders_with(files, _LIST)):
             text = "\n".join(project.loose_text(path) for path in lists if is_under(path, folder))
-            if not _HAS_TESTS.search(text):
+            if not _HAS_TESTS.search(text) or self._only_builds_an_extension(files, folder):
                 continue
             # A folder of relay's own, so that the user's build keeps its settings.
             build = posixpath.normpath(f"{layout.BUILD}/cmake/{folder}")
@@ -54,6 +55,13 @@ class CTest(Framework):
                 cwd=folder,
                 build=tuple(shell_command(line)),
             )
+
+    def _only_builds_an_extension(self, files: Sequence[str], folder: str) -> bool:
+        """Whether it is a package of another language, and has no tests in C or C++."""
+        inside = [path for path in files if is_under(path, folder)]
+        if not any(path_in(folder, name) in inside for name in _OTHER_PACKAGES):
+            return False
+        return not any("test" in path and path.endswith(self.SUFFIXES) for path in inside)
 
     def command(self, run: Run) -> list[str]:
         run.env["CTEST_OUTPUT_ON_FAILURE"] = "1"

@@ -21,7 +21,7 @@ class Gradle(jvm.Jvm):
     def detect(self, project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
         for folder in outermost(folders_with(files, *jvm.GRADLE_FILES)):
             # React Native and Flutter keep a Gradle build that needs the Android SDK.
-            if not folder.endswith("android"):
+            if not folder.endswith("android") and jvm.is_built_with_gradle(project, folder):
                 gradle = jvm.program(project, folder, "gradle", "gradlew", ".gradle/wrapper/dists")
                 yield Suite("gradle", (gradle, "test"), runner="gradle", cwd=folder)
 

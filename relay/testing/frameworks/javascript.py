@@ -14,7 +14,7 @@ from relay.testing.shell_words import variables_set_by
 _HOOK = f"--require {json.dumps(str(REPORTERS / 'node_hook.cjs'))}"
 # The report of a runner that was given its arguments on the command line.
 REPORT = "report"
-_BUILD_FOLDERS = re.compile(r"\.?(dist|build|out|lib|tmp|compiled)([-.]\w+)?")
+_BUILD_FOLDER = re.compile(r"(?<![^/])\.?(dist|build|out|lib|tmp)([-.]\w+)?/((umd|esm|cjs)/)?")
 
 
 class JavaScript(Listening):
@@ -121,13 +121,12 @@ def _replaces_node_options(run: Run) -> bool:
 
 def _source_of(run: Run, file: str) -> str:
     """For a test that was compiled, such as dist/fee.test.js, the file that people edit."""
-    parts = PurePosixPath(file).parts
-    for position, folder in enumerate(parts[:-1]):
-        if not _BUILD_FOLDERS.fullmatch(folder):
-            continue
-        for source_folder in ("src", ".", "test", "tests"):
-            source = PurePosixPath(*parts[:position], source_folder, *parts[position + 1 :])
-            for suffix in (source.suffix.replace("js", "ts"), ".tsx", source.suffix):
-                if (run.root / source.with_suffix(suffix)).is_file():
-                    return str(source.with_suffix(suffix))
+    if not (built := _BUILD_FOLDER.search(file)):
+        return file
+    before, after = file[: built.start()], file[built.end() :]
+    for source_folder in ("src", ".", "test", "tests"):
+        source = PurePosixPath(before, source_folder, after)
+        for suffix in (source.suffix.replace("js", "ts"), ".tsx", source.suffix):
+            if (run.root / source.with_suffix(suffix)).is_file():
+                return str(source.with_suffix(suffix))
     return file

@@ -6,10 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from relay.state.view import ProjectView
-from relay.testing import junit
+from relay.testing import declared, junit
 from relay.testing.frameworks.base import Framework, NoReport, Run
 from relay.testing.project_folders import path_in
 from relay.testing.results import Outcome
+from relay.testing.shell_words import program_of
 
 GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 _SOURCE_SUFFIXES = (".java", ".kt", ".groovy", ".scala")
@@ -45,6 +46,20 @@ class Jvm(Framework):
 
     def _reports(self, run: Run) -> list[Path]:
         return sorted(run.folder.glob(f"**/{self.REPORTS}"))
+
+
+def is_built_with_gradle(project: ProjectView, folder: str) -> bool:
+    """Of a project that has both, the tool that was used here, or else the one that CI uses."""
+
+    def has(*names: str) -> bool:
+        return any(project.tree.exists(path_in(folder, name)) for name in names)
+
+    if not has("pom.xml") or not has(*GRADLE_FILES):
+        return not has("pom.xml")
+    if has(".gradle") != has("target"):
+        return has(".gradle")
+    programs = {program_of(command.words) for command in declared.in_ci(project, folder)}
+    return programs.isdisjoint({"mvn", "mvnw"})
 
 
 def program(project: ProjectView, folder: str, name: str, wrapper: str, downloads: str) -> str:

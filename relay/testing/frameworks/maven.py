@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from relay.documents.manifest import Suite
 from relay.state.view import ProjectView
 from relay.testing.frameworks import jvm
-from relay.testing.project_folders import folders_with, outermost, path_in
+from relay.testing.project_folders import folders_with, outermost
 
 
 class Maven(jvm.Jvm):
@@ -24,8 +24,7 @@ class Maven(jvm.Jvm):
     def detect(self, project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
         for folder in outermost(folders_with(files, "pom.xml")):
             mvn = jvm.program(project, folder, "mvn", "mvnw", ".m2/wrapper")
-            # With both, Gradle is the build, and the pom is for publishing.
-            if not any(path_in(folder, name) in files for name in jvm.GRADLE_FILES):
+            if not jvm.is_built_with_gradle(project, folder):
                 yield Suite("maven", (mvn, "test"), runner="maven", cwd=folder)
 
 

@@ -9,7 +9,7 @@ from relay.documents.globs import is_under, matcher
 from relay.documents.manifest import Suite
 from relay.state.survey import TEST_FOLDERS
 from relay.state.view import ProjectView
-from relay.testing import package_json
+from relay.testing import declared, package_json
 from relay.testing.project_folders import folders_with, outermost, path_in
 from relay.testing.steps import may_run_tests, steps_of
 from relay.workspace.process import shell_command
@@ -18,6 +18,7 @@ _BUILDS = re.compile(r"\b(build|compile|tsup|tshy|rollup|babel|esbuild)\b|\btsc\
 _IMPORTED = re.compile(r"""(?:\bfrom|\bimport|\brequire)\s*\(?\s*["']([^"']+)["']""")
 _BUILD_FOLDER = re.compile(r"(^|/)(dist|build|out|lib|esm|cjs)(/|$)")
 _MOST_TESTS_READ = 50
+_PNPM_FILES = ("pnpm-lock.yaml", "pnpm-workspace.yaml")
 
 
 def detect(project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
@@ -38,7 +39,17 @@ def detect(project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
             build = _workspace_build(project, manager)
         elif _needs_its_own_build(project, files, folder):
             build = _in_folder(folder, manager, "run", "build")
-        yield Suite("node", command, runner="", cwd=folder, build=build)
+        runner = "tap" if _runs_tap_files(project, files, folder) else ""
+        yield Suite("node", command, runner=runner, cwd=folder, build=build)
+
+
+def _runs_tap_files(project: ProjectView, files: Sequence[str], folder: str) -> bool:
+    """tape and node-tap need no program of their own: `node test.js` will do."""
+    if not re.search(r"(?m)^(\w+ )?node (?!.*--test\b)", _script_lines(project, folder)):
+        return False
+    tests = _tests_in(files, folder)[:_MOST_TESTS_READ]
+    imported = _IMPORTED.findall("".join(map(project.loose_text, tests)))
+    return "tape" in imported or "tap" in imported
 
 
 def _test_script(project: ProjectView, folder: str) -> str:
@@ -63,26 +74,20 @@ def _script_lines(project: ProjectView, folder: str) -> str:
 
 def _package_manager(project: ProjectView, files: Sequence[str], folder: str) -> str:
     for place in (folder, "."):
-        declared = str(package_json.read(project, place).get("packageManager", ""))
-        has_pnpm_files = any(path_in(place, f"pnpm-{name}.yaml") in files for name in _PNPM_FILES)
-        if has_pnpm_files or declared.startswith("pnpm"):
+        chosen = str(package_json.read(project, place).get("packageManager", ""))
+        has_pnpm_files = any(path_in(place, name) in files for name in _PNPM_FILES)
+        if has_pnpm_files or chosen.startswith("pnpm"):
             return "pnpm"
-        if path_in(place, "yarn.lock") in files or declared.startswith("yarn"):
+        if path_in(place, "yarn.lock") in files or chosen.startswith("yarn"):
             return "yarn"
     return "npm"
-
-
-_PNPM_FILES = ("lock", "workspace")
 
 
 def _workspace_members(project: ProjectView, packages: list[str]) -> list[str]:
     globs = package_json.read(project, ".").get("workspaces") or []
     if isinstance(globs, dict):  # Yarn's longer form.
         globs = globs.get("packages", [])
-    if text := project.loose_text("pnpm-workspace.yaml"):
-        globs = re.findall(
-            r"[\w*!.@-][\w*./@-]*", re.sub(r"(?ms)^(?!packages)\w.*?(?=^\w|\Z)", "", text)
-        )
+    globs = declared.yaml_table(project, "pnpm-workspace.yaml").get("packages") or globs
     is_member = matcher(tuple(str(glob).removeprefix("./") for glob in globs))
     return [folder for folder in packages if folder != "." and is_member(folder)]
 

@@ -110,7 +110,27 @@ class _PythonProject:
                 if _GENERATES.search(text) and not _INSTALLS.search(text):
                     return [Declared(("make", "test"))]
                 return commands
-        return self._test_commands(declared.in_ci(self.project, self.folder))
+        return self._in_ci()
+
+    def _in_ci(self) -> list[Declared]:
+        """Nothing, if all that can be taken from there may be a small part of the tests."""
+        commands = self._test_commands(declared.in_ci(self.project, self.folder))
+        with_special = self._test_commands(
+            declared.in_ci(self.project, self.folder, special_too=True)
+        )
+        if any(command.words == ("pytest",) for command in commands):
+            return commands
+        if with_special != commands:
+            return []
+        named_files = set()
+        for command in commands:
+            files = [word for word in command.words if word in self._tests]
+            if not files:
+                return commands
+            named_files.update(files)
+        if named_files == set(self._tests):
+            return commands
+        return []
 
     def _test_commands(self, commands: list[Declared]) -> list[Declared]:
         found: dict[Words, Declared] = {}

@@ -20,8 +20,9 @@ class Tap(JavaScript):
     SETTINGS_NAMES = (".taprc",)
     PACKAGE_KEYS = ("tap",)
     ENTRY_PATTERN = r"/tap/(bin|dist/\w+)/run\.m?js$"
-    ADDED_ARGUMENTS = ("--output-file={report}", "--no-bail")
-    REMOVED_ARGUMENTS = r"(-o|--output-file)(=|\0)[^\0]*|-b|--bail"
+    # With its `tap` reporter, node-tap 18 writes every line to the file twice.
+    ADDED_ARGUMENTS = ("--output-file={report}", "--no-bail", "--reporter=dot")
+    REMOVED_ARGUMENTS = r"(-o|--output-file|-R|--reporter)(=|\0)[^\0]*|-R\w+|-b|--bail"
 
     def read_tests(self, run: Run, launch: Launch) -> list[Outcome]:
         if not launch.native.exists():
