@@ -4,7 +4,16 @@ import json
 import sys
 
 import pytest
-from stacks import CTEST, FEE_C, FEE_JS, FEE_PY, FEE_TEST_C, UNITTEST_CASES, package
+from stacks import (
+    CTEST,
+    FEE_C,
+    FEE_JS,
+    FEE_PY,
+    FEE_TEST_C,
+    UNITTEST_CASES,
+    lend_node_tools,
+    package,
+)
 from support import Folder, need, posix_only
 
 pytestmark = posix_only
@@ -148,6 +157,26 @@ def test_a_scratch_build_stays_out_of_the_users_target_folder(repo, monkeypatch)
     repo.finish()
 
     assert "tests::added ... ok" in repo.run("cargo", "test").out
+
+
+@slow
+def test_a_snapshot_is_compared_and_inherited(repo, monkeypatch):
+    need("vitest")
+    monkeypatch.setenv("UPDATE_SNAPSHOT", "1")
+    snapshot = "__snapshots__/fee.test.mjs.snap"
+    repo.commit({"package.json": package("vitest --globals")})
+    lend_node_tools(repo)
+    files = {
+        "fee.mjs": "export default (days) => days * 20;\n",
+        "fee.test.mjs": 'import fee from "./fee.mjs";\ntest("by day", () => expect(fee(3)).toMatchSnapshot());\n',
+        snapshot: "// Vitest Snapshot v1\n\nexports[`by day 1`] = `60`;\n",
+    }
+    begin(repo, files)
+    repo.edit("fee.mjs", "20", "30")
+    assert "fee.test.mjs::by day" in stopped(repo, 1)
+
+    repo.edit(snapshot, "60", "90")
+    assert "inherited tests fail on the new code: fee.test.mjs::by day" in stopped(repo, 3)
 
 
 # No silent gap

@@ -14,7 +14,14 @@ from relay.workspace.checkout import find_checkout
 _SETUP_TIMEOUT = 1800
 _POETRY_TIMEOUT = 30
 # The caller's own test run, or its wish to see fewer tests, must not reach the project's.
-_DROPPED = ("PYTEST_ADDOPTS", "PYTEST_CURRENT_TEST", "NODE_TEST_CONTEXT", "RELAY_WORKTREE")
+_DROPPED: tuple[str, ...] = (
+    "PYTEST_ADDOPTS",
+    "PYTEST_CURRENT_TEST",
+    "NODE_TEST_CONTEXT",
+    "RELAY_WORKTREE",
+)
+# Nor must a wish to have every snapshot rewritten, with which none can fail.
+_DROPPED += ("UPDATE_SNAPSHOT", "TAP_SNAPSHOT", "INSTA_UPDATE", "UPDATE_EXPECT")
 _DROPPED_PREFIXES = ("PYTEST_XDIST_", "RELAY_SESSION", "RELAY_TEST_")
 _ALWAYS = {
     # Python trusts a cached module whose source has the same size and the same second.

@@ -30,11 +30,6 @@ class Vitest(JavaScript):
     )
     REMOVED_ARGUMENTS = r"--(bail|outputFile(\.json)?)(=|\0)[^\0]*|--run|-w|--watch(=\w+)?"
 
-    def listen(self, run: Run) -> None:
-        super().listen(run)
-        # A missing snapshot then fails its test, and is not written.
-        run.env["UPDATE_SNAPSHOT"] = "none"
-
     def file_arguments(self, run: Run) -> list[str]:
         return [path.removeprefix("./") for path in run.file_arguments]
 
