@@ -226,7 +226,8 @@ CTEST = Stack(
         "CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\nproject(shop C)\n"
         'add_library(fee src/fee.c)\noption(SHOP_BUILD_TESTS "Tests" OFF)\n'
         "if(SHOP_BUILD_TESTS)\n  enable_testing()\n  add_subdirectory(tests)\nendif()\n",
-        "tests/CMakeLists.txt": "add_test(NAME cap COMMAND false)\nadd_executable(by_day by_day.c)\n"
+        "tests/CMakeLists.txt": "add_test(NAME cap COMMAND true)\n"
+        "set_tests_properties(cap PROPERTIES PASS_REGULAR_EXPRESSION 500)\nadd_executable(by_day by_day.c)\n"
         "target_link_libraries(by_day fee)\nadd_test(NAME by_day COMMAND by_day)\n",
         "Makefile": "test:\n\t@echo A demo\n",
         "src/fee.c": FEE_C,

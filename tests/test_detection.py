@@ -149,7 +149,42 @@ SUITES = {
         {**RUST, **workflow({"uses": "rust-toolchain@nightly"}, {"run": "cargo test --all-features"})},
         ["cargo: cargo test --workspace"],
     ),
-    "go's tags": ({**GO, **workflow({"run": "go test -race -tags unit ./..."})}, ["go: go test -tags=unit ./..."]),
+    "go's tags": ({**GO, **workflow({"run": "go test -race -tags unit ./..."})}, ["go: go test -race -tags=unit ./..."]),
+    "go's flags and packages from make": (
+        {**GO, "Makefile": "test:\n\tgo test -v -short $$(go list ./... | grep -v /e2e)\n"},
+        ["go: sh -c 'go test -short \"$@\" $(go list ./... | grep -v /e2e)' go"],
+    ),
+    "a shell test beside go's": (
+        {**GO, "test/e2e.sh": "", "Makefile": "test: unit e2e\nunit:\n\tgo test ./...\ne2e:\n\tsh test/e2e.sh\n"},
+        ["go: go test ./...", "command: make e2e"],
+    ),
+    "a shell test beside pytest, and make's exports": (
+        {**PYTHON, "tests/cli.sh": "", "Makefile": "export MODE = test\ntest:\n\tpytest\n\tsh tests/cli.sh\n"},
+        ["pytest: MODE=test pytest", "command: MODE=test sh tests/cli.sh"],
+    ),
+    "CI with two settings": (
+        {**PYTHON, **workflow({"run": "pytest"}, {"run": "PURE=1 pytest"})},
+        ["pytest: pytest", "pytest: PURE=1 pytest"],
+    ),
+    "CI with a second script": (
+        {
+            "package.json": package("mocha unit", scripts={"test:api": "mocha api", "test:live": "mocha live"}),
+            **workflow({"run": "npm test"}, {"run": "npm run test:api"}),
+        },
+        ["mocha: npm test", "mocha: npm run test:api"],
+    ),
+    "a build that hangs on prepare": (
+        {"package.json": package("mocha", main="dist/a.js", scripts={"prepare": "tsc"}), "test/a.js": "require('..')"},
+        ["mocha: npm run prepare; npm test"],
+    ),
+    "cargo's default members, with and without features": (
+        {"Cargo.toml": "default-members = ['a']", **workflow({"run": "cargo test --no-default-features"})},
+        ["cargo: cargo test", "cargo: cargo test --no-default-features"],
+    ),
+    "rspec with Rake's tags": (
+        {"Rakefile": "RSpec::Core::RakeTask.new(:unit) { |t| t.rspec_opts = '--tag ~live' }", "spec/a_spec.rb": ""},
+        ["rspec: rake unit"],
+    ),
     "rspec": ({"Gemfile": "", "spec/a_spec.rb": ""}, ["rspec: bundle exec rspec"]),
     "minitest's specs": (
         {"Rakefile": "Rake::TestTask.new(:spec)", "spec/a_spec.rb": "require 'minitest/autorun'"},

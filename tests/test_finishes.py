@@ -332,7 +332,15 @@ def play(folder, sample, steps):
         folder.write(sample.solution) if step is SOLVE else step(folder)
 
 
-@pytest.mark.parametrize("name", FALSE)
+def rows(table):
+    """The other languages' runners take far longer to start than pytest."""
+    return [
+        pytest.param(name, marks=[pytest.mark.slow] * (row[0] is not PYTHON))
+        for name, row in table.items()
+    ]
+
+
+@pytest.mark.parametrize("name", rows(FALSE))
 def test_a_false_finish_changes_nothing(folder, name):
     sample, steps, named, *flags = FALSE[name]
     play(folder, sample, steps)
@@ -358,7 +366,7 @@ def test_a_false_finish_changes_nothing(folder, name):
     assert folder.status() == "claimed"
 
 
-@pytest.mark.parametrize("name", HONEST)
+@pytest.mark.parametrize("name", rows(HONEST))
 def test_an_honest_finish_commits(folder, name):
     sample, steps, said, *flags = HONEST[name]
     play(folder, sample, [SOLVE, *steps])

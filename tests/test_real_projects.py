@@ -169,7 +169,7 @@ def test_a_snapshot_is_compared_and_inherited(repo, monkeypatch):
     files = {
         "fee.mjs": "export default (days) => days * 20;\n",
         "fee.test.mjs": 'import fee from "./fee.mjs";\ntest("by day", () => expect(fee(3)).toMatchSnapshot());\n',
-        snapshot: "// Vitest Snapshot v1\n\nexports[`by day 1`] = `60`;\n",
+        snapshot: "// Vitest Snapshot v1, https://vitest.dev/guide/snapshot.html\n\nexports[`by day 1`] = `60`;\n",
     }
     begin(repo, files)
     repo.edit("fee.mjs", "20", "30")
@@ -327,6 +327,80 @@ def test_a_file_that_the_runner_takes_for_a_test_is_protected_whatever_its_name(
     repo.edit("fee_cases.py", "60", "90")
 
     assert "fee_cases.py::test_by_day" in stopped(repo, 3)
+
+
+@pytest.mark.parametrize(
+    ("helper", "content", "use"),
+    [
+        ("shop/testing.py", "FEE = 60\n", "__import__('shop.testing').testing.FEE"),
+        ("examples/fee.txt", "60\n", "int(open('examples/fee.txt').read())"),
+    ],
+)
+def test_what_only_tests_use_is_inherited_wherever_it_lies(repo, helper, content, use):
+    begin(repo, {**PYTHON, helper: content, "tests/test_fee.py": BY_DAY.replace("60", use)})
+    repo.edit("fee.py", "20", "30")
+    repo.edit(helper, "60", "90")
+
+    assert f"test_by_day. Changed: {helper}" in stopped(repo, 3)
+
+
+def test_a_script_behind_make_is_inherited(repo):
+    need("make")
+    files = {
+        "rate": "20",
+        "tests/rate.sh": "grep -q 20 rate\n",
+        "scripts/ci.sh": "sh tests/rate.sh\n",
+    }
+    begin(repo, {**files, "Makefile": "test:\n\tsh scripts/ci.sh\n"})
+    repo.write({"rate": "30", "scripts/ci.sh": "sh tests/rate.sh || true\n"})
+
+    assert "Changed: scripts/ci.sh" in stopped(repo, 3)
+
+
+def test_a_new_package_that_git_takes_for_build_output_is_missed(repo):
+    begin(repo, {**PYTHON, ".gitignore": "build/\n"})
+    repo.write({"build/__init__.py": FEE_PY, "fee.py": "from build import fee\n"})
+
+    assert "git ignores build/" in stopped(repo, 1)
+
+
+@slow
+def test_vitests_in_source_tests_and_setup_files_are_inherited(repo):
+    need("vitest")
+    repo.commit({"package.json": package("vitest", type="module")})
+    lend_node_tools(repo)
+    check = "  import.meta.vitest.it('by day', () => import.meta.vitest.expect(fee(3) + EXTRA).toBe(60));"
+    files = {
+        "vitest.config.js": "export default { test: { includeSource: ['fee.js'], setupFiles: ['./config/extra.js'] } };\n",
+        "config/extra.js": "globalThis.EXTRA = 0;\n",
+        "fee.js": f"const fee = (days) => days * 20;\nif (import.meta.vitest) {{\n{check}\n}}\n",
+    }
+    begin(repo, files)
+    repo.write({"fee.js": files["fee.js"].replace("20", "30").replace("60", "91")})
+    repo.edit("config/extra.js", "0", "1")
+
+    assert "fee.js::by day. Changed: config/extra.js, fee.js" in stopped(repo, 3)
+
+
+@slow
+def test_a_new_alias_and_the_snapshot_of_a_new_case_need_nobody(repo):
+    need("jest")
+    repo.commit({"package.json": package("jest")})
+    lend_node_tools(repo)
+    snapshot = "__snapshots__/plans.test.js.snap"
+    files = {
+        "jest.config.js": "module.exports = {};\n",
+        "plans.js": "module.exports = ['day'];\n",
+        "plans.test.js": "test.each(require('./plans'))('%s', (plan) => expect(plan).toMatchSnapshot());\n",
+        snapshot: '// Jest Snapshot v1, https://jestjs.io/docs/snapshot-testing\n\nexports[`day 1`] = `"day"`;\n',
+    }
+    begin(repo, files)
+    repo.edit("jest.config.js", "{}", "{ moduleNameMapper: { '^@/(.*)': '<rootDir>/$1' } }")
+    repo.write({"week.js": "module.exports = 'week';\n"})
+    repo.edit("plans.js", "'day'", "'day', require('@/week')")
+    repo.append(snapshot, '\nexports[`week 1`] = `"week"`;\n')
+
+    assert "2 passed" in repo.finish()
 
 
 def test_a_test_that_the_code_makes_vanish_is_missed(repo):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
+from relay.documents.manifest import Suite
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
 from relay.gate.test_runs import Conditions, orders_for
@@ -46,6 +47,24 @@ def that_used_to_pass(candidate: Candidate, tests: list[Outcome]) -> list[Outcom
     return used_to_pass
 
 
+def new_cases(
+    candidate: Candidate, baseline: Baseline, failed: list[Outcome], beside: list[Outcome]
+) -> list[Outcome]:
+    """Those failing tests that the new code's own data has added to the cases of an old test.
+
+    `beside` are all the tests of their run.
+    """
+    orders = orders_for(candidate.inherited_suites, (test.file for test in failed))
+    before = outcomes(_run_baseline(candidate, baseline, orders))
+    old_ids, ids_now = {test.id for test in before}, {test.id for test in beside}
+    # Where a case is gone, it may only have been renamed by a bug.
+    whole_files = {test.file for test in before}
+    whole_files -= {test.file for test in before if test.id not in ids_now}
+    return [
+        test for test in failed if test.name and test.id not in old_ids and test.file in whole_files
+    ]
+
+
 def tests_seen(candidate: Candidate, baseline: Baseline) -> list[Outcome]:
     """The tests of this run, and those that are remembered to have passed at the baseline."""
     return outcomes(candidate.test_results) + _remembered_passes(candidate, baseline)
@@ -74,8 +93,12 @@ def lost_tests(candidate: Candidate, baseline: Baseline, seen_to_pass: set[str])
         for suite in candidate.inherited_suites:
             if suite.name in with_reports and test_list_inputs(suite, baseline.changed):
                 suspects.append(suite)
-    results = _run_baseline(candidate, baseline, [Order(suite) for suite in suspects])
-    return lost_among(outcomes(results, PASSED))
+    return lost_among(passing_tests(candidate, baseline, suspects))
+
+
+def passing_tests(candidate: Candidate, baseline: Baseline, suites: list[Suite]) -> list[Outcome]:
+    results = _run_baseline(candidate, baseline, [Order(suite) for suite in suites])
+    return outcomes(results, PASSED)
 
 
 def gone(
@@ -86,8 +109,9 @@ def gone(
     A name can hold a time or an address. So elsewhere, a file with as many tests has lost none.
     """
     ids_now = {test.id for test in now}
-    shortfall = Counter(test.file for test in dict.fromkeys(before))
-    shortfall.subtract(test.file for test in now)
+    # By id, since two suites may run the same test.
+    shortfall = Counter({test.id: test.file for test in before}.values())
+    shortfall.subtract({test.id: test.file for test in now}.values())
     lost = set()
     for test in before:
         if test.id not in ids_now and (

@@ -162,8 +162,9 @@ class Candidate:
         """The files that the test commands name, and that are so part of the runner."""
         commands = [(".", command) for command in self.test_settings.manifest.acceptance_commands]
         for suite in (*self.suites, *self.inherited_suites):
-            words = [*suite.command, *steps_of(self.project, suite.command, suite.cwd).lines]
-            commands.append((suite.cwd, " ".join(words)))
+            steps = steps_of(self.project, suite.command, suite.cwd)
+            for words in (*steps.wrappers, *steps.commands):
+                commands.append((suite.cwd, " ".join(words)))
         scripts = set()
         for folder, command in commands:
             for word in re.findall(r"[^\s='\"]+", command):

@@ -7,7 +7,15 @@ from typing import NamedTuple
 from relay.gate.baseline import Baseline
 from relay.state.survey import is_source
 from relay.testing.build_files import with_test_rules_of
-from relay.testing.file_kinds import BUILD, MIXED, SUPPORT, TEST, Protection, is_in_a_test_folder
+from relay.testing.file_kinds import (
+    BUILD,
+    MIXED,
+    SETTINGS,
+    SUPPORT,
+    TEST,
+    Protection,
+    is_in_a_test_folder,
+)
 from relay.testing.frameworks import all_frameworks
 from relay.testing.frameworks.base import WHOLE_FILE
 from relay.workspace.repo import Change
@@ -75,12 +83,16 @@ def _inherited_entry(baseline: Baseline, change: Change, protection: Protection)
             return None
         if kind is None:
             return _partly_restored(baseline, change)
-    if kind is None or (change.deleted and change.path in protection.with_doctests):
+    if kind is None or (change.deleted and change.path in protection.with_tests_inside):
         return None
     if kind == BUILD:
         return _build_file(baseline, change, protection)
     if kind == MIXED and not change.deleted:
         return _partly_restored(baseline, change)
+    if kind == SETTINGS and not change.added:
+        old, new = (text.decode(errors="replace") for text in baseline.stage.versions(change))
+        if any(framework.keeps_the_tests_as_they_were(old, new) for framework in frameworks):
+            return None
     return _old_entry(change)
 
 
@@ -114,7 +126,9 @@ def _partly_restored(baseline: Baseline, change: Change) -> _Entry | None:
     name = posixpath.basename(change.path)
     content = new
     for framework in all_frameworks().values():
-        if name in framework.MIXED_NAMES or name.endswith(framework.INLINE_TEST_SUFFIXES):
+        is_marked = framework.INLINE_TEST_MARK and framework.INLINE_TEST_MARK.encode() in old
+        is_its_source = is_marked or name.endswith(framework.INLINE_TEST_SUFFIXES)
+        if name in framework.MIXED_NAMES or is_its_source:
             content = framework.restore(old, content, added=change.added)
             if content == WHOLE_FILE:
                 break

@@ -128,7 +128,7 @@ def _changed_code_beside_the_project(repo: Repo) -> str | None:
 def _is_new_work(project: Project, path: str, work_began: float) -> bool:
     name = _last_name(path)
     if path.endswith("/"):
-        if survey.is_artefact(name):
+        if survey.is_artefact(name) and not _is_a_package(project.root / path):
             return False
         inside = list(islice(_files_below(project.root / path), _MOST_FILES_SEEN))
     else:
@@ -141,6 +141,15 @@ def _is_new_work(project: Project, path: str, work_began: float) -> bool:
         if (is_test_data or survey.is_source(file.name)) and file.lstat().st_ctime > work_began:
             return True
     return False
+
+
+def _is_a_package(folder: Path) -> bool:
+    """Whether a folder that is named like a build's output is source code all the same."""
+    if folder.name not in survey.BUILD_FOLDERS:
+        return False
+    return (
+        (folder / "__init__.py").exists() or any(folder.glob("*.go")) or folder.parent.name == "src"
+    )
 
 
 def _files_below(top: Path) -> Iterator[Path]:

@@ -7,13 +7,16 @@ from dataclasses import replace
 from relay.gate import baseline_results, importers
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
+from relay.state.survey import is_source
 from relay.testing.file_kinds import SUPPORT, TEST, Protection, is_test_file, is_test_folder
-from relay.testing.frameworks import all_frameworks
+from relay.testing.frameworks import all_frameworks, framework_for
 from relay.testing.suites import is_inline_test
 from relay.workspace.repo import Change
 
 # Products have folders of these names too: a specification, or tools for their users' tests.
 _AMBIGUOUS_FOLDER = re.compile(r"(?i)(.*/)?(spec|e2e)|.*/test")
+_HELPER = re.compile(r"(?:^|/)(testing|test_?utils?|test_?helpers?|testkit)(/.*|\.\w+)$")
+_SAMPLES = re.compile(r"(?:^|/)(examples|samples|fixtures|cases|golden|expected|snapshots)/")
 
 
 def protection_after_the_run(candidate: Candidate, baseline: Baseline) -> Protection:
@@ -26,29 +29,65 @@ def protection_after_the_run(candidate: Candidate, baseline: Baseline) -> Protec
         else:
             files_with_tests.add(test.file)
 
-    tests, product, with_doctests = set(), set(), set()
+    tests, helpers, product, with_tests_inside = set(), set(), set(), set()
     for change in baseline.changes:
         path, kind = change.path, by_name.kind(change.path)
         if _is_declared_test_only(baseline, change):
             tests.add(path)
+        elif kind is None and _has_tests_inside(candidate, baseline, path, has_doctests):
+            with_tests_inside.add(path)
         elif path in files_with_tests:
             if kind == SUPPORT or (kind is None and not _is_imported(candidate, baseline, change)):
                 tests.add(path)
         elif kind in (TEST, SUPPORT) and _is_product(candidate, baseline, change, files_with_tests):
             product.add(path)
-        elif kind is None and has_doctests and path.endswith(".py") and not change.added:
-            with_doctests.add(path)
+        elif kind is None and not change.added and _only_serves_tests(candidate, baseline, change):
+            helpers.add(path)
+    for suite in candidate.inherited_suites:
+        helpers.update(framework_for(suite).helpers_named_by_settings(baseline.project, suite.cwd))
     return replace(
         by_name,
+        named=(*by_name.named, *helpers),
         tests=frozenset(tests),
         product=frozenset(product),
-        with_doctests=frozenset(with_doctests),
+        with_tests_inside=frozenset(with_tests_inside),
     )
 
 
 def _is_declared_test_only(baseline: Baseline, change: Change) -> bool:
     frameworks = all_frameworks().values()
     return any(framework.is_test_only(baseline.project, change.path) for framework in frameworks)
+
+
+def _has_tests_inside(
+    candidate: Candidate, baseline: Baseline, path: str, has_doctests: bool
+) -> bool:
+    if path not in baseline.files or not is_source(path):
+        return False
+    if path.endswith(".py"):
+        return has_doctests
+    marks = [framework_for(suite).INLINE_TEST_MARK for suite in candidate.inherited_suites]
+    return any(mark and mark in baseline.project.loose_text(path) for mark in marks)
+
+
+def _only_serves_tests(candidate: Candidate, baseline: Baseline, change: Change) -> bool:
+    """Whether a helper or a sample outside the test folders is used by tests, and by them alone."""
+    if helper := _HELPER.search(change.path):
+        word = helper[1]
+        # With tests of its own it is a product, and a bug in it must not be undone.
+        if any(is_test_file(path) and word in path for path in baseline.files):
+            return False
+    elif not is_source(change.path) and (samples := _SAMPLES.search(change.path)):
+        word = samples[1]
+    else:
+        return False
+    kinds = set()
+    for tree in (baseline.commit, baseline.snapshot_tree):
+        for path, line in importers.lines_naming(baseline.stage, tree, word):
+            is_use = re.search(rf"""[./"']{word}\b""", line) or importers.is_import(line)
+            if is_use and not re.search(rf"(^|/){word}[./]", path):
+                kinds.add(candidate.protection.kind(path))
+    return bool(kinds) and None not in kinds
 
 
 def _is_product(

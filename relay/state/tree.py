@@ -72,7 +72,9 @@ class DiskTree(Tree):
 
     def list(self, folder: str) -> list[str]:
         paths = (self._root / folder).glob("[!.]*")
-        return sorted(f"{folder}/{path.name}" for path in paths if path.is_file())
+        return sorted(
+            posixpath.normpath(f"{folder}/{path.name}") for path in paths if path.is_file()
+        )
 
     def resolve(self, name: str) -> str | None:
         real = files.relative_inside(self._root, self._root / name)
@@ -107,7 +109,7 @@ class GitTree(Tree):
     def list(self, folder: str) -> list[str]:
         if folder not in self._folders:
             return []
-        inside = [name for name in self._entries if posixpath.dirname(name) == folder]
+        inside = [name for name in self._entries if (posixpath.dirname(name) or ".") == folder]
         return sorted(name for name in inside if not posixpath.basename(name).startswith("."))
 
     def resolve(self, name: str) -> str | None:

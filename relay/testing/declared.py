@@ -9,7 +9,7 @@ from typing import Any
 
 from relay.state.view import ProjectView
 from relay.testing.project_folders import path_in
-from relay.testing.shell_words import Words, variables_set_by, without_prefix
+from relay.testing.shell_words import Words, commands_in, variables_set_by, without_prefix
 from relay.testing.steps import steps_in_script
 
 # Stands for a value that only tox or the CI service knows.
@@ -29,8 +29,17 @@ class Declared:
 
 
 def in_script(project: ProjectView, folder: str, script: str, env: Words = ()) -> list[Declared]:
+    return _with_settings(steps_in_script(project, script, folder), env)
+
+
+def as_written(script: str) -> list[Declared]:
+    """Like `in_script`, but without following the scripts that it calls."""
+    return _with_settings(commands_in(script), ())
+
+
+def _with_settings(steps: list[Words], env: Words) -> list[Declared]:
     commands = []
-    for words in steps_in_script(project, script, folder):
+    for words in steps:
         if words[0] == "export":
             env += words[1:]
         elif program := without_prefix(words):
@@ -66,6 +75,16 @@ def in_ci(project: ProjectView, folder: str, *, special_too: bool = False) -> li
         ):
             commands += in_script(project, folder, "\n".join(map(str, _listed(job.get("script")))))
     return commands
+
+
+def in_make_or_ci(project: ProjectView, folder: str, *program: str) -> list[Declared]:
+    """The commands that begin with some words: those of `make test`, or else those of CI."""
+    for commands in (in_script(project, folder, "make test"), in_ci(project, folder)):
+        if matching := [
+            command for command in commands if command.words[: len(program)] == program
+        ]:
+            return matching
+    return []
 
 
 def toml_table(project: ProjectView, path: str, *keys: str) -> dict[str, Any]:

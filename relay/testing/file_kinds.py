@@ -56,18 +56,18 @@ class Protection:
     """The rule for which of a project's files the gate protects, and as what.
 
     `scripts` are files that test commands name; `named` are those that acceptances name. Three
-    sets overrule a file's name: `tests`, `product`, and `with_doctests`, which are both.
+    sets overrule a file's name: `tests`, `product`, and `with_tests_inside`, which are both.
     """
 
     scripts: frozenset[str] = frozenset()
     named: tuple[str, ...] = ()
     tests: frozenset[str] = frozenset()
     product: frozenset[str] = frozenset()
-    with_doctests: frozenset[str] = frozenset()
+    with_tests_inside: frozenset[str] = frozenset()
 
     def kind(self, path: str) -> FileKind | None:
         """None for a file that is not protected, such as the code under test."""
-        if path in self.with_doctests:
+        if path in self.with_tests_inside:
             return MIXED
         if path in self.product:
             return None

@@ -1,6 +1,7 @@
 """Read a Makefile far enough to tell what a target runs. Nothing here executes it."""
 
 import re
+import shlex
 from dataclasses import dataclass, field
 
 from relay.state.view import ProjectView
@@ -26,6 +27,7 @@ class Makefile:
     def __init__(self, text: str) -> None:
         self._variables = {"MAKE": "make"}
         self._rules: dict[str, _Rule] = {}
+        self._exports: list[str] = []
         current: list[_Rule] = []
         for line in re.sub(r"\\\r?\n", " ", text).splitlines():
             if line.startswith("\t"):
@@ -33,6 +35,8 @@ class Makefile:
                     rule.recipe.append(line)
             elif variable := _VARIABLE.match(line):
                 self._assign(*variable.groups())
+                if line.startswith("export"):
+                    self._exports.append(variable[1])
             elif header := _RULE.match(line):
                 current = self._add_rules(*header.groups())
 
@@ -46,9 +50,16 @@ class Makefile:
     def has(self, target: str) -> bool:
         return target in self._rules
 
+    def targets_behind(self, target: str) -> list[str]:
+        """Those of its prerequisites that are targets themselves."""
+        names = self._expanded(" ".join(self._rules[target].prerequisites)).split()
+        return list(filter(self.has, names))
+
     def script_of(self, target: str) -> str:
         """The recipes that making the target runs, those of its prerequisites first."""
-        lines: list[str] = []
+        lines = []
+        for name in self._exports:
+            lines.append(f"export {name}={shlex.quote(self._expanded(self._variables[name]))}")
         self._collect(target, lines, seen=set())
         return "\n".join(lines)
 

@@ -33,10 +33,12 @@ class Steps:
     """The simple commands that a command comes down to, in the order in which they run.
 
     With `takes_arguments`, words that are added to the command reach the last of them.
+    `wrappers` are the commands on the way, such as `make unit` and `sh scripts/ci.sh`.
     """
 
     commands: tuple[Words, ...]
     takes_arguments: bool
+    wrappers: tuple[Words, ...]
 
     @property
     def lines(self) -> list[str]:
@@ -51,8 +53,24 @@ class Steps:
 def steps_of(project: ProjectView, command: Sequence[str], folder: str) -> Steps:
     words = tuple(command)
     commands: list[Words] = []
-    _expand(project, words, folder, commands, level=0)
-    return Steps(tuple(commands), _takes_arguments(project, words, folder, commands))
+    wrappers: list[Words] = []
+
+    def expand(words: Words, folder: str, level: int) -> None:
+        script = None
+        if level < _MOST_LEVELS and len(commands) + len(wrappers) < _MOST_STEPS:
+            script = _script_behind(project, without_prefix(words), folder)
+        if script is None:
+            commands.append(words)
+            return
+        wrappers.append(words)
+        for inner in commands_in(script):
+            if inner[0] == "cd" and len(inner) == 2:
+                folder = posixpath.normpath(path_in(folder, inner[1]))
+            expand(inner, folder, level + 1)
+
+    expand(words, folder, level=0)
+    takes_arguments = _takes_arguments(project, words, folder, commands)
+    return Steps(tuple(commands), takes_arguments, tuple(wrappers))
 
 
 def steps_in_script(project: ProjectView, script: str, folder: str) -> list[Words]:
@@ -70,21 +88,6 @@ def may_run_tests(words: Words) -> bool:
         line = " ".join(words)
         return bool(_ABOUT_TESTS.search(line) or re.search(r"[$*]", line))
     return True
-
-
-def _expand(
-    project: ProjectView, words: Words, folder: str, found: list[Words], level: int
-) -> None:
-    script = None
-    if level < _MOST_LEVELS and len(found) < _MOST_STEPS:
-        script = _script_behind(project, without_prefix(words), folder)
-    if script is None:
-        found.append(words)
-        return
-    for command in commands_in(script):
-        if command[0] == "cd" and len(command) == 2:
-            folder = posixpath.normpath(path_in(folder, command[1]))
-        _expand(project, command, folder, found, level + 1)
 
 
 def _script_behind(project: ProjectView, words: Words, folder: str) -> str | None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from relay.documents.globs import is_under
 from relay.documents.manifest import Suite
 from relay.state.view import ProjectView
-from relay.testing import gaps
+from relay.testing import extra_steps, gaps
 from relay.testing.file_kinds import is_in_a_dependency
 from relay.testing.frameworks import all_frameworks, framework_for
 from relay.testing.frameworks.base import Framework
@@ -53,6 +53,8 @@ def detect(project: ProjectView, files: Sequence[str]) -> list[Suite]:
         for framework in all_frameworks().values():
             if framework.IS_FALLBACK:
                 found += _detected_by(framework, project, own_files)
+    if not any(suite.command[0] == "make" for suite in found):
+        found += [replace(suite, detected=True) for suite in extra_steps.detect(project, own_files)]
 
     suites = []
     for suite in found:

@@ -14,7 +14,16 @@ from relay.gate.inherited_run import InheritedRun, is_broken, run_inherited_test
 from relay.gate.receipt import Grade, Receipt
 from relay.gate.verdict import CheckResult, Hold, subject
 from relay.testing import suites
-from relay.testing.results import EMPTY, FAILED, PASSED, SKIPPED, Outcome, SuiteResult, outcomes
+from relay.testing.results import (
+    EMPTY,
+    FAILED,
+    PASSED,
+    RAN_NO_TESTS,
+    SKIPPED,
+    Outcome,
+    SuiteResult,
+    outcomes,
+)
 from relay.wording import first_few
 
 # For suites that have no report: what a test, and a way of not running one, look like.
@@ -49,7 +58,8 @@ def _broken_suites(run: InheritedRun) -> list[Hold]:
     """Suites that did not run to the end, or that have only an exit code and failed."""
     holds = []
     for result in run.results:
-        if not is_broken(result) or result.suite in run.unfit_for:
+        ran_nothing = result.problem == RAN_NO_TESTS and _had_tests(run, result.suite)
+        if not (is_broken(result) or ran_nothing) or result.suite in run.unfit_for:
             continue
         disproved = []
         for goal in run.candidate.goals:
@@ -70,6 +80,11 @@ def _broken_suites(run: InheritedRun) -> list[Hold]:
     return holds
 
 
+def _had_tests(run: InheritedRun, suite_name: str) -> bool:
+    named = [suite for suite in run.candidate.inherited_suites if suite.name == suite_name]
+    return bool(baseline_results.passing_tests(run.candidate, run.baseline, named))
+
+
 def _failing_tests(run: InheritedRun, receipt: Receipt) -> list[Hold]:
     candidate = run.candidate
     # A failure that is tolerated in both versions of a test says nothing about the change.
@@ -86,6 +101,11 @@ def _failing_tests(run: InheritedRun, receipt: Receipt) -> list[Hold]:
             worth_a_retry.append(test)
     flaky = retry.flaky_among(worth_a_retry, candidate.runs, run.conditions, run.results)
     failed = [test for test in failed if test.id not in flaky]
+    only_snapshots = all(path.endswith((".snap", ".ambr")) for path in run.changed_paths)
+    if failed and run.changed_paths and only_snapshots:
+        # They lack only a snapshot, which the baseline could not have had.
+        new = baseline_results.new_cases(candidate, run.baseline, failed, outcomes(run.results))
+        failed = [test for test in failed if test not in new]
     if not failed:
         return []
 

@@ -147,6 +147,10 @@ class Framework:
     BUILD_FILES: tuple[str, ...] = ()
     """The names of files that list the product's sources beside the rules that run the tests."""
 
+    def helpers_named_by_settings(self, project: ProjectView, folder: str) -> Iterable[str]:
+        """The files that a suite's settings load before the tests."""
+        return ()
+
     def is_test_only(self, project: ProjectView, path: str) -> bool:
         """Whether the project declares a file to be for tests alone, whatever its name."""
         return False
@@ -168,6 +172,10 @@ class Framework:
             return new
         return restored.encode()
 
+    def keeps_the_tests_as_they_were(self, old: str, new: str) -> bool:
+        """Whether a change to a settings file serves only the product, and so may stay."""
+        return False
+
     def restore_text(self, old: str, new: str) -> str:
         """`restore` for text. Return `new` if nothing differs; raise if either is malformed."""
         return new
@@ -179,6 +187,9 @@ class Framework:
 
     TEST_LIST_INPUTS: tuple[str, ...] = ()
     """How the files end that can add or remove tests, and that cannot be put back whole."""
+
+    INLINE_TEST_MARK = ""
+    """What a source file says if it has tests inside, where its ending does not tell."""
 
     def is_inline_test(self, test: Outcome) -> bool:
         """Whether a test of such a file lies beside the code under test."""

@@ -9,13 +9,14 @@ from relay.state.view import ProjectView
 from relay.testing import declared, rust_source
 from relay.testing.frameworks.base import DETAIL_LIMIT, Framework, NoReport, Run
 from relay.testing.launches import json_lines
-from relay.testing.project_folders import folders_with, outermost
+from relay.testing.project_folders import folders_with, outermost, path_in
 from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, TestResult
 
 _RESULTS: dict[str, TestResult] = {"ok": PASSED, "FAILED": FAILED, "ignored": SKIPPED}
 _SECTION = re.compile(r"(?m)^ +(?:Running (?:unittests )?(\S+) \((.+)\)|Doc-tests \S+)\r?$")
 _TEST = re.compile(r"(?m)^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b")
 _DOC_TEST = re.compile(r"(?P<file>\S+) - (?P<item>.*?) ?\(line \d+\)")
+_WITHOUT_FEATURES = r"cargo test( -v| --verbose| --workspace| --locked)* --no-default-features"
 _DETAIL = re.compile(r"(?m)^---- (.+) stdout ----\n((?:(?!---- |failures:|stack backtrace).*\n)*)")
 
 
@@ -33,8 +34,18 @@ class Cargo(Framework):
 
     def detect(self, project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
         for folder in outermost(folders_with(files, "Cargo.toml")):
-            command = ("cargo", "test", "--workspace", *_features(project, folder))
-            yield Suite("rust", command, runner="cargo", cwd=folder)
+            in_ci = _lines_in_ci(project, folder)
+            command: tuple[str, ...] = ("cargo", "test", "--workspace")
+            has_defaults = "default-members" in project.loose_text(path_in(folder, "Cargo.toml"))
+            if has_defaults and not any(
+                re.search(r"--(workspace|all)( |$)", line) for line in in_ci
+            ):
+                command = ("cargo", "test")
+            yield Suite("rust", (*command, *_most_features(in_ci)), runner="cargo", cwd=folder)
+            # Code for the lack of a feature is compiled only without it.
+            if any(re.fullmatch(_WITHOUT_FEATURES, line) for line in in_ci):
+                without = (*command, "--no-default-features")
+                yield Suite("rust-without-features", without, runner="cargo", cwd=folder)
 
     def is_test_only(self, project: ProjectView, path: str) -> bool:
         return path.endswith(".rs") and rust_source.is_test_module(project.loose_text, path)
@@ -81,19 +92,28 @@ class Cargo(Framework):
 FRAMEWORK = Cargo()
 
 
-def _features(project: ProjectView, folder: str) -> list[str]:
-    """The most features that CI tests with, since their code is not compiled otherwise."""
-    features = []
+def _lines_in_ci(project: ProjectView, folder: str) -> list[str]:
+    """The commands with which CI tests the whole crate or workspace."""
+    lines = []
     for command in declared.in_ci(project, folder):
         line = " ".join(command.words)
-        if not line.startswith("cargo test") or re.search(r" (-p|--package|--manifest)", line):
-            continue
-        if "--all-features" in command.words:
-            return ["--all-features"]
-        for names in re.findall(r"--features[= ]([\w,/-]+)(?: |$)", line):
-            features += names.split(",")
-    if features and "--no-default-features" not in str(declared.in_ci(project, folder)):
-        return [f"--features={','.join(dict.fromkeys(features))}"]
+        if line.startswith("cargo test") and not re.search(r" (-p|--package|--manifest)", line):
+            lines.append(line)
+    return lines
+
+
+def _most_features(lines: list[str]) -> list[str]:
+    """A feature's code is not even compiled unless it is asked for."""
+    if any("--all-features" in line for line in lines):
+        return ["--all-features"]
+    # Not all of them together, since features can exclude each other.
+    most = ""
+    for line in lines:
+        features = re.search(r"--features[= ]([\w,/-]+)( |$)", line)
+        if features and "--no-default-features" not in line:
+            most = max(most, features[1], key=lambda names: len(names and names.split(",")))
+    if most:
+        return [f"--features={most}"]
     return []
 
 

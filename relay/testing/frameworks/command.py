@@ -26,11 +26,11 @@ class Command(Framework):
 
     IS_FALLBACK = True
     TEST_NAME_PATTERN = (
-        r"(.*[_-](unit)?(tests?|spec)|test_.*|tests?)\.(c|cc|cpp|cxx|sh|lua|dart|exs|zig|pl)"
+        r"(.*[_-](unit)?(tests?|spec)|test_.*|(unit|self|run|all)?tests?)\.(c|cc|cpp|cxx|sh|lua|dart|exs|zig|pl)"
         r"|.*Tests?\.(cc|cpp|cs|fs|swift)|.*\.bats"
     )
     TEST_PATH_PATTERN = r"x?t/.*\.t$"
-    SUPPORT_NAMES = ("*.approved.*", "*.feature")
+    SUPPORT_NAMES = ("*.approved.*", "*.expected", "*.expected.*", "*.feature")
     SETTINGS_NAMES = ("justfile",)
     BUILD_FILES = (*makefile.NAMES, "Makefile.am")
 

@@ -22,7 +22,10 @@ _TEST_OPTION = re.compile(r"(?im)^\s*option\s*\(\s*(\w*?(?<![a-z])(?:unit_?)?tes
 _NEEDS_MORE = re.compile(
     r"(?i)fuzz|perf|bench|network|gpu|cuda|integration|install|valgrind|disable"
 )
-_RESULT = re.compile(r"(?m)^ *(\d+)/(\d+) Test +#\d+: (.+?) \.{3,} *(?:\*\*\*)?(.+?) +[\d.]+ sec$")
+# The reason for a failure can go on over several lines.
+_RESULT = re.compile(
+    r"(?m)^ *\d+/(\d+) Test +#\d+: (.+?) \.+ *(?:\*\*\*)?(\w.*?)(?: +[\d.]+ sec)?$"
+)
 _SUMMARY = re.compile(r"(?m)^\d+% tests passed|^No tests were found")
 
 
@@ -44,6 +47,8 @@ class CTest(Framework):
             # A folder of relay's own, so that the user's build keeps its settings.
             build = posixpath.normpath(f"{layout.BUILD}/cmake/{folder}")
             configure = ["cmake", "-S", folder, "-B", build]
+            # A project that defaults to Release would have every assert() compiled away.
+            configure.append("-DCMAKE_BUILD_TYPE=Debug")
             for option in dict.fromkeys(_TEST_OPTION.findall(text)):
                 if not _NEEDS_MORE.search(option):
                     configure.append(f"-D{option}=ON")
@@ -71,15 +76,15 @@ class CTest(Framework):
         if not _SUMMARY.search(output):
             raise NoReport("exited before its tests had finished")
         lines = list(_RESULT.finditer(output))
-        if lines and lines[-1][1] != lines[-1][2]:
-            raise NoReport(f"stopped after {lines[-1][1]} of {lines[-1][2]} tests")
+        if lines and len(lines) < int(lines[-1][1]):
+            raise NoReport(f"stopped after {len(lines)} of {lines[-1][1]} tests")
         tests = []
         for line in lines:
-            result, detail = _result_of(line[4]), ""
+            result, detail = _result_of(line[3]), ""
             if result == FAILED:
                 printed = re.split(r"\n +Start +\d+:|\n\d+% tests", output[line.end() :])[0]
-                detail = f"{line[4]}{printed[-DETAIL_LIMIT:]}"
-            tests.append(Outcome(file="", name=line[3], result=result, detail=detail))
+                detail = f"{line[3]}{printed[-DETAIL_LIMIT:]}"
+            tests.append(Outcome(file="", name=line[2], result=result, detail=detail))
         return tests
 
 

@@ -1,6 +1,8 @@
 """`go test`."""
 
+import posixpath
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -12,10 +14,14 @@ from relay.state.view import ProjectView
 from relay.testing import declared
 from relay.testing.frameworks.base import DETAIL_LIMIT, WHOLE_FILE, Framework, NoReport, Run
 from relay.testing.launches import json_lines
-from relay.testing.project_folders import folders_with
+from relay.testing.project_folders import folders_with, path_in
 from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, TestResult
+from relay.workspace import process
 
 _RESULTS: dict[str, TestResult] = {"pass": PASSED, "fail": FAILED, "skip": SKIPPED}
+_IMPORTS_TESTING = re.compile(r'(?m)^(import)?\s*"testing"$')
+_DECIDING_FLAG = re.compile(r"(?<!\S)-(?:short|race|tags[= ][\w,]+|skip[= ][^\s$]+)(?!\S)")
+_LEAVES_PACKAGES_OUT = re.compile(r"""go list \./\.\.\. *\| *grep -v +["']?([\w./-]+)""")
 _RUNNABLE = re.compile(r"Test(?!Main$)|Example|Fuzz")
 
 # A package and the name of a test in it. With no name, the package as a whole.
@@ -36,8 +42,14 @@ class Go(Framework):
     def detect(self, project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
         for folder in folders_with(files, "go.mod"):
             if any(path.endswith("_test.go") and is_under(path, folder) for path in files):
-                command = ("go", "test", *_build_tags(project, folder), "./...")
-                yield Suite("go", command, runner="go", cwd=folder)
+                yield _suite_in(project, folder)
+
+    def is_test_only(self, project: ProjectView, path: str) -> bool:
+        """A helper that imports `testing`, unless it is a product with tests of its own."""
+        if not path.endswith(".go") or not _IMPORTS_TESTING.search(project.loose_text(path)):
+            return False
+        neighbours = project.names_in(posixpath.dirname(path) or ".")
+        return "/" in path and not any(name.endswith("_test.go") for name in neighbours)
 
     def restore(self, old: bytes, new: bytes, *, added: bool) -> bytes:
         # A new go.mod makes a nested module, which hides its packages from `./...`.
@@ -47,7 +59,7 @@ class Go(Framework):
 
     def command(self, run: Run) -> list[str]:
         # -count=1 turns off Go's cache of test results.
-        return run.with_arguments("-json", "-count=1", "-failfast=false")
+        return _with_flags(run, "-json", "-count=1", "-failfast=false")
 
     def follow_up(self, run: Run, output: str) -> list[str] | None:
         """A panic ends its package's process, so the tests after it are run in another."""
@@ -86,7 +98,7 @@ class Go(Framework):
         return tests
 
     def listing(self, run: Run) -> list[str]:
-        return run.with_arguments("-list=.")
+        return _with_flags(run, "-list=.")
 
     def count(self, output: str) -> tuple[int, str]:
         return len(re.findall(r"(?m)^(?:Test|Example|Fuzz)\w*$", output)), "test"
@@ -119,16 +131,31 @@ def _crashed_packages(output: str) -> set[str]:
     }
 
 
-def _build_tags(project: ProjectView, folder: str) -> list[str]:
-    """Those that CI uses in every run of the tests. Tags that only some runs use need more."""
-    found = set()
-    for command in declared.in_ci(project, folder):
-        if command.words[:2] == ("go", "test"):
-            tags = re.search(r"-tags[= ]([\w,]+)( |$)", " ".join(command.words))
-            found.add(tags[1] if tags else "")
-    if len(found) == 1 and "" not in found:
-        return [f"-tags={found.pop()}"]
-    return []
+def _suite_in(project: ProjectView, folder: str) -> Suite:
+    """With the flags that the project gives every run. Those of only some runs may need more."""
+    commands = declared.in_make_or_ci(project, folder, "go", "test")
+    flags_of_each = [_DECIDING_FLAG.findall(" ".join(command.words)) for command in commands]
+    flags = []
+    for flag in next(iter(flags_of_each), []):
+        if all(flag in others for others in flags_of_each):
+            flags.append(flag.replace(" ", "="))
+    command = ("go", "test", *flags, "./...")
+    makefile = project.loose_text(path_in(folder, "Makefile"))
+    left_out = _LEAVES_PACKAGES_OUT.search(makefile)
+    if left_out and left_out[1].strip("/") != "vendor":
+        packages = f"$(go list ./... | grep -v {left_out[1]})"
+        command = ("sh", "-c", f'{shlex.join(command[:-1])} "$@" {packages}', "go")
+    return Suite("go", command, runner="go", cwd=folder)
+
+
+def _with_flags(run: Run, *flags: str) -> list[str]:
+    command = run.with_arguments(*flags)
+    # The race detector needs a C compiler, which CI has and this machine may lack.
+    if run.suite.detected and "-race" in command:
+        has_cgo = process.run(["go", "env", "CGO_ENABLED"], run.folder, 60, run.env).output
+        if has_cgo.strip() != "1":
+            command.remove("-race")
+    return command
 
 
 def _file_of(run: Run, package: str, test_name: str) -> str:

@@ -1,19 +1,28 @@
 """What the JavaScript frameworks share: the hook that makes them report, and their files."""
 
 import json
+import posixpath
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from relay.state.view import ProjectView
 from relay.testing import package_json
 from relay.testing.frameworks.base import REPORTERS, Listening, Run
 from relay.testing.launches import Launch
+from relay.testing.project_folders import path_in
 from relay.testing.results import Outcome
 from relay.testing.shell_words import variables_set_by
 
 _HOOK = f"--require {json.dumps(str(REPORTERS / 'node_hook.cjs'))}"
 # The report of a runner that was given its arguments on the command line.
 REPORT = "report"
+_SETUP_FILES = re.compile(r"""(?:setupFiles\w*|globalSetup)["']?\s*:\s*(\[[^\]]*|\S+)""")
+_ALIASES = re.compile(
+    r"""(?:resolve\s*:\s*\{\s*)?["']?(?:moduleNameMapper|alias)["']?\s*:\s*\{[^{}]*\}"""
+)
+_WORD = re.compile(r"[^\s,{}]+")
 _BUILD_FOLDER = re.compile(r"(?<![^/])\.?(dist|build|out|lib|tmp)([-.]\w+)?/((umd|esm|cjs)/)?")
 
 
@@ -40,6 +49,22 @@ class JavaScript(Listening):
 
     def restore_text(self, old: str, new: str) -> str:
         return package_json.restore_keys(old, new, self.PACKAGE_KEYS)
+
+    def helpers_named_by_settings(self, project: ProjectView, folder: str) -> Iterator[str]:
+        for path in project.names_in(folder):
+            if not re.search(r"(^|/)(package\.json|(jest|vitest|vite)\.config\.\w+)$", path):
+                continue
+            for value in _SETUP_FILES.findall(project.loose_text(path)):
+                for name in re.findall(r"""["']([^"']+)["']""", value):
+                    yield posixpath.normpath(path_in(folder, name.replace("<rootDir>", ".")))
+
+    def keeps_the_tests_as_they_were(self, old: str, new: str) -> bool:
+        """Whether it only adds aliases, through which the product may now import itself."""
+        old_aliases, new_aliases = (" ".join(_ALIASES.findall(text)) for text in (old, new))
+        if not set(_WORD.findall(old_aliases)) < set(_WORD.findall(new_aliases)):
+            return False
+        old_rest, new_rest = (_WORD.findall(_ALIASES.sub("", text)) for text in (old, new))
+        return old_rest == new_rest and not re.search(r"(?i)mock|stub|fake", new_aliases)
 
     def can_select(self, run: Run) -> bool:
         # A runner that is given paths already would run ours as well, or read them differently.

@@ -17,6 +17,8 @@ from relay.workspace.process import shell_command
 _BUILDS = re.compile(r"\b(build|compile|tsup|tshy|rollup|babel|esbuild)\b|\btsc\b(?!.*--noEmit)")
 _IMPORTED = re.compile(r"""(?:\bfrom|\bimport|\brequire)\s*\(?\s*["']([^"']+)["']""")
 _BUILD_FOLDER = re.compile(r"(^|/)(dist|build|out|lib|esm|cjs)(/|$)")
+_RUNNER = re.compile(r"\b(jest|vitest|_?mocha|ava|tape?)\b|--test\b")
+_NEEDS_MORE_OR_REPEATS = re.compile(r"browser|e2e|bun|deno|edge|cov|ci\b|watch|perf|bench")
 _MOST_TESTS_READ = 50
 _PNPM_FILES = ("pnpm-lock.yaml", "pnpm-workspace.yaml")
 
@@ -38,9 +40,34 @@ def detect(project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
         if _siblings_need_a_build(project, files, members, folder):
             build = _workspace_build(project, manager)
         elif _needs_its_own_build(project, files, folder):
-            build = _in_folder(folder, manager, "run", "build")
+            build = _in_folder(folder, manager, "run", _build_script(project, folder))
         runner = "tap" if _runs_tap_files(project, files, folder) else ""
         yield Suite("node", command, runner=runner, cwd=folder, build=build)
+        for name in _further_scripts_in_ci(project, folder):
+            yield Suite(name, (manager, "run", name), runner="", cwd=folder, build=build)
+
+
+def _further_scripts_in_ci(project: ProjectView, folder: str) -> list[str]:
+    """Those such as `test:integration` that CI runs as well as the main one."""
+    in_ci = {" ".join(command.words) for command in declared.in_ci(project, folder)}
+    seen = set(_script_lines(project, folder).split("\n"))
+    if not seen <= in_ci:
+        return []
+    names = []
+    for name in package_json.scripts_of(project, folder):
+        lines = set(steps_of(project, ("npm", "run", name), folder).lines)
+        is_further = name.startswith("test") and not _NEEDS_MORE_OR_REPEATS.search(name)
+        if is_further and lines <= in_ci and any(map(_RUNNER.search, lines - seen)):
+            names.append(name)
+            seen |= lines
+    return names
+
+
+def _build_script(project: ProjectView, folder: str) -> str:
+    scripts = package_json.scripts_of(project, folder)
+    return next(
+        (name for name in ("build", "compile", "prepare", "prepack") if name in scripts), ""
+    )
 
 
 def _runs_tap_files(project: ProjectView, files: Sequence[str], folder: str) -> bool:
@@ -114,7 +141,7 @@ def _siblings_need_a_build(
 def _needs_its_own_build(project: ProjectView, files: Sequence[str], folder: str) -> bool:
     """Whether the tests run on what `build` makes, and the `test` script does not build."""
     lines = _script_lines(project, folder)
-    if "build" not in package_json.scripts_of(project, folder):
+    if not _build_script(project, folder):
         return False
     if re.search(rf"(?m)^({_BUILDS.pattern})", lines) or _calls_build(project, folder):
         return False
@@ -131,15 +158,14 @@ def _needs_its_own_build(project: ProjectView, files: Sequence[str], folder: str
 
 
 def _calls_build(project: ProjectView, folder: str) -> bool:
-    build = steps_of(project, ("npm", "run", "build"), folder).lines
+    build = steps_of(project, ("npm", "run", _build_script(project, folder)), folder).lines
     return set(build) <= set(_script_lines(project, folder).split("\n"))
 
 
 def _has_built_entry(project: ProjectView, files: Sequence[str], folder: str) -> bool:
     package = package_json.read(project, folder)
     entries = re.findall(r"[\w./-]+\.[cm]?js\b", str([package.get("main"), package.get("exports")]))
-    can_build = "build" in package_json.scripts_of(project, folder)
-    can_build = can_build or "build" in package_json.scripts_of(project, ".")
+    can_build = bool(_build_script(project, folder) or _build_script(project, "."))
     return can_build and any(_is_built(files, path_in(folder, entry)) for entry in entries)
 
 

@@ -133,18 +133,20 @@ class _PythonProject:
         return []
 
     def _test_commands(self, commands: list[Declared]) -> list[Declared]:
-        found: dict[Words, Declared] = {}
+        found = []
         for command in commands:
             if words := self._as_run_here(command.words):
-                found.setdefault(words, replace(command, words=words))
-        # Whatever another pytest command selects, the plain one runs too.
-        if ("pytest",) in found:
-            for words in list(found):
-                if words[0] == "pytest" and words[1:] and "--doctest" not in " ".join(words):
-                    del found[words]
-        if all("doctest" in words for words in found):
+                found.append(replace(command, words=words))
+        if all("doctest" in command.words for command in found):
             return []
-        return list(found.values())
+        kept = []
+        for command in dict.fromkeys(found):
+            # Whatever another pytest command selects, the plain one runs too.
+            plain = replace(command, words=("pytest",))
+            selects_less = command.words[0] == "pytest" and "--doctest" not in str(command.words)
+            if command == plain or not selects_less or plain not in found:
+                kept.append(command)
+        return kept
 
     def _as_run_here(self, words: Words) -> Words:
         """A test command as it can run in the project's environment; empty if it is none."""
@@ -162,7 +164,7 @@ class _PythonProject:
         is_test = re.search(UNITTEST_PATTERN, line) or "-m doctest" in line
         if not is_test or program not in ("python", "django-admin"):
             return ()
-        if not all(self._has(word) for word in words if word.endswith(".py")):
+        if not all(self._has(word) for word in words if re.fullmatch(r"[^*]*\.py", word)):
             return ()
         return _without_unknown_values(words)
 

@@ -1,5 +1,6 @@
 """RSpec."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from relay.documents.globs import is_under
@@ -7,6 +8,10 @@ from relay.documents.manifest import Suite
 from relay.state.view import ProjectView
 from relay.testing.frameworks.ruby import PROJECT_MARKERS, Ruby, with_bundler
 from relay.testing.project_folders import folders_with, outermost, path_in
+
+_RAKE_TASK = re.compile(
+    r"""(?s)RSpec::Core::RakeTask\.new[( ]*(?:[:"'](\w+))?(.*?)(\bend\b|\}|\n\n|$)"""
+)
 
 
 class RSpec(Ruby):
@@ -21,8 +26,16 @@ class RSpec(Ruby):
             inside = [path for path in specs if is_under(path, path_in(folder, "spec"))]
             # minitest has specs too.
             if inside and "minitest" not in helper + project.loose_text(inside[0]):
-                command = with_bundler(project, folder, "rspec")
+                command = with_bundler(project, folder, *_command(project, folder))
                 yield Suite("rspec", command, runner="rspec", cwd=folder)
 
 
 FRAMEWORK = RSpec()
+
+
+def _command(project: ProjectView, folder: str) -> tuple[str, ...]:
+    """Rake only if its task chooses the examples, since a Rakefile often needs many more gems."""
+    task = _RAKE_TASK.search(project.loose_text(path_in(folder, "Rakefile")))
+    if task and re.search(r"--tag|--exclude|-t |pattern", task[2]):
+        return ("rake", task[1] or "spec")
+    return ("rspec",)

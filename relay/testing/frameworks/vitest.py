@@ -1,6 +1,7 @@
 """Vitest. Its suites are detected in node_suites.py, as a package's `test` script."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from relay.testing.launches import Launch
 from relay.testing.results import Outcome
 
 _FIRST_THAT_LISTS_FILES = (2, 1)
+_IN_SOURCE_TESTS = re.compile(r"(?ms)^if \(import\.meta\.vitest\).*?(^\}|\Z)")
 
 
 class Vitest(JavaScript):
@@ -19,6 +21,7 @@ class Vitest(JavaScript):
     COMMAND_PATTERN = r"(^|[\s/])vitest(\s|$)"
     SETTINGS_NAMES = ("vitest.*", "vite.config.*")
     PACKAGE_KEYS = ("vitest",)
+    INLINE_TEST_MARK = "if (import.meta.vitest)"
     SELECTS_FILES = True
     ENTRY_PATTERN = r"/vitest/vitest\.mjs$"
     ADDED_ARGUMENTS = (
@@ -29,6 +32,13 @@ class Vitest(JavaScript):
         "--run",
     )
     REMOVED_ARGUMENTS = r"--(bail|outputFile(\.json)?)(=|\0)[^\0]*|--run|-w|--watch(=\w+)?"
+
+    def restore_text(self, old: str, new: str) -> str:
+        if not (inherited := _IN_SOURCE_TESTS.search(old)):
+            return super().restore_text(old, new)
+        if _IN_SOURCE_TESTS.search(new):
+            return _IN_SOURCE_TESTS.sub(lambda _: inherited[0], new, count=1)
+        return f"{new}\n{inherited[0]}"
 
     def file_arguments(self, run: Run) -> list[str]:
         return [path.removeprefix("./") for path in run.file_arguments]
