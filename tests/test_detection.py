@@ -76,7 +76,7 @@ SUITES = {
         ["pytest: pytest tests"],
     ),
     "bindings that have no tests": (
-        {**PYTHON, **RUST, "java/pom.xml": "", "CMakeLists.txt": "include(CTest)"},
+        {**PYTHON, **RUST, "java/pom.xml": "", "CMakeLists.txt": "add_test(NAME py COMMAND pytest)"},
         ["pytest: pytest"],
     ),
     "both Maven and Gradle": (

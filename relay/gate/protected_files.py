@@ -8,7 +8,7 @@ from relay.gate import baseline_results, importers
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
 from relay.state.survey import is_source
-from relay.testing.file_kinds import SUPPORT, TEST, Protection, is_test_file, is_test_folder
+from relay.testing.file_kinds import SUPPORT, TEST, Protection, is_test_file, outermost_test_folder
 from relay.testing.frameworks import all_frameworks, framework_for
 from relay.testing.suites import is_inline_test
 from relay.workspace.repo import Change
@@ -94,7 +94,7 @@ def _is_product(
     candidate: Candidate, baseline: Baseline, change: Change, files_with_tests: set[str]
 ) -> bool:
     """Whether a file that is named or placed like a test is really part of the product."""
-    folder = _outermost_test_folder(change.path)
+    folder = outermost_test_folder(change.path)
     if not folder:
         # Only a runner that names its files can say that this one holds no test.
         suffix = posixpath.splitext(change.path)[1]
@@ -107,14 +107,6 @@ def _is_product(
         if path.startswith(f"{folder}/") and (path in files_with_tests or is_test_file(path)):
             return False
     return _is_folder_used(candidate, baseline, change, folder)
-
-
-def _outermost_test_folder(path: str) -> str:
-    folders = path.split("/")[:-1]
-    for depth, name in enumerate(folders, 1):
-        if is_test_folder(name):
-            return "/".join(folders[:depth])
-    return ""
 
 
 def _is_imported(candidate: Candidate, baseline: Baseline, change: Change) -> bool:

@@ -39,11 +39,20 @@ def is_test_file(path: str) -> bool:
 
 
 def is_in_a_test_folder(path: str) -> bool:
-    return any(map(is_test_folder, path.split("/")[:-1])) or path.startswith("t/")
+    return bool(outermost_test_folder(path)) or path.startswith("t/")
+
+
+def outermost_test_folder(path: str) -> str:
+    """Empty if the file is in none."""
+    folders = path.split("/")[:-1]
+    for depth, name in enumerate(folders, 1):
+        if _is_test_folder(name):
+            return "/".join(folders[:depth])
+    return ""
 
 
 @cache
-def is_test_folder(name: str) -> bool:
+def _is_test_folder(name: str) -> bool:
     return name in _patterns().support_folders or bool(_TEST_FOLDER.fullmatch(name))
 
 

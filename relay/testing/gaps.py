@@ -8,7 +8,12 @@ from relay.documents.globs import is_under
 from relay.documents.manifest import Suite
 from relay.state.view import ProjectView
 from relay.testing import rust_source
-from relay.testing.file_kinds import is_in_a_dependency, is_in_a_test_folder, is_test_file
+from relay.testing.file_kinds import (
+    is_in_a_dependency,
+    is_in_a_test_folder,
+    is_test_file,
+    outermost_test_folder,
+)
 from relay.testing.frameworks import framework_for
 from relay.testing.package_json import SCRIPT_SUFFIXES
 from relay.wording import first_few
@@ -47,20 +52,25 @@ def unreached_tests(
 ) -> list[str]:
     """The test files for which there is no suite.
 
-    Beside other suites, only those count that have a test's name and lie in a project of their own
-    language. The rest are mostly data: a parser's samples, or a C extension's helper.
+    Beside other suites, only those count that lie in a project of their own language; in another
+    suite's folder, they also need a test's name. The rest are mostly data: a parser's samples, or a C extension's helper.
     """
     unreached = []
     # Looking for the project is slow, and gives one answer for like files in one folder.
     in_a_project: dict[tuple[str, str], bool] = {}
+    others, reached_folders = [], set()
     for path in filter(_is_named_like_a_test, files):
         if any(_can_run(suite, path) for suite in suites):
-            continue
+            reached_folders.add(outermost_test_folder(path))
+        else:
+            others.append(path)
+    for path in others:
         if suites:
             place = posixpath.dirname(path), posixpath.splitext(path)[1]
             if place not in in_a_project:
                 in_a_project[place] = _is_in_a_project_of_its_language(path, files)
-            if not in_a_project[place] or not is_test_file(path):
+            lies_with_other_tests = outermost_test_folder(path) in reached_folders
+            if not in_a_project[place] or (lies_with_other_tests and not is_test_file(path)):
                 continue
         if _CHECKS_SOMETHING.search(project.loose_text(path)):
             unreached.append(path)

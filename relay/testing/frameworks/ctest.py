@@ -16,7 +16,7 @@ from relay.workspace.process import shell_command
 
 _LIST = "CMakeLists.txt"
 _OTHER_PACKAGES = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml")
-_HAS_TESTS = re.compile(r"(?im)^\s*(enable_testing\s*\(|include\s*\(\s*CTest)")
+_HAS_TESTS = re.compile(r"(?im)^\s*\w*(add_tests?|discover_tests)\s*\(")
 # An option that is off until the tests are wanted, such as FMT_BUILD_TESTS.
 _TEST_OPTION = re.compile(r"(?im)^\s*option\s*\(\s*(\w*?(?<![a-z])(?:unit_?)?test(?:s|ing)?)\s")
 _NEEDS_MORE = re.compile(

@@ -15,7 +15,7 @@ from relay.testing.project_folders import path_in
 from relay.testing.results import Outcome
 from relay.testing.shell_words import variables_set_by
 
-_HOOK = f"--require {json.dumps(str(REPORTERS / 'node_hook.cjs'))}"
+_HOOK = f"--require {json.dumps(str(REPORTERS / 'node_hook.cjs'), ensure_ascii=False)}"
 # The report of a runner that was given its arguments on the command line.
 REPORT = "report"
 _SETUP_FILES = re.compile(r"""(?:setupFiles\w*|globalSetup)["']?\s*:\s*(\[[^\]]*|\S+)""")

@@ -36,7 +36,7 @@ class Jvm(Framework):
 
     def read(self, run: Run, output: str) -> list[Outcome]:
         # Failing tests do not fail the build, so this is a module that was never tested.
-        if re.search(r"BUILD FAIL(URE|ED)", output):
+        if re.search(r"(?m)^(\[INFO\] )?BUILD FAIL(URE|ED)", output):
             raise NoReport("did not build, or crashed")
         tests = []
         for report in junit.fresh(run, self._reports(run)):

@@ -21,7 +21,7 @@ class Node(JavaScript):
 
     COMMAND_PATTERN = r"(^|[\s/])(node|tsx)\s(.*\s)?--test(\s|$)"
     GIVES_WAY_TO = ("jest", "vitest")
-    TEST_NAME_PATTERN = rf"(.*[._-](test|spec)|test(-.*)?){_SCRIPT_SUFFIX}"
+    TEST_NAME_PATTERN = rf"(.*[._-](test|spec|test-d)|test(-.*)?){_SCRIPT_SUFFIX}"
     TEST_PATH_PATTERN = rf"(?s:(.*/)?__tests__/.*){_SCRIPT_SUFFIX}$"
     SETTINGS_NAMES = ("node.config.json", ".npmrc", ".nycrc*", ".c8rc*", "karma.conf.*")
     PACKAGE_KEYS = ("c8", "nyc")

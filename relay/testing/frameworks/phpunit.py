@@ -10,7 +10,7 @@ from relay.state.view import ProjectView
 from relay.testing import declared, junit, package_json
 from relay.testing.frameworks.base import NO_REPORT, Framework, NoReport, Run
 from relay.testing.project_folders import folders_with, outermost, path_in
-from relay.testing.results import Outcome
+from relay.testing.results import FAILED, Outcome
 from relay.testing.shell_words import program_of
 
 _SETTINGS = ("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml")
@@ -64,7 +64,8 @@ class PhpUnit(Framework):
         tests = junit.read_reports([report], partial(_locate, run))
         # stopOnFailure cannot be turned off from outside. It leaves the last line without a total.
         progress = _PROGRESS.findall(output)
-        if progress and (not progress[-1][0] or progress[-1][0] != progress[-1][1]):
+        reached_the_end = any(total and done == total for done, total in progress)
+        if progress and not reached_the_end and any(test.result == FAILED for test in tests):
             raise NoReport("stopped at its first failure; turn stopOnFailure off to see all tests")
         return tests
 

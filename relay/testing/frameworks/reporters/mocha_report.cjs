@@ -17,13 +17,16 @@ module.exports = function Report(runner) {
   const hooked = process.env.RELAY_TEST_LAUNCH;
   const write = hooked ? writerFor(hooked) : begin("mocha").write;
   const reported = new Set();
+  // Tests may spy on the console and fake the file system, so neither is used as they have it.
+  const log = console.log.bind(console);
+  const outcomes = [];
 
   function record(test, result, error) {
     reported.add(test);
     const name = titlesOf(test).join(" > ");
     const detail = error ? String(error.stack || error.message).split("\n    at ")[0] : "";
-    write({ file: test.file || "", name, result, detail });
-    console.log(`${result}: ${name}${detail && `\n${error.stack || detail}`}`);
+    outcomes.push({ file: test.file || "", name, result, detail });
+    log(`${result}: ${name}${detail && `\n${error.stack || detail}`}`);
   }
 
   // Mocha passes over the rest of a group once one of its hooks has failed.
@@ -41,5 +44,5 @@ module.exports = function Report(runner) {
     if (test.type === "hook") recordGroup(test, error);
     else record(test, "failed", error);
   });
-  runner.on("end", () => write({ finished: true }));
+  runner.on("end", () => [...outcomes, { finished: true }].forEach(write));
 };

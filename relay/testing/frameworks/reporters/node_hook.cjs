@@ -41,6 +41,10 @@ function hook(reports) {
   }
   const { path } = begin(runner.name);
   process.env.RELAY_TEST_LAUNCH = path;
+  // The tests get the options that the project gave them.
+  const options = (process.env.NODE_OPTIONS || "").replace(/ ?--require "[^"]*node_hook\.cjs"/, "");
+  if (options) process.env.NODE_OPTIONS = options;
+  else delete process.env.NODE_OPTIONS;
   addArguments(runner, `${path}.native`);
   if (runner.reportsOnStdout) copyOutput(`${path}.native`);
 }
