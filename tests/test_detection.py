@@ -103,6 +103,7 @@ SUITES = {
         {"test.py": TEST, "pyproject.toml": "[tool.pytest.ini_options]\ntestpaths = ['test.py']\n"},
         ["pytest: pytest"],
     ),
+    "testpaths with no tests yet": ({"a.py": "", "pytest.ini": "[pytest]\ntestpaths = tests\n"}, []),
     "a lone test.py": ({"test.py": CASE}, ["pytest: pytest -o 'python_files=test*.py'"]),
     "runtests.py": ({"tests/test_a.py": CASE, "runtests.py": ""}, ["unittest: python runtests.py"]),
     "load_tests beside pytest's style": (

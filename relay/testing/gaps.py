@@ -53,7 +53,8 @@ def unreached_tests(
     """The test files for which there is no suite.
 
     Beside other suites, only those count that lie in a project of their own language; in another
-    suite's folder, they also need a test's name. The rest are mostly data: a parser's samples, or a C extension's helper.
+    suite's folder, they also need a test's name. The rest are mostly data: a parser's samples, or
+    a C extension's helper.
     """
     unreached = []
     # Looking for the project is slow, and gives one answer for like files in one folder.

@@ -25,7 +25,7 @@ UNITTEST_PATTERN = (
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "manage.py")
 _CONFIG_FILES = ("pyproject.toml", "setup.cfg", "pytest.ini", "pytest.toml", "tox.ini")
 _SCRIPTS = ("runtests.py", "run_tests.py", "tests/runtests.py", "tests/run_tests.py")
-_NAMES_ITS_TESTS = re.compile(r"testpaths|python_files|--doctest")
+_NAMES_ITS_TESTS = re.compile(r"testpaths|python_files")
 _PYTEST_STYLE = re.compile(r"(?m)^(async )?def test|^(import|from) pytest|^class Test\w*:")
 _HOLDS_TESTS = re.compile(r"\bdef test|\bload_tests\b")
 # What comes before the real command: a project manager, or coverage.py.
@@ -56,7 +56,7 @@ class _PythonProject:
     all_files: Sequence[str]
 
     def suites(self) -> list[Suite]:
-        if not self._tests and not _NAMES_ITS_TESTS.search(self._config):
+        if not self._tests and "--doctest" not in self._config:
             return []
         suites = []
         for command in self._declared() or self._conventional():
@@ -81,9 +81,10 @@ class _PythonProject:
         if named:
             return named
         tests = []
+        any_name_will_do = _NAMES_ITS_TESTS.search(self._config)
         for path in self._files:
-            is_candidate = path.endswith(".py") and re.search(r"(?i)(^|/)test|tests?\.py$", path)
-            if is_candidate and _HOLDS_TESTS.search(self._text(path)):
+            is_candidate = any_name_will_do or re.search(r"(?i)(^|/)test|tests?\.py$", path)
+            if path.endswith(".py") and is_candidate and _HOLDS_TESTS.search(self._text(path)):
                 tests.append(path)
         return tests
 
@@ -159,8 +160,9 @@ class _PythonProject:
             words, program = ("python", *words[1:]), "python"
         line = " ".join(words)
         if program in ("pytest", "py.test") or (program == "python" and "-m pytest" in line):
-            start = next(n for n, word in enumerate(words) if re.search(r"py\.?test$", word))
-            return self._pytest_with(words[start + 1 :])
+            while not re.search(r"py\.?test", words[0]):
+                words = words[1:]
+            return self._pytest_with(words[1:])
         is_test = re.search(UNITTEST_PATTERN, line) or "-m doctest" in line
         if not is_test or program not in ("python", "django-admin"):
             return ()
