@@ -104,6 +104,21 @@ SUITES = {
         ["pytest: pytest"],
     ),
     "testpaths with no tests yet": ({"a.py": "", "pytest.ini": "[pytest]\ntestpaths = tests\n"}, []),
+    "python -munittest": (
+        {"tests.py": CASE, "makefile": "test:\n\tpython3 -munittest\n"},
+        ["unittest: python -m unittest"],
+    ),
+    "CI that runs a file which only defines tests": (
+        {"tests.py": CASE, **workflow({"run": "coverage run --source=a tests.py"})},
+        ["pytest: pytest -o 'python_files=test*.py'"],
+    ),
+    "a build that also writes the docs": (
+        {
+            "package.json": package("mocha", scripts={"build": "run-s bundle docs", "bundle": "rollup -c", "docs": "typedoc"}),
+            "test/a.js": "require('../dist/a')",
+        },
+        ["mocha: npm run bundle; npm test"],
+    ),
     "a lone test.py": ({"test.py": CASE}, ["pytest: pytest -o 'python_files=test*.py'"]),
     "runtests.py": ({"tests/test_a.py": CASE, "runtests.py": ""}, ["unittest: python runtests.py"]),
     "load_tests beside pytest's style": (
@@ -185,6 +200,10 @@ SUITES = {
     "rspec with Rake's tags": (
         {"Rakefile": "RSpec::Core::RakeTask.new(:unit) { |t| t.rspec_opts = '--tag ~live' }", "spec/a_spec.rb": ""},
         ["rspec: rake unit"],
+    ),
+    "rspec with Rake's usual pattern": (
+        {"Rakefile": "RSpec::Core::RakeTask.new { |t| t.pattern = 'spec/**/*_spec.rb' }", "spec/a_spec.rb": ""},
+        ["rspec: rspec"],
     ),
     "rspec": ({"Gemfile": "", "spec/a_spec.rb": ""}, ["rspec: bundle exec rspec"]),
     "minitest's specs": (

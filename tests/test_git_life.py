@@ -136,11 +136,11 @@ def nested_repository(project):
         hidden_in_a_submodule,
         nested_repository,
         lambda project: project.write({"src/ignored/deep/v.py": "wanted"}),
-        lambda project: project.write({"../shared/v.py": "wanted"}),
+        lambda project: project.write({"../common/v.py": "wanted"}),
     ],
 )
 def test_code_that_the_commit_lacks_does_not_make_the_tests_pass(repo, step):
-    repo.commit({"app/src/a.py": "", "shared/v.py": "", ".gitignore": "ignored/\n"})
+    repo.commit({"app/src/a.py": "", "common/v.py": "", ".gitignore": "ignored/\n"})
     repo.add_submodule("app/src/lib", {"v.py": ""})
     project = Folder(repo / "app")
     project.ok("onboard", "--test-command", "grep -Rq --include=v.py wanted ..")

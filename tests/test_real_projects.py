@@ -225,6 +225,17 @@ def test_an_agent_cannot_close_the_gap_with_a_command_that_tests_nothing(repo):
     assert "gate.suites" in stopped(repo, 3)
 
 
+def test_a_detected_script_that_starts_no_runner_is_red(repo):
+    begin(
+        repo, {"fee.py": FEE_PY, "test_fee.py": UNITTEST_CASES, "runtests.py": "import test_fee\n"}
+    )
+
+    said = stopped(repo, 1)
+
+    assert "wrote no report (exit code 0)" in said
+    assert "relay onboard --test-command" in said
+
+
 def test_a_command_that_a_person_named_is_respected(repo):
     begin(repo, {"fee.c": FEE_C, "fee_test.c": FEE_TEST_C}, "--test-command", "true")
 

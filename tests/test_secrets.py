@@ -247,7 +247,7 @@ def test_renames_are_free_and_replaced_binary_keys_are_not(repo):
 
 @posix_only
 def test_links_and_submodules_hold_no_secret_but_the_files_that_replace_them_do(repo):
-    (repo / ".env").symlink_to("../shared/settings")
+    (repo / ".env").symlink_to("../common/settings")
     repo.git("add", ".env")
     repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},secrets")
     repo.git("commit", "-q", "-m", "Link")

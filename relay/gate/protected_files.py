@@ -110,7 +110,10 @@ def _is_product(
 
 
 def _is_imported(candidate: Candidate, baseline: Baseline, change: Change) -> bool:
-    lines = _product_lines(candidate, baseline, change, importers.module_name(change.path))
+    name = importers.module_name(change.path)
+    if name in ("test", "tests"):  # An import of that word is mostly one of a test runner.
+        return False
+    lines = _product_lines(candidate, baseline, change, name)
     return any(map(importers.is_import, lines))
 
 

@@ -14,7 +14,9 @@ from relay.testing.project_folders import folders_with, outermost, path_in
 from relay.testing.steps import may_run_tests, steps_of
 from relay.workspace.process import shell_command
 
-_BUILDS = re.compile(r"\b(build|compile|tsup|tshy|rollup|babel|esbuild)\b|\btsc\b(?!.*--noEmit)")
+_BUILDS = re.compile(
+    r"\b(build|compile|tsup|tshy|rollup|babel|esbuild|microbundle|unbuild|webpack)\b|\btsc\b(?!.*--noEmit)"
+)
 _IMPORTED = re.compile(r"""(?:\bfrom|\bimport|\brequire)\s*\(?\s*["']([^"']+)["']""")
 _BUILD_FOLDER = re.compile(r"(^|/)(dist|build|out|lib|esm|cjs)(/|$)")
 _RUNNER = re.compile(r"\b(jest|vitest|_?mocha|ava|tape?)\b|--test\b")
@@ -65,6 +67,12 @@ def _further_scripts_in_ci(project: ProjectView, folder: str) -> list[str]:
 
 def _build_script(project: ProjectView, folder: str) -> str:
     scripts = package_json.scripts_of(project, folder)
+    build = scripts.get("build", "")
+    # A step that writes the docs changes tracked files, and the tests do not need it.
+    if re.search(r"\b(docs?|readme)\b", build):
+        for name in scripts:
+            if name != "build" and _BUILDS.match(scripts[name]) and name in build.split():
+                return name
     return next(
         (name for name in ("build", "compile", "prepare", "prepack") if name in scripts), ""
     )

@@ -16,9 +16,9 @@ from relay.testing.project_folders import folders_with, outermost, path_in
 from relay.testing.shell_words import Words, program_of
 
 TEST_NAME = re.compile(r"(test_.*|.*_test|tests)\.py")
-PYTEST_PATTERN = r"(^|[\s/])py\.?test(\s|$)"
+PYTEST_PATTERN = r"(^|[\s/]|-m)py\.?test(\s|$)"
 UNITTEST_PATTERN = (
-    r"-m unittest\b|(manage\.py|django-admin(\.py)?|-m django) test\b"
+    r"-m ?unittest\b|(manage\.py|django-admin(\.py)?|-m django) test\b"
     r"|(^|[\s/])run_?tests\.py\b|^python[\d.]* (\S*/)?tests?(\w*|/\w+)\.py\b"
 )
 
@@ -27,6 +27,7 @@ _CONFIG_FILES = ("pyproject.toml", "setup.cfg", "pytest.ini", "pytest.toml", "to
 _SCRIPTS = ("runtests.py", "run_tests.py", "tests/runtests.py", "tests/run_tests.py")
 _NAMES_ITS_TESTS = re.compile(r"testpaths|python_files")
 _PYTEST_STYLE = re.compile(r"(?m)^(async )?def test|^(import|from) pytest|^class Test\w*:")
+_STARTS_A_RUNNER = re.compile(r"\bmain\(|Runner\b|__main__")
 _HOLDS_TESTS = re.compile(r"\bdef test|\bload_tests\b")
 # What comes before the real command: a project manager, or coverage.py.
 _LAUNCHER = re.compile(r"(poetry|uv|pdm|pipenv|hatch|rye)\0run\0(-[^\0]*\0)*")
@@ -152,6 +153,7 @@ class _PythonProject:
     def _as_run_here(self, words: Words) -> Words:
         """A test command as it can run in the project's environment; empty if it is none."""
         line = _LAUNCHER.sub("", "\0".join(words))
+        line = re.sub(r"\0-m(?=unittest|pytest|django|doctest|coverage)", "\0-m\0", line)
         words = tuple(_COVERAGE.sub("python\0", line).split("\0"))
         program = program_of(words)
         if program.endswith(".py") and program != "django-admin.py":
@@ -167,6 +169,9 @@ class _PythonProject:
         if not is_test or program not in ("python", "django-admin"):
             return ()
         if not all(self._has(word) for word in words if re.fullmatch(r"[^*]*\.py", word)):
+            return ()
+        # As a script, a file that only defines tests runs none of them, and exits 0.
+        if words[1] in self._tests and not _STARTS_A_RUNNER.search(self._text(words[1])):
             return ()
         return _without_unknown_values(words)
 

@@ -36,6 +36,6 @@ FRAMEWORK = RSpec()
 def _command(project: ProjectView, folder: str) -> tuple[str, ...]:
     """Rake only if its task chooses the examples, since a Rakefile often needs many more gems."""
     task = _RAKE_TASK.search(project.loose_text(path_in(folder, "Rakefile")))
-    if task and re.search(r"--tag|--exclude|-t |pattern", task[2]):
+    if task and re.search(r"--tag|-t |exclude", task[2]):
         return ("rake", task[1] or "spec")
     return ("rspec",)

@@ -4,7 +4,7 @@ import shutil
 
 from relay.testing import doctests
 from relay.testing.frameworks import command, pytest, python_suites
-from relay.testing.frameworks.base import REPORTERS, Framework, Run
+from relay.testing.frameworks.base import NO_REPORT, REPORTERS, Framework, NoReport, Run
 from relay.testing.results import Outcome
 
 
@@ -34,7 +34,9 @@ class Unittest(Framework):
         pytest.FRAMEWORK.listen(run)
 
     def read(self, run: Run, output: str) -> list[Outcome] | None:
-        # A script may have a runner of its own making.
+        # relay cannot tell a script that has its own runner from one that runs nothing.
+        if run.suite.detected:
+            raise NoReport(NO_REPORT)
         return command.FRAMEWORK.read(run, output)
 
 
