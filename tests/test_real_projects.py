@@ -236,6 +236,13 @@ def test_a_detected_script_that_starts_no_runner_is_red(repo):
     assert "relay onboard --test-command" in said
 
 
+def test_a_detected_command_that_passes_with_every_test_broken_is_refused(repo):
+    need("make")
+    begin(repo, {"tests/rate.sh": "test 1 = 2\n", "Makefile": "test:\n\tls tests\n"})
+
+    assert "no way to run: tests/rate.sh" in stopped(repo, 1)
+
+
 def test_a_command_that_a_person_named_is_respected(repo):
     begin(repo, {"fee.c": FEE_C, "fee_test.c": FEE_TEST_C}, "--test-command", "true")
 

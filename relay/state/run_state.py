@@ -75,6 +75,10 @@ class RunState:
         """Each test's result in a run of this tree that passed the gate."""
         return Record(self, f"census/{tree}", dict[str, str])
 
+    def suites_seen_to_fail(self) -> Record[str]:
+        """A digest of the exit-code suites that are known to fail when their tests are broken."""
+        return Record(self, "suites-seen-to-fail", str)
+
     def forget_old_green_results(self, keep: int) -> None:
         paths = sorted(self.folder.glob("census/*.json"), key=lambda path: path.stat().st_mtime)
         for path in paths[:-keep]:
