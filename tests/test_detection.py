@@ -11,6 +11,7 @@ from support import posix_only
 from relay.state.project import Project
 from relay.testing import gaps, linters
 from relay.testing.build_files import with_test_rules_of
+from relay.testing.frameworks import ctest
 from relay.testing.frameworks.base import NoReport
 from relay.testing.rust_source import with_tests_of
 from relay.testing.suites import detect
@@ -257,6 +258,24 @@ def test_samples_and_helpers_in_other_languages_are_no_gap(folder):
     project = Project(folder.path)
 
     assert gaps.unreached_tests(project, sorted(files), detect(project, sorted(files))) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "is_test"),
+    [
+        ("xmltest.c", True),
+        ("drive.c", True),
+        ("main.c", False),
+        ("latest.c", False),
+        ("fee.c", False),
+    ],
+)
+def test_a_c_program_is_a_test_by_its_name_or_its_build(folder, path, is_test):
+    cmake = "add_executable(shop main.c)\nif (BUILD_TESTING)\n  add_executable(drive drive.c fee.c)\nendif ()\n"
+    programs = dict.fromkeys(("xmltest.c", "drive.c", "main.c", "latest.c"), "int main(void) {}")
+    folder.write({"CMakeLists.txt": cmake, "fee.c": "int fee(void) {}", **programs})
+
+    assert ctest.FRAMEWORK.is_test_only(Project(folder.path), path) == is_test
 
 
 def test_the_linters_of_a_project(folder):

@@ -26,6 +26,8 @@ _NEEDS_MORE = re.compile(
 _RESULT = re.compile(
     r"(?m)^ *\d+/(\d+) Test +#\d+: (.+?) \.+ *(?:\*\*\*)?(\w.*?)(?: +[\d.]+ sec)?$"
 )
+_TEST_PROGRAM = re.compile(r"(?i)(?<!la)(?<!con)(?<!at)test")
+_IF_TESTING = re.compile(r"(?ims)^if\s*\((?![^)]*\bNOT\b)[^)]*TEST[^)]*\).*?^(endif|else)")
 _SUMMARY = re.compile(r"(?m)^\d+% tests passed|^No tests were found")
 
 
@@ -60,6 +62,22 @@ class CTest(Framework):
                 cwd=folder,
                 build=tuple(shell_command(line)),
             )
+
+    def is_test_only(self, project: ProjectView, path: str) -> bool:
+        """C has no rule for naming a test program, so its name and its build are both asked."""
+        if not path.endswith(self.SUFFIXES):
+            return False
+        stem = posixpath.splitext(posixpath.basename(path))[0]
+        # The speedtest.c of a project named speedtest is its product.
+        has_a_tests_name = _TEST_PROGRAM.search(stem) and stem.lower() not in project.name.lower()
+        if has_a_tests_name and re.search(r"\bmain\s*\(|\bTEST\w*\(", project.loose_text(path)):
+            return True
+        top_list = project.loose_text(_LIST)
+        named = re.compile(rf"[\s(/\"]{re.escape(path)}\b")
+        is_a_program = re.search(r"\bmain\s*\(", project.loose_text(path))
+        if not is_a_program or not named.search(top_list):
+            return False
+        return not named.search(_IF_TESTING.sub("", top_list))
 
     def _only_builds_an_extension(self, files: Sequence[str], folder: str) -> bool:
         """Whether it is a package of another language, and has no tests in C or C++."""
