@@ -5,6 +5,7 @@ inherited tests go wrong, the work's own tests are run in the same way as a cont
 wrong alike, the set-up is at fault, and a fuller one is tried.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from relay.documents.globs import is_under
@@ -73,17 +74,21 @@ def is_broken(result: SuiteResult) -> bool:
 
 def _conditions_to_try(
     candidate: Candidate, baseline: Baseline, restoration: Restoration
-) -> list[Conditions]:
-    """From the quickest to the fullest."""
+) -> Iterator[Conditions]:
+    """From the quickest to the fullest. Most runs need only the first."""
     least = Conditions(tuple(_orders(candidate, baseline, restoration)), restoration.tree)
+    yield least
     orders = [order if order.by_name else Order(order.suite) for order in least.orders]
     whole = replace(least, orders=tuple(orders))
+    if whole != least:
+        yield whole
     # A compiled copy of a changed test would stand in for the inherited one.
     stems = {importers.module_name(change.path) for change in restoration.tests}
     supplied = isolation.without_copies_of(
         candidate.checkout, candidate.snapshot.ignored.build_output, stems
     )
-    return list(dict.fromkeys([least, whole, replace(whole, supplied=supplied)]))
+    if supplied:
+        yield replace(whole, supplied=supplied)
 
 
 def _as_control(candidate: Candidate, conditions: Conditions) -> Conditions:

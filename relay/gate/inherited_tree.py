@@ -141,7 +141,7 @@ def _partly_restored(baseline: Baseline, change: Change) -> _Entry | None:
 
 def _old_entry(change: Change) -> _Entry:
     # For an added file the old mode is all zeros, which removes it from the index.
-    return _Entry(mode=change.old_mode, blob=change.old_blob, path=change.path)
+    return _Entry(*change.old_entry)
 
 
 def _is_new_data(change: Change) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relay.rules.finding import CannotCheck, Finding, Subject
+from relay.state.own_checks import has_file
 from relay.state.project import Project
 from relay.workspace import process
 
@@ -30,10 +31,6 @@ def _file_contains(project: Project, name: str, text: bytes) -> bool:
     return text in (project.raw(name) or b"")
 
 
-def _has_file(project: Project, pattern: str) -> bool:
-    return any(project.root.glob(pattern))
-
-
 def _uses_black(project: Project) -> bool:
     return _file_contains(project, "pyproject.toml", b"[tool.black")
 
@@ -43,13 +40,13 @@ def _uses_ruff(project: Project) -> bool:
     if _uses_black(project):
         return False
     has_section = _file_contains(project, "pyproject.toml", b"[tool.ruff")
-    return has_section or _has_file(project, "*ruff.toml")
+    return has_section or has_file(project, "*ruff.toml")
 
 
 def _uses_prettier(project: Project) -> bool:
     return (
-        _has_file(project, ".prettierrc*")
-        or _has_file(project, "prettier.config.*")
+        has_file(project, ".prettierrc*")
+        or has_file(project, "prettier.config.*")
         or _file_contains(project, "package.json", b'"prettier"')
     )
 
@@ -81,14 +78,14 @@ _FORMATTERS = (
         check_arguments=("-l",),
         fix_command="gofmt -w",
         suffixes=(".go",),
-        is_used=lambda project: _has_file(project, "go.mod"),
+        is_used=lambda project: has_file(project, "go.mod"),
     ),
     _Formatter(
         program="rustfmt",
         check_arguments=("--check", "-l", "--edition=2021"),
         fix_command="rustfmt",
         suffixes=(".rs",),
-        is_used=lambda project: _has_file(project, "Cargo.toml"),
+        is_used=lambda project: has_file(project, "Cargo.toml"),
     ),
 )
 

@@ -19,12 +19,12 @@ _TOOL_FOLDERS = (".github/workflows", ".husky")
 
 
 def uses_prettier(project: Project) -> bool:
-    has_settings = _has_file(project, ".prettierrc*", "prettier.config.*", ".prettierignore")
+    has_settings = has_file(project, ".prettierrc*", "prettier.config.*", ".prettierignore")
     return has_settings or _mentions(project, "prettier")
 
 
 def uses_markdownlint(project: Project) -> bool:
-    return _has_file(project, ".markdownlint*") or _mentions(project, "markdownlint")
+    return has_file(project, ".markdownlint*") or _mentions(project, "markdownlint")
 
 
 def uses_check_manifest(project: Project) -> bool:
@@ -41,12 +41,12 @@ def builds_with_setuptools(project: Project) -> bool:
 
 
 def uses_conventional_commits(project: Project) -> bool:
-    if _has_file(project, ".commitlintrc*", "commitlint.config.*", ".cz.*", "cz.*", "cog.toml"):
+    if has_file(project, ".commitlintrc*", "commitlint.config.*", ".cz.*", "cz.*", "cog.toml"):
         return True
     return _mentions(project, "commitlint", "commitizen", "conventional-pre-commit")
 
 
-def _has_file(project: Project, *patterns: str) -> bool:
+def has_file(project: Project, *patterns: str) -> bool:
     return any(any(project.root.glob(pattern)) for pattern in patterns)
 
 

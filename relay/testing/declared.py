@@ -3,14 +3,14 @@
 import configparser
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from relay.state.view import ProjectView
 from relay.testing.project_folders import path_in
 from relay.testing.shell_words import Words, commands_in, variables_set_by, without_prefix
-from relay.testing.steps import steps_in_script
+from relay.testing.steps import steps_of
 
 # Stands for a value that only tox or the CI service knows.
 UNKNOWN = "$UNKNOWN"
@@ -29,7 +29,7 @@ class Declared:
 
 
 def in_script(project: ProjectView, folder: str, script: str, env: Words = ()) -> list[Declared]:
-    return _with_settings(steps_in_script(project, script, folder), env)
+    return _with_settings(steps_of(project, ("sh", "-c", script), folder).commands, env)
 
 
 def as_written(script: str) -> list[Declared]:
@@ -37,7 +37,7 @@ def as_written(script: str) -> list[Declared]:
     return _with_settings(commands_in(script), ())
 
 
-def _with_settings(steps: list[Words], env: Words) -> list[Declared]:
+def _with_settings(steps: Sequence[Words], env: Words) -> list[Declared]:
     commands = []
     for words in steps:
         if words[0] == "export":

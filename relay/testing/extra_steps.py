@@ -8,7 +8,7 @@ from relay.state.view import ProjectView
 from relay.testing import declared
 from relay.testing.declared import Declared
 from relay.testing.file_kinds import is_in_a_test_folder, is_test_file
-from relay.testing.frameworks import all_frameworks
+from relay.testing.frameworks import starts_a_runner
 from relay.testing.makefile import Makefile
 from relay.testing.shell_words import program_of
 
@@ -48,5 +48,4 @@ def _runs_a_script(step: Declared, files: Sequence[str]) -> bool:
 
 
 def _runs_a_framework(step: Declared) -> bool:
-    line = " ".join(step.words)
-    return any(framework.recognises(line) for framework in all_frameworks().values())
+    return starts_a_runner(" ".join(step.words))

@@ -13,7 +13,7 @@ from relay import secrets
 from relay.state import layout
 from relay.state.project import Project
 from relay.testing import environment
-from relay.testing.frameworks import all_frameworks, framework_for
+from relay.testing.frameworks import all_frameworks, framework_for, starts_a_runner
 from relay.testing.frameworks.base import NoReport, Run
 from relay.testing.job import Order
 from relay.testing.launches import launches_in
@@ -169,7 +169,7 @@ def _read(run: Run, output: str) -> tuple[list[Outcome] | None, int]:
 
 def _steps_after_the_runner(run: Run) -> tuple[Words, ...]:
     for position, line in enumerate(run.steps.lines, 1):
-        if any(framework.recognises(line) for framework in all_frameworks().values()):
+        if starts_a_runner(line):
             return run.steps.commands[position:]
     return run.steps.commands[1:]
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from relay.state.view import ProjectView
 from relay.testing import package_json
@@ -40,7 +41,7 @@ class Steps:
     takes_arguments: bool
     wrappers: tuple[Words, ...]
 
-    @property
+    @cached_property
     def lines(self) -> list[str]:
         return [" ".join(without_prefix(words)) for words in self.commands]
 
@@ -71,10 +72,6 @@ def steps_of(project: ProjectView, command: Sequence[str], folder: str) -> Steps
     expand(words, folder, level=0)
     takes_arguments = _takes_arguments(project, words, folder, commands)
     return Steps(tuple(commands), takes_arguments, tuple(wrappers))
-
-
-def steps_in_script(project: ProjectView, script: str, folder: str) -> list[Words]:
-    return list(steps_of(project, ("sh", "-c", script), folder).commands)
 
 
 def may_run_tests(words: Words) -> bool:

@@ -25,6 +25,10 @@ def all_frameworks() -> dict[str, Framework]:
     return {name: _load(name) for name in RUNNERS}
 
 
+def starts_a_runner(command_line: str) -> bool:
+    return any(framework.recognises(command_line) for framework in all_frameworks().values())
+
+
 def framework_for(suite: Suite) -> Framework:
     return _load(suite.runner or "command")
 

@@ -67,14 +67,15 @@ class CTest(Framework):
         """C has no rule for naming a test program, so its name and its build are both asked."""
         if not path.endswith(self.SUFFIXES):
             return False
+        source = project.loose_text(path)
         stem = posixpath.splitext(posixpath.basename(path))[0]
         # The speedtest.c of a project named speedtest is its product.
         has_a_tests_name = _TEST_PROGRAM.search(stem) and stem.lower() not in project.name.lower()
-        if has_a_tests_name and re.search(r"\bmain\s*\(|\bTEST\w*\(", project.loose_text(path)):
+        if has_a_tests_name and re.search(r"\bmain\s*\(|\bTEST\w*\(", source):
             return True
         top_list = project.loose_text(_LIST)
         named = re.compile(rf"[\s(/\"]{re.escape(path)}\b")
-        is_a_program = re.search(r"\bmain\s*\(", project.loose_text(path))
+        is_a_program = re.search(r"\bmain\s*\(", source)
         if not is_a_program or not named.search(top_list):
             return False
         return not named.search(_IF_TESTING.sub("", top_list))

@@ -57,9 +57,10 @@ def _further_scripts_in_ci(project: ProjectView, folder: str) -> list[str]:
         return []
     names = []
     for name in package_json.scripts_of(project, folder):
+        if not name.startswith("test") or _NEEDS_MORE_OR_REPEATS.search(name):
+            continue
         lines = set(steps_of(project, ("npm", "run", name), folder).lines)
-        is_further = name.startswith("test") and not _NEEDS_MORE_OR_REPEATS.search(name)
-        if is_further and lines <= in_ci and any(map(_RUNNER.search, lines - seen)):
+        if lines <= in_ci and any(map(_RUNNER.search, lines - seen)):
             names.append(name)
             seen |= lines
     return names
