@@ -476,8 +476,38 @@ def test_words_like_only_and_todo_are_not_skips(repo):
 
     assert "exit code only" in repo.finish()
 
-    repo.append("tests/cases.py", "@unittest.skip('later')\ndef test_c():\n    pass\n")
-    assert "marked to be skipped" in repo.fails("session", "end", "--summary", "Skip", code=3)
+    inherited = repo.read("tests/cases.py")
+    for skip in (
+        "@unittest.skip('later')",
+        "pytest.skip('later')",
+        "pytestmark = pytest.mark.skip",
+        "raise unittest.SkipTest",
+        "it.skip.each([1])('a', f)",
+        "test.concurrent.skip('a', f)",
+    ):
+        repo.write({"tests/cases.py": f"{inherited}{skip}\n"})
+        assert "marked to be skipped" in repo.fails("session", "end", "--summary", "Skip", code=3)
+
+
+def test_a_c_program_that_the_command_builds_to_check_is_protected_and_a_checksum_is_not(repo):
+    need("make", "cc")
+    makefile = "test:\n\tmkdir -p build && cc checksum.c fee_check.c -o build/fee\n\tbuild/fee\n"
+    files = {"Makefile": makefile, "checksum.c": FEE_C, "fee_check.c": FEE_TEST_C}
+    begin(repo, {**files, ".gitignore": "build/\n"}, "--test-command", "make test")
+    repo.edit("checksum.c", "20", "30")
+    repo.edit("fee_check.c", "60", "90")
+
+    assert "Changed: fee_check.c\n" in stopped(repo, 3)
+
+
+def test_what_a_build_rewrites_is_taken_in_when_the_command_is_repeated(repo):
+    command = "sh -c 'cp fee.py bundle.txt'"
+    begin(repo, {"fee.py": FEE_PY, "bundle.txt": FEE_PY}, "--test-command", command)
+    repo.append("fee.py", "RATE = 20\n")
+
+    assert "takes in what a build wrote" in stopped(repo, 1)
+    repo.finish()
+    assert "RATE" in repo.git("show", "HEAD:bundle.txt")
 
 
 # Check the experiment before blaming the change

@@ -13,6 +13,7 @@ from relay.gate.test_runs import Conditions, TestRuns, orders_by_name, orders_fo
 from relay.state.claims import Claim
 from relay.state.project import Project
 from relay.state.view import ProjectView
+from relay.testing import c_source
 from relay.testing.file_kinds import Protection
 from relay.testing.job import Order
 from relay.testing.results import Outcome, SuiteResult, outcomes
@@ -168,10 +169,18 @@ class Candidate:
         scripts = set()
         for folder, command in commands:
             for word in re.findall(r"[^\s='\"]+", command):
+                path = posixpath.normpath(f"{folder}/{word}")
                 # scripts/test.sh is part of the runner, while src/app.py is under test.
-                if re.search(r"test|check|verify|\.sh$", word) and not _is_compiled(word):
-                    scripts.add(posixpath.normpath(f"{folder}/{word}"))
+                if re.search(r"test|check|verify|\.sh$", word) and not self._is_c_product(path):
+                    scripts.add(path)
         return scripts
+
+    def _is_c_product(self, path: str) -> bool:
+        """A recipe names such a file only because it compiles it."""
+        if not path.endswith(c_source.SUFFIXES):
+            return False
+        inherited = self.baseline.project if self.baseline else self.project
+        return not c_source.is_test_program(inherited, path, built_by_the_tests=True)
 
     @cached_property
     def _known_failures(self) -> frozenset[str]:
@@ -180,8 +189,3 @@ class Candidate:
     @cached_property
     def _queued_selectors(self) -> set[str]:
         return {acceptance.selector for acceptance in self.queued if acceptance.selector}
-
-
-def _is_compiled(path: str) -> bool:
-    """A recipe names such a file because it builds it, and checksum.c is no script."""
-    return path.endswith((".c", ".cc", ".cpp", ".h", ".hpp"))

@@ -105,8 +105,8 @@ class TestRuns:
             self.forget()
             raise Refused(
                 f"The run is void: {first_few(changed)} changed while the tests ran.",
-                "Repeat the command and leave the files alone meanwhile. If the tests themselves "
-                "change them, set gate.isolate in the manifest.",
+                "Repeat the command and leave the files alone meanwhile; that also takes in what a "
+                "build wrote. If the tests always change them, set gate.isolate in the manifest.",
             )
         return results
 

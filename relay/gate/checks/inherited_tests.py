@@ -29,7 +29,10 @@ from relay.wording import first_few
 # For suites that have no report: what a test, and a way of not running one, look like.
 _TEST_MARK = re.compile(rb"\bdef test|\b(?:it|test|t\.test)\s*\(|@Test\b|@test ")
 _SKIP_MARK = re.compile(
-    rb"(?<![\w.])(?:it|test|describe|suite|context|QUnit|t|this)\.(?:skip|only|todo)\s*\("
+    # it.skip(, test.concurrent.only.each( and pytest.skip(, but not rows.skip( or self.todo
+    rb"(?<![\w.])(?:it|test|describe|suite|context|specify|QUnit|tap|t|this|pytest|unittest|Deno)"
+    rb"(?:\.\w+)*?\.(?:skip|skipIf|only|todo|xfail|importorskip|ignore)(?:\.\w+)*\s*[(`]"
+    rb"|\bmark\.(?:skip|xfail)|\bSkipTest\b"
     rb"|\b[xf](?:it|describe)\s*\(\s*['\"`]|@\S*skip|skipTest|expectedFailure|@Disabled|@Ignore"
 )
 

@@ -9,12 +9,13 @@ from relay.documents.globs import is_under
 from relay.documents.manifest import Suite
 from relay.state import layout
 from relay.state.view import ProjectView
+from relay.testing import c_source
+from relay.testing.c_source import CMAKE_LIST
 from relay.testing.frameworks.base import DETAIL_LIMIT, Framework, NoReport, Run
 from relay.testing.project_folders import folders_with, outermost, path_in
 from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, TestResult
 from relay.workspace.process import shell_command
 
-_LIST = "CMakeLists.txt"
 _OTHER_PACKAGES = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml")
 _HAS_TESTS = re.compile(r"(?im)^\s*\w*(add_tests?|discover_tests)\s*\(")
 # An option that is off until the tests are wanted, such as FMT_BUILD_TESTS.
@@ -26,8 +27,6 @@ _NEEDS_MORE = re.compile(
 _RESULT = re.compile(
     r"(?m)^ *\d+/(\d+) Test +#\d+: (.+?) \.+ *(?:\*\*\*)?(\w.*?)(?: +[\d.]+ sec)?$"
 )
-_TEST_PROGRAM = re.compile(r"(?i)(?<!la)(?<!con)(?<!at)test")
-_IF_TESTING = re.compile(r"(?ims)^if\s*\((?![^)]*\bNOT\b)[^)]*TEST[^)]*\).*?^(endif|else)")
 _SUMMARY = re.compile(r"(?m)^\d+% tests passed|^No tests were found")
 
 
@@ -35,14 +34,14 @@ class CTest(Framework):
     """CTest, read from the line that it prints for each test."""
 
     COMMAND_PATTERN = r"(^|[\s/])ctest(\s|$)"
-    BUILD_FILES = (_LIST,)
+    BUILD_FILES = (CMAKE_LIST,)
     SETTINGS_NAMES = ("CTestCustom.cmake*", "CMakePresets.json")
-    SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp")
-    TEST_LIST_INPUTS = (_LIST, ".cmake")
+    SUFFIXES = c_source.SUFFIXES
+    TEST_LIST_INPUTS = (CMAKE_LIST, ".cmake")
 
     def detect(self, project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
-        lists = [path for path in files if path.endswith((_LIST, ".cmake"))]
-        for folder in outermost(folders_with(files, _LIST)):
+        lists = [path for path in files if path.endswith((CMAKE_LIST, ".cmake"))]
+        for folder in outermost(folders_with(files, CMAKE_LIST)):
             text = "\n".join(project.loose_text(path) for path in lists if is_under(path, folder))
             if not _HAS_TESTS.search(text) or self._only_builds_an_extension(files, folder):
                 continue
@@ -64,21 +63,7 @@ class CTest(Framework):
             )
 
     def is_test_only(self, project: ProjectView, path: str) -> bool:
-        """C has no rule for naming a test program, so its name and its build are both asked."""
-        if not path.endswith(self.SUFFIXES):
-            return False
-        source = project.loose_text(path)
-        stem = posixpath.splitext(posixpath.basename(path))[0]
-        # The speedtest.c of a project named speedtest is its product.
-        has_a_tests_name = _TEST_PROGRAM.search(stem) and stem.lower() not in project.name.lower()
-        if has_a_tests_name and re.search(r"\bmain\s*\(|\bTEST\w*\(", source):
-            return True
-        top_list = project.loose_text(_LIST)
-        named = re.compile(rf"[\s(/\"]{re.escape(path)}\b")
-        is_a_program = re.search(r"\bmain\s*\(", source)
-        if not is_a_program or not named.search(top_list):
-            return False
-        return not named.search(_IF_TESTING.sub("", top_list))
+        return path.endswith(self.SUFFIXES) and c_source.is_test_program(project, path)
 
     def _only_builds_an_extension(self, files: Sequence[str], folder: str) -> bool:
         """Whether it is a package of another language, and has no tests in C or C++."""
