@@ -283,3 +283,12 @@ def test_allow_refuses_what_no_rule_finds_and_a_pattern_is_still_held(begun):
     begun.configure(commit=False, docsIgnore=["/*.md"])
 
     assert begun.done().code == 3
+
+
+def test_a_formatter_may_renumber_lists_and_change_bullets_in_an_entry_file(repo):
+    repo.commit({"tool.py": ""})
+    repo.ok("onboard")
+    repo.edit("AGENTS.md", "\n2. ", "\n1. ")
+    repo.edit("AGENTS.md", "\n- ", "\n* ")
+
+    assert repo.check("R1")["result"] == "pass"

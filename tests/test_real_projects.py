@@ -16,6 +16,9 @@ from stacks import (
 )
 from support import Folder, need, posix_only
 
+from relay.state.project import Project
+from relay.testing import linters
+
 pytestmark = posix_only
 slow = pytest.mark.slow
 
@@ -724,3 +727,66 @@ def test_linters_are_named_and_those_that_pass_can_join_the_gate(repo):
     assert "undefined_name" in stopped(repo, 1)
     repo.edit("fee.py", "undefined_name", "")
     assert "checks: ruff" in repo.finish()
+
+    repo.ok("task", "add", "More")
+    repo.ok("claim")
+    repo.append("fee.py", "undefined_name\n")
+    repo.append("pyproject.toml", "[tool.ruff.lint]\nignore = ['F821', 'B018']\n")
+    assert "listed: pyproject.toml" in repo.finish(task="T002")
+
+
+TSCONFIG = '{"compilerOptions": {"noEmit": true, "types": [], "lib": ["es5"]}, "include": ["src"]}'
+RATE_TS = "export const rate: number = 20;\n"
+GO_MODULE = "module shop\n\ngo 1.20\n"
+# The program, the project, and a file that only the check finds fault with.
+LAYOUTS = {
+    "tsc with references": (
+        "tsc",
+        {
+            "package.json": "{}",
+            "tsconfig.json": '{"files": [], "references": [{"path": "./tsconfig.app.json"}]}',
+            "tsconfig.app.json": TSCONFIG,
+            "src/rate.ts": RATE_TS,
+        },
+        {"src/rate.ts": RATE_TS.replace("20", '"20"')},
+    ),
+    "tsc as a script names it": (
+        "tsc",
+        {
+            "package.json": '{"scripts": {"types": "tsc -p ./check.json"}}',
+            "check.json": TSCONFIG,
+            "src/rate.ts": RATE_TS,
+        },
+        {"src/rate.ts": RATE_TS.replace("20", '"20"')},
+    ),
+    "tsc in a workspace": (
+        "tsc",
+        {"package.json": "{}", "fee/tsconfig.json": TSCONFIG, "fee/src/rate.ts": RATE_TS},
+        {"fee/src/rate.ts": RATE_TS.replace("20", '"20"')},
+    ),
+    "go vet in a second module": (
+        "go",
+        {"go.mod": GO_MODULE, "a.go": "package a\n", "b/go.mod": GO_MODULE, "b/b.go": "package b\n"},
+        {"b/b.go": 'package b\n\nimport "sync"\n\nfunc F(m sync.Mutex) {}\n'},
+    ),
+}  # fmt: skip
+
+
+@slow
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_check_reaches_all_that_the_project_checks(repo, layout):
+    program, files, faulty = LAYOUTS[layout]
+    need(program)
+    begin(repo, {**files, ".gitignore": "*.tsbuildinfo\n"}, "--checks")
+    repo.write(faulty)
+
+    assert "Check `" in stopped(repo, 1)
+
+
+def test_clippy_takes_the_options_that_ci_gives_it(repo):
+    steps = "jobs:\n  lint:\n    steps:\n      - run: cargo clippy --all-targets\n"
+    repo.commit({"Cargo.toml": CRATE, ".github/workflows/ci.yml": steps})
+
+    (clippy,) = linters.detect(Project(repo.path), ["Cargo.toml"])
+
+    assert " ".join(clippy.command) == "cargo clippy --all-targets -- -D warnings"

@@ -82,8 +82,8 @@ class EntryFile:
         return rules + appended
 
     def reads_like(self, other: "EntryFile") -> bool:
-        """Whether they have one marker and the same words, however a formatter wrapped them."""
-        same_words = "".join(self.generated.split()) == "".join(other.generated.split())
+        """Whether they have one marker and the same words, however a formatter laid them out."""
+        same_words = _without_layout(self.generated) == _without_layout(other.generated)
         return same_words and self.marker == other.marker
 
     def has_same_inputs(self, other: "EntryFile") -> bool:
@@ -111,6 +111,11 @@ def user_region(rules: str = "") -> str:
     start_marker += f" {_MARKDOWNLINT_OFF}"
     end_marker = f"{RULES_END}{note} -->"
     return start_marker + newline + rules + end_marker + newline
+
+
+def _without_layout(markdown: str) -> str:
+    """Formatters rewrap lines, and choose their own bullets and list numbers."""
+    return "".join(re.sub(r"(?m)^ *([-*+]|\d+[.)]) ", "- ", markdown).split())
 
 
 def _without_padding(rules: str) -> str:

@@ -6,6 +6,7 @@ from relay.gate.candidate import Candidate
 from relay.gate.receipt import Receipt
 from relay.gate.test_runs import Conditions
 from relay.gate.verdict import CheckResult, Failure
+from relay.testing import linters
 from relay.testing.job import Order
 
 
@@ -17,7 +18,9 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     orders = tuple(Order(replace(linter, runner="command")) for linter in checks)
     results = candidate.runs.run("the linters", Conditions(orders))
     if not (failed := [result for result in results if result.problem]):
-        return CheckResult(receipt=replace(receipt, checks=tuple(linter.name for linter in checks)))
+        names = tuple(linter.name for linter in checks)
+        listed = (*receipt.listed, *_changed_settings(candidate))
+        return CheckResult(receipt=replace(receipt, checks=names, listed=listed))
     candidate.runs.forget(keep_first=earlier_runs)
     failure = Failure(
         reasons=tuple(f"Check `{result.suite}`: {result.problem}" for result in failed),
@@ -26,3 +29,10 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
         log=failed[0].log,
     )
     return CheckResult(failure=failure)
+
+
+def _changed_settings(candidate: Candidate) -> list[str]:
+    """Changing them is ordinary work, but it may ease a check, so a reviewer should see it."""
+    if (baseline := candidate.baseline) is None:
+        return []
+    return linters.changed_settings(baseline.project, candidate.project, baseline.changed)
