@@ -295,7 +295,7 @@ def test_the_linters_of_a_project(folder):
     assert {linter.name: " ".join(linter.command) for linter in found} == {
         "ruff": "ruff check --no-fix .",
         "mypy": "mypy src",
-        "tsc:web": "tsc --noEmit",
+        "tsc:web": "tsc --noEmit --project tsconfig.json",
         "eslint:web": "eslint src",
         "go vet": "go vet ./...",
         "clippy": "cargo clippy --workspace -- -D warnings",

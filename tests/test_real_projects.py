@@ -709,6 +709,37 @@ def test_an_npm_workspace_is_built_and_its_worktree_uses_its_own_packages(repo):
     assert "packages/app/fee.test.js::by day" in stopped(worktree, 1)
 
 
+@slow
+def test_a_cmake_project_that_registers_no_test_has_its_test_program_run(repo):
+    need("cmake", "cc")
+    lists = "cmake_minimum_required(VERSION 3.10)\nproject(shop C)\nadd_executable(fee_tests fee.c fee_test.c)\n"
+    conan = "class Package:\n    def test(self):\n        pass\n"
+    files = {"CMakeLists.txt": lists, "fee.c": FEE_C, "fee_test.c": FEE_TEST_C}
+    begin(repo, {**files, "test_package/conanfile.py": conan})
+    repo.edit("fee.c", "20", "30")
+    stopped(repo, 1)
+    repo.edit("fee_test.c", "60", "90")
+    assert "The inherited tests fail" in stopped(repo, 3)
+
+    repo.write(files)
+    repo.append("fee.c", "int rate(void) { return 20; }\n")
+    repo.finish()
+
+
+@slow
+def test_a_coverage_threshold_before_a_later_step_does_not_hold_new_code(repo):
+    need("c8")
+    scripts = {"test": "c8 --100 node --test fee.test.js && node check-types.js"}
+    test = NODE_TEST.replace("../", "./")
+    files = {"package.json": json.dumps({"scripts": scripts}), ".gitignore": "coverage\n"}
+    begin(repo, {**files, "fee.js": FEE_JS, "fee.test.js": test, "check-types.js": ""})
+    repo.append("fee.js", "module.exports.rate = () => {\n  return 20;\n};\n")
+    assert "threshold" in stopped(repo, 1)
+
+    repo.append("fee.test.js", test.replace("by day", "rate").replace("(3), 60", ".rate(), 20"))
+    repo.finish()
+
+
 # Linters
 
 

@@ -227,6 +227,8 @@ class TestRuns:
             scratch=str(top),
             setup=self._settings.setup,
             seed=seed,
+            # Any other tree is one of the gate's experiments, and will never be committed.
+            tests_only=tree is not None,
         )
 
 

@@ -39,10 +39,10 @@ _LANGUAGES = (
     ((".sh", ".bats", ".lua", ".zig", ".clj", ".erl", ".ml", ".jl", ".R", ".nim"), ()),
 )
 _ALL_SUFFIXES = tuple(suffix for suffixes, _ in _LANGUAGES for suffix in suffixes)
-# Tests in these folders are samples, or are another project's.
+# Tests in these folders are samples, are another project's, or try out a Conan package.
 _NOT_ITS_OWN = re.compile(
     r"(^|/)(examples?|samples?|docs?|templates?|presets|(__)?fixtures?(__)?|testdata|bench\w*|fuzz"
-    r"|third[_-]?party|extern(al)?|deps|android|ios|_(?!_tests__)\w*)/"
+    r"|third[_-]?party|extern(al)?|deps|test_package|android|ios|_(?!_tests__)\w*)/"
 )
 _CHECKS_SOMETHING = re.compile(r"(?i)assert|expect|test|check|should|\bok\b|\bmain\(|\bexit\b")
 

@@ -31,6 +31,7 @@ class Job:
     `root` is the code under test, and `home` the project that it belongs to. In a scratch
     checkout, `scratch` is its top and `setup` prepares it. In place, `dirty` has the fingerprint
     of each uncommitted file from before the run. `seed` fixes the order of shuffled tests.
+    With `tests_only`, the command's linters and coverage thresholds are left out where possible.
     """
 
     orders: tuple[Order, ...]
@@ -40,6 +41,7 @@ class Job:
     setup: tuple[str, ...] = ()
     dirty: dict[str, str] = field(default_factory=dict)
     seed: int = 0
+    tests_only: bool = False
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +15,7 @@ from relay.state.project import Project
 from relay.testing import environment
 from relay.testing.frameworks import all_frameworks, framework_for, starts_a_runner
 from relay.testing.frameworks.base import NoReport, Run
-from relay.testing.job import Order
+from relay.testing.job import Job, Order
 from relay.testing.launches import launches_in
 from relay.testing.results import (
     BELOW_COVERAGE,
@@ -45,13 +45,12 @@ _SHORTEST_SECRET = 20
 _MOST_FOLLOW_UPS = 20
 
 
-def run_orders(
-    orders: Sequence[Order], *, root: Path, home: Path, log_path: Callable[[int], Path], seed: int
-) -> list[SuiteResult]:
+def run_orders(job: Job, log_path: Callable[[int], Path]) -> list[SuiteResult]:
     """Run each order after its suite's build. Suites that share a build wait for it only once."""
+    root, home = Path(job.root), Path(job.home)
     failed_builds: dict[Words, process.Finished | None] = {(): None}
     results = []
-    for number, order in enumerate(orders, 1):
+    for number, order in enumerate(job.orders, 1):
         suite, log = order.suite, log_path(number)
         if layout.BUILD in " ".join(suite.build):
             files.ignored_folder(root / layout.BUILD)
@@ -62,7 +61,9 @@ def run_orders(
             results.append(replace(result, problem=f"did not build: {failure.problem}"))
             continue
         with prepared(order, root, home) as run:
-            run.env["RELAY_TEST_SEED"] = str(seed)
+            run.env["RELAY_TEST_SEED"] = str(job.seed)
+            if job.tests_only:
+                run.env["RELAY_TEST_TESTS_ONLY"] = "1"
             results.append(_run(run, log))
     return results
 

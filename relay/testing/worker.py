@@ -37,7 +37,7 @@ def _run(job: Job, folder: JobFolder) -> list[SuiteResult]:
         failure = environment.run_setup(job.setup, root, home)
         if failure is not None:
             return _all_failed(job, failure)
-    return run_orders(job.orders, root=root, home=home, log_path=folder.log_path, seed=job.seed)
+    return run_orders(job, folder.log_path)
 
 
 def _all_failed(job: Job, setup: process.Finished) -> list[SuiteResult]:

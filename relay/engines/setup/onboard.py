@@ -22,7 +22,7 @@ from relay.rules.finding import Subject
 from relay.state import layout, survey
 from relay.state.project import Project, Root, existing_folder, find_root
 from relay.testing import gaps, linters, listing
-from relay.testing.job import Order
+from relay.testing.job import Job, Order
 from relay.testing.results import FAILED, SuiteResult, outcomes
 from relay.testing.run_suite import run_orders
 from relay.testing.suites import are_detected, detect, guess_runner, suites_of
@@ -181,7 +181,7 @@ def _run(project: Project, suites: Sequence[Suite], kind: str) -> list[SuiteResu
         return project.run_state.new_log(f"onboard-{kind}-{number}.log")
 
     orders = [Order(suite) for suite in suites]
-    return run_orders(orders, root=project.root, home=project.root, log_path=log_path, seed=0)
+    return run_orders(Job(tuple(orders), root=str(project.root), home=str(project.root)), log_path)
 
 
 def _folder_to_onboard(root: Root) -> Path:

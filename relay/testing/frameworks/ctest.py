@@ -14,10 +14,12 @@ from relay.testing.c_source import CMAKE_LIST
 from relay.testing.frameworks.base import DETAIL_LIMIT, Framework, NoReport, Run
 from relay.testing.project_folders import folders_with, outermost, path_in
 from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, TestResult
+from relay.testing.shell_words import Words
 from relay.workspace.process import shell_command
 
 _OTHER_PACKAGES = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml")
 _HAS_TESTS = re.compile(r"(?im)^\s*\w*(add_tests?|discover_tests)\s*\(")
+_TEST_TARGET = re.compile(r"(?im)^\s*add_executable\s*\(\s*((?:[\w-]+[_-])?(?:unit)?tests?)\s")
 # An option that is off until the tests are wanted, such as FMT_BUILD_TESTS.
 _TEST_OPTION = re.compile(r"(?im)^\s*option\s*\(\s*(\w*?(?<![a-z])(?:unit_?)?test(?:s|ing)?)\s")
 _NEEDS_MORE = re.compile(
@@ -43,24 +45,23 @@ class CTest(Framework):
         lists = [path for path in files if path.endswith((CMAKE_LIST, ".cmake"))]
         for folder in outermost(folders_with(files, CMAKE_LIST)):
             text = "\n".join(project.loose_text(path) for path in lists if is_under(path, folder))
-            if not _HAS_TESTS.search(text) or self._only_builds_an_extension(files, folder):
+            if self._only_builds_an_extension(files, folder):
                 continue
             # A folder of relay's own, so that the user's build keeps its settings.
-            build = posixpath.normpath(f"{layout.BUILD}/cmake/{folder}")
-            configure = ["cmake", "-S", folder, "-B", build]
-            # A project that defaults to Release would have every assert() compiled away.
-            configure.append("-DCMAKE_BUILD_TYPE=Debug")
-            for option in dict.fromkeys(_TEST_OPTION.findall(text)):
-                if not _NEEDS_MORE.search(option):
-                    configure.append(f"-D{option}=ON")
-            line = f"{shlex.join(configure)} && cmake --build {shlex.quote(build)} --parallel 4"
-            yield Suite(
-                "ctest",
-                ("ctest", "--test-dir", posixpath.relpath(build, folder)),
-                runner="ctest",
-                cwd=folder,
-                build=tuple(shell_command(line)),
-            )
+            output = posixpath.normpath(f"{layout.BUILD}/cmake/{folder}")
+            build = _build_command(folder, output, text)
+            output = posixpath.relpath(output, folder)
+            if _HAS_TESTS.search(text):
+                command = ("ctest", "--test-dir", output)
+                yield Suite("ctest", command, runner="ctest", cwd=folder, build=build)
+                continue
+            # CTest knows of none, so the test programs are run as the project's developers do.
+            for path in lists:
+                below = posixpath.relpath(posixpath.dirname(path) or ".", folder)
+                if below in (".", "test", "tests"):
+                    for name in _TEST_TARGET.findall(project.loose_text(path)):
+                        program = posixpath.normpath(f"{output}/{below}/{name}")
+                        yield Suite(name, (program,), cwd=folder, build=build)
 
     def is_test_only(self, project: ProjectView, path: str) -> bool:
         return path.endswith(self.SUFFIXES) and c_source.is_test_program(project, path)
@@ -93,6 +94,17 @@ class CTest(Framework):
 
 
 FRAMEWORK = CTest()
+
+
+def _build_command(folder: str, output: str, lists_text: str) -> Words:
+    configure = ["cmake", "-S", folder, "-B", output]
+    # A project that defaults to Release would have every assert() compiled away.
+    configure.append("-DCMAKE_BUILD_TYPE=Debug")
+    for option in dict.fromkeys(_TEST_OPTION.findall(lists_text)):
+        if not _NEEDS_MORE.search(option):
+            configure.append(f"-D{option}=ON")
+    line = f"{shlex.join(configure)} && cmake --build {shlex.quote(output)} --parallel 4"
+    return tuple(shell_command(line))
 
 
 def _result_of(status: str) -> TestResult:

@@ -84,6 +84,8 @@ class _PythonProject:
         tests = []
         any_name_will_do = _NAMES_ITS_TESTS.search(self._config)
         for path in self._files:
+            if path.endswith("conanfile.py"):  # Its `def test` is a step of a C++ package's build.
+                continue
             is_candidate = any_name_will_do or re.search(r"(?i)(^|/)test|tests?\.py$", path)
             if path.endswith(".py") and is_candidate and _HOLDS_TESTS.search(self._text(path)):
                 tests.append(path)

@@ -5,6 +5,9 @@ const fs = require("fs");
 const { join } = require("path");
 const { begin } = require("./launch.cjs");
 
+const LINTER = /\/node_modules\/(eslint|xo|(semi|ts-)?standard|prettier|@biomejs\/biome|jshint)\//;
+const COVERAGE_TOOL = /\/node_modules\/(c8|nyc)\/bin\//;
+
 function programPath() {
   try {
     return fs.realpathSync(process.argv[1]).replace(/\\/g, "/");
@@ -31,8 +34,19 @@ function copyOutput(nativeReport) {
   };
 }
 
+// In `xo && c8 --100 ava && tsd`, neither of the first two may keep a later test from running.
+function leaveOutAllButTests(program) {
+  if (LINTER.test(program)) process.exit(0);
+  if (!COVERAGE_TOOL.test(program)) return;
+  const [node, tool, ...given] = process.argv;
+  if (given[0] === "check-coverage") process.exit(0);
+  const kept = given.filter((argument) => !/^--(100|check-coverage(=true)?)$/.test(argument));
+  process.argv = [node, tool, "--check-coverage=false", ...kept];
+}
+
 function hook(reports) {
   const program = programPath();
+  if (process.env.RELAY_TEST_TESTS_ONLY) leaveOutAllButTests(program);
   const runners = JSON.parse(fs.readFileSync(join(reports, "hook.json"), "utf8"));
   const runner = runners.find(({ entry }) => new RegExp(entry).test(program));
   if (!runner) {
