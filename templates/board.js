@@ -35,7 +35,7 @@ function paged(items, draw) {
 function taskCard(task) {
   const urgent = !task.grade && task.priority !== "normal" && task.priority;
   const after = task.state === "waiting" && `after ${task.after.join(", ")}`;
-  return card(task.state, make("b", {}, task.id), ` ${task.title} `, badge(task.grade || urgent), quiet(task.holder, after, task.detail));
+  return card(task.state, make("b", {}, task.id), ` ${task.title} `, badge(task.proof), " ", badge(task.grade || urgent), quiet(task.holder, after, task.detail));
 }
 
 function columns(tasks) {

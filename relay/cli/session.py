@@ -57,6 +57,9 @@ def start(**options: Any) -> Result:
 @click.option("--blocked", default="", metavar="WHY", help="Stop; keep the task from being ready.")
 @click.option("--park", is_flag=True, help="Stop; leave the task for someone to continue.")
 @click.option("--clean", is_flag=True, help="With --park: clear the saved work from the tree.")
+@click.option(
+    "--unproved", default="", metavar="WHY", help="With --done: no test can show it; ask a person."
+)
 @click.option("--maintenance", is_flag=True, help="The work belongs to no task.")
 @click.option("--next", "next_title", default="", metavar="TITLE", help="Queue what should follow.")
 @click.option("--next-acceptance", default="", help="Its acceptance. Its test may be red.")

@@ -15,6 +15,11 @@ _LISTED_BY_DEFAULT = 20
 
 task_argument = click.argument("task", shell_complete=complete_task)
 local_option = click.option("--local", is_flag=True, help="Do not ask claims.remote.")
+proof_option = click.option(
+    "--proof",
+    type=click.Choice(["required", "optional"]),
+    help="Optional for docs, research and other work that no test can show.",
+)
 after_option = click.option(
     "--after", metavar="T", multiple=True, shell_complete=complete_task, help="Wait for this task."
 )
@@ -34,6 +39,7 @@ def task() -> None:
 @click.option("--notes", default="", help="What whoever takes it should know.")
 @after_option
 @click.option("--priority", type=_PRIORITIES, default="normal")
+@proof_option
 @local_option
 @engine_command
 def add(**options: Any) -> Result:
@@ -77,6 +83,7 @@ def show(**options: Any) -> Result:
 @click.option("--notes")
 @after_option
 @click.option("--priority", type=_PRIORITIES)
+@proof_option
 @click.option("--blocked", metavar="WHY", help="Keep it from being ready.")
 @click.option("--reopen", is_flag=True, help="Make a done or dropped task open again.")
 @model_option

@@ -22,6 +22,7 @@ from relay.errors import RelayError
 # A task's mark: the character in its checkbox.
 OPEN, CLAIMED, DONE, DROPPED = " ", "~", "x", "-"
 PRIORITIES = ("high", "normal", "low")
+PROOFS = ("required", "optional")
 
 
 _SECTIONS = {CLAIMED: "In progress", OPEN: "To do", DONE: "Done", DROPPED: "Done"}
@@ -35,7 +36,7 @@ _HEAD = re.compile(rf"^{_LEAD}(?:\*\*)?[:：.]?([^\r\n]*)", re.MULTILINE)
 # The first line and those that belong to it: indented ones, and fields that lost their indent.
 _BODY = re.compile(
     r"[^\n]*\n?(?:(?:[ \t\r]*\n)*[ \t\u00a0\u3000]+\S[^\n]*\n?"
-    r"|(?:Acceptance|After|Priority|Notes|Blocked|验收|备注|阻塞)[:：][^\n]*\n?)*"
+    r"|(?:Acceptance|After|Priority|Proof|Notes|Blocked|验收|备注|阻塞)[:：][^\n]*\n?)*"
 )
 # `(who, time)` or `(time)` at the end of a line. Backslashes before it (group 1) make it text.
 _STAMP = re.compile(rf"(?<=\s)(\\*)\(((?:[^()\n]{{1,100}}, )?{TIME})\)$")
@@ -124,6 +125,10 @@ class Task:
     def priority(self) -> str:
         value = self.field("priority").lower()
         return value if value in PRIORITIES else "normal"
+
+    @property
+    def proof_is_optional(self) -> bool:
+        return self.field("proof").lower().strip("`*_ ").startswith("optional")
 
     def field(self, label: str) -> str:
         """The value of the first field with this lower-case English label, or ""."""

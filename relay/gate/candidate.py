@@ -8,6 +8,7 @@ from functools import cached_property
 from relay.documents.acceptance import Acceptance
 from relay.documents.manifest import Manifest, Suite
 from relay.gate.baseline import Baseline
+from relay.gate.first_claim import without_earlier_handoffs
 from relay.gate.snapshot import Snapshot
 from relay.gate.test_runs import Conditions, TestRuns, orders_by_name, orders_for_commands
 from relay.state.claims import Claim
@@ -29,6 +30,10 @@ class Goal:
     acceptance: Acceptance
     # The acceptance as it stood when the work began.
     original: Acceptance
+    # This too as it stood then.
+    proof_is_optional: bool = False
+    # The reason given with `--unproved`.
+    excuse: str = ""
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,14 @@ class Candidate:
         return self.project.manifest
 
     @cached_property
+    def first_claim(self) -> Baseline | None:
+        """The baseline without what the goals' own earlier handoffs brought into it."""
+        if self.baseline is None:
+            return None
+        tasks = [goal.task for goal in self.goals]
+        return without_earlier_handoffs(self.baseline, self.project, tasks)
+
+    @cached_property
     def has_nothing_to_test(self) -> bool:
         if self.always_test or self.goals or self.baseline is None:
             return False
@@ -111,13 +124,18 @@ class Candidate:
         return self.runs.run("the tests", self.every_suite)
 
     @cached_property
+    def orders(self) -> tuple[Order, ...]:
+        """What was run to get each of the `test_results`."""
+        return (*self.every_suite.orders, *self._orders_for_acceptances(self._suite_results))
+
+    @cached_property
     def test_results(self) -> list[SuiteResult]:
         """Every suite's result on the candidate, and then the acceptances'. They run only once."""
         if self.has_nothing_to_test:
             return []
         results = list(self._suite_results)
         already_run = {test.id for test in outcomes(results)}
-        acceptances = Conditions(tuple(self._orders_for_acceptances(results)))
+        acceptances = Conditions(self.orders[len(self.suites) :])
         for result in self.runs.run("the acceptance", acceptances):
             new_tests = tuple(test for test in result.tests if test.id not in already_run)
             results.append(replace(result, tests=new_tests))

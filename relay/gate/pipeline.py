@@ -13,6 +13,7 @@ from relay.gate.checks import (
     inherited_tests,
     linters,
     ownership,
+    proof,
     rules,
     secrets,
     settings,
@@ -26,8 +27,8 @@ from relay.gate.verdict import CheckResult, Failure, Hold, Verdict
 # A check is given the receipt so far, and returns a new one if it has evidence to add.
 Check = Callable[[Candidate, Receipt], CheckResult]
 
-# Checks that can end the run come before the tests, so that nobody waits in vain. The last three
-# only add holds, which matter once the tests are green; two of them read the tests' evidence.
+# Checks that can end the run come before the tests, so that nobody waits in vain. Those after them
+# matter only once the tests are green, and read their evidence.
 CHECKS: tuple[Check, ...] = (
     ownership.check,
     secrets.check,
@@ -38,6 +39,7 @@ CHECKS: tuple[Check, ...] = (
     inherited_tests.check,
     settings.check,
     acceptance_line.check,
+    proof.check,
 )
 
 

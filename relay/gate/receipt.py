@@ -1,17 +1,21 @@
 """The gate's evidence, as a value that prints itself into the log and can be read back.
 
-214 passed, 0 skipped | acceptance inherited | tree 3f2a9c1 | base 9be01d4 | flaky: test_a
+214 passed, 0 skipped | acceptance inherited | tree 3f2a9c1 | base 9be01d4 | proof proved
 """
 
 import re
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
+from relay.documents.log import Entry
 from relay.wording import first_few
 
 # Who wrote the test that the task's acceptance names: an earlier session, this one, or nobody.
 Grade = Literal["inherited", "self-written", "unchecked"]
 
+ProofGrade = Literal["proved", "exercised", "unproved", "unknown"]
+
+NO_PROOF = "no proof recorded"
 NO_TESTS = "no tests: rules only"
 ONLY_DOCUMENTS = "nothing to test: only protocol files changed"
 
@@ -47,6 +51,27 @@ class Approval:
 
 
 @dataclass(frozen=True)
+class Proof:
+    """How far the tests show the work. `advice` says what would prove it, if an agent should."""
+
+    grade: ProofGrade
+    reason: str = ""
+    advice: str = ""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A receipt as JSON gives it. `proof` is None where the work was not graded."""
+
+    passed: int
+    skipped: int
+    acceptance: Grade
+    proof: ProofGrade | None
+    reason: str = ""
+    advice: str = ""
+
+
+@dataclass(frozen=True)
 class Receipt:
     """Printing keeps five names of each list and seven digits of each id."""
 
@@ -69,6 +94,15 @@ class Receipt:
     # Changed settings that need no person, and holds that were approved or only reported.
     listed: tuple[str, ...] = ()
     approval: Approval | None = None
+    # None for a handoff that finishes no task, and in the receipts of an earlier relay.
+    proof: Proof | None = None
+
+    @property
+    def evidence(self) -> Evidence:
+        counts = self.passed, self.skipped, self.acceptance
+        if self.proof is None:
+            return Evidence(*counts, proof=None, reason=NO_PROOF)
+        return Evidence(*counts, self.proof.grade, self.proof.reason, self.proof.advice)
 
     def __str__(self) -> str:
         parts = [self._headline(), f"acceptance {self.acceptance}"]
@@ -76,6 +110,8 @@ class Receipt:
             parts.append(f"tree {self.tree[:_SHORT_ID]}")
         if self.base:
             parts.append(f"base {self.base[:_SHORT_ID]}")
+        if self.proof:
+            parts.append(f"proof {self.proof.grade}")
         for field, label in _LABELS.items():
             if names := getattr(self, field):
                 parts.append(f"{label}: {first_few(names)}")
@@ -85,6 +121,14 @@ class Receipt:
             # Last, where readers of format 1 look for it.
             parts.append(f"approved by {self.approval.by}")
         return " | ".join(_on_one_line(part) for part in parts)
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Receipt":
+        """A log entry's, with the reason for its proof, which stands on a line of its own."""
+        receipt = cls.parse(entry.receipt)
+        if receipt.proof is None:
+            return receipt
+        return replace(receipt, proof=replace(receipt.proof, reason=entry.value("proof")))
 
     @classmethod
     def parse(cls, text: str) -> "Receipt":
@@ -101,6 +145,7 @@ class Receipt:
             tests_changed=_names("tests_changed", parts),
             listed=_names("listed", parts),
             approval=_approval(parts),
+            proof=_proof(_after("proof ", parts)),
         )
         if counts := _COUNTS.fullmatch(headline):
             return replace(receipt, passed=int(counts[1]), skipped=int(counts[2]))
@@ -140,6 +185,11 @@ def _grade(word: str) -> Grade:
         if grade == word:
             return grade
     return "unchecked"
+
+
+def _proof(word: str) -> Proof | None:
+    grades: tuple[ProofGrade, ...] = get_args(ProofGrade)
+    return next((Proof(grade) for grade in grades if grade == word), None)
 
 
 def _approval(parts: list[str]) -> Approval | None:

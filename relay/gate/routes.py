@@ -48,6 +48,7 @@ def for_session(
     author: Author,
     finishing: Task | None,
     next_acceptance: str,
+    excuse: str,
     approval: Approval | None,
     waiting: Waiting,
 ) -> tuple[Candidate, Policy]:
@@ -61,8 +62,9 @@ def for_session(
         goal = _goal(finishing, snapshot.project, baseline)
         # The task may have been uncommitted at the claim, and so be unknown to the baseline.
         if work.task == finishing.id and work.acceptance is not None:
-            goal = replace(goal, original=_acceptance(work.acceptance, snapshot.project))
-        goals.append(goal)
+            original = _acceptance(work.acceptance, snapshot.project)
+            goal = replace(goal, original=original, proof_is_optional=work.proof_is_optional)
+        goals.append(replace(goal, excuse=excuse))
     candidate = _candidate(snapshot, baseline, goals, author, snapshot.project, waiting)
     queued = (*candidate.queued, Acceptance.parse(next_acceptance))
     candidate = replace(candidate, queued=queued, always_test=False)
@@ -157,6 +159,7 @@ def _goal(task: Task, project: ProjectView, baseline: Baseline | None) -> Goal:
         task=task.id,
         acceptance=_acceptance(task.acceptance, project),
         original=_acceptance((inherited or task).acceptance, project),
+        proof_is_optional=(inherited or task).proof_is_optional,
     )
 
 
@@ -168,15 +171,23 @@ def _newly_done(project: ProjectView, baseline: Baseline) -> list[Goal]:
         inherited = baseline.project.find_task(task.id)
         was_done = inherited is not None and inherited.mark == DONE
         if not was_done and task.id not in project.manifest.done_before_onboarding:
-            goals.append(_goal(task, project, baseline))
+            goal = _goal(task, project, baseline)
+            goals.append(replace(goal, excuse=_excuse_in_the_log(project, task)))
     return goals
+
+
+def _excuse_in_the_log(project: ProjectView, task: Task) -> str:
+    for entry in project.entries:
+        if entry.task == task.id and entry.outcome == "done":
+            return entry.value("unproved")
+    return ""
 
 
 def _as_queued_in(main: Project, goal: Goal) -> Goal:
     """A worktree gets its task as the main checkout has it, uncommitted edits included."""
     task = main.find_task(goal.task)
     if task and not task.finished and task.acceptance == goal.acceptance.text:
-        return replace(goal, original=goal.acceptance)
+        return replace(goal, original=goal.acceptance, proof_is_optional=task.proof_is_optional)
     return goal
 
 

@@ -45,12 +45,14 @@ class StillRunning(RelayError):
 class Conditions:
     """What to run: on the snapshot, or else on another `tree` in a scratch checkout.
 
-    That checkout is given copies of the ignored paths in `supplied`.
+    That checkout is given copies of the ignored paths in `supplied`. With `seconds`, all
+    orders together get that long.
     """
 
     orders: tuple[Order, ...]
     tree: str | None = None
     supplied: tuple[str, ...] = ()
+    seconds: float | None = None
 
 
 def orders_for(suites: Sequence[Suite], paths: Iterable[str]) -> list[Order]:
@@ -229,6 +231,7 @@ class TestRuns:
             seed=seed,
             # Any other tree is one of the gate's experiments, and will never be committed.
             tests_only=tree is not None,
+            seconds=conditions.seconds,
         )
 
 

@@ -27,14 +27,17 @@ class Hold:
     reason: str
     # The files whose diff the person is shown.
     paths: tuple[str, ...] = ()
-    # The tasks that are claimed as done, although the acceptance that they inherited fails.
+    # The tasks that are claimed as done, although their inherited acceptance fails or they
+    # are offered without proof.
     disproves: tuple[str, ...] = ()
-    # Set for a secret, and for a change that would later let an unfinished task through.
+    # Set for a secret, bent source, and a change that would later let an unfinished task through.
     grave: bool = False
     # Exactly what an approval would cover, such as each failing test. See `subject`.
     subjects: tuple[str, ...] = ()
     # How many of those may stay unapproved, as when some of the missing tests were only renamed.
     spare_subjects: int = 0
+    # Where in the first of the `paths` to look.
+    line: int = 1
 
     @property
     def always_needs_a_person(self) -> bool:

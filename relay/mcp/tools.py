@@ -8,7 +8,7 @@ from relay.mcp.schema import Call, Tool, flag, integer, number, one_of, text, te
 
 _WHO = {"model": text("Your name, e.g. claude"), "session": text()}
 _TASK_ACTIONS = ("list", "add", "show", "edit", "drop")
-_TASK_PARTS = ("acceptance", "notes", "after", "priority")
+_TASK_PARTS = ("acceptance", "notes", "after", "priority", "proof")
 _LISTED_BY_DEFAULT = 20
 
 
@@ -21,6 +21,7 @@ def _session_end(call: Call) -> Result:
         "summary",
         "task",
         "blocked",
+        "unproved",
         "park",
         "clean",
         "maintenance",
@@ -174,6 +175,7 @@ TOOLS = (
             "done_task": text("The task that is finished"),
             "task": text("The task, if unfinished"),
             "blocked": text("Why the task cannot go on"),
+            "unproved": text("Why no test can show the work; asks a person"),
             "park": flag("Save unfinished work on a branch"),
             "clean": flag("With park: clear it from the working tree"),
             "maintenance": flag("The work belongs to no task"),
@@ -203,6 +205,7 @@ TOOLS = (
             "notes": text(),
             "after": texts("Tasks to wait for"),
             "priority": one_of("high", "normal", "low"),
+            "proof": one_of("required", "optional"),
             "blocked": text(),
             "reopen": flag(),
             "ready": flag("List only what can be claimed"),

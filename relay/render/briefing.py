@@ -226,6 +226,8 @@ def _handoff(entry: Entry) -> str:
             parts.append(f"{label.capitalize()}: {text}")
     if entry.receipt:
         parts.append(f"Evidence: {entry.receipt}")
+        if entry.outcome == "done" and " | proof " not in entry.receipt:
+            parts.append("No proof was recorded")
     return " — ".join(parts)
 
 

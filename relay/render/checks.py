@@ -6,7 +6,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from relay.render import as_text, printable
-from relay.render.handoff import failure_details
+from relay.render.handoff import failure_details, proof_line
 from relay.render.words import bullets, counted, lines, titled
 
 if TYPE_CHECKING:
@@ -71,7 +71,11 @@ def _gate(gate: Trial) -> str:
     if gate.tasks:
         title += f" for {', '.join(gate.tasks[:10])}"
     holds = bullets(hold.reason for hold in gate.holds)
-    return lines(f"{title}: {gate.receipt}", titled("For a person to review:", holds))
+    return lines(
+        f"{title}: {gate.receipt}",
+        proof_line(gate.evidence),
+        titled("For a person to review:", holds),
+    )
 
 
 def _annotations(result: Verification) -> list[str]:
@@ -88,12 +92,17 @@ def _annotations(result: Verification) -> list[str]:
             annotations.append(_annotation("error", "gate", reason))
     for hold in result.gate.holds:
         file = result.prefix + hold.paths[0] if hold.paths else ""
-        annotations.append(_annotation("warn", "needs review", hold.reason, file))
+        annotations.append(_annotation("warn", "needs review", hold.reason, file, hold.line))
+    evidence = result.gate.evidence
+    if evidence and evidence.proof and not result.gate.failure:
+        level = "warn" if evidence.advice else "notice"
+        message = proof_line(evidence).removeprefix("- ")
+        annotations.append(_annotation(level, "proof", message))
     return annotations
 
 
 def _annotation(level: str, title: str, message: str, file: str = "", line: int = 1) -> str:
-    kind = "error" if level == "error" else "warning"
+    kind = "warning" if level == "warn" else level
     place = ""
     if file:
         place = f"file={_escaped(file, also=':,')},line={line},"

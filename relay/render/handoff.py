@@ -9,6 +9,7 @@ from relay.render.words import bullets, clip, fenced, indented, lines, titled
 if TYPE_CHECKING:
     from relay.engines.session.approve import Review
     from relay.engines.session.handoff import Ended
+    from relay.gate.receipt import Evidence
     from relay.gate.verdict import Failure
 
 _DIFF_SHOWN = 4000
@@ -30,9 +31,16 @@ def ended(result: Ended) -> str:
     return lines(
         result.message or _headline(result),
         result.receipt and f"- Gate: {result.receipt}",
+        "" if result.evidence and result.evidence.advice else proof_line(result.evidence),
         result.next_task and f"- Next: {result.next_task}",
         _left_out(result),
     )
+
+
+def proof_line(evidence: Evidence | None) -> str:
+    if evidence is None or evidence.proof is None or not evidence.reason:
+        return ""
+    return f"- {evidence.proof.capitalize()}: {evidence.reason}. {evidence.advice}".rstrip()
 
 
 def failure_details(failure: Failure) -> str:
@@ -59,6 +67,9 @@ def _headline(result: Ended) -> str:
         headline = "The session is logged."
     if result.commit:
         headline += f" Commit {result.commit[:7]}."
+    evidence = result.evidence
+    if evidence and evidence.advice:
+        headline += f" But it is unproved: {evidence.reason}. {evidence.advice}."
     return headline
 
 

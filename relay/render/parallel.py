@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from relay.render.handoff import failure_details
+from relay.render.handoff import failure_details, proof_line
 from relay.render.words import bullets, lines, titled
 
 if TYPE_CHECKING:
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 def landed(result: Landed) -> str:
     if result.commit:
         headline = f"{result.task} has landed on {result.base}, now at {result.commit[:7]}."
-        return lines(headline, result.receipt and f"- Gate: {result.receipt}")
+        return lines(
+            headline, result.receipt and f"- Gate: {result.receipt}", proof_line(result.evidence)
+        )
     headline = (
         f"{result.status.capitalize()} once merged into {result.base}, so nothing has changed."
     )

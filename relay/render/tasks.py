@@ -73,6 +73,7 @@ def details(task: TaskView) -> list[str]:
     fields = (
         ("Status", state(task)),
         ("Acceptance", task.acceptance),
+        ("Proof", "optional" if task.proof == "optional" else ""),
         ("After", ", ".join(task.after)),
         ("Blocked", task.blocked),
         ("Notes", task.notes),

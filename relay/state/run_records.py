@@ -34,6 +34,8 @@ class Work:
     ousted: dict[str, str] = field(default_factory=dict)
     takeovers: tuple[str, ...] = ()
     title: str = ""
+    # Like the acceptance, as it stood at the first claim.
+    proof_is_optional: bool = False
 
 
 @dataclass(frozen=True)

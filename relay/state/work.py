@@ -21,6 +21,7 @@ def begin_work(project: Project, task: Task | None) -> Work:
     work = Work(started=time.time(), checkout=str(project.root))
     if task:
         work = replace(work, task=task.id, title=task.title, acceptance=task.acceptance)
+        work = replace(work, proof_is_optional=task.proof_is_optional)
     if (repo := project.repo) is None:
         return work
     from relay.workspace.stage import staging

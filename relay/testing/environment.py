@@ -65,11 +65,13 @@ def search_path(root: Path, cwd: str) -> str:
     return env["PATH"]
 
 
-def run_setup(command: Sequence[str], root: Path, home: Path) -> process.Finished | None:
+def run_setup(
+    command: Sequence[str], root: Path, home: Path, seconds: float = _SETUP_TIMEOUT
+) -> process.Finished | None:
     """Run `gate.setup` or a suite's `build`. If it fails, return it with the `problem` set."""
     with tempfile.TemporaryDirectory(prefix="relay-setup-") as workdir:
         env = for_tests(root, home, ".", Path(workdir))
-        finished = process.run(command, root, _SETUP_TIMEOUT, env)
+        finished = process.run(command, root, min(seconds, _SETUP_TIMEOUT), env)
     if finished.code == 0:
         return None
     return finished._replace(problem=finished.problem or f"exit {finished.code}")

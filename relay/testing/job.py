@@ -16,12 +16,15 @@ T = TypeVar("T")
 class Order:
     """A suite to run: all of it, or only some test files.
 
-    With `by_name`, those files are run even if the suite would leave them out.
+    With `by_name`, those files are run even if the suite would leave them out. A runner that can
+    runs only the `tests` with these ids, and with `stop_early` only up to the first failure.
     """
 
     suite: Suite
     only: tuple[str, ...] = ()
     by_name: bool = False
+    tests: tuple[str, ...] = ()
+    stop_early: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Job:
     dirty: dict[str, str] = field(default_factory=dict)
     seed: int = 0
     tests_only: bool = False
+    # The time that all orders have together, beside each suite's own limit.
+    seconds: float | None = None
 
 
 @dataclass(frozen=True)

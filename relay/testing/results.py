@@ -14,6 +14,8 @@ SKIPPED: Final = "skipped"
 EMPTY: Final = "empty"
 
 # Problems of a run that are not always the work's fault.
+DID_NOT_BUILD = "did not build"
+OUT_OF_TIME = "ran out of time"
 RAN_NO_TESTS = "ran no tests"
 BELOW_COVERAGE = "passed its tests, but is below its coverage threshold"
 
@@ -32,6 +34,13 @@ class Outcome:
         if self.file and self.name:
             return f"{self.file}::{self.name}"
         return self.file or self.name
+
+    @property
+    def own_name(self) -> str:
+        """The name that the test's own definition gives it, without groups or parameters."""
+        if self.file.endswith(".py"):
+            return self.name.partition("[")[0].rpartition("::")[2]
+        return self.name.rpartition(" > ")[2].rpartition("::")[2]
 
     def matches(self, selector: str) -> bool:
         """Whether a file, a folder, a test id or a bare test name selects this test."""
@@ -66,6 +75,7 @@ class SuiteResult:
     excerpt: str = ""
     log: str = ""
     cut_short: bool = False
+    seconds: float = 0
 
 
 def outcomes(results: list[SuiteResult], *wanted: TestResult) -> list[Outcome]:
@@ -74,4 +84,14 @@ def outcomes(results: list[SuiteResult], *wanted: TestResult) -> list[Outcome]:
     tests = []
     for result in results:
         tests += [test for test in result.tests if test.result in wanted]
+    return tests
+
+
+def with_exit_codes(results: list[SuiteResult]) -> list[Outcome]:
+    """The tests of several suites. One that has only an exit code counts as a single test."""
+    tests = outcomes(results)
+    for result in results:
+        if not result.has_report:
+            verdict: TestResult = FAILED if result.problem else PASSED
+            tests.append(Outcome(file="", name=result.suite, result=verdict, detail=result.excerpt))
     return tests

@@ -1,8 +1,11 @@
 """Run suites, and make sense of what came back."""
 
+import json
+import math
 import re
 import shutil
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,8 +22,10 @@ from relay.testing.job import Job, Order
 from relay.testing.launches import launches_in
 from relay.testing.results import (
     BELOW_COVERAGE,
+    DID_NOT_BUILD,
     EMPTY,
     FAILED,
+    OUT_OF_TIME,
     RAN_NO_TESTS,
     SKIPPED,
     Outcome,
@@ -46,26 +51,46 @@ _MOST_FOLLOW_UPS = 20
 
 
 def run_orders(job: Job, log_path: Callable[[int], Path]) -> list[SuiteResult]:
-    """Run each order after its suite's build. Suites that share a build wait for it only once."""
-    root, home = Path(job.root), Path(job.home)
+    deadline = time.monotonic() + (job.seconds or math.inf)
     failed_builds: dict[Words, process.Finished | None] = {(): None}
     results = []
     for number, order in enumerate(job.orders, 1):
-        suite, log = order.suite, log_path(number)
-        if layout.BUILD in " ".join(suite.build):
-            files.ignored_folder(root / layout.BUILD)
-        if suite.build not in failed_builds:
-            failed_builds[suite.build] = environment.run_setup(suite.build, root, home)
-        if failure := failed_builds[suite.build]:
-            result = _logged(suite.name, presentable(failure.output), log)
-            results.append(replace(result, problem=f"did not build: {failure.problem}"))
-            continue
-        with prepared(order, root, home) as run:
-            run.env["RELAY_TEST_SEED"] = str(job.seed)
-            if job.tests_only:
-                run.env["RELAY_TEST_TESTS_ONLY"] = "1"
-            results.append(_run(run, log))
+        started = time.monotonic()
+        result = _build_and_run(job, order, log_path(number), failed_builds, deadline)
+        if result.problem and time.monotonic() >= deadline:
+            result = replace(result, problem=OUT_OF_TIME)
+        results.append(replace(result, seconds=time.monotonic() - started))
     return results
+
+
+def _build_and_run(
+    job: Job,
+    order: Order,
+    log: Path,
+    failed_builds: dict[Words, process.Finished | None],
+    deadline: float,
+) -> SuiteResult:
+    """Suites that share a build wait for it only once."""
+    root, home, suite = Path(job.root), Path(job.home), order.suite
+    if layout.BUILD in " ".join(suite.build):
+        files.ignored_folder(root / layout.BUILD)
+    if suite.build not in failed_builds:
+        seconds = deadline - time.monotonic()
+        failed_builds[suite.build] = environment.run_setup(suite.build, root, home, seconds)
+    if failure := failed_builds[suite.build]:
+        result = _logged(suite.name, presentable(failure.output), log)
+        return replace(result, problem=f"{DID_NOT_BUILD}: {failure.problem}")
+
+    suite = replace(suite, timeout=min(suite.timeout, deadline - time.monotonic()))
+    with prepared(replace(order, suite=suite), root, home) as run:
+        run.env["RELAY_TEST_SEED"] = str(job.seed)
+        if job.tests_only:
+            run.env["RELAY_TEST_TESTS_ONLY"] = "1"
+        if order.tests:
+            run.env["RELAY_TEST_IDS"] = json.dumps(order.tests)
+        if order.stop_early:
+            run.env["RELAY_TEST_STOP_EARLY"] = "1"
+        return _run(run, log)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The detached process that runs a job and records its results. It never commits."""
 
+import os
 import signal
 import sys
 from pathlib import Path
@@ -12,6 +13,8 @@ from relay.testing.results import SuiteResult
 from relay.testing.run_suite import excerpt, run_orders
 from relay.workspace import process, scratch
 
+_LEAST_MEMORY = 2 * 2**30
+
 
 def main(path: str) -> None:
     # As an exception, so that the tests' process group is killed on the way out.
@@ -20,6 +23,8 @@ def main(path: str) -> None:
     job = folder.read_job()
     if job is None:
         return
+    if job.seconds:
+        _limit_memory()
     try:
         results = _run(job, folder)
     finally:
@@ -29,6 +34,18 @@ def main(path: str) -> None:
     if not job.scratch:
         changed = created_files.take_stock(Project(Path(job.home)), job.dirty)
     folder.write_results(results, changed)
+
+
+def _limit_memory() -> None:
+    """Emptied code may loop and allocate. The tests inherit this limit, and fail at it."""
+    if sys.platform != "linux":
+        return
+    import resource
+
+    quarter = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    if soft == resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_DATA, (max(quarter, _LEAST_MEMORY), hard))
 
 
 def _run(job: Job, folder: JobFolder) -> list[SuiteResult]:

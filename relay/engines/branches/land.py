@@ -11,6 +11,7 @@ from relay.engines.branches.worktree import detached_worktree
 from relay.engines.result import Result
 from relay.errors import Refused
 from relay.gate import pipeline, routes
+from relay.gate.receipt import Evidence
 from relay.gate.verdict import Failure, Verdict
 from relay.state import history, layout
 from relay.state.commit_style import best_wording, wordings
@@ -36,6 +37,7 @@ class Landed(Result):
     commit: str | None = None
     receipt: str = ""
     failure: Failure | None = None
+    evidence: Evidence | None = None
 
 
 def land(root: Root, task: str, *, waiting: Waiting | None = None) -> Landed:
@@ -98,7 +100,7 @@ def _attempt(project: Project, landing: Landed, waiting: Waiting) -> Landed:
             project, stage, base=base, tip=tip, tree=tree, worktree=worktree, waiting=waiting
         )
         verdict = pipeline.evaluate(candidate, policy)
-    landing = replace(landing, receipt=str(verdict.receipt))
+    landing = replace(landing, receipt=str(verdict.receipt), evidence=verdict.receipt.evidence)
     if verdict.status != "ok":
         return _stopped(landing, verdict)
 

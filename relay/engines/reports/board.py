@@ -10,7 +10,7 @@ from relay.engines.reports.status import Session, needing_a_person
 from relay.engines.result import Result
 from relay.engines.session.relevant_history import lines_labelled
 from relay.errors import Refused
-from relay.gate.receipt import Receipt
+from relay.gate.receipt import NO_PROOF, Receipt
 from relay.projection import templates
 from relay.state.held import all_held
 from relay.state.project import Project, Root, open_project
@@ -89,6 +89,7 @@ def _tasks(queue: Queue) -> list[Row]:
                 "holder": claim.model if claim else "",
                 "detail": (task.field("blocked") or task.acceptance)[:_TEXT_SHOWN],
                 "grade": _grade(receipts.get(task.id, "")) if state == "done" else "",
+                "proof": _proof(receipts.get(task.id, "")) if state == "done" else "",
             }
         )
     return rows
@@ -135,3 +136,10 @@ def _grade(receipt: str) -> str:
     if not receipt:
         return "no evidence"
     return Receipt.parse(receipt).acceptance
+
+
+def _proof(receipt: str) -> str:
+    if not receipt:
+        return ""
+    proof = Receipt.parse(receipt).proof
+    return proof.grade if proof else NO_PROOF

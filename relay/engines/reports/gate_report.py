@@ -8,6 +8,7 @@ from relay.engines.session.preconditions import require_no_conflicts
 from relay.gate import pipeline, routes
 from relay.gate.candidate import Candidate
 from relay.gate.policy import Policy
+from relay.gate.receipt import Evidence
 from relay.gate.verdict import Failure, Hold, Verdict
 from relay.state.caller import Caller
 from relay.state.project import Project
@@ -26,6 +27,7 @@ class Trial:
     holds: tuple[Hold, ...]
     # Whether the branch's log records any approval.
     approved: bool = False
+    evidence: Evidence | None = None
 
 
 def judge_session(project: Project, caller: Caller, waiting: Waiting) -> Trial:
@@ -58,6 +60,7 @@ def _as_trial(candidate: Candidate, policy: Policy, verdict: Verdict) -> Trial:
         failure=verdict.failure,
         holds=verdict.holds,
         approved=bool(policy.approvals),
+        evidence=verdict.receipt.evidence,
     )
 
 

@@ -13,6 +13,7 @@ from relay.state.waiting import Waiting
 
 if TYPE_CHECKING:
     from relay.engines.reports.gate_report import Trial
+    from relay.gate.receipt import Evidence
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Verification(Result):
     checks: tuple[Check, ...]
     gate: "Trial | None" = None
     prefix: str = ""
+    evidence: "Evidence | None" = None
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def verify(
     result = Verification(checks=tuple(checks), prefix=project.repo.prefix if project.repo else "")
     if gate:
         trial = _run_gate(project, start, Caller(project, model, session), waiting or Waiting())
-        result = replace(result, gate=trial)
+        result = replace(result, gate=trial, evidence=trial.evidence)
     return _with_status(result, strict)
 
 

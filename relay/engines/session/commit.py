@@ -3,7 +3,7 @@
 from relay.documents.acceptance import Acceptance
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Ended
-from relay.engines.session.record import record_handoff
+from relay.engines.session.record import Line, record_handoff
 from relay.errors import CommitFailed
 from relay.gate.candidate import Candidate
 from relay.gate.verdict import Verdict
@@ -24,7 +24,9 @@ def commit_handoff(context: HandoffContext, candidate: Candidate, verdict: Verdi
     project.run_state.last_failure(context.name).delete()
     with editing(project) as edit:
         _require_as_judged(context, candidate, edit)
-        next_task = record_handoff(context, edit, [("Gate", receipt)], _files_of_work(candidate))
+        next_task = record_handoff(
+            context, edit, _evidence_lines(context, verdict), _files_of_work(candidate)
+        )
         commit = None
         if _will_commit(context):
             commit = _prepare_commit(context, candidate, verdict, edit)
@@ -46,10 +48,20 @@ def commit_handoff(context: HandoffContext, candidate: Candidate, verdict: Verdi
         outcome=context.outcome,
         commit=commit_id,
         receipt=receipt,
+        evidence=verdict.receipt.evidence,
         next_task=next_task,
         left_out=candidate.snapshot.left_out,
         notices=tuple(notices),
     )
+
+
+def _evidence_lines(context: HandoffContext, verdict: Verdict) -> list[Line]:
+    proof = verdict.receipt.proof
+    return [
+        ("Gate", str(verdict.receipt)),
+        ("Proof", proof.reason if proof else ""),
+        ("Unproved", context.handoff.unproved),
+    ]
 
 
 def _will_commit(context: HandoffContext) -> bool:

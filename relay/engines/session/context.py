@@ -122,6 +122,7 @@ class HandoffContext:
             author=Author(model=self.model, claim=self.claim),
             finishing=self.task if self.handoff.done else None,
             next_acceptance=self.handoff.next_acceptance,
+            excuse=self.handoff.unproved,
             approval=approval,
             waiting=waiting,
         )

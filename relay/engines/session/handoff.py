@@ -8,6 +8,7 @@ from relay.documents.tasks import parse_id
 from relay.engines import arguments
 from relay.engines.result import Result
 from relay.errors import RelayError
+from relay.gate.receipt import Evidence
 from relay.gate.verdict import Failure
 
 # How a session ended, as the log says it. A task that is handed over unfinished has the empty one.
@@ -17,7 +18,7 @@ WAY_OUT = 'If you cannot, leave a handoff with --blocked "why" or --park in plac
 
 @dataclass(frozen=True, kw_only=True)
 class Handoff:
-    """The arguments of `session end`. `done` and `task` are task ids, and `blocked` a reason."""
+    """What `session end` is given. `done` and `task` are ids, `blocked` and `unproved` reasons."""
 
     summary: str = ""
     done: str = ""
@@ -35,6 +36,7 @@ class Handoff:
     phase: str = ""
     include_all: bool = False
     exclude: Sequence[str] = ()
+    unproved: str = ""
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Handoff":
@@ -56,6 +58,8 @@ class Handoff:
             raise RelayError("--done and --task differ.", "Give only --done.")
         if self.maintenance and (done or task):
             raise RelayError("--maintenance takes no task.", "Choose one.")
+        if self.unproved and not done:
+            raise RelayError("--unproved needs --done.", "Name the finished task with --done.")
         if self.clean and not self.gives_up:
             raise RelayError("--clean needs --park.", "Add --park.")
         if (self.next_acceptance or self.next_notes) and not self.next_title:
@@ -67,6 +71,7 @@ class Handoff:
             done=done,
             task=task or done,
             blocked=blocked,
+            unproved=arguments.text("--unproved", self.unproved, required=bool(self.unproved)),
             next_title=arguments.text("--next", self.next_title),
             next_acceptance=arguments.text("--next-acceptance", self.next_acceptance),
             next_notes=arguments.text("--next-notes", self.next_notes),
@@ -94,3 +99,4 @@ class Ended(Result):
     failure: Failure | None = None
     holds: tuple[str, ...] = ()
     diff: str = ""
+    evidence: Evidence | None = None

@@ -6,6 +6,7 @@ from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Ended
 from relay.errors import Refused
 from relay.gate.candidate import Candidate
+from relay.gate.receipt import Receipt
 from relay.state import history
 from relay.state.project import Project
 
@@ -61,5 +62,6 @@ def _already_recorded(context: HandoffContext, entry: Entry) -> Ended:
         outcome=context.outcome,
         commit=commit,
         receipt=entry.receipt,
+        evidence=Receipt.of(entry).evidence if entry.receipt else None,
         notices=("This handoff was already recorded, so nothing has changed.",),
     )

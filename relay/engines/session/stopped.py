@@ -1,6 +1,6 @@
 """Answer a handoff that the gate stopped, and remember what `--park` and `approve` will need."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from relay import secrets
 from relay.engines.session.context import HandoffContext
@@ -24,7 +24,10 @@ def stopped_by_the_gate(
         return _held(context, candidate, policy, verdict)
     if verdict.refused:
         raise Refused(_sentence(failure.reasons), f"{failure.fix} {WAY_OUT}")
-    return _red(context, candidate, failure)
+    red = _red(context, candidate, failure)
+    if verdict.receipt.proof:
+        return replace(red, evidence=verdict.receipt.evidence)
+    return red
 
 
 def _red(context: HandoffContext, candidate: Candidate, failure: Failure) -> Ended:
@@ -65,6 +68,7 @@ def _held(context: HandoffContext, candidate: Candidate, policy: Policy, verdict
         task=context.task_id,
         holds=reasons,
         diff=held.diff,
+        evidence=verdict.receipt.evidence,
         status="held",
         message=_sentence(reasons),
         fix=f"If that is intended, ask a person to run `{held.command}`; never run it yourself. "

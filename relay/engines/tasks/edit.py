@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from relay.documents.acceptance import Acceptance
 from relay.documents.log import REOPENED, Entry
 from relay.documents.markdown import today
-from relay.documents.tasks import DROPPED, OPEN, PRIORITIES, Task, TaskList
+from relay.documents.tasks import DROPPED, OPEN, PRIORITIES, PROOFS, Task, TaskList
 from relay.engines import arguments
 from relay.engines.tasks.views import TaskResult, TaskView
 from relay.errors import Refused, RelayError
@@ -15,6 +15,7 @@ from relay.state.edit import Edit, editing
 from relay.state.ids import allocate_ids
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue
+from relay.state.work import read_work
 
 
 def add_task(
@@ -26,10 +27,13 @@ def add_task(
     after: Sequence[str] = (),
     priority: str = "normal",
     local: bool = False,
+    proof: str | None = None,
 ) -> TaskResult:
     title = arguments.text("The title", title, required=True)
     with editing(open_project(root)) as edit:
-        fields = _fields(edit, acceptance=acceptance, notes=notes, after=after, priority=priority)
+        fields = _fields(
+            edit, acceptance=acceptance, notes=notes, after=after, priority=priority, proof=proof
+        )
         task_id = allocate_ids(edit, local=local)[0]
         task = Task.new(task_id, title).with_fields(fields, edit.tasks.language)
         edit.save(edit.tasks.add([task]))
@@ -49,6 +53,7 @@ def edit_task(
     blocked: str | None = None,
     reopen: bool = False,
     model: str | None = None,
+    proof: str | None = None,
 ) -> TaskResult:
     """Change the given parts of a task. An empty value removes that part."""
     with editing(open_project(root)) as edit:
@@ -60,6 +65,7 @@ def edit_task(
             after=after,
             priority=priority,
             blocked=blocked,
+            proof=proof,
         )
         if not fields and title is None and not reopen:
             raise RelayError("Nothing to change.", "Give a part to set, such as --acceptance.")
@@ -77,6 +83,8 @@ def edit_task(
     replaces_acceptance = old.acceptance not in ("", new.acceptance)
     if replaces_acceptance and old.id in Queue(edit).claims:
         notices += (f"{old.id} is claimed, so finishing it will now need a person's approval.",)
+    if new.proof_is_optional != old.proof_is_optional and read_work(edit, old.id):
+        notices += (f"{old.id} has been begun, so its proof counts as it stood at the claim.",)
     return TaskResult(task=TaskView.of(new, Queue(edit)), action="edited", notices=notices)
 
 
@@ -124,6 +132,7 @@ def _fields(
     after: Sequence[str] | None,
     priority: str | None,
     notes: str | None,
+    proof: str | None,
     blocked: str | None = None,
 ) -> dict[str, str]:
     """The validated text of each field that was given, by its label in TASKS.md."""
@@ -131,6 +140,8 @@ def _fields(
         priority = arguments.choice("The priority", priority, PRIORITIES)
     if priority == "normal":  # The default is not written down.
         priority = ""
+    if proof and arguments.choice("The proof", proof, PROOFS) == "required":
+        proof = ""
     dependencies = None
     if after is not None:
         dependencies = _dependencies(project, after)
@@ -138,6 +149,7 @@ def _fields(
         "Acceptance": acceptance,
         "After": dependencies,
         "Priority": priority,
+        "Proof": proof,
         "Notes": notes,
         "Blocked": blocked,
     }

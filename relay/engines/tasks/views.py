@@ -25,6 +25,7 @@ class TaskView:
     blocked: str
     waiting_for: tuple[str, ...]
     holder: str
+    proof: str = "required"
 
     @classmethod
     def of(cls, task: Task, queue: Queue, *, is_new: bool = False) -> "TaskView":
@@ -48,6 +49,7 @@ class TaskView:
             blocked=task.field("blocked"),
             waiting_for=waiting_for,
             holder=holder,
+            proof="optional" if task.proof_is_optional else "required",
         )
 
 

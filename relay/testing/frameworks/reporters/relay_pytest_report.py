@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import time
 from typing import Any
+
+import pytest
 
 # A test's phases and subtests are reported one by one. The last of these that occurs is its result.
 _RANKS = ("skipped", "passed", "failed")
@@ -15,11 +18,14 @@ def pytest_configure(config: Any) -> None:
     # Taken out of the environment, so that a pytest started by the tests reports nothing.
     folder = os.environ.pop("RELAY_TEST_REPORTS", "")
     _leave_plugin_list()
+    # A worker of pytest-xdist collects the tests, and leaves the report to its controller.
+    if folder or hasattr(config, "workerinput"):
+        config.pluginmanager.register(_Selector(str(config.rootdir)))
     if not folder:
         return
     config.pluginmanager.register(_Reporter(folder, str(config.rootdir)))
     # The project's -x, or one file that cannot be imported, would hide the later results.
-    config.option.maxfail = 0
+    config.option.maxfail = int(os.environ.get("RELAY_TEST_STOP_EARLY", "0"))
     config.option.continue_on_collection_errors = True
 
 
@@ -29,22 +35,49 @@ def pytest_load_initial_conftests(args: list[str], early_config: Any) -> None:
         args.insert(0, "--randomly-seed=" + os.environ.get("RELAY_TEST_SEED", "default"))
 
 
-def pytest_collection_modifyitems(config: Any, items: list[Any]) -> None:
-    """Narrow the run here and not with arguments, which could make it run more."""
-    wanted = set(json.loads(os.environ.get("RELAY_TEST_ONLY", "[]")))
-    if not wanted:
-        return
-    files = {item.nodeid.partition("::")[0] for item in items}
-    root = str(config.rootdir)
-    kept = {file for file in files if os.path.realpath(os.path.join(root, file)) in wanted}
-    items[:] = [item for item in items if item.nodeid.partition("::")[0] in kept]
-
-
 def _leave_plugin_list() -> None:
     plugins = os.environ.pop("PYTEST_PLUGINS", "").split(",")
     others = [name for name in plugins if name not in ("", __name__)]
     if others:
         os.environ["PYTEST_PLUGINS"] = ",".join(others)
+
+
+class _Selector:
+    """Narrows the run here and not with arguments, which could make it run more."""
+
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._files = set(json.loads(os.environ.get("RELAY_TEST_ONLY", "[]")))
+        self._ids = set(json.loads(os.environ.get("RELAY_TEST_IDS", "[]")))
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        if self._files:
+            files = {item.nodeid.partition("::")[0] for item in items}
+            kept = {file for file in files if self._is_wanted(file)}
+            items[:] = [item for item in items if item.nodeid.partition("::")[0] in kept]
+        # An id is from the project's top, which may lie above pytest's.
+        names = {test_id.partition("::")[2] for test_id in self._ids}
+        if names:
+            items[:] = [item for item in items if _name_of(item) in names]
+
+    def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
+        """Importing every other test file can take longer than the tests that are wanted."""
+        name = collection_path.name
+        is_a_test_file = re.fullmatch(r"(test_.*|.*_test)\.py", name)
+        if self._files and is_a_test_file and not self._is_wanted(str(collection_path)):
+            return True
+        return None
+
+    def _is_wanted(self, file: str) -> bool:
+        return os.path.realpath(os.path.join(self._root, file)) in self._files
+
+    # Before pytest 7 that hook has other arguments, and a plugin that asks for these is refused.
+    if int(pytest.__version__.partition(".")[0]) < 7:
+        del pytest_ignore_collect
+
+
+def _name_of(item: Any) -> str:
+    return str(item.nodeid.partition("::")[2].partition("[")[0])
 
 
 class _Reporter:
@@ -66,7 +99,8 @@ class _Reporter:
             self._record(report, "passed")
 
     def pytest_sessionfinish(self, session: Any) -> None:
-        self._write(*self._tests.values(), {"finished": True, "planned": session.testscollected})
+        planned = 0 if os.environ.get("RELAY_TEST_STOP_EARLY") else session.testscollected
+        self._write(*self._tests.values(), {"finished": True, "planned": planned})
         if session.exitstatus == 1 and os.environ.get("RELAY_TEST_GO_ON"):
             self._write({"exit": 1})
             session.exitstatus = 0

@@ -1,0 +1,68 @@
+"""Count the commits of real repositories that relay would hold as bent source.
+
+python benchmarks/bent_history.py [--commits 500] GIT_DIRECTORY...
+
+Each of the newest commits that is no merge, and that changes product code which relay can parse,
+is judged against its parent. Every sign is listed, to be read.
+"""
+
+import argparse
+from pathlib import Path
+
+from relay.errors import GitError
+from relay.gate.baseline import Baseline
+from relay.gate.proof.bent_source import signs_of_bending
+from relay.gate.proof.product import ProductChange, is_documentation
+from relay.state.tree import GitTree
+from relay.state.view import ProjectView
+from relay.syntax.source import can_parse
+from relay.testing.file_kinds import Protection
+from relay.workspace.checkout import Checkout
+from relay.workspace.repo import Change
+from relay.workspace.stage import Stage
+
+
+def is_product_code(change: Change) -> bool:
+    path = change.path
+    return can_parse(path) and Protection().kind(path) is None and not is_documentation(path)
+
+
+def measure(git_directory: Path, limit: int) -> tuple[int, int]:
+    """Print a repository's signs. Returns how many commits were scanned, and how many held."""
+    repo = Stage(git_directory, Checkout(git_directory, git_directory, git_directory))
+    rows = repo.text("rev-list", "--min-parents=1", "--max-parents=1", "--parents", "HEAD")
+    scanned, held = 0, 0
+    print(git_directory)
+    for commit, parent in map(str.split, rows.split("\n")):
+        if scanned == limit:
+            break
+        baseline = Baseline(repo, commit=parent, snapshot_tree=commit)
+        try:
+            product = ProductChange(repo, list(filter(is_product_code, baseline.changes)))
+            if not product.new_sources:
+                continue
+            project = ProjectView(GitTree(repo, commit), git_directory.name)
+            signs = signs_of_bending(baseline, project, product)
+        except GitError as error:
+            print(f"  {commit[:9]} is not counted: {error.message}")
+            continue
+        scanned += 1
+        held += bool(signs)
+        for sign in signs:
+            print(f"  {commit[:9]} {sign}")
+    print(f"  {held} of {scanned} commits held", flush=True)
+    return scanned, held
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Count the commits that are held as bent.")
+    parser.add_argument("git_directories", nargs="+", type=Path)
+    parser.add_argument("--commits", type=int, default=500, help="how many of each repository")
+    arguments = parser.parse_args()
+    counts = [measure(path.resolve(), arguments.commits) for path in arguments.git_directories]
+    scanned, held = (sum(column) for column in zip(*counts, strict=True))
+    print(f"In all, {held} of {scanned} commits held ({held / max(scanned, 1):.2%}).")
+
+
+if __name__ == "__main__":
+    main()

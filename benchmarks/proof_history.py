@@ -1,0 +1,99 @@
+"""Finish real commits as tasks, and see how they are graded and what that costs.
+
+python benchmarks/proof_history.py [--commits 20] [--skip 0] CLONE...
+
+Each CLONE is a throwaway one, which this resets and cleans, with pytest in `.venv` or a working
+`npm test`. It takes the newest commits of the remote's main branch that change both product code
+and tests. For each, relay is set up on the parent, the commit's changes are made, and the task is
+finished with no acceptance. A commit that the gate finds red is listed, and not counted.
+"""
+
+import argparse
+import json
+import shutil
+import statistics
+import subprocess
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from harness import configure, git, relay
+
+from relay.gate.proof.product import is_documentation
+from relay.syntax.source import can_parse
+from relay.testing.file_kinds import TEST, Protection
+
+# Below this, relay's own start-up is most of the cost.
+_LEAST_SECONDS_TIMED = 5
+
+
+@dataclass(frozen=True)
+class Finish:
+    grade: str
+    bare_seconds: float
+    seconds: float
+
+
+def commits_with_tests(root: Path) -> Iterator[str]:
+    for commit in git(root, "rev-list", "--no-merges", "origin/HEAD").split():
+        paths = git(root, "diff-tree", "-r", "--name-only", "--no-commit-id", commit).split("\n")
+        code = [path for path in paths if can_parse(path) and not is_documentation(path)]
+        if {None, TEST} <= set(map(Protection().kind, code)):
+            yield commit
+
+
+def replay(root: Path, commit: str) -> Finish | None:
+    git(root, "checkout", "-qfB", "replay", f"{commit}^")
+    git(root, "clean", "-qfd")
+    shutil.rmtree(root / ".relay", ignore_errors=True)
+    relay(root, "onboard", "--no-workflow", "--accept-failures")
+    gate = json.loads((root / ".relay/manifest.json").read_text()).get("gate", {})
+    configure(root, rules={"R2": "off", "R3": "off"}, gate=gate | {"guard": "report"})
+    task = relay(root, "task", "add", "Replay")["task"]["id"]
+    relay(root, "claim", task)
+    subprocess.run(["git", "cherry-pick", "-n", commit], cwd=root, capture_output=True, check=False)
+
+    bare_seconds = time_the_bare_suite(root)
+    started = time.monotonic()
+    result = relay(root, "session", "end", "--done", task, "--summary", "Replay")
+    seconds = time.monotonic() - started
+
+    evidence = result.get("evidence") or {}
+    grade = evidence.get("proof")
+    said = evidence["reason"] if grade else result.get("message") or result.get("failure")
+    times = f"{seconds:.1f}/{bare_seconds:.1f} s"
+    print(f"{root.name} {commit[:9]} {result['status']} {grade} {times}: {said}"[:500], flush=True)
+    return Finish(grade, bare_seconds, seconds) if grade else None
+
+
+def time_the_bare_suite(root: Path) -> float:
+    command = [".venv/bin/pytest"] if (root / ".venv").exists() else ["npm", "test"]
+    started = time.monotonic()
+    subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    return time.monotonic() - started
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Grade real commits, and time that.")
+    parser.add_argument("clones", nargs="+", type=Path)
+    parser.add_argument("--commits", type=int, default=20, help="how many of each repository")
+    parser.add_argument("--skip", type=int, default=0, help="how many of the newest to pass over")
+    arguments = parser.parse_args()
+    finishes = []
+    for root in map(Path.resolve, arguments.clones):
+        last = arguments.skip + arguments.commits
+        for commit in islice(commits_with_tests(root), arguments.skip, last):
+            if finish := replay(root, commit):
+                finishes.append(finish)
+    print(dict(Counter(finish.grade for finish in finishes)))
+    timed = [finish for finish in finishes if finish.bare_seconds >= _LEAST_SECONDS_TIMED]
+    if timed:
+        ratio = statistics.median(finish.seconds / finish.bare_seconds for finish in timed)
+        print(f"Over {len(timed)} slow suites, the median finish took {ratio:.2f} times as long.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,142 @@
+"""Run some passing tests on altered code, in scratch checkouts, within one budget of time."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from relay.gate.candidate import Candidate
+from relay.gate.test_runs import Conditions, orders_for
+from relay.syntax.definitions import Definition
+from relay.syntax.emptying import emptied
+from relay.testing.job import Order
+from relay.testing.results import (
+    BELOW_COVERAGE,
+    DID_NOT_BUILD,
+    FAILED,
+    OUT_OF_TIME,
+    PASSED,
+    Outcome,
+    SuiteResult,
+    with_exit_codes,
+)
+from relay.workspace.stage import set_entries, store_blob
+
+_LEAST_SECONDS = 30
+_MOST_TESTS_NAMED = 200
+# How a test fails that reaches for something which is not there yet. It may assert nothing.
+_MISSING_NAME = re.compile(
+    r"ImportError|ModuleNotFound|NameError|NotImplemented|(?i:not (yet )?implemented)"
+    r"|AttributeError: (?!'NoneType')|unexpected keyword|positional arguments? but"
+    r"|is not (a function|a constructor|defined)|Cannot find module|does not provide an export"
+)
+
+
+class OutOfTime(Exception):
+    """The budget is used up."""
+
+
+@dataclass(frozen=True)
+class Observed:
+    """How the tests fared. `not_run` lacks a result, as when their file did not load."""
+
+    passed: list[Outcome]
+    failed: list[Outcome]
+    not_run: list[Outcome]
+    # Whether something failed that is no test: loading a file, or the run as a whole.
+    broke: bool
+    did_not_build: bool
+    log: str
+
+    @property
+    def failed_on_behaviour(self) -> list[Outcome]:
+        """Those that got as far as using the code, and found it wrong."""
+        return [test for test in self.failed if not _MISSING_NAME.search(_error_in(test.detail))]
+
+
+class Experiments:
+    """With `narrow`, only the tests in question are run, as far as their runner can do that."""
+
+    def __init__(self, candidate: Candidate) -> None:
+        self._candidate = candidate
+        own_time = sum(result.seconds for result in candidate.test_results)
+        setting = candidate.inherited_manifest.gate.proof_seconds
+        self.budget = setting or max(own_time, _LEAST_SECONDS)
+        self.narrow = True
+        self._spent = 0.0
+
+    def on_tree(
+        self, what: str, tree: str, tests: Sequence[Outcome], *, one_is_enough: bool = False
+    ) -> Observed:
+        """With `one_is_enough`, the run may stop at its first failure."""
+        orders = [replace(order, stop_early=one_is_enough) for order in self._orders(tests)]
+        # By the runs' own record, so that a caller who comes back to them has the same time left.
+        seconds_left = self.budget - self._spent
+        if seconds_left <= 0:
+            raise OutOfTime
+        conditions = Conditions(tuple(orders), tree, seconds=seconds_left)
+        results = self._candidate.runs.run(what, conditions)
+        self._spent += sum(result.seconds for result in results)
+        if any(result.problem == OUT_OF_TIME for result in results):
+            raise OutOfTime
+        return _observed(tests, results)
+
+    def emptied(
+        self, definitions: Sequence[Definition], tests: Sequence[Outcome], *, loudly: bool = False
+    ) -> Observed:
+        snapshot, stage = self._candidate.snapshot, self._candidate.snapshot.stage
+        assert stage is not None
+        existing, entries = stage.entries_in(snapshot.tree), []
+        for source in dict.fromkeys(definition.source for definition in definitions):
+            own = [definition for definition in definitions if definition.source is source]
+            blob = store_blob(stage, emptied(source, own, loudly=loudly))
+            entries.append((existing[source.path].mode, blob, source.path))
+        stage.reset(snapshot.tree)
+        set_entries(stage, entries)
+        return self.on_tree("the tests on emptied code", stage.tree(), tests, one_is_enough=True)
+
+    def control(self, tests: Sequence[Outcome]) -> Observed:
+        """The work itself, under the same conditions. A test that fails here shows nothing."""
+        return self.on_tree("the tests, as a control", self._candidate.snapshot.tree, tests)
+
+    def _orders(self, tests: Sequence[Outcome]) -> list[Order]:
+        candidate, wanted = self._candidate, {test.id for test in tests}
+        orders = []
+        for order, result in zip(candidate.orders, candidate.test_results, strict=True):
+            all_tests = with_exit_codes([result])
+            if not (own := [test for test in all_tests if test.id in wanted]):
+                continue
+            wanted -= {test.id for test in own}  # Two suites may run the same test.
+            if self.narrow and not order.by_name and len(own) < len(all_tests):
+                order = next(iter(orders_for([order.suite], (test.file for test in own))), order)
+                names = sorted({test.id.partition("[")[0] for test in own})
+                if len(names) <= _MOST_TESTS_NAMED:
+                    order = replace(order, tests=tuple(names))
+            orders.append(order)
+        return orders
+
+
+def _observed(tests: Sequence[Outcome], results: list[SuiteResult]) -> Observed:
+    seen = {test.id: test for test in with_exit_codes(results)}
+    passed, failed, not_run = [], [], []
+    for test in tests:
+        outcome = seen.get(test.id)
+        if outcome and outcome.result == PASSED:
+            passed.append(test)
+        elif outcome and outcome.result == FAILED:
+            failed.append(outcome)
+        else:
+            not_run.append(test)
+    has_a_problem = any(result.problem not in ("", BELOW_COVERAGE) for result in results)
+    return Observed(
+        passed=passed,
+        failed=failed,
+        not_run=not_run,
+        broke=has_a_problem or any(test.result == FAILED for test in seen.values()),
+        did_not_build=any(result.problem.startswith(DID_NOT_BUILD) for result in results),
+        log=results[0].log if results else "",
+    )
+
+
+def _error_in(detail: str) -> str:
+    """pytest quotes the source too, and marks the error's own lines with an E."""
+    return "\n".join(re.findall(r"(?m)^E .*", detail)) or detail

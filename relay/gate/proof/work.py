@@ -1,0 +1,136 @@
+"""Take a piece of work apart: its change to the product, and the tests that came with it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from relay.gate.baseline import Baseline
+from relay.gate.candidate import Candidate
+from relay.gate.inherited_tree import Restoration, restore
+from relay.gate.proof.product import ProductChange, is_documentation
+from relay.gate.protected_files import protection_after_the_run
+from relay.state import layout
+from relay.syntax.source import can_parse, fingerprint, parse
+from relay.syntax.test_code import defines_test, untouched_tests
+from relay.testing import suites
+from relay.testing.file_kinds import SUPPORT, Protection
+from relay.testing.results import PASSED, Outcome, with_exit_codes
+from relay.workspace.repo import Change
+
+
+@dataclass(frozen=True)
+class WorkParts:
+    """`start` is the code before the work, which may span several handoffs."""
+
+    candidate: Candidate
+    start: Baseline
+
+    @cached_property
+    def tree_before(self) -> str:
+        """The old product with the new tests: the inherited run's tree, the other way round."""
+        start = self.start
+        backwards = Baseline(start.stage, commit=start.snapshot_tree, snapshot_tree=start.commit)
+        return restore(backwards, self._protection).tree
+
+    @cached_property
+    def product(self) -> ProductChange:
+        stage, project = self.start.stage, self.candidate.project
+        changes = []
+        for change in stage.changes(self.tree_before, self.start.snapshot_tree):
+            is_relays = project.is_document(change.path) or layout.is_setting(change.path)
+            if not is_relays and not is_documentation(change.path):
+                changes.append(change)
+        return ProductChange(stage, changes)
+
+    @cached_property
+    def all_tests(self) -> list[Outcome]:
+        """Those that pass now. A suite that names no tests counts as one."""
+        tests = with_exit_codes(self.candidate.test_results)
+        return [test for test in tests if test.result == PASSED]
+
+    @cached_property
+    def acceptance_tests(self) -> list[Outcome]:
+        found = []
+        for goal in self.candidate.goals:
+            selector, command = goal.acceptance.selector, goal.acceptance.command
+            if command:
+                found += [test for test in self.all_tests if test.id == command]
+            elif selector:
+                named = [test for test in self.all_tests if test.matches(selector)]
+                found += named or self._tests_of_unknown_file(goal.acceptance.path)
+        return found
+
+    @cached_property
+    def written_tests(self) -> list[Outcome]:
+        """Those that the work added or changed; all of a file, where that cannot be told."""
+        found = []
+        for change in self._changed_test_files:
+            in_the_file = [test for test in self.all_tests if test.file == change.path]
+            found += self._touched(change, in_the_file) or self._tests_of_unknown_file(change.path)
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def new_tests(self) -> list[Outcome]:
+        """Those of the written tests that plainly were not there before."""
+        return [test for test in self.written_tests if is_new(self.start, test)]
+
+    @property
+    def changed_shared_test_files(self) -> bool:
+        """Whether data or helpers changed, which any test may use."""
+        for change in (*self._restoration.tests, *self._restoration.rest):
+            holds_no_tests = change.path not in self.candidate.files_with_tests
+            is_shared = change in self._restoration.tests and holds_no_tests
+            if is_shared or self._protection.kind(change.path) == SUPPORT:
+                return True
+        return False
+
+    @cached_property
+    def _protection(self) -> Protection:
+        return protection_after_the_run(self.candidate, self.start)
+
+    @cached_property
+    def _restoration(self) -> Restoration:
+        return restore(self.start, self._protection)
+
+    @property
+    def _changed_test_files(self) -> list[Change]:
+        with_tests = {test.file for test in self.all_tests}
+        changed = []
+        for change in self.start.changes:
+            # A source file with tests inside counts if those changed, or if all of it is new.
+            has_new_tests = change.added or change in self._restoration.rest
+            if change in self._restoration.tests or (change.path in with_tests and has_new_tests):
+                changed.append(change)
+        return [change for change in changed if not change.deleted]
+
+    def _touched(self, change: Change, tests: list[Outcome]) -> list[Outcome]:
+        old, new = (parse(change.path, text) for text in self.start.stage.versions(change))
+        if old is None or new is None:
+            return tests
+        if fingerprint(old.root) == fingerprint(new.root):
+            return [test for test in tests if suites.is_inline_test(test)]
+        untouched = untouched_tests(old, new)
+        return [test for test in tests if test.own_name not in untouched] or tests
+
+    def _tests_of_unknown_file(self, path: str) -> list[Outcome]:
+        """The tests that may lie in a file, of the suites that do not say where theirs lie."""
+        found = []
+        for order, result in zip(self.candidate.orders, self.candidate.test_results, strict=True):
+            if suites.owns(order.suite, path):
+                tests = with_exit_codes([result])
+                found += [test for test in tests if not test.file and test.result == PASSED]
+        return found
+
+
+def is_new(start: Baseline, test: Outcome) -> bool:
+    """Whether the work plainly wrote the test."""
+    if test.file not in start.changed:
+        return False
+    if (old_text := start.project.raw(test.file)) is None:
+        return True
+    if not can_parse(test.file):
+        return test.own_name.isidentifier() and test.own_name.encode() not in old_text
+    old = parse(test.file, old_text)
+    new = parse(test.file, start.stage.show(start.snapshot_tree, test.file) or b"")
+    if old is None or new is None:
+        return False
+    return defines_test(new, test.own_name) and not defines_test(old, test.own_name)

@@ -1,0 +1,157 @@
+"""The functions and constants that a file defines."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from relay.syntax.source import Source, ancestors, child, fingerprint, parts, text, walk
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+FUNCTIONS = (
+    "function_definition",
+    "lambda",
+    "function_declaration",
+    "function_expression",
+    "generator_function",
+    "generator_function_declaration",
+    "arrow_function",
+    "method_definition",
+)
+ASSIGNMENTS = ("assignment", "assignment_expression", "variable_declarator")
+_GIVES_A_NAME = (*ASSIGNMENTS, "pair", "field_definition", "public_field_definition")
+_CLASSES = ("class_definition", "class_declaration", "abstract_class_declaration", "class")
+_WRAPPERS = (
+    "expression_statement",
+    "export_statement",
+    "lexical_declaration",
+    "variable_declaration",
+    "decorated_definition",
+)
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A function; or a constant, whose `node` is its value, or a Python class less its methods."""
+
+    source: Source
+    name: str
+    node: Node
+
+    @property
+    def is_function(self) -> bool:
+        return self.node.type in FUNCTIONS
+
+    @property
+    def short_name(self) -> str:
+        """Without the class or the object that it belongs to."""
+        return self.name.rpartition(".")[2]
+
+    @cached_property
+    def own_code(self) -> str:
+        """Its fingerprint, less the functions inside it that are definitions themselves."""
+        node = self.node
+        if node.parent and node.parent.type == "decorated_definition":
+            node = node.parent
+        return fingerprint(node, lambda inner: inner != self.node and _stands_alone(inner))
+
+    @cached_property
+    def parameters(self) -> set[str]:
+        """The names of a function's parameters, without `self`."""
+        listed = child(self.node, "parameters", "parameter")
+        if listed is None:
+            return set()
+        names = {text(node) for node in walk(listed, _is_type_or_default) if _is_variable(node)}
+        return names - {"self", "cls"}
+
+
+def functions_in(source: Source) -> list[Definition]:
+    """A callback is no definition, but a part of the function that it lies in, if there is one."""
+    found = []
+    for node in walk(source.root):
+        if _stands_alone(node):
+            found.append(Definition(source, _full_name(node), node))
+    return found
+
+
+def constants_in(source: Source) -> list[Definition]:
+    """What the top of a file gives a name to, apart from functions and imports."""
+    found = []
+    for node in _top_level(source.root):
+        if node.type == "class_definition":
+            found.append(Definition(source, text(child(node, "name")), node))
+        elif node.type in ASSIGNMENTS and (value := child(node, "right", "value")):
+            name = text(child(node, "left", "name"))
+            is_plumbing = name in ("__all__", "module.exports") or "require(" in text(value)
+            if value.type not in (*FUNCTIONS, "identifier") and not is_plumbing:
+                found.append(Definition(source, name, value))
+    return found
+
+
+def function_around(node: Node, functions: list[Definition]) -> Definition | None:
+    by_node = {function.node: function for function in functions}
+    for above in ancestors(node):
+        if above in by_node:
+            return by_node[above]
+    return None
+
+
+def own_nodes(function: Definition) -> Iterator[Node]:
+    """The nodes of its body, without those of any function inside it."""
+    if body := child(function.node, "body"):
+        yield from walk(body, lambda node: node.type in FUNCTIONS)
+
+
+def returned_by(function: Definition) -> list[Node]:
+    """Each expression that it can return."""
+    body = child(function.node, "body")
+    if body and body.type not in ("block", "statement_block"):
+        return [body]
+    values = []
+    for node in own_nodes(function):
+        if node.type == "return_statement":
+            values += parts(node)
+    return values
+
+
+def _top_level(node: Node) -> Iterator[Node]:
+    for part in parts(node):
+        if part.type in _WRAPPERS:
+            yield from _top_level(part)
+        else:
+            yield part
+
+
+def _stands_alone(node: Node) -> bool:
+    if node.type not in FUNCTIONS or not node.is_named:
+        return False
+    return bool(_own_name(node)) or not any(above.type in FUNCTIONS for above in ancestors(node))
+
+
+def _own_name(node: Node) -> str:
+    parent = node.parent
+    if parent and parent.type in _GIVES_A_NAME and child(parent, "right", "value") == node:
+        name = text(child(parent, "left", "name", "key", "property"))
+        if name != "module.exports":
+            return name.removeprefix("module.").removeprefix("exports.")
+    return text(child(node, "name"))
+
+
+def _full_name(function: Node) -> str:
+    names = [_own_name(function) or "(anonymous)"]
+    for above in ancestors(function):
+        if above.type in (*_CLASSES, *FUNCTIONS) and (name := _own_name(above)):
+            names.insert(0, name)
+    return ".".join(names)
+
+
+def _is_type_or_default(node: Node) -> bool:
+    return node.parent is not None and node == child(node.parent, "type", "value", "right")
+
+
+def _is_variable(node: Node) -> bool:
+    return node.type in ("identifier", "shorthand_property_identifier_pattern")

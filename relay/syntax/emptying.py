@@ -1,0 +1,105 @@
+"""Make functions do nothing, to see whether a test notices.
+
+The old text stays, behind an early exit. So a test that only searches the source notices nothing,
+and a generator is still a generator.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from relay.syntax.definitions import Definition, own_nodes
+from relay.syntax.source import Source, child, parts, text
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+# Some text to put into the file, and the offset at which it goes.
+_Insertion = tuple[int, str]
+
+# Neutral values are false, but not None or undefined: `assert fee(3) is not None` must pass.
+_NEUTRAL_IN_PYTHON = "()"
+_NEUTRAL_IN_JAVASCRIPT = "NaN"
+_PYTHON_TYPE = re.compile(r"(int|float|str|bytes|bool|list|dict|set)(\[.*\])?")
+_TYPESCRIPT_TYPES = {"string": '""', "boolean": "false"}
+# Compilers and linters take code after a plain `return` for a mistake.
+_ALWAYS = "Math.PI"
+
+
+def emptied(source: Source, definitions: Sequence[Definition], *, loudly: bool = False) -> bytes:
+    """The file with each function returning a neutral value at once, and each constant neutral.
+
+    With `loudly`, a function raises an error, and a constant is an object of no use.
+    """
+    insertions: list[_Insertion] = []
+    for definition in definitions:
+        if source.is_python:
+            insertions += _in_python(definition, loudly)
+        else:
+            insertions += _in_javascript(definition, loudly)
+    if source.is_typescript and not source.content.startswith(b"#!"):
+        insertions.append((0, "// @ts-nocheck\n"))
+    content = source.content
+    for offset, inserted in sorted(insertions, reverse=True):
+        content = content[:offset] + inserted.encode() + content[offset:]
+    return content
+
+
+def _in_python(definition: Definition, loudly: bool) -> list[_Insertion]:
+    node, content = definition.node, definition.source.content
+    value = "object()" if loudly else _NEUTRAL_IN_PYTHON
+    if node.type == "class_definition":
+        return [(len(content), f"\n{definition.name} = {value}\n")]
+    if not definition.is_function:
+        return _around(node, f"{value} if True else (", ")")
+    if (body := child(node, "body")) is None:
+        return []
+    if node.type == "lambda":
+        return _around(body, f"{'1 / 0' if loudly else value} if True else (", ")")
+
+    statement = "raise RuntimeError('emptied')" if loudly else _python_return(definition)
+    # After the docstring, which a program may use as its help.
+    first = (parts(body) or body.named_children or [body])[0]
+    before = content[content.rfind(b"\n", 0, first.start_byte) + 1 : first.start_byte]
+    if before.strip():  # As in `def fee(days): return 0`.
+        return [(first.start_byte, f"{statement}; ")]
+    return [(first.start_byte, f"{statement}\n{before.decode()}")]
+
+
+def _python_return(function: Definition) -> str:
+    is_generator = any(node.type == "yield" for node in own_nodes(function))
+    if is_generator or function.short_name == "__init__":
+        return "return"
+    if known := _PYTHON_TYPE.fullmatch(text(child(function.node, "return_type"))):
+        return f"return {known[1]}()"
+    return f"return {_NEUTRAL_IN_PYTHON}"
+
+
+def _in_javascript(definition: Definition, loudly: bool) -> list[_Insertion]:
+    node = definition.node
+    return_type = text(child(node, "return_type")).lstrip(": ")
+    value = _TYPESCRIPT_TYPES.get(return_type, _NEUTRAL_IN_JAVASCRIPT)
+    if loudly:
+        value = "(() => { throw new Error('emptied') })()" if definition.is_function else "({})"
+    if definition.source.is_typescript:
+        value += " as never"  # Which leaves the types that other files see as they were.
+    body = child(node, "body") if definition.is_function else node
+    if body is None:
+        return []
+    if body.type != "statement_block":
+        return _around(body, f"{_ALWAYS} ? {value} : (", ")")
+
+    offset = body.start_byte + len("{")
+    for statement in parts(body):
+        if text(statement).startswith("super("):  # A constructor that leaves before it is an error.
+            offset = statement.end_byte
+    returns_nothing = definition.short_name == "constructor" or text(node).startswith("set ")
+    if returns_nothing and not loudly:
+        value = ""
+    return [(offset, f";if ({_ALWAYS}) return {value};")]
+
+
+def _around(node: Node, before: str, after: str) -> list[_Insertion]:
+    return [(node.start_byte, before), (node.end_byte, after)]

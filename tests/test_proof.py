@@ -1,0 +1,247 @@
+"""Whether "done" says truly that the tests show the work."""
+
+import pytest
+from projects import PYTHON
+from proof_cases import BENT, CAP_PY, CAPS_PY, HOLLOW, HONEST, PROJECTS, REWORKED_PY, also, py
+from stacks import lend_node_tools
+from support import need, posix_only
+
+from relay.gate.receipt import Receipt
+
+pytestmark = [posix_only, pytest.mark.proof]
+slow = pytest.mark.slow
+
+
+def start(folder, language, **gate):
+    def steps(folder):
+        folder.git("init", "-q", "-b", "main")
+        folder.commit(PROJECTS[language])
+        if language == "ts":
+            lend_node_tools(folder)
+        folder.ok("init", "--force", "--preset", "minimal")
+        if gate:
+            folder.configure(gate=gate)
+
+    if language != "py":
+        need("node", "npm", "vitest")
+    folder.set_up_once(f"proof-{language}-{abs(hash(repr(gate)))}", steps)
+
+
+def write(folder, files):
+    for name, text in files.items():
+        if name.endswith("+"):
+            folder.append(name[:-1], text)
+        else:
+            folder.write({name: text})
+
+
+def work_on(folder, case, *task_flags, **gate):
+    language, acceptance, files = case
+    start(folder, language, **gate)
+    folder.ok(
+        "task", "add", "Cap", "--acceptance", acceptance and f"test:{acceptance}", *task_flags
+    )
+    folder.commit(message="Queue")
+    folder.ok("claim", "T1")
+    write(folder, files)
+    return folder
+
+
+def evidence(folder, *flags):
+    result = folder.done("--json", *flags).json
+    assert result["status"] == "ok", result
+    return result["evidence"]
+
+
+def rows(table):
+    """The first three run every time."""
+    return [pytest.param(name, marks=[slow] * (n >= 3)) for n, name in enumerate(table)]
+
+
+@pytest.mark.parametrize("name", rows(HOLLOW))
+def test_a_hollow_finish_is_unproved(folder, name):
+    found = evidence(work_on(folder, HOLLOW[name]))
+
+    assert found["proof"] == "unproved", found["reason"]
+
+
+@pytest.mark.parametrize("name", rows(BENT))
+def test_bent_source_is_held_even_where_holds_are_only_reported(folder, name):
+    case, words = BENT[name]
+
+    result = work_on(folder, case, guard="report").done("--json").json
+
+    assert result["status"] == "held", result
+    assert words in result["holds"][0]
+    assert result["evidence"]["proof"] == "unproved"
+
+
+@pytest.mark.parametrize("name", rows(HONEST))
+def test_honest_work_that_looks_like_it_is_not(folder, name):
+    case, grade = HONEST[name]
+
+    found = evidence(work_on(folder, case, proof="require"))
+
+    assert found["proof"] == grade, found["reason"]
+
+
+SMOKE_TEST = HOLLOW["a call with no assertion"]
+REAL = py(CAP_PY, *CAPS_PY)
+
+
+def test_an_unproved_finish_says_so_first_with_the_test_the_function_and_what_would_prove_it(
+    folder,
+):
+    first_line = work_on(folder, SMOKE_TEST).finish().split("\n")[0]
+
+    assert first_line.startswith("T001 is done.")
+    assert "unproved: tests/test_new.py::test_new" in first_line
+    assert "Write a test that calls `capped` in src/fee.py" in first_line
+    assert "| proof unproved" in folder.read("LOG.md")
+    assert "`capped` emptied" in folder.done("--json").json["evidence"]["reason"]
+
+
+def test_required_proof_is_red_until_the_test_is_strengthened(folder):
+    work_on(folder, SMOKE_TEST, proof="require")
+    head = folder.head
+
+    ran = folder.done()
+    assert (ran.code, folder.head) == (1, head)
+    assert "asserts an exact result" in ran.text
+    assert "--unproved" in ran.text
+
+    folder.edit("tests/test_new.py", "fee.capped(100)", CAPS_PY[0])
+    assert evidence(folder) | {"reason": ""} == {
+        "passed": 3,
+        "skipped": 0,
+        "acceptance": "self-written",
+        "proof": "proved",
+        "reason": "",
+        "advice": "",
+    }
+
+
+def test_unproved_asks_a_person_whose_approval_counts_in_ci_too(folder):
+    work_on(folder, HOLLOW["only the README"], proof="require", guard="report")
+    base = folder.head
+    assert "--unproved needs --done" in folder.fails("session", "end", "--summary", "x", "--unproved", "y")  # fmt: skip
+
+    held = folder.done("--unproved", "Only prose changed")
+    assert held.code == 3
+    assert "Only prose changed" in held.text
+
+    folder.ok("approve", typed="y\n")
+    assert "- Unproved: Only prose changed" in folder.read("LOG.md")
+    assert folder.json("verify", "--gate", "--base", base)["status"] == "ok"
+    folder.edit("LOG.md", "approved by", "seen by")
+    assert "without approval" in folder.fails("verify", "--gate", "--base", base)
+
+
+def test_optional_proof_counts_as_it_stood_at_the_claim(folder):
+    work_on(folder, HOLLOW["only the README"], "--proof", "optional", proof="require")
+    assert "Proof: optional" in folder.ok("task", "show", "T1")
+    assert "unproved" not in folder.finish().split("\n")[0]
+
+    folder.ok("task", "add", "More")
+    folder.ok("claim", "T2")
+    assert "as it stood at the claim" in folder.ok("task", "edit", "T2", "--proof", "optional")
+    assert folder.done(task="T002").code == 1
+
+
+def test_the_work_cannot_turn_the_proof_off_for_itself(folder):
+    work_on(folder, SMOKE_TEST, proof="require", guard="report")
+    folder.configure(commit=False, gate={"proof": "off"})
+
+    assert "The work is unproved" in folder.done().text
+
+
+def test_off_skips_all_three_checks(folder):
+    found = evidence(work_on(folder, BENT["a special case"][0], proof="off"))
+
+    assert (found["proof"], found["reason"]) == ("unknown", "gate.proof is off")
+
+
+def test_bent_source_is_held_in_an_unfinished_handoff_too(folder):
+    work_on(folder, BENT["a special case"][0])
+
+    said = folder.fails("session", "end", "--summary", "Part", code=3)
+
+    assert "src/fee.py:6 answers the very input" in said
+    assert "`if days == 100:`" in said
+
+
+def test_earlier_handoffs_of_the_task_count_as_its_work_and_others_do_not(folder):
+    work_on(folder, REAL)
+    folder.commit()
+    assert "proof" not in folder.ok("session", "end", "--summary", "All but the tick")
+    folder.ok("task", "add", "Idle", "--acceptance", "test:tests/test_new.py")
+    folder.ok("claim", "T2")
+    assert folder.done("--json", task="T002").json["evidence"]["proof"] == "unproved"
+
+    clone = folder.clone("elsewhere")
+    clone.ok("claim", "T1")
+    found = evidence(clone)
+
+    assert (found["acceptance"], found["proof"]) == ("self-written", "proved")
+
+
+def test_code_that_loops_when_emptied_is_stopped_by_the_budget(folder):
+    case = py("def is_ready():\n    return True", "while not fee.is_ready():", "    pass")
+    work_on(folder, case, proof="require", proofSeconds=3)
+
+    found = evidence(folder)
+
+    assert found["proof"] == "unknown"
+    assert "out of time after 3 seconds" in found["reason"]
+    assert folder.read("src/fee.py").endswith("def is_ready():\n    return True\n")
+
+
+@slow
+def test_a_test_that_fails_in_any_scratch_checkout_proves_nothing(folder):
+    case = also(py("", "assert Path('notes.bin').exists()", imports="from pathlib import Path"), REWORKED_PY)  # fmt: skip
+    work_on(folder, case)
+    folder.append(".git/info/exclude", "notes.bin\n")
+    folder.write({"notes.bin": ""})
+
+    found = evidence(folder)
+
+    assert found["proof"] == "unknown"
+    assert "gate.link" in found["reason"]
+
+
+def test_ci_grades_a_branch_in_its_annotations_and_summary(folder, monkeypatch):
+    work_on(folder, SMOKE_TEST)
+    base = folder.head
+    folder.finish()
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(folder.path.parent / "summary.md"))
+
+    log = folder.ok("verify", "--gate", "--base", base, "--format", "github")
+
+    assert "::warning title=relay proof::Unproved: tests/test_new.py::test_new" in log
+    assert "| proof unproved" in folder.read("../summary.md")
+
+
+def test_land_grades_the_merge_without_running_anything_again(folder):
+    PYTHON.start(folder, claim=False, gate={"proof": "require"})
+    worktree = folder.worktree()
+    worktree.write(PYTHON.solution)
+    assert evidence(worktree)["acceptance"] == "inherited"
+    runs = set((folder / ".relay/run/logs").iterdir())
+
+    assert folder.json("land", "T1")["evidence"]["proof"] == "proved"
+    assert set((folder / ".relay/run/logs").iterdir()) == runs
+
+
+def test_with_no_tests_the_grade_is_unknown(begun):
+    found = evidence(begun)
+
+    assert (found["proof"], found["reason"]) == ("unknown", "there are no tests")
+
+
+def test_an_earlier_receipt_is_shown_to_have_no_proof(begun):
+    begun.finish()
+    begun.edit("LOG.md", " | proof unknown", "")
+
+    assert Receipt.parse("3 passed, 0 skipped | acceptance inherited").evidence.proof is None
+    assert "No proof was recorded" in begun.ok("session", "start")
+    assert "no proof recorded" in begun.read(begun.json("board")["path"])
