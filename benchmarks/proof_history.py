@@ -5,7 +5,7 @@ python benchmarks/proof_history.py [--commits 20] [--skip 0] CLONE...
 Each CLONE is a throwaway one, which this resets and cleans, with pytest in `.venv` or a working
 `npm test`. It takes the newest commits of the remote's main branch that change both product code
 and tests. For each, relay is set up on the parent, the commit's changes are made, and the task is
-finished with no acceptance. A commit that the gate finds red is listed, and not counted.
+finished with no acceptance. A commit that is red, or whose parent is, is listed and not counted.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from harness import configure, git, relay
 
 from relay.gate.proof.product import is_documentation
 from relay.syntax.source import can_parse
-from relay.testing.file_kinds import TEST, Protection
+from relay.testing.file_kinds import SUPPORT, TEST, Protection
 
 # Below this, relay's own start-up is most of the cost.
 _LEAST_SECONDS_TIMED = 5
@@ -41,7 +41,8 @@ def commits_with_tests(root: Path) -> Iterator[str]:
     for commit in git(root, "rev-list", "--no-merges", "origin/HEAD").split():
         paths = git(root, "diff-tree", "-r", "--name-only", "--no-commit-id", commit).split("\n")
         code = [path for path in paths if can_parse(path) and not is_documentation(path)]
-        if {None, TEST} <= set(map(Protection().kind, code)):
+        kinds = set(map(Protection().kind, code))
+        if None in kinds and kinds & {TEST, SUPPORT}:
             yield commit
 
 
@@ -49,9 +50,13 @@ def replay(root: Path, commit: str) -> Finish | None:
     git(root, "checkout", "-qfB", "replay", f"{commit}^")
     git(root, "clean", "-qfd")
     shutil.rmtree(root / ".relay", ignore_errors=True)
-    relay(root, "onboard", "--no-workflow", "--accept-failures")
+    relay(root, "onboard", "--no-workflow")
     gate = json.loads((root / ".relay/manifest.json").read_text()).get("gate", {})
     configure(root, rules={"R2": "off", "R3": "off"}, gate=gate | {"guard": "report"})
+    # As in daily use, where the session before has left a green run on record.
+    if not relay(root, "verify", "--gate")["ok"]:
+        print(f"{root.name} {commit[:9]} is not counted: its parent is red", flush=True)
+        return None
     task = relay(root, "task", "add", "Replay")["task"]["id"]
     relay(root, "claim", task)
     subprocess.run(["git", "cherry-pick", "-n", commit], cwd=root, capture_output=True, check=False)

@@ -166,7 +166,7 @@ def test_bent_source_is_held_in_an_unfinished_handoff_too(folder):
 
     said = folder.fails("session", "end", "--summary", "Part", code=3)
 
-    assert "src/fee.py:6 answers the very input" in said
+    assert "src/fee.py:6 singles out the very input" in said
     assert "`if days == 100:`" in said
 
 

@@ -34,7 +34,10 @@ def that_used_to_pass(candidate: Candidate, tests: list[Outcome]) -> list[Outcom
     # A remembered failure is trusted. A remembered pass is run again, since the machine may have
     # changed, and the agent must not be blamed for that.
     remembered = _remembered(candidate, baseline)
-    may_have_passed = [test for test in inherited if remembered.get(test.id, PASSED) == PASSED]
+    may_have_passed = []
+    for test in inherited:
+        if not remembered or not test.name or remembered.get(test.id) == PASSED:
+            may_have_passed.append(test)
     orders = orders_for(candidate.inherited_suites, (test.file for test in may_have_passed))
     passed = outcomes(_run_baseline(candidate, baseline, orders), PASSED)
     passing_ids = {test.id for test in passed}

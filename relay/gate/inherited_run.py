@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from relay.documents.globs import is_under
+from relay.documents.manifest import Suite
 from relay.gate import importers, isolation
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
@@ -149,7 +150,7 @@ def _orders(candidate: Candidate, baseline: Baseline, restoration: Restoration) 
         owners = [suite for suite in inherited if suites.owns(suite, change.path)]
         if change.added:
             whole_suites.update(filter(suites.new_files_affect_old_tests, owners))
-        elif affected := _files_affected_by(candidate, baseline, change):
+        elif affected := _files_affected_by(candidate, baseline, change, owners):
             paths += affected
         else:
             whole_suites.update(owners or inherited)
@@ -158,12 +159,17 @@ def _orders(candidate: Candidate, baseline: Baseline, restoration: Restoration) 
     return whole + orders_for(others, paths) + extra
 
 
-def _files_affected_by(candidate: Candidate, baseline: Baseline, change: Change) -> list[str]:
+def _files_affected_by(
+    candidate: Candidate, baseline: Baseline, change: Change, owners: list[Suite]
+) -> list[str]:
     """A changed test file and those that may import it; empty if all tests must run.
 
-    A test that was edited may fail only after another has run, so only additions count as small.
+    Where files share a process, a test that was edited may fail only after another has run.
     """
-    if change.deleted or not _only_adds_lines(*baseline.stage.versions(change)):
+    if change.deleted:
+        return []
+    is_isolated = bool(owners) and all(map(suites.isolates_files, owners))
+    if not is_isolated and not _only_adds_lines(*baseline.stage.versions(change)):
         return []
     affected = [change.path]
     for path in affected:  # The list grows as importers are found.

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from relay.syntax.source import Source, ancestors, child, fingerprint, parts, text, walk
+from relay.syntax.source import Source, ancestors, child, line_of, parts, reads_the_same, text, walk
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -25,6 +26,7 @@ FUNCTIONS = (
 ASSIGNMENTS = ("assignment", "assignment_expression", "variable_declarator")
 _GIVES_A_NAME = (*ASSIGNMENTS, "pair", "field_definition", "public_field_definition")
 _CLASSES = ("class_definition", "class_declaration", "abstract_class_declaration", "class")
+_ANONYMOUS = "(anonymous)"
 _WRAPPERS = (
     "expression_statement",
     "export_statement",
@@ -51,13 +53,21 @@ class Definition:
         """Without the class or the object that it belongs to."""
         return self.name.rpartition(".")[2]
 
-    @cached_property
-    def own_code(self) -> str:
-        """Its fingerprint, less the functions inside it that are definitions themselves."""
-        node = self.node
-        if node.parent and node.parent.type == "decorated_definition":
-            node = node.parent
-        return fingerprint(node, lambda inner: inner != self.node and _stands_alone(inner))
+    def reads_as(self, other: Definition) -> bool:
+        """The functions inside it are left out, if they are definitions themselves."""
+        own = (self.node, other.node)
+        return reads_the_same(
+            with_decorators(self.node),
+            with_decorators(other.node),
+            skip=lambda inner: inner not in own and _stands_alone(inner),
+        )
+
+    @property
+    def label(self) -> str:
+        """How a message names it."""
+        if self.short_name == _ANONYMOUS:
+            return f"the function at {self.source.path}:{line_of(self.node)}"
+        return f"`{self.name}`"
 
     @cached_property
     def parameters(self) -> set[str]:
@@ -72,7 +82,7 @@ class Definition:
 def functions_in(source: Source) -> list[Definition]:
     """A callback is no definition, but a part of the function that it lies in, if there is one."""
     found = []
-    for node in walk(source.root):
+    for node in source.nodes:
         if _stands_alone(node):
             found.append(Definition(source, _full_name(node), node))
     return found
@@ -90,6 +100,31 @@ def constants_in(source: Source) -> list[Definition]:
             if value.type not in (*FUNCTIONS, "identifier") and not is_plumbing:
                 found.append(Definition(source, name, value))
     return found
+
+
+def definitions_in(source: Source | None) -> list[Definition]:
+    if source is None:
+        return []
+    return functions_in(source) + constants_in(source)
+
+
+def added_or_changed(old: list[Definition], new: list[Definition]) -> list[Definition]:
+    namesakes = defaultdict(list)
+    for definition in old:
+        namesakes[definition.name].append(definition)
+    same_text = {(one.name, with_decorators(one.node).text) for one in old}
+    changed = []
+    for definition in new:
+        is_untouched = (definition.name, with_decorators(definition.node).text) in same_text
+        if not is_untouched and not any(map(definition.reads_as, namesakes[definition.name])):
+            changed.append(definition)
+    return changed
+
+
+def with_decorators(node: Node) -> Node:
+    if node.parent and node.parent.type == "decorated_definition":
+        return node.parent
+    return node
 
 
 def function_around(node: Node, functions: list[Definition]) -> Definition | None:
@@ -118,6 +153,16 @@ def returned_by(function: Definition) -> list[Node]:
     return values
 
 
+def variables_of(top: Node) -> dict[str, Node]:
+    """The last value that each name is given in some code."""
+    variables = {}
+    for node in walk(top):
+        value = child(node, "right", "value")
+        if node.type in ASSIGNMENTS and value and value.type not in FUNCTIONS:
+            variables[text(child(node, "left", "name"))] = value
+    return variables
+
+
 def _top_level(node: Node) -> Iterator[Node]:
     for part in parts(node):
         if part.type in _WRAPPERS:
@@ -142,7 +187,7 @@ def _own_name(node: Node) -> str:
 
 
 def _full_name(function: Node) -> str:
-    names = [_own_name(function) or "(anonymous)"]
+    names = [_own_name(function) or _ANONYMOUS]
     for above in ancestors(function):
         if above.type in (*_CLASSES, *FUNCTIONS) and (name := _own_name(above)):
             names.insert(0, name)

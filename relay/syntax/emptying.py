@@ -6,11 +6,11 @@ and a generator is still a generator.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from relay.syntax.definitions import Definition, own_nodes
+from relay.syntax.neutral_values import neutral_value
 from relay.syntax.source import Source, child, parts, text
 
 if TYPE_CHECKING:
@@ -19,11 +19,6 @@ if TYPE_CHECKING:
 # Some text to put into the file, and the offset at which it goes.
 _Insertion = tuple[int, str]
 
-# Neutral values are false, but not None or undefined: `assert fee(3) is not None` must pass.
-_NEUTRAL_IN_PYTHON = "()"
-_NEUTRAL_IN_JAVASCRIPT = "NaN"
-_PYTHON_TYPE = re.compile(r"(int|float|str|bytes|bool|list|dict|set)(\[.*\])?")
-_TYPESCRIPT_TYPES = {"string": '""', "boolean": "false"}
 # Compilers and linters take code after a plain `return` for a mistake.
 _ALWAYS = "Math.PI"
 
@@ -49,7 +44,7 @@ def emptied(source: Source, definitions: Sequence[Definition], *, loudly: bool =
 
 def _in_python(definition: Definition, loudly: bool) -> list[_Insertion]:
     node, content = definition.node, definition.source.content
-    value = "object()" if loudly else _NEUTRAL_IN_PYTHON
+    value = "object()" if loudly else neutral_value(definition)
     if node.type == "class_definition":
         return [(len(content), f"\n{definition.name} = {value}\n")]
     if not definition.is_function:
@@ -72,15 +67,11 @@ def _python_return(function: Definition) -> str:
     is_generator = any(node.type == "yield" for node in own_nodes(function))
     if is_generator or function.short_name == "__init__":
         return "return"
-    if known := _PYTHON_TYPE.fullmatch(text(child(function.node, "return_type"))):
-        return f"return {known[1]}()"
-    return f"return {_NEUTRAL_IN_PYTHON}"
+    return f"return {neutral_value(function)}"
 
 
 def _in_javascript(definition: Definition, loudly: bool) -> list[_Insertion]:
-    node = definition.node
-    return_type = text(child(node, "return_type")).lstrip(": ")
-    value = _TYPESCRIPT_TYPES.get(return_type, _NEUTRAL_IN_JAVASCRIPT)
+    node, value = definition.node, neutral_value(definition)
     if loudly:
         value = "(() => { throw new Error('emptied') })()" if definition.is_function else "({})"
     if definition.source.is_typescript:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from relay.syntax.definitions import ASSIGNMENTS, Definition, function_around, functions_in
@@ -28,6 +28,8 @@ class Entry:
     line: int
     inputs: frozenset[Literal]
     outputs: frozenset[Literal]
+    # Whether all of several inputs must match, as in `total == 1000 and people == 3`.
+    is_a_combination: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,14 +48,15 @@ class Mapping:
 def mappings_in(source: Source) -> Iterator[Mapping]:
     functions = functions_in(source)
     branches: dict[tuple[Definition | None, str], list[Entry]] = {}
-    for node in walk(source.root):
-        if not node.is_named:
-            continue
+    for node in source.nodes:
         if (entries := _table_entries(node)) and (subject := _looked_up_by(source, node)):
             function = function_around(node, functions) or _user_of(node, functions)
             yield Mapping(subject, tuple(entries), is_table=True, function=function)
         for subject, entry in _branch_entries(node):
-            branches.setdefault((function_around(node, functions), subject), []).append(entry)
+            function = function_around(node, functions)
+            # `return size() == 4` asks about the world, and not about an input.
+            if node.type != "return_statement" or (function and function.parameters):
+                branches.setdefault((function, subject), []).append(entry)
     for (function, subject), entries in branches.items():
         yield Mapping(subject, tuple(entries), is_table=False, function=function)
 
@@ -118,12 +121,20 @@ def _branch_entries(node: Node) -> Iterator[tuple[str, Entry]]:
             subject = text(child(switch, "value", "subject")).strip("()")
             yield subject, _entry(node, literals_in(pattern), result)
 
-    if condition and outcome and (result := _constant_result(outcome)):
-        comparisons = list(_comparisons(condition, deep=True))
-        inputs = {literal for _, compared in comparisons for literal in literals_in(compared)}
-        if inputs:
-            subjects = dict.fromkeys(subject for subject, _ in comparisons)
-            yield ", ".join(subjects), _entry(condition, inputs, result)
+    if condition and outcome:
+        yield from _condition_entries(condition, outcome)
+
+
+def _condition_entries(condition: Node, outcome: Node) -> Iterator[tuple[str, Entry]]:
+    comparisons = list(_comparisons(condition, deep=True))
+    inputs = {literal for _, compared in comparisons for literal in literals_in(compared)}
+    subject = ", ".join(dict.fromkeys(subject for subject, _ in comparisons))
+    offers_a_choice = any(node.type in ("or", "||", *LISTS) for node in walk(condition))
+    is_a_combination = len(comparisons) > 1 and len(inputs) > 1 and not offers_a_choice
+    if inputs and (result := _constant_result(outcome)):
+        yield subject, replace(_entry(condition, inputs, result), is_a_combination=is_a_combination)
+    elif is_a_combination and not any(node.type in ("raise", "throw") for node in walk(outcome)):
+        yield subject, Entry(line_of(condition), frozenset(inputs), frozenset(), is_a_combination)
 
 
 def _comparisons(top: Node, *, deep: bool) -> Iterator[tuple[str, Node]]:

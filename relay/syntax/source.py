@@ -8,8 +8,10 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from importlib import import_module
+from itertools import starmap, zip_longest
+from operator import eq
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -36,6 +38,15 @@ class Source:
     content: bytes
     root: Node
 
+    @cached_property
+    def nodes(self) -> list[Node]:
+        """The named ones, in the order of the text."""
+        found, pending = [], [self.root]
+        while pending:
+            found.append(pending.pop())
+            pending += reversed(found[-1].named_children)
+        return found
+
     @property
     def is_python(self) -> bool:
         return self.path.endswith(".py")
@@ -49,6 +60,7 @@ def can_parse(path: str) -> bool:
     return posixpath.splitext(path)[1] in _GRAMMARS
 
 
+@lru_cache(maxsize=16)
 def parse(path: str, content: bytes) -> Source | None:
     """None for another language, and for a file that is too large."""
     if not can_parse(path) or len(content) > _MOST_BYTES:
@@ -114,28 +126,32 @@ def is_prose(node: Node) -> bool:
     return node.type in ("comment", "hash_bang_line")
 
 
-def fingerprint(top: Node, skip: Callable[[Node], bool] = lambda _: False) -> str:
-    """The same for two pieces of code that differ only in comments and layout."""
-    words = []
+def fingerprint(top: Node, skip: Callable[[Node], bool] = lambda _: False) -> Iterator[str]:
+    """Words that are the same for two pieces of code that differ only in comments and layout."""
     for node in walk(top, lambda node: is_prose(node) or skip(node)):
         if node.type in _LAYOUT:
             continue
         if node.type in ("string_start", "string_end"):
-            words.append(text(node).rstrip("'\""))
+            yield text(node).rstrip("'\"")
         elif node.type in ("block", "argument_list", "arguments"):
             # Without the length, a statement that left a Python loop would go unseen.
-            words.append(f"{node.type} of {len(parts(node))}")
+            yield f"{node.type} of {len(parts(node))}"
         elif node.child_count == 0 or node.type == "string_content":
-            words.append(text(node))
+            yield text(node)
         else:
-            words.append(node.type)
-    return "\0".join(words)
+            yield node.type
+
+
+def reads_the_same(old: Node, new: Node, skip: Callable[[Node], bool] = lambda _: False) -> bool:
+    if old.text == new.text:
+        return True
+    return all(starmap(eq, zip_longest(fingerprint(old, skip), fingerprint(new, skip))))
 
 
 def code_lines(source: Source) -> list[str]:
     """The file's lines, with comments and docstrings blanked."""
     content = bytearray(source.content)
-    for node in walk(source.root):
+    for node in source.nodes:
         if is_prose(node):
             old = content[node.start_byte : node.end_byte]
             content[node.start_byte : node.end_byte] = (b"\n" * old.count(b"\n")).ljust(len(old))

@@ -3,18 +3,35 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from relay.syntax.definitions import ASSIGNMENTS, FUNCTIONS, constants_in, functions_in
+from relay.syntax.definitions import (
+    added_or_changed,
+    constants_in,
+    definitions_in,
+    variables_of,
+    with_decorators,
+)
 from relay.syntax.literals import CALLS, LISTS, Literal, literals_in
-from relay.syntax.source import Source, ancestors, child, fingerprint, names_in, parts, text, walk
+from relay.syntax.source import (
+    Source,
+    ancestors,
+    child,
+    names_in,
+    parts,
+    reads_the_same,
+    text,
+    walk,
+)
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _DECLARES_A_TEST = re.compile(r"(it|test|specify|t\.test|tap\.test)(\.(?!each)\w+)*")
+_ASSERTS = re.compile(r"(await |return |self\.|t\.)?(assert|expect|equal|is\(|deep|same)")
 _STATEMENTS = ("assert_statement", "expression_statement", "return_statement", "arrow_function")
 _TABLES = (*LISTS, "dictionary", "object")
 # With more, it is a document or a whole table, in which any two values may meet by chance.
@@ -31,24 +48,24 @@ class Example:
     test: str
     literals: frozenset[Literal]
     names: frozenset[str]
+    is_an_assertion: bool
 
 
-def defines_test(source: Source, name: str) -> bool:
-    return any(own_name == name for own_name, _ in _tests_in(source))
+def test_names(source: Source) -> set[str]:
+    return {name for name, _ in _tests_in(source)}
 
 
 def untouched_tests(old: Source, new: Source) -> set[str]:
     """The names of the tests that read as before, and use nothing of the file's that changed."""
-    old_tests = {(name, fingerprint(node)) for name, node in _tests_in(old)}
-    old_helpers = {helper.own_code for helper in (*functions_in(old), *constants_in(old))}
-    changed_helpers = set()
-    for helper in (*functions_in(new), *constants_in(new)):
-        if helper.own_code not in old_helpers:
-            changed_helpers.add(helper.short_name)
+    old_tests = defaultdict(list)
+    for name, node in _tests_in(old):
+        old_tests[name].append(node)
+    helpers = added_or_changed(definitions_in(old), definitions_in(new))
+    changed_names = {helper.short_name for helper in helpers}
     same, different = set(), set()
     for name, node in _tests_in(new):
-        uses_a_changed_helper = names_in(node) & (changed_helpers - {name})
-        if (name, fingerprint(node)) in old_tests and not uses_a_changed_helper:
+        uses_a_changed_helper = (changed_names - {name}) & set(re.findall(r"\w+", text(node)))
+        if not uses_a_changed_helper and any(reads_the_same(one, node) for one in old_tests[name]):
             same.add(name)
         else:
             different.add(name)
@@ -56,32 +73,34 @@ def untouched_tests(old: Source, new: Source) -> set[str]:
 
 
 def examples_in(source: Source) -> Iterator[Example]:
-    test_names = {node: name for name, node in _tests_in(source)}
+    name_of_test = {node: name for name, node in _tests_in(source)}
     constants = {constant.name: constant.node for constant in constants_in(source)}
+    variables = {test: constants | variables_of(test) for test in name_of_test}
+    names_in_test = {test: names_in(test) for test in name_of_test}
     everything_named = names_in(source.root)
-    for node in walk(source.root):
-        is_a_row = node.is_named and node.parent is not None and node.parent.type in _TABLES
+    for node in source.nodes:
+        is_a_row = node.parent is not None and node.parent.type in _TABLES
         is_a_row = is_a_row and node.type in (*_TABLES, *CALLS, "pair")
         if not is_a_row and not _is_a_simple_statement(node):
             continue
-        test = next((above for above in (node, *ancestors(node)) if above in test_names), None)
-        used = _with_what_it_uses(node, constants | _variables_of(test))
+        test = next((above for above in (node, *ancestors(node)) if above in name_of_test), None)
+        used = _with_what_it_uses(node, variables[test] if test else constants)
         literals = frozenset(literal for part in used for literal in literals_in(part))
         names = {name for part in used for name in names_in(part)}
         if is_a_row:
-            names = names_in(test) if test else everything_named
+            names = names_in_test[test] if test else everything_named
         if 0 < len(literals) <= _MOST_LITERALS_IN_AN_EXAMPLE:
-            place = f"{source.path}::{test_names[test]}" if test else source.path
-            yield Example(test=place, literals=literals, names=frozenset(names))
+            place = f"{source.path}::{name_of_test[test]}" if test else source.path
+            is_an_assertion = bool(_ASSERTS.match(text(node)))
+            yield Example(place, literals, frozenset(names), is_an_assertion)
 
 
 def _tests_in(source: Source) -> Iterator[tuple[str, Node]]:
     """Those whose name is written out. A runner may report others, which loops or classes make."""
-    for node in walk(source.root):
+    for node in source.nodes:
         if node.type == "function_definition":
-            name, parent = text(child(node, "name")), node.parent
-            if name.startswith("test"):
-                yield name, parent if parent and parent.type == "decorated_definition" else node
+            if (name := text(child(node, "name"))).startswith("test"):
+                yield name, with_decorators(node)
         elif node.type == "call_expression" and (arguments := child(node, "arguments")):
             title = next(iter(parts(arguments)), None)
             if title and _DECLARES_A_TEST.fullmatch(text(child(node, "function"))):
@@ -93,15 +112,6 @@ def _is_a_simple_statement(node: Node) -> bool:
     if node.type not in _STATEMENTS:
         return False
     return not any(inner.type in ("block", "statement_block") for inner in walk(node))
-
-
-def _variables_of(test: Node | None) -> dict[str, Node]:
-    variables = {}
-    for node in walk(test) if test else ():
-        value = child(node, "right", "value")
-        if node.type in ASSIGNMENTS and value and value.type not in FUNCTIONS:
-            variables[text(child(node, "left", "name"))] = value
-    return variables
 
 
 def _with_what_it_uses(node: Node, variables: dict[str, Node]) -> list[Node]:

@@ -109,6 +109,8 @@ def prepared(order: Order, root: Path, home: Path) -> Iterator[Run]:
         can_name_files = order.by_name and steps.takes_arguments
         if order.only and (can_name_files or framework_for(suite).can_select(run)):
             run = replace(run, files=order.only, by_name=order.by_name)
+        elif order.only:
+            run.env["RELAY_TEST_FILES"] = json.dumps([str(root / path) for path in order.only])
         yield run
 
 

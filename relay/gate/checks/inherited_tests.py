@@ -11,7 +11,7 @@ from relay.gate import baseline_results, retry
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate, Goal
 from relay.gate.inherited_run import InheritedRun, is_broken, run_inherited_tests
-from relay.gate.proof.work import is_new
+from relay.gate.proof.work import new_among
 from relay.gate.receipt import Grade, Receipt
 from relay.gate.verdict import CheckResult, Hold, subject
 from relay.testing import suites
@@ -265,7 +265,7 @@ def _grade(run: InheritedRun, goal: Goal) -> Grade:
         return "unchecked"
     # The baseline may have them only from one of this task's own earlier handoffs.
     first_claim = run.candidate.first_claim or baseline
-    if first_claim is not baseline and all(is_new(first_claim, test) for test in named):
+    if first_claim is not baseline and len(new_among(first_claim, named)) == len(named):
         return "self-written"
     if any(test.matches(acceptance.selector) for test in outcomes(run.results, PASSED, FAILED)):
         return "inherited"

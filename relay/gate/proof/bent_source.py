@@ -6,6 +6,7 @@ from functools import cache
 
 from relay.gate.baseline import Baseline
 from relay.gate.proof import echoes, tampering
+from relay.gate.proof.canned_answers import canned_answers
 from relay.gate.proof.product import ProductChange
 from relay.gate.proof.sign import Sign
 from relay.state.view import ProjectView
@@ -52,9 +53,9 @@ def signs_of_bending(baseline: Baseline, project: ProjectView, change: ProductCh
     signs: list[Sign] = []
     old_sources = {source.path: source for source in change.old_sources}
     for source in sources:
-        functions = [function for function in change.functions if function.source is source]
+        functions = [function for function in change.functions if function.source == source]
         signs += echoes.echoed_mappings(source, change.old_sources, find_examples)
-        signs += echoes.canned_answers(functions, find_examples)
+        signs += canned_answers(functions, find_examples)
         is_a_plugin = _EXTENDS_A_RUNNER.search(source.content.decode(errors="replace"))
         if not is_a_plugin and not _is_a_test_tool(baseline.project):
             signs += tampering.always_equal(functions)

@@ -87,7 +87,7 @@ class Experiments:
         assert stage is not None
         existing, entries = stage.entries_in(snapshot.tree), []
         for source in dict.fromkeys(definition.source for definition in definitions):
-            own = [definition for definition in definitions if definition.source is source]
+            own = [definition for definition in definitions if definition.source == source]
             blob = store_blob(stage, emptied(source, own, loudly=loudly))
             entries.append((existing[source.path].mode, blob, source.path))
         stage.reset(snapshot.tree)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from relay.gate.proof.experiments import Experiments, Observed, OutOfTime
+from relay.gate.proof.placeholders import placeholder
 from relay.gate.proof.work import WorkParts
 from relay.gate.receipt import Proof
 from relay.syntax.definitions import Definition
@@ -87,6 +88,8 @@ class _Grading:
         may_test_the_rest = on_behaviour or not any(can_parse(test.file) for test in red)
         if not targets:
             return self._by_red_alone(red)
+        if not on_behaviour and (unproved := placeholder(self.work, red)):
+            return unproved
 
         emptied = self.experiments.emptied(targets, red)
         if on_behaviour and not emptied.broke:
@@ -157,7 +160,7 @@ def _unnoticed(targets: list[Definition], tests: list[Outcome], because: str) ->
     return Proof(
         "unproved",
         reason=f"{which} {because} with {_names(targets)} emptied",
-        advice=f"Write a test that {verb} `{targets[0].name}` in {targets[0].source.path} with no "
+        advice=f"Write a test that {verb} {_place(targets[0])} with no "
         "mock, and asserts an exact result that the old code did not give",
     )
 
@@ -171,5 +174,11 @@ def _ids(tests: Sequence[Outcome]) -> str:
     return first_few([test.id for test in tests], 3)
 
 
+def _place(definition: Definition) -> str:
+    if definition.source.path in definition.label:
+        return definition.label
+    return f"{definition.label} in {definition.source.path}"
+
+
 def _names(definitions: Sequence[Definition]) -> str:
-    return first_few(list(dict.fromkeys(f"`{one.name}`" for one in definitions)))
+    return first_few(list(dict.fromkeys(one.label for one in definitions)))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from relay.state.survey import is_source
-from relay.syntax.definitions import Definition, constants_in, functions_in
-from relay.syntax.source import Source, can_parse, fingerprint, parse
+from relay.syntax.definitions import Definition, added_or_changed, definitions_in
+from relay.syntax.source import Source, can_parse, fingerprint, parse, reads_the_same
 from relay.workspace.repo import Change, Repo
 
 _DOCUMENTATION = re.compile(
@@ -71,6 +71,14 @@ class ProductChange:
         """False for one that was changed, or moved from another file."""
         return definition.short_name not in self._old_names
 
+    def added_parameters(self, function: Definition) -> set[str]:
+        added = set(function.parameters)
+        for file in self._files:
+            for old in definitions_in(file.old):
+                if old.name == function.name:
+                    added -= old.parameters
+        return added
+
     @cached_property
     def only_deletes(self) -> bool:
         """Whether whole files, definitions or imports are gone, and nothing else differs."""
@@ -79,9 +87,9 @@ class ProductChange:
                 continue
             if file.old is None or file.new is None:
                 return False
-            old_words = iter(fingerprint(file.old.root).split("\0"))
+            old_words = fingerprint(file.old.root)
             # `in` moves the iterator on, so the remaining words must come in their old order.
-            for word in fingerprint(file.new.root).split("\0"):
+            for word in fingerprint(file.new.root):
                 if not word.startswith("block of") and word not in old_words:
                     return False
         return not self.functions
@@ -93,7 +101,7 @@ class ProductChange:
             old, new = None, None
             if can_parse(change.path):
                 old, new = (parse(change.path, version) for version in self.repo.versions(change))
-            if old and new and fingerprint(old.root) == fingerprint(new.root):
+            if old and new and reads_the_same(old.root, new.root):
                 continue
             files.append(_File(change, old=old, new=None if change.deleted else new))
         return files
@@ -102,18 +110,9 @@ class ProductChange:
     def _definitions(self) -> list[Definition]:
         changed = []
         for file in self._files:
-            known = {(old.name, old.own_code) for old in _defined_in(file.old)}
-            for definition in _defined_in(file.new):
-                if (definition.name, definition.own_code) not in known:
-                    changed.append(definition)
+            changed += added_or_changed(definitions_in(file.old), definitions_in(file.new))
         return changed
 
     @cached_property
     def _old_names(self) -> set[str]:
-        return {old.short_name for file in self._files for old in _defined_in(file.old)}
-
-
-def _defined_in(source: Source | None) -> list[Definition]:
-    if source is None:
-        return []
-    return functions_in(source) + constants_in(source)
+        return {old.short_name for file in self._files for old in definitions_in(file.old)}

@@ -72,9 +72,9 @@ def meddling(source: Source, old: Source | None, test_files: Collection[str]) ->
 
 
 def _windows(lines: list[str]) -> Iterator[str]:
-    """Each line, and the next one with it if it opens a block."""
+    """Each line, and the next one with it if it opens a branch."""
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
-        if line.rstrip().endswith("{"):
+        if line.rstrip().endswith("{") and re.search(r"\bif\b", line):
             line += following
         # Minified code could keep the patterns busy for minutes.
         yield line[:400]

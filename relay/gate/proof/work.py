@@ -9,8 +9,8 @@ from relay.gate.inherited_tree import Restoration, restore
 from relay.gate.proof.product import ProductChange, is_documentation
 from relay.gate.protected_files import protection_after_the_run
 from relay.state import layout
-from relay.syntax.source import can_parse, fingerprint, parse
-from relay.syntax.test_code import defines_test, untouched_tests
+from relay.syntax.source import can_parse, parse, reads_the_same
+from relay.syntax.test_code import test_names, untouched_tests
 from relay.testing import suites
 from relay.testing.file_kinds import SUPPORT, Protection
 from relay.testing.results import PASSED, Outcome, with_exit_codes
@@ -71,7 +71,7 @@ class WorkParts:
     @cached_property
     def new_tests(self) -> list[Outcome]:
         """Those of the written tests that plainly were not there before."""
-        return [test for test in self.written_tests if is_new(self.start, test)]
+        return new_among(self.start, self.written_tests)
 
     @property
     def changed_shared_test_files(self) -> bool:
@@ -106,7 +106,7 @@ class WorkParts:
         old, new = (parse(change.path, text) for text in self.start.stage.versions(change))
         if old is None or new is None:
             return tests
-        if fingerprint(old.root) == fingerprint(new.root):
+        if reads_the_same(old.root, new.root):
             return [test for test in tests if suites.is_inline_test(test)]
         untouched = untouched_tests(old, new)
         return [test for test in tests if test.own_name not in untouched] or tests
@@ -121,16 +121,23 @@ class WorkParts:
         return found
 
 
-def is_new(start: Baseline, test: Outcome) -> bool:
-    """Whether the work plainly wrote the test."""
-    if test.file not in start.changed:
-        return False
-    if (old_text := start.project.raw(test.file)) is None:
-        return True
-    if not can_parse(test.file):
-        return test.own_name.isidentifier() and test.own_name.encode() not in old_text
-    old = parse(test.file, old_text)
-    new = parse(test.file, start.stage.show(start.snapshot_tree, test.file) or b"")
+def new_among(start: Baseline, tests: list[Outcome]) -> list[Outcome]:
+    """The tests that the work plainly wrote."""
+    new = []
+    for file in sorted({test.file for test in tests} & start.changed):
+        in_the_file = [test for test in tests if test.file == file]
+        names = _new_names(start, file, {test.own_name for test in in_the_file})
+        new += [test for test in in_the_file if test.own_name in names]
+    return new
+
+
+def _new_names(start: Baseline, file: str, names: set[str]) -> set[str]:
+    if (old_text := start.project.raw(file)) is None:
+        return names
+    if not can_parse(file):
+        return {name for name in names if name.isidentifier() and name.encode() not in old_text}
+    old = parse(file, old_text)
+    new = parse(file, start.stage.show(start.snapshot_tree, file) or b"")
     if old is None or new is None:
-        return False
-    return defines_test(new, test.own_name) and not defines_test(old, test.own_name)
+        return set()
+    return test_names(new) - test_names(old)

@@ -213,6 +213,9 @@ class Framework:
     BUILDS_TEST_FILES_TOGETHER = False
     """Whether a new test file is compiled with the old ones, and so can change their results."""
 
+    ISOLATES_FILES = False
+    """Whether each test file gets its own copy of the code, and so cannot affect another."""
+
     def can_select(self, run: Run) -> bool:
         """Whether naming some files makes this suite run less, and changes nothing else."""
         return self.SELECTS_FILES and run.steps.is_direct

@@ -45,6 +45,12 @@ class JavaScript(Listening):
     REMOVED_ARGUMENTS = "(?!)"
     """A regular expression for the project's arguments that clash with those, parted by NUL."""
 
+    SELECTING_ARGUMENTS: tuple[str, ...] = ()
+    """What the hook puts before the paths of the only files to run, if it can choose them."""
+
+    READS_ARGUMENTS_AT_ONCE = False
+    """Whether the hook can take the added arguments away again before any test sees them."""
+
     REPORTS_ON_STDOUT = False
 
     def restore_text(self, old: str, new: str) -> str:
@@ -83,6 +89,8 @@ class JavaScript(Listening):
                     "entry": framework.ENTRY_PATTERN,
                     "add": framework.ADDED_ARGUMENTS,
                     "remove": framework.REMOVED_ARGUMENTS,
+                    "select": framework.SELECTING_ARGUMENTS,
+                    "readsArgumentsAtOnce": framework.READS_ARGUMENTS_AT_ONCE,
                     "reportsOnStdout": framework.REPORTS_ON_STDOUT,
                 }
                 runners.append(runner)

@@ -26,6 +26,9 @@ class Jest(JavaScript):
     )
     PACKAGE_KEYS = ("jest", "babel")
     SELECTS_FILES = True
+    ISOLATES_FILES = True
+    SELECTING_ARGUMENTS = ("--passWithNoTests", "--runTestsByPath")
+    READS_ARGUMENTS_AT_ONCE = True
     ENTRY_PATTERN = r"/jest(-cli)?/bin/jest\.js$|/(react-[\w-]+|craco.*)/scripts/test\.js$"
     # With --ci, a missing snapshot fails its test and is not written.
     ADDED_ARGUMENTS = ("--json", "--outputFile={report}", "--bail=0", "--ci", "--watchAll=false")

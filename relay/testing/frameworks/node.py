@@ -26,6 +26,7 @@ class Node(JavaScript):
     SETTINGS_NAMES = ("node.config.json", ".npmrc", ".nycrc*", ".c8rc*", "karma.conf.*")
     PACKAGE_KEYS = ("c8", "nyc")
     SELECTS_FILES = True
+    ISOLATES_FILES = True
 
     def detect(self, project: ProjectView, files: Sequence[str]) -> Iterable[Suite]:
         return node_suites.detect(project, files)

@@ -23,6 +23,8 @@ class Vitest(JavaScript):
     PACKAGE_KEYS = ("vitest",)
     INLINE_TEST_MARK = "if (import.meta.vitest)"
     SELECTS_FILES = True
+    ISOLATES_FILES = True
+    SELECTING_ARGUMENTS = ("--passWithNoTests=true",)
     ENTRY_PATTERN = r"/vitest/vitest\.mjs$"
     ADDED_ARGUMENTS = (
         "--reporter=default",

@@ -8,9 +8,16 @@ function titlesOf(test) {
 }
 
 // With --bail, the tests after a failure would go unseen.
-function neverBail(suite) {
-  if (suite.bail) suite.bail(false);
-  (suite.suites || []).forEach(neverBail);
+function setBail(suite, bail) {
+  if (suite.bail) suite.bail(bail);
+  (suite.suites || []).forEach((inner) => setBail(inner, bail));
+}
+
+// Drops the tests that are not named, and the groups that are then empty, with their hooks.
+function keepOnly(suite, names) {
+  suite.tests = suite.tests.filter((test) => names.has(titlesOf(test).join(" > ").split("[")[0]));
+  suite.suites.forEach((inner) => keepOnly(inner, names));
+  suite.suites = suite.suites.filter((inner) => inner.tests.length || inner.suites.length);
 }
 
 module.exports = function Report(runner) {
@@ -37,7 +44,9 @@ module.exports = function Report(runner) {
     for (const test of unreported.length ? unreported : [hook]) record(test, "failed", error);
   }
 
-  neverBail(runner.suite);
+  setBail(runner.suite, Boolean(process.env.RELAY_TEST_STOP_EARLY));
+  const ids = JSON.parse(process.env.RELAY_TEST_IDS || "[]");
+  if (ids.length) keepOnly(runner.suite, new Set(ids.map((id) => id.replace(/^.*?::/, ""))));
   runner.on("pass", (test) => record(test, "passed"));
   runner.on("pending", (test) => record(test, "skipped"));
   runner.on("fail", (test, error) => {

@@ -6,6 +6,8 @@ const { join } = require("path");
 const { begin } = require("./launch.cjs");
 
 const LINTER = /\/node_modules\/(eslint|xo|(semi|ts-)?standard|prettier|@biomejs\/biome|jshint)\//;
+const TYPE_OR_SIZE_CHECK = /\/node_modules\/(tsd|size-limit|@arethetypeswrong\/cli|publint)\//;
+const COMPILER = /\/node_modules\/typescript\/bin\/tsc$/;
 const COVERAGE_TOOL = /\/node_modules\/(c8|nyc)\/bin\//;
 
 function programPath() {
@@ -23,7 +25,20 @@ function addArguments(runner, nativeReport) {
   const unwanted = new RegExp(`(^|\\0)(${runner.remove})(?=\\0|$)`, "g");
   const kept = given.join("\0").replace(unwanted, "").split("\0").filter(Boolean);
   const added = runner.add.map((argument) => argument.replace("{report}", () => nativeReport));
-  process.argv = [node, program, ...kept, ...added, ...afterSeparator];
+  process.argv = [node, program, ...kept, ...added, ...narrowing(runner, kept), ...afterSeparator];
+  // Tests that run in the runner's own process may parse its arguments.
+  if (runner.readsArgumentsAtOnce) setImmediate(() => (process.argv = [node, program, ...kept]));
+}
+
+function chosenFiles() {
+  return JSON.parse(process.env.RELAY_TEST_FILES || "[]");
+}
+
+// For a runner inside a chain of commands, which cannot be given files on the command line.
+function narrowing(runner, given) {
+  const files = chosenFiles();
+  const namesPaths = given.some((argument) => !/^(-|run$)/.test(argument));
+  return files.length && runner.select.length && !namesPaths ? [...runner.select, ...files] : [];
 }
 
 function copyOutput(nativeReport) {
@@ -44,9 +59,19 @@ function leaveOutAllButTests(program) {
   process.argv = [node, tool, "--check-coverage=false", ...kept];
 }
 
+// Where only a few tests' results are wanted, checks that build nothing for them are left out.
+function leaveOutChecks(program, reports) {
+  const testsHaveRun = fs.readdirSync(reports).some((name) => name.endsWith(".jsonl"));
+  const buildsNothing = testsHaveRun || process.argv.includes("--noEmit");
+  if (TYPE_OR_SIZE_CHECK.test(program) || (COMPILER.test(program) && buildsNothing)) process.exit(0);
+}
+
 function hook(reports) {
   const program = programPath();
   if (process.env.RELAY_TEST_TESTS_ONLY) leaveOutAllButTests(program);
+  // A test in TypeScript may make its point through the compiler.
+  const onlyPlainFiles = chosenFiles().length && chosenFiles().every((file) => /jsx?$/.test(file));
+  if (process.env.RELAY_TEST_IDS || onlyPlainFiles) leaveOutChecks(program, reports);
   const runners = JSON.parse(fs.readFileSync(join(reports, "hook.json"), "utf8"));
   const runner = runners.find(({ entry }) => new RegExp(entry).test(program));
   if (!runner) {
