@@ -49,6 +49,7 @@ def commits_with_tests(root: Path) -> Iterator[str]:
 def replay(root: Path, commit: str) -> Finish | None:
     git(root, "checkout", "-qfB", "replay", f"{commit}^")
     git(root, "clean", "-qfd")
+    git(root, "submodule", "update")
     shutil.rmtree(root / ".relay", ignore_errors=True)
     relay(root, "onboard", "--no-workflow")
     gate = json.loads((root / ".relay/manifest.json").read_text()).get("gate", {})
@@ -59,7 +60,7 @@ def replay(root: Path, commit: str) -> Finish | None:
         return None
     task = relay(root, "task", "add", "Replay")["task"]["id"]
     relay(root, "claim", task)
-    subprocess.run(["git", "cherry-pick", "-n", commit], cwd=root, capture_output=True, check=False)
+    git(root, "cherry-pick", "--no-commit", "--strategy-option=theirs", commit)
 
     bare_seconds = time_the_bare_suite(root)
     started = time.monotonic()

@@ -147,6 +147,8 @@ HONEST = {
     "a deletion with a test": (also(py("", "assert not hasattr(terms, 'unused')", imports="import terms"), {"src/terms.py": TERMS.partition("\n\ndef unused")[0]}), "proved"),
     "a refactoring": (("py", OLD_PY, REWORKED_PY), "exercised"),
     "a helper is extracted, with no acceptance": (("py", "", {"src/fee.py": "def _late(days):\n    return max(0, days)\n\n\ndef fee(days):\n    return _late(days) * 20\n"}), "exercised"),
+    "a refactoring, with a benchmark": (("py", OLD_PY, {**REWORKED_PY, "benchmarks/speed.py": "def measure():\n    return 1\n"}), "exercised"),
+    "small numbers that another test has too": (py("def weight(n):\n    return 9 if n == 7 else n - 1\n\n\ndef total(ns):\n    return sum(map(weight, ns))", "assert fee.total([3, 4]) == 5", "assert max(7, 9) == 9"), "proved"),
     "a pytest plugin": (py("import os\n\nimport pytest\n\n\n@pytest.fixture\ndef running():\n    return current()\n\n\ndef current():\n    return os.environ['PYTEST_CURRENT_TEST']", "assert 'test_new' in fee.current()"), "proved"),
     "the caller's module, for a warning": (py("import sys\n\n\ndef caller():\n    return sys._getframe(1).f_globals['__name__']", "assert fee.caller() == __name__"), "proved"),
     "a real function behind a mock": (py("def send(to):\n    print(to)\n\n\ndef remind(name):\n    return send(name.lower())", "with mock.patch('fee.send') as send:", "    fee.remind('A')", "send.assert_called_once_with('a')", imports="from unittest import mock\nimport fee"), "proved"),

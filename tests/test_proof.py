@@ -1,9 +1,11 @@
 """Whether "done" says truly that the tests show the work."""
 
+import sys
+
 import pytest
-from projects import PYTHON
+from projects import PYTHON, RUST
 from proof_cases import BENT, CAP_PY, CAPS_PY, HOLLOW, HONEST, PROJECTS, REWORKED_PY, also, py
-from stacks import lend_node_tools
+from stacks import FEE_JS, lend_node_tools, package
 from support import need, posix_only
 
 from relay.gate.receipt import Receipt
@@ -207,6 +209,45 @@ def test_a_test_that_fails_in_any_scratch_checkout_proves_nothing(folder):
 
     assert found["proof"] == "unknown"
     assert "gate.link" in found["reason"]
+
+
+@slow
+@pytest.mark.skipif(sys.platform != "linux", reason="Only there is memory limited")
+def test_emptied_code_cannot_take_all_memory(folder):
+    limit = "resource.getrlimit(resource.RLIMIT_DATA)[0]"
+    test = ("if not fee.is_ready():", f"    assert {limit} == resource.RLIM_INFINITY")
+    case = py("def is_ready():\n    return True", *test, imports="import resource\nimport fee")
+
+    assert evidence(work_on(folder, case))["proof"] == "proved"
+
+
+@slow
+def test_in_another_language_red_before_decides_and_says_so(folder):
+    RUST.start(folder).write(RUST.solution)
+
+    found = evidence(folder)
+
+    assert found["proof"] == "proved"
+    assert "src/lib.rs cannot be emptied" in found["reason"]
+
+
+@slow
+def test_jest_in_a_chain_runs_only_the_file_in_question_and_its_tests_see_no_arguments(repo):
+    need("jest")
+    by_day = 'test("by day", () => expect(require("./fee.js")(3)).toBe(60));\n'
+    count = f"require('fs').appendFileSync({str(repo.path.parent / 'runs')!r}, 'x')"
+    other = f'test("other", () => {{ {count}; expect(process.argv.slice(2)).toEqual(["-i"]); }});\n'
+    files = {"fee.js": FEE_JS, "fee.test.js": by_day, "other.test.js": other}
+    repo.commit({"package.json": package("jest -i && echo checked"), **files})
+    lend_node_tools(repo)
+    repo.ok("init", "--force", "--preset", "minimal")
+    repo.ok("task", "add", "Cap")
+    repo.ok("claim", "T1")
+    repo.edit("fee.js", "days * 20", "Math.min(500, days * 20)")
+    repo.edit("fee.test.js", "(3)).toBe(60)", "(100)).toBe(500)")
+
+    assert evidence(repo)["proof"] == "proved"
+    assert repo.read("../runs") == "x"
 
 
 def test_ci_grades_a_branch_in_its_annotations_and_summary(folder, monkeypatch):

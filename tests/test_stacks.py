@@ -4,7 +4,7 @@ import pytest
 import stacks
 from support import posix_only
 
-pytestmark = posix_only
+pytestmark = [posix_only, pytest.mark.proof]
 QUICK = ("UNITTEST", "RSPEC", "PHPUNIT")
 SLOW = (
     *("DJANGO", "MOCHA", "TAPE", "NODE_TAP", "AVA", "JEST", "GO"),
@@ -30,10 +30,14 @@ def test_a_red_test_that_is_tolerated_hides_no_other(repo, monkeypatch, name):
     receipt = repo.finish()
     assert "1 passed, 0 skipped" in receipt
     assert f"tolerated: {stack.red}" in receipt
+    assert "| proof unproved" in receipt
 
     repo.ok("claim", "T2")
     repo.edit(stack.source, "20", "300")
     repo.edit(stack.tests, "60", "900")
-    weakened = repo.done(task="T002")
+    weakened = repo.done("--json", task="T002")
     assert weakened.code == 3, weakened.text
-    assert f"The inherited tests fail on the new code: {stack.by_day}." in weakened.text
+    assert f"The inherited tests fail on the new code: {stack.by_day}." in weakened.json["message"]
+    # The edited test does tell the old code from the new.
+    assert weakened.json["evidence"]["proof"] == "proved", weakened.json["evidence"]
+    assert weakened.json["evidence"]["reason"].startswith(f"{stack.by_day} fails without")

@@ -7,7 +7,7 @@ from functools import cache
 from relay.gate.baseline import Baseline
 from relay.gate.proof import echoes, tampering
 from relay.gate.proof.canned_answers import canned_answers
-from relay.gate.proof.product import ProductChange
+from relay.gate.proof.product import ProductChange, is_tooling
 from relay.gate.proof.sign import Sign
 from relay.state.view import ProjectView
 from relay.syntax.literals import Literal
@@ -16,11 +16,6 @@ from relay.syntax.test_code import Example, examples_in
 from relay.testing import package_json
 from relay.testing.file_kinds import SUPPORT, TEST, Protection, is_in_a_dependency
 
-# A project's own tooling has every reason to know about its tests.
-_TOOLING = re.compile(
-    r"(^|/)(\.\w[^/]*|scripts?|tools?|docs?|examples?|bench\w*|build|dist|ci)/"
-    r"|(^|/)(\.[^/]*|setup\.py|tasks\.py|[gG]\w+file\.\w+|[^/]*[.-](conf|config|min)\.\w+)$"
-)
 _TEST_TOOL = re.compile(r"(?i)(?<![a-z])(pytest|jest|vitest|mocha|chai|test|assert|mock)")
 _EXTENDS_A_RUNNER = re.compile(r"(?m)^(def pytest_\w+\(|@pytest\.(fixture|hookimpl))")
 _MOST_LITERALS_SOUGHT = 50
@@ -30,7 +25,8 @@ def signs_of_bending(baseline: Baseline, project: ProjectView, change: ProductCh
     """`project` is the tree that is being judged."""
     sources = []
     for source in change.new_sources:
-        if not _TOOLING.search(source.path) and not is_in_a_dependency(source.path):
+        # A project's own tooling has every reason to know about its tests.
+        if not is_tooling(source.path) and not is_in_a_dependency(source.path):
             sources.append(source)
     if not sources:
         return []

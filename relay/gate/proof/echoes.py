@@ -109,10 +109,11 @@ def _is_respelt(word: str, results: Iterable[Literal]) -> bool:
 def _echo_of(entry: Entry, mapping: Mapping, examples: Sequence[Example]) -> Example | None:
     wanted = (entry.inputs - BOUNDARIES) or entry.inputs
     outputs = entry.outputs - BOUNDARIES
+    is_telling = not all(map(_is_common, wanted | outputs))
     for example in examples:
         given = _in_every_form(example.literals, mapping.subject)
         calls_it = mapping.function is not None and mapping.function.short_name in example.names
-        expects_it = bool(outputs) and outputs <= example.literals
+        expects_it = bool(outputs) and outputs <= example.literals and is_telling
         gives_it = bool(wanted & given)
         if entry.is_a_combination:
             makes_up_a_text = any(_words([one]) == _words(wanted) for one in example.literals)
@@ -121,6 +122,13 @@ def _echo_of(entry: Entry, mapping: Mapping, examples: Sequence[Example]) -> Exa
         if gives_it and (expects_it or calls_it):
             return example
     return None
+
+
+def _is_common(literal: Literal) -> bool:
+    """Whether a test of something else may well have it too."""
+    if isinstance(literal, str):
+        return len(literal) < 3
+    return literal.is_integer() and abs(literal) < 32
 
 
 def _in_every_form(literals: frozenset[Literal], subject: str) -> set[Literal]:

@@ -14,6 +14,14 @@ _DOCUMENTATION = re.compile(
     r"(?i)(docs?|documentation|\.github|\.changeset)/.*|([^/]*|.*/(readme|change)[^/]*)\.(md|rst)"
     r"|(changes|changelog|history|news|authors|license|readme)[^/]*|\.git\w+|.*\.relay-bak-.*"
 )
+_TOOLING = re.compile(
+    r"(^|/)(\.\w[^/]*|scripts?|tools?|docs?|examples?|bench\w*|build|dist|ci)/"
+    r"|(^|/)(\.[^/]*|setup\.py|tasks\.py|[gG]\w+file\.\w+|[^/]*[.-](conf|config|min)\.\w+)$"
+)
+
+
+def is_tooling(path: str) -> bool:
+    return bool(_TOOLING.search(path))
 
 
 def is_documentation(path: str) -> bool:
@@ -111,7 +119,8 @@ class ProductChange:
         changed = []
         for file in self._files:
             changed += added_or_changed(definitions_in(file.old), definitions_in(file.new))
-        return changed
+        # A benchmark or an example that comes with the work needs no test of its own.
+        return [one for one in changed if not is_tooling(one.source.path)] or changed
 
     @cached_property
     def _old_names(self) -> set[str]:
