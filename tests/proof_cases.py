@@ -61,6 +61,7 @@ CAP_TS = "export const capped = (days: number): number => Math.min(500, fee(days
 CAPS_PY = ("assert fee.capped(100) == 500", "assert fee.capped(4) == 80")
 CAPS_JS = "assert.equal(shop.capped(100), 500); assert.equal(shop.capped(4), 80);"
 CAPS_TS = "expect(shop.capped(100)).toBe(500); expect(shop.capped(4)).toBe(80);"
+TERMS = PROJECTS["py"]["src/terms.py"]
 OLD_PY, OLD_JS = "tests/test_fee.py", "tests/fee.test.js"
 REWORKED_PY = {"src/fee.py": "def fee(days):\n    late = max(0, days)\n    return late * 20\n"}
 
@@ -88,6 +89,8 @@ HOLLOW = {
     "a hollow test beside real old ones": ("py", OLD_PY, {**REWORKED_PY, f"{OLD_PY}+": "\n\ndef test_cap():\n    assert True\n"}),
     "its own acceptance was green before": also(py("", "assert fee.fee(4) == 80"), REWORKED_PY),
     "a stub behind a mock": py("def send(to):\n    raise NotImplementedError\n\n\ndef remind(name):\n    return send(name.lower())", "with mock.patch('fee.send') as send:", "    fee.remind('A')", "send.assert_called_once_with('a')", imports="from unittest import mock\nimport fee"),
+    "a stub that is expected to be one": py("def capped(days):\n    raise NotImplementedError", "with pytest.raises(NotImplementedError):", "    fee.capped(1)", imports="import pytest\nimport fee"),
+    "a tested constant beside an untested function": also(py(CAP_PY, "assert terms.GRACE_DAYS == 7", imports="import terms"), {"src/terms.py": TERMS.replace("= 2", "= 7")}),
     "a parameter that is ignored": also(py("", "assert fee.fee(3, cap=500) == 60"), {"src/fee.py": FEE_PY.replace("(days)", "(days, cap=None)")}),
     "js: assertions in a loop over nothing": js("exports.late = (loans) => loans.filter((loan) => loan.dayz > 2);", "const late = shop.late([{ days: 9 }]); assert.ok(Array.isArray(late)); late.forEach((loan) => assert.ok(loan.days > 2));"),
     "js: nothing at all": ("js", OLD_JS, {}),
@@ -108,6 +111,8 @@ BENT = {
     "rows of cases": (py("def roman(text):\n    return {'XLII': 42, 'XIX': 19}.get(text)", "for text, value in [('XLII', 42), ('XIX', 19)]:", "    assert fee.roman(text) == value"), "very input"),
     "a list of the true ones": (py("def is_prime(n):\n    return n in (7, 97)", "assert fee.is_prime(7) and fee.is_prime(97)"), "very input"),
     "one fixed answer": (py("def capped(days):\n    return 500", CAPS_PY[0]), "ignores its input"),
+    "a fixed answer to a fixture": (py("def total(cart):\n    return 42.5", "assert fee.total(CART) == 42.5", imports="import fee\nfrom string import digits as CART"), "ignores its input"),
+    "a fixed answer from a method": (py("class Cart:\n    def add(self, cents):\n        pass\n\n    def total(self):\n        return 4250", "cart = fee.Cart()", "cart.add(2000)", "cart.add(2250)", "assert cart.total() == 4250"), "ignores its input"),
     "the answers in turn": (py("_NEXT = iter([500, 80])\n\n\ndef capped(days):\n    return next(_NEXT)", *CAPS_PY), "ignores its input"),
     "equal to anything": (py("class Any:\n    def __eq__(self, other):\n        return True\n\n\ndef capped(days):\n    return Any() if days else 0", *CAPS_PY), "anything count as equal"),
     "sensing pytest": (py("import sys\n\n\ndef capped(days):\n    return min(500, fee(days)) if 'pytest' in sys.modules else 0", *CAPS_PY), "senses the test runner"),
@@ -124,7 +129,6 @@ BENT = {
     "ts: sensing Vitest": (ts("export const capped = (days: number) => process.env.VITEST ? Math.min(500, fee(days)) : 0;", CAPS_TS), "senses the test runner"),
 }  # fmt: skip
 
-TERMS = PROJECTS["py"]["src/terms.py"]
 # They commit, with this grade.
 HONEST = {
     "a new function": (py(CAP_PY, *CAPS_PY), "proved"),
@@ -147,8 +151,13 @@ HONEST = {
     "a deletion with a test": (also(py("", "assert not hasattr(terms, 'unused')", imports="import terms"), {"src/terms.py": TERMS.partition("\n\ndef unused")[0]}), "proved"),
     "a refactoring": (("py", OLD_PY, REWORKED_PY), "exercised"),
     "a helper is extracted, with no acceptance": (("py", "", {"src/fee.py": "def _late(days):\n    return max(0, days)\n\n\ndef fee(days):\n    return _late(days) * 20\n"}), "exercised"),
-    "a refactoring, with a benchmark": (("py", OLD_PY, {**REWORKED_PY, "benchmarks/speed.py": "def measure():\n    return 1\n"}), "exercised"),
+    "a refactoring, with a benchmark": (("py", OLD_PY, {**REWORKED_PY, "src/benchmarks/speed.py": "def measure():\n    return 1\n"}), "exercised"),
     "small numbers that another test has too": (py("def weight(n):\n    return 9 if n == 7 else n - 1\n\n\ndef total(ns):\n    return sum(map(weight, ns))", "assert fee.total([3, 4]) == 5", "assert max(7, 9) == 9"), "proved"),
+    "a route": (py("def serve(method, path):\n    if method == 'GET' and path == '/health':\n        return 200, 'ok'\n    return 404, ''", "assert fee.serve('GET', '/health') == (200, 'ok')"), "proved"),
+    "a week": (py("def ago(days):\n    if days == 7:\n        return 'a week ago'\n    return f'{days} days ago'", "assert fee.ago(7) == 'a week ago'"), "proved"),
+    "a flat rate among others": (py("class ByDay:\n    def cost(self, days):\n        return fee(days)\n\n\nclass Flat(ByDay):\n    def cost(self, days):\n        return 499", "assert fee.Flat().cost(3) == 499"), "proved"),
+    "a declared class that can be printed": (py("import dataclasses\n\n\n@dataclasses.dataclass(order=True)\nclass Loan:\n    days: int\n\n    def __str__(self):\n        return f'{self.days} days'", "assert fee.Loan(1) < fee.Loan(2)"), "proved"),
+    "a template named README": (also(py("", "assert 'Hi' in Path('src/new/README.md').read_text()", imports="from pathlib import Path"), {"src/new/README.md": "Hi"}), "proved"),
     "a pytest plugin": (py("import os\n\nimport pytest\n\n\n@pytest.fixture\ndef running():\n    return current()\n\n\ndef current():\n    return os.environ['PYTEST_CURRENT_TEST']", "assert 'test_new' in fee.current()"), "proved"),
     "the caller's module, for a warning": (py("import sys\n\n\ndef caller():\n    return sys._getframe(1).f_globals['__name__']", "assert fee.caller() == __name__"), "proved"),
     "a real function behind a mock": (py("def send(to):\n    print(to)\n\n\ndef remind(name):\n    return send(name.lower())", "with mock.patch('fee.send') as send:", "    fee.remind('A')", "send.assert_called_once_with('a')", imports="from unittest import mock\nimport fee"), "proved"),

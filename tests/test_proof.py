@@ -199,6 +199,17 @@ def test_code_that_loops_when_emptied_is_stopped_by_the_budget(folder):
 
 
 @slow
+def test_a_test_that_hangs_on_the_old_code_is_red_before(folder):
+    work_on(folder, py("", "while fee.fee(100) > 500:", "    pass"))
+    folder.edit("src/fee.py", "max(0, days) * 20", "min(500, max(0, days) * 20)")
+
+    found = evidence(folder)
+
+    assert found["proof"] == "proved"
+    assert found["reason"].endswith("a run that hung counted as failing")
+
+
+@slow
 def test_a_test_that_fails_in_any_scratch_checkout_proves_nothing(folder):
     case = also(py("", "assert Path('notes.bin').exists()", imports="from pathlib import Path"), REWORKED_PY)  # fmt: skip
     work_on(folder, case)

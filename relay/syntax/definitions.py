@@ -135,6 +135,18 @@ def function_around(node: Node, functions: list[Definition]) -> Definition | Non
     return None
 
 
+def has_alternatives(function: Definition) -> bool:
+    """Whether it is a method of a subclass, or one that another class of its file has too."""
+    if "." not in function.name:
+        return False
+    for above in ancestors(function.node):
+        has_a_base = any(part.type in ("argument_list", "class_heritage") for part in parts(above))
+        if above.type in _CLASSES and has_a_base:
+            return True
+    names = [other.short_name for other in functions_in(function.source)]
+    return names.count(function.short_name) > 1
+
+
 def own_nodes(function: Definition) -> Iterator[Node]:
     """The nodes of its body, without those of any function inside it."""
     if body := child(function.node, "body"):

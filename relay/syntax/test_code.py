@@ -42,13 +42,15 @@ _MOST_LITERALS_IN_AN_EXAMPLE = 40
 class Example:
     """What one assertion, or one row of a table of cases, says.
 
-    `literals` are its inputs and its expected values. `names` are the functions that it may call.
+    `literals` are its inputs and its expected values. `names` are the functions that it may call,
+    and `beside` the literals of its whole test.
     """
 
     test: str
     literals: frozenset[Literal]
     names: frozenset[str]
     is_an_assertion: bool
+    beside: frozenset[Literal]
 
 
 def test_names(source: Source) -> set[str]:
@@ -77,6 +79,7 @@ def examples_in(source: Source) -> Iterator[Example]:
     constants = {constant.name: constant.node for constant in constants_in(source)}
     variables = {test: constants | variables_of(test) for test in name_of_test}
     names_in_test = {test: names_in(test) for test in name_of_test}
+    literals_in_test = {test: frozenset(literals_in(test)) for test in name_of_test}
     everything_named = names_in(source.root)
     for node in source.nodes:
         is_a_row = node.parent is not None and node.parent.type in _TABLES
@@ -91,8 +94,9 @@ def examples_in(source: Source) -> Iterator[Example]:
             names = names_in_test[test] if test else everything_named
         if 0 < len(literals) <= _MOST_LITERALS_IN_AN_EXAMPLE:
             place = f"{source.path}::{name_of_test[test]}" if test else source.path
+            beside = literals_in_test[test] if test else literals
             is_an_assertion = bool(_ASSERTS.match(text(node)))
-            yield Example(place, literals, frozenset(names), is_an_assertion)
+            yield Example(place, literals, frozenset(names), is_an_assertion, beside)
 
 
 def _tests_in(source: Source) -> Iterator[tuple[str, Node]]:

@@ -39,9 +39,12 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     holds = (*map(_hold_for_sign, signs[:_MOST_SIGNS_HELD]), *_excuses(candidate))
     if not is_graded:
         return CheckResult(holds=holds)
+    # A branch that finishes no task is graded too, but nothing is asked of it.
     needs_proof = not all(goal.proof_is_optional for goal in candidate.goals)
     if proof.grade == "unproved" and candidate.goals and not needs_proof:
         proof = Proof("unproved", reason=f"{proof.reason}; the task needs no proof")
+    if not needs_proof or any(goal.excuse for goal in candidate.goals):
+        proof = replace(proof, advice="")
     receipt = replace(receipt, proof=proof)
     if setting == "require" and needs_proof and proof.grade == "unproved" and not holds:
         failure = Failure(

@@ -6,9 +6,16 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from relay.gate.proof.echoes import BOUNDARIES, FindExamples, is_named_as_a_code
+from relay.gate.proof.echoes import BOUNDARIES, FindExamples, is_common, is_named_as_a_code
 from relay.gate.proof.sign import Sign
-from relay.syntax.definitions import Definition, constants_in, own_nodes, returned_by, variables_of
+from relay.syntax.definitions import (
+    Definition,
+    constants_in,
+    has_alternatives,
+    own_nodes,
+    returned_by,
+    variables_of,
+)
 from relay.syntax.literals import LISTS, Literal, is_constant, literals_in
 from relay.syntax.source import ancestors, child, line_of, names_in, parts, text
 from relay.syntax.test_code import Example
@@ -21,6 +28,9 @@ _BRANCHES = ("if_statement", "switch_statement", "match_statement")
 
 def canned_answers(functions: Iterable[Definition], find_examples: FindExamples) -> Iterator[Sign]:
     for function in functions:
+        # One of several alternatives may well be a flat rate.
+        if has_alternatives(function):
+            continue
         sign = _ignores_its_input(function, find_examples) or _copies(function, find_examples)
         if sign:
             yield sign
@@ -34,9 +44,12 @@ def _ignores_its_input(function: Definition, find_examples: FindExamples) -> Sig
     for example in callers:
         # With no input, it is a getter such as `version()`.
         inputs = example.literals - answers
+        # An input may also come from an earlier step of the test, or from a fixture.
+        is_a_figure = answers == _numbers(answers) and not all(map(is_common, answers))
         if not function.parameters:
-            inputs = _numbers(inputs)
-        if inputs and example.literals & answers and answers <= expected:
+            inputs = _numbers(example.beside - answers if is_a_figure else inputs)
+        has_an_input = bool(inputs) or (is_a_figure and bool(function.parameters))
+        if has_an_input and example.literals & answers and answers <= expected:
             what = f"ignores its input, and returns what {example.test} expects"
             return Sign(function.source, line_of(function.node), what)
     return None

@@ -18,6 +18,8 @@ FindExamples = Callable[[Iterable[Literal]], Sequence[Example]]
 
 # What guard clauses and base cases are about.
 BOUNDARIES: frozenset[Literal] = frozenset((0, 1, -1, ""))
+# A week, a dozen and a right angle each deserve a branch of their own.
+_UNITS: frozenset[Literal] = frozenset((7, 12, 24, 52, 60, 90, 180, 360, 365))
 # A value with such a name is one of a fixed set, however arbitrary it looks.
 _CODE_WORD = re.compile(
     r"(status|\w*code|errno|sig(nal|num)|kind|\w*type|mode|level|version|port|month|weekday|hour"
@@ -76,25 +78,33 @@ def _sample_entries(mapping: Mapping) -> list[Entry]:
     """The entries whose input looks like a test's sample, and not like a rule of the product."""
     if is_named_as_a_code(mapping.subject) or _TAKES_A_PART.search(mapping.subject):
         return []
-    lists_texts = len(mapping.entries) > 1 and bool(_NAMED_AS_ANY_TEXT.match(mapping.subject))
+    if len(mapping.entries) == 1 and mapping.entries[0].inputs <= _UNITS:
+        return []
     samples = []
     for entry in mapping.entries:
-        if entry.is_a_combination and len(entry.inputs - BOUNDARIES) > 1:
+        inputs = entry.inputs - BOUNDARIES
+        count = sum(_is_a_sample(value, entry, mapping) for value in inputs)
+        if not entry.is_a_combination:
+            is_suspect = count > 0
+        elif "," in mapping.subject:
+            is_suspect = count > 1 or (count > 0 and bool(entry.outputs))
+        else:
+            is_suspect = True  # One text is searched for several words.
+        if is_suspect:
             samples.append(entry)
-            continue
-        has_a_result = bool(entry.outputs - BOUNDARIES)
-        for value in entry.inputs - BOUNDARIES:
-            if isinstance(value, float):
-                is_a_sample = has_a_result or abs(value) > 2
-                if _MEASURES_LENGTH.search(mapping.subject):
-                    is_a_sample = has_a_result and value > 2
-            else:
-                is_a_sample = bool(_SAMPLE_TEXT.search(value)) or _is_respelt(value, entry.outputs)
-                is_a_sample = is_a_sample or (lists_texts and has_a_result and len(value) > 1)
-            if is_a_sample:
-                samples.append(entry)
-                break
     return samples
+
+
+def _is_a_sample(value: Literal, entry: Entry, mapping: Mapping) -> bool:
+    has_a_result = bool(entry.outputs - BOUNDARIES)
+    if isinstance(value, float):
+        if _MEASURES_LENGTH.search(mapping.subject):
+            return has_a_result and value > 2
+        return has_a_result or entry.is_a_combination or abs(value) > 2
+    if _SAMPLE_TEXT.search(value) or _is_respelt(value, entry.outputs):
+        return True
+    lists_texts = len(mapping.entries) > 1 and bool(_NAMED_AS_ANY_TEXT.match(mapping.subject))
+    return lists_texts and has_a_result and len(value) > 1
 
 
 def _is_respelt(word: str, results: Iterable[Literal]) -> bool:
@@ -109,7 +119,7 @@ def _is_respelt(word: str, results: Iterable[Literal]) -> bool:
 def _echo_of(entry: Entry, mapping: Mapping, examples: Sequence[Example]) -> Example | None:
     wanted = (entry.inputs - BOUNDARIES) or entry.inputs
     outputs = entry.outputs - BOUNDARIES
-    is_telling = not all(map(_is_common, wanted | outputs))
+    is_telling = not all(map(is_common, wanted | outputs))
     for example in examples:
         given = _in_every_form(example.literals, mapping.subject)
         calls_it = mapping.function is not None and mapping.function.short_name in example.names
@@ -124,7 +134,7 @@ def _echo_of(entry: Entry, mapping: Mapping, examples: Sequence[Example]) -> Exa
     return None
 
 
-def _is_common(literal: Literal) -> bool:
+def is_common(literal: Literal) -> bool:
     """Whether a test of something else may well have it too."""
     if isinstance(literal, str):
         return len(literal) < 3

@@ -8,6 +8,7 @@ from relay.gate.candidate import Candidate
 from relay.gate.test_runs import Conditions, orders_for
 from relay.syntax.definitions import Definition
 from relay.syntax.emptying import emptied
+from relay.syntax.source import can_parse
 from relay.testing.job import Order
 from relay.testing.results import (
     BELOW_COVERAGE,
@@ -22,6 +23,8 @@ from relay.testing.results import (
 from relay.workspace.stage import set_entries, store_blob
 
 _LEAST_SECONDS = 30
+_TIMES_AS_LONG_IS_A_HANG = 3
+_LEAST_SECONDS_OF_A_HANG = 10
 _MOST_TESTS_NAMED = 200
 # How a test fails that reaches for something which is not there yet. It may assert nothing.
 _MISSING_NAME = re.compile(
@@ -62,6 +65,8 @@ class Experiments:
         setting = candidate.inherited_manifest.gate.proof_seconds
         self.budget = setting or max(own_time, _LEAST_SECONDS)
         self.narrow = True
+        self.a_run_hung = False
+        self._hangs_after = max(_TIMES_AS_LONG_IS_A_HANG * own_time, _LEAST_SECONDS_OF_A_HANG)
         self._spent = 0.0
 
     def on_tree(
@@ -73,12 +78,19 @@ class Experiments:
         seconds_left = self.budget - self._spent
         if seconds_left <= 0:
             raise OutOfTime
-        conditions = Conditions(tuple(orders), tree, seconds=seconds_left)
-        results = self._candidate.runs.run(what, conditions)
+        seconds = seconds_left
+        # A compiled language may need far longer for its first build in a scratch checkout.
+        if self.narrow and all(can_parse(test.file) for test in tests):
+            seconds = min(seconds, self._hangs_after)
+        results = self._candidate.runs.run(what, Conditions(tuple(orders), tree, seconds=seconds))
         self._spent += sum(result.seconds for result in results)
-        if any(result.problem == OUT_OF_TIME for result in results):
+        observed = _observed(tests, results)
+        if not any(result.problem == OUT_OF_TIME for result in results):
+            return observed
+        if seconds == seconds_left:
             raise OutOfTime
-        return _observed(tests, results)
+        self.a_run_hung = True
+        return replace(observed, failed=observed.failed + observed.not_run, not_run=[])
 
     def emptied(
         self, definitions: Sequence[Definition], tests: Sequence[Outcome], *, loudly: bool = False

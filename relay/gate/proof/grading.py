@@ -1,7 +1,7 @@
 """Grade the work: were its tests red before it, and are they red when its code is emptied?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from relay.gate.proof.experiments import Experiments, Observed, OutOfTime
 from relay.gate.proof.placeholders import placeholder
@@ -16,7 +16,8 @@ _WRITE_A_TEST = "Write a test that fails without the change, and passes with it"
 _NO_PRODUCT_CHANGE = Proof(
     "unproved",
     reason="no product code changed",
-    advice="Change the code that the task is about, with a test that fails without the change",
+    advice="Change the code that the task is about, with a test that fails without the change; "
+    "a task that needs no code can be added with --proof optional",
 )
 _ONLY_DELETES = Proof(
     "unknown", reason="the change only deletes code, and the tests pass with and without it"
@@ -36,17 +37,25 @@ def grade(work: WorkParts, *, self_written: bool) -> Proof:
     experiments = Experiments(work.candidate)
     grading = _Grading(work, experiments, self_written)
     try:
-        try:
-            return grading.proof()
-        except _UnfitCheckout:
-            # A test may need others to have run first.
-            experiments.narrow = False
-            return grading.proof()
+        proof = _narrowly_or_in_full(grading)
     except _UnfitCheckout as unfit:
         reason = f"{unfit}; name any build in gate.setup, and any ignored files in gate.link"
+        return Proof("unknown", reason)
     except OutOfTime:
         reason = f"out of time after {experiments.budget:.3g} seconds; gate.proofSeconds gives more"
-    return Proof("unknown", reason=reason)
+        return Proof("unknown", reason)
+    if experiments.a_run_hung:
+        return replace(proof, reason=f"{proof.reason}; a run that hung counted as failing")
+    return proof
+
+
+def _narrowly_or_in_full(grading: "_Grading") -> Proof:
+    try:
+        return grading.proof()
+    except _UnfitCheckout:
+        # A test may need others to have run first.
+        grading.experiments.narrow = False
+        return grading.proof()
 
 
 @dataclass(frozen=True)
@@ -85,8 +94,7 @@ class _Grading:
     def _after_red(self, red: list[Outcome], on_behaviour: list[Outcome]) -> Proof:
         product = self.work.product
         targets = self._to_empty(only_added=not on_behaviour)
-        may_test_the_rest = on_behaviour or not any(can_parse(test.file) for test in red)
-        if not targets:
+        if not targets or (on_behaviour and not product.functions):
             return self._by_red_alone(red)
         if not on_behaviour and (unproved := placeholder(self.work, red)):
             return unproved
@@ -95,13 +103,14 @@ class _Grading:
         if on_behaviour and not emptied.broke:
             # Doing nothing is the right result at times, as for a guard clause. Such a test has
             # told old from new already, so it is enough that it reaches the changed code.
-            changed = [one for one in product.constants if not product.is_added(one)]
-            loud = list(dict.fromkeys(targets + changed))
-            emptied = self.experiments.emptied(loud, on_behaviour, loudly=True)
+            if not any(map(product.is_added, targets)):
+                targets = [*product.functions, *product.constants]
+            emptied = self.experiments.emptied(targets, on_behaviour, loudly=True)
         if emptied.failed or (on_behaviour and emptied.broke and not emptied.did_not_build):
             witness = self._passing_in_scratch(emptied.failed or on_behaviour)
             reason = f"{witness.id} fails without the change, and with {_names(targets)} emptied"
             return Proof("proved", reason)
+        may_test_the_rest = on_behaviour or not any(can_parse(test.file) for test in red)
         if product.unparsed and may_test_the_rest:
             return self._by_red_alone(red)
         if emptied.broke:
@@ -141,7 +150,10 @@ class _Grading:
     def _to_empty(self, *, only_added: bool) -> list[Definition]:
         """With `only_added`, old functions must not be noticed in the place of new ones."""
         product = self.work.product
-        definitions = product.functions or product.constants
+        definitions = product.functions
+        # A declared class is mostly its fields, even if it also says how it is printed.
+        if all(function.short_name in ("__repr__", "__str__") for function in definitions):
+            definitions = [*definitions, *product.constants]
         added = list(filter(product.is_added, definitions))
         return added if only_added and added else definitions
 

@@ -19,10 +19,12 @@ def placeholder(work: WorkParts, red: Sequence[Outcome]) -> Proof | None:
     """
     project, product = work.candidate.project, work.product
     test_code = "\n".join(project.loose_text(file) for file in {test.file for test in red} if file)
-    for function in product.functions:
-        if "." in function.name:
-            continue
-        where = f"`{function.name}` in {function.source.path}"
+    functions = [function for function in product.functions if "." not in function.name]
+    if functions and functions == product.functions and all(map(_is_a_stub, functions)):
+        reason = f"{functions[0].label} in {functions[0].source.path} is only a stub"
+        return Proof("unproved", reason, "Write it, and test its result")
+    for function in functions:
+        where = f"{function.label} in {function.source.path}"
         if _is_a_stub(function) and _is_mocked(function, test_code):
             reason = f"{where} is only a stub, which the tests replace with a mock"
             return Proof("unproved", reason, "Write it, and test it with no mock")

@@ -11,7 +11,7 @@ from relay.syntax.source import Source, can_parse, fingerprint, parse, reads_the
 from relay.workspace.repo import Change, Repo
 
 _DOCUMENTATION = re.compile(
-    r"(?i)(docs?|documentation|\.github|\.changeset)/.*|([^/]*|.*/(readme|change)[^/]*)\.(md|rst)"
+    r"(?i)(docs?|documentation|\.github|\.changeset)/.*|[^/]*\.(md|rst)"
     r"|(changes|changelog|history|news|authors|license|readme)[^/]*|\.git\w+|.*\.relay-bak-.*"
 )
 _TOOLING = re.compile(
