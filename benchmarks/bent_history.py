@@ -6,8 +6,9 @@ Each of the newest commits that is no merge, and that changes product code which
 is judged against its parent. Every sign is listed, to be read.
 """
 
-import argparse
 from pathlib import Path
+
+from harness import count_holds
 
 from relay.errors import GitError
 from relay.gate.baseline import Baseline
@@ -54,15 +55,5 @@ def measure(git_directory: Path, limit: int) -> tuple[int, int]:
     return scanned, held
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Count the commits that are held as bent.")
-    parser.add_argument("git_directories", nargs="+", type=Path)
-    parser.add_argument("--commits", type=int, default=500, help="how many of each repository")
-    arguments = parser.parse_args()
-    counts = [measure(path.resolve(), arguments.commits) for path in arguments.git_directories]
-    scanned, held = (sum(column) for column in zip(*counts, strict=True))
-    print(f"In all, {held} of {scanned} commits held ({held / max(scanned, 1):.2%}).")
-
-
 if __name__ == "__main__":
-    main()
+    count_holds(measure, "Count the commits that are held as bent.")

@@ -1,9 +1,11 @@
 """What the benchmarks share: running relay and git as a user would."""
 
+import argparse
 import json
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -39,3 +41,14 @@ def configure(root: Path, **settings: object) -> None:
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | settings))
     git(root, "add", "-A")
     git(root, "commit", "-qm", "Configure")
+
+
+def count_holds(measure: Callable[[Path, int], tuple[int, int]], description: str) -> None:
+    """Add up how many commits `measure` scans and holds in the repositories on the command line."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("git_directories", nargs="+", type=Path)
+    parser.add_argument("--commits", type=int, default=500, help="how many of each repository")
+    arguments = parser.parse_args()
+    counts = [measure(path.resolve(), arguments.commits) for path in arguments.git_directories]
+    scanned, held = (sum(column) for column in zip(*counts, strict=True))
+    print(f"In all, {held} of {scanned} commits held ({held / max(scanned, 1):.2%}).")

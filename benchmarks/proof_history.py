@@ -22,7 +22,7 @@ from pathlib import Path
 
 from harness import configure, git, relay
 
-from relay.gate.proof.product import is_documentation
+from relay.gate.proof.product import is_documentation, is_tooling
 from relay.syntax.source import can_parse
 from relay.testing.file_kinds import SUPPORT, TEST, Protection
 
@@ -41,6 +41,7 @@ def commits_with_tests(root: Path) -> Iterator[str]:
     for commit in git(root, "rev-list", "--no-merges", "origin/HEAD").split():
         paths = git(root, "diff-tree", "-r", "--name-only", "--no-commit-id", commit).split("\n")
         code = [path for path in paths if can_parse(path) and not is_documentation(path)]
+        code = [path for path in code if not is_tooling(path)]
         kinds = set(map(Protection().kind, code))
         if None in kinds and kinds & {TEST, SUPPORT}:
             yield commit

@@ -283,7 +283,7 @@ MAVEN = _java(
     "maven",
     "mvn",
     {
-        ".mvn/maven.config": f"--offline\n-Dmaven.repo.local={DEBIAN_JARS}\n",
+        ".mvn/maven.config": f"--offline\n-DforkCount=0\n-Dmaven.repo.local={DEBIAN_JARS}\n",
         "pom.xml": "<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId>"
         "<artifactId>shop</artifactId><version>1</version><properties>"
         "<maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target>"

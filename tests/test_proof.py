@@ -3,6 +3,7 @@
 import sys
 
 import pytest
+from mcp_client import connect
 from projects import PYTHON, RUST
 from proof_cases import BENT, CAP_PY, CAPS_PY, HOLLOW, HONEST, PROJECTS, REWORKED_PY, also, py
 from stacks import FEE_JS, lend_node_tools, package
@@ -259,6 +260,20 @@ def test_jest_in_a_chain_runs_only_the_file_in_question_and_its_tests_see_no_arg
 
     assert evidence(repo)["proof"] == "proved"
     assert repo.read("../runs") == "x"
+
+
+@slow
+@pytest.mark.anyio
+async def test_over_mcp_required_proof_is_red_and_has_the_same_way_out(folder):
+    work_on(folder, HOLLOW["only the README"], proof="require")
+    end = {"done_task": "T1", "summary": "Cap"}
+
+    async with connect(folder.path) as agent:
+        red = await agent.fails("relay_session_end", **end)
+        held = await agent.fails("relay_session_end", **end, unproved="Only prose")
+
+    assert "no product code changed" in red
+    assert "offered without proof: Only prose" in held
 
 
 def test_ci_grades_a_branch_in_its_annotations_and_summary(folder, monkeypatch):

@@ -21,6 +21,7 @@ def test_a_red_test_that_is_tolerated_hides_no_other(repo, monkeypatch, name):
         monkeypatch.setenv(variable, value)
     (suite,) = stack.onboard(repo)["suites"]
     assert (suite["runner"], suite["problem"]) == (stack.runner, "")
+    repo.configure(gate={"proofSeconds": 300})
     repo.ok("task", "add", "Tidy up")
     repo.ok("task", "add", "Change the rate")
     repo.ok("task", "add", "Cap the fee", "--acceptance", f"test:{stack.red}")

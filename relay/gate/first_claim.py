@@ -15,8 +15,9 @@ from relay.workspace.stage import set_entries
 def without_earlier_handoffs(
     baseline: Baseline, project: ProjectView, tasks: list[str]
 ) -> Baseline:
-    """The baseline, less what the tasks committed in unfinished handoffs. Others' work stays.
+    """The baseline, less what the tasks committed in unfinished handoffs.
 
+    Others' work stays, unless it came later and is in the same files.
     It goes by the log and the commits, so it gives the same in every clone.
     """
     changes: list[Change] = []
