@@ -5,11 +5,12 @@ inherited tests go wrong, the work's own tests are run in the same way as a cont
 wrong alike, the set-up is at fault, and a fuller one is tried.
 """
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from relay.documents.globs import is_under
-from relay.documents.manifest import Suite
 from relay.gate import importers, isolation
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
@@ -29,6 +30,8 @@ from relay.testing.results import (
 )
 from relay.wording import first_few
 from relay.workspace.repo import Change
+
+_A_CHECK = re.compile(rb"(?i)assert|expect|should|must|raises|throws|refute|equal|==|!=|\bt\.\w+\(")
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,8 @@ def run_inherited_tests(candidate: Candidate, baseline: Baseline) -> InheritedRu
         results = candidate.runs.run("the inherited tests", conditions)
         run = InheritedRun(candidate, baseline, restoration, conditions, results)
         if not (troubles := _troubles(run, results)):
+            if _could_fail_after_other_files(run):
+                continue
             return run
         control = candidate.runs.run("the tests", _as_control(candidate, conditions))
         if not (shared := troubles & _troubles(run, control)):
@@ -90,6 +95,18 @@ def _conditions_to_try(
     )
     if supplied:
         yield replace(whole, supplied=supplied)
+
+
+def _could_fail_after_other_files(run: InheritedRun) -> bool:
+    """Where files share a process, a check that was edited may fail only after another has run."""
+    for order in run.conditions.orders:
+        if order.by_name or suites.isolates_files(order.suite):
+            continue
+        for change in run.restoration.tests:
+            was_run_alone = change.path in order.only
+            if was_run_alone and _loses_a_check(*run.baseline.stage.versions(change)):
+                return True
+    return False
 
 
 def _as_control(candidate: Candidate, conditions: Conditions) -> Conditions:
@@ -150,7 +167,7 @@ def _orders(candidate: Candidate, baseline: Baseline, restoration: Restoration) 
         owners = [suite for suite in inherited if suites.owns(suite, change.path)]
         if change.added:
             whole_suites.update(filter(suites.new_files_affect_old_tests, owners))
-        elif affected := _files_affected_by(candidate, baseline, change, owners):
+        elif affected := _files_affected_by(candidate, baseline, change):
             paths += affected
         else:
             whole_suites.update(owners or inherited)
@@ -159,17 +176,9 @@ def _orders(candidate: Candidate, baseline: Baseline, restoration: Restoration) 
     return whole + orders_for(others, paths) + extra
 
 
-def _files_affected_by(
-    candidate: Candidate, baseline: Baseline, change: Change, owners: list[Suite]
-) -> list[str]:
-    """A changed test file and those that may import it; empty if all tests must run.
-
-    Where files share a process, a test that was edited may fail only after another has run.
-    """
+def _files_affected_by(candidate: Candidate, baseline: Baseline, change: Change) -> list[str]:
+    """A changed test file and those that may import it; empty if all tests must run."""
     if change.deleted:
-        return []
-    is_isolated = bool(owners) and all(map(suites.isolates_files, owners))
-    if not is_isolated and not _only_adds_lines(*baseline.stage.versions(change)):
         return []
     affected = [change.path]
     for path in affected:  # The list grows as importers are found.
@@ -182,7 +191,7 @@ def _files_affected_by(
     return affected
 
 
-def _only_adds_lines(old: bytes, new: bytes) -> bool:
-    new_lines = iter(new.splitlines())
-    # `in` moves the iterator on, so the old lines must come in their order.
-    return all(line in new_lines for line in old.splitlines())
+def _loses_a_check(old: bytes, new: bytes) -> bool:
+    lost_lines = Counter(map(bytes.strip, old.splitlines()))
+    lost_lines -= Counter(map(bytes.strip, new.splitlines()))
+    return any(map(_A_CHECK.search, lost_lines))

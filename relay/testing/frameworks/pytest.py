@@ -85,9 +85,13 @@ class Pytest(Listening):
         if run.files:
             wanted = [os.path.realpath(run.root / path) for path in run.files]
             run.env["RELAY_TEST_ONLY"] = json.dumps(wanted)
+        options = ["-p", _PLUGIN]
+        if "RELAY_TEST_IDS" in run.env:
+            # Only which of a few tests fail is wanted, and explaining why takes a third of the run.
+            options += ["--assert=plain", "--tb=line"]
         if run.by_name:
-            return _command_with(run, "-p", _PLUGIN, *run.file_arguments)
-        return _command_with(run, "-p", _PLUGIN)
+            options += run.file_arguments
+        return _command_with(run, *options)
 
     def listing(self, run: Run) -> list[str]:
         put_project_on_path(run)
