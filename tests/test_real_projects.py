@@ -88,6 +88,25 @@ def test_load_tests_is_honoured_and_its_doctests_are_inherited(repo):
     assert "inherited tests fail on the new code: fee.py::fee.fee" in stopped(repo, 3)
 
 
+@pytest.mark.proof
+def test_unittest_runs_its_other_files_only_once_to_prove_a_change(repo, tmp_path):
+    case = "import unittest\nimport fee\n\nclass Case(unittest.TestCase):\n    def test_it(self):\n"
+    marks = tmp_path / "marks"
+    files = {
+        "fee.py": FEE_PY,
+        "test_fee.py": case + "        assert fee.fee(3) == 60\n",
+        "test_other.py": case + f"        open({str(marks)!r}, 'a').write('x')\n",
+        "tox.ini": "[testenv]\ncommands = python -m unittest\n",
+    }
+    begin(repo, files)
+    marks.write_text("")
+    repo.append("fee.py", "\n\ndef weekly(weeks):\n    return fee(7 * weeks)\n")
+    repo.append("test_fee.py", "\n    def test_week(self):\n        assert fee.weekly(1) == 140\n")
+
+    assert "| proof proved" in repo.finish()
+    assert marks.read_text() == "x"
+
+
 def test_a_script_that_starts_the_tests_gives_named_results(repo):
     script = "import os, unittest\nos.environ['SETTINGS'] = 'tests'\nunittest.main(module=None)\n"
     tests = "import os\nos.environ['SETTINGS']\n" + UNITTEST_CASES.replace("500", "2000")

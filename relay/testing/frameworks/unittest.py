@@ -1,5 +1,6 @@
 """unittest, Django's runner, and scripts such as runtests.py that start either."""
 
+import json
 import shutil
 
 from relay.testing import doctests
@@ -9,13 +10,11 @@ from relay.testing.results import Outcome
 
 
 class Unittest(Framework):
-    """Read through `reporters/relay_unittest_report.py`. Detected in python_suites.py.
-
-    Its files are always run together, since `load_tests` can build any test from any of them.
-    """
+    """Read through `reporters/relay_unittest_report.py`. Detected in python_suites.py."""
 
     COMMAND_PATTERN = python_suites.UNITTEST_PATTERN
     GIVES_WAY_TO = ("pytest",)
+    SELECTS_FILES = True
     SETTINGS_NAMES = ("manage.py", "runtests.py", "run_tests.py")
     SUFFIXES = (".py",)
     INLINE_TEST_SUFFIXES = (".py",)
@@ -30,6 +29,8 @@ class Unittest(Framework):
 
     def listen(self, run: Run) -> None:
         shutil.copy(REPORTERS / "relay_unittest_report.py", run.workdir / "sitecustomize.py")
+        if run.files and not run.by_name:
+            run.env["RELAY_TEST_FILES"] = json.dumps([str(run.root / path) for path in run.files])
         # A runtests.py may just as well start pytest.
         pytest.FRAMEWORK.listen(run)
 

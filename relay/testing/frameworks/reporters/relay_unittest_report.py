@@ -14,7 +14,7 @@ import unittest
 from contextlib import suppress
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
 _RESULT_BY_METHOD = {
     "addSuccess": "passed",
@@ -34,17 +34,53 @@ def _run(runner: Any, suite: Any) -> Any:
     folder = os.environ.pop("RELAY_TEST_REPORTS", "")
     if not folder:
         return _plain_run(runner, suite)
+    _narrow(suite)
     report = _Report(folder, suite)
     make_result = runner._makeResult
     runner._makeResult = lambda: report.listening_to(make_result())
-    runner.failfast = False
+    runner.failfast = bool(os.environ.get("RELAY_TEST_STOP_EARLY"))
     try:
         result = _plain_run(runner, suite)
     finally:
         del runner._makeResult
         os.environ["RELAY_TEST_REPORTS"] = folder
-    report.finish(stopped=result.shouldStop)
+    report.finish(stopped=result.shouldStop and not runner.failfast)
     return result
+
+
+def _narrow(suite: Any) -> None:
+    """Drop the tests that are not wanted, once the project has loaded them in its own way."""
+    ids = json.loads(os.environ.get("RELAY_TEST_IDS", "[]"))
+    files = set(map(os.path.realpath, json.loads(os.environ.get("RELAY_TEST_FILES", "[]"))))
+    # A file that failed to load has no name.
+    names = {"", *(test_id.partition("::")[2] or test_id for test_id in ids)}
+
+    def is_in_the_files(test: Any) -> bool:
+        return os.path.realpath(_locate(test)[0]) in files
+
+    if ids:
+        _keep_only(suite, lambda test: _locate(test)[1].partition("[")[0] in names)
+    elif files and not _has_load_tests(files) and any(map(is_in_the_files, _flattened(suite))):
+        _keep_only(suite, is_in_the_files)
+
+
+def _has_load_tests(files: set[str]) -> bool:
+    """With `load_tests`, a file can build tests that seem to lie in any other."""
+    for module in list(sys.modules.values()):
+        namespace = getattr(module, "__dict__", {})
+        if "load_tests" in namespace and os.path.realpath(namespace.get("__file__", "")) in files:
+            return True
+    return False
+
+
+def _keep_only(suite: Any, is_wanted: Callable[[Any], bool]) -> None:
+    if not isinstance(suite, unittest.BaseTestSuite):
+        return
+    for item in suite:
+        _keep_only(item, is_wanted)
+    suite._tests = [
+        item for item in suite._tests if not isinstance(item, unittest.TestCase) or is_wanted(item)
+    ]
 
 
 class _Report:
