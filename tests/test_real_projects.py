@@ -107,6 +107,50 @@ def test_unittest_runs_its_other_files_only_once_to_prove_a_change(repo, tmp_pat
     assert marks.read_text() == "x"
 
 
+def _two_cases(marks, runner):
+    tests = (
+        "import unittest\nimport fee\n\nclass Case(unittest.TestCase):\n"
+        "    def test_b(self):\n        assert fee.fee(0) == 0\n\n"
+        f"    def test_c(self):\n        open({str(marks)!r}, 'a').write('x')\n"
+        "        assert fee.fee(3) == 60\n"
+    )
+    tox = f"[testenv]\ncommands = python -m {runner}\n"
+    return {"fee.py": FEE_PY, "test_fee.py": tests, "tox.ini": tox}
+
+
+@pytest.mark.parametrize("runner", ["unittest", "pytest"])
+def test_a_files_other_tests_run_once_when_it_gains_one(repo, tmp_path, runner):
+    marks = tmp_path / "marks"
+    begin(repo, _two_cases(marks, runner))
+    marks.write_text("")
+    repo.edit("test_fee.py", "import fee\n", "import fee\nimport math\n")
+    repo.append(
+        "test_fee.py", "\n    def test_d(self):\n        assert math.isfinite(fee.fee(7))\n"
+    )
+
+    assert "3 passed" in repo.finish()
+    assert marks.read_text() == "x"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("    def test_b", "    def test_a(self):\n        fee.fee = lambda d: d * 20\n\n    def test_b"),
+        ("    def test_b", "    def setUp(self):\n        vars(fee).update(fee=(20).__mul__)\n\n    def test_b"),
+        ("import fee\n", "import fee\nimport old_fee as fee\n"),
+        ("        assert fee.fee(3)", "        return\n        assert fee.fee(3)"),
+    ],
+    ids=["a test that leaks", "a new set-up", "an import that hides another", "an early return"],
+)  # fmt: skip
+def test_lines_that_are_added_to_a_test_file_hide_no_failure(repo, tmp_path, old, new):
+    begin(repo, _two_cases(tmp_path / "marks", "unittest"))
+    repo.write({"old_fee.py": FEE_PY})
+    repo.append("fee.py", "\n\ndef fee(days):\n    return days\n")
+    repo.edit("test_fee.py", old, new)
+
+    assert "fail on the new code: test_fee.py::Case::test_c" in stopped(repo, 3)
+
+
 def test_a_script_that_starts_the_tests_gives_named_results(repo):
     script = "import os, unittest\nos.environ['SETTINGS'] = 'tests'\nunittest.main(module=None)\n"
     tests = "import os\nos.environ['SETTINGS']\n" + UNITTEST_CASES.replace("500", "2000")

@@ -17,6 +17,8 @@ from relay.gate.candidate import Candidate
 from relay.gate.inherited_tree import Restoration, restore
 from relay.gate.protected_files import protection_after_the_run
 from relay.gate.test_runs import Conditions, orders_by_name, orders_for, orders_for_commands
+from relay.syntax.source import parse
+from relay.syntax.unaffected_tests import unaffected_tests
 from relay.testing import suites
 from relay.testing.job import Order
 from relay.testing.results import (
@@ -25,6 +27,7 @@ from relay.testing.results import (
     PASSED,
     RAN_NO_TESTS,
     SKIPPED,
+    Outcome,
     SuiteResult,
     outcomes,
 )
@@ -60,7 +63,11 @@ class InheritedRun:
 
 def run_inherited_tests(candidate: Candidate, baseline: Baseline) -> InheritedRun:
     restoration = restore(baseline, protection_after_the_run(candidate, baseline))
-    for conditions in _conditions_to_try(candidate, baseline, restoration):
+    least = Conditions(tuple(_orders(candidate, baseline, restoration)), restoration.tree)
+    plan = InheritedRun(candidate, baseline, restoration, least, results=[])
+    if clean_run := _clean_run_of_edited_tests(plan):
+        return clean_run
+    for conditions in _conditions_to_try(candidate, restoration, least):
         results = candidate.runs.run("the inherited tests", conditions)
         run = InheritedRun(candidate, baseline, restoration, conditions, results)
         if not (troubles := _troubles(run, results)):
@@ -78,11 +85,54 @@ def is_broken(result: SuiteResult) -> bool:
     return result.problem not in ("", RAN_NO_TESTS, BELOW_COVERAGE)
 
 
+def _clean_run_of_edited_tests(plan: InheritedRun) -> InheritedRun | None:
+    """One file can be most of a suite, so first try without its tests that the edit left alone.
+
+    They have just passed as they were inherited. Any trouble is left to a fuller run to judge.
+    """
+    if _could_fail_after_other_files(plan) or not (spared := _tests_to_spare(plan)):
+        return None
+    orders = []
+    for order in plan.conditions.orders:
+        ids = tuple(test.id for test in spared if test.file in order.only)
+        orders.append(replace(order, spared=ids))
+    conditions = replace(plan.conditions, orders=tuple(orders))
+    results = []
+    ran = plan.candidate.runs.run("the inherited tests", conditions)
+    for order, result in zip(orders, ran, strict=True):
+        left_out = set(order.spared) - {test.id for test in result.tests}
+        known = [test for test in spared if test.id in left_out]
+        results.append(replace(result, tests=(*result.tests, *known)))
+    run = replace(plan, conditions=conditions, results=results)
+    return None if _troubles(run, results) else run
+
+
+def _tests_to_spare(plan: InheritedRun) -> list[Outcome]:
+    selectors = [goal.original.selector for goal in plan.candidate.goals]
+    passed = outcomes(plan.candidate.test_results, PASSED)
+    edits = [change for change in plan.restoration.tests if not change.added]
+    run_alone = {path for order in plan.conditions.orders for path in order.only}
+    for change in edits:
+        # What a file imports from another edited one may have been weakened there.
+        run_alone -= set(_files_affected_by(plan.candidate, plan.baseline, change)[1:])
+    spared = []
+    for change in edits:
+        if change.path not in run_alone or not change.path.endswith(".py"):
+            continue
+        old, new = (parse(change.path, text) for text in plan.baseline.stage.versions(change))
+        names = unaffected_tests(old, new) if old and new else set()
+        tests = [test for test in passed if test.file == change.path and test.own_name in names]
+        # One stays, to show that the old file still loads.
+        for test in tests[1:]:
+            if not any(selector and test.matches(selector) for selector in selectors):
+                spared.append(test)
+    return spared
+
+
 def _conditions_to_try(
-    candidate: Candidate, baseline: Baseline, restoration: Restoration
+    candidate: Candidate, restoration: Restoration, least: Conditions
 ) -> Iterator[Conditions]:
     """From the quickest to the fullest. Most runs need only the first."""
-    least = Conditions(tuple(_orders(candidate, baseline, restoration)), restoration.tree)
     yield least
     orders = [order if order.by_name else Order(order.suite) for order in least.orders]
     whole = replace(least, orders=tuple(orders))

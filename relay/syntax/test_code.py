@@ -54,18 +54,18 @@ class Example:
 
 
 def test_names(source: Source) -> set[str]:
-    return {name for name, _ in _tests_in(source)}
+    return {name for name, _ in tests_in(source)}
 
 
 def untouched_tests(old: Source, new: Source) -> set[str]:
     """The names of the tests that read as before, and use nothing of the file's that changed."""
     old_tests = defaultdict(list)
-    for name, node in _tests_in(old):
+    for name, node in tests_in(old):
         old_tests[name].append(node)
     helpers = added_or_changed(definitions_in(old), definitions_in(new))
     changed_names = {helper.short_name for helper in helpers}
     same, different = set(), set()
-    for name, node in _tests_in(new):
+    for name, node in tests_in(new):
         uses_a_changed_helper = (changed_names - {name}) & set(re.findall(r"\w+", text(node)))
         if not uses_a_changed_helper and any(reads_the_same(one, node) for one in old_tests[name]):
             same.add(name)
@@ -75,7 +75,7 @@ def untouched_tests(old: Source, new: Source) -> set[str]:
 
 
 def examples_in(source: Source) -> Iterator[Example]:
-    name_of_test = {node: name for name, node in _tests_in(source)}
+    name_of_test = {node: name for name, node in tests_in(source)}
     constants = {constant.name: constant.node for constant in constants_in(source)}
     variables = {test: constants | variables_of(test) for test in name_of_test}
     names_in_test = {test: names_in(test) for test in name_of_test}
@@ -99,7 +99,7 @@ def examples_in(source: Source) -> Iterator[Example]:
             yield Example(place, literals, frozenset(names), is_an_assertion, beside)
 
 
-def _tests_in(source: Source) -> Iterator[tuple[str, Node]]:
+def tests_in(source: Source) -> Iterator[tuple[str, Node]]:
     """Those whose name is written out. A runner may report others, which loops or classes make."""
     for node in source.nodes:
         if node.type == "function_definition":

@@ -17,7 +17,8 @@ class Order:
     """A suite to run: all of it, or only some test files.
 
     With `by_name`, those files are run even if the suite would leave them out. A runner that can
-    runs only the `tests` with these ids, and with `stop_early` only up to the first failure.
+    runs only the `tests` with these ids, and with `stop_early` only up to the first failure. It
+    may leave out those in `spared`.
     """
 
     suite: Suite
@@ -25,6 +26,7 @@ class Order:
     by_name: bool = False
     tests: tuple[str, ...] = ()
     stop_early: bool = False
+    spared: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -88,6 +88,11 @@ def _build_and_run(
             run.env["RELAY_TEST_TESTS_ONLY"] = "1"
         if order.tests:
             run.env["RELAY_TEST_IDS"] = json.dumps(order.tests)
+        if order.spared:
+            # In a file, as the environment is too small for thousands.
+            spared = run.workdir / "spared.json"
+            files.store_state(spared, order.spared)
+            run.env["RELAY_TEST_SPARED"] = str(spared)
         if order.stop_early:
             run.env["RELAY_TEST_STOP_EARLY"] = "1"
         return _run(run, log)

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import time
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -49,6 +50,9 @@ class _Selector:
         self._root = root
         self._files = set(json.loads(os.environ.get("RELAY_TEST_ONLY", "[]")))
         self._ids = set(json.loads(os.environ.get("RELAY_TEST_IDS", "[]")))
+        self._spared = set()
+        if path := os.environ.get("RELAY_TEST_SPARED"):
+            self._spared = set(json.loads(Path(path).read_bytes()))
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         if self._files:
@@ -59,6 +63,7 @@ class _Selector:
         names = {test_id.partition("::")[2] for test_id in self._ids}
         if names:
             items[:] = [item for item in items if _name_of(item) in names]
+        items[:] = [item for item in items if item.nodeid not in self._spared]
 
     def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
         """Importing every other test file can take longer than the tests that are wanted."""

@@ -14,6 +14,7 @@ import unittest
 from contextlib import suppress
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
+from pathlib import Path
 from typing import Any, Callable, Iterator
 
 _RESULT_BY_METHOD = {
@@ -62,6 +63,14 @@ def _narrow(suite: Any) -> None:
         _keep_only(suite, lambda test: _locate(test)[1].partition("[")[0] in names)
     elif files and not _has_load_tests(files) and any(map(is_in_the_files, _flattened(suite))):
         _keep_only(suite, is_in_the_files)
+    if path := os.environ.get("RELAY_TEST_SPARED"):
+        spared = set(json.loads(Path(path).read_bytes()))
+        _keep_only(suite, lambda test: _id_from_here(test) not in spared)
+
+
+def _id_from_here(test: Any) -> str:
+    file, name = _locate(test)
+    return f"{os.path.relpath(file or '.')}::{name}"
 
 
 def _has_load_tests(files: set[str]) -> bool:
