@@ -94,7 +94,9 @@ def test_unittest_runs_its_other_files_only_once_to_prove_a_change(repo, tmp_pat
     marks = tmp_path / "marks"
     files = {
         "fee.py": FEE_PY,
-        "test_fee.py": case + "        assert fee.fee(3) == 60\n",
+        "test_fee.py": "def load_tests(loader, tests, pattern):\n    return tests\n\n"
+        + case
+        + "        assert fee.fee(3) == 60\n",
         "test_other.py": case + f"        open({str(marks)!r}, 'a').write('x')\n",
         "tox.ini": "[testenv]\ncommands = python -m unittest\n",
     }

@@ -61,8 +61,10 @@ def _narrow(suite: Any) -> None:
 
     if ids:
         _keep_only(suite, lambda test: _locate(test)[1].partition("[")[0] in names)
-    elif files and not _has_load_tests(files) and any(map(is_in_the_files, _flattened(suite))):
-        _keep_only(suite, is_in_the_files)
+    elif files and any(map(is_in_the_files, _flattened(suite))):
+        built = _built_by_load_tests(files)
+        if built is not None:
+            _keep_only(suite, lambda test: is_in_the_files(test) or test.id() in built)
     if path := os.environ.get("RELAY_TEST_SPARED"):
         spared = set(json.loads(Path(path).read_bytes()))
         _keep_only(suite, lambda test: _id_from_here(test) not in spared)
@@ -73,13 +75,17 @@ def _id_from_here(test: Any) -> str:
     return f"{os.path.relpath(file or '.')}::{name}"
 
 
-def _has_load_tests(files: set[str]) -> bool:
-    """With `load_tests`, a file can build tests that seem to lie in any other."""
+def _built_by_load_tests(files: set[str]) -> set[str] | None:
+    """The ids of the tests that these files build, which may lie in any other; None if unknown."""
+    built = set()
     for module in list(sys.modules.values()):
         namespace = getattr(module, "__dict__", {})
         if "load_tests" in namespace and os.path.realpath(namespace.get("__file__", "")) in files:
-            return True
-    return False
+            loader = unittest.TestLoader()
+            built |= {test.id() for test in _flattened(loader.loadTestsFromModule(module))}
+            if loader.errors:
+                return None
+    return built
 
 
 def _keep_only(suite: Any, is_wanted: Callable[[Any], bool]) -> None:
