@@ -23,6 +23,10 @@ from relay.engines.reports.verify import list_rules as list_rules
 from relay.engines.reports.verify import verify as verify
 from relay.engines.result import Payload as Payload
 from relay.engines.result import Result as Result
+from relay.engines.review.reject import Rejected as Rejected
+from relay.engines.review.reject import reject as reject
+from relay.engines.review.review import Reviewed as Reviewed
+from relay.engines.review.review import review as review
 from relay.engines.session.end import end_session as end_session
 from relay.engines.session.handoff import Ended as Ended
 from relay.engines.session.handoff import Handoff as Handoff
@@ -52,6 +56,8 @@ from relay.engines.tasks.edit import drop_task as drop_task
 from relay.engines.tasks.edit import edit_task as edit_task
 from relay.engines.tasks.importing import Imported as Imported
 from relay.engines.tasks.importing import import_tasks as import_tasks
+from relay.engines.tasks.split import Split as Split
+from relay.engines.tasks.split import split_task as split_task
 from relay.engines.tasks.views import TaskListing as TaskListing
 from relay.engines.tasks.views import TaskResult as TaskResult
 from relay.engines.tasks.views import TaskView as TaskView

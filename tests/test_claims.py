@@ -21,7 +21,7 @@ def test_of_many_claimants_under_one_name_one_wins_and_the_rest_learn_who(queued
     results = race([(queued, "claim", "T1", "--model", "claude")] * 16)
 
     assert sum(result["ok"] for result in results) == 1
-    assert all("held by claude" in result["message"] for result in results if not result["ok"])
+    assert all("claimed by claude" in result["message"] for result in results if not result["ok"])
 
 
 def test_agents_that_claim_together_get_different_tasks(queued):
@@ -52,7 +52,7 @@ def test_one_taker_at_expiry_gets_the_notes_and_the_old_holder_is_told(queued):
     assert winner["notes"][0]["text"] == "Halfway"
     assert "taken over by codex" in queued.done("--session", old).text
     assert "taken over by codex" in queued.fails("note", "Still here", "--session", old)
-    assert "held by codex" in queued.done("--model", "claude").text
+    assert "claimed by codex" in queued.done("--model", "claude").text
     queued.ok("release", "T1", "--session", winner["session"])
     assert queued.done("--session", old).code == 1
 
@@ -64,7 +64,7 @@ def test_any_command_by_the_holder_renews_the_lease(queued, monkeypatch):
     queued.ok("rules")
 
     monkeypatch.delenv("RELAY_SESSION")
-    assert "held by" in queued.fails("claim", "T1", "--model", "other")
+    assert "claimed by" in queued.fails("claim", "T1", "--model", "other")
 
 
 def test_resume_is_for_the_same_model_and_force_for_anyone(queued):
@@ -72,7 +72,7 @@ def test_resume_is_for_the_same_model_and_force_for_anyone(queued):
 
     assert "--takeover" in queued.fails("claim", "T1", "--resume", "--model", "codex")
     assert queued.json("claim", "--resume", "--model", "claude")["task"]["id"] == "T001"
-    assert "held by claude" in queued.done("--model", "claude", "--session", "other").text
+    assert "claimed by claude" in queued.done("--model", "claude", "--session", "other").text
     queued.fails("release", "T1", "--model", "codex")
     queued.ok("release", "T1", "--model", "codex", "--force")
     assert "- [ ] T001 One\n- [ ] T002" in queued.read("TASKS.md")

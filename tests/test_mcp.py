@@ -18,7 +18,7 @@ async def test_the_whole_loop(folder, mode):
         await agent.ok("relay_task", action="add", title="Cap", acceptance="test:tests/test_cap.py")
         assert "relay claim T001" in await agent.ok("relay_session_start", model="claude")
         await agent.ok("relay_claim", task="T1", model="claude")
-        assert "held by claude" in await agent.fails("relay_claim", task="T1", model="claude")
+        assert "claimed by claude" in await agent.fails("relay_claim", task="T1", model="claude")
         await agent.ok("relay_note", text="Floats lose cents", dead_end=True)
         await agent.ok("relay_note", text="Count in cents", why="Exact")
         end = {

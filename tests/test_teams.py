@@ -32,14 +32,14 @@ def test_a_dead_holders_lease_is_taken_over_and_it_cannot_finish(server):
     first, second = server.clone("first"), server.clone("second")
     with mock.patch("time.time", return_value=time.time() - 242 * 60):
         first.ok("claim", "T1", "--model", "claude")
-    assert "held by claude in another clone" in second.fails(
+    assert "claimed by claude in another clone" in second.fails(
         "claim", "T1"
     )  # Its clock may be slow.
 
     with mock.patch("time.time", return_value=time.time() + 5 * 60):
         assert "took over from claude" in second.ok("claim", "T1", "--model", "codex")
 
-    assert "held by codex" in first.done("--model", "claude").text
+    assert "claimed by codex" in first.done("--model", "claude").text
     second.finish("--model", "codex")
     assert "already finished" in first.done("--model", "claude").text
 
@@ -70,7 +70,7 @@ def test_a_lease_is_renewed_on_the_remote_but_a_failing_remote_is_not_asked_each
     with after(90):
         first.ok("task", "list")
     with after(300):
-        assert "is held by" in second.fails("claim", "T1")
+        assert "is claimed by" in second.fails("claim", "T1")
 
 
 def test_parked_work_is_offered_elsewhere_and_finished_work_is_not_claimed_again(server):

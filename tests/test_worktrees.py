@@ -104,7 +104,7 @@ def test_a_worktree_that_a_person_made_shares_claims_and_can_land(queued):
     theirs = Folder(queued / "../feature")
     theirs.ok("claim", "T1", "--owns", "src/a")
 
-    assert "held by" in queued.fails("claim", "T1")
+    assert "claimed by" in queued.fails("claim", "T1")
     assert "src/a is owned by" in work(queued, "T2", {"src/a": ""}).done(task="T2").text
     theirs.finish()
     queued.ok("land", "T1")

@@ -12,7 +12,7 @@ from relay.engines.result import Result
 @click.command()
 @engine_command
 def status(root: str | None) -> Result:
-    """Show what needs a person, who holds what, and what is ready.
+    """Show what needs a person, who has claimed what, and what is ready.
 
     Example: relay status
     """

@@ -1,19 +1,13 @@
-"""session start, session end, note and approve."""
+"""session start, session end and note."""
 
-import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import relay
-from relay import render
 from relay.cli import output
 from relay.cli.command import complete_task, engine_command, model_option, session_option
 from relay.engines.result import Result
-from relay.errors import Refused
-
-if TYPE_CHECKING:
-    from relay.engines.session.approve import Review
 
 _LEVELS = click.Choice(["full", "standard", "minimal", "emergency"])
 
@@ -95,28 +89,3 @@ def note(**options: Any) -> Result:
     Example: relay note "Parser done; the writer is next"
     """
     return relay.note(**options)
-
-
-@click.command()
-@click.argument("task", required=False, shell_complete=complete_task)
-@engine_command
-def approve(root: str | None, task: str | None) -> Result:
-    """For a person: review a held handoff, and complete it.
-
-    Example: relay approve T4
-    """
-    from relay.engines.session.approve import approve
-
-    return approve(root, task, confirm=_ask, waiting=output.waiting())
-
-
-def _ask(review: "Review") -> bool:
-    from relay.render.handoff import review as render_review
-
-    if not sys.stdin.isatty():
-        raise Refused(
-            "Only a person at a terminal can approve.",
-            "Ask the user to run `relay approve` in their own terminal.",
-        )
-    output.write(render.printable(render_review(review)), err=True)
-    return click.confirm(review.question, default=False, err=True)

@@ -10,7 +10,7 @@ from relay.engines.result import Result
 
 _PRIORITIES = click.Choice(["high", "normal", "low"])
 _STATUSES = click.Choice(["open", "claimed", "blocked", "done", "dropped"])
-_ACCEPTANCE = "test:PATH, test:PATH::NAME, or free text."
+_ACCEPTANCE = "test:PATH, test:PATH::NAME, person:WHAT TO SIGN OFF, or free text."
 _LISTED_BY_DEFAULT = 20
 
 task_argument = click.argument("task", shell_complete=complete_task)
@@ -20,6 +20,10 @@ proof_option = click.option(
     type=click.Choice(["required", "optional"]),
     help="Optional for docs, research and other work that no test can show.",
 )
+spec_option = click.option(
+    "--spec", multiple=True, metavar="TEXT", help="Its criterion in SPEC.md: words, or a number."
+)
+why_option = click.option("--why", default="", help="The reason, for the log.")
 after_option = click.option(
     "--after", metavar="T", multiple=True, shell_complete=complete_task, help="Wait for this task."
 )
@@ -27,7 +31,7 @@ after_option = click.option(
 
 @click.group()
 def task() -> None:
-    """Add, list, show, edit, drop and import tasks.
+    """Add, list, show, edit, split, drop and import tasks.
 
     Example: relay task list --ready
     """
@@ -40,6 +44,7 @@ def task() -> None:
 @after_option
 @click.option("--priority", type=_PRIORITIES, default="normal")
 @proof_option
+@spec_option
 @local_option
 @engine_command
 def add(**options: Any) -> Result:
@@ -81,23 +86,42 @@ def show(**options: Any) -> Result:
 @click.option("--title")
 @click.option("--acceptance", help=_ACCEPTANCE)
 @click.option("--notes")
+@click.option("--append-notes", metavar="TEXT", help="Add a line to its notes.")
+@spec_option
 @after_option
 @click.option("--priority", type=_PRIORITIES)
 @proof_option
 @click.option("--blocked", metavar="WHY", help="Keep it from being ready.")
 @click.option("--reopen", is_flag=True, help="Make a done or dropped task open again.")
+@why_option
 @model_option
 @engine_command
-def edit(after: tuple[str, ...], **options: Any) -> Result:
+def edit(after: tuple[str, ...], spec: tuple[str, ...], **options: Any) -> Result:
     """Change parts of a task. An empty value removes that part.
 
     Example: relay task edit T4 --priority high --blocked ""
     """
-    return relay.edit_task(after=after or None, **options)
+    return relay.edit_task(after=after or None, spec=spec or None, **options)
 
 
 @task.command()
 @task_argument
+@click.argument("titles", nargs=-1, required=True)
+@model_option
+@session_option
+@local_option
+@engine_command
+def split(**options: Any) -> Result:
+    """Replace a task by its parts. What waited for it waits for them all.
+
+    Example: relay task split T4 "Parse the file" "Print the report"
+    """
+    return relay.split_task(**options)
+
+
+@task.command()
+@task_argument
+@why_option
 @model_option
 @session_option
 @engine_command
@@ -115,7 +139,7 @@ def drop(**options: Any) -> Result:
 @local_option
 @engine_command
 def import_(**options: Any) -> Result:
-    """Adopt a checklist, or tasks from spec-kit, Backlog.md, Task Master or beads.
+    """Plan SPEC.md, or adopt a checklist or tasks from spec-kit, Backlog.md, Task Master or beads.
 
     Example: relay task import backlog --dry-run
     """

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 _TEST = re.compile(r"`?test[:：]\s*(.+)", re.IGNORECASE)
+_PERSON = re.compile(r"`?person[:：]\s*(.+?)`?$", re.IGNORECASE | re.DOTALL)
 # What a Markdown formatter rewrites: emphasis marks, escapes and runs of spaces.
 _MARKUP = re.compile(r"[*\\]|(?<![^\W_])_|_(?![^\W_])|  ")
 # What Prettier makes of a name such as `__tests__` or `__init__.py`.
@@ -39,15 +40,18 @@ class Acceptance:
     """A task's acceptance line.
 
     After `test:` comes a `selector` that names tests, or a `command` that the manifest lists.
-    Free text has neither.
+    After `person:` comes what a person must `sign_off`. Free text has none of these.
     """
 
     text: str
     selector: str = ""
     command: str = ""
+    sign_off: str = ""
 
     @classmethod
     def parse(cls, text: str, commands: tuple[str, ...] = ()) -> "Acceptance":
+        if person := _PERSON.match(text):
+            return cls(text, sign_off=person[1])
         match = _TEST.match(text)
         if match is None:
             return cls(text)

@@ -29,6 +29,7 @@ class Entry(Record):
     """The record of one session.
 
     `outcome` is done, blocked, parked or empty for a task, and otherwise maintenance or none.
+    Rejected and dropped record a decision about a task.
     An entry written by hand may have any other word there.
     """
 
@@ -69,9 +70,11 @@ class Entry(Record):
         return self.value("summary")
 
     @property
-    def is_reopening(self) -> bool:
-        """Whether it only records that a task was reopened, and so stands for no session."""
-        return not self.outcome and self.summary == REOPENED
+    def is_a_handoff(self) -> bool:
+        """False if it only records that a task was reopened, rejected or dropped."""
+        if self.outcome:
+            return self.outcome not in ("rejected", "dropped")
+        return self.summary != REOPENED
 
     @property
     def has_receipt(self) -> bool:

@@ -15,7 +15,10 @@ from relay.documents.tasks import CLAIMED, DONE, DROPPED, OPEN, Task, TaskList
 
 # The field that says which task an ambiguous id in `After` refers to.
 MEANS = "Means"
-_FIELDS = ("Acceptance", "After", "Priority", "Blocked", "Owns", "Notes", "Was", MEANS, "Merged")
+_FIELDS = (
+    *("Acceptance", "After", "Priority", "Blocked", "Owns", "Notes", "Was", MEANS, "Merged"),
+    *("Spec", "May change", "Rejected"),
+)
 # The fields that can hold both sides' values, and what goes between the two.
 _SEPARATORS = {"After": ", ", "Notes": "\n", "Was": "\n", "Merged": "\n"}
 _MARKS_BY_PROGRESS = (OPEN, CLAIMED, DROPPED, DONE)

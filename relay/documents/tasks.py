@@ -36,7 +36,8 @@ _HEAD = re.compile(rf"^{_LEAD}(?:\*\*)?[:：.]?([^\r\n]*)", re.MULTILINE)
 # The first line and those that belong to it: indented ones, and fields that lost their indent.
 _BODY = re.compile(
     r"[^\n]*\n?(?:(?:[ \t\r]*\n)*[ \t\u00a0\u3000]+\S[^\n]*\n?"
-    r"|(?:Acceptance|After|Priority|Proof|Notes|Blocked|验收|备注|阻塞)[:：][^\n]*\n?)*"
+    r"|(?:Acceptance|After|Priority|Proof|Notes|Blocked|Spec|May change|Rejected|验收|备注|阻塞)"
+    r"[:：][^\n]*\n?)*"
 )
 # `(who, time)` or `(time)` at the end of a line. Backslashes before it (group 1) make it text.
 _STAMP = re.compile(rf"(?<=\s)(\\*)\(((?:[^()\n]{{1,100}}, )?{TIME})\)$")
@@ -129,6 +130,17 @@ class Task:
     @property
     def proof_is_optional(self) -> bool:
         return self.field("proof").lower().strip("`*_ ").startswith("optional")
+
+    @property
+    def may_change(self) -> tuple[str, ...]:
+        """Globs of inherited tests. They stand in code spans, where no formatter changes them."""
+        globs = (glob.strip().strip("`") for glob in self.field("may change").split(","))
+        return tuple(filter(None, globs))
+
+    @property
+    def spec(self) -> tuple[str, ...]:
+        """The criteria of SPEC.md that it serves, one to a line."""
+        return tuple(filter(None, self.field("spec").split("\n")))
 
     def field(self, label: str) -> str:
         """The value of the first field with this lower-case English label, or ""."""

@@ -116,7 +116,7 @@ def current_baseline(repo: Repo, recorded: str | None) -> str:
 
 
 def _trusted(repo: Repo, commits: list[Revision]) -> list[str]:
-    """Of some commits, oldest first: those that passed the gate, or came from another clone."""
+    """Of some commits, oldest first: those that passed the gate, or that are not the session's."""
     if not commits:
         return []
     fetched = _fetched(repo, commits)
@@ -124,12 +124,16 @@ def _trusted(repo: Repo, commits: list[Revision]) -> list[str]:
     for commit in commits:
         is_gated = history.passed_the_gate(commit) and not _was_amended(repo, commit)
         # Someone else's commit on top of our own pushed one does not vouch for ours.
-        is_foreign = commit.id in fetched and untrusted.isdisjoint(commit.parents)
-        if is_gated or is_foreign:
+        is_not_ours = commit.id in fetched or _is_a_rejection(repo, commit)
+        if is_gated or (is_not_ours and untrusted.isdisjoint(commit.parents)):
             trusted.append(commit.id)
         else:
             untrusted.add(commit.id)
     return trusted
+
+
+def _is_a_rejection(repo: Repo, commit: Revision) -> bool:
+    return commit.trailer("Relay-Gate") == history.REVERTED and not _was_amended(repo, commit)
 
 
 def _was_amended(repo: Repo, commit: Revision) -> bool:

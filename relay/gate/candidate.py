@@ -35,6 +35,11 @@ class Goal:
     # The reason given with `--unproved`.
     excuse: str = ""
 
+    @property
+    def sign_off(self) -> str:
+        """What a person is asked to confirm, if anything."""
+        return self.original.sign_off or self.acceptance.sign_off
+
 
 @dataclass(frozen=True)
 class Author:
@@ -73,6 +78,17 @@ class Candidate:
     def checkout(self) -> Project:
         """For claims and run state. Its files may be others than those being judged."""
         return self.snapshot.checkout
+
+    @cached_property
+    def main_project(self) -> Project:
+        """The main checkout, where a person keeps the queue."""
+        return Project(self.checkout.main_root)
+
+    @property
+    def files_of_work(self) -> tuple[str, ...]:
+        """All that changed since the baseline, less the protocol's documents."""
+        changed = sorted(self.baseline.changed) if self.baseline else []
+        return tuple(path for path in changed if not self.project.is_document(path))
 
     @property
     def inherited_manifest(self) -> Manifest:

@@ -36,8 +36,8 @@ def without_earlier_handoffs(
 
 def _earlier_changes(baseline: Baseline, task: str) -> list[Change]:
     own = [entry for entry in baseline.project.entries if entry.task == task]
-    handoffs = list(takewhile(lambda entry: entry.outcome != "done", own))
-    handoffs = [entry for entry in handoffs if not entry.is_reopening]
+    handoffs = list(takewhile(lambda entry: entry.outcome not in ("done", "rejected"), own))
+    handoffs = [entry for entry in handoffs if entry.is_a_handoff]
     if not handoffs:
         return []
     repo, changes = baseline.stage, []

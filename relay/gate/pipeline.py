@@ -17,12 +17,13 @@ from relay.gate.checks import (
     rules,
     secrets,
     settings,
+    sign_off,
     tests,
     unreached_tests,
 )
 from relay.gate.policy import Policy
 from relay.gate.receipt import Approval, Receipt
-from relay.gate.verdict import CheckResult, Failure, Hold, Verdict
+from relay.gate.verdict import CheckResult, Failure, Hold, Verdict, subject
 
 # A check is given the receipt so far, and returns a new one if it has evidence to add.
 Check = Callable[[Candidate, Receipt], CheckResult]
@@ -39,6 +40,7 @@ CHECKS: tuple[Check, ...] = (
     inherited_tests.check,
     settings.check,
     acceptance_line.check,
+    sign_off.check,
     proof.check,
 )
 
@@ -55,7 +57,7 @@ def evaluate(candidate: Candidate, policy: Policy) -> Verdict:
     for check in CHECKS:
         result = check(candidate, receipt)
         receipt = result.receipt or receipt
-        holds += result.holds
+        holds += map(_with_a_subject, result.holds)
         notices += result.notices
         if result.failure:
             failure, refused = result.failure, result.refused
@@ -72,6 +74,11 @@ def evaluate(candidate: Candidate, policy: Policy) -> Verdict:
     )
 
 
+def _with_a_subject(hold: Hold) -> Hold:
+    """An approval names subjects, so a hold with nothing more exact goes by its reason."""
+    return replace(hold, subjects=hold.subjects or (subject(hold.reason),))
+
+
 def _with_holds_let_through(receipt: Receipt, holds: list[Hold], policy: Policy) -> Receipt:
     """Record each hold that was approved or only reported, for whoever reads the log."""
     let_through = [hold for hold in holds if not policy.needs_a_person(hold)]
@@ -80,6 +87,7 @@ def _with_holds_let_through(receipt: Receipt, holds: list[Hold], policy: Policy)
     if not approved:
         return receipt
     subjects = sorted({subject for hold in approved for subject in hold.subjects})
-    people = dict.fromkeys(approval.by for approval in policy.approvals)
+    names = [approval.by for approval in policy.approvals] + [hold.allowed_by for hold in approved]
+    people = dict.fromkeys(filter(None, names))
     approval = Approval(by=", ".join(people), tree=receipt.tree, subjects=tuple(subjects))
     return replace(receipt, approval=approval)

@@ -28,6 +28,8 @@ class Policy:
         return hold.always_needs_a_person or self.guard == "hold"
 
     def is_approved(self, hold: Hold) -> bool:
+        if hold.allowed_by:
+            return True
         if not self.changed_by_hand.isdisjoint(hold.paths):
             return False
         unapproved = set(hold.subjects)

@@ -28,6 +28,11 @@ _LABELS = {
     "tests_changed": "tests changed",
     "listed": "listed",
 }
+_ACCEPTANCE_IN_WORDS = {
+    "inherited": "its acceptance test was there before the work",
+    "self-written": "it wrote its own acceptance test",
+    "unchecked": "no acceptance test was checked",
+}
 _COUNTS = re.compile(r"(\d+) passed, (\d+) skipped")
 _SHORT_ID = 7
 _LONGEST_NAME = 200
@@ -104,6 +109,18 @@ class Receipt:
             return Evidence(*counts, proof=None, reason=NO_PROOF)
         return Evidence(*counts, self.proof.grade, self.proof.reason, self.proof.advice)
 
+    @property
+    def in_words(self) -> str:
+        """For a person, and with no ids."""
+        sentences = [self.untested or f"{self.passed:,} tests passed, {self.skipped:,} skipped"]
+        if self.exit_code_only and not self.passed:
+            sentences = ["the suites passed"]
+        sentences.append(_ACCEPTANCE_IN_WORDS[self.acceptance])
+        for field, label in _LABELS.items():
+            if field != "listed" and (names := getattr(self, field)):
+                sentences.append(f"{label}: {', '.join(names)}")
+        return "; ".join(sentences)
+
     def __str__(self) -> str:
         parts = [self._headline(), f"acceptance {self.acceptance}"]
         if self.tree:
@@ -159,6 +176,11 @@ class Receipt:
         if self.exit_code_only and not self.passed:
             return "passed"
         return f"{self.passed} passed, {self.skipped} skipped"
+
+
+def without_ids(printed: str) -> str:
+    """A printed receipt less its trees and subjects, which tell a reader nothing."""
+    return re.sub(r" \| (tree|base|approval) [0-9a-f ]+(?= \||$)", "", printed)
 
 
 def _on_one_line(text: str) -> str:

@@ -8,6 +8,7 @@ from relay.state import layout
 from relay.state.project import Project
 from relay.state.run_records import Work
 from relay.workspace import files
+from relay.workspace.repo import Change
 
 LARGE_FILE_BYTES = 50 * files.MEGABYTE
 
@@ -34,6 +35,8 @@ class Selection:
     belongs_to: Callable[[str], str | None] | None = None
     # What a person has approved. If given, nothing else is taken.
     only: frozenset[str] | None = None
+    # A hold's changes to HEAD. They are taken as they are, whatever the working tree has.
+    pinned: tuple[Change, ...] = ()
     skip_large_files: bool = False
 
     def why_left_out(

@@ -1,6 +1,6 @@
 """The tree that would be committed, built without touching the user's index."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 
@@ -12,7 +12,8 @@ from relay.state.tree import OverlayTree
 from relay.state.view import ProjectView
 from relay.testing import created_files
 from relay.workspace import files
-from relay.workspace.stage import Stage
+from relay.workspace.repo import Change
+from relay.workspace.stage import Stage, set_entries
 from relay.workspace.status import Status
 from relay.workspace.submodules import edited_submodules
 
@@ -40,6 +41,8 @@ class Snapshot:
     ignored: IgnoredFiles = field(default_factory=IgnoredFiles)
     # Why the tests cannot run in the working tree, if they cannot.
     isolation: str = ""
+    # The changes in the tree that the working tree lacks, as those of held work may.
+    not_on_disk: tuple[Change, ...] = ()
     # A merge is checked out nowhere. Its `worktree`, if any, is where the branch was made.
     is_merge: bool = False
     worktree: Path | None = None
@@ -97,7 +100,7 @@ def take_snapshot(checkout: Project, stage: Stage | None, selection: Selection) 
     for path in (*status.dirty_submodules, *edited_submodules(stage)):
         left_out[f"{path}/"] = IN_A_SUBMODULE
     ignored = sort_ignored(checkout, status.ignored, selection.work.started)
-    return Snapshot(
+    snapshot = Snapshot(
         checkout=checkout,
         project=project,
         stage=stage,
@@ -109,6 +112,26 @@ def take_snapshot(checkout: Project, stage: Stage | None, selection: Selection) 
         dirty=dirty,
         ignored=ignored,
         isolation=why_isolated(checkout.require_repo(), selection, status, left_out, ignored),
+    )
+    return _with_pinned_changes(snapshot, stage, selection)
+
+
+def _with_pinned_changes(snapshot: Snapshot, stage: Stage, selection: Selection) -> Snapshot:
+    if not selection.pinned:
+        return snapshot
+    set_entries(stage, [change.new_entry for change in selection.pinned])
+    tree = stage.tree()
+    lacking = [change for change in selection.pinned if change.path not in (selection.only or ())]
+    if not lacking:
+        return replace(snapshot, tree=tree)
+    paths = {change.path for change in lacking}
+    files = OverlayTree(snapshot.project.tree, paths, cache(partial(stage.show, tree)))
+    return replace(
+        snapshot,
+        tree=tree,
+        project=ProjectView(files, snapshot.checkout.root.name),
+        isolation="the held work is not in the working tree",
+        not_on_disk=tuple(lacking),
     )
 
 

@@ -7,6 +7,8 @@ from relay.gate.receipt import Receipt
 from relay.workspace import files
 
 Status = Literal["ok", "red", "refused", "held"]
+# How the reason begins when a secret is held.
+SECRET = "Secret: "
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,13 @@ class Hold:
     spare_subjects: int = 0
     # Where in the first of the `paths` to look.
     line: int = 1
+    # The inherited tests that it is about, and who allowed in advance that they change.
+    tests: tuple[str, ...] = ()
+    allowed_by: str = ""
+
+    @property
+    def is_a_secret(self) -> bool:
+        return self.reason.startswith(SECRET)
 
     @property
     def always_needs_a_person(self) -> bool:

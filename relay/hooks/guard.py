@@ -1,4 +1,4 @@
-"""Before a tool runs: keep agents off other claims' paths, and away from `relay approve`."""
+"""Before a tool runs: keep agents off other claims' paths, and away from a person's commands."""
 
 import json
 import os
@@ -18,8 +18,11 @@ def objection(event: Event) -> str | None:
     if _is_edit(event):
         return _objection_to_edit(event)
     command = _command_of(event)
-    if "approve" in command and _runs_approve(command):
-        return "Only a person may run `relay approve`. Ask the user to run it in their terminal."
+    for name in ("approve", "reject"):
+        if name in command and _runs(name, command):
+            return (
+                f"Only a person may run `relay {name}`. Ask the user to run it in their terminal."
+            )
     return None
 
 
@@ -62,14 +65,14 @@ def _edited_files(event: Event) -> list[str]:
     return names
 
 
-def _runs_approve(command: str) -> bool:
-    """Whether a command line runs it, as opposed to mentioning it in a message."""
+def _runs(name: str, command: str) -> bool:
+    """Whether a command line runs `relay NAME`, as opposed to mentioning it in a message."""
     previous = ""
     for word in _shell_words(command):
-        if word == "approve" and os.path.basename(previous) in ("relay", "relay.exe"):
+        if word == name and os.path.basename(previous) in ("relay", "relay.exe"):
             return True
         is_inner_command = word != command and (previous in _RUNS_A_STRING or "$(" in word)
-        if is_inner_command and "approve" in word and _runs_approve(word):
+        if is_inner_command and name in word and _runs(name, word):
             return True
         previous = word
     return False

@@ -5,9 +5,9 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mcp import types
 from mcp.shared.exceptions import MCPError
@@ -17,6 +17,7 @@ from relay.engines import failures
 from relay.engines.result import Payload, Result
 from relay.errors import RelayError
 from relay.mcp import approval
+from relay.mcp.arguments import Arguments, ignored_notice, read_arguments
 from relay.mcp.background import Background, Conditions, Work
 from relay.mcp.connection import Connection, Context, client_model
 from relay.mcp.schema import Call, Tool
@@ -61,7 +62,7 @@ class Calls:
             return _reply(turn.failure(error), "" if tool.replaces_another else turn.root)
 
     async def _answer_replaced(self, turn: "_Turn", params: types.CallToolRequestParams) -> Answer:
-        arguments = turn.tool.checked(params.arguments or {})
+        arguments = params.arguments or {}
         turn.root = await self.connection.root(turn.context, {})
         call = Call(
             arguments=arguments,
@@ -72,11 +73,15 @@ class Calls:
         )
         key = json.dumps([turn.tool.name, turn.root, arguments])
         result = await turn.run(key, lambda: turn.tool.run(call))
-        return _tool_result(result, render.as_text(result))
+        answer = _tool_result(result, render.as_text(result))
+        # Apart from the first text, whose format is that of the tool that is replaced.
+        if unknown := [name for name in arguments if name not in turn.tool.properties]:
+            answer.content.append(types.TextContent(type="text", text=ignored_notice(unknown)))
+        return answer
 
     async def _answer_own(self, turn: "_Turn", params: types.CallToolRequestParams) -> Answer:
-        arguments = turn.tool.checked(params.arguments or {})
-        turn.root = await self.connection.root(turn.context, arguments)
+        arguments = read_arguments(turn.tool, params.arguments or {})
+        turn.root = await self.connection.root(turn.context, arguments.values)
         persons_answer = self.dialogs.answer(params)
         if persons_answer and persons_answer.approved:
             return _reply(await turn.approve(persons_answer.question), turn.root)
@@ -97,8 +102,8 @@ class Calls:
             return _reply(await turn.approve(question), turn.root)
         return _reply(held, turn.root)
 
-    async def _run(self, turn: "_Turn", arguments: dict[str, Any]) -> Result:
-        tool, root = turn.tool, turn.root
+    async def _run(self, turn: "_Turn", given: Arguments) -> Result:
+        tool, root, arguments = turn.tool, turn.root, given.values
         model, session = arguments.get("model"), arguments.get("session")
         if claim := self.connection.claim_for(arguments):
             model = model or claim.model
@@ -114,12 +119,15 @@ class Calls:
         def renew_and_run() -> Result:
             with suppress(RelayError):  # The tool itself will report what is wrong.
                 renew_leases(root, call.model, call.session)
-            return tool.run(call)
+            result = tool.run(call)
+            return _naming_as_ignored(result, call.unused) if call.unused else result
 
         key = json.dumps([tool.name, root, arguments], sort_keys=True)
         result = await turn.run(key, renew_and_run, lambda: _conditions(tool, root))
         if tool.changes_claims:
             self.connection.observe(result, root)
+        if given.unknown:
+            result = _naming_as_ignored(result, given.unknown)
         return result
 
 
@@ -164,6 +172,10 @@ class _Turn:
 
     async def _report_progress(self) -> None:
         await self.context.session.report_progress(next(self._steps), None, self._progress)
+
+
+def _naming_as_ignored(result: Result, names: list[str]) -> Result:
+    return replace(result, notices=(*result.notices, ignored_notice(names)))
 
 
 def _conditions(tool: Tool, root: str) -> object:

@@ -31,17 +31,25 @@ class Call:
     model: str | None
     session: str | None
     waiting: "Waiting"
+    # The arguments that the tool has asked for.
+    used: set[str] = field(default_factory=lambda: {"root", "model", "session"})
+
+    def get(self, name: str, default: Any = None) -> Any:
+        self.used.add(name)
+        return self.arguments.get(name, default)
 
     def pick(self, *names: str, **renamed: str) -> dict[str, Any]:
         """Keyword arguments for an engine: those of `names` that the client gave.
 
         `done="done_task"` passes the client's `done_task` as the engine's `done`.
         """
-        picked = {name: self.arguments[name] for name in names if name in self.arguments}
-        for engine_name, client_name in renamed.items():
-            if client_name in self.arguments:
-                picked[engine_name] = self.arguments[client_name]
-        return picked
+        wanted = {**{name: name for name in names}, **renamed}
+        return {ours: self.get(name) for ours, name in wanted.items() if name in self.arguments}
+
+    @property
+    def unused(self) -> list[str]:
+        """Some clients fill in every argument, so an empty one does not count."""
+        return [name for name, value in self.arguments.items() if value and name not in self.used]
 
     @property
     def caller(self) -> dict[str, Any]:
@@ -56,6 +64,9 @@ class Tool:
     description: str
     run: Callable[[Call], "Result"]
     properties: Mapping[str, Schema] = field(default_factory=dict)
+    # The command line's names work too. They are not listed, since every session pays for the list.
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    unlisted: Mapping[str, Schema] = field(default_factory=dict)
     required: tuple[str, ...] = ()
     read_only: bool = False
     # It stands in for another server's tool: it checks its own arguments, and keeps that format.
@@ -74,15 +85,6 @@ class Tool:
         if self.required:
             schema["required"] = list(self.required)
         return schema
-
-    def checked(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        if self.replaces_another:
-            return dict(arguments)
-        given = known_arguments(self.schema["properties"], arguments)
-        for name in self.required:
-            if name not in given:
-                raise RelayError(f"{self.name} needs `{name}`.", "Repeat the call with it.")
-        return given
 
 
 def text(description: str = "") -> Schema:
@@ -116,25 +118,21 @@ def _typed(kind: str, description: str) -> Schema:
     return schema
 
 
-def known_arguments(
-    properties: Mapping[str, Schema], values: Mapping[str, Any], prefix: str = ""
-) -> dict[str, Any]:
+def known_arguments(properties: Mapping[str, Schema], values: Mapping[str, Any]) -> dict[str, Any]:
     """The known arguments, checked. Clients add unknown ones, and send null for "not given"."""
     known = {}
     for name, schema in properties.items():
         if values.get(name) is not None:
-            known[name] = _checked(schema, values[name], prefix + name)
+            known[name] = checked_value(schema, values[name], name)
     return known
 
 
-def _checked(schema: Schema, value: Any, name: str) -> Any:
+def checked_value(schema: Schema, value: Any, name: str) -> Any:
     kind = schema["type"]
     if kind == "array" and isinstance(value, str):
         value = [value]  # Models often send a single item bare.
     if type(value) not in _TYPES[kind]:  # Not isinstance, to which True is an integer.
         raise RelayError(f"`{name}` must be of type {kind}.", "Correct it and repeat the call.")
     if kind == "array":
-        return [_checked(schema["items"], item, f"{name}[]") for item in value]
-    if kind == "object":
-        return known_arguments(schema["properties"], value, prefix=f"{name}.")
+        return [checked_value(schema["items"], item, f"{name}[]") for item in value]
     return value

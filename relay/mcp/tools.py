@@ -1,5 +1,7 @@
 """The protocol's tools. Argument names are those that relay-mcp's users already pass."""
 
+from pathlib import Path
+
 import relay
 from relay.engines import arguments
 from relay.engines.result import Result
@@ -7,8 +9,8 @@ from relay.errors import RelayError
 from relay.mcp.schema import Call, Tool, flag, integer, number, one_of, text, texts
 
 _WHO = {"model": text("Your name, e.g. claude"), "session": text()}
-_TASK_ACTIONS = ("list", "add", "show", "edit", "drop")
-_TASK_PARTS = ("acceptance", "notes", "after", "priority", "proof")
+_TASK_ACTIONS = ("list", "add", "show", "edit", "split", "drop")
+_TASK_PARTS = ("acceptance", "notes", "after", "priority", "proof", "spec")
 _LISTED_BY_DEFAULT = 20
 
 
@@ -29,45 +31,50 @@ def _session_end(call: Call) -> Result:
         "context",
         "phase",
         "exclude",
+        "next_title",
+        "next_acceptance",
+        "next_notes",
         done="done_task",
         dead_ends="negative_results",
         include_all="all",
     )
-    for key, value in call.arguments.get("next", {}).items():
-        fields[f"next_{key}"] = value
     handoff = relay.Handoff(**fields)
     return relay.end_session(call.root, handoff, **call.caller, waiting=call.waiting)
 
 
 def _claim(call: Call) -> Result:
-    if call.arguments.get("release"):
+    if call.get("release"):
         return relay.release_task(call.root, _task_of(call), **call.caller, **call.pick("force"))
     options = call.pick(
         "task", "ttl_minutes", "resume", "takeover", "session", "local", "worktree", "owns"
     )
+    if call.get("no_worktree"):
+        options["worktree"] = False
     return relay.claim_task(call.root, model=call.model, **options)
 
 
 def _task(call: Call) -> Result:
-    given = call.arguments
     action = _task_action(call)
     if action == "list":
-        limit = given.get("limit", _LISTED_BY_DEFAULT)
+        limit = call.get("limit", _LISTED_BY_DEFAULT)
         return relay.list_tasks(call.root, limit=limit, **call.pick("ready", "status"))
     if action == "add":
-        return relay.add_task(call.root, given.get("title", ""), **call.pick(*_TASK_PARTS, "local"))
+        return relay.add_task(call.root, call.get("title", ""), **call.pick(*_TASK_PARTS, "local"))
     if action == "edit":
-        parts = call.pick("title", *_TASK_PARTS, "blocked", "reopen")
+        parts = call.pick("title", *_TASK_PARTS, "blocked", "reopen", "append_notes", "why")
         return relay.edit_task(call.root, _task_of(call), model=call.model, **parts)
+    if action == "split":
+        options = {**call.caller, **call.pick("local")}
+        return relay.split_task(call.root, _task_of(call), call.get("titles", ()), **options)
     if action == "drop":
-        return relay.drop_task(call.root, _task_of(call), **call.caller)
+        return relay.drop_task(call.root, _task_of(call), **call.caller, **call.pick("why"))
     return relay.show_task(call.root, _task_of(call))
 
 
 def _task_action(call: Call) -> str:
     """The action that was named, or else the one that the other arguments imply."""
     if "action" in call.arguments:
-        return arguments.choice("The action", call.arguments["action"], _TASK_ACTIONS)
+        return arguments.choice("The action", call.get("action"), _TASK_ACTIONS)
     if "task" in call.arguments:
         return "show"
     if "title" in call.arguments:
@@ -76,15 +83,14 @@ def _task_action(call: Call) -> str:
 
 
 def _note(call: Call) -> Result:
-    given = call.arguments
     reasons = call.pick("why", "rejected", "supersedes")
-    if given.get("decision") or reasons:
-        return relay.decide(call.root, given["text"], **reasons)
+    if call.get("decision") or reasons:
+        return relay.decide(call.root, call.get("text"), **reasons)
     return relay.note(call.root, **call.pick("text", "dead_end", "task"), **call.caller)
 
 
 def _verify(call: Call) -> Result:
-    options = {"fast": not call.arguments.get("full"), **call.pick("gate", "base")}
+    options = {"fast": not call.get("full"), **call.pick("fast", "gate", "base", "strict")}
     return relay.verify(call.root, **options, **call.caller, waiting=call.waiting)
 
 
@@ -101,30 +107,31 @@ def _rules(call: Call) -> Result:
 
 
 def _sync(call: Call) -> Result:
-    return relay.sync(call.root, **call.pick("check", "fold"))
+    return relay.sync(call.root, **call.pick("check", "fold", source="from"))
 
 
 def _init(call: Call) -> Result:
-    return relay.init(call.root, **call.pick("name", "preset", "lang", "docs", "force"))
+    folder = Path(call.root, call.get("folder", "."))
+    return relay.init(folder, **call.pick("name", "preset", "lang", "docs", "force"))
 
 
 def _restructure(call: Call) -> Result:
-    return relay.restructure(call.root, model=call.model, **call.pick("confirm"))
+    return relay.restructure(call.root, model=call.model, **call.pick("confirm", "message"))
 
 
 def _onboard(call: Call) -> Result:
     return relay.onboard(
         call.root,
-        commit=not call.arguments.get("no_commit"),
-        workflow=not call.arguments.get("no_workflow"),
-        **call.pick("dry_run", "test_command", "accept_failures", "lang"),
+        commit=not call.get("no_commit"),
+        workflow=not call.get("no_workflow"),
+        **call.pick("dry_run", "test_command", "accept_failures", "lang", "checks", "message"),
     )
 
 
 def _task_of(call: Call) -> str:
     if "task" not in call.arguments:
         raise RelayError("This needs `task`.", "Repeat the call with a task id, such as T004.")
-    return str(call.arguments["task"])
+    return str(call.get("task"))
 
 
 TOOLS = (
@@ -160,6 +167,8 @@ TOOLS = (
             "release": flag(),
             "force": flag("Release another's claim"),
         },
+        aliases={"ttl": "ttl_minutes"},
+        unlisted={"no_worktree": flag()},
         changes_claims=True,
     ),
     Tool(
@@ -190,17 +199,28 @@ TOOLS = (
             "all": flag("Also commit files that were dirty before the claim"),
             "exclude": texts("Paths to leave out"),
         },
+        aliases={
+            "done": "done_task",
+            "dead_end": "negative_results",
+            "dead_ends": "negative_results",
+            "risk": "risks",
+            "next": "next_title",
+            "include_all": "all",
+        },
+        unlisted={"next_title": text(), "next_acceptance": text(), "next_notes": text()},
         changes_claims=True,
         judges_files=True,
     ),
     Tool(
         name="relay_task",
-        description="List, add, show, edit or drop tasks.",
+        description="List, add, show, edit, split or drop tasks.",
         run=_task,
         properties={
             "action": one_of(*_TASK_ACTIONS),
             "task": text(),
             "title": text(),
+            "titles": texts("To split"),
+            "spec": texts("Its criteria in SPEC.md"),
             "acceptance": text("test:PATH, or free text"),
             "notes": text(),
             "after": texts("Tasks to wait for"),
@@ -213,6 +233,7 @@ TOOLS = (
             "limit": integer(),
             "local": flag(),
         },
+        unlisted={"append_notes": text(), "why": text()},
     ),
     Tool(
         name="relay_note",
@@ -232,6 +253,7 @@ TOOLS = (
             "rejected": text(),
             "supersedes": text("The replaced decision's title"),
         },
+        aliases={"title": "text"},
         required=("text",),
     ),
     Tool(
@@ -265,6 +287,7 @@ TOOLS = (
             "gate": flag("Run the tests too"),
             "base": text(),
         },
+        unlisted={"fast": flag(), "strict": flag()},
         judges_files=True,
     ),
     Tool(name="relay_rules", description="List the rules.", run=_rules, read_only=True),
@@ -273,6 +296,7 @@ TOOLS = (
         description="Generate AGENTS.md, CLAUDE.md and GEMINI.md afresh.",
         run=_sync,
         properties={"check": flag(), "fold": flag()},
+        unlisted={"from": text()},
         judges_files=True,
     ),
     Tool(
@@ -286,6 +310,8 @@ TOOLS = (
             "docs": flag(),
             "force": flag(),
         },
+        aliases={"dir": "folder"},
+        unlisted={"folder": text()},
     ),
     Tool(
         name="relay_onboard",
@@ -299,11 +325,13 @@ TOOLS = (
             "accept_failures": flag("Tolerate the tests that fail now"),
             "lang": one_of("en", "zh"),
         },
+        unlisted={"checks": flag(), "message": text()},
     ),
     Tool(
         name="relay_restructure",
         description="Plan moving loose code into src/, tests/ and scripts/; with confirm, do it.",
         run=_restructure,
         properties={"confirm": flag()},
+        unlisted={"message": text()},
     ),
 )

@@ -38,6 +38,9 @@ _RENDERERS = {
     "reports.doctor.Diagnosis": "overview.diagnosis",
     "setup.connect.Connected": "setup.connected",
     "setup.eject.Ejected": "setup.ejected",
+    "tasks.split.Split": "tasks.split",
+    "review.review.Reviewed": "review.reviewed",
+    "review.reject.Rejected": "review.rejected",
     "session.handoff.Ended": "handoff.ended",
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\x9b\ud800-\udfff]")

@@ -27,7 +27,7 @@ def ended(result: Ended) -> str:
     if result.holds:
         return _held(result)
     if result.outcome == "approved":
-        return "Approved."
+        return "Approved." + (f" Commit {result.commit[:7]}." if result.commit else "")
     return lines(
         result.message or _headline(result),
         result.receipt and f"- Gate: {result.receipt}",

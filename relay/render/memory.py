@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from relay.render.words import clip, counted, lines
+from relay.wording import first_few
 
 if TYPE_CHECKING:
     from relay.engines.history.archive import Archived
@@ -32,10 +33,13 @@ def noted(result: Noted) -> str:
 def recalled(result: Recalled) -> str:
     if not result.hits:
         return "Nothing matches. Try other words."
-    rows = [result.notice]
+    rows, named = [result.notice], set()
     for hit in result.hits:
         quoted = hit.text.replace("\n", "\n> ")
         rows.append(f"\n{hit.kind.capitalize()}:\n> {quoted}")
+        if hit.commits and hit.task not in named:
+            named.add(hit.task)
+            rows.append(f"Commits of {hit.task}: {first_few([one[:7] for one in hit.commits], 20)}")
     if hidden := result.total - len(result.hits):
         rows.append(f"\n… and {hidden:,} more: raise --limit")
     return lines(*rows)

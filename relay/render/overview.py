@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from relay.render.words import bullets, clip, lines, titled
+from relay.render.review import criteria
+from relay.render.words import bullets, clip, counted, lines, titled
 
 if TYPE_CHECKING:
     from relay.engines.reports.board import Board
@@ -18,9 +19,11 @@ def status(result: Status) -> str:
     return lines(
         f"# {clip(result.project, 60)}: {counts or 'no tasks'}",
         titled("\n## Needs a person", _attention(result)),
+        _to_review(result),
         titled("\n## Claimed", bullets(map(_holding, result.claims), most=8)),
         titled("\n## Ready", _ready(result)),
         titled("\n## Recent handoffs", _handoffs(result)),
+        criteria(result.criteria, heading="\n##", most=8),
         _rules(result),
     )
 
@@ -43,6 +46,17 @@ def _attention(result: Status) -> list[str]:
     for item in result.attention:
         rows.append(f"{_words(item.task, item.kind)}: {clip(item.detail, 60)} (`{item.fix}`)")
     return bullets(rows, most=5)
+
+
+def _to_review(result: Status) -> str:
+    if not result.to_review:
+        return ""
+    words = [counted(result.to_review, "handoff")]
+    if result.unproved:
+        words.append(f"{result.unproved:,} unproved")
+    if result.let_through:
+        words.append(f"{result.let_through:,} with a hold let through")
+    return f"\n## To review: {', '.join(words)} (`relay review`)"
 
 
 def _ready(result: Status) -> list[str]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from relay.render.words import bullets, clip, counted, indented, lines, titled
+from relay.render.words import bullets, clip, clip_lines, counted, indented, lines, titled
+from relay.wording import first_few
 
 if TYPE_CHECKING:
     from relay.engines.tasks.claim import Claimed, Released
     from relay.engines.tasks.importing import Imported
+    from relay.engines.tasks.split import Split
     from relay.engines.tasks.views import TaskListing, TaskResult, TaskView
 
 
@@ -16,7 +18,7 @@ def task_result(result: TaskResult) -> str:
     task = result.task
     if result.action:
         return f"{result.action.capitalize()} {task.id}: {clip(task.title, 200)}"
-    history = bullets(clip(line, 300) for line in result.history)
+    history = bullets((clip_lines(line, 300) for line in result.history), most=len(result.history))
     return lines(f"{task.id} {indented(task.title)}", *details(task), titled("History:", history))
 
 
@@ -25,6 +27,12 @@ def task_listing(result: TaskListing) -> str:
     if more := result.total - len(rows):
         rows.append(f"… and {more:,} more: `relay task list --limit 0`")
     return lines(*rows) or "No tasks."
+
+
+def split(result: Split) -> str:
+    rows = bullets(f"{part.id} {clip(part.title, 120)}" for part in result.parts)
+    waiting = result.dependants and f"Now waiting for them all: {first_few(result.dependants, 20)}."
+    return lines(f"{result.task} is replaced by:", *rows, waiting)
 
 
 def imported(result: Imported) -> str:
@@ -43,13 +51,17 @@ def claimed(result: Claimed) -> str:
     notes = []
     for note in reversed(result.notes):
         label = "Dead end: " if note.dead_end else ""
-        notes.append(label + clip(note.text, 500))
+        notes.append(label + clip_lines(note.text, 500))
     return lines(
         f"Claimed {task.id} for {result.model}: {clip(task.title, 200)}",
+        task.rejected
+        and f"- A person rejected the last attempt: {clip_lines(task.rejected, 1000)}",
         f"- Session: {result.session} (a lease of {result.ttl_minutes:g} minutes, {scope})",
         result.owns and f"- Owns: {', '.join(result.owns)}",
         task.acceptance and f"- Acceptance: {clip(task.acceptance, 500)}",
-        task.notes and f"- Notes: {clip(task.notes, 1000)}",
+        *(f"- SPEC.md asks: {clip(criterion, 500)}" for criterion in task.spec[:5]),
+        task.may_change and f"- May change: {clip(', '.join(task.may_change), 500)}",
+        task.notes and f"- Notes: {clip_lines(task.notes, 1000)}",
         result.worktree and f"- Worktree: {result.worktree} (do all of the work there)",
         titled("Notes from earlier work on it, newest first:", bullets(notes, most=10)),
         f'When it is finished: `relay session end --done {task.id} --summary "…"`',
@@ -62,6 +74,8 @@ def released(result: Released) -> str:
 
 def state(task: TaskView) -> str:
     words = [f"claimed by {task.holder}" if task.holder else task.status]
+    if task.held:
+        words = ["held"]
     if task.priority != "normal" and task.status not in ("done", "dropped"):
         words.append(task.priority)
     if task.waiting_for:
@@ -72,8 +86,11 @@ def state(task: TaskView) -> str:
 def details(task: TaskView) -> list[str]:
     fields = (
         ("Status", state(task)),
+        ("Rejected", task.rejected),
+        ("Spec", "\n".join(task.spec)),
         ("Acceptance", task.acceptance),
         ("Proof", "optional" if task.proof == "optional" else ""),
+        ("May change", ", ".join(task.may_change)),
         ("After", ", ".join(task.after)),
         ("Blocked", task.blocked),
         ("Notes", task.notes),

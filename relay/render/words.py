@@ -3,14 +3,19 @@
 from collections.abc import Iterable
 
 
-def clip(text: str, size: int) -> str:
-    """The text on one line, in at most `size` bytes of UTF-8."""
+def clip(text: str, size: int, *, keep_lines: bool = False) -> str:
+    """The text in at most `size` bytes of UTF-8; unless `keep_lines`, on one line."""
     beginning = text[: size * 4]  # The text may be huge; this much allows for runs of spaces.
-    line = " ".join(beginning.split()).encode(errors="replace")
+    line = (beginning if keep_lines else " ".join(beginning.split())).encode(errors="replace")
     if len(line) <= size and len(beginning) == len(text):
         return line.decode()
     room = max(0, size - len("…".encode()))
     return line[:room].decode(errors="ignore") + "…"
+
+
+def clip_lines(text: str, size: int) -> str:
+    """Text of several lines, `indented`, in at most `size` bytes."""
+    return clip(indented(text), size, keep_lines=True)
 
 
 def indented(text: str) -> str:

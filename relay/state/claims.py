@@ -1,4 +1,4 @@
-"""Claims: who holds which task. A lock file's age is the age of its lease."""
+"""Claims: who is working on which task. A lock file's age is the age of its lease."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Claim(NamedTuple):
-    """An agent's hold on a task, for the length of a lease."""
+    """An agent's right to a task, for the length of a lease."""
 
     task: str
     model: str

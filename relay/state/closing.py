@@ -19,6 +19,7 @@ def close_task(edit: Edit, task: str, *, dropped: bool = False) -> None:
         edit.forget(edit.run_state.work(task))
     remove_claim(edit, task)
     edit.forget(edit.run_state.held(task))
+    edit.forget(edit.run_state.allowance(task))
     edit.forget(edit.run_state.last_failure(task))
 
 

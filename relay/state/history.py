@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 # The values of a commit's Relay-Gate trailer.
 PASSED, APPROVED, SKIPPED, SETUP = "passed", "approved", "skipped", "setup"
+# That of the commit with which `relay reject` takes a task's code back.
+REVERTED = "reverted"
 # How the stamp of a task begins that was already finished in another tool.
 IMPORTED = "imported"
 _SESSIONS_TO_DIVERGE = 3
@@ -43,7 +45,10 @@ def diverging_sessions(project: Project) -> list[Entry]:
         return []
     last_seen_by_a_person = project.run_state.divergence_approved.read()
     for entry in sessions:
-        if entry.outcome == "done" or files.digest(entry.identity) == last_seen_by_a_person:
+        if (
+            entry.outcome in ("done", "rejected")
+            or files.digest(entry.identity) == last_seen_by_a_person
+        ):
             return []
     return sessions
 
@@ -69,7 +74,7 @@ def _task_sessions(project: Project) -> Iterator[Entry]:
     """Newest first, and parsed only as far as they are asked for."""
     for log in project.logs:
         for entry in log.lazily():
-            if entry.task and not entry.is_reopening:
+            if entry.task and (entry.is_a_handoff or entry.outcome == "rejected"):
                 yield entry
 
 

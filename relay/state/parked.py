@@ -7,6 +7,8 @@ if TYPE_CHECKING:
 
 PARKED = "refs/heads/relay/parked/"
 NOTES = "refs/relay/notes/"
+HELD = "refs/relay/held/"
+REJECTED = "refs/relay/rejected/"
 
 
 def parked_refs(repo: "Repo") -> dict[str, str]:

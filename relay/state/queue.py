@@ -1,4 +1,4 @@
-"""The tasks together with their claims: what is ready, and who holds what."""
+"""The tasks together with their claims: what is ready, and who has claimed what."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from relay.documents.tasks import CLAIMED, DONE, DROPPED, PRIORITIES, Task
 from relay.errors import Refused
 from relay.state.caller import Caller
 from relay.state.claims import Claim, claim_from_mark, read_claims
+from relay.state.held import all_held
 from relay.state.project import Project
 from relay.state.shared_claims import finished_elsewhere, remote_claims
 
@@ -82,6 +83,11 @@ class Queue:
         return still_open
 
     @cached_property
+    def held(self) -> set[str]:
+        """The tasks whose handoff awaits a person."""
+        return {held.name for held in all_held(self.project)}
+
+    @cached_property
     def ready(self) -> list[Task]:
         """By priority, then position."""
         ready = filter(self.is_ready, self.project.tasks)
@@ -110,11 +116,14 @@ class Queue:
         return waiting
 
     def is_ready(self, task: Task) -> bool:
-        return not task.finished and self.status(task) == "open" and not self.waiting_for(task)
+        if task.finished or task.id in self.held:
+            return False
+        return self.status(task) == "open" and not self.waiting_for(task)
 
     def held_by(self, caller: Caller) -> list[Claim]:
-        """The caller's claims, newest first."""
+        """The caller's claims, newest first, less held tasks if it has gone on to another."""
         mine = [claim for claim in self.claims.values() if claim.is_held_by(caller)]
+        mine = [claim for claim in mine if claim.task not in self.held] or mine
         return sorted(mine, key=lambda claim: -claim.since)
 
     def lost_by(self, caller: Caller) -> dict[str, str]:
@@ -147,9 +156,10 @@ def held_by_another(claim: Claim, caller: Caller) -> Refused:
         place = f" in {claim.checkout}"
     way_in = "--resume" if claim.model == caller.model else "--takeover"
     return Refused(
-        f"{claim.task} is held by {claim.model}{place} for {claim.minutes_left:.0f} more minutes.",
+        f"{claim.task} is claimed by {claim.model}{place} "
+        f"for {claim.minutes_left:.0f} more minutes.",
         "Run `relay claim` for another task. If this claim is yours, pass its --session or "
-        f"--model; if its holder has stopped, run `relay claim {claim.task} {way_in}`.",
+        f"--model; if that agent has stopped, run `relay claim {claim.task} {way_in}`.",
     )
 
 

@@ -57,6 +57,19 @@ class Held:
     parked: str = ""
     # The fingerprints of the files that it is about. Format 1 has none.
     files: dict[str, str] | None = None
+    # The commit that has the work. There is none without git, or for a secret.
+    snapshot: str = ""
+    has_secret: bool = False
+    # The work's baseline, and the branch that it was done on.
+    base: str = ""
+    branch: str = ""
+    # What an approval would cover, each named by `verdict.subject`.
+    subjects: list[str] = field(default_factory=list)
+    when: str = ""
+    receipt: str = ""
+    proof_reason: str = ""
+    # Whether the task was ticked by hand before the gate was asked.
+    was_ticked: bool = False
 
     @property
     def task(self) -> str | None:
@@ -67,6 +80,18 @@ class Held:
     @property
     def command(self) -> str:
         return f"relay approve {self.task or ''}".strip()
+
+    @property
+    def reject_command(self) -> str:
+        """It wants the reason after it."""
+        return " ".join(filter(None, ("relay reject", self.task, "--why")))
+
+
+class Allowance(NamedTuple):
+    """The tests that a person has allowed a task to change."""
+
+    by: str
+    globs: tuple[str, ...]
 
 
 class IdCounter(NamedTuple):

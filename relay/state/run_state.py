@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from relay.state import typed_json
-from relay.state.run_records import Held, IdCounter, LastFailure, SharedRef, Work
+from relay.state.run_records import Allowance, Held, IdCounter, LastFailure, SharedRef, Work
 from relay.workspace import files
 
 T = TypeVar("T")
@@ -64,6 +64,9 @@ class RunState:
     def held_names(self) -> list[str]:
         return [path.stem for path in sorted(self.folder.glob("held/*.json"))]
 
+    def allowance(self, task: str) -> Record[Allowance]:
+        return Record(self, f"may-change/{task}", Allowance)
+
     def last_failure(self, name: str) -> Record[LastFailure]:
         return Record(self, f"logs/failing-{name}", LastFailure)
 
@@ -112,6 +115,11 @@ class RunState:
     def divergence_approved(self) -> Record[str]:
         """A digest of the newest log entry when a person last let stuck agents go on."""
         return Record(self, "divergence-approved", str)
+
+    @property
+    def reviewed(self) -> Record[list[str]]:
+        """A digest of each log entry that a person has marked as seen."""
+        return Record(self, "reviewed", list[str])
 
     @property
     def written_by_relay(self) -> Record[dict[str, str]]:

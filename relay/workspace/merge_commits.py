@@ -10,6 +10,7 @@ from relay.errors import GitError
 from relay.workspace.git import Git, failure, nul_separated
 from relay.workspace.git_version import git_is_at_least
 from relay.workspace.repo import Repo
+from relay.workspace.stage import store_commit
 
 # The user's settings for their own checkout, which must not apply to a temporary one.
 _PLAIN_CHECKOUT = (
@@ -39,6 +40,15 @@ def merge_commits(repo: Repo, ours: str, theirs: str) -> Merged:
         raise failure(["merge-tree"], reply.errors)
     tree, *conflicts = filter(None, reply.text.split("\0"))
     return Merged(tree=tree, conflicts=list(dict.fromkeys(conflicts)))
+
+
+def apply_change(repo: Repo, old: str, new: str, *, onto: str) -> Merged:
+    """Make the change from `old` to `new` in a third commit or tree, as a cherry-pick does."""
+    fork = store_commit(repo, f"{old}^{{tree}}", [], "Fork\n")
+    ours, theirs = (
+        store_commit(repo, f"{side}^{{tree}}", [fork], "Side\n") for side in (onto, new)
+    )
+    return merge_commits(repo, ours, theirs)
 
 
 def paths_edited(repo: Repo, *selection: str) -> frozenset[str]:

@@ -13,7 +13,7 @@ from relay.errors import RelayError
 from relay.state import layout, remote, shared_claims
 from relay.state.edit import editing
 from relay.state.layout import BRANCH
-from relay.state.parked import NOTES, PARKED
+from relay.state.parked import HELD, NOTES, PARKED
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue
 from relay.workspace.checkout import Checkout
@@ -94,6 +94,8 @@ def _why_keep_branch(
 ) -> str:
     if queue.live_claim(branch.removeprefix(BRANCH)):
         return "it is claimed"
+    if branch.removeprefix(BRANCH) in queue.held:
+        return "it is held for a person"
     if worktree and not is_half_removed(worktree):
         if not worktree.is_linked or here.is_relative_to(worktree.top):
             return "you are in it"
@@ -116,7 +118,7 @@ def _remove_branch(destroyer: Destroyer, ref: str, commit: str, worktree: Checko
 
 
 def _snapshots(project: Project, destroyer: Destroyer) -> Iterator[_Leftover]:
-    for ref, commit in project.require_repo().refs(NOTES, PARKED).items():
+    for ref, commit in project.require_repo().refs(NOTES, PARKED, HELD).items():
         yield _Leftover(
             name=f"snapshot {ref}",
             remove=partial(destroyer.delete_ref, ref, commit),
@@ -127,7 +129,10 @@ def _snapshots(project: Project, destroyer: Destroyer) -> Iterator[_Leftover]:
 def _why_keep_snapshot(project: Project, ref: str) -> str:
     if user := project.require_repo().checkout.using(ref.removeprefix("refs/heads/")):
         return f"it is checked out in {user.top}"
-    task = project.find_task(ref.rpartition("/")[2])
+    name = ref.rpartition("/")[2]
+    if ref.startswith(HELD):
+        return "it is held for a person" if name in Queue(project).held else ""
+    task = project.find_task(name)
     # A checkpoint is outdated by the finished work; a parked attempt may differ from it.
     if ref.startswith(NOTES) and task and task.finished:
         return ""

@@ -1,5 +1,6 @@
 """`relay land`: merge a finished task into its base branch, if the result passes the gate."""
 
+import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from relay.state import history, layout
 from relay.state.commit_style import best_wording, wordings
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import finished_on
+from relay.state.shared_claims import finished_elsewhere
+from relay.state.unmerged import how_to_merge
 from relay.state.waiting import Waiting
 from relay.wording import first_few
 from relay.workspace.local_state import is_placeholder
@@ -64,6 +67,12 @@ def _what_to_land(project: Project, task: str) -> Landed:
         main = Project(project.main_root).require_repo().checkout
         base = main.branch or main.suspended_branch()
     if not _is_done_on(project, task, f"refs/heads/{branch}"):
+        if elsewhere := finished_elsewhere(project).get(task):
+            merging = how_to_merge(project, task, elsewhere)
+            raise Refused(
+                f"{task} was finished in another clone, on {elsewhere}.",
+                f"`{merging.command}` {merging.effect}.",
+            )
         raise Refused(
             f"{task} is not finished on any branch here.",
             f"Run `relay session end --done {task}` in its worktree first.",
@@ -94,7 +103,7 @@ def _attempt(project: Project, landing: Landed, waiting: Waiting) -> Landed:
 
     with staging(repo) as stage:
         tree, conflicts = merge.merged_tree(project, stage, base=base, tip=tip)
-        _require_no_conflicts(landing, conflicts)
+        _require_no_conflicts(repo, landing, conflicts)
         _require_no_run_state(stage, landing, tree)
         candidate, policy = routes.for_merge(
             project, stage, base=base, tip=tip, tree=tree, worktree=worktree, waiting=waiting
@@ -102,7 +111,7 @@ def _attempt(project: Project, landing: Landed, waiting: Waiting) -> Landed:
         verdict = pipeline.evaluate(candidate, policy)
     landing = replace(landing, receipt=str(verdict.receipt), evidence=verdict.receipt.evidence)
     if verdict.status != "ok":
-        return _stopped(landing, verdict)
+        return _stopped(repo, landing, verdict)
 
     new = tip
     if not repo.is_ancestor(base, tip):
@@ -115,9 +124,9 @@ def _attempt(project: Project, landing: Landed, waiting: Waiting) -> Landed:
     return replace(landing, commit=new, notices=tuple(notices))
 
 
-def _stopped(landing: Landed, verdict: Verdict) -> Landed:
+def _stopped(repo: Repo, landing: Landed, verdict: Verdict) -> Landed:
     if failure := verdict.failure:
-        message, fix = "; ".join(failure.reasons), _how_to_mend(landing)
+        message, fix = "; ".join(failure.reasons), _how_to_mend(repo, landing, has_conflicts=False)
     else:
         message = "; ".join(hold.reason for hold in verdict.open_holds)
         fix = f"Ask a person to review {landing.branch}, and to merge it with git if they agree."
@@ -140,12 +149,12 @@ def _fetch_submodule_commits(repo: Repo, worktree: Path, tip: str) -> None:
             in_main.run("fetch", *options, str(owner.root), f"{commit}:refs/relay/landed/{commit}")
 
 
-def _require_no_conflicts(landing: Landed, conflicts: list[str]) -> None:
+def _require_no_conflicts(repo: Repo, landing: Landed, conflicts: list[str]) -> None:
     if conflicts:
         raise Refused(
             f"{landing.branch} conflicts with {landing.base} in {first_few(conflicts)}. "
             "Nothing has changed.",
-            _how_to_mend(landing),
+            _how_to_mend(repo, landing, has_conflicts=True),
         )
 
 
@@ -159,9 +168,16 @@ def _require_no_run_state(repo: Repo, landing: Landed, tree: str) -> None:
                 )
 
 
-def _how_to_mend(landing: Landed) -> str:
+def _how_to_mend(repo: Repo, landing: Landed, *, has_conflicts: bool) -> str:
+    if worktree := _worktree_of(repo, landing):
+        go_there = f"cd {shlex.quote(str(worktree / repo.prefix))}"
+    else:
+        go_there = f"git switch {landing.branch}"
+    mend = "mend what fails"
+    if has_conflicts:
+        mend = "resolve the conflicts, and run `git commit --all --no-edit`"
     return (
-        f"In the worktree of {landing.branch}, run `git merge {landing.base}`, mend the result, "
-        f'hand over with `relay session end --maintenance --summary "…"`, and land {landing.task} '
-        "again."
+        f"Run `{go_there}` and `git merge --no-edit {landing.base}`, {mend}. Then run "
+        f'`relay session end --maintenance --summary "Merge {landing.base}"` and '
+        f"`relay land {landing.task}`."
     )

@@ -1,6 +1,7 @@
 """Search all that a project remembers: tasks, log, decisions, archives and notes."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -8,6 +9,7 @@ from typing import Literal
 from relay.documents import relevance
 from relay.documents.tasks import ids_in, parse_id
 from relay.engines import arguments
+from relay.engines.history.commits import commits_of, reverted_handoffs
 from relay.engines.result import Result
 from relay.errors import RelayError
 from relay.state.project import Project, Root, open_project
@@ -24,6 +26,8 @@ class Hit:
     kind: Literal["task", "log", "decision", "note"]
     task: str | None
     text: str
+    # All of that task's, newest first.
+    commits: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,10 +44,22 @@ def recall(root: Root, query: str, *, limit: int | None = None) -> Recalled:
     query = arguments.text("The query", query, required=True)
     if limit is not None and limit < 1:
         raise RelayError("The limit must be 1 or more.", "Correct --limit.")
-    everything = list(_everything(open_project(root)))
+    project = open_project(root)
+    everything = list(_everything(project))
     if re.fullmatch(r"[Tt]\d{1,9}", query):
-        return _history_of(parse_id(query), everything, limit)
-    return _best_matches(query, everything, limit or _DEFAULT_LIMIT)
+        found = _history_of(parse_id(query), everything, limit)
+    else:
+        found = _best_matches(query, everything, limit or _DEFAULT_LIMIT)
+    return replace(found, hits=_with_commits(project, found.hits))
+
+
+def _with_commits(project: Project, hits: tuple[Hit, ...]) -> tuple[Hit, ...]:
+    tasks = {hit.task for hit in hits if hit.task}
+    entries = [entry for entry in project.entries if entry.task in tasks]
+    commits = defaultdict(list)
+    for entry, commit in commits_of(project, entries).items():
+        commits[entry.task].append(commit.id)
+    return tuple(replace(hit, commits=tuple(commits[hit.task])) for hit in hits)
 
 
 def _history_of(task_id: str, everything: list[Hit], limit: int | None) -> Recalled:
@@ -75,6 +91,10 @@ def _everything(project: Project) -> Iterator[Hit]:
         yield Hit(kind="decision", task=None, text=decision.identity)
     for entry in reversed(project.entries):
         yield Hit(kind="log", task=entry.task, text=entry.identity)
+    for reverted in reverted_handoffs(project):
+        if reverted.entry.name not in {entry.name for entry in project.entries}:
+            text = f"{reverted.entry.identity}\n- Reverted by: {reverted.by[:7]}"
+            yield Hit(kind="log", task=reverted.entry.task, text=text)
     for work in all_work(project):
         for note in work.notes:
             headline = f"{note.when} {note.model} {work.task or ''}".strip()

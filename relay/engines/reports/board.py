@@ -1,25 +1,28 @@
 """One self-contained HTML page of the whole project."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from relay import secrets
 from relay.documents.markdown import now
-from relay.engines.reports.status import Session, needing_a_person
+from relay.documents.tasks import Task
 from relay.engines.result import Result
-from relay.engines.session.relevant_history import lines_labelled
+from relay.engines.review.changes import with_changes
+from relay.engines.review.items import Item, awaiting_a_person, handed_over
+from relay.engines.tasks.criteria import standings
+from relay.engines.tasks.views import TaskView
 from relay.errors import Refused
-from relay.gate.receipt import NO_PROOF, Receipt
 from relay.projection import templates
-from relay.state.held import all_held
+from relay.rules import run_rules
+from relay.rules.finding import Subject
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue
 from relay.workspace import files
 
 _SIGNATURE = b'<meta name="generator" content="relay">'
-_TEXT_SHOWN = 600
-_DIFF_SHOWN = 20_000
+# In the order in which they must run.
+_SCRIPTS = ("elements.js", "cards.js", "task.js", "graph.js", "timeline.js", "filter.js", "page.js")
 
 Row = dict[str, Any]
 
@@ -41,82 +44,71 @@ def board(root: Root, *, output: str | None = None) -> Board:
     existing = files.read_bytes(path)
     if existing and _SIGNATURE not in existing[:1000]:
         raise Refused(f"{path} exists and is not a board.", "Name another file with --output.")
-    assets = templates.data_folder("templates")
+    assets = templates.data_folder("templates") / "board"
     page = templates.render_source(
         templates.built_in("board.html"),
         "board.html",
         name=project.name,
         made=now(),
         data=_data(project),
-        css=(assets / "board.css").read_text("utf-8"),
-        js=(assets / "board.js").read_text("utf-8"),
+        css=(assets / "style.css").read_text("utf-8"),
+        js="\n".join((assets / name).read_text("utf-8") for name in _SCRIPTS),
     )
     files.replace(path, secrets.redact(page).encode(errors="replace"))
     return Board(path=str(path))
 
 
 def _data(project: Project) -> dict[str, list[Row]]:
-    """All that `templates/board.js` draws."""
+    """All that the scripts in `templates/board/` draw."""
     queue = Queue(project)
+    awaiting = awaiting_a_person(queue)
+    shown_already = {one.entry for one in awaiting}
+    entries = [entry for entry in project.entries if entry not in shown_already]
+    found = [*awaiting, *handed_over(project, entries)]
+    items = with_changes(project, found, wants_diff=lambda item: bool(item.awaits))
     return {
-        "tasks": _tasks(queue),
-        "attention": _attention(queue),
-        "sessions": _sessions(project),
-        "deadEnds": _dead_ends(project),
+        "tasks": [_task(queue, task) for task in (*project.tasks, *project.archived_tasks)],
+        "items": [_item(item) for item in items],
+        "problems": _problems(project),
+        "criteria": [vars(standing) for standing in standings(project)],
         "decisions": _decisions(project),
     }
 
 
-def _tasks(queue: Queue) -> list[Row]:
-    project, receipts = queue.project, {}
-    # Oldest first, so that a task that was finished twice keeps its newest receipt.
-    for entry in reversed(project.entries):
-        if entry.outcome == "done":
-            receipts[entry.task] = entry.receipt
+def _task(queue: Queue, task: Task) -> Row:
+    view = TaskView.of(task, queue)
+    state = view.status
+    if view.held:
+        state = "held"
+    elif task.id in queue.unmerged:
+        state = "unmerged"
+    elif state == "open" and view.waiting_for:
+        state = "waiting"
+    row = {name: getattr(view, name) for name in view.__dataclass_fields__}
+    return _without_blanks({**row, "state": state})
+
+
+def _item(item: Item) -> Row:
+    row = {**vars(item), "standing": item.standing, "receipt": ""}
+    row["actions"] = [vars(action) for action in item.actions]
+    row["changes"] = [vars(change) for change in item.changes]
+    return _without_blanks(row)
+
+
+def _without_blanks(row: Row) -> Row:
+    """Most fields of most rows are empty, and there may be tens of thousands."""
+    return {name: value for name, value in row.items() if value}
+
+
+def _problems(project: Project) -> list[Row]:
     rows = []
-    for task in (*project.tasks, *project.archived_tasks):
-        state: str = queue.status(task)
-        if state == "open" and queue.waiting_for(task):
-            state = "waiting"
-        claim = queue.live_claim(task.id)
-        rows.append(
-            {
-                "id": task.id,
-                "title": task.title[:_TEXT_SHOWN],
-                "state": state,
-                "after": task.after,
-                "priority": task.priority,
-                "holder": claim.model if claim else "",
-                "detail": (task.field("blocked") or task.acceptance)[:_TEXT_SHOWN],
-                "grade": _grade(receipts.get(task.id, "")) if state == "done" else "",
-                "proof": _proof(receipts.get(task.id, "")) if state == "done" else "",
-            }
-        )
-    return rows
-
-
-def _attention(queue: Queue) -> list[Row]:
-    diffs = {held.task: held.diff for held in all_held(queue.project)}
-    rows = []
-    for attention in needing_a_person(queue):
-        diff = diffs.get(attention.task, "") if attention.kind == "held" else ""
-        rows.append({**asdict(attention), "diff": diff[:_DIFF_SHOWN]})
-    return rows
-
-
-def _sessions(project: Project) -> list[Row]:
-    rows = []
-    for entry in project.entries:
-        rows.append({**vars(Session.of(entry)), "summary": entry.summary[:_TEXT_SHOWN]})
-    return rows
-
-
-def _dead_ends(project: Project) -> list[Row]:
-    rows = []
-    for entry, text in lines_labelled(project.entries, "Dead end"):
-        about = {"when": entry.when[:10], "task": entry.task, "model": entry.model}
-        rows.append({**about, "text": text[:_TEXT_SHOWN]})
-    return rows
+    for check in run_rules(Subject.on_disk(project), fast=True):
+        for finding in check.findings:
+            level = finding.level or check.result
+            rows.append(
+                {"rule": check.id, "level": level, "text": str(finding), "fix": finding.fix}
+            )
+    return sorted(rows, key=lambda row: row["level"] != "error")
 
 
 def _decisions(project: Project) -> list[Row]:
@@ -130,16 +122,3 @@ def _decisions(project: Project) -> list[Row]:
         }
         for decision in project.decisions
     ]
-
-
-def _grade(receipt: str) -> str:
-    if not receipt:
-        return "no evidence"
-    return Receipt.parse(receipt).acceptance
-
-
-def _proof(receipt: str) -> str:
-    if not receipt:
-        return ""
-    proof = Receipt.parse(receipt).proof
-    return proof.grade if proof else NO_PROOF

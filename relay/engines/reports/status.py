@@ -2,17 +2,23 @@
 
 import time
 from dataclasses import dataclass
-from typing import Literal
 
 from relay.documents.log import Entry
 from relay.engines.result import Result
+from relay.engines.review.items import (
+    Awaits,
+    Item,
+    awaiting_a_person,
+    grade_of,
+    lets_a_hold_through,
+    unseen,
+)
+from relay.engines.tasks.criteria import Standing, stale_links, standings
 from relay.engines.tasks.views import TaskView
 from relay.rules import Check, run_rules
 from relay.rules.finding import Subject
 from relay.state import shared_claims
 from relay.state.claims import Claim
-from relay.state.held import all_held
-from relay.state.history import diverging_sessions
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import STATUSES, Queue
 
@@ -24,7 +30,7 @@ _HANDOFFS_SHOWN = 3
 class Attention:
     """Something that waits for a person, with the command that deals with it."""
 
-    kind: Literal["held", "blocked", "diverging", "unmerged"]
+    kind: Awaits
     task: str | None
     detail: str
     fix: str
@@ -76,6 +82,11 @@ class Status(Result):
     ready_count: int
     handoffs: tuple[Session, ...]
     checks: tuple[Check, ...]
+    criteria: tuple[Standing, ...] = ()
+    # How many handoffs `review` would list; of those, the unproved, and any that let a hold by.
+    to_review: int = 0
+    unproved: int = 0
+    let_through: int = 0
 
 
 def status(root: Root) -> Status:
@@ -85,36 +96,28 @@ def status(root: Root) -> Status:
     counts: dict[str, int] = dict.fromkeys(STATUSES, 0)
     for task in (*project.tasks, *project.archived_tasks):
         counts[queue.status(task)] += 1
+    new = unseen(project)
     return Status(
         project=project.name,
         counts=counts,
-        attention=tuple(needing_a_person(queue)),
+        attention=tuple(_attention(one.item) for one in awaiting_a_person(queue)),
         claims=tuple(_holding(project, claim) for claim in queue.claims.values()),
         ready=tuple(TaskView.of(task, queue) for task in queue.ready[:_READY_SHOWN]),
         ready_count=len(queue.ready),
         handoffs=tuple(map(Session.of, project.entries[:_HANDOFFS_SHOWN])),
         checks=tuple(run_rules(Subject.on_disk(project), fast=True)),
-        notices=tuple(notices),
+        criteria=tuple(standings(project)),
+        to_review=len(new),
+        unproved=sum(grade_of(entry) == "unproved" for entry in new),
+        let_through=sum(map(lets_a_hold_through, new)),
+        notices=(*notices, *stale_links(project)),
     )
 
 
-def needing_a_person(queue: Queue) -> list[Attention]:
-    """The most pressing first."""
-    project, found = queue.project, []
-    for held in all_held(project):
-        detail = "; ".join(held.reasons)
-        found.append(Attention(kind="held", task=held.task, detail=detail, fix=held.command))
-    if diverging_sessions(project):
-        detail = "three sessions in a row ended unfinished"
-        found.append(Attention(kind="diverging", task=None, detail=detail, fix="relay approve"))
-    for task in project.tasks:
-        if queue.status(task) == "blocked":
-            detail, fix = task.field("blocked"), f'relay task edit {task.id} --blocked ""'
-            found.append(Attention(kind="blocked", task=task.id, detail=detail, fix=fix))
-    for task_id, branch in queue.unmerged.items():
-        detail, fix = f"finished on {branch}", f"relay land {task_id}"
-        found.append(Attention(kind="unmerged", task=task_id, detail=detail, fix=fix))
-    return found
+def _attention(item: Item) -> Attention:
+    assert item.awaits is not None
+    detail = "; ".join(item.why)
+    return Attention(kind=item.awaits, task=item.task, detail=detail, fix=item.actions[0].command)
 
 
 def _holding(project: Project, claim: Claim) -> Holding:

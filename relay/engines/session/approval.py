@@ -1,57 +1,121 @@
 """What a person's approval covers while the held handoff is being completed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from relay.errors import Refused
 from relay.gate.receipt import Approval
+from relay.gate.selection import Selection
 from relay.gate.snapshot import Snapshot
+from relay.state.held import saved_commit
 from relay.state.project import Project
+from relay.state.run_records import Held
+from relay.wording import first_few
+from relay.workspace import compare
 from relay.workspace.files import fingerprint
+from relay.workspace.merge_commits import apply_change
+from relay.workspace.repo import Change
+from relay.workspace.stage import Stage
 
 
 @dataclass(frozen=True)
 class ApprovedWork:
-    """An approval, and the work that the person was shown.
+    """A held handoff, the approval that would complete it, and the way to ask for that.
 
-    At first that is the approval's whole tree. But HEAD can move, while the work is parked or the
-    tests run. Then it is the `files`, each with its fingerprint, and no other file is committed.
+    The work comes from the hold's own commit. Where there is none, it is the `loose_files` of the
+    working tree, which must keep their fingerprints; and failing those, the held tree as a whole.
     """
 
+    held: Held
     approval: Approval
-    files: dict[str, str] | None = None
+    # Raises unless the person says yes, and asks only once.
+    ask: Callable[[], None]
+    loose_files: dict[str, str] | None
 
-    @property
-    def paths(self) -> frozenset[str] | None:
-        if self.files is None:
-            return None
-        return frozenset(self.files)
+    @classmethod
+    def of(cls, project: Project, held: Held, by: str, ask: Callable[[], None]) -> "ApprovedWork":
+        approval = Approval(by=by, tree=held.tree, subjects=tuple(held.subjects))
+        if held.has_secret:
+            # The project's formatter runs only once a secret is approved, and changes the files.
+            approval = replace(approval, reasons=(*held.approved, *held.reasons))
+        return cls(held, approval, ask, _loose_files(project, held))
+
+    def narrowed(self, selection: Selection, project: Project, stage: Stage | None) -> Selection:
+        """A selection of the held work and nothing else, merged with what HEAD now has."""
+        commit = saved_commit(project, self.held)
+        if stage is None or commit is None:
+            only = None if self.loose_files is None else frozenset(self.loose_files)
+            return replace(selection, only=only)
+        changes = self._merged_with_head(project, stage, commit)
+        saved = {change.new_entry for change in stage.changes(f"{commit}^", commit)}
+        on_disk = set(self.loose_files or ())
+        for change in changes:
+            if self._is_on_disk(project, change, is_as_saved=change.new_entry in saved):
+                on_disk.add(change.path)
+        return replace(selection, only=frozenset(on_disk), pinned=tuple(changes))
 
     def checked_against(self, snapshot: Snapshot) -> "ApprovedWork":
-        """Refuse a snapshot that is not what was shown. From here on, go by its files."""
-        if self.files is not None:
-            require_unchanged(snapshot.checkout, self.files)
+        """Refuse loose files that are not what was held. From here on, go by those files."""
+        if self.loose_files is not None:
+            for path, as_held in self.loose_files.items():
+                if fingerprint(snapshot.checkout.root / path) != as_held:
+                    raise self._changed_since_held()
             return self
         if self.approval.tree != snapshot.code_tree:
-            raise _changed_since_held()
+            raise self._changed_since_held()
         if snapshot.stage is None:  # Without git there is no HEAD that could move.
             return self
-        return replace(self, files=snapshot.fingerprints)
+        return replace(self, loose_files=snapshot.fingerprints)
 
     def as_formatted(self, project: Project) -> "ApprovedWork":
         """An approval also covers what the project's own hook has just made of the files."""
-        if self.files is None:
+        if self.loose_files is None:
             return self
-        return replace(self, files={path: fingerprint(project.root / path) for path in self.files})
+        formatted = {path: fingerprint(project.root / path) for path in self.loose_files}
+        return replace(self, loose_files=formatted)
+
+    def _merged_with_head(self, project: Project, stage: Stage, commit: str) -> list[Change]:
+        start = f"{commit}^"
+        # After a rebase, or in another checkout, HEAD may lack the work's own earlier commits too.
+        if not stage.is_ancestor(start, "HEAD") and stage.resolve(self.held.base):
+            start = self.held.base
+        merged = apply_change(stage, start, commit, onto="HEAD")
+        if conflicts := [path for path in merged.conflicts if not project.is_mergeable(path)]:
+            raise Refused(
+                f"The held work conflicts with later commits, in {first_few(conflicts)}.",
+                f'Have it done again: `{self.held.reject_command} "Redo it on the new code"`.',
+            )
+        changes = stage.changes("HEAD", merged.tree)
+        return [change for change in changes if not project.is_mergeable(change.path)]
+
+    def _is_on_disk(self, project: Project, change: Change, *, is_as_saved: bool) -> bool:
+        place = project.root / change.path
+        # By its fingerprint too, since a filter or line ends can make git's copy differ.
+        if is_as_saved and (self.held.files or {}).get(change.path) == fingerprint(place):
+            return True
+        if change.deleted:
+            return not compare.is_file_or_link(place)
+        return compare.matches_blob(place, change.new_blob)
+
+    def _changed_since_held(self) -> Refused:
+        return Refused(
+            "The files have changed since this was held, and relay could keep no copy of them.",
+            "Run `relay session end` again, then `relay approve` if it is still held.",
+        )
 
 
-def require_unchanged(project: Project, shown: dict[str, str]) -> None:
-    for path, as_shown in shown.items():
-        if fingerprint(project.root / path) != as_shown:
-            raise _changed_since_held()
-
-
-def _changed_since_held() -> Refused:
-    return Refused(
-        "The files have changed since this was held, and an approval covers one tree only.",
-        "Run `relay session end` again, then `relay approve` if it is still held.",
-    )
+def _loose_files(project: Project, held: Held) -> dict[str, str] | None:
+    """The held files that its commit lacks, with their fingerprints."""
+    commit = saved_commit(project, held)
+    if commit is None:
+        return held.files
+    saved = {change.path for change in project.require_repo().changes(f"{commit}^", commit)}
+    loose = {}
+    for path, as_held in (held.files or {}).items():
+        if project.is_mergeable(path):
+            # Decisions go along if they are as they were, and otherwise with the next handoff.
+            if fingerprint(project.root / path) == as_held:
+                loose[path] = as_held
+        elif held.has_secret and path not in saved and not project.is_document(path):
+            loose[path] = as_held
+    return loose

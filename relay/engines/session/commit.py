@@ -10,7 +10,10 @@ from relay.gate.verdict import Verdict
 from relay.state import history, layout
 from relay.state.edit import Edit, editing
 from relay.state.queue import record_finished
+from relay.state.unmerged import how_to_merge
 from relay.testing.results import FAILED, outcomes
+from relay.wording import first_few
+from relay.workspace.bring_in import bring_in
 from relay.workspace.commit import Commit
 
 
@@ -21,12 +24,15 @@ class StaleCandidate(Exception):
 def commit_handoff(context: HandoffContext, candidate: Candidate, verdict: Verdict) -> Ended:
     project, receipt = context.project, str(verdict.receipt)
     notices = [*_about_the_next_tasks_test(context, candidate), *verdict.notices]
+    if verdict.holds and not context.approved:
+        notices += [f"Let through, for `relay review`: {hold.reason}." for hold in verdict.holds]
     project.run_state.last_failure(context.name).delete()
     with editing(project) as edit:
         _require_as_judged(context, candidate, edit)
         next_task = record_handoff(
-            context, edit, _evidence_lines(context, verdict), _files_of_work(candidate)
+            context, edit, _evidence_lines(context, verdict), candidate.files_of_work
         )
+        notices += _bring_in_held_work(candidate, edit)
         commit = None
         if _will_commit(context):
             commit = _prepare_commit(context, candidate, verdict, edit)
@@ -40,9 +46,9 @@ def commit_handoff(context: HandoffContext, candidate: Candidate, verdict: Verdi
             error.fix += " The tests passed, and will not run again; nothing is marked done yet."
             raise
     if commit_id and context.handoff.done and _is_on_a_worktrees_branch(context):
-        notices.append(
-            f"It is on this worktree's branch; `relay land {context.task_id}` merges it."
-        )
+        branch = project.require_repo().branch() or ""
+        merging = how_to_merge(project, context.handoff.done, branch)
+        notices.append(f"It is on this worktree's branch; `{merging.command}` {merging.effect}.")
     return Ended(
         task=context.task_id,
         outcome=context.outcome,
@@ -50,7 +56,7 @@ def commit_handoff(context: HandoffContext, candidate: Candidate, verdict: Verdi
         receipt=receipt,
         evidence=verdict.receipt.evidence,
         next_task=next_task,
-        left_out=candidate.snapshot.left_out,
+        left_out={} if context.approved else candidate.snapshot.left_out,
         notices=tuple(notices),
     )
 
@@ -61,6 +67,7 @@ def _evidence_lines(context: HandoffContext, verdict: Verdict) -> list[Line]:
         ("Gate", str(verdict.receipt)),
         ("Proof", proof.reason if proof else ""),
         ("Unproved", context.handoff.unproved),
+        *(("Let through", hold.reason) for hold in verdict.holds),
     ]
 
 
@@ -82,11 +89,20 @@ def _require_as_judged(context: HandoffContext, candidate: Candidate, edit: Edit
         raise StaleCandidate
 
 
-def _files_of_work(candidate: Candidate) -> list[str]:
-    if candidate.baseline is None:
+def _bring_in_held_work(candidate: Candidate, edit: Edit) -> list[str]:
+    snapshot, destroyer = candidate.snapshot, edit.destroyer()
+    if not snapshot.not_on_disk:
         return []
-    changed = sorted(candidate.baseline.changed)
-    return [path for path in changed if not candidate.project.is_document(path)]
+    assert snapshot.stage is not None
+    snapshot.stage.keep_objects()
+    left = bring_in(destroyer, snapshot.tree, snapshot.not_on_disk)
+    if not left:
+        return destroyer.notices
+    return [
+        f"{first_few(left)} is committed as it was held. The working tree keeps its own, later "
+        "version, which `git diff` compares with that.",
+        *destroyer.notices,
+    ]
 
 
 def _prepare_commit(
@@ -99,7 +115,7 @@ def _prepare_commit(
         branch = repo.branch() or layout.BRANCH + task
         record_finished(edit, task, (branch, context.work.base_branch or ""))
     approval = verdict.receipt.approval
-    if not candidate.goals and not _files_of_work(candidate):
+    if not candidate.goals and not candidate.files_of_work:
         gate = history.SKIPPED
     elif approval:
         gate = history.APPROVED
@@ -122,7 +138,8 @@ def _prepare_commit(
 def _keep_staged_versions(candidate: Candidate, commit: Commit, edit: Edit) -> list[str]:
     snapshot, destroyer = candidate.snapshot, edit.destroyer()
     assert snapshot.status is not None
-    destroyer.keep_staged(snapshot.status, [*snapshot.taken, *commit.paths])
+    held_paths = [change.path for change in snapshot.not_on_disk]
+    destroyer.keep_staged(snapshot.status, [*snapshot.taken, *held_paths, *commit.paths])
     return destroyer.notices
 
 

@@ -1,20 +1,20 @@
 """A handoff together with who gives it, and the task, claim and work that it is about."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from relay.documents.acceptance import Acceptance
 from relay.documents.commit_message import CommitMessage
 from relay.documents.log import Entry
 from relay.documents.tasks import Task
+from relay.engines.session.approval import ApprovedWork
 from relay.engines.session.handoff import Handoff, Outcome
 from relay.errors import Refused
 from relay.gate import routes
 from relay.gate.baseline import work_without_a_record
 from relay.gate.candidate import Author, Candidate
 from relay.gate.policy import Policy
-from relay.gate.receipt import Approval
 from relay.gate.selection import Selection
 from relay.state import layout
 from relay.state.caller import Caller
@@ -25,6 +25,7 @@ from relay.state.project import Project
 from relay.state.queue import Queue
 from relay.state.run_records import Work
 from relay.state.shared_claims import ELSEWHERE
+from relay.state.unmerged import how_to_merge
 from relay.state.waiting import Waiting
 from relay.state.work import read_work, work_name
 from relay.workspace.stage import Stage
@@ -44,6 +45,8 @@ class HandoffContext:
     task: Task | None
     claim: Claim | None
     work: Work
+    # Set while a person completes a held handoff.
+    approved: ApprovedWork | None = None
 
     @classmethod
     def of(cls, project: Project, handoff: Handoff, caller: Caller) -> "HandoffContext":
@@ -69,6 +72,28 @@ class HandoffContext:
             work=_work_of(project, task, claim),
         )
 
+    @classmethod
+    def of_approval(
+        cls, project: Project, handoff: Handoff, approved: ApprovedWork
+    ) -> "HandoffContext":
+        """The agent may since have gone on to another task, so only the hold says what is meant."""
+        held = approved.held
+        task = project.task(held.task) if held.task else None
+        claim = Queue(project).claims.get(held.name)
+        caller = Caller(project, held.model)
+        if claim:
+            caller = Caller(project, claim.model, claim.session)
+        return cls(
+            project=project,
+            handoff=handoff,
+            caller=caller,
+            model=held.model,
+            task=task,
+            claim=claim,
+            work=_work_of(project, task, None),
+            approved=approved,
+        )
+
     @property
     def task_id(self) -> str | None:
         return self.task.id if self.task else None
@@ -76,6 +101,8 @@ class HandoffContext:
     @property
     def name(self) -> str:
         """What its records in the run state are called."""
+        if self.approved:
+            return self.approved.held.name
         return work_name(self.project, self.task_id)
 
     @property
@@ -89,7 +116,7 @@ class HandoffContext:
             return "parked"
         return "done" if handoff.done else ""
 
-    def selection(self, only: frozenset[str] | None = None) -> Selection:
+    def selection(self) -> Selection:
         """Which of the working tree's changes are this handoff's."""
         handoff = self.handoff
         acceptance_tests = []
@@ -103,23 +130,22 @@ class HandoffContext:
             exclude=tuple(handoff.exclude),
             always=tuple(acceptance_tests),
             belongs_to=sharing_a_tree(Queue(self.project), self.claim),
-            only=only,
             skip_large_files=handoff.gives_up,
         )
 
-    def for_the_gate(
-        self,
-        stage: Stage | None,
-        waiting: Waiting,
-        *,
-        approval: Approval | None = None,
-        only: frozenset[str] | None = None,
-    ) -> tuple[Candidate, Policy]:
+    def for_the_gate(self, stage: Stage | None, waiting: Waiting) -> tuple[Candidate, Policy]:
+        selection, approval = self.selection(), None
+        author = Author(model=self.model, claim=self.claim)
+        if self.approved:
+            selection = self.approved.narrowed(selection, self.project, stage)
+            approval = self.approved.approval
+            # Whose the paths were was checked when it was held, and the claim may be gone.
+            author = replace(author, paths=frozenset())
         return routes.for_session(
             self.project,
             stage,
-            selection=self.selection(only),
-            author=Author(model=self.model, claim=self.claim),
+            selection=selection,
+            author=author,
             finishing=self.task if self.handoff.done else None,
             next_acceptance=self.handoff.next_acceptance,
             excuse=self.handoff.unproved,
@@ -170,8 +196,8 @@ def _task_meant(project: Project, handoff: Handoff, own_claims: list[Claim]) -> 
     if handoff.maintenance or not own_claims:
         return None
     if len(own_claims) > 1:
-        held = ", ".join(claim.task for claim in own_claims)
-        raise Refused(f"You hold {held}.", "Say which this is about, with --done or --task.")
+        tasks = ", ".join(claim.task for claim in own_claims)
+        raise Refused(f"You claimed {tasks}.", "Say which this is about, with --done or --task.")
     return project.task(own_claims[0].task)
 
 
@@ -195,4 +221,5 @@ def _require_right_checkout(queue: Queue, task: Task, handoff: Handoff) -> None:
                 "Run the command there, or name it with --root.",
             )
     if handoff.done and (branch := queue.unmerged.get(task.id)):
-        raise Refused(f"{task.id} is already finished on {branch}.", f"Run `relay land {task.id}`.")
+        fix = f"Run `{how_to_merge(project, task.id, branch).command}`."
+        raise Refused(f"{task.id} is already finished on {branch}.", fix)

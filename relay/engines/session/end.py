@@ -7,7 +7,7 @@ from relay.engines.session.approval import ApprovedWork
 from relay.engines.session.commit import StaleCandidate, commit_handoff
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Ended, Handoff
-from relay.engines.session.park import give_up
+from relay.engines.session.park import block_in_main_checkout, give_up
 from relay.engines.session.stopped import stopped_by_the_gate
 from relay.errors import Refused
 from relay.gate import pipeline, routes
@@ -63,7 +63,10 @@ def hand_over(
     progress = _Progress(approved)
     for _ in range(_MOST_ATTEMPTS):
         project = open_project(root)
-        context = HandoffContext.of(project, handoff, Caller(project, model, session))
+        if progress.approved:
+            context = HandoffContext.of_approval(project, handoff, progress.approved)
+        else:
+            context = HandoffContext.of(project, handoff, Caller(project, model, session))
         if handoff.gives_up:
             ended: Ended | None = give_up(context, waiting)
         else:
@@ -80,12 +83,7 @@ def _attempt(context: HandoffContext, waiting: Waiting, progress: _Progress) -> 
     preconditions.require_able_to_commit(context)
     approved = progress.approved
     with routes.quarantine(context.project) as stage:
-        candidate, policy = context.for_the_gate(
-            stage,
-            waiting,
-            approval=approved.approval if approved else None,
-            only=approved.paths if approved else None,
-        )
+        candidate, policy = context.for_the_gate(stage, waiting)
         preconditions.require_no_conflicts(candidate)
         if repeated := repeats.with_no_new_work(context, candidate):
             return repeated
@@ -93,7 +91,12 @@ def _attempt(context: HandoffContext, waiting: Waiting, progress: _Progress) -> 
             progress.approved = approved.checked_against(candidate.snapshot)
         preconditions.require_some_work(context, candidate)
 
-        if not progress.has_formatted and formatting.run_pre_commit_hook(candidate, policy):
+        # A secret is held before the formatter and the tests, which wait for the person's yes.
+        is_a_held_secret = approved is not None and approved.held.has_secret
+        if approved and is_a_held_secret:
+            approved.ask()
+        may_format = not progress.has_formatted and (is_a_held_secret or not approved)
+        if may_format and formatting.run_pre_commit_hook(candidate, policy):
             progress.has_formatted = True
             if progress.approved:
                 progress.approved = progress.approved.as_formatted(context.project)
@@ -105,6 +108,8 @@ def _attempt(context: HandoffContext, waiting: Waiting, progress: _Progress) -> 
         if verdict.status != "ok":
             return stopped_by_the_gate(context, candidate, policy, verdict)
 
+        if approved:
+            approved.ask()
         try:
             return commit_handoff(context, candidate, verdict)
         except StaleCandidate:
@@ -131,6 +136,8 @@ def _after_the_handoff(context: HandoffContext, ended: Ended) -> list[str]:
     notices = []
     if ended.commit:
         notices += detached_head.keep_on_a_branch(context, ended.commit)
+    if ended.ok and context.handoff.blocked:
+        block_in_main_checkout(context)
     repo = context.project.repo
     was_recorded = ended.ok or bool(ended.outcome)
     if was_recorded and repo and context.task:

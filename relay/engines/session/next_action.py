@@ -1,32 +1,38 @@
 """The briefing's first line: the one thing that the agent should do next."""
 
+from collections.abc import Sequence
+
 from relay.documents.tasks import Task
 from relay.state.caller import Caller
 from relay.state.claims import Claim
-from relay.state.held import read_held
 from relay.state.history import diverging_sessions
 from relay.state.queue import Queue
 
 
-def next_action(queue: Queue, caller: Caller, task: Task | None) -> str:
+def next_action(queue: Queue, caller: Caller, task: Task | None, to_plan: Sequence[str]) -> str:
     project = queue.project
     if diverging_sessions(project):
         return "Stop and ask a person: the last three task sessions all ended unfinished."
     if task:
         return _about_a_task(queue, caller, task)
     if all(queued.finished for queued in project.tasks):
+        if to_plan:
+            return (
+                f"The queue is empty, but SPEC.md has criteria to plan ({len(to_plan)}). Add small "
+                "tasks, each with a red test; see below."
+            )
         return 'The queue is empty. Ask the user what is next, then `relay task add "Title"`.'
-    return "No task is ready; `relay task list` says why. Ask the user what to do."
+    return "No task is ready; `relay task list` says why. Tell the user to run `relay review`."
 
 
 def _about_a_task(queue: Queue, caller: Caller, task: Task) -> str:
     status = queue.status(task)
     if status in ("done", "dropped"):
         return f"{task.id} is {status}. Run `relay claim` for the next task."
-    if read_held(queue.project, task.id):
+    if task.id in queue.held:
         return (
-            f"{task.id} is held. Ask a person to run `relay approve {task.id}`, "
-            "or undo the held change."
+            f"{task.id} is held until a person runs `relay approve {task.id}`. "
+            "Do not wait: run `relay claim` for the next task."
         )
     if claim := queue.live_claim(task.id):
         return _about_a_claim(claim, caller)

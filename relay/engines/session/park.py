@@ -54,6 +54,17 @@ def give_up(context: HandoffContext, waiting: Waiting) -> Ended:
     return replace(ended, next_task=next_task, notices=(*ended.notices, *notices))
 
 
+def block_in_main_checkout(context: HandoffContext) -> None:
+    """A worktree's TASKS.md is on its own branch, where the queue would not see it."""
+    if context.task is None or context.project.root == context.project.main_root:
+        return
+    with editing(Project(context.project.main_root)) as edit:
+        task = edit.tasks.by_id.get(context.task.id)
+        if task and not task.finished and not edit.manifest.pull_requests:
+            blocked = task.with_fields({"Blocked": context.handoff.blocked}, edit.tasks.language)
+            edit.save(edit.tasks.put(blocked))
+
+
 def _failing_tests(context: HandoffContext, waiting: Waiting) -> str:
     """For the next agent. Nothing that goes wrong here may stop the handoff."""
     last = context.project.run_state.last_failure(context.name).read()

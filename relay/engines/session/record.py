@@ -47,7 +47,10 @@ def _with_task_updated(edit: Edit, task_id: str, handoff: Handoff) -> TaskList:
     if is_archived or (task.finished and not handoff.done):
         return edit.tasks
     task = task.with_mark(DONE, today()) if handoff.done else task.with_mark(OPEN)
-    return edit.tasks.put(task.with_fields({"Blocked": handoff.blocked}, edit.tasks.language))
+    fields = {"Blocked": handoff.blocked}
+    if handoff.done:
+        fields["Rejected"] = ""
+    return edit.tasks.put(task.with_fields(fields, edit.tasks.language))
 
 
 def _with_next_task(edit: Edit, tasks: TaskList, handoff: Handoff) -> tuple[Task, TaskList]:
@@ -83,7 +86,7 @@ def _entry_lines(
     # Notes made before the claim are the session's, and those made after it the task's.
     notes: list[Note] = []
     takeovers: list[str] = []
-    for task_id in dict.fromkeys((None, context.task_id)):
+    for task_id in _works_ended(context):
         if work := read_work(edit, task_id):
             notes += work.notes
             takeovers += work.takeovers
@@ -106,6 +109,13 @@ def _entry_lines(
     return lines
 
 
+def _works_ended(context: HandoffContext) -> list[str | None]:
+    """The session's and the task's. By the time of an approval, the session may be another's."""
+    if context.approved and context.task and not context.claim:
+        return [context.task_id]
+    return list(dict.fromkeys((None, context.task_id)))
+
+
 def _printable(path: str) -> str:
     """A file's name may hold line breaks, or bytes that are not text."""
     return " ".join(path.encode(errors="replace").decode().split())
@@ -114,7 +124,8 @@ def _printable(path: str) -> str:
 def _settle_run_state(context: HandoffContext, edit: Edit) -> None:
     handoff, task = context.handoff, context.task
     work = read_work(edit, context.task_id) or replace(context.work, task=context.task_id)
-    forget_work(edit, None)
+    if None in _works_ended(context):
+        forget_work(edit, None)
     if task and handoff.done:
         close_task(edit, task.id)
         return

@@ -1,13 +1,15 @@
-"""Choose, from the whole history, the dead ends and decisions that bear on a task."""
+"""Choose, from the whole history, the dead ends, risks and decisions that bear on a task."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TypeVar
 
 from relay.documents import dialect, relevance
 from relay.documents.decisions import Decision
 from relay.documents.log import Entry
 from relay.documents.tasks import Task
+from relay.engines.history.commits import Reverted
 from relay.state.project import Project
 
 T = TypeVar("T")
@@ -58,8 +60,20 @@ def remembered(lines: Sequence[tuple[Entry, str]]) -> tuple[Remembered, ...]:
     )
 
 
-def dead_ends(project: Project, task: Task | None, terms: list[str]) -> tuple[Remembered, ...]:
-    lines = lines_labelled(project.entries, "Dead end")
+def with_reverted(entries: list[Entry], reverted: list[Reverted]) -> list[Entry]:
+    """What was learnt stands, though `git revert` has taken its entry out of the log."""
+    if not reverted:
+        return entries
+    known = {entry.name for entry in entries}
+    lost = [one.entry for one in reverted if one.entry.name not in known]
+    return sorted([*entries, *dict.fromkeys(lost)], key=attrgetter("when"), reverse=True)
+
+
+def ranked_lines(
+    entries: list[Entry], label: str, task: Task | None, terms: list[str]
+) -> tuple[Remembered, ...]:
+    """The dead ends, risks or context of all time, by how much each bears on the task."""
+    lines = lines_labelled(entries, label)
     own_scores = relevance.scores(terms, [text for _, text in lines])
     contexts = [f"{entry.summary} {entry.value('files')}" for entry, _ in lines]
     context_scores = relevance.scores(terms, contexts)

@@ -21,7 +21,7 @@ def remind_once(project: Project, claim: Claim) -> str | None:
     except FileExistsError:
         return None
     return (
-        f"You hold {claim.task}, and its work is not handed over. If it is finished, run `relay "
-        f'session end --done {claim.task} --summary "…"`. If you are stopping, use --park or '
-        "--blocked. If you are only waiting for the user, say so; this reminder comes once."
+        f"You claimed {claim.task}, and its work is not handed over. If it is finished, run "
+        f'`relay session end --done {claim.task} --summary "…"`. If you are stopping, use --park '
+        "or --blocked. If you are only waiting for the user, say so; this reminder comes once."
     )

@@ -10,12 +10,14 @@ from relay.documents.log import Entry
 from relay.documents.tasks import Task
 from relay.engines import arguments
 from relay.engines.branches.merge_driver import register_driver
+from relay.engines.history.commits import reverted_handoffs
 from relay.engines.packages import packages_for
 from relay.engines.result import Result
 from relay.engines.session import relevant_history, since_handoff
 from relay.engines.session.cold_start import infer_a_start
 from relay.engines.session.next_action import next_action
 from relay.engines.session.relevant_history import Remembered
+from relay.engines.tasks.criteria import standings
 from relay.engines.tasks.views import TaskView
 from relay.rules import run_rules
 from relay.rules.finding import Subject
@@ -29,9 +31,9 @@ from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue
 from relay.state.run_records import Note
 from relay.state.work import begin_work, read_work, write_work
+from relay.wording import first_few
 
 LEVELS = ("full", "standard", "minimal", "emergency")
-_RECENT_ENTRIES = 5
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class Briefing(Result):
     inferred: tuple[str, ...]
     completed: tuple[Entry, ...]
     packages: tuple[str, ...]
+    # With an empty queue: the criteria of SPEC.md that no task has proved.
+    to_plan: tuple[str, ...] = ()
 
 
 def start_session(
@@ -80,7 +84,9 @@ def start_session(
     _record_the_start(project)
 
     entries = project.entries
-    recent = entries if level == "full" else _recent(entries, focus)
+    reverted = reverted_handoffs(project)
+    history = relevant_history.with_reverted(entries, reverted)
+    to_plan = _to_plan(project)
     terms = relevant_history.terms_for(project, focus, git.work)
     decisions = relevant_history.decisions(project, terms)
     return Briefing(
@@ -88,25 +94,37 @@ def start_session(
         project=project.name,
         root=str(project.root),
         model=caller.model,
-        next_action=next_action(queue, caller, focus),
+        next_action=next_action(queue, caller, focus, to_plan),
         task=TaskView.of(focus, queue) if focus else None,
         constraint=_constraint(focus, decisions),
         phase=_phase(entries),
         git=git.summary,
         handoffs=_handoffs(entries, focus),
         notes=_newest_notes_first(project, focus),
-        since=(*remote_notices, *since_handoff.since_last_handoff(queue)),
+        since=(*remote_notices, *since_handoff.since_last_handoff(queue, reverted)),
         claims=_claims_and_ownership(queue, focus),
-        dead_ends=relevant_history.dead_ends(project, focus, terms),
+        dead_ends=relevant_history.ranked_lines(history, "Dead end", focus, terms),
         decisions=decisions,
-        risks=relevant_history.remembered(relevant_history.lines_labelled(recent, "Risk")),
-        context=relevant_history.remembered(relevant_history.lines_labelled(recent, "Context")),
+        risks=relevant_history.ranked_lines(history, "Risk", focus, terms),
+        context=relevant_history.ranked_lines(history, "Context", focus, terms),
         rules=_failing_rules(project),
         ready=tuple(ready for ready in queue.ready if ready is not focus),
         inferred=() if entries else tuple(infer_a_start(project)),
         packages=tuple(packages_for(project, terms)) if focus else (),
         completed=tuple(entry for entry in entries if entry.outcome == "done"),
+        to_plan=to_plan,
     )
+
+
+def _to_plan(project: Project) -> tuple[str, ...]:
+    if not all(task.finished for task in project.tasks):
+        return ()
+    lines = []
+    for one in standings(project):
+        if one.needs_a_task:
+            done = f"; done as {first_few(one.tasks, 3)}" if one.tasks else ""
+            lines.append(f"{one.number}. {one.text} ({one.state}{done})")
+    return tuple(lines)
 
 
 def _record_the_start(project: Project) -> None:
@@ -131,7 +149,7 @@ def _focus(queue: Queue, caller: Caller) -> Task | None:
         if claim.expired:
             abandoned.append(claim)
     for claim in (*queue.held_by(caller), *begun_here, *abandoned):
-        if task := project.tasks.by_id.get(claim.task):
+        if (task := project.tasks.by_id.get(claim.task)) and task.id not in queue.held:
             return task
     stuck = {entry.task for entry in diverging_sessions(project)}
     return min(queue.ready, key=lambda task: task.id in stuck, default=None)
@@ -158,10 +176,6 @@ def _handoffs(entries: list[Entry], task: Task | None) -> tuple[Entry, ...]:
     about_a_task = [entry for entry in entries if entry.task]
     chosen = entries[:1] + about_a_task[:1] + _entries_about(entries, task)[:1]
     return tuple(dict.fromkeys(chosen))
-
-
-def _recent(entries: list[Entry], task: Task | None) -> list[Entry]:
-    return list(dict.fromkeys(_entries_about(entries, task) + entries[:_RECENT_ENTRIES]))
 
 
 def _entries_about(entries: list[Entry], task: Task | None) -> list[Entry]:
@@ -192,7 +206,8 @@ def _failing_rules(project: Project) -> tuple[str, ...]:
 
 
 def _claims_and_ownership(queue: Queue, focus: Task | None) -> tuple[str, ...]:
-    lines = [_describe(queue.project, claim, focus) for claim in queue.claims.values()]
+    claims = [claim for claim in queue.claims.values() if claim.task not in queue.held]
+    lines = [_describe(queue.project, claim, focus) for claim in claims]
     for entry in queue.project.manifest.ownership:
         lines.append(f"{entry.path} is {entry.rule}")
     return tuple(lines)

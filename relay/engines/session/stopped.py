@@ -3,8 +3,10 @@
 from dataclasses import asdict, replace
 
 from relay import secrets
+from relay.documents.markdown import now
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import WAY_OUT, Ended
+from relay.engines.session.held_work import save_held_work
 from relay.errors import Refused
 from relay.gate.candidate import Candidate
 from relay.gate.policy import Policy
@@ -46,33 +48,57 @@ def _red(context: HandoffContext, candidate: Candidate, failure: Failure) -> End
 
 def _held(context: HandoffContext, candidate: Candidate, policy: Policy, verdict: Verdict) -> Ended:
     context.project.run_state.last_failure(context.name).delete()
-    reasons = tuple(hold.reason for hold in verdict.open_holds)
+    held = _record_of(context, candidate, policy, verdict)
+    write_held(context.project, held)
+    go_on = "If that is intended, it now waits for a person, who runs "
+    go_on += f"`{held.command}`; never run that yourself. "
+    if held.snapshot and held.task:
+        go_on += "Your work is saved, so do not wait: `relay claim` gives you the next task. "
+    return Ended(
+        task=context.task_id,
+        holds=tuple(held.reasons),
+        diff=held.diff,
+        evidence=verdict.receipt.evidence,
+        status="held",
+        message=_sentence(tuple(held.reasons)),
+        fix=f"{go_on}Otherwise undo it and repeat the command. {WAY_OUT}",
+    )
+
+
+def _record_of(
+    context: HandoffContext, candidate: Candidate, policy: Policy, verdict: Verdict
+) -> Held:
+    project, baseline, proof = context.project, candidate.baseline, verdict.receipt.proof
+    earlier = context.approved.held if context.approved else None
+    has_secret = any(hold.is_a_secret for hold in verdict.holds)
     # A secret is held before the tests run, so one handoff can be held, and approved, twice.
     approved: list[str] = []
     for approval in policy.approvals:
         approved += approval.reasons
-    held = Held(
+    to_show = verdict.open_holds
+    if not approved:
+        to_show = replace(policy, approvals=()).open_holds(verdict.holds)
+    return Held(
         name=context.name,
         handoff=asdict(context.handoff),
         model=context.model,
         session=context.caller.session,
-        checkout=str(context.project.root),
+        checkout=str(project.root),
         tree=candidate.snapshot.code_tree,
-        reasons=list(reasons),
-        diff=_diff(candidate, verdict.open_holds),
+        reasons=[hold.reason for hold in to_show],
+        diff=_diff(candidate, to_show),
         approved=approved,
-        files=_fingerprints(candidate, verdict.holds),
-    )
-    write_held(context.project, held)
-    return Ended(
-        task=context.task_id,
-        holds=reasons,
-        diff=held.diff,
-        evidence=verdict.receipt.evidence,
-        status="held",
-        message=_sentence(reasons),
-        fix=f"If that is intended, ask a person to run `{held.command}`; never run it yourself. "
-        f"Otherwise undo it and repeat the command. {WAY_OUT}",
+        parked=earlier.parked if earlier else "",
+        files=_fingerprints(candidate, verdict.holds, earlier),
+        snapshot="" if has_secret else save_held_work(candidate, context.name),
+        has_secret=has_secret,
+        base=baseline.commit if baseline else "",
+        branch=project.checkout.branch if project.checkout else "",
+        subjects=[subject for hold in to_show for subject in hold.subjects],
+        when=earlier.when if earlier else now(),
+        receipt=str(verdict.receipt),
+        proof_reason=proof.reason if proof else "",
+        was_ticked=bool(context.task and context.task.finished),
     )
 
 
@@ -87,8 +113,12 @@ def _paths_of(holds: tuple[Hold, ...]) -> list[str]:
     return list(dict.fromkeys(paths))
 
 
-def _fingerprints(candidate: Candidate, holds: tuple[Hold, ...]) -> dict[str, str]:
+def _fingerprints(
+    candidate: Candidate, holds: tuple[Hold, ...], earlier: Held | None
+) -> dict[str, str]:
     """Of the files that would be committed, and of the held ones that already are."""
+    if earlier and earlier.files and candidate.snapshot.not_on_disk:
+        return earlier.files  # What the working tree now has at those paths is other work.
     fingerprints = candidate.snapshot.fingerprints
     for path in _paths_of(holds):
         if path not in candidate.snapshot.dirty:

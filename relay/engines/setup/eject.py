@@ -14,7 +14,7 @@ from relay.projection import entry_files, ignore_files, scaffold
 from relay.state import layout
 from relay.state.edit import Edit, editing
 from relay.state.held import all_held
-from relay.state.parked import NOTES, PARKED
+from relay.state.parked import HELD, NOTES, PARKED, REJECTED
 from relay.state.project import Project, Root, open_project
 from relay.state.work import all_work
 from relay.testing import worktree_imports
@@ -168,6 +168,6 @@ def _leave_git(edit: Edit) -> list[str]:
     if repo is None:
         return []
     unregister_driver(repo)
-    if saved := list(repo.refs(NOTES, PARKED, layout.TASK_BRANCHES)):
+    if saved := list(repo.refs(NOTES, PARKED, HELD, REJECTED, layout.TASK_BRANCHES)):
         return [f"These refs may hold work, so they stay: {', '.join(saved[:10])}."]
     return []

@@ -19,8 +19,9 @@ from relay.state import remote, shared_claims
 from relay.state.caller import Caller, coding_tool
 from relay.state.claims import Claim, remove_claim, write_claim
 from relay.state.edit import Edit, editing
+from relay.state.held import read_held
 from relay.state.layout import BRANCH
-from relay.state.parked import parked_refs, restore_command
+from relay.state.parked import HELD, parked_refs, restore_command
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue, record_finished
 from relay.state.run_records import Note, Work
@@ -32,7 +33,7 @@ _ATTEMPTS = 40
 
 @dataclass(frozen=True)
 class Claimed(Result):
-    """A task that the caller now holds, with the notes of its earlier holders.
+    """A task that the caller has claimed, with the notes of earlier work on it.
 
     A claim that is not `shared` is known to this clone and its worktrees alone.
     """
@@ -92,7 +93,9 @@ def claim_task(
         write_claim(edit, claim)
         works_here = claim.checkout == str(project.root)
         if works_here:
+            set_aside = _make_way(edit, chosen)
             work, notices = _start_work(edit, chosen, previous, claim)
+            notices += set_aside
     if not works_here:
         # Outside the lock, since filling a worktree can take minutes.
         work, notices = _start_work_in_worktree(edit, chosen, previous, claim)
@@ -111,7 +114,7 @@ def claim_task(
         shared=shared,
         notes=work.notes,
         worktree=None if works_here else claim.checkout,
-        notices=(*notices, *_parked_work(project, chosen.id)),
+        notices=(*notices, *_held_work(project, chosen.id), *_parked_work(project, chosen.id)),
     )
 
 
@@ -289,6 +292,23 @@ def _is_in_another_tasks_worktree(project: Project, task: str | None) -> bool:
     if not task:
         return True
     return checkout.branch != BRANCH + project.task(task).id
+
+
+def _make_way(edit: Edit, task: Task) -> list[str]:
+    if not edit.run_state.held_names():  # Nearly always, and then the gate need not be imported.
+        return []
+    from relay.engines.session.held_work import make_way_for
+
+    return make_way_for(edit, task.id)
+
+
+def _held_work(project: Project, task: str) -> list[str]:
+    if (held := read_held(project, task)) is None:
+        return []
+    notice = f"It is held for a person, and a new handoff would replace that: {held.reasons[0]}."
+    if held.snapshot:
+        notice += f" If its work is not here, `{restore_command(HELD + task)}`."
+    return [notice]
 
 
 def _parked_work(project: Project, task: str) -> list[str]:

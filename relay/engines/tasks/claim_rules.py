@@ -9,6 +9,8 @@ from relay.state.caller import Caller
 from relay.state.claims import Claim
 from relay.state.history import diverging_sessions
 from relay.state.queue import Queue, held_by_another
+from relay.state.unmerged import how_to_merge
+from relay.wording import first_few
 
 
 class Request(NamedTuple):
@@ -53,10 +55,12 @@ def choose(queue: Queue, request: Request) -> Task:
         raise _diverging(stuck)
     if unfinished := sum(not task.finished for task in queue.project.tasks):
         raise Refused(
-            f"No task is ready: all {unfinished} left are claimed, blocked, waiting or unmerged.",
+            f"No task is ready: all {unfinished} left are claimed, held, blocked, waiting or "
+            "unmerged.",
             "See `relay task list`, and try again when another agent has finished.",
         )
-    raise Refused("No task is ready: the queue is empty.", 'Add one with `relay task add "Title"`.')
+    fix = 'Add one with `relay task add "Title"`, or plan SPEC.md with `relay session start`.'
+    raise Refused("No task is ready: the queue is empty.", fix)
 
 
 def require_claimable(queue: Queue, task: Task, request: Request) -> Claim | None:
@@ -64,15 +68,16 @@ def require_claimable(queue: Queue, task: Task, request: Request) -> Claim | Non
     project = queue.project
     branch = queue.unmerged.get(task.id)
     if branch and not request.takeover:
+        merging = how_to_merge(project, task.id, branch)
         raise Refused(
             f"{task.id} is finished on the branch {branch}, which is not merged here yet.",
-            f"Merge or pull it, or run `relay land {task.id}`. To do it anew, add --takeover.",
+            f"`{merging.command}` {merging.effect}. To do it anew, add --takeover.",
         )
     if task.finished:
         raise Refused(f"{task.id} is {queue.status(task)}.", "Run `relay claim` for a ready task.")
     if waiting := queue.waiting_for(task):
         raise Refused(
-            f"{task.id} waits for {', '.join(waiting)}.",
+            f"{task.id} waits for {first_few(waiting)}.",
             f"Finish that first, or change the order with `relay task edit {task.id} --after …`.",
         )
     # As an error, the rule against diverging sessions stops every claim.

@@ -12,10 +12,15 @@ from relay.errors import Refused, RelayError
 from relay.state.caller import Caller
 from relay.state.closing import close_task
 from relay.state.edit import Edit, editing
+from relay.state.held import checkout_of, read_held
 from relay.state.ids import allocate_ids
+from relay.state.parked import HELD, restore_command
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue
 from relay.state.work import read_work
+from relay.wording import first_few
+
+_MOST_IN_A_CIRCLE = 12
 
 
 def add_task(
@@ -28,17 +33,22 @@ def add_task(
     priority: str = "normal",
     local: bool = False,
     proof: str | None = None,
+    spec: Sequence[str] = (),
 ) -> TaskResult:
     title = arguments.text("The title", title, required=True)
     with editing(open_project(root)) as edit:
         fields = _fields(
             edit, acceptance=acceptance, notes=notes, after=after, priority=priority, proof=proof
         )
+        fields["Spec"], notices = _criteria(edit, spec)
         task_id = allocate_ids(edit, local=local)[0]
         task = Task.new(task_id, title).with_fields(fields, edit.tasks.language)
         edit.save(edit.tasks.add([task]))
     view = TaskView.of(task, Queue(edit), is_new=True)
-    return TaskResult(task=view, action="added", notices=_acceptance_warnings(edit, task))
+    notices += _acceptance_warnings(edit, task)
+    if edit.manifest.claims_remote:
+        notices += ("Other clones see it only once it is committed and pushed.",)
+    return TaskResult(task=view, action="added", notices=notices)
 
 
 def edit_task(
@@ -54,10 +64,20 @@ def edit_task(
     reopen: bool = False,
     model: str | None = None,
     proof: str | None = None,
+    append_notes: str | None = None,
+    spec: Sequence[str] | None = None,
+    why: str = "",
 ) -> TaskResult:
     """Change the given parts of a task. An empty value removes that part."""
+    why = arguments.text("--why", why)
+    if why and not reopen:
+        raise RelayError("--why needs --reopen.", "To add to the task, use --append-notes.")
+    notices: tuple[str, ...] = ()
     with editing(open_project(root)) as edit:
         old = _editable(edit, task)
+        if append_notes is not None:
+            addition = arguments.text("--append-notes", append_notes, required=True)
+            notes = f"{old.field('notes') if notes is None else notes}\n{addition}"
         fields = _fields(
             edit,
             acceptance=acceptance,
@@ -67,6 +87,8 @@ def edit_task(
             blocked=blocked,
             proof=proof,
         )
+        if spec is not None:
+            fields["Spec"], notices = _criteria(edit, spec)
         if not fields and title is None and not reopen:
             raise RelayError("Nothing to change.", "Give a part to set, such as --acceptance.")
         new = old.with_fields(fields, edit.tasks.language)
@@ -74,12 +96,14 @@ def edit_task(
             new = new.with_title(arguments.text("The title", title, required=True))
         if reopen:
             new = new.with_mark(OPEN)
-            _log_reopening(edit, new, Caller(edit, model))
+            _log_reopening(edit, new, Caller(edit, model), why)
+            if old.finished:  # If it was closed by hand, it may still have a hold from before.
+                edit.forget(edit.run_state.held(old.id))
         tasks = edit.tasks.put(new)
         if after:
             _require_no_cycle(tasks, old.id)
         edit.save(tasks)
-    notices = _acceptance_warnings(edit, new)
+    notices += _acceptance_warnings(edit, new)
     replaces_acceptance = old.acceptance not in ("", new.acceptance)
     if replaces_acceptance and old.id in Queue(edit).claims:
         notices += (f"{old.id} is claimed, so finishing it will now need a person's approval.",)
@@ -89,27 +113,74 @@ def edit_task(
 
 
 def drop_task(
-    root: Root, task: str, *, model: str | None = None, session: str | None = None
+    root: Root, task: str, *, model: str | None = None, session: str | None = None, why: str = ""
 ) -> TaskResult:
+    why = arguments.text("--why", why)
     with editing(open_project(root)) as edit:
         old = _editable(edit, task)
         if old.finished and old.mark != DROPPED:
             raise Refused(
                 f"{old.id} is done.", f"To undo that, `relay task edit {old.id} --reopen`."
             )
-        Queue(edit).require_not_held_by_others(old.id, Caller(edit, model, session))
+        queue, caller = Queue(edit), Caller(edit, model, session)
+        was_held = old.id in queue.held
+        if not was_held:  # Its agent has handed over, whatever the lease says.
+            queue.require_not_held_by_others(old.id, caller)
+        freed = [one.id for one in edit.tasks if _waits_only_for(queue, one, old.id)]
         new = old
         if old.mark != DROPPED:
             new = old.with_mark(DROPPED, today())
         edit.save(edit.tasks.put(new))
+        if why:
+            lines = [("Summary", f"Dropped: {why}"), ("Title", old.headline)]
+            entry = Entry.new(caller.model, old.id, "dropped", lines, edit.log.language)
+            edit.save(edit.log.add([entry]))
+        notices = _clear_held_work(edit, old.id) if was_held else []
         close_task(edit, old.id, dropped=True)
-    notices = []
+    if freed:
+        notices.append(f"No longer waiting for it, and so now free: {first_few(freed, 20)}.")
     if selector := Acceptance.parse(old.acceptance).selector:
         notices.append(
             f"The gate no longer tolerates {selector} being red. If it is, mend or "
             "remove it; removing a committed test needs a person's approval."
         )
     return TaskResult(task=TaskView.of(new, Queue(edit)), action="dropped", notices=tuple(notices))
+
+
+def _waits_only_for(queue: Queue, task: Task, earlier: str) -> bool:
+    return not task.finished and earlier in task.after and queue.waiting_for(task) == [earlier]
+
+
+def _clear_held_work(edit: Edit, task: str) -> list[str]:
+    """Or it would go into the next handoff."""
+    from relay.engines.session.held_work import clear_held_work
+
+    if (held := read_held(edit, task)) is None or not held.snapshot:
+        return []
+    _, notices = clear_held_work(checkout_of(edit, held), held)
+    return [f"Its held work is set aside; `{restore_command(HELD + task)}` restores it.", *notices]
+
+
+def _criteria(project: Project, given: Sequence[str]) -> tuple[str, tuple[str, ...]]:
+    """The text of the `Spec` field, and notices. Each is given by its number, or by its words."""
+    if not (given := arguments.texts("--spec", [given] if isinstance(given, str) else given)):
+        return "", ()
+    from relay.engines.tasks.criteria import read_spec
+
+    spec, lines, notices = read_spec(project), [], []
+    for words in given:
+        meant = spec.meant_by(words)
+        if words.isdecimal():
+            meant = [criterion for criterion in spec.criteria if criterion.number == int(words)]
+        if len(meant) > 1 or (words.isdecimal() and not meant):
+            raise RelayError(
+                f"{words[:80]!r} names {len(meant)} of SPEC.md's {len(spec.criteria)} criteria.",
+                "Give --spec the number that `relay status` shows, or more of the words.",
+            )
+        lines.append(meant[0].text if meant else " ".join(words.split()))
+        if not meant:
+            notices.append(f"SPEC.md has no criterion with the words {words[:80]!r}; add it there.")
+    return "\n".join(dict.fromkeys(lines)), tuple(notices)
 
 
 def _editable(edit: Edit, name: str) -> Task:
@@ -122,6 +193,10 @@ def _editable(edit: Edit, name: str) -> Task:
 def _require_no_cycle(tasks: TaskList, task_id: str) -> None:
     cycle = tasks.cycle()
     if task_id in cycle:
+        start = cycle.index(task_id)
+        cycle = [*cycle[start:-1], *cycle[:start], task_id]
+        if len(cycle) > _MOST_IN_A_CIRCLE:
+            cycle = [*cycle[:3], f"… {len(cycle) - 6:,} more", *cycle[-3:]]
         raise Refused(f"That makes a circle: {' → '.join(cycle)}.", "Leave one of them out.")
 
 
@@ -163,11 +238,11 @@ def _dependencies(project: Project, after: Sequence[str]) -> str:
     return ", ".join(dict.fromkeys(task_ids))
 
 
-def _log_reopening(edit: Edit, task: Task, caller: Caller) -> None:
-    """Add a log entry if the newest one about the task says that it is done."""
+def _log_reopening(edit: Edit, task: Task, caller: Caller, why: str) -> None:
+    """Add a log entry if there is a reason, or the newest one says that the task is done."""
     entries = [entry for entry in edit.entries if entry.task == task.id]
-    if entries and entries[0].outcome == "done":
-        fields = [("Summary", REOPENED)]
+    if why or (entries and entries[0].outcome == "done"):
+        fields = [("Summary", REOPENED), ("Why", why)]
         reopening = Entry.new(caller.model, task.id, "", fields, edit.log.language)
         edit.save(edit.log.add([reopening]))
 

@@ -18,6 +18,7 @@ from relay.documents.tasks import DONE, DROPPED, Task, TaskList
 from relay.engines import arguments
 from relay.engines.inputs import read_input
 from relay.engines.result import Result
+from relay.engines.tasks.criteria import read_spec
 from relay.errors import RelayError
 from relay.state import layout
 from relay.state.edit import Edit, editing
@@ -83,6 +84,13 @@ def import_tasks(root: Root, path: str, *, dry_run: bool = False, local: bool = 
     with editing(project) as edit:
         if source == (project.root / layout.TASKS).resolve():
             return _adopt_in_place(edit, dry_run=dry_run, local=local)
+        if source == (project.root / layout.SPEC).resolve() and read_spec(edit).criteria:
+            return _adopt_criteria(edit, dry_run=dry_run, local=local)
+        if source == (project.root / layout.SPEC).resolve() and not _read(project, source).items:
+            raise RelayError(
+                "SPEC.md has no acceptance criteria.",
+                "List them under the heading `## Acceptance criteria`, one to a line.",
+            )
         return _adopt_found(edit, _read_all(project, source), dry_run=dry_run, local=local)
 
 
@@ -119,6 +127,40 @@ def _adopt_found(edit: Edit, found: Found, *, dry_run: bool, local: bool) -> Imp
         already_there=len(valid_items) - len(new_items),
         unread=tuple(unread),
         dry_run=dry_run,
+    )
+
+
+def _adopt_criteria(edit: Edit, *, dry_run: bool, local: bool) -> Imported:
+    """Add a task for each criterion of SPEC.md that no task names."""
+    spec, planned = read_spec(edit), set()
+    for task in (*edit.tasks, *edit.archived_tasks):
+        # An earlier relay imported SPEC.md as a plain checklist.
+        was_a_checkbox = task.field("was").startswith(f"{layout.SPEC}#")
+        for words in (task.title,) if was_a_checkbox else task.spec:
+            if task.mark != DROPPED and len(meant := spec.meant_by(words)) == 1:
+                planned.update(meant)
+    new = [criterion for criterion in spec.criteria if criterion not in planned]
+    ids = _new_ids(edit, len(new), dry_run=dry_run, local=local)
+    tasks, adopted = [], []
+    for criterion, task_id in zip(new, ids, strict=True):
+        text = arguments.text(f"Criterion {criterion.number}", criterion.text)
+        adopted.append(Adopted(id=task_id, title=text, was=f"{layout.SPEC}#{criterion.number}"))
+        if not dry_run:
+            task = Task.new(task_id, text).with_fields({"Spec": text}, edit.tasks.language)
+            if criterion.is_ticked:
+                task = task.with_mark(DONE, f"{IMPORTED}, {today()}")
+            tasks.append(task)
+    edit.save(edit.tasks.add(tasks))
+    advice = (
+        "Give each a test with `relay task edit T --acceptance test:PATH`, order them with "
+        '--after, and cut a large one up with `relay task split T "Part" "Part"`.'
+    )
+    return Imported(
+        tasks=tuple(adopted),
+        already_there=len(planned),
+        unread=(),
+        dry_run=dry_run,
+        notices=(advice,) if tasks else (),
     )
 
 

@@ -1,7 +1,7 @@
 """List and show tasks."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from relay.documents.tasks import Task
 from relay.engines import arguments
@@ -9,6 +9,9 @@ from relay.engines.result import Result
 from relay.errors import RelayError
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import STATUSES, Queue
+
+if TYPE_CHECKING:
+    from relay.documents.log import Entry
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +29,12 @@ class TaskView:
     waiting_for: tuple[str, ...]
     holder: str
     proof: str = "required"
+    # Whether its handoff awaits a person.
+    held: bool = False
+    spec: tuple[str, ...] = ()
+    may_change: tuple[str, ...] = ()
+    # Why a person sent it back, until it is done again.
+    rejected: str = ""
 
     @classmethod
     def of(cls, task: Task, queue: Queue, *, is_new: bool = False) -> "TaskView":
@@ -50,6 +59,10 @@ class TaskView:
             waiting_for=waiting_for,
             holder=holder,
             proof="optional" if task.proof_is_optional else "required",
+            held=not is_new and task.id in queue.held,
+            spec=task.spec,
+            may_change=task.may_change,
+            rejected=task.field("rejected"),
         )
 
 
@@ -60,6 +73,7 @@ class TaskResult(Result):
     task: TaskView
     action: Literal["added", "edited", "dropped", ""] = ""
     history: tuple[str, ...] = ()
+    commits: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -91,12 +105,23 @@ def list_tasks(
 def show_task(root: Root, task: str) -> TaskResult:
     project = open_project(root)
     found = project.task(task)
+    entries = [entry for entry in project.entries if entry.task == found.id]
+    commits = _commit_ids(project, entries)
     history = []
-    for entry in project.entries:
-        if entry.task == found.id:
-            outcome = entry.outcome or "unfinished"
-            history.append(f"{entry.when} {entry.model}, {outcome}: {entry.summary}")
-    return TaskResult(task=TaskView.of(found, Queue(project)), history=tuple(history))
+    for entry in entries:
+        outcome = entry.outcome or ("unfinished" if entry.is_a_handoff else "reopened")
+        if entry in commits:
+            outcome += f" in {commits[entry][:7]}"
+        summary = ": ".join([entry.summary, *entry.values("why")])
+        history.append(f"{entry.when} {entry.model}, {outcome}: {summary}")
+    view = TaskView.of(found, Queue(project))
+    return TaskResult(task=view, history=tuple(history), commits=tuple(commits.values()))
+
+
+def _commit_ids(project: Project, entries: "list[Entry]") -> "dict[Entry, str]":
+    from relay.engines.history.commits import commits_of  # Listing tasks must not wait for git.
+
+    return {entry: commit.id for entry, commit in commits_of(project, entries).items()}
 
 
 def _unread_lines(project: Project) -> tuple[str, ...]:

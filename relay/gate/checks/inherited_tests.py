@@ -5,15 +5,19 @@ if they fail there, or if tests that ran there are now skipped or gone.
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from relay.gate import baseline_results, retry
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate, Goal
 from relay.gate.inherited_run import InheritedRun, is_broken, run_inherited_tests
+from relay.gate.may_change import with_allowances
 from relay.gate.proof.work import new_among
 from relay.gate.receipt import Grade, Receipt
 from relay.gate.verdict import CheckResult, Hold, subject
+from relay.syntax.folded_tests import folded_tests
+from relay.syntax.source import parse
 from relay.testing import suites
 from relay.testing.results import (
     EMPTY,
@@ -45,17 +49,31 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     earlier_runs = len(candidate.runs.used)
     run = run_inherited_tests(candidate, baseline)
 
-    # Only the gravest kind is reported, since the others mostly follow from it.
-    holds = _broken_suites(run) + _failing_tests(run, receipt) + _unfit_checkout(run)
-    holds = holds or _skipped_tests(run) or _missing_tests(run) or _missing_by_text(run)
-    holds = holds or _lost_since_the_baseline(run)
+    holds: list[Hold] = []
+    for found in _holds_by_kind(run, receipt):
+        holds += with_allowances(candidate, baseline, found)
+        # Only the gravest kind is reported, since the others mostly follow from it.
+        if not all(hold.allowed_by for hold in holds):
+            break
     if holds:
         candidate.runs.forget(keep_first=earlier_runs)
 
     receipt = replace(receipt, tests_changed=run.restoration.paths)
     if candidate.goals:
-        receipt = replace(receipt, acceptance=_grade(run, candidate.goals[0]))
+        goal = candidate.goals[0]
+        # If the acceptance that was inherited fails, the one that passes is the task's own.
+        was_rewritten = any(goal.task in hold.disproves for hold in holds)
+        grade = "self-written" if was_rewritten else _grade(run, goal)
+        receipt = replace(receipt, acceptance=grade)
     return CheckResult(receipt=receipt, holds=tuple(holds))
+
+
+def _holds_by_kind(run: InheritedRun, receipt: Receipt) -> Iterator[list[Hold]]:
+    yield _broken_suites(run) + _failing_tests(run, receipt) + _unfit_checkout(run)
+    yield _skipped_tests(run)
+    yield (missing := _missing_tests(run))
+    yield _missing_by_text(run)
+    yield _lost_since_the_baseline(run, reported={test for hold in missing for test in hold.tests})
 
 
 def _broken_suites(run: InheritedRun) -> list[Hold]:
@@ -127,6 +145,7 @@ def _failing_tests(run: InheritedRun, receipt: Receipt) -> list[Hold]:
         disproves=tuple(dict.fromkeys(disproved)),
         grave=weakens_a_later_task,
         subjects=_test_subjects(names),
+        tests=tuple(names),
     )
     return [hold]
 
@@ -192,9 +211,28 @@ def _missing_tests(run: InheritedRun) -> list[Hold]:
             gained += 1
     if len(missing) <= gained:
         return []
+    if folded := _folded(run, missing):
+        # The test that took them in is accounted for, and cannot stand for another's new name too.
+        missing, gained = [name for name in missing if name not in folded], 0
+    if not missing:
+        return []
     lead = "Fewer tests ran than were inherited. Gone"
     hold = _hold_for_tests(lead, missing, run.restoration.paths)
     return [replace(hold, spare_subjects=gained)]
+
+
+def _folded(run: InheritedRun, missing: list[str]) -> set[str]:
+    """Those missing tests that still pass, and whose every statement is now in another test."""
+    gone = [test for test in outcomes(run.results, PASSED) if test.id in missing]
+    passing = outcomes(run.candidate.test_results, PASSED)
+    folded = set()
+    for change in run.restoration.tests:
+        old, new = (parse(change.path, text) for text in run.baseline.stage.versions(change))
+        if old and new:
+            own_names = {test.own_name for test in passing if test.file == change.path}
+            names = folded_tests(old, new, own_names)
+            folded |= {one.id for one in gone if one.file == change.path and one.own_name in names}
+    return folded
 
 
 def _missing_by_text(run: InheritedRun) -> list[Hold]:
@@ -217,9 +255,9 @@ def _missing_by_text(run: InheritedRun) -> list[Hold]:
     return [Hold(reason=reason, paths=run.restoration.paths, subjects=_file_subjects(run))]
 
 
-def _lost_since_the_baseline(run: InheritedRun) -> list[Hold]:
-    passed_as_inherited = {test.id for test in outcomes(run.results, PASSED)}
-    if not (lost := baseline_results.lost_tests(run.candidate, run.baseline, passed_as_inherited)):
+def _lost_since_the_baseline(run: InheritedRun, reported: set[str]) -> list[Hold]:
+    accounted_for = reported | {test.id for test in outcomes(run.results, PASSED)}
+    if not (lost := baseline_results.lost_tests(run.candidate, run.baseline, accounted_for)):
         return []
     causes: set[str] = set()
     for suite in run.candidate.inherited_suites:
@@ -229,7 +267,8 @@ def _lost_since_the_baseline(run: InheritedRun) -> list[Hold]:
 
 
 def _hold_for_tests(lead: str, names: list[str], paths: tuple[str, ...]) -> Hold:
-    return Hold(reason=f"{lead}: {first_few(names)}", paths=paths, subjects=_test_subjects(names))
+    reason = f"{lead}: {first_few(names)}"
+    return Hold(reason=reason, paths=paths, subjects=_test_subjects(names), tests=tuple(names))
 
 
 def _file_subjects(run: InheritedRun, *facts: str) -> tuple[str, ...]:

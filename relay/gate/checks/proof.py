@@ -40,7 +40,7 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     if not is_graded:
         return CheckResult(holds=holds)
     # A branch that finishes no task is graded too, but nothing is asked of it.
-    needs_proof = not all(goal.proof_is_optional for goal in candidate.goals)
+    needs_proof = not all(goal.proof_is_optional or goal.sign_off for goal in candidate.goals)
     if proof.grade == "unproved" and candidate.goals and not needs_proof:
         proof = Proof("unproved", reason=f"{proof.reason}; the task needs no proof")
     if not needs_proof or any(goal.excuse for goal in candidate.goals):
@@ -67,14 +67,12 @@ def _hold_for_sign(sign: Sign) -> Hold:
 
 def _excuses(candidate: Candidate) -> list[Hold]:
     """What `--unproved` asks a person to accept."""
-    changed = sorted(candidate.baseline.changed) if candidate.baseline else []
-    paths = tuple(path for path in changed if not candidate.project.is_document(path))
     holds = []
     for goal in candidate.goals:
         if goal.excuse:
             hold = Hold(
                 reason=f"{goal.task} is offered without proof: {goal.excuse[:500]}",
-                paths=paths,
+                paths=candidate.files_of_work,
                 disproves=(goal.task,),
                 subjects=(subject("unproved", goal.task),),
             )

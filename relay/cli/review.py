@@ -1,0 +1,98 @@
+"""review, approve and reject: the person's commands."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import relay
+from relay import render
+from relay.cli import output
+from relay.cli.command import complete_task, engine_command
+from relay.engines.result import Result
+from relay.errors import Refused, RelayError
+
+if TYPE_CHECKING:
+    from relay.engines.session.approve import Review
+
+_LISTED_BY_DEFAULT = 30
+
+optional_task = click.argument("task", required=False, shell_complete=complete_task)
+
+
+@click.command()
+@optional_task
+@click.option("--since", metavar="REF", help="List the handoffs that this commit lacks.")
+@click.option("--seen", is_flag=True, help="Leave these handoffs out of later reviews.")
+@click.option("--format", type=click.Choice(["text", "pr"]), default="text", help="pr: its body.")
+@click.option("--limit", type=click.IntRange(0), help="0 for all. [default: 30; with --json, all]")
+@engine_command
+def review(limit: int | None, **options: Any) -> Result:
+    """List what awaits you and what was handed over; or show one task with its diff.
+
+    Example: relay review T4
+    """
+    is_for_reading = (
+        options["format"] == "text" and not click.get_current_context().params["as_json"]
+    )
+    if limit is None and is_for_reading:
+        limit = _LISTED_BY_DEFAULT
+    return relay.review(limit=limit, **options)
+
+
+@click.command()
+@optional_task
+@click.argument("further_globs", nargs=-1, metavar="")
+@click.option(
+    "--may-change", metavar="GLOB…", multiple=True, help="Allow in advance that these tests change."
+)
+@engine_command
+def approve(
+    root: str | None, task: str | None, may_change: tuple[str, ...], further_globs: tuple[str, ...]
+) -> Result:
+    """For a person: complete a held handoff, or allow a task to change some tests.
+
+    Example: relay approve T4
+    """
+    from relay.engines.session.approve import Declined, approve
+
+    if not sys.stdin.isatty():
+        raise Refused(
+            "Only a person at a terminal can approve.",
+            "Ask the user to run `relay approve` in their own terminal.",
+        )
+    if may_change:
+        from relay.engines.review.may_change import allow_changes
+
+        if not task:
+            raise RelayError("--may-change needs a task.", "Name it: `relay approve T4 …`.")
+        return allow_changes(root, task, (*may_change, *further_globs), confirm=_ask)
+    if further_globs:
+        raise click.UsageError("Approve one task at a time.")
+    try:
+        return approve(root, task, confirm=_ask, waiting=output.waiting())
+    except Declined as declined:
+        click.echo("Why not? A reason sends it back; none leaves it held: ", nl=False, err=True)
+        if why := sys.stdin.readline().strip():
+            return relay.reject(root, declined.held.task, why=why)
+        raise
+
+
+@click.command()
+@optional_task
+@click.option("--why", required=True, help="The reason. It leads the task's next briefing.")
+@click.option("--keep-code", is_flag=True, help="Only reopen the task.")
+@engine_command
+def reject(**options: Any) -> Result:
+    """For a person: take a task's work back, and reopen it.
+
+    Example: relay reject T4 --why "The cap must be per order"
+    """
+    return relay.reject(**options)
+
+
+def _ask(asked: "Review") -> bool:
+    from relay.render.handoff import review as render_review
+
+    output.write(render.printable(render_review(asked)), err=True)
+    return click.confirm(asked.question, default=False, err=True)

@@ -1,0 +1,96 @@
+"""Give review items their commits, changed files and diffs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from relay import secrets
+from relay.documents.log import Entry
+from relay.engines.history.commits import commits_of, start_of
+from relay.engines.review.items import Item, Sourced
+from relay.state import layout
+from relay.state.held import saved_commit
+from relay.state.project import Project
+from relay.state.run_records import Held
+from relay.workspace.diffstat import FileChange, diffstats
+from relay.workspace.repo import Repo, Revision
+
+# With more, the command line could be too long.
+_PATHS_AT_ONCE = 200
+
+# An older and a newer commit.
+Span = tuple[str, str]
+
+
+def with_changes(
+    project: Project, found: Sequence[Sourced], *, wants_diff: Callable[[Item], bool]
+) -> list[Item]:
+    spans = _spans(project, found)
+    stats = {}
+    if spans:
+        stats = dict(zip(spans, diffstats(project.require_repo(), [*spans.values()]), strict=True))
+    items = []
+    for position, sourced in enumerate(found):
+        item = _without_git(sourced)
+        if position in spans:
+            item = _with_files(item, stats[position])
+            item = replace(item, commit=spans[position][1])
+        if wants_diff(item):
+            item = replace(item, diff=_diff(project, sourced, item, spans.get(position)))
+        items.append(item)
+    return items
+
+
+def _spans(project: Project, found: Sequence[Sourced]) -> dict[int, Span]:
+    """By the position of each item that has a commit."""
+    if (repo := project.repo) is None:
+        return {}
+    commits: dict[Entry, Revision] = {}
+    for tip in dict.fromkeys(sourced.tip for sourced in found if sourced.entry):
+        wanted = {sourced.entry for sourced in found if sourced.entry and sourced.tip == tip}
+        tasks = {entry.task for entry in wanted}
+        entries = project.entries if tip == "HEAD" else project.at(tip).entries
+        matched = commits_of(project, [entry for entry in entries if entry.task in tasks], tip)
+        commits.update({entry: matched[entry] for entry in wanted if entry in matched})
+    spans = {}
+    for position, sourced in enumerate(found):
+        if sourced.held and (span := _span_of_a_hold(project, repo, sourced.held)):
+            spans[position] = span
+        elif sourced.entry and (commit := commits.get(sourced.entry)) and commit.parents:
+            spans[position] = start_of(repo, sourced.entry, commit), commit.id
+    return spans
+
+
+def _span_of_a_hold(project: Project, repo: Repo, held: Held) -> Span | None:
+    if (commit := saved_commit(project, held)) is None:
+        return None
+    start = repo.resolve(held.base) if held.base else None
+    return start or repo.text("rev-parse", f"{commit}^"), commit
+
+
+def _without_git(sourced: Sourced) -> Item:
+    """With the names that the hold or the log has, for when there is no commit to ask."""
+    names: Sequence[str] = ()
+    if sourced.held:
+        names = sorted(sourced.held.files or ())
+    elif sourced.entry and (listed := sourced.entry.value("files")):
+        names = listed.split(", ")
+    return replace(sourced.item, files=tuple(names))
+
+
+def _with_files(item: Item, changes: list[FileChange]) -> Item:
+    changes = [change for change in changes if not _is_relays_record(change.path)]
+    return replace(item, changes=tuple(changes), files=tuple(change.path for change in changes))
+
+
+def _is_relays_record(path: str) -> bool:
+    return layout.is_bookkeeping(path) or path.startswith(f"{layout.ARCHIVE}/")
+
+
+def _diff(project: Project, sourced: Sourced, item: Item, span: Span | None) -> str:
+    if span is None:
+        return sourced.held.diff if sourced.held else ""
+    paths = [path for path in item.files if not secrets.has_secret_name(path)]
+    diff = ""
+    for first in range(0, len(paths), _PATHS_AT_ONCE):
+        diff += project.require_repo().diff(*span, paths[first : first + _PATHS_AT_ONCE])
+    return secrets.redact(diff)

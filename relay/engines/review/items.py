@@ -1,0 +1,252 @@
+"""What awaits a person, and what was handed over, for `status`, `review` and the board alike."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from relay.documents.acceptance import Acceptance
+from relay.documents.log import Entry
+from relay.documents.tasks import DONE
+from relay.engines.session.handoff import Handoff
+from relay.gate.receipt import NO_PROOF, ProofGrade, Receipt
+from relay.state import layout
+from relay.state.held import all_held
+from relay.state.history import diverging_sessions
+from relay.state.project import Project
+from relay.state.queue import Queue
+from relay.state.run_records import Held
+from relay.state.unmerged import how_to_merge, tip_of
+from relay.workspace import files
+from relay.workspace.diffstat import FileChange
+
+Awaits = Literal["held", "blocked", "diverging", "unmerged"]
+
+# The weakest evidence first. A finish from before proof has no grade; nor has unfinished work.
+_WEAKEST_FIRST = ("unproved", "unknown", "done", "ungraded", "exercised", "proved")
+_GRADE = re.compile(r"\n- Gate: .*? \| proof (unproved|unknown|exercised|proved)\b")
+
+
+@dataclass(frozen=True)
+class Action:
+    label: str
+    command: str
+
+
+@dataclass(frozen=True)
+class Item:
+    """A handoff, or something that `awaits` a person for the reasons in `why`.
+
+    `let_through` are the holds that were approved, allowed in advance or only reported.
+    `changes.py` fills in what takes git: the fields from `commit` on.
+    """
+
+    task: str | None
+    outcome: str
+    title: str = ""
+    awaits: Awaits | None = None
+    why: tuple[str, ...] = ()
+    sign_off: str = ""
+    model: str = ""
+    when: str = ""
+    summary: str = ""
+    proof: ProofGrade | None = None
+    reason: str = ""
+    receipt: str = ""
+    evidence: str = ""
+    risks: tuple[str, ...] = ()
+    dead_ends: tuple[str, ...] = ()
+    context: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    let_through: tuple[str, ...] = ()
+    approved_by: str = ""
+    # Where the work is, if it is not on this branch.
+    branch: str = ""
+    actions: tuple[Action, ...] = ()
+    commit: str | None = None
+    files: tuple[str, ...] = ()
+    changes: tuple[FileChange, ...] = ()
+    diff: str = ""
+
+    @property
+    def standing(self) -> str:
+        """The outcome in a few words."""
+        if self.sign_off:
+            return "awaits your sign-off"
+        if self.awaits == "unmerged":
+            return "done, not landed"
+        if self.outcome == "done" and self.proof:
+            return f"done, {self.proof}"
+        return "logged" if self.outcome == "none" else self.outcome
+
+
+@dataclass(frozen=True)
+class Sourced:
+    """An item, with the log entry or the hold that it stands for."""
+
+    item: Item
+    entry: Entry | None = None
+    held: Held | None = None
+    # The commit that leads to the entry.
+    tip: str = "HEAD"
+
+
+def awaiting_a_person(queue: Queue) -> list[Sourced]:
+    """The most pressing first."""
+    project = queue.project
+    found = [Sourced(_of_a_hold(project, held), held=held) for held in all_held(project)]
+    if diverging_sessions(project):
+        item = Item(
+            task=None,
+            outcome="diverging",
+            awaits="diverging",
+            why=("three sessions in a row ended unfinished",),
+            actions=(Action("Let agents go on", "relay approve"),),
+        )
+        found.append(Sourced(item))
+    for task in project.tasks:
+        if not task.finished and queue.status(task) == "blocked" and task.id not in queue.held:
+            found.append(_blocked(queue, task.id, task.field("blocked")))
+    for task_id, branch in queue.unmerged.items():
+        found.append(_unmerged(queue, task_id, branch))
+    return found
+
+
+def handed_over(project: Project, entries: Sequence[Entry]) -> list[Sourced]:
+    latest_finish = {one.task: one for one in reversed(project.entries) if one.outcome == "done"}
+    found = []
+    for entry in entries:
+        item = item_of(project, entry)
+        task = project.find_task(entry.task or "")
+        if task and task.mark == DONE and entry is latest_finish.get(task.id):
+            item = replace(item, actions=(_reject(task.id),))
+        found.append(Sourced(item, entry=entry))
+    return found
+
+
+def unseen(project: Project) -> list[Entry]:
+    """The handoffs since a person last ran `review --seen`. A merge may bring in older ones."""
+    handoffs, rejected = [], set()
+    for entry in project.entries:
+        if entry.task and entry.outcome == "rejected":  # So a person has seen what came before.
+            rejected.add(entry.task)
+        elif entry.is_a_handoff and entry.task not in rejected:
+            handoffs.append(entry)
+    if seen := set(project.run_state.reviewed.read() or ()):
+        return [entry for entry in handoffs if mark_of(entry) not in seen]
+    return handoffs
+
+
+def mark_of(entry: Entry) -> str:
+    return files.digest(entry.name)[:12]
+
+
+def weakness(entry: Entry) -> tuple[int, bool]:
+    """A key that sorts the weakest evidence first."""
+    return _WEAKEST_FIRST.index(grade_of(entry)), not lets_a_hold_through(entry)
+
+
+def grade_of(entry: Entry) -> str:
+    """Without parsing the entry, as there may be thousands."""
+    if graded := _GRADE.search(entry.block):
+        return graded[1]
+    return "done" if entry.outcome == "done" else "ungraded"
+
+
+def lets_a_hold_through(entry: Entry) -> bool:
+    return "\n- Let through: " in entry.block
+
+
+def item_of(project: Project, entry: Entry) -> Item:
+    receipt, task = Receipt.of(entry), project.find_task(entry.task or "")
+    # An earlier relay named holds only in the receipt, among the settings that needed nobody.
+    let_through = entry.values("let through")
+    if not let_through and any(" " in name for name in receipt.listed):
+        let_through = [", ".join(receipt.listed)]
+    item = Item(
+        task=entry.task,
+        outcome=entry.outcome or "unfinished",
+        title=task.title if task else entry.value("title"),
+        why=tuple(entry.values("blocked") + entry.values("why") + entry.values("unproved")),
+        model=entry.model,
+        when=entry.when,
+        summary=entry.summary,
+        risks=tuple(entry.values("risk")),
+        dead_ends=tuple(entry.values("dead end")),
+        context=tuple(entry.values("context")),
+        notes=tuple(entry.values("note")),
+        let_through=tuple(let_through),
+        approved_by=receipt.approval.by if receipt.approval else "",
+    )
+    if not entry.receipt:
+        return item
+    if entry.outcome == "done":
+        item = replace(item, reason=NO_PROOF)
+    return _with_evidence(item, entry.receipt, entry.value("proof"))
+
+
+def _with_evidence(item: Item, printed_receipt: str, reason: str) -> Item:
+    receipt = Receipt.parse(printed_receipt)
+    item = replace(item, receipt=printed_receipt, evidence=receipt.in_words)
+    if receipt.proof is None:
+        return item
+    return replace(item, proof=receipt.proof.grade, reason=reason)
+
+
+def _of_a_hold(project: Project, held: Held) -> Item:
+    handoff, task = Handoff.from_json(held.handoff), project.find_task(held.name)
+    item = Item(
+        task=held.task,
+        outcome="held",
+        title=task.title if task else "",
+        awaits="held",
+        why=tuple(held.reasons),
+        sign_off=Acceptance.parse(task.acceptance).sign_off if task else "",
+        model=held.model,
+        when=held.when,
+        summary=handoff.summary,
+        risks=tuple(handoff.risks),
+        dead_ends=tuple(handoff.dead_ends),
+        context=tuple(handoff.context),
+        actions=(Action("Approve", held.command), Action("Reject", f'{held.reject_command} "…"')),
+    )
+    if held.receipt and not held.has_secret:  # A secret is held before any test has run.
+        return _with_evidence(item, held.receipt, held.proof_reason)
+    return item
+
+
+def _blocked(queue: Queue, task: str, why: str) -> Sourced:
+    project = queue.project
+    found = _newest(project, task, "blocked", "HEAD")
+    # An agent that was blocked in a worktree has left its handoff on that branch.
+    if found.entry is None and (tip := tip_of(project, layout.BRANCH + task)):
+        found = _newest(project, task, "blocked", tip)
+    actions = (Action("Unblock", f'relay task edit {task} --blocked ""'),)
+    return replace(found, item=replace(found.item, awaits="blocked", why=(why,), actions=actions))
+
+
+def _unmerged(queue: Queue, task: str, branch: str) -> Sourced:
+    project = queue.project
+    found = _newest(project, task, "done", tip_of(project, branch) or "HEAD")
+    merging = how_to_merge(project, task, branch)
+    item = replace(
+        found.item,
+        awaits="unmerged",
+        why=(f"finished on {branch}",),
+        branch=branch,
+        actions=(Action(merging.label, merging.command), _reject(task)),
+    )
+    return replace(found, item=item)
+
+
+def _newest(project: Project, task: str, outcome: str, tip: str) -> Sourced:
+    """The task's newest entry, if it has this outcome; and otherwise a bare item."""
+    entries = project.entries if tip == "HEAD" else project.at(tip).entries
+    entry = next((entry for entry in entries if entry.task == task), None)
+    if entry and entry.outcome == outcome:
+        return Sourced(item_of(project, entry), entry=entry, tip=tip)
+    return Sourced(Item(task=task, outcome=outcome, title=project.task(task).title))
+
+
+def _reject(task: str) -> Action:
+    return Action("Reject", f'relay reject {task} --why "…"')

@@ -1,0 +1,104 @@
+"""`relay review`: one list of what awaits a person, and of what was handed over."""
+
+from dataclasses import dataclass
+
+from relay.documents.log import Entry
+from relay.engines import arguments
+from relay.engines.result import Result
+from relay.engines.review.changes import with_changes
+from relay.engines.review.items import (
+    Item,
+    awaiting_a_person,
+    handed_over,
+    mark_of,
+    unseen,
+    weakness,
+)
+from relay.engines.tasks.criteria import Standing, stale_links, standings
+from relay.engines.tasks.views import TaskView
+from relay.errors import RelayError
+from relay.state import shared_claims
+from relay.state.edit import editing
+from relay.state.project import Project, Root, open_project
+from relay.state.queue import Queue
+
+
+@dataclass(frozen=True)
+class Reviewed(Result):
+    """`total` counts the items before the limit. With a `task`, they are all that it has."""
+
+    items: tuple[Item, ...]
+    total: int
+    criteria: tuple[Standing, ...] = ()
+    task: TaskView | None = None
+    format: str = "text"
+
+
+def review(
+    root: Root,
+    task: str | None = None,
+    *,
+    since: str | None = None,
+    seen: bool = False,
+    format: str = "text",
+    limit: int | None = None,
+) -> Reviewed:
+    """`limit` never cuts what awaits a person. With `seen`, later reviews leave these out."""
+    arguments.choice("The format", format, ("text", "pr"))
+    project = open_project(root)
+    notices = shared_claims.refresh(project)
+    queue = Queue(project)
+    view = TaskView.of(project.task(task), queue) if task else None
+    entries = _entries(project, view, since, format)
+    awaiting = awaiting_a_person(queue)
+    if view:
+        awaiting = [one for one in awaiting if one.item.task == view.id]
+    elif format == "pr":
+        awaiting = []
+    shown_already = {one.entry for one in awaiting}
+    others = [entry for entry in entries if entry not in shown_already]
+    listed = others if view else sorted(others, key=weakness)[: limit or None]
+    found = [*awaiting, *handed_over(project, listed)]
+    items = with_changes(project, found, wants_diff=lambda _: bool(view) and format == "text")
+    if seen:
+        notices.append(_mark_as_seen(project, entries))
+    return Reviewed(
+        items=tuple(items),
+        total=len(awaiting) + len(others),
+        criteria=() if view else tuple(standings(project)),
+        task=view,
+        format=format,
+        notices=(*notices, *(() if view or format == "pr" else stale_links(project))),
+    )
+
+
+def _entries(
+    project: Project, task: TaskView | None, since: str | None, format: str
+) -> list[Entry]:
+    if task:
+        return [entry for entry in project.entries if entry.task == task.id]
+    if since is None and format == "pr":
+        since = _default_branch(project)
+    if since is None:
+        return unseen(project)
+    if (commit := project.require_repo().resolve(since)) is None:
+        raise RelayError(f"git knows no commit {since[:80]!r}.", "Give --since a branch or commit.")
+    known = {entry.name for entry in project.at(commit).entries}
+    return [entry for entry in project.entries if entry.is_a_handoff and entry.name not in known]
+
+
+def _default_branch(project: Project) -> str:
+    repo, manifest = project.require_repo(), project.manifest
+    remote = manifest.claims_remote or "origin"
+    for name in (manifest.default_branch or "HEAD", "main", "master"):
+        for ref in (f"refs/remotes/{remote}/{name}", f"refs/heads/{name}"):
+            if repo.resolve(ref):
+                return ref
+    raise RelayError("relay cannot tell the base branch.", "Name it with --since.")
+
+
+def _mark_as_seen(project: Project, entries: list[Entry]) -> str:
+    with editing(project) as edit:
+        record = edit.run_state.reviewed
+        edit.store(record, sorted({*(record.read() or ()), *map(mark_of, entries)}))
+    return f"Marked as seen in this clone: {len(entries):,}. What awaits you stays in the list."

@@ -1,0 +1,83 @@
+"""How far the tasks have taken each criterion of SPEC.md."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Literal
+
+from relay.documents.acceptance import Acceptance
+from relay.documents.log import Entry
+from relay.documents.spec import Spec
+from relay.documents.tasks import DONE, DROPPED, Task
+from relay.gate.receipt import Receipt
+from relay.state import layout
+from relay.state.view import ProjectView
+
+CriterionState = Literal["no task", "in progress", "not proved", "signed off", "proved"]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A criterion, and the tasks that name it. It is proved only once all of them are finished."""
+
+    number: int
+    text: str
+    state: CriterionState
+    tasks: tuple[str, ...]
+
+    @property
+    def needs_a_task(self) -> bool:
+        return self.state in ("no task", "not proved")
+
+
+def read_spec(project: ProjectView) -> Spec:
+    return Spec(project.loose_text(layout.SPEC))
+
+
+def standings(project: ProjectView) -> list[Standing]:
+    spec = read_spec(project)
+    if not spec.criteria:
+        return []
+    tasks = defaultdict(list)
+    for task in linked_tasks(project):
+        for words in task.spec:
+            if len(meant := spec.meant_by(words)) == 1:
+                tasks[meant[0]].append(task)
+    finishes = {entry.task: entry for entry in reversed(project.entries) if entry.outcome == "done"}
+    found = []
+    for criterion in spec.criteria:
+        own = tasks[criterion]
+        ids = tuple(sorted({task.id for task in own}))
+        found.append(Standing(criterion.number, criterion.text, _state(own, finishes), ids))
+    return found
+
+
+def linked_tasks(project: ProjectView) -> list[Task]:
+    tasks = (*project.tasks, *project.archived_tasks)
+    return [task for task in tasks if task.mark != DROPPED and task.spec]
+
+
+def stale_links(project: ProjectView) -> list[str]:
+    """A notice for the first task whose `Spec` line names no single criterion."""
+    spec = read_spec(project)
+    for task in linked_tasks(project):
+        if any(len(spec.meant_by(words)) != 1 for words in task.spec):
+            return [
+                f"The Spec line of {task.id} matches no single criterion of SPEC.md. If that was "
+                f"reworded, link it again with `relay task edit {task.id} --spec NUMBER`."
+            ]
+    return []
+
+
+def _state(tasks: list[Task], finishes: dict[str | None, Entry]) -> CriterionState:
+    if not tasks:
+        return "no task"
+    if any(task.mark != DONE for task in tasks):
+        return "in progress"
+    state: CriterionState = "not proved"
+    for task in tasks:
+        receipt = Receipt.parse(finishes[task.id].receipt if task.id in finishes else "")
+        if receipt.proof and receipt.proof.grade == "proved":
+            return "proved"
+        if receipt.approval and Acceptance.parse(task.acceptance).sign_off:
+            state = "signed off"
+    return state

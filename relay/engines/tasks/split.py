@@ -1,0 +1,89 @@
+"""Replace a task by its parts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from relay.documents.markdown import today
+from relay.documents.tasks import DROPPED, Task, TaskList
+from relay.engines import arguments
+from relay.engines.result import Result
+from relay.engines.tasks.views import TaskView
+from relay.errors import Refused, RelayError
+from relay.state import shared_claims
+from relay.state.caller import Caller
+from relay.state.closing import close_task
+from relay.state.edit import editing
+from relay.state.ids import allocate_ids
+from relay.state.project import Project, Root, open_project
+from relay.state.queue import Queue
+
+_INHERITED = ("After", "Priority", "Proof", "Spec", "Owns", "Blocked", "Rejected")
+
+
+@dataclass(frozen=True)
+class Split(Result):
+    """`dependants` are the tasks that waited for `task`, and now wait for all its parts."""
+
+    task: str
+    parts: tuple[TaskView, ...]
+    dependants: tuple[str, ...]
+
+
+def split_task(
+    root: Root,
+    task: str,
+    titles: Sequence[str],
+    *,
+    model: str | None = None,
+    session: str | None = None,
+    local: bool = False,
+) -> Split:
+    titles = arguments.texts("A title", titles)
+    if len(titles) < 2:
+        raise RelayError("A split needs at least two titles.", 'Quote each: "First" "Second".')
+    with editing(open_project(root)) as edit:
+        whole, queue = edit.task(task), Queue(edit)
+        if whole.finished or whole.id in queue.unmerged:
+            raise Refused(f"{whole.id} is {queue.status(whole)}.", "Add tasks for further work.")
+        queue.require_not_held_by_others(whole.id, Caller(edit, model, session))
+        ids = allocate_ids(edit, len(titles), local=local)
+        parts = _parts(whole, dict(zip(ids, titles, strict=True)), edit.tasks.language)
+        dependants = [one for one in edit.tasks if not one.finished and whole.id in one.after]
+        tasks = _waiting_for_the_parts(edit.tasks, dependants, whole.id, ids)
+        replaced = whole.with_fields({"Split into": ", ".join(ids)}, tasks.language)
+        edit.save(tasks.put(replaced.with_mark(DROPPED, today())).add(parts))
+        claim = queue.claims.get(whole.id)
+        close_task(edit, whole.id, dropped=True)
+    notices = shared_claims.withdraw(edit, whole.id, claim.session) if claim else []
+    if whole.acceptance:
+        notices.append(f"{ids[-1]} has the acceptance of {whole.id}, and so waits for the others.")
+    after = Queue(Project(edit.root))
+    return Split(
+        task=whole.id,
+        parts=tuple(TaskView.of(part, after) for part in parts),
+        dependants=tuple(one.id for one in dependants),
+        notices=tuple(notices),
+    )
+
+
+def _parts(whole: Task, titles: dict[str, str], language: str) -> list[Task]:
+    fields = {label: whole.field(label.lower()) for label in _INHERITED}
+    fields["Notes"] = f"Part of {whole.id}: {whole.headline}\n{whole.field('notes')}".strip()
+    *earlier, last = (
+        Task.new(task_id, title).with_fields(fields, language) for task_id, title in titles.items()
+    )
+    # The acceptance is that of the whole, so it can be met only when all else is done.
+    if whole.acceptance:
+        after = ", ".join(part.id for part in earlier)
+        last = last.with_fields({"Acceptance": whole.acceptance, "After": after}, language)
+    return [*earlier, last]
+
+
+def _waiting_for_the_parts(
+    tasks: TaskList, dependants: list[Task], whole: str, parts: list[str]
+) -> TaskList:
+    edits = []
+    for task in dependants:
+        after = ", ".join([*(earlier for earlier in task.after if earlier != whole), *parts])
+        edits.append((task, task.with_fields({"After": after}, tasks.language).block))
+    return tasks.replace_all(edits)

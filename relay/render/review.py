@@ -1,0 +1,159 @@
+"""A person's review, as text and as a pull request's body, and what comes of saying no."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+from typing import TYPE_CHECKING
+
+from relay.render.tasks import details
+from relay.render.words import bullets, clip, clip_lines, counted, fenced, indented, lines, titled
+from relay.wording import first_few
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from relay.engines.review.items import Item
+    from relay.engines.review.reject import Rejected
+    from relay.engines.review.review import Reviewed
+    from relay.engines.tasks.criteria import Standing
+
+_LINE_SIZE = 400
+_FILES_NAMED = 8
+
+
+def reviewed(result: Reviewed) -> str:
+    if result.format == "pr":
+        return _pull_request(result)
+    if task := result.task:
+        items = [_in_full(item) for item in result.items] or ["\nNothing is handed over yet."]
+        return lines(f"# {task.id} {indented(task.title)}", *details(task), *items)
+    awaiting = [_in_brief(item) for item in result.items if item.awaits]
+    handed_over = [_in_brief(item) for item in result.items if not item.awaits]
+    if hidden := result.total - len(result.items):
+        handed_over.append(f"\n… and {hidden:,} more, none weaker: `relay review --limit 0`")
+    if handed_over:
+        handed_over.append(
+            "\n`relay review T` shows a task's diff. Once these are read: `relay review --seen`"
+        )
+    return lines(
+        titled(f"# Awaiting you: {len(awaiting)}", awaiting) or "Nothing awaits you.",
+        titled(
+            f"\n# Handed over: {result.total - len(awaiting):,}, the weakest evidence first",
+            handed_over,
+        )
+        or "Nothing new was handed over.",
+        criteria(result.criteria, heading="\n#", most=50),
+    )
+
+
+def rejected(result: Rejected) -> str:
+    headline = "The held handoff is rejected."
+    if result.task:
+        headline = f"{result.task} is rejected, and open again. Its next briefing has your reason."
+    if result.commit:
+        headline += f" Commit {result.commit[:7]}."
+    return lines(
+        headline,
+        result.reverted and f"- Taken back: {first_few(result.reverted, 10)}",
+        result.built_on_it
+        and f"- Finished tasks that built on it: {first_few(result.built_on_it, 20)}",
+        result.reverted and "- No tests were run; `relay verify --gate` runs them.",
+    )
+
+
+def criteria(standings: Sequence[Standing], *, heading: str, most: int) -> str:
+    """The count of those that are proved, and a line for each of the others."""
+    if not standings:
+        return ""
+    rows = []
+    for one in standings:
+        if one.state != "proved":
+            tasks = f" ({first_few(one.tasks, 3)})" if one.tasks else ""
+            rows.append(f"{one.number}. {clip(one.text, 80)}: {one.state}{tasks}")
+    title = f"{heading} SPEC.md: {len(standings) - len(rows)} of {len(standings)} criteria proved"
+    if any(one.state == "no task" for one in standings):
+        title += "; `relay task import SPEC.md` plans the rest"
+    return lines(title, *bullets(rows, most=most))
+
+
+def _in_brief(item: Item) -> str:
+    shortened = partial(clip_lines, size=_LINE_SIZE)
+    return lines(f"\n## {_heading(item)}", *_facts(item, shortened, _FILES_NAMED), *_actions(item))
+
+
+def _in_full(item: Item) -> str:
+    return lines(
+        f"\n## {item.standing}",
+        *_facts(item, indented, most_files=len(item.files)),
+        item.evidence and f"- Evidence: {item.evidence}",
+        *(f"- Dead end: {indented(text)}" for text in item.dead_ends),
+        *(f"- Context: {indented(text)}" for text in item.context),
+        *(f"- Note: {indented(text)}" for text in item.notes),
+        *_actions(item),
+        item.diff and fenced(item.diff, "diff"),
+    )
+
+
+def _heading(item: Item) -> str:
+    about = " ".join(filter(None, (item.task, clip(item.title, 100)))) or "No task"
+    return f"{about}: {item.standing}"
+
+
+def _facts(item: Item, text: Callable[[str], str], most_files: int) -> list[str]:
+    rows = [f"- Why: {text(reason)}" for reason in item.why]
+    if item.model:
+        # A blocked session's summary is often just its reason.
+        summary = "" if item.summary in item.why else f": {text(item.summary)}"
+        rows.append(f"- {text(item.model)}, {text(item.when)}{summary}")
+    if item.reason:
+        rows.append(f"- {(item.proof or 'proof').capitalize()}: {text(item.reason)}")
+    rows += [f"- Risk: {text(risk)}" for risk in item.risks]
+    label = f"Approved by {item.approved_by}" if item.approved_by else "Only reported, not held"
+    rows += [f"- {label}: {text(reason)}" for reason in item.let_through]
+    if item.files or item.commit:
+        rows.append(f"- {_changes(item, most_files)}")
+    return rows
+
+
+def _changes(item: Item, most_files: int) -> str:
+    # Deletions first, so that they are never among those left unnamed.
+    changes = sorted(item.changes, key=lambda change: change.kind != "deleted")
+    names = [one.path if one.kind == "changed" else f"{one.path} ({one.kind})" for one in changes]
+    words = counted(len(item.files), "file")
+    if changes:
+        added = sum(change.lines_added for change in changes)
+        removed = sum(change.lines_removed for change in changes)
+        words += f", +{added} -{removed}"
+    if item.commit:
+        words = f"{'Saved as' if item.outcome == 'held' else 'Commit'} {item.commit[:7]}, {words}"
+    if item.files:
+        words += f": {first_few([clip(name, 200) for name in names or item.files], most_files)}"
+    return words
+
+
+def _actions(item: Item) -> list[str]:
+    return [f"- {action.label}: `{action.command}`" for action in item.actions]
+
+
+def _pull_request(result: Reviewed) -> str:
+    sections = []
+    for item in result.items:
+        sections.append(f"\n### {_as_plain_text(_heading(item))}\n")
+        sections += _facts(item, _as_plain_text, most_files=30)
+        if item.evidence:
+            sections.append(f"- Evidence: {_as_plain_text(item.evidence)}")
+        sections += [f"- Dead end: {_as_plain_text(text)}" for text in item.dead_ends]
+    if not sections:
+        return "This branch has no handoff that its base lacks."
+    return lines(
+        f"## {counted(len(result.items), 'handoff')}, the weakest evidence first", *sections
+    )
+
+
+def _as_plain_text(text: str) -> str:
+    """On a code host, an agent's words must not become markup, links or mentions."""
+    pieces = re.split(r"(`[^`\n]+`)", text)
+    pieces[::2] = [re.sub(r"([\\`*_\[\]<>~&])", r"\\\1", piece) for piece in pieces[::2]]
+    pieces[::2] = [re.sub(r"[@#](?=\w)", "\\g<0>&#8203;", piece) for piece in pieces[::2]]
+    return indented("".join(pieces))

@@ -1,0 +1,76 @@
+// The whole of one task, in a dialog. The address says which, so Back and links work.
+const dialog = document.getElementById("task");
+let opener = null;
+
+function linkWithState(id) {
+  const task = tasksById.get(id);
+  if (!task) return `${id}, which does not exist`;
+  return make("span", {}, taskLink(id, `${id} ${task.title}`), " ", badge(STATES[task.state], task.state));
+}
+
+function wholeTask(task) {
+  const details = facts([
+    ["Claimed by", task.state === "claimed" && task.holder],
+    ["Rejected", task.rejected],
+    ["Blocked", task.blocked],
+    ["Spec", task.spec],
+    ["Acceptance", task.acceptance ?? "None is given."],
+    ["Proof", task.proof === "optional" && "optional"],
+    ["May change", task.may_change],
+    ["Notes", task.notes],
+    ["Comes after", task.after.map(linkWithState)],
+    ["Needed by", dependantsOf(task).map((one) => linkWithState(one.id))],
+  ]);
+  const showChain = () => {
+    closeTask();
+    showInGraph(task);
+  };
+  const handoffs = itemsOf(task).map((item) => itemCard(item, make("p", {}, badge(item.standing, itemTone(item)))));
+  return [
+    make("p", {}, taskBadges(task)),
+    details,
+    isLinked(task) && button("Show its chain in the graph", showChain),
+    make("h3", {}, `Handoffs · ${handoffs.length}`),
+    handoffs.length ? make("ul", {}, handoffs) : quiet("None yet."),
+  ];
+}
+
+function openTask(id) {
+  const task = tasksById.get(id);
+  const title = make("h2", { id: "task-title", tabindex: -1 }, task ? `${id} ${task.title}` : `There is no task ${id}`);
+  dialog.replaceChildren(make("div", {}, make("header", {}, title, button("Close", closeTask)), task && wholeTask(task)));
+  if (!dialog.open) {
+    opener ??= document.querySelector(`#tasks a[href="#${id}"]`);
+    dialog.showModal();
+  }
+  title.focus();
+  dialog.scrollTop = 0;
+}
+
+function hideTask() {
+  if (!dialog.open) return;
+  dialog.close();
+  (opener?.isConnected ? opener : filterBox).focus();
+  opener = null;
+}
+
+function closeTask() {
+  history.pushState(history.state, "", location.pathname + location.search);
+  hideTask();
+}
+
+function followAddress() {
+  const id = asTaskId(location.hash.slice(1));
+  if (id) openTask(id);
+  else hideTask();
+}
+
+document.querySelector("main").addEventListener("click", (event) => (opener = event.target.closest('a[href^="#T"]')));
+dialog.addEventListener("click", (event) => event.target === dialog && closeTask());
+dialog.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape") return;
+  event.preventDefault();
+  closeTask();
+});
+// The browser can close it too, as on a phone's back gesture.
+dialog.addEventListener("close", () => !dialog.open && asTaskId(location.hash.slice(1)) && closeTask());
