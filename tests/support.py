@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -39,6 +40,11 @@ def wait_until(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.02)
+
+
+def commands_in(text):
+    """The commands that relay printed, as a person would copy them."""
+    return re.findall(r"`((?:relay|git|cd) [^`]+)`", text)
 
 
 @dataclass
@@ -142,6 +148,9 @@ class Folder:
         )
         assert not check or ran.returncode == 0, ran.stdout + ran.stderr
         return Ran(ran.returncode, ran.stdout, ran.stderr)
+
+    def shell(self, command, check=True):
+        return self.run("sh", "-c", command, check=check)
 
     def git(self, *args):
         return self.run("git", *map(str, args)).out.rstrip("\n")

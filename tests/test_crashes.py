@@ -32,6 +32,11 @@ def claimed(project):
     project.write({"src/one.py": ""})
 
 
+def finished(project):
+    claimed(project)
+    project.finish()
+
+
 COMMANDS = {
     "task add": (None, "task add Three"),
     "task drop": (claimed, "task drop T1"),
@@ -55,6 +60,8 @@ COMMANDS = {
     "note": (claimed, "note Halfway"),
     "park": (claimed, "session end --park --summary Later"),
     "fold": (lambda project: project.commit({".relay/pending/1.md": PENDING}), "sync --fold"),
+    "task split": (claimed, "task split T1 Three Four"),
+    "reject": (finished, "reject T1 --why No"),
     "eject": (lambda project: project.ok("connect", "git"), "eject --all"),
 }
 
@@ -64,7 +71,7 @@ def state(folder):
     files = folder.contents(skip=(".git/", ".relay/run/", ".relay/claims/", ".exchange/.tmp/"))
     files = {re.sub(r"relay-bak-.*", "", name): text for name, text in files.items()}
     texts = {
-        name: re.sub(rb"\d{4}-\d\d-\d\d[ T:\d]*|T00[3-9]", b"", text)
+        name: re.sub(rb"\d{4}-\d\d-\d\d[ T:\d]*|T0(0[3-9]|1\d)", b"", text)
         for name, text in files.items()
     }
     if not (folder / ".git").exists() or not texts:

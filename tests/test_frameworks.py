@@ -44,7 +44,7 @@ TOY_RUNNER = 'for f in *.toy; do sh $f && echo "$f main passed" || echo "$f main
 @posix_only
 def test_a_new_framework_is_one_file_and_one_line(repo, tmp_path):
     copy = tmp_path / "copy" / "relay"
-    for name in ("relay", "templates"):
+    for name in ("relay", "templates", "presets"):
         shutil.copytree(CHECKOUT / name, copy.parent / name)
     (copy / "testing/frameworks/toy.py").write_text(TOY_FRAMEWORK)
     table = copy / "documents/manifest.py"

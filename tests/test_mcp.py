@@ -1,9 +1,13 @@
 import asyncio
 
+import click
 import pytest
 from mcp import types
 from mcp_client import connect
 from projects import PYTHON
+
+from relay import cli
+from relay.mcp.tools import TOOLS
 
 pytestmark = pytest.mark.anyio
 both_eras = pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
@@ -134,3 +138,58 @@ async def test_the_person_approves_in_the_clients_dialog(project, mode):
 
     assert "+A new promise" in shown[0]
     assert "Relay-Approved-By: Tester" in project.git("log", "-1")
+
+
+async def test_the_command_lines_names_work_and_nothing_is_dropped_in_silence(project):
+    async with connect(project.path) as agent:
+        await agent.ok("relay_task", title="One")
+        await agent.ok("relay_task", action="edit", task="T1", **{"--append-notes": "Mind"})
+        assert "Ignored, as this call has no use for it: `notes`" in await agent.ok(
+            "relay_task", task="T1", notes="Lost?"
+        )
+        assert "lease of 5 minutes" in await agent.ok("relay_claim", ttl=5)
+        project.write({"src/one.py": ""})
+        before = project.head, project.contents(skip=(".git/", ".relay/"))
+        for near_miss in ({"doneTask": "T1"}, {"deadend": "x"}, {"next": {"titel": "Two"}}):
+            assert "If you meant" in await agent.fails(
+                "relay_session_end", summary="1", **near_miss
+            )
+        assert "twice" in await agent.fails("relay_session_end", done="T1", done_task="T2")
+        assert (project.head, project.contents(skip=(".git/", ".relay/"))) == before
+
+        said = await agent.ok(
+            "relay_session_end",
+            done="T1",
+            summary="One",
+            dead_end="Caching",
+            negative_results=["Floats"],
+            next="Two",
+            next_acceptance="It works",
+            colour="blue",
+        )
+        searched = await agent.client.call_tool("search", {"query": "x", "colour": "blue"})
+
+    assert ("T001 is done" in said, "`colour`" in said) == (True, True)
+    assert "`colour`" in searched.content[1].text
+    assert all(text in project.read("LOG.md") for text in ("Caching", "Floats"))
+    assert project.json("task", "show", "T2")["task"]["acceptance"] == "It works"
+
+
+def test_every_option_of_a_command_is_an_argument_of_its_tool():
+    context = click.Context(cli.relay)
+    commands = {
+        "relay_session_start": ["session start"],
+        "relay_session_end": ["session end"],
+        "relay_claim": ["claim", "release"],
+        "relay_note": ["note", "decide"],
+        "relay_task": [f"task {one}" for one in ("add", "list", "show", "edit", "split", "drop")],
+    }
+    for tool in TOOLS:
+        known = {*tool.properties, *tool.aliases, *tool.unlisted, "root", "model", "session"}
+        for line in commands.get(tool.name, [tool.name.removeprefix("relay_")]):
+            command = cli.relay
+            for word in line.split():
+                command = command.get_command(context, word)
+            flags = [flag for one in command.params for flag in (*one.opts, *one.secondary_opts)]
+            names = {flag.lstrip("-").replace("-", "_") for flag in flags}
+            assert names - known <= {"json", "format"}, line  # These only shape what is printed.

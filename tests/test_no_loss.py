@@ -460,16 +460,18 @@ def test_approving_parked_work_commits_nothing_that_came_later(parked_while_held
         lambda project: ((project / "src/a.py").chmod(0o755), project.commit()),
     ],
 )
-def test_approving_parked_work_is_refused_where_its_files_have_changed(parked_while_held, step):
+def test_approving_parked_work_leaves_later_edits_to_its_files_alone(parked_while_held, step):
     project = parked_while_held
     step(project)
-    before = project.head, project.contents()
+    edited = {name: text for name, text in project.contents().items() if text == b"mine"}
 
-    assert project.relay("approve", "T1", typed="y\n").code == 1
-    assert (project.head, project.contents()) == before
+    project.ok("approve", "T1", typed="y\n")
+
+    assert project.git("show", "HEAD:src/a.py", "HEAD:src/new.py") == "a = 2\nnew"
+    assert edited.items() <= project.contents().items()
 
 
-def test_approving_parked_work_covers_no_later_commit_to_a_held_file(stocked):
+def test_approving_parked_work_shows_a_later_commit_to_a_held_file(stocked):
     stocked.configure(protectedPaths=["src/a.py"])
     stocked.ok("claim")
     stocked.commit({"src/a.py": "shown"})
@@ -478,7 +480,9 @@ def test_approving_parked_work_covers_no_later_commit_to_a_held_file(stocked):
     stocked.park("--clean")
     stocked.commit({"src/a.py": "never shown"})
 
-    assert "changed since" in stocked.relay("approve", "T1", typed="y\n").text
+    asked = stocked.relay("approve", "T1", typed="n\n")
+
+    assert (asked.code, "+never shown" in asked.err) == (1, True)
 
 
 def test_an_approval_does_not_grow_when_head_moves_during_it(stocked):

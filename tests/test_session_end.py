@@ -252,15 +252,17 @@ def test_a_change_of_behaviour_is_held_with_its_diff_and_one_approval_completes_
     assert "For a person to review" in shop.ok("verify", "--gate", "--base", "HEAD^")
 
 
-def test_an_approval_covers_one_tree_only(queued):
+def test_an_approval_covers_what_was_held_and_no_later_edit(queued):
     queued.configure(protectedPaths=["src/theirs.py"])
     queued.ok("claim")
     queued.write({"src/theirs.py": "a = 2\n"})
     assert queued.done().code == 3
     queued.write({"src/theirs.py": "a = 3\n"})
 
-    assert "one tree only" in queued.relay("approve", typed="y\n").text
-    assert queued.status() == "claimed"
+    queued.ok("approve", typed="y\n")
+
+    assert queued.git("show", "HEAD:src/theirs.py") == "a = 2"
+    assert (queued.read("src/theirs.py"), queued.dirty) == ("a = 3\n", [" M src/theirs.py"])
 
 
 def test_held_work_can_be_parked_and_approved_later(queued):

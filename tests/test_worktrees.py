@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 from mcp_client import connect
-from support import Folder
+from support import Folder, commands_in
 
 ONE_AT_MOST = {"suites": [{"command": ["sh", "-c", "! { test -f src/a && test -f src/b; }"]}]}
 
@@ -55,17 +55,25 @@ def test_landing_merges_by_task_and_carries_uncommitted_edits_across(queued):
 
 
 @pytest.mark.parametrize(("files", "said"), [({"src/b": ""}, "Red"), ({"src/a": "2"}, "conflicts")])
-def test_branches_that_fail_or_conflict_together_change_nothing(queued, files, said):
+def test_branches_that_do_not_fit_change_nothing_and_the_fix_works(queued, files, said):
     work(queued, "T1", {"src/a": "1"}).finish()
-    work(queued, "T2", files).finish(task="T2")
+    tree = work(queued, "T2", files)
+    tree.finish(task="T2")
     queued.ok("land", "T1")
     before = queued.head, queued.contents(), queued.dirty
 
     refusal = queued.fails("land", "T2")
 
     assert said in refusal
-    assert "git merge main" in refusal
     assert (queued.head, queued.contents(), queued.dirty) == before
+
+    go_there, merge, *the_rest = commands_in(refusal.partition("Fix:")[2])
+    queued.shell(f"{go_there} && {merge}", check=False)
+    tree.write({"src/a": "1 and 2", "src/b": ""})
+    tree.write({"src/b": None})
+    for command in the_rest:
+        tree.shell(command)
+    assert (queued.read("src/a"), queued.status("T2")) == ("1 and 2", "done")
 
 
 def test_uncommitted_code_in_the_way_stops_a_landing_cleanly(queued):

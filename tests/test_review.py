@@ -1,0 +1,216 @@
+"""A night's work, and the morning's review of it."""
+
+import shlex
+
+import pytest
+from support import commands_in
+
+CODE = {
+    "src/fee.py": "def fee(days):\n    return days * 20\n",
+    "tests/test_fee.py": "from fee import fee\n\n\ndef test_fee():\n    assert fee(3) == 60\n",
+}
+TITLES = ("Raise the rate", "Restyle", "Double", "Negate", "Tidy", "Pay by card")
+
+
+def feature(name, body, expected):
+    test = f"from {name} import {name}\n\n\ndef test_it():\n    assert {name}(7) == {expected}\n"
+    return {f"src/{name}.py": f"def {name}(n):\n    return {body}\n", f"tests/test_{name}.py": test}
+
+
+def printed(review, task, label):
+    """The command under this label, in the task's part of the review."""
+    part = review.partition(f"## {task} ")[2].partition("\n## ")[0]
+    return shlex.split(commands_in(part.partition(f"- {label}: ")[2])[0])[1:]
+
+
+def play_a_night(folder):
+    folder.git("init", "-q", "-b", "main")
+    folder.commit({**CODE, "pyproject.toml": '[tool.pytest.ini_options]\npythonpath = ["src"]\n'})
+    folder.ok("init", "--force", "--preset", "minimal")
+    for title in TITLES:
+        folder.ok("task", "add", title)
+    folder.ok("task", "edit", "T2", "--acceptance", "person:It looks right on a phone")
+    folder.commit()
+    raised = {name: text.replace("20", "25").replace("60", "75") for name, text in CODE.items()}
+    sessions = [
+        (raised, ("--risk", "Old invoices change"), 3),
+        ({"src/page.css": "p { margin: 0 }\n"}, (), 3),
+        (feature("double", "n * 2", 14), ("--dead-end", "Shifting bits reads badly"), 0),
+        (feature("negate", "-n", -7), (), 0),
+        ({"src/tidy.py": "def tidy(text):\n    return text.strip()\n"}, (), 0),
+    ]
+    for number, (files, flags, code) in enumerate(sessions, 1):
+        task = f"T00{number}"
+        assert f"relay claim {task}" in folder.ok("session", "start")
+        assert folder.json("claim")["task"]["id"] == task
+        assert folder.dirty == [" M TASKS.md"]
+        folder.write(files)
+        ended = folder.done(*flags, task=task)
+        assert ended.code == code, ended.text
+    folder.ok("claim")
+    folder.ok("session", "end", "--blocked", "No merchant account")
+
+
+@pytest.mark.proof
+def test_a_night_and_a_morning(folder):
+    play_a_night(folder)
+
+    review = folder.ok("review")
+
+    assert [line[3:] for line in review.splitlines() if line.startswith("## ")] == [
+        "T001 Raise the rate: held",
+        "T002 Restyle: awaits your sign-off",
+        "T006 Pay by card: blocked",
+        "T005 Tidy: done, unproved",
+        "T004 Negate: done, proved",
+        "T003 Double: done, proved",
+    ]
+    for said in ("Old invoices change", "It looks right on a phone", "2 files, +2 -2"):
+        assert said in review
+    assert "+    assert fee(3) == 75" in folder.ok("review", "T1")
+
+    folder.ok(*printed(review, "T001", "Approve"), typed="y\n")
+    signed_off = folder.relay(*printed(review, "T002", "Approve"), typed="y\n")
+    folder.ok(*printed(review, "T003", "Reject")[:-1], "Doubling is the wrong rule")
+    folder.ok(*printed(review, "T006", "Unblock"))
+    folder.ok("review", "--seen")
+
+    assert "It looks right on a phone" in signed_off.err
+    statuses = [folder.status(f"T{number}") for number in range(1, 7)]
+    assert statuses == ["done", "done", "open", "done", "done", "open"]
+    assert "days * 25" in folder.read("src/fee.py")
+    assert (folder / "src/page.css").exists()
+    assert not (folder / "src/double.py").exists()
+    briefing = folder.ok("session", "start")
+    assert "Doubling is the wrong rule" in "\n".join(briefing.splitlines()[:3])
+    assert "Shifting bits reads badly" in briefing
+    assert folder.ok("review") == "Nothing awaits you.\nNothing new was handed over.\n"
+    folder.ok("verify", "--gate")
+
+
+@pytest.fixture
+def two_done(begun):
+    begun.finish("--risk", "Slow", "--dead-end", "Caching")
+    begun.ok("task", "add", "Two", "--after", "T1")
+    begun.ok("claim", "T2")
+    begun.write({"src/two.py": "y=2\n"})
+    begun.finish(task="T2")
+    return begun
+
+
+def test_json_has_the_facts_and_since_and_seen_narrow_it(two_done):
+    first = two_done.git("rev-parse", "HEAD^")
+
+    newer, older = two_done.json("review")["items"]
+
+    assert {name: older[name] for name in ("task", "outcome", "risks", "files", "commit")} == {
+        "task": "T001",
+        "outcome": "done",
+        "risks": ["Slow"],
+        "files": ["src/one.py"],
+        "commit": first,
+    }
+    assert two_done.json("review", "--since", first)["items"] == [newer]
+    assert "no commit 'nowhere'" in two_done.fails("review", "--since", "nowhere")
+    assert first[:7] in two_done.ok("task", "show", "T1")
+    assert first[:7] in two_done.ok("recall", "T1")
+    two_done.ok("review", "--seen")
+    assert (two_done.json("review")["items"], two_done.dirty) == ([], [])
+
+
+def test_a_pull_requests_body_has_this_branch_alone_and_keeps_text_text(two_done):
+    two_done.git("switch", "-q", "-c", "topic")
+    two_done.ok("task", "add", "Three")
+    two_done.ok("claim", "T3")
+    two_done.write({"src/three.py": ""})
+    two_done.finish("--risk", "<img src=x> @everyone", task="T3")
+
+    body = two_done.ok("review", "--format", "pr")
+
+    assert ("T003" in body, "T001" in body, "@everyone" in body) == (True, False, False)
+    assert r"\<img src=x\>" in body
+
+
+def test_rejecting_a_finished_task_reverts_its_code_and_keeps_its_history(two_done):
+    said = two_done.ok("reject", "T1", "--why", "Wrong\nplace")
+
+    assert "built on it: T002" in said
+    assert sorted(path.name for path in (two_done / "src").glob("*.py")) == ["two.py"]
+    assert (two_done.status(), two_done.status("T2"), two_done.dirty) == ("open", "done", [])
+    assert "Caching" in two_done.read("LOG.md")
+    assert "Wrong\n  > place" in two_done.ok("claim", "T1")
+    two_done.write({"src/uno.py": ""})
+    two_done.finish()
+    assert "Rejected:" not in two_done.read("TASKS.md")
+    two_done.ok("verify")
+
+
+def test_a_conflicting_rejection_changes_nothing_and_its_fix_works(two_done):
+    two_done.commit({"src/one.py": "x=2\n"})
+    before = two_done.head, two_done.contents()
+
+    refusal = two_done.fails("reject", "T1", "--why", "It's wrong")
+
+    assert (two_done.head, two_done.contents()) == before
+    two_done.shell(commands_in(refusal)[-1])
+    assert (two_done.status(), two_done.read("src/one.py")) == ("open", "x=2\n")
+
+
+def test_rejecting_leaves_uncommitted_edits_alone(two_done):
+    two_done.write({"src/one.py": "mine\n"})
+    before = two_done.head, two_done.contents()
+
+    assert "src/one.py" in two_done.fails("reject", "T1", "--why", "No")
+    assert (two_done.head, two_done.contents()) == before
+
+
+def test_rejected_work_that_had_not_landed_can_be_brought_back(project):
+    project.ok("task", "add", "One")
+    project.commit()
+    tree = project.worktree()
+    tree.write({"src/one.py": "x=1\n"})
+    tree.finish("--dead-end", "Caching")
+    assert "T001 One: done, not landed" in project.ok("review")
+
+    said = project.ok("reject", "T1", "--why", "No")
+
+    assert (project.status(), tree.path.exists()) == ("open", False)
+    assert "Caching" in project.ok("session", "start")
+    project.shell(commands_in(said)[0], check=False)
+    assert project.read("src/one.py") == "x=1\n"
+
+
+def test_there_must_be_something_to_reject(begun):
+    refusal = begun.fails("reject", "T1", "--why", "It's slow")
+
+    begun.shell(commands_in(refusal)[0])
+
+    assert "It's slow" in begun.ok("task", "show", "T1")
+    assert "Nothing is held" in begun.fails("reject", "--why", "No")
+
+
+def test_the_briefing_tells_of_a_plain_revert_and_keeps_its_dead_ends(begun):
+    begun.commit({"src/one.py": None})
+    begun.write({"src/one.py": ""})
+    begun.finish("--dead-end", "Caching")
+
+    begun.git("revert", "--no-edit", "HEAD")
+
+    briefing = begun.ok("session", "start")
+    assert "Caching" not in begun.read("LOG.md")
+    assert ("reverted" in briefing, "Caching" in briefing) == (True, True)
+
+
+def test_with_pull_requests_the_printed_way_to_merge_works(project):
+    project.configure(pullRequests=True)
+    project.ok("task", "add", "One")
+    project.commit()
+    server = project.clone("server.git", "--bare")
+    project.git("remote", "add", "origin", server.path)
+    tree = project.worktree()
+    tree.write({"src/one.py": ""})
+    tree.finish()
+
+    project.shell(project.json("status")["attention"][0]["fix"])
+
+    assert server.git("rev-parse", "relay/T001") == tree.head
