@@ -11,7 +11,7 @@ function taskBadges(task) {
   const finish = task.status === "done" && itemsOf(task).find((item) => item.outcome === "done");
   const grade = task.status === "done" && (finish?.proof ?? (finish?.evidence ? "no proof" : "no evidence"));
   const priority = !isFinished(task) && task.priority !== "normal" && task.priority;
-  return [badge(STATES[task.state], task.state), badge(grade), badge(priority), badge(task.rejected && "rejected")];
+  return [badge(STATES[task.state], task.state), badge(grade === "unknown" ? "proof unknown" : grade, grade), badge(priority), badge(task.rejected && "rejected")];
 }
 
 function taskCard(task) {

@@ -11,7 +11,7 @@ function fillList(section, rows, draw, whenEmpty = "None.") {
   fill(section, rows.length ? paged(rows, draw) : nothing(whenEmpty));
 }
 
-function columns(tasks) {
+function tasksByState(tasks) {
   const byState = groupBy(tasks, (task) => [task.state]);
   const named = filterWords().map(asTaskId).includes(tasks[0].id) && tasks[0].state;
   const states = [...new Set([named, ...Object.keys(STATES)])].filter((state) => byState.has(state));
@@ -31,7 +31,7 @@ function drawPage() {
   const ids = new Set(tasks.map((task) => task.id));
   const sessions = matching(handoffs, handoffCard, ids);
   fillList("attention", matching(needsYou, needsYouCard, ids), needsYouCard, "Nothing needs you.");
-  fill("tasks", tasks.length ? columns(tasks) : nothing("No tasks yet. Add one with: relay task add"));
+  fill("tasks", tasks.length ? tasksByState(tasks) : nothing("No tasks yet. Add one with: relay task add"));
   fill("graph", drawGraph(tasks));
   select(selected);
   fillList("spec", matching(data.criteria, criterionCard), criterionCard, "SPEC.md has no acceptance criteria.");
