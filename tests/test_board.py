@@ -14,6 +14,7 @@ TITLES = {
     4: "Scan a barcode at the desk",
     21: "Charge fees by the hour",
     23: "Pay fines by card",
+    44: "Open a café",
 }
 BROWSERS = {"chrome": "chromium", "firefox": "firefox-esr"}
 
@@ -46,6 +47,7 @@ def work_a_night(project):
     tree.write({"src/22.txt": "work\n"})
     tree.finish(task="T022")
     project.ok("session", "end", "--task", "T23", "--blocked", "No merchant account")
+    project.ok("note", "Oat milk curdles", "--dead-end", "--task", "T44")
     project.ok("claim", "T21", "--model", "codex")
     hours = "".join(f"hour {hour} costs {hour * 3} cents\n" for hour in range(2000))
     project.write({"src/rates.txt": None, "src/hours.txt": hours})

@@ -2,6 +2,7 @@
 
 import pytest
 from projects import PYTHON
+from support import commands_in
 
 SPEC = "# Shop\n\n## Acceptance criteria\n\n- The fee is capped\n- Refunds work\n- It is quick\n"
 
@@ -48,17 +49,23 @@ def test_only_a_proved_task_proves_its_criterion(folder):
     shop.commit({"SPEC.md": SPEC})
     shop.ok("task", "edit", "T1", "--spec", "capped")
     shop.ok("task", "add", "Refund", "--spec", "2")
-    assert states(shop) == ["in progress", "in progress", "no task"]
+    assert states(shop) == ["unfinished", "unfinished", "no task"]
 
     for task, files in (("T1", PYTHON.solution), ("T2", {"src/refund.py": "def refund(): ...\n"})):
         shop.ok("claim", task)
         shop.write(files)
-        shop.finish(task=task)
+        ended = shop.done(task=task).text
 
     assert states(shop) == ["proved", "not proved", "no task"]
     assert "2. Refunds work: not proved (T002)" in shop.ok("review")
-    shop.ok("reject", "T1", "--why", "Too low")
-    assert states(shop)[0] == "in progress"
+    shop.ok("task", "edit", "T2", "--spec", "1")
+    assert states(shop)[0] == "partly proved"
+    assert shop.json("status")["unproved"] == 1
+
+    shop.shell(commands_in(ended)[-1])
+    assert states(shop)[0] == "unfinished"
+    assert shop.json("status")["unproved"] == 0
+    assert [item["since"] for item in shop.json("review")["items"]] == ["", "reopened"]
 
 
 def test_a_link_to_no_single_criterion_is_named(project):

@@ -171,6 +171,7 @@ def test_rejected_work_that_had_not_landed_can_be_brought_back(project):
     tree.write({"src/one.py": "x=1\n"})
     tree.finish("--dead-end", "Caching")
     assert "T001 One: done, not landed" in project.ok("review")
+    assert project.ok("session", "start").startswith("Next: Run `relay land T001`")
 
     said = project.ok("reject", "T1", "--why", "No")
 
@@ -178,6 +179,20 @@ def test_rejected_work_that_had_not_landed_can_be_brought_back(project):
     assert "Caching" in project.ok("session", "start")
     project.shell(commands_in(said)[0], check=False)
     assert project.read("src/one.py") == "x=1\n"
+
+
+def test_notes_that_no_handoff_has_carried_yet_are_shown_with_the_task(begun):
+    begun.ok("note", "Caching breaks refunds", "--dead-end")
+
+    for command in (("review", "T1"), ("task", "show", "T1")):
+        assert "Caching breaks refunds" in begun.ok(*command)
+
+
+def test_a_diff_names_its_files_as_they_are_written(begun):
+    begun.write({"src/价格.txt": "1\n"})
+    begun.finish()
+
+    assert "+++ b/src/价格.txt" in begun.ok("review", "T1")
 
 
 def test_there_must_be_something_to_reject(begun):

@@ -70,6 +70,7 @@ def _headline(result: Ended) -> str:
     evidence = result.evidence
     if evidence and evidence.advice:
         headline += f" But it is unproved: {evidence.reason}. {evidence.advice}."
+        headline += f" To do so, first run `relay task edit {result.task} --reopen`."
     return headline
 
 

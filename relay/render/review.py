@@ -104,7 +104,7 @@ def _facts(item: Item, text: Callable[[str], str], most_files: int) -> list[str]
     rows = [f"- Why: {text(reason)}" for reason in item.why]
     if item.model:
         # A blocked session's summary is often just its reason.
-        summary = "" if item.summary in item.why else f": {text(item.summary)}"
+        summary = "" if item.summary in ("", *item.why) else f": {text(item.summary)}"
         rows.append(f"- {text(item.model)}, {text(item.when)}{summary}")
     if item.reason:
         rows.append(f"- {(item.proof or 'proof').capitalize()}: {text(item.reason)}")

@@ -229,7 +229,7 @@ class Repo(Git):
 
     def diff(self, old: str, new: str, paths: Sequence[str]) -> str:
         options = ("-p", "-r", "--relative", "--no-ext-diff", "--no-textconv")
-        command = ("--literal-pathspecs", "diff-tree", *options)
+        command = ("-c", "core.quotePath=false", "--literal-pathspecs", "diff-tree", *options)
         patch = self.run(*command, old, new, "--", *paths).data
         if b"\nBinary files " not in patch:
             return patch.decode(errors="replace")

@@ -10,18 +10,20 @@ function shortened(text = "") {
 function taskBadges(task) {
   const finish = task.status === "done" && itemsOf(task).find((item) => item.outcome === "done");
   const grade = task.status === "done" && (finish?.proof ?? (finish?.evidence ? "no proof" : "no evidence"));
+  const signOff = itemsOf(task).some((item) => item.sign_off);
   const priority = !isFinished(task) && task.priority !== "normal" && task.priority;
-  return [badge(STATES[task.state], task.state), badge(grade === "unknown" ? "proof unknown" : grade, grade), badge(priority), badge(task.rejected && "rejected")];
+  return [badge(STATES[task.state], task.state), badge(grade === "unknown" ? "proof unknown" : grade, grade), badge(priority), badge(task.rejected && "rejected"), badge(signOff && "sign-off")];
 }
 
 function taskCard(task) {
   const holder = task.state === "claimed" && `claimed by ${task.holder}`;
   const waiting = task.waiting_for.length && `waits for ${task.waiting_for.join(", ")}`;
-  const title = taskLink(task.id, make("b", {}, task.id), ` ${shortened(task.title)}`);
+  const label = [make("b", {}, task.id), ` ${task.title}`];
+  const title = tasksById.get(task.id) === task ? taskLink(task.id, ...label) : [...label, " ", badge("its id is taken", "error")];
   return card(`task ${task.state}`, make("p", {}, title), make("p", {}, taskBadges(task)), quiet(holder, shortened(waiting || ""), shortened(task.blocked)));
 }
 
-const itemTone = (item) => asClass(item.awaits ?? item.proof ?? item.outcome);
+const itemTone = (item) => (item.since ? "superseded" : asClass(item.awaits ?? item.proof ?? item.outcome));
 
 function itemHeading(item) {
   const title = item.task ? taskLink(item.task, make("b", {}, item.task), ` ${item.title ?? ""}`) : make("b", {}, "No task");
@@ -44,47 +46,30 @@ function itemCard(item, heading = itemHeading(item)) {
     [item.outcome === "held" ? "Saved as" : "Commit", item.commit && make("code", {}, item.commit.slice(0, 7))],
     ...item.actions.map((action) => [action.label, make("code", { class: "command" }, action.command)]),
   ]);
-  return card(itemTone(item), heading, quiet(item.model, item.when), details, item.diff && foldedDiff(item.diff));
+  return card(itemTone(item), heading, quiet(item.model, item.when), details, item.diff && foldedDiff(item));
 }
 
 function handoffCard(item) {
   if (!tasksById.has(item.task)) return itemCard(item); // There is no task to open.
-  return card(itemTone(item), itemHeading(item), make("p", {}, shortened(item.summary)), quiet(item.model, item.when, item.commit?.slice(0, 7)));
+  return card(`task ${itemTone(item)}`, itemHeading(item), make("p", {}, shortened(item.summary)), quiet(item.model, item.when, item.commit?.slice(0, 7)));
 }
 
 function changedFiles(item) {
   if (!item.changes.length) return item.files.join(", ");
   const deletedFirst = [...item.changes].sort((a, b) => (b.kind === "deleted") - (a.kind === "deleted"));
   return paged(deletedFirst, (change) => {
-    const counts = make("span", { class: "quiet" }, ` +${change.lines_added} −${change.lines_removed} `);
-    return make("li", {}, make("code", {}, change.path), counts, badge(change.kind !== "changed" && change.kind));
+    return make("li", {}, fileLabel(change));
   });
 }
 
-// Drawn only once it is opened, as it may be long.
-function foldedDiff(diff) {
-  const lines = diff.replace(/\n$/, "").split("\n");
-  const folded = make("details", {}, make("summary", {}, `The whole change, ${counted(lines.length, "line")}`));
-  folded.addEventListener("toggle", () => folded.append(colouredDiff(lines)), { once: true });
-  return folded;
-}
-
-function colouredDiff(lines) {
-  const runs = [];
-  let isInHeader = true;
-  for (const line of lines) {
-    if (line.startsWith("diff --git ")) isInHeader = true;
-    else if (line.startsWith("@@")) isInHeader = false;
-    const kind = isInHeader ? "file" : ({ "+": "plus", "-": "minus", "@": "hunk" }[line[0]] ?? "same");
-    if (runs.at(-1)?.kind !== kind) runs.push({ kind, lines: [] });
-    runs.at(-1).lines.push(line);
-  }
-  return make("pre", { class: "diff" }, runs.map((run) => make("span", { class: run.kind }, `${run.lines.join("\n")}\n`)));
+function fileLabel({ path, kind, lines_added, lines_removed }) {
+  const counts = lines_added || lines_removed ? ` +${lines_added} −${lines_removed} ` : " no lines of text ";
+  return [make("code", {}, path), make("span", { class: "quiet" }, counts), badge(kind !== "changed" && kind)];
 }
 
 function problemCard(problem) {
   const heading = make("p", {}, make("b", {}, problem.rule), " ", badge(problem.level === "error" ? "rule error" : "warning", problem.level));
-  return card(problem.level, heading, facts([["Where", problem.text], ["Fix", problem.fix]]));
+  return card(problem.level, heading, facts([["Where", withCode(problem.text)], ["Fix", withCode(problem.fix)]]));
 }
 
 function criterionCard(criterion) {

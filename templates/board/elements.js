@@ -18,7 +18,8 @@ const withLists = (names) => (row) => names.forEach((name) => (row[name] ??= [])
 data.tasks.forEach(withLists(["after", "waiting_for", "spec", "may_change"]));
 data.items.forEach(withLists(["why", "risks", "dead_ends", "let_through", "actions", "files", "changes"]));
 
-const tasksById = new Map(data.tasks.map((task) => [task.id, task]));
+// Of two tasks with one id, which is a rule error, relay's commands mean the first.
+const tasksById = new Map(data.tasks.toReversed().map((task) => [task.id, task]));
 const itemsByTask = groupBy(data.items, (item) => [item.task]);
 const dependantsByTask = groupBy(data.tasks, (task) => task.after);
 const itemsOf = (task) => itemsByTask.get(task.id) ?? [];
@@ -37,9 +38,9 @@ function groupBy(rows, keysOf) {
   return groups;
 }
 
-// The id that "T4" or "t004" stands for.
+// The id that "T4", "t004" or "#T4:" stands for.
 function asTaskId(word) {
-  const digits = /^t0*(\d+)$/i.exec(word)?.[1];
+  const digits = /^#?t0*(\d+)[:,.]?$/i.exec(word)?.[1];
   return digits && `T${digits.padStart(3, "0")}`;
 }
 
@@ -62,6 +63,9 @@ const quiet = (...parts) => parts.some(Boolean) && make("p", { class: "quiet" },
 const badge = (word, tone = word) => word && make("span", { class: `badge ${asClass(tone)}` }, word);
 const card = (tone, ...children) => make("li", { class: `card ${tone}` }, ...children);
 const taskLink = (id, ...label) => (tasksById.has(id) ? make("a", { href: `#${id}` }, ...label) : make("span", {}, ...label));
+
+// relay's own messages put commands in backticks.
+const withCode = (text = "") => text && make("span", {}, text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? make("code", {}, piece) : piece)));
 
 // Labelled values. A label with nothing to say is left out.
 function facts(rows) {

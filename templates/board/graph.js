@@ -4,6 +4,8 @@ const NODE = { width: 190, height: 58 };
 const GAP = { x: 52, y: 16 };
 const showFinished = document.getElementById("show-finished");
 let selected = null;
+// Whether the graph has only the chain of the selected task.
+let isChainAlone = false;
 
 const isLinked = (task) => task.after.length > 0 || dependantsOf(task).length > 0;
 
@@ -55,11 +57,18 @@ function layOut(tasks) {
 
 // One that skips columns runs between the rows, or it would seem to end at a task that it passes.
 function arrowPath(from, to) {
+  if (to.x <= from.x) return arrowBackwards(from, to);
   const bend = (x, start, end) => `C${x + 22},${start} ${x + 18},${end} ${x + GAP.x - 12},${end}`;
   const [x, start, end] = [from.x + NODE.width, from.y + NODE.height / 2, to.y + NODE.height / 2];
   const between = from.y + NODE.height + GAP.y / 2;
   const route = to.x - x === GAP.x ? bend(x, start, end) : `${bend(x, start, between)} H${to.x - GAP.x} ${bend(to.x - GAP.x, between, end)}`;
   return `M${x},${start} ${route} H${to.x - 1}`;
+}
+
+// Only in a circle, which is a rule error.
+function arrowBackwards(from, to) {
+  const below = Math.max(from.y, to.y) + NODE.height + GAP.y - 2;
+  return `M${from.x + NODE.width * 0.6},${from.y + NODE.height} V${below} H${to.x + NODE.width * 0.4} V${to.y + NODE.height}`;
 }
 
 function drawArrows(places, size) {
@@ -78,13 +87,13 @@ function drawNode(task, { x, y }) {
   const label = [make("span", {}, make("b", {}, task.id), ` ${STATES[task.state]}`), make("span", {}, task.title)];
   const style = `left: ${x}px; top: ${y}px; width: ${NODE.width}px; height: ${NODE.height}px`;
   const attributes = { class: `node ${task.state}`, style, title: task.title, "data-task": task.id };
-  return button(label, () => select(task === selected ? null : task), attributes);
+  return button(label, () => (task === selected ? (location.hash = task.id) : select(task)), attributes);
 }
 
 function drawGraph(matching) {
   const wanted = new Set(selected ? chainOf(selected) : []);
-  for (const task of matching.filter(isLinked)) [task, ...earlierThan(task), ...dependantsOf(task)].forEach((one) => wanted.add(one));
-  const unfolded = [...wanted].filter((task) => showFinished.checked || task === selected || !isFinished(task));
+  for (const task of isChainAlone ? [] : matching.filter(isLinked)) [task, ...earlierThan(task), ...dependantsOf(task)].forEach((one) => wanted.add(one));
+  const unfolded = [...wanted].filter((task) => showFinished.checked || isChainAlone || !isFinished(task));
   const kept = new Set(unfolded.slice(0, MOST_NODES));
   const note = quiet(
     wanted.size > unfolded.length && `${counted(wanted.size - unfolded.length, "finished task")} folded away`,
@@ -114,15 +123,24 @@ function select(task) {
   for (const arrow of document.querySelectorAll(".arrow")) mark(arrow, arrow.dataset.from, arrow.dataset.to);
 
   const line = document.getElementById("chain");
-  if (!task) return line.replaceChildren("Select a task to highlight its chain.");
+  if (!task) return line.replaceChildren("Select a task to highlight its chain, and again to open it.");
   const words = ` comes after ${counted(earlier.size - 1, "task")}, and before ${later.size - 1}.`;
-  line.replaceChildren(taskLink(task.id, `${task.id} ${shortened(task.title)}`), words);
+  line.replaceChildren(taskLink(task.id, `${task.id} ${shortened(task.title)}`), words, " ", button("Show all", showWholeGraph));
+}
+
+function showWholeGraph() {
+  const node = `.node[data-task="${selected.id}"]`;
+  [selected, isChainAlone] = [null, false];
+  drawPage();
+  (document.querySelector(node) ?? showFinished).focus();
 }
 
 function showInGraph(task) {
-  selected = task;
+  [selected, isChainAlone] = [task, true];
   drawPage();
   const node = document.querySelector(`.node[data-task="${task.id}"]`);
   node.focus();
   node.scrollIntoView({ block: "center", inline: "center" });
 }
+
+document.getElementById("graph").addEventListener("keydown", (event) => event.key === "Escape" && selected && showWholeGraph());

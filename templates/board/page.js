@@ -1,7 +1,8 @@
 // Draw the sections, and draw them again as the filter changes.
 const awaiting = data.items.filter((item) => item.awaits);
-const handoffs = data.items.filter((item) => item.model).sort((a, b) => b.when.localeCompare(a.when));
-const deadEnds = handoffs.flatMap(({ dead_ends, task, model, when }) => dead_ends.map((text) => ({ text, task, model, when })));
+const newestFirst = data.items.filter((item) => item.model).sort((a, b) => b.when.localeCompare(a.when));
+const handoffs = newestFirst.filter((item) => item.outcome !== "in progress");
+const deadEnds = newestFirst.flatMap(({ dead_ends, task, model, when }) => dead_ends.map((text) => ({ text, task, model, when })));
 
 function fill(section, ...nodes) {
   document.querySelector(`#${section} > div`).replaceChildren(...nodes.flat().filter(Boolean));
@@ -13,7 +14,7 @@ function fillList(section, rows, draw, whenEmpty = "None.") {
 
 function tasksByState(tasks) {
   const byState = groupBy(tasks, (task) => [task.state]);
-  const named = filterWords().map(asTaskId).includes(tasks[0].id) && tasks[0].state;
+  const named = isNamedExactly(tasks[0]) && tasks[0].state;
   const states = [...new Set([named, ...Object.keys(STATES)])].filter((state) => byState.has(state));
   return states.map((state) => {
     const own = byState.get(state);
@@ -44,31 +45,37 @@ function drawPage() {
 }
 
 // In the history, so that it is still there after Back or a reload.
-const rememberFilter = () => history.replaceState({ filter: filterBox.value }, "");
+const remember = () => history.replaceState({ filter: filterBox.value, folds }, "");
 
 filterBox.addEventListener("input", () => {
-  selected = null;
+  [selected, isChainAlone] = [null, false];
   drawPage();
-  rememberFilter();
+  remember();
   scrollTo(0, Math.min(scrollY, document.querySelector("header").offsetHeight));
 });
 filterBox.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.isComposing) return;
   event.preventDefault();
-  document.querySelector("#tasks a")?.click();
+  (document.querySelector("#tasks a") ?? document.querySelector('main a[href^="#T"]'))?.click();
 });
 showFinished.addEventListener("change", drawPage);
 document.addEventListener("keydown", (event) => {
   if (event.key === "/" && !dialog.open && document.activeElement !== filterBox) {
     event.preventDefault();
-    filterBox.focus();
+    filterBox.focus({ preventScroll: true });
   }
 });
 addEventListener("hashchange", () => {
-  rememberFilter();
+  remember();
   followAddress();
 });
 
+if (needsYou.length) document.querySelector('nav a[href="#attention"]').append(` · ${needsYou.length}`);
+document.getElementById("graph-controls").hidden = !data.tasks.some(isLinked);
 filterBox.value = history.state?.filter ?? "";
 drawPage();
 followAddress();
+
+// A file's name stays in view just under the bar, whose height depends on the width.
+const bar = document.getElementById("bar");
+new ResizeObserver(() => document.body.style.setProperty("--below-bar", `${bar.offsetHeight}px`)).observe(bar);

@@ -30,15 +30,15 @@ function wholeTask(task) {
     make("p", {}, taskBadges(task)),
     details,
     isLinked(task) && button("Show its chain in the graph", showChain),
-    make("h3", {}, `Handoffs · ${handoffs.length}`),
-    handoffs.length ? make("ul", {}, handoffs) : quiet("None yet."),
+    make("h3", {}, "History"),
+    handoffs.length ? make("ul", {}, handoffs) : quiet("Nothing is handed over yet."),
   ];
 }
 
 function openTask(id) {
   const task = tasksById.get(id);
   const title = make("h2", { id: "task-title", tabindex: -1 }, task ? `${id} ${task.title}` : `There is no task ${id}`);
-  dialog.replaceChildren(make("div", {}, make("header", {}, title, button("Close", closeTask)), task && wholeTask(task)));
+  dialog.replaceChildren(make("div", {}, button("Close", closeTask, { class: "close" }), title, task && wholeTask(task)));
   if (!dialog.open) {
     opener ??= document.querySelector(`#tasks a[href="#${id}"]`);
     dialog.showModal();
@@ -50,7 +50,8 @@ function openTask(id) {
 function hideTask() {
   if (!dialog.open) return;
   dialog.close();
-  (opener?.isConnected ? opener : filterBox).focus();
+  if (opener?.isConnected) opener.focus();
+  else filterBox.focus({ preventScroll: true });
   opener = null;
 }
 
@@ -62,11 +63,15 @@ function closeTask() {
 function followAddress() {
   const id = asTaskId(location.hash.slice(1));
   if (id) openTask(id);
-  else hideTask();
+  else if (dialog.open) hideTask();
+  else if (location.hash) document.getElementById(location.hash.slice(1))?.focus({ preventScroll: true });
 }
 
-document.querySelector("main").addEventListener("click", (event) => (opener = event.target.closest('a[href^="#T"]')));
-dialog.addEventListener("click", (event) => event.target === dialog && closeTask());
+document.querySelector("main").addEventListener("click", (event) => (opener = event.target.closest('a[href^="#T"], .node')));
+// By where the press began: selecting text may end outside.
+let isPressedOutside = false;
+dialog.addEventListener("pointerdown", (event) => (isPressedOutside = event.target === dialog));
+dialog.addEventListener("click", (event) => isPressedOutside && event.target === dialog && closeTask());
 dialog.addEventListener("keydown", (event) => {
   if (event.key !== "Escape") return;
   event.preventDefault();

@@ -56,11 +56,20 @@ async function seeWhatNeedsYou(use) {
   await has("#attention", "done, not landed", "No merchant account", "circle");
   await use("#attention summary");
   await page.waitForSelector(".diff");
-  await has(".diff", "+hour 0 ", "+hour 1999 ", "-the old rate");
+  await has(".files", "+hour 0 ", "+hour 1999 ", "-the old rate");
+  await has(".files summary", "src/rates.txt", "held for this");
   const colour = (selector) => page.$eval(selector, (one) => getComputedStyle(one).backgroundColor);
   assert.notEqual(await colour(".diff .plus"), await colour(".diff .minus"));
-  await page.$eval(".diff", (diff) => diff.scrollIntoView());
+  await page.evaluate(() => scrollBy(0, 3000));
   await look("diff");
+  const top = await page.$eval(".files details:last-child summary", (name) => name.getBoundingClientRect().top);
+  assert.ok(top > 0 && top < 200, "the file's name stays in view");
+  const scrolled = await page.evaluate(() => scrollY);
+  await page.keyboard.press("/");
+  assert.equal(await page.evaluate(() => scrollY), scrolled);
+  await page.reload();
+  await has(".files", "+hour 1999 ");
+  await page.$eval("#attention summary", (summary) => summary.click());
   assert.equal(await page.$eval("#filter", (box) => box.getBoundingClientRect().top >= 0), true);
 }
 
@@ -95,6 +104,12 @@ async function followDependencies(use) {
   assert.equal((await page.$$(".arrow.in-chain[marker-end]")).length, 3);
   assert.match(await focused(), /^T024/);
   await look("graph");
+  await use('.node[data-task="T024"]');
+  await showsTask("T024");
+  await page.keyboard.press("Escape");
+  await showsNoTask();
+  await page.keyboard.press("Escape");
+  assert.deepEqual(await page.$$(".in-chain"), []);
 }
 
 const scenarios = {
@@ -112,8 +127,23 @@ const scenarios = {
     await has("#attention", "relay approve T021");
     await page.keyboard.press("Enter");
     await showsTask("T021");
-    await byMouse("dialog > div > button");
+    await byMouse("dialog dl + button");
     assert.match(await focused(), /^T021/);
+    assert.deepEqual((await texts(".node b")).sort(), ["T001", "T002", "T004", "T021", "T024", "T027", "T030"]);
+    for (const [typed, ids] of [["#T42", ["T042"]], ["T42, T43", ["T042", "T043"]], ["T004: scan", ["T004"]], ["cafe", ["T044"]]]) {
+      await filterBy(typed);
+      assert.deepEqual(await texts("#tasks b"), ids);
+    }
+    await page.keyboard.press("Enter");
+    await showsTask("T044");
+    await has("dialog", "Oat milk curdles");
+    await page.mouse.move(300, 60);
+    await page.mouse.down();
+    await page.mouse.move(5, 60);
+    await page.mouse.up();
+    await has("dialog[open]", "T044");
+    await page.mouse.click(5, 400);
+    await showsNoTask();
     await filterBy("blocked");
     assert.deepEqual(await texts("#tasks b"), ["T023"]);
     await filterBy("normal");

@@ -9,7 +9,7 @@ from relay.documents.markdown import now
 from relay.documents.tasks import Task
 from relay.engines.result import Result
 from relay.engines.review.changes import with_changes
-from relay.engines.review.items import Item, awaiting_a_person, handed_over
+from relay.engines.review.items import Item, awaiting_a_person, handed_over, in_progress
 from relay.engines.tasks.criteria import standings
 from relay.engines.tasks.views import TaskView
 from relay.errors import Refused
@@ -22,7 +22,7 @@ from relay.workspace import files
 
 _SIGNATURE = b'<meta name="generator" content="relay">'
 # In the order in which they must run.
-_SCRIPTS = ("elements.js", "cards.js", "task.js", "graph.js", "timeline.js", "filter.js", "page.js")
+_SCRIPTS = ("elements", "diff", "cards", "task", "graph", "timeline", "filter", "page")
 
 Row = dict[str, Any]
 
@@ -52,7 +52,7 @@ def board(root: Root, *, output: str | None = None) -> Board:
         made=now(),
         data=_data(project),
         css=(assets / "style.css").read_text("utf-8"),
-        js="\n".join((assets / name).read_text("utf-8") for name in _SCRIPTS),
+        js="\n".join((assets / f"{name}.js").read_text("utf-8") for name in _SCRIPTS),
     )
     files.replace(path, secrets.redact(page).encode(errors="replace"))
     return Board(path=str(path))
@@ -64,7 +64,8 @@ def _data(project: Project) -> dict[str, list[Row]]:
     awaiting = awaiting_a_person(queue)
     shown_already = {one.entry for one in awaiting}
     entries = [entry for entry in project.entries if entry not in shown_already]
-    found = [*awaiting, *handed_over(project, entries)]
+    begun = in_progress(project, project.run_state.begun_tasks())
+    found = [*awaiting, *begun, *handed_over(project, entries)]
     items = with_changes(project, found, wants_diff=lambda item: bool(item.awaits))
     return {
         "tasks": [_task(queue, task) for task in (*project.tasks, *project.archived_tasks)],

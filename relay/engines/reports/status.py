@@ -11,6 +11,7 @@ from relay.engines.review.items import (
     awaiting_a_person,
     grade_of,
     lets_a_hold_through,
+    superseded,
     unseen,
 )
 from relay.engines.tasks.criteria import Standing, stale_links, standings
@@ -96,7 +97,7 @@ def status(root: Root) -> Status:
     counts: dict[str, int] = dict.fromkeys(STATUSES, 0)
     for task in (*project.tasks, *project.archived_tasks):
         counts[queue.status(task)] += 1
-    new = unseen(project)
+    new, fallen = unseen(project), superseded(project)
     return Status(
         project=project.name,
         counts=counts,
@@ -108,7 +109,7 @@ def status(root: Root) -> Status:
         checks=tuple(run_rules(Subject.on_disk(project), fast=True)),
         criteria=tuple(standings(project)),
         to_review=len(new),
-        unproved=sum(grade_of(entry) == "unproved" for entry in new),
+        unproved=sum(grade_of(entry) == "unproved" and entry not in fallen for entry in new),
         let_through=sum(map(lets_a_hold_through, new)),
         notices=(*notices, *stale_links(project)),
     )

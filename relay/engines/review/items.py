@@ -1,7 +1,7 @@
 """What awaits a person, and what was handed over, for `status`, `review` and the board alike."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -17,6 +17,7 @@ from relay.state.project import Project
 from relay.state.queue import Queue
 from relay.state.run_records import Held
 from relay.state.unmerged import how_to_merge, tip_of
+from relay.state.work import read_work
 from relay.workspace import files
 from relay.workspace.diffstat import FileChange
 
@@ -62,6 +63,8 @@ class Item:
     approved_by: str = ""
     # Where the work is, if it is not on this branch.
     branch: str = ""
+    # What has since happened to a finish that no longer stands: rejected, reopened or redone.
+    since: str = ""
     actions: tuple[Action, ...] = ()
     commit: str | None = None
     files: tuple[str, ...] = ()
@@ -75,6 +78,8 @@ class Item:
             return "awaits your sign-off"
         if self.awaits == "unmerged":
             return "done, not landed"
+        if self.since:
+            return f"done, but since {self.since}"
         if self.outcome == "done" and self.proof:
             return f"done, {self.proof}"
         return "logged" if self.outcome == "none" else self.outcome
@@ -113,14 +118,49 @@ def awaiting_a_person(queue: Queue) -> list[Sourced]:
 
 
 def handed_over(project: Project, entries: Sequence[Entry]) -> list[Sourced]:
-    latest_finish = {one.task: one for one in reversed(project.entries) if one.outcome == "done"}
+    fallen = superseded(project)
     found = []
     for entry in entries:
         item = item_of(project, entry)
         task = project.find_task(entry.task or "")
-        if task and task.mark == DONE and entry is latest_finish.get(task.id):
+        if entry in fallen:
+            item = replace(item, since=fallen[entry])
+        elif task and task.mark == DONE and entry.outcome == "done":
             item = replace(item, actions=(_reject(task.id),))
         found.append(Sourced(item, entry=entry))
+    return found
+
+
+def superseded(project: Project) -> dict[Entry, str]:
+    """The finishes that no longer stand, with what happened next."""
+    found = {}
+    happened_next: dict[str | None, str] = {}
+    for entry in project.entries:
+        if entry.outcome == "done":
+            if entry.task in happened_next:
+                found[entry] = happened_next[entry.task]
+            happened_next[entry.task] = "redone"
+        elif not entry.is_a_handoff:
+            happened_next[entry.task] = entry.outcome or "reopened"
+    return found
+
+
+def in_progress(project: Project, tasks: Iterable[str]) -> list[Sourced]:
+    """The notes on these tasks that no handoff has carried yet."""
+    found = []
+    for task_id in tasks:
+        work, task = read_work(project, task_id), project.find_task(task_id)
+        if work and work.notes and task:
+            item = Item(
+                task=task.id,
+                outcome="in progress",
+                title=task.title,
+                model=work.notes[-1].model,
+                when=work.notes[-1].when,
+                dead_ends=tuple(note.text for note in work.notes if note.dead_end),
+                notes=tuple(note.text for note in work.notes if not note.dead_end),
+            )
+            found.append(Sourced(item))
     return found
 
 

@@ -10,7 +10,9 @@ from relay.engines.review.items import (
     Item,
     awaiting_a_person,
     handed_over,
+    in_progress,
     mark_of,
+    superseded,
     unseen,
     weakness,
 )
@@ -57,8 +59,12 @@ def review(
         awaiting = []
     shown_already = {one.entry for one in awaiting}
     others = [entry for entry in entries if entry not in shown_already]
-    listed = others if view else sorted(others, key=weakness)[: limit or None]
-    found = [*awaiting, *handed_over(project, listed)]
+    if view:
+        found = [*awaiting, *in_progress(project, [view.id]), *handed_over(project, others)]
+    else:
+        fallen = superseded(project)
+        others.sort(key=lambda entry: (entry in fallen, weakness(entry)))
+        found = [*awaiting, *handed_over(project, others[: limit or None])]
     items = with_changes(project, found, wants_diff=lambda _: bool(view) and format == "text")
     if seen:
         notices.append(_mark_as_seen(project, entries))

@@ -6,13 +6,15 @@ from relay.documents.tasks import Task
 from relay.state.caller import Caller
 from relay.state.claims import Claim
 from relay.state.history import diverging_sessions
-from relay.state.queue import Queue
+from relay.state.queue import Queue, finished_on
 
 
 def next_action(queue: Queue, caller: Caller, task: Task | None, to_plan: Sequence[str]) -> str:
     project = queue.project
     if diverging_sessions(project):
         return "Stop and ask a person: the last three task sessions all ended unfinished."
+    if not queue.held_by(caller) and (landing := _landing(queue)):
+        return f"Run `{landing}`, then `relay claim` for the next task."
     if task:
         return _about_a_task(queue, caller, task)
     if all(queued.finished for queued in project.tasks):
@@ -23,6 +25,14 @@ def next_action(queue: Queue, caller: Caller, task: Task | None, to_plan: Sequen
             )
         return 'The queue is empty. Ask the user what is next, then `relay task add "Title"`.'
     return "No task is ready; `relay task list` says why. Tell the user to run `relay review`."
+
+
+def _landing(queue: Queue) -> str:
+    """The command for finished work that only waits to be landed, since others may build on it."""
+    if queue.project.manifest.pull_requests:
+        return ""
+    finished_here = finished_on(queue.project) if queue.unmerged else {}
+    return next((f"relay land {task}" for task in queue.unmerged if task in finished_here), "")
 
 
 def _about_a_task(queue: Queue, caller: Caller, task: Task) -> str:

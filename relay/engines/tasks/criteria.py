@@ -12,7 +12,9 @@ from relay.gate.receipt import Receipt
 from relay.state import layout
 from relay.state.view import ProjectView
 
-CriterionState = Literal["no task", "in progress", "not proved", "signed off", "proved"]
+CriterionState = Literal[
+    "no task", "unfinished", "not proved", "partly proved", "signed off", "proved"
+]
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Standing:
 
     @property
     def needs_a_task(self) -> bool:
-        return self.state in ("no task", "not proved")
+        return self.state in ("no task", "not proved", "partly proved")
 
 
 def read_spec(project: ProjectView) -> Spec:
@@ -72,12 +74,21 @@ def _state(tasks: list[Task], finishes: dict[str | None, Entry]) -> CriterionSta
     if not tasks:
         return "no task"
     if any(task.mark != DONE for task in tasks):
-        return "in progress"
-    state: CriterionState = "not proved"
-    for task in tasks:
-        receipt = Receipt.parse(finishes[task.id].receipt if task.id in finishes else "")
-        if receipt.proof and receipt.proof.grade == "proved":
-            return "proved"
-        if receipt.approval and Acceptance.parse(task.acceptance).sign_off:
-            state = "signed off"
-    return state
+        return "unfinished"
+    shown = {_shown_by(task, finishes.get(task.id)) for task in tasks}
+    best: CriterionState
+    for best in ("proved", "signed off"):
+        if best in shown:
+            return "partly proved" if "not proved" in shown else best
+    return "not proved"
+
+
+def _shown_by(task: Task, finish: Entry | None) -> CriterionState | None:
+    """None for a task that neither proves its criterion nor casts doubt on it."""
+    receipt = Receipt.parse(finish.receipt if finish else "")
+    grade = receipt.proof.grade if receipt.proof else None
+    if grade == "proved":
+        return "proved"
+    if receipt.approval and Acceptance.parse(task.acceptance).sign_off:
+        return "signed off"
+    return None if grade == "exercised" or task.proof_is_optional else "not proved"

@@ -9,6 +9,7 @@ from relay.engines.result import Result
 from relay.errors import RelayError
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import STATUSES, Queue
+from relay.state.work import read_work
 
 if TYPE_CHECKING:
     from relay.documents.log import Entry
@@ -108,6 +109,10 @@ def show_task(root: Root, task: str) -> TaskResult:
     entries = [entry for entry in project.entries if entry.task == found.id]
     commits = _commit_ids(project, entries)
     history = []
+    if work := read_work(project, found.id):
+        for note in reversed(work.notes):
+            kind = "dead end" if note.dead_end else "note"
+            history.append(f"{note.when} {note.model}, {kind}: {note.text}")
     for entry in entries:
         outcome = entry.outcome or ("unfinished" if entry.is_a_handoff else "reopened")
         if entry in commits:
