@@ -112,7 +112,8 @@ class Receipt:
     @property
     def in_words(self) -> str:
         """For a person, and with no ids."""
-        sentences = [self.untested or f"{self.passed:,} tests passed, {self.skipped:,} skipped"]
+        tests = "test" if self.passed == 1 else "tests"
+        sentences = [self.untested or f"{self.passed:,} {tests} passed, {self.skipped:,} skipped"]
         if self.exit_code_only and not self.passed:
             sentences = ["the suites passed"]
         sentences.append(_ACCEPTANCE_IN_WORDS[self.acceptance])
