@@ -67,6 +67,60 @@ def test_saying_no_with_a_reason_rejects_and_the_work_can_be_brought_back(held):
     assert held.read("src/terms").startswith("first")
 
 
+def test_the_question_names_the_files_that_it_is_not_held_for(held):
+    held.write({"src/extra.py": ""})
+    assert held.done().code == 3
+
+    question = held.relay("approve", typed="n\n\n").text
+
+    assert "src/extra.py" in question
+    assert "`relay review T001`" in question
+
+
+def test_kept_code_that_left_the_tree_is_offered_to_the_next_claim(held):
+    held.ok("claim", "T2")
+    held.ok("release", "T2")
+    held.ok("reject", "T1", "--keep-code", "--why", "Add a comment")
+    held.ok("clean", "--confirm")
+
+    held.shell(commands_in(held.ok("claim", "T1"))[-1])
+
+    assert held.read("src/terms").startswith("first")
+
+
+def test_rejecting_says_when_another_commit_has_swept_the_held_work_in(held):
+    held.commit({"src/mine": ""})
+
+    said = held.ok("reject", "T1", "--why", "No")
+
+    held.shell(commands_in(said.partition("A later commit has src/terms")[2])[0])
+    assert held.read("src/terms") == LINES
+
+
+def test_splitting_a_held_task_keeps_its_work_and_dead_ends(held):
+    said = held.ok("task", "split", "T1", "Three", "Four")
+    held.ok("clean", "--confirm")
+
+    assert held.read("src/terms") == LINES
+    assert "Dead end: Caching" in held.ok("task", "show", "T3")
+    held.shell(commands_in(said.partition("set aside")[2])[0])
+    assert held.read("src/terms").startswith("first")
+
+
+@pytest.mark.proof
+def test_a_rewritten_acceptance_that_became_a_sign_off_is_graded_by_its_tests(folder):
+    shop = PYTHON.start(folder)
+    shop.ok("task", "edit", "T1", "--acceptance", "test:tests/test_fee.py")
+    shop.write({**PYTHON.solution, **RAISED})
+    assert shop.done().code == 3
+    shop.ok("task", "edit", "T1", "--acceptance", "person:The price is right")
+
+    shop.ok("approve", "T1", typed="y\n")
+
+    assert shop.json("review")["items"][0]["proof"] == "proved"
+    assert "nothing after" in shop.fails("task", "add", "Two", "--acceptance", "person:")
+
+
 @pytest.mark.parametrize(
     "close",
     [

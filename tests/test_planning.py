@@ -68,11 +68,21 @@ def test_only_a_proved_task_proves_its_criterion(folder):
     assert [item["since"] for item in shop.json("review")["items"]] == ["", "reopened"]
 
 
+@pytest.mark.parametrize("reworded", ["Refunds work offline", "No refunds work"])
+def test_a_criterion_that_only_contains_the_linked_words_is_another(project, reworded):
+    project.write({"SPEC.md": SPEC})
+    project.ok("task", "import", "SPEC.md")
+
+    project.edit("SPEC.md", "Refunds work", reworded)
+
+    assert states(project) == ["unfinished", "no task", "unfinished"]
+
+
 def test_a_link_to_no_single_criterion_is_named(project):
     project.write({"SPEC.md": SPEC})
 
     assert "names 2 of" in project.fails("task", "add", "One", "--spec", " is ")
-    assert "names 0 of" in project.fails("task", "add", "One", "--spec", "4")
+    assert "no criterion number 4" in project.fails("task", "add", "One", "--spec", "4")
     project.ok("task", "add", "One", "--spec", "1")
     project.edit("SPEC.md", "is capped", "has a limit")
     assert "relay task edit T001 --spec" in project.ok("status")

@@ -177,8 +177,25 @@ def test_rejected_work_that_had_not_landed_can_be_brought_back(project):
 
     assert (project.status(), tree.path.exists()) == ("open", False)
     assert "Caching" in project.ok("session", "start")
-    project.shell(commands_in(said)[0], check=False)
-    assert project.read("src/one.py") == "x=1\n"
+    project.shell(commands_in(said)[0])
+    assert (project.dirty, project.status()) == (["A  src/one.py"], "open")
+
+
+def test_rejected_code_that_was_kept_lands_only_once_it_is_finished_again(project):
+    project.ok("task", "add", "One")
+    project.commit()
+    tree = project.worktree()
+    tree.write({"src/one.py": "x=1\n"})
+    tree.finish()
+    project.ok("reject", "T1", "--keep-code", "--why", "Make it two")
+
+    project.shell(commands_in(project.fails("land", "T1"))[0])
+    tree.write({"src/one.py": "x=2\n"})
+    tree.finish()
+    project.ok("land", "T1")
+
+    assert (project.read("src/one.py"), project.status()) == ("x=2\n", "done")
+    assert "Rejected" not in project.read("TASKS.md")
 
 
 def test_notes_that_no_handoff_has_carried_yet_are_shown_with_the_task(begun):

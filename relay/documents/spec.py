@@ -37,11 +37,15 @@ class Spec(Markdown):
             found.setdefault(_plain(text), criterion)
         return list(found.values())
 
+    def linked_by(self, words: str) -> Criterion | None:
+        """The criterion with these very words. One more, such as "never", makes it another."""
+        return self._by_words.get(_plain(words))
+
     def meant_by(self, words: str) -> list[Criterion]:
         """The criteria that have these very words or, failing that, that contain them."""
+        if criterion := self.linked_by(words):
+            return [criterion]
         wanted = _plain(words)
-        if wanted in self._by_words:
-            return [self._by_words[wanted]]
         return [one for text, one in self._by_words.items() if wanted and wanted in text]
 
     @cached_property

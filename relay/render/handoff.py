@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from relay.render.words import bullets, clip, fenced, indented, lines, titled
+from relay.wording import first_few
 
 if TYPE_CHECKING:
     from relay.engines.session.approve import Review
@@ -53,10 +54,12 @@ def failure_details(failure: Failure) -> str:
 
 
 def review(asked: Review) -> str:
+    files = first_few(asked.files, 20)
     return lines(
         asked.summary and f"The agent's summary: {indented(asked.summary)}",
         *bullets(asked.reasons, most=100),
         asked.diff and fenced(asked.diff, "diff"),
+        files and f"It changes {files}. `{asked.command_for_all}` shows the whole diff.",
     )
 
 

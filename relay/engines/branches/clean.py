@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from relay.documents.tasks import DROPPED
 from relay.engines.branches import unmerged_work
 from relay.engines.branches.worktree import detached_worktree
 from relay.engines.result import Result
@@ -130,9 +131,10 @@ def _why_keep_snapshot(project: Project, ref: str) -> str:
     if user := project.require_repo().checkout.using(ref.removeprefix("refs/heads/")):
         return f"it is checked out in {user.top}"
     name = ref.rpartition("/")[2]
-    if ref.startswith(HELD):
-        return "it is held for a person" if name in Queue(project).held else ""
     task = project.find_task(name)
+    # Once it is approved or rejected, held work is kept elsewhere. That of a dropped task is not.
+    if ref.startswith(HELD) and not (task and task.mark == DROPPED):
+        return "it is held for a person" if name in Queue(project).held else ""
     # A checkpoint is outdated by the finished work; a parked attempt may differ from it.
     if ref.startswith(NOTES) and task and task.finished:
         return ""

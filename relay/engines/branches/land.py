@@ -77,11 +77,24 @@ def _what_to_land(project: Project, task: str) -> Landed:
             f"{task} is not finished on any branch here.",
             f"Run `relay session end --done {task}` in its worktree first.",
         )
+    _require_not_rejected(project, task)
     if not base or not repo.resolve(f"refs/heads/{base}"):
         raise Refused(
             f"{task} has no base branch to land on.", "Check one out in the main checkout."
         )
     return Landed(task=task, branch=branch, base=base)
+
+
+def _require_not_rejected(project: Project, task_id: str) -> None:
+    """With `reject --keep-code` the branch stays, and still says that the task is done."""
+    if task_id in finished_on(project) or task_id in finished_elsewhere(project):
+        return
+    task = Project(project.main_root).find_task(task_id)
+    if task and not task.finished and task.field("rejected"):
+        raise Refused(
+            f"{task_id} was rejected, and has not been finished again.",
+            f"Run `relay claim {task_id}`, and finish it in its worktree.",
+        )
 
 
 def _is_done_on(project: Project, task_id: str, ref: str) -> bool:

@@ -10,6 +10,7 @@ from relay.documents.tasks import DONE, OPEN, Task
 from relay.engines import arguments
 from relay.engines.result import Result
 from relay.engines.review import revert
+from relay.engines.review.rejected_work import already_committed, keep_branch, keep_held_work
 from relay.engines.session.handoff import Handoff
 from relay.engines.session.held_work import clear_held_work
 from relay.errors import Refused
@@ -19,7 +20,7 @@ from relay.state.claims import remove_claim
 from relay.state.commit_style import wordings
 from relay.state.edit import Edit, editing
 from relay.state.held import checkout_of, find_held
-from relay.state.parked import REJECTED, restore_command
+from relay.state.parked import restore_command
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue, record_finished
 from relay.state.run_records import Held
@@ -127,10 +128,8 @@ def _carry_out(edit: Edit, rejection: _Rejection) -> Rejected:
         repo.require_writable()
     if rejection.spans and not rejection.keep_code:
         tree = revert.tree_without(edit, rejection.spans, _keep_code_command(rejection))
-    notices: list[str] = []
-    if not rejection.keep_code:
-        saved, notices = _set_aside(edit, rejection)
-        result = replace(result, saved=saved)
+    saved, notices = _set_aside(edit, rejection)
+    result = replace(result, saved=saved)
     if repo and tree:
         changes = repo.changes("HEAD", tree)
         destroyer.require_room_for(from_the_top(repo, changes), merged=())
@@ -145,17 +144,20 @@ def _carry_out(edit: Edit, rejection: _Rejection) -> Rejected:
 
 def _set_aside(edit: Edit, rejection: _Rejection) -> tuple[str, list[str]]:
     """Keep held or unlanded work under a ref of its own. Return that, and notices."""
-    held, ref, notices = rejection.held, "", []
-    commit = held.snapshot if held else None
-    if not held and rejection.branch:
-        commit = tip_of(edit, rejection.branch)
-    if commit and edit.repo:
-        ref = f"{REJECTED}{held.name if held else rejection.name}/{commit[:7]}"
-        edit.repo.run("update-ref", ref, commit)
-        way_back = restore_command(ref) if held else f"git merge {ref}"
-        notices.append(f"The work is set aside; `{way_back}` brings it back.")
+    held = rejection.held
+    if rejection.keep_code:
+        # The code stays where it is, but a later claim may have cleared held work from the tree.
+        ref = keep_held_work(edit, held) if held else ""
+        notice = f"If the work is not in the tree, `{restore_command(ref)}` brings it back."
+        return ref, [notice] if ref else []
+    ref = (
+        keep_held_work(edit, held) if held else keep_branch(edit, rejection.name, rejection.branch)
+    )
+    notices = [f"The work is set aside; `{restore_command(ref)}` brings it back."] if ref else []
     if held and Path(held.checkout).is_dir():
         notices += clear_held_work(checkout_of(edit, held), held)[1]
+    if held and ref:
+        notices += already_committed(edit, ref)
     return ref, notices
 
 

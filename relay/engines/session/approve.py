@@ -26,6 +26,9 @@ class Review:
     summary: str = ""
     diff: str = ""
     tree: str = ""
+    # `diff` has only what it is held for. These are all the files, and the command that shows them.
+    files: tuple[str, ...] = ()
+    command_for_all: str = ""
 
 
 class Declined(Refused):
@@ -81,6 +84,8 @@ def review_of(held: Held) -> Review:
         summary=Handoff.from_json(held.handoff).summary,
         diff=held.diff,
         tree=held.tree,
+        files=tuple(sorted(held.files or ())),
+        command_for_all=f"relay review {held.task}" if held.task else "relay board --open",
     )
 
 

@@ -21,7 +21,7 @@ from relay.state.claims import Claim, remove_claim, write_claim
 from relay.state.edit import Edit, editing
 from relay.state.held import read_held
 from relay.state.layout import BRANCH
-from relay.state.parked import HELD, parked_refs, restore_command
+from relay.state.parked import HELD, REJECTED, parked_refs, restore_command
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue, record_finished
 from relay.state.run_records import Note, Work
@@ -104,6 +104,9 @@ def claim_task(
 
         mend_links(project)
 
+    notices += _held_work(project, chosen.id)
+    notices += _parked_work(project, chosen.id)
+    notices += _rejected_work(project, chosen)
     view = TaskView.of(chosen, Queue(edit))
     return Claimed(
         task=replace(view, status="claimed", holder=claim.model, blocked=""),
@@ -114,7 +117,7 @@ def claim_task(
         shared=shared,
         notes=work.notes,
         worktree=None if works_here else claim.checkout,
-        notices=(*notices, *_held_work(project, chosen.id), *_parked_work(project, chosen.id)),
+        notices=tuple(notices),
     )
 
 
@@ -309,6 +312,19 @@ def _held_work(project: Project, task: str) -> list[str]:
     if held.snapshot:
         notice += f" If its work is not here, `{restore_command(HELD + task)}`."
     return [notice]
+
+
+def _rejected_work(project: Project, task: Task) -> list[str]:
+    if not task.field("rejected"):
+        return []
+    rejections = (
+        one for one in project.entries if (one.task, one.outcome) == (task.id, "rejected")
+    )
+    ref = next((entry.value("set aside") for entry in rejections), "")
+    # The log is text that anyone can write, and another clone does not have the ref.
+    if project.repo and ref in project.repo.refs(REJECTED):
+        return [f"To start from the rejected attempt, if it is not here: `{restore_command(ref)}`."]
+    return []
 
 
 def _parked_work(project: Project, task: str) -> list[str]:

@@ -42,8 +42,8 @@ def standings(project: ProjectView) -> list[Standing]:
     tasks = defaultdict(list)
     for task in linked_tasks(project):
         for words in task.spec:
-            if len(meant := spec.meant_by(words)) == 1:
-                tasks[meant[0]].append(task)
+            if criterion := spec.linked_by(words):
+                tasks[criterion].append(task)
     finishes = {entry.task: entry for entry in reversed(project.entries) if entry.outcome == "done"}
     found = []
     for criterion in spec.criteria:
@@ -59,12 +59,12 @@ def linked_tasks(project: ProjectView) -> list[Task]:
 
 
 def stale_links(project: ProjectView) -> list[str]:
-    """A notice for the first task whose `Spec` line names no single criterion."""
+    """A notice for the first task whose `Spec` line names no criterion, and can be edited."""
     spec = read_spec(project)
     for task in linked_tasks(project):
-        if any(len(spec.meant_by(words)) != 1 for words in task.spec):
+        if task.id in project.tasks.by_id and not all(map(spec.linked_by, task.spec)):
             return [
-                f"The Spec line of {task.id} matches no single criterion of SPEC.md. If that was "
+                f"The Spec line of {task.id} matches no criterion of SPEC.md. If that was only "
                 f"reworded, link it again with `relay task edit {task.id} --spec NUMBER`."
             ]
     return []

@@ -135,7 +135,7 @@ def drop_task(
             lines = [("Summary", f"Dropped: {why}"), ("Title", old.headline)]
             entry = Entry.new(caller.model, old.id, "dropped", lines, edit.log.language)
             edit.save(edit.log.add([entry]))
-        notices = _clear_held_work(edit, old.id) if was_held else []
+        notices = set_held_work_aside(edit, old.id) if was_held else []
         close_task(edit, old.id, dropped=True)
     if freed:
         notices.append(f"No longer waiting for it, and so now free: {first_few(freed, 20)}.")
@@ -151,7 +151,7 @@ def _waits_only_for(queue: Queue, task: Task, earlier: str) -> bool:
     return not task.finished and earlier in task.after and queue.waiting_for(task) == [earlier]
 
 
-def _clear_held_work(edit: Edit, task: str) -> list[str]:
+def set_held_work_aside(edit: Edit, task: str) -> list[str]:
     """Or it would go into the next handoff."""
     from relay.engines.session.held_work import clear_held_work
 
@@ -172,7 +172,12 @@ def _criteria(project: Project, given: Sequence[str]) -> tuple[str, tuple[str, .
         meant = spec.meant_by(words)
         if words.isdecimal():
             meant = [criterion for criterion in spec.criteria if criterion.number == int(words)]
-        if len(meant) > 1 or (words.isdecimal() and not meant):
+        if words.isdecimal() and not meant:
+            raise RelayError(
+                f"SPEC.md has no criterion number {words[:80]}; it has {len(spec.criteria)}.",
+                "Give --spec the number that `relay status` shows, or some of the words.",
+            )
+        if len(meant) > 1:
             raise RelayError(
                 f"{words[:80]!r} names {len(meant)} of SPEC.md's {len(spec.criteria)} criteria.",
                 "Give --spec the number that `relay status` shows, or more of the words.",
@@ -217,6 +222,11 @@ def _fields(
         priority = ""
     if proof and arguments.choice("The proof", proof, PROOFS) == "required":
         proof = ""
+    if acceptance and acceptance.strip().lower() in ("person:", "test:"):
+        raise RelayError(
+            f"The acceptance has nothing after {acceptance.strip()!r}.",
+            'Complete it, as in "test:tests/test_fee.py" or "person:It looks right on a phone".',
+        )
     dependencies = None
     if after is not None:
         dependencies = _dependencies(project, after)

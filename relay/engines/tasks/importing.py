@@ -137,8 +137,8 @@ def _adopt_criteria(edit: Edit, *, dry_run: bool, local: bool) -> Imported:
         # An earlier relay imported SPEC.md as a plain checklist.
         was_a_checkbox = task.field("was").startswith(f"{layout.SPEC}#")
         for words in (task.title,) if was_a_checkbox else task.spec:
-            if task.mark != DROPPED and len(meant := spec.meant_by(words)) == 1:
-                planned.update(meant)
+            if task.mark != DROPPED and (linked := spec.linked_by(words)):
+                planned.add(linked)
     new = [criterion for criterion in spec.criteria if criterion not in planned]
     ids = _new_ids(edit, len(new), dry_run=dry_run, local=local)
     tasks, adopted = [], []

@@ -7,15 +7,18 @@ from relay.documents.markdown import today
 from relay.documents.tasks import DROPPED, Task, TaskList
 from relay.engines import arguments
 from relay.engines.result import Result
+from relay.engines.tasks.edit import set_held_work_aside
 from relay.engines.tasks.views import TaskView
 from relay.errors import Refused, RelayError
 from relay.state import shared_claims
 from relay.state.caller import Caller
 from relay.state.closing import close_task
 from relay.state.edit import editing
+from relay.state.held import read_held
 from relay.state.ids import allocate_ids
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue
+from relay.state.work import read_work
 
 _INHERITED = ("After", "Priority", "Proof", "Spec", "Owns", "Blocked", "Rejected")
 
@@ -45,16 +48,20 @@ def split_task(
         whole, queue = edit.task(task), Queue(edit)
         if whole.finished or whole.id in queue.unmerged:
             raise Refused(f"{whole.id} is {queue.status(whole)}.", "Add tasks for further work.")
-        queue.require_not_held_by_others(whole.id, Caller(edit, model, session))
+        was_held = whole.id in queue.held
+        if not was_held:
+            queue.require_not_held_by_others(whole.id, Caller(edit, model, session))
         ids = allocate_ids(edit, len(titles), local=local)
-        parts = _parts(whole, dict(zip(ids, titles, strict=True)), edit.tasks.language)
+        parts = _parts(edit, whole, dict(zip(ids, titles, strict=True)))
         dependants = [one for one in edit.tasks if not one.finished and whole.id in one.after]
         tasks = _waiting_for_the_parts(edit.tasks, dependants, whole.id, ids)
         replaced = whole.with_fields({"Split into": ", ".join(ids)}, tasks.language)
         edit.save(tasks.put(replaced.with_mark(DROPPED, today())).add(parts))
         claim = queue.claims.get(whole.id)
+        notices = set_held_work_aside(edit, whole.id) if was_held else []
         close_task(edit, whole.id, dropped=True)
-    notices = shared_claims.withdraw(edit, whole.id, claim.session) if claim else []
+    if claim:
+        notices += shared_claims.withdraw(edit, whole.id, claim.session)
     if whole.acceptance:
         notices.append(f"{ids[-1]} has the acceptance of {whole.id}, and so waits for the others.")
     after = Queue(Project(edit.root))
@@ -66,9 +73,12 @@ def split_task(
     )
 
 
-def _parts(whole: Task, titles: dict[str, str], language: str) -> list[Task]:
+def _parts(project: Project, whole: Task, titles: dict[str, str]) -> list[Task]:
+    language = project.tasks.language
     fields = {label: whole.field(label.lower()) for label in _INHERITED}
-    fields["Notes"] = f"Part of {whole.id}: {whole.headline}\n{whole.field('notes')}".strip()
+    notes = [f"Part of {whole.id}: {whole.headline}", whole.field("notes")]
+    notes += [f"Dead end: {text}" for text in _unlogged_dead_ends(project, whole.id)]
+    fields["Notes"] = "\n".join(filter(None, notes))
     *earlier, last = (
         Task.new(task_id, title).with_fields(fields, language) for task_id, title in titles.items()
     )
@@ -77,6 +87,15 @@ def _parts(whole: Task, titles: dict[str, str], language: str) -> list[Task]:
         after = ", ".join(part.id for part in earlier)
         last = last.with_fields({"Acceptance": whole.acceptance, "After": after}, language)
     return [*earlier, last]
+
+
+def _unlogged_dead_ends(project: Project, task: str) -> list[str]:
+    """Those that only a handoff of the whole task would have carried into the log."""
+    work, held = read_work(project, task), read_held(project, task)
+    dead_ends = [note.text for note in work.notes if note.dead_end] if work else []
+    if held:
+        dead_ends += held.handoff.get("dead_ends") or ()
+    return dead_ends
 
 
 def _waiting_for_the_parts(

@@ -34,7 +34,8 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
         if signs:
             proof = Proof("unproved", reason=f"the source looks bent: {signs[0]}")
         elif is_graded:
-            proof = grade(work, self_written=receipt.acceptance == "self-written")
+            wrote_it = receipt.acceptance == "self-written" and bool(work.acceptance_tests)
+            proof = grade(work, self_written=wrote_it)
 
     holds = (*map(_hold_for_sign, signs[:_MOST_SIGNS_HELD]), *_excuses(candidate))
     if not is_graded:
