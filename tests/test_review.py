@@ -198,6 +198,24 @@ def test_rejected_code_that_was_kept_lands_only_once_it_is_finished_again(projec
     assert "Rejected" not in project.read("TASKS.md")
 
 
+def test_landed_work_that_is_rejected_is_done_again_in_the_worktree_that_was_left(project):
+    project.ok("task", "add", "One")
+    project.commit()
+    tree = project.worktree()
+    tree.write({"src/one.py": "x=1\n"})
+    tree.finish()
+    project.ok("land", "T1")
+    project.ok("reject", "T1", "--why", "Make it two")
+
+    project.ok("claim", "T1")
+    assert not (tree / "src/one.py").exists()
+    tree.write({"src/one.py": "x=2\n"})
+    tree.finish()
+    project.ok("land", "T1")
+
+    assert (project.read("src/one.py"), project.status()) == ("x=2\n", "done")
+
+
 def test_notes_that_no_handoff_has_carried_yet_are_shown_with_the_task(begun):
     begun.ok("note", "Caching breaks refunds", "--dead-end")
 

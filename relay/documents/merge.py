@@ -185,6 +185,8 @@ def _merge_task(base: Task | None, ours: Task, theirs: Task, language: str) -> T
     values = _merge_values(base, ours, theirs)
     title = values.pop("Title")
     leader = _side_that_sets_the_mark(base, ours, theirs)
+    if leader.mark == DONE:  # The reason is for the next attempt, and the log keeps it.
+        values["Rejected"] = ""
     task = ours.with_title(title).with_fields(values, language).with_mark(leader.mark, leader.stamp)
 
     known_lines = set(_free_lines(ours))

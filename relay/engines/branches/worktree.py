@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
-from relay.documents.tasks import DROPPED, Task
+from relay.documents.log import REOPENED, Entry
+from relay.documents.tasks import DONE, DROPPED, Task
+from relay.engines.branches.advance import advance
 from relay.errors import GitError, Refused
 from relay.gate.isolation import is_lendable
 from relay.state import layout
@@ -130,9 +132,24 @@ def _add_submodules(lender: Repo, repo: Repo) -> list[str]:
     ]
 
 
-def bring_task(edit: Edit, source: Project, task: Task) -> None:
+def catch_up(source: Project, root: Path, task: str) -> list[str]:
+    """A task that landed and was reopened begins from today's code, not from its old branch."""
+    repo, branch = source.require_repo(), BRANCH + task
+    there = Project(root).find_task(task)
+    if there is None or there.mark != DONE:
+        return []
+    old, new = repo.resolve(f"refs/heads/{branch}"), repo.head()
+    if not old or not new or old == new or not repo.is_ancestor(old, new):
+        return []
+    return advance(repo, branch, old=old, new=new)
+
+
+def bring_task(edit: Edit, source: Project, task: Task, model: str) -> None:
     """Copy a task, and those it names, as they stand uncommitted in another checkout."""
     tasks = edit.tasks
+    if (here := tasks.by_id.get(task.id)) and here.mark == DONE:  # It was reopened over there.
+        fields = [("Summary", REOPENED)]
+        edit.save(edit.log.add([Entry.new(model, task.id, "", fields, edit.log.language)]))
     to_copy, seen = [task], {task.id}
     while to_copy:
         current = to_copy.pop()

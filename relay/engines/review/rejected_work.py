@@ -24,8 +24,7 @@ def keep_branch(project: Project, task: str, branch: str) -> str:
         return ""
     repo = project.require_repo()
     fork = repo.text("merge-base", "HEAD", tip)
-    with staging(repo) as scratch:
-        stage = scratch.keep_objects()
+    with staging(repo) as stage:
         stage.reset(tip)
         records = [one for one in stage.changes(fork, tip) if layout.is_bookkeeping(one.path)]
         set_entries(stage, [change.old_entry for change in records])

@@ -230,11 +230,12 @@ def _start_work_in_worktree(
     source: Project, task: Task, previous: Claim | None, claim: Claim
 ) -> tuple[Work, list[str]]:
     """Fill the claim's worktree from `source`, and record the work there."""
-    from relay.engines.branches.worktree import bring_task, furnish
+    from relay.engines.branches.worktree import bring_task, catch_up, furnish
 
     root = Path(claim.checkout)
     try:
         notices = furnish(source, root)
+        notices += catch_up(source, root, task.id)
     except (RelayError, OSError):
         _undo_claim(source, claim, previous)
         raise
@@ -242,7 +243,8 @@ def _start_work_in_worktree(
         work = read_work(edit, task.id) or begin_work(edit, task)
         work = replace(work, base_branch=source.require_repo().branch() or work.base_branch)
         work, holder_notices = _change_holder(work, previous, claim)
-        bring_task(edit, source, task.with_fields({"Blocked": ""}, source.tasks.language))
+        unblocked = task.with_fields({"Blocked": ""}, source.tasks.language)
+        bring_task(edit, source, unblocked, claim.model)
         write_work(edit, work)
     return work, notices + holder_notices
 
