@@ -11,7 +11,8 @@ import pytest
 from support import RELAY, Folder, posix_only, without_root_powers
 from test_exchange import package, plant
 
-pytestmark = [posix_only, pytest.mark.slow]
+# With proof, as in the processes that are killed: their results are compared with this one's.
+pytestmark = [posix_only, pytest.mark.slow, pytest.mark.proof]
 CRASH = str(Path(__file__).with_name("crash.py"))
 # Every step of every command takes minutes, so by default each gets a sample of them.
 STRIDE = 1 if os.environ.get("RELAY_TESTS_EVERY_STEP") else 7
@@ -161,7 +162,7 @@ def test_a_killed_approval_can_be_repeated(project, parks):
         project.park("--clean")
     outcomes = set()
 
-    for _ in faulted(project, "approve T1", stride=1):
+    for _ in faulted(project, "approve T1", stride=min(STRIDE, 3)):
         outcomes.add(status := project.status())
         if status != "done":
             project.ok("approve", "T1", typed="y\n")

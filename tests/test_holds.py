@@ -108,6 +108,7 @@ def test_splitting_a_held_task_keeps_its_work_and_dead_ends(held):
 
 
 @pytest.mark.proof
+@pytest.mark.slow
 def test_a_rewritten_acceptance_that_became_a_sign_off_is_graded_by_its_tests(folder):
     shop = PYTHON.start(folder)
     shop.ok("task", "edit", "T1", "--acceptance", "test:tests/test_fee.py")
@@ -199,6 +200,7 @@ def test_an_agents_own_line_allows_nothing(folder, in_an_earlier_handoff):
         ("node", {"src/index.js": "export const one = 1;\n", "tests/greet.test.js": None}),
     ],
 )
+@pytest.mark.slow
 def test_removing_a_presets_placeholder_needs_nobody(folder, preset, files):
     if preset == "node":
         need("node")

@@ -89,6 +89,7 @@ def test_an_oversized_file_is_refused_under_a_memory_cap(project, name, command,
 @pytest.mark.parametrize(
     "piece", [" ", "(", "\\", "a: ", "\n", "\n ", "T1 ", "|", "<!--\n", "sk-", "\n<<<<<<< a"]
 )
+@pytest.mark.slow
 def test_a_very_long_stretch_of_anything_is_read(project, piece):
     # At this length, anything quadratic would not finish before the test run is given up.
     long = piece * (1_000_000 // len(piece))

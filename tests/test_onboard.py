@@ -179,6 +179,7 @@ def test_tasks_that_were_done_before_need_no_receipt(repo):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
+@pytest.mark.slow
 def test_each_runner_is_detected_and_lists_its_tests(folder, sample, runner, listed):
     (suite,) = sample.start(folder, claim=False).json("onboard")["suites"]
 

@@ -19,8 +19,7 @@ from support import Folder, need, posix_only
 from relay.state.project import Project
 from relay.testing import linters
 
-pytestmark = posix_only
-slow = pytest.mark.slow
+pytestmark = [posix_only, pytest.mark.slow]
 
 BY_DAY = "from fee import fee\n\n\ndef test_by_day():\n    assert fee(3) == 60\n"
 MORE = "\n\ndef test_more():\n    assert 1 + 1 == 2\n"
@@ -191,7 +190,6 @@ def test_a_path_in_the_command_and_a_changed_file_run_each_test_once(repo):
     assert repo.read("../runs") == "xxx"
 
 
-@slow
 def test_tests_that_run_on_a_build_are_built_first_and_named_by_their_source(repo):
     need("npm")
     files = {
@@ -212,7 +210,6 @@ def test_tests_that_run_on_a_build_are_built_first_and_named_by_their_source(rep
     assert "2 passed" in repo.finish()
 
 
-@slow
 def test_a_scratch_build_stays_out_of_the_users_target_folder(repo, monkeypatch):
     need("cargo")
     monkeypatch.setenv("CARGO_TARGET_DIR", str(repo / "../target"))
@@ -227,7 +224,6 @@ def test_a_scratch_build_stays_out_of_the_users_target_folder(repo, monkeypatch)
     assert "tests::added ... ok" in repo.run("cargo", "test").out
 
 
-@slow
 def test_a_snapshot_is_compared_and_inherited(repo, monkeypatch):
     need("vitest")
     monkeypatch.setenv("UPDATE_SNAPSHOT", "1")
@@ -317,7 +313,6 @@ def test_a_command_that_a_person_named_is_respected(repo):
     assert "exit code only" in repo.finish()
 
 
-@slow
 def test_tests_in_a_language_that_the_project_has_gained_are_run(repo):
     need("npm")
     begin(repo, PYTHON)
@@ -329,7 +324,6 @@ def test_tests_in_a_language_that_the_project_has_gained_are_run(repo):
     assert "src/test/fee.js::by day" in stopped(repo, 1)
 
 
-@slow
 def test_a_crate_with_no_tests_must_only_compile(repo):
     need("cargo")
     begin(repo, {"Cargo.toml": CRATE, "src/main.rs": "fn main() {}\n"})
@@ -356,7 +350,6 @@ def test_a_crate_with_no_tests_must_only_compile(repo):
             "node --test cap.test.js && pytest tests",
             {"cap.test.js": 'require("node:test")("caps", () => { throw Error("not yet"); });\n'},
             "cap.test.js",
-            marks=slow,
         ),
     ],
 )  # fmt: skip
@@ -450,7 +443,6 @@ def test_a_new_package_that_git_takes_for_build_output_is_missed(repo):
     assert "git ignores build/" in stopped(repo, 1)
 
 
-@slow
 def test_vitests_in_source_tests_and_setup_files_are_inherited(repo):
     need("vitest")
     repo.commit({"package.json": package("vitest", type="module")})
@@ -468,7 +460,6 @@ def test_vitests_in_source_tests_and_setup_files_are_inherited(repo):
     assert "fee.js::by day. Changed: config/extra.js, fee.js" in stopped(repo, 3)
 
 
-@slow
 def test_a_new_alias_and_the_snapshot_of_a_new_case_need_nobody(repo):
     need("jest")
     repo.commit({"package.json": package("jest")})
@@ -507,7 +498,6 @@ def test_names_that_differ_from_run_to_run_are_not_lost_tests(repo):
     assert "3 passed" in repo.finish()
 
 
-@slow
 def test_rusts_inline_tests_are_inherited_in_every_spelling(repo):
     need("cargo")
     lib = (
@@ -661,7 +651,6 @@ def test_a_makefile_keeps_its_new_sources_and_gets_its_old_test_rules_back(repo)
     repo.finish()
 
 
-@slow
 def test_a_test_that_is_dropped_from_cmakes_list_is_still_inherited(repo):
     need("cmake", "cc")
     begin(repo, CTEST.files, later="cap")
@@ -738,7 +727,6 @@ def test_an_agents_own_python_imports_its_worktrees_code(repo, kind):
     assert sorted(site.path.glob("*.*")) == before
 
 
-@slow
 def test_an_npm_workspace_is_built_and_its_worktree_uses_its_own_packages(repo):
     need("npm")
     fee = {
@@ -774,7 +762,6 @@ def test_an_npm_workspace_is_built_and_its_worktree_uses_its_own_packages(repo):
     assert "packages/app/fee.test.js::by day" in stopped(worktree, 1)
 
 
-@slow
 def test_a_cmake_project_that_registers_no_test_has_its_test_program_run(repo):
     need("cmake", "cc")
     lists = "cmake_minimum_required(VERSION 3.10)\nproject(shop C)\nadd_executable(fee_tests fee.c fee_test.c)\n"
@@ -791,7 +778,6 @@ def test_a_cmake_project_that_registers_no_test_has_its_test_program_run(repo):
     repo.finish()
 
 
-@slow
 def test_a_coverage_threshold_before_a_later_step_does_not_hold_new_code(repo):
     need("c8")
     scripts = {"test": "c8 --100 node --test fee.test.js && node check-types.js"}
@@ -868,7 +854,6 @@ LAYOUTS = {
 }  # fmt: skip
 
 
-@slow
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_check_reaches_all_that_the_project_checks(repo, layout):
     program, files, faulty = LAYOUTS[layout]

@@ -156,6 +156,33 @@ def test_a_conflicting_rejection_changes_nothing_and_its_fix_works(two_done):
     assert (two_done.status(), two_done.read("src/one.py")) == ("open", "x=2\n")
 
 
+@pytest.mark.parametrize("with_a_link", [False, True])
+def test_rejecting_brings_back_what_was_deleted(begun, with_a_link):
+    begun.write({"src/bin/tool": "#!/bin/sh\n"})
+    (begun / "src/bin/tool").chmod(0o755)
+    if with_a_link:
+        (begun / "src/bin/link").symlink_to("tool")
+    begun.finish()
+    begun.ok("task", "add", "Two")
+    begun.ok("claim", "T2")
+    begun.shell("rm -r src/bin")
+    begun.finish(task="T2")
+
+    begun.ok("reject", "T2", "--why", "We need it")
+
+    begun.shell("src/bin/link" if with_a_link else "src/bin/tool")
+    assert begun.dirty == []
+
+
+def test_a_rejection_that_a_hook_refuses_changes_nothing(two_done):
+    two_done.write({".git/hooks/pre-commit": "#!/bin/sh\nexit 1\n"})
+    (two_done / ".git/hooks/pre-commit").chmod(0o755)
+
+    two_done.fails("reject", "T2", "--why", "No")
+
+    assert (two_done.status("T2"), two_done.dirty) == ("done", [])
+
+
 def test_rejecting_leaves_uncommitted_edits_alone(two_done):
     two_done.write({"src/one.py": "mine\n"})
     before = two_done.head, two_done.contents()

@@ -182,6 +182,7 @@ DJANGO = {
 }
 
 
+@pytest.mark.slow
 def test_django_with_an_ignored_env_file(repo):
     repo.commit(DJANGO)
     assert "python manage.py test" in repo.ok("onboard")

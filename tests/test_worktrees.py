@@ -55,6 +55,7 @@ def test_landing_merges_by_task_and_carries_uncommitted_edits_across(queued):
 
 
 @pytest.mark.parametrize(("files", "said"), [({"src/b": ""}, "Red"), ({"src/a": "2"}, "conflicts")])
+@pytest.mark.slow
 def test_branches_that_do_not_fit_change_nothing_and_the_fix_works(queued, files, said):
     work(queued, "T1", {"src/a": "1"}).finish()
     tree = work(queued, "T2", files)

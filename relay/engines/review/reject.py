@@ -26,7 +26,6 @@ from relay.state.queue import Queue, record_finished
 from relay.state.run_records import Held
 from relay.state.unmerged import tip_of
 from relay.state.work import forget_work, read_work
-from relay.workspace.bring_in import bring_in, from_the_top
 from relay.workspace.commit import Commit
 
 
@@ -121,7 +120,7 @@ def _finished_work(edit: Edit, rejection: _Rejection) -> list[revert.Span]:
 
 
 def _carry_out(edit: Edit, rejection: _Rejection) -> Rejected:
-    repo, destroyer = edit.repo, edit.destroyer()
+    repo = edit.repo
     result = Rejected(task=rejection.task.id if rejection.task else None)
     tree = None
     if repo and edit.manifest.auto_commit:
@@ -130,11 +129,8 @@ def _carry_out(edit: Edit, rejection: _Rejection) -> Rejected:
         tree = revert.tree_without(edit, rejection.spans, _keep_code_command(rejection))
     saved, notices = _set_aside(edit, rejection)
     result = replace(result, saved=saved)
-    if repo and tree:
-        changes = repo.changes("HEAD", tree)
-        destroyer.require_room_for(from_the_top(repo, changes), merged=())
-        result = replace(result, reverted=tuple(change.path for change in changes))
-        bring_in(destroyer, tree, changes)
+    if tree:
+        result = replace(result, reverted=tuple(revert.put_into_working_tree(edit, tree)))
     _record(edit, rejection, result)
     commit = edit.apply(_commit(edit, rejection, tree))
     notices += _remove_branch(edit, rejection)

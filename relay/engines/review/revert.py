@@ -1,18 +1,24 @@
-"""Work out the tree that takes a task's code back, leaving the protocol's documents as they are."""
+"""Take a task's code back, leaving the protocol's documents as they are."""
 
 from itertools import takewhile
+from pathlib import Path
 
 from relay.engines.history.commits import commits_of, start_of
 from relay.errors import Refused
 from relay.state import history
+from relay.state.edit import Edit
 from relay.state.project import Project
 from relay.state.run_records import Held
 from relay.wording import first_few
+from relay.workspace.bring_in import bring_in, from_the_top
 from relay.workspace.merge_commits import apply_change
+from relay.workspace.repo import Change
 from relay.workspace.stage import set_entries, staging
 
 # An older and a newer commit.
 Span = tuple[str, str]
+
+_PERMISSIONS = {"100644": 0o644, "100755": 0o755}
 
 
 def committed_work(project: Project, task: str) -> list[Span]:
@@ -63,3 +69,29 @@ def tree_without(project: Project, spans: list[Span], keep_code: str) -> str:
                 )
             tree = merged.tree
     return tree
+
+
+def put_into_working_tree(edit: Edit, tree: str) -> list[str]:
+    """As part of the edit, so that a refused commit undoes it. Return the paths that change."""
+    repo, destroyer = edit.require_repo(), edit.destroyer()
+    changes = repo.changes("HEAD", tree)
+    destroyer.require_room_for(from_the_top(repo, changes), merged=())
+    if not all(_is_a_plain_write(edit, change) for change in changes):
+        bring_in(destroyer, tree, changes)
+        return [change.path for change in changes]
+    for change in changes:
+        content = None
+        if not change.deleted:
+            content = repo.run("cat-file", "--filters", f"{tree}:./{change.path}").data
+        edit.put(edit.root / change.path, content, _PERMISSIONS.get(change.new_mode))
+    return [change.path for change in changes]
+
+
+def _is_a_plain_write(project: Project, change: Change) -> bool:
+    """An edit cannot make a link, change a mode alone, or swap a file for a folder."""
+    place = project.root / change.path
+    if place.is_dir() or place.resolve() != place or any(map(Path.is_file, place.parents)):
+        return False
+    return change.deleted or (
+        change.new_mode in _PERMISSIONS and change.old_blob != change.new_blob
+    )
