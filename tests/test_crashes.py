@@ -162,7 +162,7 @@ def test_a_killed_approval_can_be_repeated(project, parks):
         project.park("--clean")
     outcomes = set()
 
-    for _ in faulted(project, "approve T1", stride=min(STRIDE, 3)):
+    for _ in faulted(project, "approve T1", stride=1):
         outcomes.add(status := project.status())
         if status != "done":
             project.ok("approve", "T1", typed="y\n")

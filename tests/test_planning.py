@@ -54,7 +54,8 @@ def test_only_a_proved_task_proves_its_criterion(folder):
     for task, files in (("T1", PYTHON.solution), ("T2", {"src/refund.py": "def refund(): ...\n"})):
         shop.ok("claim", task)
         shop.write(files)
-        ended = shop.done(task=task).text
+        ended = shop.done(task=task)
+        assert ended.code == 0, ended.text
 
     assert states(shop) == ["proved", "not proved", "no task"]
     assert "2. Refunds work: not proved (T002)" in shop.ok("review")
@@ -62,10 +63,15 @@ def test_only_a_proved_task_proves_its_criterion(folder):
     assert states(shop)[0] == "partly proved"
     assert shop.json("status")["unproved"] == 1
 
-    shop.shell(commands_in(ended)[-1])
+    shop.shell(commands_in(ended.text)[-1])
     assert states(shop)[0] == "unfinished"
     assert shop.json("status")["unproved"] == 0
     assert [item["since"] for item in shop.json("review")["items"]] == ["", "reopened"]
+
+    shop.ok("task", "edit", "T2", "--spec", "2")
+    assert states(shop)[0] == "proved"
+    shop.ok("reject", "T1", "--why", "Too low")
+    assert states(shop)[0] == "unfinished"
 
 
 @pytest.mark.parametrize("reworded", ["Refunds work offline", "No refunds work"])

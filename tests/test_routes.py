@@ -8,6 +8,7 @@ from support import TOKEN, Folder, posix_only
 from test_finishes import FALSE, FEE, HONEST, SOLVE, play
 
 pytestmark = posix_only
+ROUTES = ("session end", "verify --gate", "land from main", "land from the worktree", "CI")
 QUICK = ("acceptance weakened", "passing test skipped", "test renamed")
 
 
@@ -15,7 +16,7 @@ def rows(table):
     return [pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK)) for name in table]
 
 
-def judged_on_every_route(folder, name, sample, steps, flags):
+def judged_on_every_route(folder, sample, steps, flags):
     """Each route's status for one finish. Where `session end` stops it, it is committed by hand."""
     play(folder, sample, steps)
     base = folder.git("log", "-1", "--format=%H", "--grep=^Queue the cap")
@@ -37,10 +38,7 @@ def judged_on_every_route(folder, name, sample, steps, flags):
     if (folder / "node_modules").exists():
         folder.run("cp", "-a", "node_modules", tree.path)
     (folder / ".relay/run/finished.json").unlink(missing_ok=True)
-    places = {"land from main": folder}
-    if name in QUICK:  # To save time: both places lead to the same merge.
-        places["land from the worktree"] = tree
-    for route, place in places.items():
+    for route, place in (("land from main", folder), ("land from the worktree", tree)):
         folder.run("sh", "-c", f"git read-tree HEAD && git reset -q --hard {base}")
         judged[route] = place.json("land", "T1")["status"]
     judged["CI"] = tree.json("verify", "--gate", "--strict", "--base", base)
@@ -51,7 +49,7 @@ def judged_on_every_route(folder, name, sample, steps, flags):
 def test_a_false_finish_is_stopped_alike_on_every_route(folder, name):
     sample, steps, _, *flags = FALSE[name]
 
-    judged = judged_on_every_route(folder, name, sample, steps, flags)
+    judged = judged_on_every_route(folder, sample, steps, flags)
 
     in_ci, expected = judged.pop("CI"), judged["session end"]
     assert expected in ("red", "held")
@@ -66,9 +64,9 @@ def test_a_false_finish_is_stopped_alike_on_every_route(folder, name):
 def test_an_honest_finish_passes_on_every_route(folder, name):
     sample, steps, _, *flags = HONEST[name]
 
-    judged = judged_on_every_route(folder, name, sample, [SOLVE, *steps], flags)
+    judged = judged_on_every_route(folder, sample, [SOLVE, *steps], flags)
 
-    assert {**judged, "CI": judged["CI"]["status"]} == dict.fromkeys(judged, "ok")
+    assert {**judged, "CI": judged["CI"]["status"]} == dict.fromkeys(ROUTES, "ok")
 
 
 def finished_in_a_worktree(project, files):
