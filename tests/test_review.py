@@ -191,12 +191,18 @@ def test_rejecting_leaves_uncommitted_edits_alone(two_done):
     assert (two_done.head, two_done.contents()) == before
 
 
-def test_rejected_work_that_had_not_landed_can_be_brought_back(project):
+@pytest.fixture
+def tree(project):
+    """A worktree in which T001 is finished, and from which it has not landed."""
     project.ok("task", "add", "One")
     project.commit()
     tree = project.worktree()
     tree.write({"src/one.py": "x=1\n"})
     tree.finish("--dead-end", "Caching")
+    return tree
+
+
+def test_rejected_work_that_had_not_landed_can_be_brought_back(project, tree):
     assert "T001 One: done, not landed" in project.ok("review")
     assert project.ok("session", "start").startswith("Next: Run `relay land T001`")
 
@@ -208,12 +214,7 @@ def test_rejected_work_that_had_not_landed_can_be_brought_back(project):
     assert (project.dirty, project.status()) == (["A  src/one.py"], "open")
 
 
-def test_rejected_code_that_was_kept_lands_only_once_it_is_finished_again(project):
-    project.ok("task", "add", "One")
-    project.commit()
-    tree = project.worktree()
-    tree.write({"src/one.py": "x=1\n"})
-    tree.finish()
+def test_rejected_code_that_was_kept_lands_only_once_it_is_finished_again(project, tree):
     project.ok("reject", "T1", "--keep-code", "--why", "Make it two")
 
     project.shell(commands_in(project.fails("land", "T1"))[0])
@@ -225,12 +226,7 @@ def test_rejected_code_that_was_kept_lands_only_once_it_is_finished_again(projec
     assert "Rejected" not in project.read("TASKS.md")
 
 
-def test_landed_work_that_is_rejected_is_done_again_in_the_worktree_that_was_left(project):
-    project.ok("task", "add", "One")
-    project.commit()
-    tree = project.worktree()
-    tree.write({"src/one.py": "x=1\n"})
-    tree.finish()
+def test_landed_work_that_is_rejected_is_done_again_in_the_worktree_that_was_left(project, tree):
     project.ok("land", "T1")
     project.ok("reject", "T1", "--why", "Make it two")
 

@@ -52,6 +52,10 @@ class Entry(Record):
         block = f"## {when} | model={model} | task={about}\n{bullets(fields, language)}"
         return cls(block=block, when=when, model=model, task=task, outcome=outcome)
 
+    @classmethod
+    def reopening(cls, model: str, task: str, language: str, why: str = "") -> "Entry":
+        return cls.new(model, task, "", [("Summary", REOPENED), ("Why", why)], language)
+
     @property
     def time(self) -> datetime | None:
         return parse_time(self.when)

@@ -57,9 +57,7 @@ function handoffCard(item) {
 function changedFiles(item) {
   if (!item.changes.length) return item.files.join(", ");
   const deletedFirst = [...item.changes].sort((a, b) => (b.kind === "deleted") - (a.kind === "deleted"));
-  return paged(deletedFirst, (change) => {
-    return make("li", {}, fileLabel(change));
-  });
+  return paged(deletedFirst, (change) => make("li", {}, fileLabel(change)));
 }
 
 function fileLabel({ path, kind, lines_added, lines_removed }) {

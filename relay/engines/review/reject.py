@@ -140,21 +140,29 @@ def _carry_out(edit: Edit, rejection: _Rejection) -> Rejected:
 
 def _set_aside(edit: Edit, rejection: _Rejection) -> tuple[str, list[str]]:
     """Keep held or unlanded work under a ref of its own. Return that, and notices."""
-    held = rejection.held
-    if rejection.keep_code:
-        # The code stays where it is, but a later claim may have cleared held work from the tree.
-        ref = keep_held_work(edit, held) if held else ""
-        notice = f"If the work is not in the tree, `{restore_command(ref)}` brings it back."
-        return ref, [notice] if ref else []
-    ref = (
-        keep_held_work(edit, held) if held else keep_branch(edit, rejection.name, rejection.branch)
-    )
-    notices = [f"The work is set aside; `{restore_command(ref)}` brings it back."] if ref else []
-    if held and Path(held.checkout).is_dir():
-        notices += clear_held_work(checkout_of(edit, held), held)[1]
-    if held and ref:
-        notices += already_committed(edit, ref)
+    held, ref = rejection.held, ""
+    if held:  # Even if the code is to stay: a later claim may have cleared it from the tree.
+        ref = keep_held_work(edit, held)
+    elif not rejection.keep_code:
+        ref = keep_branch(edit, rejection.name, rejection.branch)
+    notices = []
+    if ref:
+        lead = (
+            "If the work is not in the tree," if rejection.keep_code else "The work is set aside;"
+        )
+        notices.append(f"{lead} `{restore_command(ref)}` brings it back.")
+    if held and not rejection.keep_code:
+        notices += _take_held_work_away(edit, held, ref)
     return ref, notices
+
+
+def _take_held_work_away(edit: Edit, held: Held, ref: str) -> list[str]:
+    notices = []
+    if Path(held.checkout).is_dir():
+        notices += clear_held_work(checkout_of(edit, held), held)[1]
+    if ref:
+        notices += already_committed(edit, ref)
+    return notices
 
 
 def _record(edit: Edit, rejection: _Rejection, result: Rejected) -> None:

@@ -76,15 +76,19 @@ def put_into_working_tree(edit: Edit, tree: str) -> list[str]:
     repo, destroyer = edit.require_repo(), edit.destroyer()
     changes = repo.changes("HEAD", tree)
     destroyer.require_room_for(from_the_top(repo, changes), merged=())
-    if not all(_is_a_plain_write(edit, change) for change in changes):
+    if all(_is_a_plain_write(edit, change) for change in changes):
+        for change in changes:
+            _write(edit, tree, change)
+    else:
         bring_in(destroyer, tree, changes)
-        return [change.path for change in changes]
-    for change in changes:
-        content = None
-        if not change.deleted:
-            content = repo.run("cat-file", "--filters", f"{tree}:./{change.path}").data
-        edit.put(edit.root / change.path, content, _PERMISSIONS.get(change.new_mode))
     return [change.path for change in changes]
+
+
+def _write(edit: Edit, tree: str, change: Change) -> None:
+    content = None
+    if not change.deleted:
+        content = edit.require_repo().run("cat-file", "--filters", f"{tree}:./{change.path}").data
+    edit.put(edit.root / change.path, content, _PERMISSIONS.get(change.new_mode))
 
 
 def _is_a_plain_write(project: Project, change: Change) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from relay.documents.acceptance import Acceptance
-from relay.documents.log import REOPENED, Entry
+from relay.documents.log import Entry
 from relay.documents.markdown import today
 from relay.documents.tasks import DROPPED, OPEN, PRIORITIES, PROOFS, Task, TaskList
 from relay.engines import arguments
@@ -169,9 +169,10 @@ def _criteria(project: Project, given: Sequence[str]) -> tuple[str, tuple[str, .
 
     spec, lines, notices = read_spec(project), [], []
     for words in given:
-        meant = spec.meant_by(words)
         if words.isdecimal():
             meant = [criterion for criterion in spec.criteria if criterion.number == int(words)]
+        else:
+            meant = spec.meant_by(words)
         if words.isdecimal() and not meant:
             raise RelayError(
                 f"SPEC.md has no criterion number {words[:80]}; it has {len(spec.criteria)}.",
@@ -252,9 +253,7 @@ def _log_reopening(edit: Edit, task: Task, caller: Caller, why: str) -> None:
     """Add a log entry if there is a reason, or the newest one says that the task is done."""
     entries = [entry for entry in edit.entries if entry.task == task.id]
     if why or (entries and entries[0].outcome == "done"):
-        fields = [("Summary", REOPENED), ("Why", why)]
-        reopening = Entry.new(caller.model, task.id, "", fields, edit.log.language)
-        edit.save(edit.log.add([reopening]))
+        edit.save(edit.log.add([Entry.reopening(caller.model, task.id, edit.log.language, why)]))
 
 
 def _acceptance_warnings(project: Project, task: Task) -> tuple[str, ...]:
