@@ -174,6 +174,20 @@ def test_rejecting_brings_back_what_was_deleted(begun, with_a_link):
     assert begun.dirty == []
 
 
+def test_rejecting_leaves_a_private_file_private(begun):
+    begun.finish()
+    begun.ok("task", "add", "Two")
+    begun.ok("claim", "T2")
+    begun.write({"src/one.py": "x=2\n"})
+    begun.finish(task="T2")
+    (begun / "src/one.py").chmod(0o600)
+
+    begun.ok("reject", "T2", "--why", "No")
+
+    assert begun.read("src/one.py") == "x=1\n"
+    assert (begun / "src/one.py").stat().st_mode & 0o777 == 0o600
+
+
 def test_a_rejection_that_a_hook_refuses_changes_nothing(two_done):
     two_done.write({".git/hooks/pre-commit": "#!/bin/sh\nexit 1\n"})
     (two_done / ".git/hooks/pre-commit").chmod(0o755)

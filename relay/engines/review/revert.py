@@ -88,7 +88,11 @@ def _write(edit: Edit, tree: str, change: Change) -> None:
     content = None
     if not change.deleted:
         content = edit.require_repo().run("cat-file", "--filters", f"{tree}:./{change.path}").data
-    edit.put(edit.root / change.path, content, _PERMISSIONS.get(change.new_mode))
+    # Git knows only whether a file is executable. Its other permissions are the user's.
+    mode = None
+    if (change.new_mode == "100755") != (change.old_mode == "100755"):
+        mode = _PERMISSIONS.get(change.new_mode)
+    edit.put(edit.root / change.path, content, mode)
 
 
 def _is_a_plain_write(project: Project, change: Change) -> bool:
