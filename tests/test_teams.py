@@ -28,6 +28,10 @@ def test_clones_that_race_get_one_winner_and_different_ids(server):
     assert "T001: Tester" in server.clone("late").ok("session", "start")
 
 
+def test_adding_a_task_says_that_other_clones_see_it_only_after_a_push(server):
+    assert "committed and pushed" in server.clone("first").ok("task", "add", "More")
+
+
 def test_a_dead_holders_lease_is_taken_over_and_it_cannot_finish(server):
     first, second = server.clone("first"), server.clone("second")
     with mock.patch("time.time", return_value=time.time() - 242 * 60):
