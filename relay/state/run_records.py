@@ -94,6 +94,19 @@ class Allowance(NamedTuple):
     globs: tuple[str, ...]
 
 
+class Attempts(NamedTuple):
+    """How far `relay run` has got with a task, so that a later run can carry on."""
+
+    session: str = ""
+    # The attempts that count against the task, and who made the newest one.
+    charged: int = 0
+    agent: str = ""
+    # Why the last of them did not finish it.
+    failure: str = ""
+    # A commit whose work is still to be put into a new worktree.
+    to_carry_over: str = ""
+
+
 class IdCounter(NamedTuple):
     """The last task id given out, and what was searched for higher ones."""
 

@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from relay.state import typed_json
-from relay.state.run_records import Allowance, Held, IdCounter, LastFailure, SharedRef, Work
+from relay.state.run_records import (
+    Allowance,
+    Attempts,
+    Held,
+    IdCounter,
+    LastFailure,
+    SharedRef,
+    Work,
+)
 from relay.workspace import files
 
 T = TypeVar("T")
@@ -69,6 +77,16 @@ class RunState:
 
     def last_failure(self, name: str) -> Record[LastFailure]:
         return Record(self, f"logs/failing-{name}", LastFailure)
+
+    def attempts(self, task: str) -> Record[Attempts]:
+        return Record(self, f"attempts/{task}", Attempts)
+
+    def attempted_tasks(self) -> list[str]:
+        return [path.stem for path in sorted(self.folder.glob("attempts/T*.json"))]
+
+    def output_folder(self, task: str) -> Path:
+        """The prompt and the output of each attempt that `relay run` made at a task."""
+        return self.folder / "output" / task
 
     def created_by_tests(self, name: str) -> Record[dict[str, str]]:
         """The fingerprint of each file that the last run created in a checkout."""
