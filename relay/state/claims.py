@@ -35,6 +35,8 @@ class Claim(NamedTuple):
     owns: tuple[str, ...] = ()
     # The coding tool and its own session id, by which hooks know the holder.
     tool: str = ""
+    # The file in which that tool keeps the holder's conversation, once a hook has told.
+    transcript: str = ""
 
     @property
     def minutes_left(self) -> float:
@@ -80,6 +82,7 @@ def write_claim(edit: Edit, claim: Claim) -> None:
         "ttlMinutes": claim.ttl_minutes,
         "owns": claim.owns,
         "tool": claim.tool,
+        "transcript": claim.transcript,
     }
     edit.put(_path(edit, claim.task), files.dump_state(state))
 
@@ -122,6 +125,7 @@ def _read(path: Path, project: Project) -> Claim | None:
             since=float(state.get("since", renewed)),
             owns=tuple(map(str, state.get("owns", ()))),
             tool=str(state.get("tool", "")),
+            transcript=str(state.get("transcript", "")),
         )
     except (ValueError, TypeError):
         # A damaged lock still keeps others off the task until its lease runs out.

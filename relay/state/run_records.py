@@ -36,6 +36,8 @@ class Work:
     title: str = ""
     # Like the acceptance, as it stood at the first claim.
     proof_is_optional: bool = False
+    # The coding tools' transcripts of the last few conversations that worked on it, newest last.
+    transcripts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
