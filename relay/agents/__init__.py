@@ -42,6 +42,16 @@ def top_level_names() -> set[str]:
     return names
 
 
+def caller_variables() -> set[str]:
+    """Every variable by which a tool marks its children, or names its session or project."""
+    variables: set[str] = set()
+    for tool in all_tools():
+        variables.update(tool.environment_markers, tool.project_variables, tool.other_variables)
+        if tool.session_variable:
+            variables.add(tool.session_variable)
+    return variables
+
+
 def detect(
     *, hook_payload: Mapping[str, object] | None = None, declared: str = "", mcp_client: str = ""
 ) -> CodingTool | None:

@@ -20,6 +20,8 @@ class CodingTool:
     session_variable = ""
     # Variables in which the tool tells an MCP server the project's folder.
     project_variables: tuple[str, ...] = ()
+    # Whatever else the tool tells its children about itself. No credentials or user settings.
+    other_variables: tuple[str, ...] = ()
     # Keys that only this tool puts in a hook's payload.
     payload_keys: tuple[str, ...] = ()
 

@@ -13,6 +13,15 @@ class ClaudeCode(CodingTool):
     environment_rank = 60
     session_variable = "CLAUDE_CODE_SESSION_ID"
     project_variables = ("CLAUDE_PROJECT_DIR",)
+    other_variables = (
+        "AI_AGENT",
+        "CLAUDE_CODE_CHILD_SESSION",
+        "CLAUDE_CODE_ENTRYPOINT",
+        "CLAUDE_CODE_EXECPATH",
+        "CLAUDE_CODE_SSE_PORT",
+        "CLAUDE_ENV_FILE",
+        "CLAUDE_PID",
+    )
 
     signs = (".claude", ".mcp.json", "CLAUDE.local.md")
     settings = (

@@ -12,6 +12,12 @@ class Codex(CodingTool):
     environment_markers = ("CODEX_THREAD_ID",)
     environment_rank = 10
     session_variable = "CODEX_THREAD_ID"
+    other_variables = (
+        "CODEX_CI",
+        "CODEX_SANDBOX",
+        "CODEX_SANDBOX_NETWORK_DISABLED",
+        "CODEX_SESSION_ID",
+    )
 
     signs = (".codex",)
     settings = (

@@ -12,6 +12,7 @@ class Copilot(CodingTool):
 
     environment_markers = ("COPILOT_CLI",)
     environment_rank = 50
+    other_variables = ("COPILOT_AGENT_SESSION_ID",)
     payload_keys = ("sessionId", "toolName")
 
     signs = (

@@ -12,6 +12,7 @@ class Cursor(CodingTool):
     environment_markers = ("CURSOR_AGENT",)
     environment_rank = 40
     project_variables = ("CURSOR_PROJECT_DIR", "WORKSPACE_FOLDER_PATHS")
+    other_variables = ("CURSOR_CONVERSATION_ID", "CURSOR_TRANSCRIPT_PATH", "CURSOR_VERSION")
     payload_keys = ("conversation_id", "cursor_version")
 
     signs = (".cursor", ".cursorrules")

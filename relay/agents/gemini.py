@@ -12,6 +12,7 @@ class Gemini(CodingTool):
 
     environment_markers = ("GEMINI_CLI", "GEMINI_SESSION_ID")
     environment_rank = 20
+    other_variables = ("GEMINI_CWD", "GEMINI_PLANS_DIR", "GEMINI_PROJECT_DIR")
 
     signs = (".gemini",)
     settings = (

@@ -9,6 +9,7 @@ class Opencode(CodingTool):
 
     environment_markers = ("OPENCODE",)
     environment_rank = 30
+    other_variables = ("AGENT", "OPENCODE_PID")
 
     signs = ("opencode.json", "opencode.jsonc", ".opencode")
     settings = (
