@@ -26,6 +26,7 @@ _RENDERERS = {
     "tasks.claim.Released": "tasks.released",
     "history.decide.Decided": "memory.decided",
     "session.note.Noted": "memory.noted",
+    "session.rescue.Rescued": "rescue.rescued",
     _BRIEFING: "briefing.briefing",
     "history.recall.Recalled": "memory.recalled",
     "history.archive.Archived": "memory.archived",

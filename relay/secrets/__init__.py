@@ -1,5 +1,6 @@
 """Recognise secrets by file name and by shape. No name offered here ever returns a secret."""
 
+from relay.secrets.free_text import redact_freely
 from relay.secrets.judge import Content, in_bytes, in_file
 from relay.secrets.names import SOURCE_SUFFIXES, has_secret_name
 from relay.secrets.shapes import find, redact, without_password
@@ -13,6 +14,7 @@ __all__ = [
     "in_bytes",
     "in_file",
     "redact",
+    "redact_freely",
     "without_password",
 ]
 
