@@ -1,12 +1,15 @@
 """How each coding tool is started without a screen, with the least permission that will do."""
 
 import json
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 # What an agent needs of relay. Claiming and landing are for `relay run` to do.
 _RELAY_COMMANDS = ("session", "note", "task", "decide", "recall", "rescue", "verify", "status")
+# For tools whose own file tools can neither show what has changed, nor delete or rename a file.
+_GIT_COMMANDS = ("git status", "git diff", "git log", "git show", "git rm", "git mv")
 _MCP_TOOLS = (
     "relay_session_start",
     "relay_session_end",
@@ -16,6 +19,7 @@ _MCP_TOOLS = (
     "relay_verify",
 )
 _MCP_TIMEOUT_SECONDS = 900
+_GEMINI_MODE_FLAGS = ("--approval-mode", "--yolo", "-y")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +46,10 @@ class Needs:
     def server_arguments(self) -> list[str]:
         return ["mcp", "--tools", ",".join(_MCP_TOOLS)]
 
+    def user_gave(self, *flags: str) -> bool:
+        """Tools refuse a flag that is given twice, so relay's gives way to the user's."""
+        return any(argument.partition("=")[0] in flags for argument in self.arguments)
+
 
 @dataclass(frozen=True)
 class Launch:
@@ -57,58 +65,123 @@ def _claude(needs: Needs) -> Launch:
         "command": needs.relay,
         "args": needs.server_arguments,
         "timeout": _MCP_TIMEOUT_SECONDS * 1000,
+        # Or the model would have to search for relay's tools before it could call them.
         "alwaysLoad": True,
     }
-    allowed = ["mcp__relay", *(f"Bash({command} *)" for command in needs.allowed_commands)]
+    allowed = [f"mcp__relay__{tool}" for tool in _MCP_TOOLS]
+    allowed += [f"Bash({command} *)" for command in needs.allowed_commands]
     command = ["claude", "-p", "--output-format", "stream-json", "--verbose"]
-    command += ["--permission-mode", "acceptEdits", "--permission-prompts", "none"]
     command += ["--mcp-config", json.dumps({"mcpServers": {"relay": server}})]
     command += ["--allowedTools", *allowed]
+    command += ["--permission-mode", "acceptEdits", "--permission-prompts", "none"]
     if needs.most_dollars is not None:
-        command += ["--max-budget-usd", f"{needs.most_dollars:.4f}"]
+        # It rejects a budget of zero, which a small remainder would round to.
+        command += ["--max-budget-usd", f"{max(needs.most_dollars, 0.0001):.4f}"]
     # Without the wait, the model's first request lacks relay's tools.
     return Launch([*command, *needs.arguments], {"CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "30000"})
 
 
 def _codex(needs: Needs) -> Launch:
+    """Codex has no list of commands: any may run, in a sandbox.
+
+    The sandbox keeps git's files read-only, so the handoff goes through the server, outside it.
+    """
     server = {
         "command": needs.relay,
         "args": needs.server_arguments,
+        # Or Codex may begin before the server is up.
         "required": True,
         "default_tools_approval_mode": "approve",
         "env_vars": needs.server_variables,
         "tool_timeout_sec": _MCP_TIMEOUT_SECONDS,
     }
-    table = ",".join(f"{key}={json.dumps(value)}" for key, value in server.items())
-    command = ["codex", "exec", "--json", "--sandbox", "workspace-write"]
+    command = ["codex", "exec", "--json"]
+    if not needs.user_gave("--sandbox", "-s", "--approve-for-me"):
+        command += ["--sandbox", "workspace-write"]
+    command += ["-c", "approval_policy=never", "-c", "web_search=disabled"]
     # A login shell would reset PATH, and so lose the project's tools.
-    command += ["-c", "approval_policy=never", "-c", "allow_login_shell=false"]
-    command += ["-c", f"mcp_servers.relay={{{table}}}"]
+    command += ["-c", "allow_login_shell=false"]
+    command += ["-c", "mcp_servers.relay={" + ",".join(_toml_pairs(server)) + "}"]
     return Launch([*command, *needs.arguments, "-"])
 
 
 def _gemini(needs: Needs) -> Launch:
+    """Gemini CLI takes MCP servers only from settings files, so its agent hands over by shell."""
     policy = needs.folder / "gemini-policy.toml"
-    rules = (
-        '[[rule]]\ntoolName = "run_shell_command"\n'
-        f"commandPrefix = {json.dumps(needs.allowed_commands)}\n"
-        'decision = "allow"\npriority = 100\n'
-    )
-    command = ["gemini", "-o", "stream-json", "--approval-mode", "auto_edit"]
-    command += ["--policy", str(policy)]
-    return Launch([*command, *needs.arguments], files={policy: rules})
+    command = ["gemini", "-o", "stream-json", "--policy", str(policy)]
+    # Given any --policy, it no longer reads the user's own, and so would lose what they forbid.
+    own_policies = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini", "policies")
+    if own_policies.is_dir():
+        command += ["--policy", str(own_policies)]
+    if not needs.user_gave(*_GEMINI_MODE_FLAGS):
+        command += ["--approval-mode", "auto_edit"]
+    return Launch([*command, *needs.arguments], files={policy: _gemini_policy(needs)})
+
+
+def _gemini_policy(needs: Needs) -> str:
+    shell = "run_shell_command"
+    commands = [*needs.allowed_commands, *_GIT_COMMANDS]
+    allowed: list[dict[str, object]] = [
+        {"toolName": shell, "commandPrefix": commands},
+        # A project has the server once `relay connect` has been run.
+        {"mcpName": "relay", "toolName": _MCP_TOOLS},
+    ]
+    # With --output, git writes wherever it is told to.
+    denied: list[dict[str, object]] = [{"toolName": shell, "commandRegex": "git .*--output"}]
+    if not needs.user_gave(*_GEMINI_MODE_FLAGS):
+        # The mode that allows edits allows these too.
+        denied.append({"toolName": ["web_fetch", "google_web_search"]})
+    # Even the lowest priorities outrank the built-in rules, and they yield to the user's own.
+    lines = []
+    for rule in allowed:
+        lines += ["[[rule]]", *_toml_pairs(rule | {"decision": "allow", "priority": 0}), ""]
+    for rule in denied:
+        lines += ["[[rule]]", *_toml_pairs(rule | {"decision": "deny", "priority": 1}), ""]
+    return "\n".join(lines)
 
 
 def _opencode(needs: Needs) -> Launch:
-    # A permission that is left to be asked for ends the run, so each is allowed or denied.
-    shell = {"*": "deny", **{f"{command} *": "allow" for command in needs.allowed_commands}}
-    permission = {"edit": "allow", "bash": shell, "webfetch": "deny", "external_directory": "deny"}
-    server = {"type": "local", "command": [needs.relay, *needs.server_arguments]}
-    environment = {
-        "OPENCODE_PERMISSION": json.dumps(permission),
-        "OPENCODE_CONFIG_CONTENT": json.dumps({"mcp": {"relay": server}}),
+    server = {
+        "type": "local",
+        "command": [needs.relay, *needs.server_arguments],
+        "enabled": True,
+        "timeout": _MCP_TIMEOUT_SECONDS * 1000,
     }
-    return Launch(["opencode", "run", "--format", "json", *needs.arguments], environment)
+    # Or the first question, which nobody is there to answer, would end the session.
+    settings = {"mcp": {"relay": server}, "experimental": {"continue_loop_on_deny": True}}
+    environment = {
+        "OPENCODE_PERMISSION": json.dumps(_opencode_permissions(needs)),
+        "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
+    }
+    command = ["opencode", "run", "--format", "json"]
+    if not needs.user_gave("--print-logs", "--log-level"):
+        # At a usage limit it waits, and says why only in its log. This sends that to stderr.
+        command += ["--print-logs", "--log-level", "ERROR"]
+    return Launch([*command, *needs.arguments], environment)
+
+
+def _opencode_permissions(needs: Needs) -> dict[str, object]:
+    """These are merged into the user's own, key by key. The last rule that matches decides."""
+    shell = {"*": "deny"}
+    for command in [*needs.allowed_commands, *_GIT_COMMANDS]:
+        shell[f"{command} *"] = "allow"
+    # opencode does not check where a redirection writes.
+    shell["*>*"] = "deny"
+    shell["git *--output*"] = "deny"
+    return {
+        # Edits are allowed by default. To name only exceptions keeps the user's own exceptions.
+        "edit": {"opencode.json": "deny", "opencode.jsonc": "deny", ".opencode/*": "deny"},
+        # Under "bash", a pattern that the user has too would keep its place, before the "*".
+        "bash*": shell,
+        "external_directory": "deny",
+        "webfetch": "deny",
+        "websearch": "deny",
+    }
+
+
+def _toml_pairs(table: Mapping[str, object]) -> list[str]:
+    """JSON's strings, numbers and lists are TOML too, unless it escapes emoji and the like."""
+    return [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in table.items()]
 
 
 @dataclass(frozen=True)
@@ -134,7 +207,10 @@ HEADLESS_TOOLS = {
         "@google/gemini-cli",
         tokens="at the end",
         cost="never",
-        how_to_trust="Start Gemini CLI once in the folder above the worktrees, and trust it.",
+        how_to_trust=(
+            "Start `gemini` once in the folder that holds the worktrees (PROJECT.worktrees, "
+            'beside the project), and choose "Trust folder".'
+        ),
     ),
     "opencode": HeadlessTool(_opencode, "opencode-ai", tokens="live", cost="live"),
 }
