@@ -69,7 +69,16 @@ def detect(
     for tool in tools:
         if tool.is_mcp_client(mcp_client):
             return tool
-    for tool in sorted(tools, key=lambda tool: tool.environment_rank):
+    return _marked_in_environment(tools)
+
+
+def _marked_in_environment(tools: list[CodingTool]) -> CodingTool | None:
+    marked = []
+    for tool in tools:
         if any(os.environ.get(variable) for variable in tool.environment_markers):
-            return tool
-    return None
+            marked.append(tool)
+    if len(marked) > 1:
+        from relay.agents.ancestry import innermost
+
+        marked = innermost(marked)
+    return min(marked, key=lambda tool: tool.environment_rank, default=None)

@@ -12,6 +12,7 @@ class ClaudeCode(CodingTool):
     environment_markers = ("CLAUDECODE",)
     environment_rank = 60
     session_variable = "CLAUDE_CODE_SESSION_ID"
+    has_one_conversation_at_a_time = True
     project_variables = ("CLAUDE_PROJECT_DIR",)
     other_variables = (
         "AI_AGENT",
@@ -23,16 +24,23 @@ class ClaudeCode(CodingTool):
         "CLAUDE_PID",
     )
 
+    how_to_add_folder = "`/add-dir {folder}`"
+
     signs = (".claude", ".mcp.json", "CLAUDE.local.md")
     settings = (
         SHARED_MCP_SERVER,
         _HOOKS.nested("SessionStart", "start"),
         _HOOKS.nested("PreCompact", "compact"),
         _HOOKS.nested("Stop", "stop"),
+        # It fires in place of Stop when an API error, such as a usage limit, ends the turn.
+        _HOOKS.nested("StopFailure", "failure"),
         _HOOKS.nested("PreToolUse", "edit", matcher="Edit|Write|MultiEdit|NotebookEdit"),
         _HOOKS.nested("PreToolUse", "shell", matcher="Bash"),
     )
-    trust = "Start Claude Code here, trust the folder, and approve the relay server."
+    trust = (
+        "Start Claude Code here, trust the folder, and approve the relay server. "
+        "`claude -p` runs the hooks and the server without asking."
+    )
 
 
 TOOL = ClaudeCode("claude")

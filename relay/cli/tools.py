@@ -52,7 +52,9 @@ def connect(**options: Any) -> Result:
 @click.argument("event")
 @click.option("--tool", default="", help="Whose format to answer in. [default: detected]")
 def hook(event: str, tool: str) -> None:
-    """For coding tools: handle start, compact, stop, edit, shell or tool. Always exits 0.
+    """For coding tools: answer one of their hooks. Always exits 0.
+
+    EVENT is start, prompt, compact, stop, failure, edit, shell or tool.
 
     Example: relay hook start --tool claude
     """

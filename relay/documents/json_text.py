@@ -144,6 +144,10 @@ def without(text: str, path: tuple[str | int, ...]) -> str:
     return text[:start] + text[node.end :].lstrip()
 
 
+def comments_in(text: str) -> list[str]:
+    return [token[0].rstrip() for token in _TOKEN.finditer(text) if token[0].startswith("/")]
+
+
 @dataclass
 class _Node:
     """Where a JSON value lies in the text."""

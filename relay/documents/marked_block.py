@@ -19,6 +19,12 @@ def with_block(text: str, body: str) -> str:
     return text + newline + block
 
 
+def block_in(text: str) -> str:
+    """relay's block with its markers, or "" if there is none."""
+    block = _BLOCK.search(text)
+    return block[0] if block else ""
+
+
 def without_block(text: str) -> str:
     """Undo `with_block`, byte for byte."""
     block = _BLOCK.search(text)

@@ -14,6 +14,9 @@ from relay.engines.result import Result
 from relay.errors import RelayError, from_os_error
 from relay.workspace import files
 
+# How a sandbox's refusal reads on Linux, and on macOS.
+_REFUSED_WRITE = ("read-only", "operation not permitted")
+
 
 def is_debugging() -> bool:
     return os.environ.get("RELAY_DEBUG") == "1"
@@ -30,7 +33,8 @@ def report(error: Exception, *, command: Sequence[str], root: str | None) -> Res
     if isinstance(error, OSError):
         error = from_os_error(error)
     if isinstance(error, RelayError):
-        return Result(status=error.status, message=secrets.redact(error.message), fix=error.fix)
+        fix = sandbox_advice(error.message) or error.fix
+        return Result(status=error.status, message=secrets.redact(error.message), fix=fix)
 
     if path := _write_crash_log(error, command, root):
         fix = f"Report this, with the traceback in {path}"
@@ -38,6 +42,16 @@ def report(error: Exception, *, command: Sequence[str], root: str | None) -> Res
         fix = "Repeat the command with RELAY_DEBUG=1, and report the traceback."
     message = f"relay failed unexpectedly: {type(error).__name__}: {secrets.redact(str(error))}"
     return Result(status="error", message=message, fix=fix)
+
+
+def sandbox_advice(message: str) -> str:
+    """What to do if the failure is a write that the calling tool's sandbox refused; else ""."""
+    if not any(words in message.lower() for words in _REFUSED_WRITE):
+        return ""
+    from relay import agents
+
+    tool = agents.detect()
+    return tool.sandbox_advice if tool else ""
 
 
 def _log_entry(error: Exception, command: Sequence[str]) -> str:

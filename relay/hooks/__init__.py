@@ -6,10 +6,10 @@ This package runs before each edit, so it imports almost nothing until it must.
 import json
 import sys
 
-from relay.hooks import guard
+from relay.hooks import guard, throttle
 from relay.hooks.event import Event
 
-_SESSION_EVENTS = ("start", "compact", "stop")
+_SESSION_EVENTS = ("start", "prompt", "compact", "stop", "failure")
 _TOOL_CALL_EVENTS = ("edit", "shell", "tool")
 _PAYLOAD_LIMIT = 50_000_000
 
@@ -46,14 +46,23 @@ def _reply_to(event: Event) -> dict[str, object] | None:
         return None
     if event.name not in _SESSION_EVENTS or not event.root:
         return None
+    if event.name == "compact" and not throttle.is_snapshot_due(event):
+        return None
+    return _reply_to_session_event(event)
+
+
+def _reply_to_session_event(event: Event) -> dict[str, object] | None:
     from relay.hooks import session
 
-    if event.name == "start":
-        return event.sender().add_context(session.briefing(event))
-    if event.name == "compact":
+    sender = event.sender()
+    if event.name == "start" and (briefing := session.briefing(event)):
+        return sender.add_context(briefing)
+    if event.name == "prompt" and (briefing := session.briefing_with_first_prompt(event)):
+        return sender.add_to_prompt(briefing)
+    if event.name == "stop" and (reminder := session.reminder(event)):
+        return sender.keep_working(reminder)
+    if event.name in ("compact", "failure"):
         session.snapshot(event)
-    elif reminder := session.reminder(event):
-        return event.sender().keep_working(reminder)
     return None
 
 

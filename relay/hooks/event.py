@@ -40,6 +40,12 @@ class Event:
         return ""
 
     @property
+    def transcript(self) -> str:
+        """The file in which the tool keeps the conversation, or "" if it does not tell."""
+        path = self.data.get("transcript_path") or self.data.get("transcriptPath")
+        return path if isinstance(path, str) and os.path.isabs(path) else ""
+
+    @property
     def tool_name(self) -> str:
         """What the model is about to call, such as "edit" or "bash"."""
         return str(self.data.get("tool_name") or self.data.get("toolName") or "").lower()
@@ -73,6 +79,35 @@ def nearest_project(path: str) -> str:
             return ""
         path = parent
     return path
+
+
+def state_folder(root: str) -> str:
+    """The `.relay` folder that all of a project's worktrees share."""
+    return os.path.join(_in_main_checkout(root), ".relay")
+
+
+def _in_main_checkout(root: str) -> str:
+    """`Project.main_root`, without the imports that it takes."""
+    top = root
+    while not os.path.exists(os.path.join(top, ".git")):
+        parent = os.path.dirname(top)
+        if parent == top:
+            return root
+        top = parent
+    dot_git = os.path.join(top, ".git")
+    if os.path.isdir(dot_git):
+        return root
+
+    # In a worktree, .git is a file that reads "gitdir: COMMON/worktrees/NAME".
+    with open(dot_git, "rb") as stream:
+        target = stream.read().removeprefix(b"gitdir:").strip()
+    git_dir = os.path.join(top, os.fsdecode(target))
+    if not os.path.exists(os.path.join(git_dir, "commondir")):
+        return root  # A submodule.
+    main_top = os.path.dirname(os.path.dirname(os.path.realpath(git_dir)))
+    if os.path.basename(main_top) == ".git":  # Otherwise the repository is bare.
+        main_top = os.path.dirname(main_top)
+    return os.path.join(main_top, os.path.relpath(root, top))
 
 
 def _json_object(text: str | bytes) -> dict[str, Any]:

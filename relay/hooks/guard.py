@@ -4,7 +4,7 @@ import json
 import os
 import re
 
-from relay.hooks.event import Event, nearest_project
+from relay.hooks.event import Event, nearest_project, state_folder
 
 _EDITING_WORDS = ("edit", "write", "create", "replace", "patch", "delete")
 _COMMAND_KEYS = ("command", "cmd", "patch", "input")
@@ -91,11 +91,11 @@ def _shell_words(command: str) -> list[str]:
 
 def _may_be_owned(root: str, path: str) -> bool:
     """A quick look at the lock files. False is certain; True calls for the full check."""
-    state_folder = os.path.join(_in_main_checkout(root), ".relay")
-    if os.path.exists(os.path.join(state_folder, "run", "remote.json")):
+    state = state_folder(root)
+    if os.path.exists(os.path.join(state, "run", "remote.json")):
         return True  # Other clones' claims have no lock file here.
     posix_path = path.replace(os.sep, "/")
-    for glob in _owned_globs(os.path.join(state_folder, "claims")):
+    for glob in _owned_globs(os.path.join(state, "claims")):
         literal_parts = re.split(r"\[.*?\]|[*?/\\!]", glob)
         if all(part in posix_path for part in literal_parts):
             return True
@@ -120,27 +120,3 @@ def _owned_globs(claims_folder: str) -> list[str]:
         except ValueError:
             continue  # A damaged lock owns nothing.
     return globs
-
-
-def _in_main_checkout(root: str) -> str:
-    """`Project.main_root`, without the imports that it takes."""
-    top = root
-    while not os.path.exists(os.path.join(top, ".git")):
-        parent = os.path.dirname(top)
-        if parent == top:
-            return root
-        top = parent
-    dot_git = os.path.join(top, ".git")
-    if os.path.isdir(dot_git):
-        return root
-
-    # In a worktree, .git is a file that reads "gitdir: COMMON/worktrees/NAME".
-    with open(dot_git, "rb") as stream:
-        target = stream.read().removeprefix(b"gitdir:").strip()
-    git_dir = os.path.join(top, os.fsdecode(target))
-    if not os.path.exists(os.path.join(git_dir, "commondir")):
-        return root  # A submodule.
-    main_top = os.path.dirname(os.path.dirname(os.path.realpath(git_dir)))
-    if os.path.basename(main_top) == ".git":  # Otherwise the repository is bare.
-        main_top = os.path.dirname(main_top)
-    return os.path.join(main_top, os.path.relpath(root, top))

@@ -5,28 +5,57 @@ from pathlib import Path
 
 from relay.documents.globs import matcher
 from relay.hooks.event import Event
-from relay.state.claims import Claim, renew
-from relay.state.project import Project, open_project
+from relay.hooks.holder import attend_to_claims, enter_conversation, is_own
+from relay.state.caller import assignment
+from relay.state.claims import Claim, checkout_of
+from relay.state.project import open_project
 from relay.state.queue import Queue
 
+# The `source` of a session that begins with the prompt that it was started with.
+_FRESH_SOURCES = (None, "startup", "new")
 
-def briefing(event: Event) -> str:
+
+def briefing(event: Event) -> str | None:
+    """For a session that starts, is resumed or cleared, or has been compacted."""
+    project = open_project(event.root)
+    enter_conversation(event, project)
+    claim = attend_to_claims(event, project)
+    if assignment() and event.data.get("source") in _FRESH_SOURCES:
+        return None  # `relay run` has put the briefing in the prompt.
+    return _briefing_text(event, claim)
+
+
+def briefing_with_first_prompt(event: Event) -> str | None:
+    project = open_project(event.root)
+    is_first_prompt = enter_conversation(event, project)
+    claim = attend_to_claims(event, project)
+    if assignment() or not is_first_prompt:
+        return None
+    return _briefing_text(event, claim)
+
+
+def _briefing_text(event: Event, claim: Claim | None) -> str:
     from relay import render, start_session
 
-    if claim := _own_claim(event, open_project(event.root)):
+    sender = event.sender()
+    if claim:
         result = start_session(event.root, model=claim.model, session=claim.session)
     else:
-        model = os.environ.get("RELAY_MODEL") or event.sender().name
-        result = start_session(event.root, model=model)
-    return render.as_text(result)
+        result = start_session(event.root, model=os.environ.get("RELAY_MODEL") or sender.name)
+    text = render.as_text(result)
+    if sender.sandbox_advice:
+        text += f"\n\n{sender.sandbox_advice}"
+    return text
 
 
 def snapshot(event: Event) -> None:
     from relay.engines.session.note import checkpoint
 
     project = open_project(event.root)
-    claim = _own_claim(event, project)
-    checkpoint(project, claim.task if claim else None)
+    if claim := attend_to_claims(event, project):
+        checkpoint(checkout_of(project, claim), claim.task)
+    else:
+        checkpoint(project, None)
 
 
 def reminder(event: Event) -> str | None:
@@ -34,18 +63,18 @@ def reminder(event: Event) -> str | None:
     from relay.engines.session.reminder import remind_once
 
     project = open_project(event.root)
-    claim = _own_claim(event, project)
+    claim = attend_to_claims(event, project)
     was_kept_working = event.data.get("stop_hook_active") or event.data.get("loop_count")
     if claim is None or was_kept_working:
         return None
-    return remind_once(project, claim)
+    return remind_once(project, claim, tool=event.sender(), conversation=event.session)
 
 
 def owner_objection(event: Event, root: str, path: str) -> str | None:
     project = open_project(root)
     name = Path(path).relative_to(root).as_posix()
     for claim in Queue(project).claims.values():
-        if not claim.owns or claim.expired or _is_own(claim, event, project):
+        if not claim.owns or claim.expired or is_own(claim, event, project):
             continue
         if not project.is_document(name) and matcher(claim.owns)(name):
             return (
@@ -54,30 +83,3 @@ def owner_objection(event: Event, root: str, path: str) -> str | None:
                 f"If that claim is yours: `relay claim {claim.task} --resume`."
             )
     return None
-
-
-def _own_claim(event: Event, project: Project) -> Claim | None:
-    """The caller's newest claim. Its lease is renewed, since the caller is plainly alive."""
-    claims = Queue(project).claims.values()
-    own_claims = [claim for claim in claims if _is_own(claim, event, project)]
-    newest = max(own_claims, key=lambda claim: claim.since, default=None)
-    if newest and not newest.expired:
-        renew(project, newest)
-    return newest
-
-
-def _is_own(claim: Claim, event: Event, project: Project) -> bool:
-    """Hooks are given no session of relay's, so go by the tool, its session and the checkout."""
-    if session := os.environ.get("RELAY_SESSION"):
-        return claim.session == session
-
-    sender = event.sender().name
-    claiming_tool, _, conversation = claim.tool.partition(":")
-    if claiming_tool == sender and conversation and event.session:
-        return conversation == event.session
-
-    if claim.checkout != str(project.root):
-        return False
-    if claiming_tool == sender or sender in claim.model.lower():
-        return True
-    return claim.model in (os.environ.get("RELAY_MODEL"), event.data.get("model"))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mcp import types
 from mcp.shared.exceptions import MCPError
@@ -19,8 +19,9 @@ from relay.errors import RelayError
 from relay.mcp import approval
 from relay.mcp.arguments import Arguments, ignored_notice, read_arguments
 from relay.mcp.background import Background, Conditions, Work
-from relay.mcp.connection import Connection, Context, client_model
+from relay.mcp.connection import Connection, Context, client_model, client_tool
 from relay.mcp.schema import Call, Tool
+from relay.state.caller import assignment
 from relay.state.leases import renew_leases
 from relay.state.project import Project, find_root
 from relay.state.waiting import Waiting
@@ -103,7 +104,7 @@ class Calls:
         return _reply(held, turn.root)
 
     async def _run(self, turn: "_Turn", given: Arguments) -> Result:
-        tool, root, arguments = turn.tool, turn.root, given.values
+        tool, root, arguments = turn.tool, turn.root, _as_assigned(given.values)
         model, session = arguments.get("model"), arguments.get("session")
         if claim := self.connection.claim_for(arguments):
             model = model or claim.model
@@ -114,6 +115,7 @@ class Calls:
             model=model or client_model(turn.context),
             session=session or None,
             waiting=turn.waiting,
+            client=client_tool(turn.context),
         )
 
         def renew_and_run() -> Result:
@@ -172,6 +174,13 @@ class _Turn:
 
     async def _report_progress(self) -> None:
         await self.context.session.report_progress(next(self._steps), None, self._progress)
+
+
+def _as_assigned(arguments: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Under `relay run` the environment says who is calling, whatever the agent calls itself."""
+    if assignment() is None:
+        return arguments
+    return {name: value for name, value in arguments.items() if name not in ("model", "session")}
 
 
 def _naming_as_ignored(result: Result, names: list[str]) -> Result:

@@ -98,8 +98,22 @@ class Connection:
 
 
 def client_model(context: Context) -> str | None:
+    return detected_model(mcp_client=_client_name(context))
+
+
+def client_tool(context: Context) -> str | None:
+    """The coding tool that is calling and, after a colon, its conversation if the call names it."""
+    tool = agents.detect(mcp_client=_client_name(context))
+    if tool is None:
+        return None
+    meta: Mapping[str, Any] = context.meta or {}
+    conversation = meta.get(tool.session_meta_key)
+    return f"{tool.name}:{conversation}" if isinstance(conversation, str) else tool.name
+
+
+def _client_name(context: Context) -> str:
     params = context.session.client_params
-    return detected_model(mcp_client=params.client_info.name if params else "")
+    return params.client_info.name if params else ""
 
 
 def _folders_in_environment() -> list[str]:

@@ -31,6 +31,8 @@ class Call:
     model: str | None
     session: str | None
     waiting: "Waiting"
+    # The coding tool that is calling, as `claim_task` takes it.
+    client: str | None = None
     # The arguments that the tool has asked for.
     used: set[str] = field(default_factory=lambda: {"root", "model", "session"})
 

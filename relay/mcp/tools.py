@@ -50,7 +50,7 @@ def _claim(call: Call) -> Result:
     )
     if call.get("no_worktree"):
         options["worktree"] = False
-    return relay.claim_task(call.root, model=call.model, **options)
+    return relay.claim_task(call.root, model=call.model, tool=call.client, **options)
 
 
 def _task(call: Call) -> Result:

@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from relay import agents
 from relay.state.project import Project
@@ -40,12 +41,20 @@ def detected_model(mcp_client: str = "") -> str | None:
     return tool.name if tool else None
 
 
-def coding_tool() -> str:
-    """The tool that runs this process and, after a colon, its session id if it tells."""
-    tool = agents.detect()
-    if tool is None:
-        return ""
-    return f"{tool.name}:{os.environ.get(tool.session_variable, '')}"
+class Assignment(NamedTuple):
+    """The claim that `relay run` made for the agent that it started."""
+
+    task: str
+    session: str
+    model: str
+
+
+def assignment() -> Assignment | None:
+    """None, unless this process runs under `relay run`."""
+    task, session = os.environ.get("RELAY_TASK"), os.environ.get("RELAY_SESSION")
+    if not task or not session:
+        return None
+    return Assignment(task=task, session=session, model=os.environ.get("RELAY_MODEL", ""))
 
 
 def person(project: Project) -> str:

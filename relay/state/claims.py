@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from relay.documents.markdown import parse_time
 from relay.documents.tasks import Task, ids_in
+from relay.state import layout
 from relay.state.caller import Caller
 from relay.state.location import as_now, as_stored
 from relay.state.project import Project
@@ -94,6 +95,20 @@ def remove_claim(edit: Edit, task: str) -> None:
 def renew(project: Project, claim: Claim) -> None:
     with suppress(OSError):
         os.utime(_path(project, claim.task))
+
+
+def restore_lease(project: Project, claim: Claim) -> None:
+    """Undo the renewal that comes of rewriting a claim's file."""
+    with suppress(OSError):
+        os.utime(_path(project, claim.task), (claim.renewed, claim.renewed))
+
+
+def checkout_of(project: Project, claim: Claim) -> Project:
+    """Where a claim's work is done: in its worktree if that is there, or else in `project`."""
+    root = Path(claim.checkout)
+    if root != project.root and root.is_absolute() and (root / layout.MANIFEST).exists():
+        return Project(root)
+    return project
 
 
 def _path(project: Project, task: str) -> Path:

@@ -109,6 +109,26 @@ class Attempts(NamedTuple):
     to_carry_over: str = ""
 
 
+class Conversation(NamedTuple):
+    """One conversation in a coding tool. `id` is the tool's own, and empty if it does not tell."""
+
+    tool: str
+    id: str
+    # Which running copy of the tool has it, if that has one conversation at a time.
+    process: str = ""
+    transcript: str = ""
+    # Whether the process may have had another before it.
+    follows_another: bool = False
+
+    @property
+    def label(self) -> str:
+        """What a claim holds as its `tool`."""
+        return f"{self.tool}:{self.id}"
+
+    def is_same(self, other: "Conversation") -> bool:
+        return (self.label, self.process) == (other.label, other.process)
+
+
 class IdCounter(NamedTuple):
     """The last task id given out, and what was searched for higher ones."""
 

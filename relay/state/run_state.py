@@ -10,6 +10,7 @@ from relay.state import typed_json
 from relay.state.run_records import (
     Allowance,
     Attempts,
+    Conversation,
     Held,
     IdCounter,
     LastFailure,
@@ -109,6 +110,11 @@ class RunState:
     def home(self) -> Record[str]:
         """Where the project lay when relay first wrote to it."""
         return Record(self, "home", str)
+
+    @property
+    def conversations(self) -> Record[list[Conversation]]:
+        """The coding tools' recent conversations, newest last."""
+        return Record(self, "conversations", list[Conversation])
 
     @property
     def ids(self) -> Record[IdCounter]:

@@ -169,8 +169,8 @@ def _coding_tools(project: Project) -> Iterator[_Seen]:
     if not connected:
         yield _Seen("skip", "none is connected; see `relay connect --help`")
     for tool in connected:
-        if missing := tool_settings.missing_from(project, tool):
-            detail = f"{tool.name}: entries are missing from {', '.join(missing)}"
+        if outdated := tool_settings.outdated_files(project, tool):
+            detail = f"{tool.name}: entries are missing from, or outdated in, {', '.join(outdated)}"
             yield _Seen("warn", detail, f"Run `relay connect {tool.name}`.")
         else:
             yield _Seen("pass", f"{tool.name} is connected")

@@ -4,12 +4,14 @@ from dataclasses import dataclass, replace
 
 from relay.documents.markdown import now
 from relay.engines import arguments
+from relay.engines.failures import sandbox_advice
 from relay.engines.result import Result
 from relay.engines.session.save_work import save_work
 from relay.errors import GitError, Refused
 from relay.gate.baseline import work_without_a_record
 from relay.gate.selection import Selection
 from relay.state.caller import Caller
+from relay.state.claims import checkout_of
 from relay.state.edit import editing
 from relay.state.parked import NOTES
 from relay.state.project import Project, Root, open_project
@@ -52,7 +54,10 @@ def note(
         new_note = Note(when=now(), model=author, text=text, dead_end=dead_end)
         work = _work_to_note_in(edit, task_id)
         write_work(edit, replace(work, notes=(*work.notes, new_note)))
-    snapshot, notices = checkpoint(edit, task_id)
+    claim = queue.claims.get(task_id or "")
+    # The caller may sit in the main checkout while its work is in a worktree.
+    checkout = checkout_of(edit, claim) if claim and claim.is_held_by(caller) else edit
+    snapshot, notices = checkpoint(checkout, task_id)
     return Noted(task=task_id, dead_end=dead_end, snapshot=snapshot, notices=notices)
 
 
@@ -74,5 +79,6 @@ def checkpoint(project: Project, task: str | None) -> tuple[str | None, tuple[st
             project, Selection(Work(), everything=True), ref=ref, message="Checkpoint\n"
         )
     except GitError as error:
-        return None, (f"No snapshot was taken. {error.message}",)
+        notice = f"No snapshot was taken. {error.message} {sandbox_advice(error.message)}"
+        return None, (notice.rstrip(),)
     return saved.ref or None, tuple(saved.omissions("Left out of the snapshot"))

@@ -11,7 +11,7 @@ from relay.agents.settings import Setting
 from relay.documents import marked_block
 from relay.engines import arguments
 from relay.engines.result import Result
-from relay.engines.setup import tool_settings
+from relay.engines.setup import toml_settings, tool_settings
 from relay.errors import RelayError
 from relay.projection import scaffold, templates
 from relay.state import layout
@@ -117,9 +117,10 @@ def _connected(edit: Edit, names: Sequence[str]) -> Texts:
             if "relay" not in (original or ""):
                 in_file = [other for other in settings if other.file == file]
                 users_paths[file] = tool_settings.present_paths(original, in_file)
-            texts[file] = tool_settings.added(texts.get(file, original), setting)
+            text = texts.get(file, original)
+            texts[file] = tool_settings.upgraded(text, setting, users_paths.get(file, []))
         if server := tool.toml_server:
-            texts[server.file] = tool_settings.toml_added(edit.text(server.file), server)
+            texts[server.file] = toml_settings.with_server(edit.text(server.file), server)
     edit.store(edit.run_state.before_connecting, users_paths)
     return texts
 

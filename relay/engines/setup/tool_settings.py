@@ -1,11 +1,14 @@
 """Put relay's entries into a coding tool's settings, or take them out, leaving all the rest."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from relay.agents.base import CodingTool
-from relay.agents.settings import VERSION_PATH, Setting, TomlServer
-from relay.documents import json_text, marked_block
+from relay.agents.settings import VERSION_PATH, Setting
+from relay.documents import json_text
+from relay.documents.markdown import newline_of
+from relay.engines.setup import toml_settings
 from relay.errors import RelayError
 from relay.state.project import Project
 
@@ -24,16 +27,18 @@ def settings_of(project: Project, tool: CodingTool) -> list[Setting]:
     return settings
 
 
-def missing_from(project: Project, tool: CodingTool) -> list[str]:
-    """The files that lack some of relay's entries for a tool."""
-    incomplete = []
+def outdated_files(project: Project, tool: CodingTool) -> list[str]:
+    """The files that lack some of relay's entries for a tool, or still have a replaced one."""
+    outdated = []
     for setting in settings_of(project, tool):
-        if not has(project.text(setting.file), setting) and setting.file not in incomplete:
-            incomplete.append(setting.file)
-    server = tool.toml_server
-    if server and not _toml_has(project.text(server.file) or "", server):
-        incomplete.append(server.file)
-    return incomplete
+        text = project.text(setting.file)
+        if not has(text, setting) or (setting.replaces and has(text, setting.replaces)):
+            outdated.append(setting.file)
+    if server := tool.toml_server:
+        text = project.text(server.file)
+        if toml_settings.with_server(text, server) != text:
+            outdated.append(server.file)
+    return list(dict.fromkeys(outdated))
 
 
 def is_connected(project: Project, tool: CodingTool) -> bool:
@@ -45,14 +50,29 @@ def is_connected(project: Project, tool: CodingTool) -> bool:
 
 
 def has(text: str | None, setting: Setting) -> bool:
-    found = _value_at(text, setting.path, setting.file)
-    if found is _ABSENT:
-        return False
-    if not setting.listed:
-        return True
-    if not isinstance(found, list):
+    if setting.command:
+        return _find_hook(text, setting) is not None
+    return _value_at(text, setting.path, setting.file) is not _ABSENT
+
+
+def _find_hook(text: str | None, setting: Setting) -> tuple[str | int, ...] | None:
+    """The path of a hook's entry: its whole group, unless the user has other hooks in that."""
+    entries = _value_at(text, setting.path, setting.file)
+    if entries is _ABSENT:
+        return None
+    if not isinstance(entries, list):
         raise _wrong_type(setting.file, setting.path, "a list")
-    return setting.value in found
+    for index, entry in enumerate(entries):
+        handlers = entry.get("hooks", [entry]) if isinstance(entry, dict) else None
+        if not isinstance(handlers, list):
+            continue
+        for position, handler in enumerate(handlers):
+            if not isinstance(handler, dict) or handler.get("command") != setting.command:
+                continue
+            if len(handlers) == 1:
+                return (*setting.path, index)
+            return (*setting.path, index, "hooks", position)
+    return None
 
 
 def added(text: str | None, setting: Setting) -> str:
@@ -61,9 +81,29 @@ def added(text: str | None, setting: Setting) -> str:
         return text
     if not text or not text.strip():
         text = _EMPTY
-    if setting.listed:
+    if setting.command:
         return json_text.with_item(text, setting.path, setting.value)
     return json_text.with_value(text, setting.path, setting.value)
+
+
+def upgraded(text: str | None, setting: Setting, users_paths: list[str]) -> str:
+    """The text with the setting, and without the hook that it replaces.
+
+    Options that the user gave the old hook go to the new one, and comments in it to the top.
+    """
+    old = setting.replaces
+    if text is None or old is None or (path := _find_hook(text, old)) is None:
+        return added(text, setting)
+    entry = _load(text, old.file)
+    for key in path:
+        entry = entry[key]
+    handler = {**entry.get("hooks", [entry])[0], "command": setting.command}
+    successor = Setting(setting.file, setting.path, {"hooks": [handler]}, command=setting.command)
+
+    new_text = _without_setting(added(text, successor), old, users_paths)
+    new_text = _without_empty_containers(new_text, old, users_paths)
+    lost = Counter(json_text.comments_in(text)) - Counter(json_text.comments_in(new_text))
+    return newline_of(text).join([*lost.elements(), new_text])
 
 
 def present_paths(text: str | None, settings: Iterable[Setting]) -> list[str]:
@@ -88,8 +128,9 @@ def removed(text: str, settings: list[Setting], users_paths: list[str]) -> str |
     `users_paths` are what `present_paths` found before connecting. Those stay.
     """
     for setting in reversed(settings):
-        text = _without_setting(text, setting, users_paths)
-        text = _without_empty_containers(text, setting, users_paths)
+        for form in filter(None, (setting.replaces, setting)):
+            text = _without_setting(text, form, users_paths)
+            text = _without_empty_containers(text, form, users_paths)
     if text.strip() == "{}" and "" not in users_paths:
         return None
     return text
@@ -97,8 +138,10 @@ def removed(text: str, settings: list[Setting], users_paths: list[str]) -> str |
 
 def _without_setting(text: str, setting: Setting, users_paths: list[str]) -> str:
     found = _value_at(text, setting.path, setting.file)
-    if setting.listed and isinstance(found, list) and setting.value in found:
-        return json_text.without(text, (*setting.path, found.index(setting.value)))
+    if setting.command:
+        while isinstance(found, list) and (path := _find_hook(text, setting)):
+            text = json_text.without(text, path)
+        return text
     if found != setting.value or "/".join(setting.path) in users_paths:
         return text
     # A hooks file's version stays for as long as the user has hooks there.
@@ -114,25 +157,6 @@ def _without_empty_containers(text: str, setting: Setting, users_paths: list[str
         if is_empty and "/".join(path) not in users_paths:
             text = json_text.without(text, path)
     return text
-
-
-def toml_added(text: str | None, server: TomlServer) -> str:
-    if text and _toml_has(text, server):
-        return text
-    new_text = marked_block.with_block(text or "", server.block)
-    _toml_has(new_text, server)  # Raises if the block broke the file, as after an inline table.
-    return new_text
-
-
-def _toml_has(text: str, server: TomlServer) -> bool:
-    import tomlkit
-
-    try:
-        return "relay" in tomlkit.parse(text).get(server.table, {})
-    except (tomlkit.exceptions.TOMLKitError, TypeError) as error:
-        raise RelayError(
-            f"{server.file} cannot take relay's entry: {error}.", "Mend it, then repeat this."
-        ) from None
 
 
 def _load(text: str | None, file: str) -> Any:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from relay import agents
 from relay.documents.globs import matcher
 from relay.documents.markdown import now
 from relay.documents.tasks import CLAIMED, OPEN, Task
@@ -15,9 +16,9 @@ from relay.engines.result import Result
 from relay.engines.tasks.claim_rules import Request, choose, require_claimable
 from relay.engines.tasks.views import TaskView
 from relay.errors import Refused, RelayError
-from relay.state import remote, shared_claims
-from relay.state.caller import Caller, coding_tool
-from relay.state.claims import Claim, remove_claim, write_claim
+from relay.state import conversations, remote, shared_claims
+from relay.state.caller import Caller, assignment
+from relay.state.claims import Claim, read_claims, remove_claim, write_claim
 from relay.state.edit import Edit, editing
 from relay.state.held import read_held
 from relay.state.layout import BRANCH
@@ -67,9 +68,15 @@ def claim_task(
     local: bool = False,
     worktree: bool | None = None,
     owns: Sequence[str] = (),
+    tool: str | None = None,
 ) -> Claimed:
-    """Become the holder of a task; with none named, of the best ready one."""
+    """Become the holder of a task; with none named, of the best ready one.
+
+    `tool` is the coding tool that will do the work, as NAME or NAME:CONVERSATION. By default it is
+    the one that is calling; pass "" to claim for an agent that is yet to be started.
+    """
     project = open_project(root)
+    task = task or _assigned_task(project, session)
     if not (resume or takeover) and _is_in_another_tasks_worktree(project, task):
         project = open_project(project.main_root)
         worktree = True
@@ -90,6 +97,7 @@ def claim_task(
             worktree = edit.manifest.worktrees or _has_worktree(edit, chosen)
         if worktree:
             claim = _with_worktree(edit, claim)
+        claim = _with_conversation(edit, claim, previous, tool)
         write_claim(edit, claim)
         works_here = claim.checkout == str(project.root)
         if works_here:
@@ -99,6 +107,7 @@ def claim_task(
     if not works_here:
         # Outside the lock, since filling a worktree can take minutes.
         work, notices = _start_work_in_worktree(edit, chosen, previous, claim)
+        notices += _how_to_reach_worktree(claim)
     elif resume and project.root != project.main_root:
         from relay.engines.branches.worktree import mend_links
 
@@ -191,11 +200,40 @@ def _acquire(
             checkout=str(edit.root),
             since=started,
             owns=request.owns_for(chosen, previous),
-            tool=coding_tool(),
         )
         if not shared or shared_claims.publish(edit, claim):
             return chosen, previous, claim
     raise Refused("Other clones kept claiming first.", "Repeat the command.")
+
+
+def _assigned_task(project: Project, session: str | None) -> str | None:
+    """Under `relay run`, an agent that asks for a task out of habit gets the one that it has."""
+    assigned = assignment()
+    if assigned is None or session not in (None, assigned.session):
+        return None
+    claim = read_claims(project).get(assigned.task)
+    return claim.task if claim and claim.session == assigned.session else None
+
+
+def _with_conversation(edit: Edit, claim: Claim, previous: Claim | None, tool: str | None) -> Claim:
+    """The claim, with what hooks will know its holder by, and the holder's transcript."""
+    conversation = conversations.calling_conversation(edit, tool)
+    if conversation:
+        claim = claim._replace(tool=conversation.label, transcript=conversation.transcript)
+        is_known = conversation in conversations.known_conversations(edit)
+        if conversation.id and conversation.process and not is_known:
+            conversations.remember(edit, conversation)  # For the one that may follow it.
+    if previous and previous.session == claim.session and not claim.transcript:
+        return claim._replace(transcript=previous.transcript)
+    return claim
+
+
+def _how_to_reach_worktree(claim: Claim) -> list[str]:
+    """Coding tools write only below the folder in which they were started."""
+    how = agents.named(claim.tool.partition(":")[0]).how_to_add_folder
+    if not how:
+        return []
+    return [f"If you may not write there, ask the user for {how.format(folder=claim.checkout)}."]
 
 
 def _with_worktree(edit: Edit, claim: Claim) -> Claim:
@@ -273,6 +311,7 @@ def _unpublish(edit: Edit, claim: Claim) -> None:
 
 def _change_holder(work: Work, previous: Claim | None, claim: Claim) -> tuple[Work, list[str]]:
     """The record of the work with a new holder, and what that holder should know."""
+    work = conversations.with_transcript(work, claim.transcript)
     ousted = dict(work.ousted)
     ousted.pop(claim.session, None)
     if previous is None or previous.session == claim.session:
