@@ -6,7 +6,7 @@ This package runs before each edit, so it imports almost nothing until it must.
 import json
 import sys
 
-from relay.hooks import guard, throttle
+from relay.hooks import detach, guard, throttle
 from relay.hooks.event import Event
 
 _SESSION_EVENTS = ("start", "prompt", "compact", "stop", "failure")
@@ -48,6 +48,9 @@ def _reply_to(event: Event) -> dict[str, object] | None:
         return None
     if event.name == "compact" and not throttle.is_snapshot_due(event):
         return None
+    if event.name == "failure":
+        # `claude -p` does not wait for this hook: it ends it and exits within a quarter second.
+        detach.continue_detached()
     return _reply_to_session_event(event)
 
 
