@@ -32,6 +32,8 @@ from relay.engines.session.handoff import Ended as Ended
 from relay.engines.session.handoff import Handoff as Handoff
 from relay.engines.session.note import Noted as Noted
 from relay.engines.session.note import note as note
+from relay.engines.session.rescue import Rescued as Rescued
+from relay.engines.session.rescue import rescue as rescue
 from relay.engines.session.start import Briefing as Briefing
 from relay.engines.session.start import start_session as start_session
 from relay.engines.setup.allow import Allowed as Allowed

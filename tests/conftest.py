@@ -36,6 +36,10 @@ def clean_environment(monkeypatch, tmp_path_factory):
         "GIT_CONFIG_NOSYSTEM": 1,
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1,  # Ours would double the time of the projects' pytest.
         "XDG_DATA_HOME": home / "data",
+        # relay looks for transcripts in these. HOME stays, for the caches of other languages.
+        "CLAUDE_CONFIG_DIR": home / ".claude",
+        "CODEX_HOME": home / ".codex",
+        "GEMINI_CLI_HOME": home,
         "PATH": os.pathsep.join(map(str, path)),
     }.items():
         monkeypatch.setenv(name, str(value))

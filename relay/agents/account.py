@@ -61,6 +61,8 @@ class Account:
     plan: list[Step] = field(default_factory=list)
     commands: list[Call] = field(default_factory=list)
     failures: list[Call] = field(default_factory=list)
+    # Whether the tool has exited, so that nothing more will be added.
+    is_final: bool = False
     # When the reading began. It tells apart the attempts of a program that has no session ids.
     opened: float = field(default_factory=time.time, compare=False)
 

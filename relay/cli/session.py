@@ -1,4 +1,4 @@
-"""session start, session end and note."""
+"""session start, session end, note and rescue."""
 
 from typing import Any
 
@@ -6,7 +6,13 @@ import click
 
 import relay
 from relay.cli import output
-from relay.cli.command import complete_task, engine_command, model_option, session_option
+from relay.cli.command import (
+    complete_task,
+    engine_command,
+    model_option,
+    read_only_command,
+    session_option,
+)
 from relay.engines.result import Result
 
 _LEVELS = click.Choice(["full", "standard", "minimal", "emergency"])
@@ -89,3 +95,18 @@ def note(**options: Any) -> Result:
     Example: relay note "Parser done; the writer is next"
     """
     return relay.note(**options)
+
+
+@click.command()
+@click.argument("task", required=False, metavar="[T]", shell_complete=complete_task)
+@model_option
+@session_option
+@read_only_command
+def rescue(**options: Any) -> Result:
+    """Show what a session that left no handoff was doing.
+
+    It reads the coding tool's own transcript, or the last attempt of `relay run`.
+
+    Example: relay rescue T4
+    """
+    return relay.rescue(**options)

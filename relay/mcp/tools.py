@@ -102,6 +102,16 @@ def _recall(call: Call) -> Result:
     return relay.recall(call.root, **call.pick("query", "limit"))
 
 
+def _rescue(call: Call) -> Result:
+    from relay.engines.session.rescue import rescue_for
+    from relay.state.caller import Caller
+    from relay.state.project import open_project
+
+    # Only the call itself may tell which conversation is asking, and so must be left out.
+    caller = Caller(open_project(call.root), call.model, call.session)
+    return rescue_for(caller, call.get("task"), tool=call.client)
+
+
 def _rules(call: Call) -> Result:
     return relay.list_rules(call.root)
 
@@ -276,6 +286,13 @@ TOOLS = (
         run=_recall,
         properties={"query": text(), "limit": integer()},
         required=("query",),
+        read_only=True,
+    ),
+    Tool(
+        name="relay_rescue",
+        description="What a session that left no handoff was doing.",
+        run=_rescue,
+        properties={"task": text()},
         read_only=True,
     ),
     Tool(

@@ -54,6 +54,7 @@ def briefing(facts: Briefing) -> str:
 def _sections(facts: Briefing) -> list[_Section]:
     """The sections that have items, the most important first."""
     completed = facts.completed if facts.level == "full" else ()
+    rescue = f"relay rescue {facts.task.id}" if facts.task else "relay rescue"
     sections = [
         _Section(
             'To plan: `relay task import SPEC.md`, or `relay task add "Title" --spec NUMBER '
@@ -71,6 +72,13 @@ def _sections(facts: Briefing) -> list[_Section]:
             minimal_share=350,
             item_size=400,
             keeps_lines=True,
+        ),
+        _Section(
+            f"Left with no handoff; see `{rescue}`",
+            _rescued(facts),
+            standard_share=700,
+            minimal_share=250,
+            more=f"`{rescue}`",
         ),
         _Section(
             "Last handoff",
@@ -119,6 +127,14 @@ def _sections(facts: Briefing) -> list[_Section]:
         ),
     ]
     return [section for section in sections if section.items]
+
+
+def _rescued(facts: Briefing) -> list[str]:
+    if facts.rescued is None:
+        return []
+    from relay.render.rescue import short_form
+
+    return short_form(facts.rescued)
 
 
 def _emergency(facts: Briefing) -> str:

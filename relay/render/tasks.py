@@ -64,8 +64,14 @@ def claimed(result: Claimed) -> str:
         task.notes and f"- Notes: {clip_lines(task.notes, 1000)}",
         result.worktree and f"- Worktree: {result.worktree} (do all of the work there)",
         titled("Notes from earlier work on it, newest first:", bullets(notes, most=10)),
+        _follows_another(result) and f"What the last session was doing: `relay rescue {task.id}`",
         f'When it is finished: `relay session end --done {task.id} --summary "…"`',
     )
+
+
+def _follows_another(result: Claimed) -> bool:
+    signs = (" took over from ", "Resumed the claim of ")
+    return any(sign in notice for notice in result.notices for sign in signs)
 
 
 def released(result: Released) -> str:

@@ -9,9 +9,10 @@ from relay.agents.readers.values import Event, as_dicts, as_name, as_text, begin
 
 T = TypeVar("T")
 
-# Parsed JSON can take thirty times the room of its text. Longer lines hold images or whole files.
-LONGEST_LINE = 2 * 1024 * 1024
+# Parsed JSON can take forty times the room of its text. Longer lines hold images or whole files.
+LONGEST_LINE = 1024 * 1024
 MOST_STEPS = 30
+_OPENING_BRACE = ord("{")
 _MOST_REQUESTS = 3
 _MOST_COMMANDS = 8
 _MOST_FAILURES = 3
@@ -60,18 +61,25 @@ class EventReader(Reader):
     def feed(self, data: bytes) -> None:
         *whole_lines, rest = data.split(b"\n")
         for piece in whole_lines:
-            self._extend_line(piece)
-            self._end_line()
+            # Passing over plain text at once keeps a flood of short lines cheap.
+            if self._line or self._is_skipping_line or _OPENING_BRACE in piece:
+                self._extend_line(piece)
+                self._end_line()
         self._extend_line(rest)
 
     def finish(self, exit_code: int | None = None, stderr: str = "") -> Account:
         self._end_line()
+        self.close()
+        if self.account.error is None and exit_code != 0:
+            self.account.error = self.retrying
+        self.account.is_final = True
+        return self.account
+
+    def close(self) -> None:
+        """Settle what was waiting for a later event."""
         for begun in self._calls.values():
             if begun.call.outcome == "unanswered":  # The edit may well have been made.
                 self.add_edits(begun.paths)
-        if self.account.error is None and exit_code != 0:
-            self.account.error = self.retrying
-        return self.account
 
     def skip_to_next_line(self) -> None:
         """For when the next piece does not follow on from the last."""

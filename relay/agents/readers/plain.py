@@ -28,4 +28,5 @@ class PlainOutput(Reader):
         if exit_code == LIMIT_EXIT_CODE:
             message = f"It exited with {LIMIT_EXIT_CODE}, which means a usage limit."
             self.account.error = ToolError(cause="limit", message=message)
+        self.account.is_final = True
         return self.account

@@ -1,9 +1,12 @@
 """`relay session start`: gather what the next agent needs to know."""
 
+from __future__ import annotations
+
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 from relay.documents.decisions import Decision
 from relay.documents.log import Entry
@@ -19,6 +22,7 @@ from relay.engines.session.next_action import next_action
 from relay.engines.session.relevant_history import Remembered
 from relay.engines.tasks.criteria import standings
 from relay.engines.tasks.views import TaskView
+from relay.errors import RelayError
 from relay.rules import run_rules
 from relay.rules.finding import Subject
 from relay.state import shared_claims
@@ -32,6 +36,9 @@ from relay.state.queue import Queue
 from relay.state.run_records import Note
 from relay.state.work import begin_work, read_work, write_work
 from relay.wording import first_few
+
+if TYPE_CHECKING:
+    from relay.engines.session.rescue import Rescued
 
 LEVELS = ("full", "standard", "minimal", "emergency")
 
@@ -64,6 +71,8 @@ class Briefing(Result):
     packages: tuple[str, ...]
     # With an empty queue: the criteria of SPEC.md that no task has proved.
     to_plan: tuple[str, ...] = ()
+    # What the task's last holder was doing, if it left no handoff.
+    rescued: Rescued | None = None
 
 
 def start_session(
@@ -113,7 +122,33 @@ def start_session(
         packages=tuple(packages_for(project, terms)) if focus else (),
         completed=tuple(entry for entry in entries if entry.outcome == "done"),
         to_plan=to_plan,
+        rescued=_rescued(queue, caller, focus) if focus and level != "emergency" else None,
     )
+
+
+def _rescued(queue: Queue, caller: Caller, task: Task) -> Rescued | None:
+    if not _was_left_without_handoff(queue, task):  # Nearly always, so the readers load late.
+        return None
+    from relay.engines.session.rescue import rescue_for
+
+    try:
+        return rescue_for(caller, task.id, for_briefing=True)
+    except (RelayError, OSError):  # As for a broken worktree. `relay rescue` would say why.
+        return None
+
+
+def _was_left_without_handoff(queue: Queue, task: Task) -> bool:
+    claim = queue.claims.get(task.id)
+    if claim is None:
+        return False
+    if claim.expired:
+        return True
+    work = read_work(queue.project, task.id)
+    if work is None:
+        return False
+    # Taking over from an earlier session of the same model shows only in `ousted`.
+    was_resumed = work.ousted and not _entries_about(queue.project.entries, task)
+    return bool(work.takeovers or was_resumed)
 
 
 def _to_plan(project: Project) -> tuple[str, ...]:

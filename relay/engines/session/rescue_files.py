@@ -1,0 +1,60 @@
+"""How the files that a past session edited stand now."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from relay.state.project import Project
+from relay.workspace import files
+from relay.workspace.status import Status
+
+# "differs" and "same" compare a file with the last commit.
+FileState = Literal["differs", "same", "ignored", "outside", "unknown"]
+
+
+@dataclass(frozen=True)
+class EditedFile:
+    """A file that a session edited. Unless it is outside, the path is relative to the checkout."""
+
+    path: str
+    state: FileState
+
+
+def edited_files(checkout: Path, paths: Iterable[str]) -> tuple[EditedFile, ...]:
+    relative_paths = {path: _inside(checkout, path) for path in paths}
+    status = None
+    if any(relative_paths.values()) and checkout.is_dir() and (repo := Project(checkout).repo):
+        status = repo.status(ignored=True)
+    states: dict[str, FileState] = {}
+    for path, relative in relative_paths.items():
+        if relative:
+            states[relative] = _state(relative, status)
+        else:
+            states[path] = "outside"
+    return tuple(EditedFile(path=path, state=state) for path, state in states.items())
+
+
+def _inside(checkout: Path, path: str) -> str:
+    try:
+        relative = files.relative_inside(checkout, checkout / path)
+    except (OSError, ValueError):  # No file can have such a name.
+        return ""
+    return relative.as_posix() if relative else ""
+
+
+def _state(path: str, status: Status | None) -> FileState:
+    if status is None:
+        return "unknown"
+    if path in status.changed:
+        return "differs"
+    if _is_within(path, status.ignored):
+        return "ignored"
+    # Of a repository within this one, git says only that something in it has changed.
+    if _is_within(path, (*status.changed, *status.dirty_submodules)):
+        return "unknown"
+    return "same"
+
+
+def _is_within(path: str, entries: Iterable[str]) -> bool:
+    return any(f"{path}/".startswith(entry.rstrip("/") + "/") for entry in entries)
