@@ -167,6 +167,8 @@ class Sandbox:
             "check_for_update_on_startup = false",
             "analytics.enabled = false",
             "features = { apps = false, plugins = false }",
+            # Or a project under /tmp would be open to writes that a real one is not.
+            "sandbox_workspace_write.exclude_slash_tmp = true",
             "[model_providers.scripted]",
             'name = "scripted"',
             f'base_url = "{self.model.url("codex")}/v1"',
