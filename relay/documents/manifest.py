@@ -93,6 +93,25 @@ class GateSettings(NamedTuple):
     proof_seconds: float = 0
 
 
+class RunSettings(NamedTuple):
+    """The manifest's `run` section, which the flags of `relay run` override. 0 is no cap."""
+
+    agents: tuple[str, ...]
+    jobs: int
+    attempts: int
+    timeout_minutes: float
+    idle_minutes: float
+    # The first wait for a tool that does not say when it will work again.
+    retry_minutes: float
+    max_tasks: int
+    max_tokens: int
+    max_cost: float
+    # Shell commands that agents may run, beside the tests and relay.
+    allow: tuple[str, ...]
+    # For each tool's name, what to add to its command.
+    arguments: Mapping[str, tuple[str, ...]]
+
+
 class Ownership(NamedTuple):
     """Who may change the files that match `path`. `rule` is one of OWNERSHIP_RULES."""
 
@@ -126,6 +145,7 @@ class Manifest(NamedTuple):
     install_from: str
     rules: Mapping[str, str]
     gate: GateSettings
+    run: RunSettings
     ttl_minutes: float
     claims_remote: str
     ownership: tuple[Ownership, ...]
@@ -175,6 +195,7 @@ def parse_manifest(text: str) -> Manifest:
         install_from=top.get("installFrom", ""),
         rules=rule_levels,
         gate=_gate(top.section("gate")),
+        run=_run(top.section("run")),
         ttl_minutes=claims.number("ttlMinutes", 240),
         claims_remote=claims.get("remote", ""),
         ownership=tuple(_ownership(section) for section in top.sections("ownership")),
@@ -221,7 +242,24 @@ def _gate(gate: "_Section") -> GateSettings:
         setup=gate.strings("setup"),
         checks=tuple(_suite(section) for section in gate.sections("checks")),
         proof=gate.choice("proof", ("off", "report", "require"), DEFAULT_PROOF),
-        proof_seconds=gate.number("proofSeconds", 0) if "proofSeconds" in gate.data else 0,
+        proof_seconds=gate.number("proofSeconds", 0),
+    )
+
+
+def _run(run: "_Section") -> RunSettings:
+    arguments = run.section("arguments")
+    return RunSettings(
+        agents=run.strings("agents"),
+        jobs=run.count("jobs", 1),
+        attempts=run.count("attempts", 3),
+        timeout_minutes=run.number("timeoutMinutes", 60),
+        idle_minutes=run.number("idleMinutes", 15),
+        retry_minutes=run.number("retryMinutes", 5),
+        max_tasks=run.count("maxTasks", 0),
+        max_tokens=run.count("maxTokens", 0),
+        max_cost=run.number("maxCost", 0),
+        allow=run.strings("allow"),
+        arguments={name: arguments.strings(name) for name in arguments.data},
     )
 
 
@@ -293,11 +331,19 @@ class _Section:
 
     def number(self, key: str, default: float) -> float:
         self.known.add(key)
-        value: float = self.data.get(key, default)
+        if key not in self.data:
+            return default
+        value: float = self.data[key]
         is_number = isinstance(value, int | float) and not isinstance(value, bool)
         if not is_number or not 0 < value < 1e9:
             raise self.wrong(key, "a positive number")
         return value
+
+    def count(self, key: str, default: int) -> int:
+        value = self.number(key, default)
+        if value != int(value):
+            raise self.wrong(key, "a whole number")
+        return int(value)
 
     def choice(self, key: str, choices: tuple[str, ...], default: str) -> str:
         value = self.get(key, default)

@@ -34,6 +34,8 @@ _RENDERERS = {
     "tasks.importing.Imported": "tasks.imported",
     "branches.land.Landed": "parallel.landed",
     "branches.clean.Cleaned": "parallel.cleaned",
+    "run.report.RunReport": "run.report",
+    "run.report.RunPlan": "run.plan",
     "reports.status.Status": "overview.status",
     "reports.board.Board": "overview.board",
     "reports.doctor.Diagnosis": "overview.diagnosis",

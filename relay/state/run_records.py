@@ -107,6 +107,16 @@ class Attempts(NamedTuple):
     failure: str = ""
     # A commit whose work is still to be put into a new worktree.
     to_carry_over: str = ""
+    # The files in which that left conflict markers.
+    conflicts: tuple[str, ...] = ()
+
+
+class Runner(NamedTuple):
+    """A `relay run` that may still be alive. With no `tasks`, it works the whole queue."""
+
+    pid: int
+    started_as: str
+    tasks: tuple[str, ...] = ()
 
 
 class Conversation(NamedTuple):

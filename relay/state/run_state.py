@@ -14,6 +14,7 @@ from relay.state.run_records import (
     Held,
     IdCounter,
     LastFailure,
+    Runner,
     SharedRef,
     Work,
 )
@@ -79,11 +80,19 @@ class RunState:
     def last_failure(self, name: str) -> Record[LastFailure]:
         return Record(self, f"logs/failing-{name}", LastFailure)
 
+    @property
+    def runners(self) -> Record[dict[str, Runner]]:
+        """By the id of each run."""
+        return Record(self, "runners", dict[str, Runner])
+
     def attempts(self, task: str) -> Record[Attempts]:
         return Record(self, f"attempts/{task}", Attempts)
 
     def attempted_tasks(self) -> list[str]:
         return [path.stem for path in sorted(self.folder.glob("attempts/T*.json"))]
+
+    def tasks_with_output(self) -> list[str]:
+        return [path.name for path in sorted(self.folder.glob("output/T*"))]
 
     def output_folder(self, task: str) -> Path:
         """The prompt and the output of each attempt that `relay run` made at a task."""

@@ -4,6 +4,7 @@ import codecs
 import json
 import os
 import stat
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,8 @@ from typing import Any
 from relay.errors import RelayError
 
 MEGABYTE = 1024 * 1024
+# The threads of a process would share one temporary file.
+_one_writer = threading.Lock()
 
 # UTF-32's mark begins with UTF-16's, so it is tried first.
 _BYTE_ORDER_MARKS = (
@@ -89,19 +92,20 @@ def replace(path: Path, data: bytes, mode: int | None = None, *, durable: bool =
     path.parent.mkdir(parents=True, exist_ok=True)
     if mode is None and path.exists():
         mode = stat.S_IMODE(path.stat().st_mode)
-    temporary = temporary_twin(path, os.getpid())
-    try:
-        temporary.unlink(missing_ok=True)  # A link of that name must not be written through.
-        with temporary.open("xb") as stream:
-            stream.write(data)
-            if durable:
-                stream.flush()
-                os.fsync(stream.fileno())
-        if mode is not None:
-            temporary.chmod(mode)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+    with _one_writer:
+        temporary = temporary_twin(path, os.getpid())
+        try:
+            temporary.unlink(missing_ok=True)  # A link of that name must not be written through.
+            with temporary.open("xb") as stream:
+                stream.write(data)
+                if durable:
+                    stream.flush()
+                    os.fsync(stream.fileno())
+            if mode is not None:
+                temporary.chmod(mode)
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
 
 
 def replace_with_copy(path: Path, source: Path) -> None:

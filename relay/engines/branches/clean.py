@@ -47,8 +47,8 @@ def clean(root: Root, *, confirm: bool = False) -> Cleaned:
     with editing(Project(here.main_root)) as edit:
         destroyer, queue = edit.destroyer(), Queue(edit)
         leftovers = [
-            *_task_branches(queue, destroyer, here.root),
-            *_snapshots(edit, destroyer),
+            *_task_branches(queue, destroyer, here.root, layout.TASK_BRANCHES),
+            *_snapshots(edit, destroyer, (NOTES, PARKED, HELD)),
             *_finished_markers(edit),
             *_expired_trash(edit, destroyer),
         ]
@@ -65,6 +65,17 @@ def clean(root: Root, *, confirm: bool = False) -> Cleaned:
     )
 
 
+def clean_task(project: Project, task: str) -> None:
+    """Remove one task's worktree, branch and checkpoint, if they hold nothing of their own."""
+    with editing(Project(project.main_root)) as edit:
+        destroyer = edit.destroyer()
+        branch = f"refs/heads/{BRANCH}{task}"
+        for leftover in _task_branches(Queue(edit), destroyer, project.root, branch):
+            _examine(leftover, remove=True)
+        for leftover in _snapshots(edit, destroyer, (NOTES + task,)):
+            _examine(leftover, remove=True)
+
+
 def _examine(leftover: _Leftover, remove: bool) -> str:
     """Return the reason why it stays. Any failure is such a reason."""
     try:
@@ -77,9 +88,11 @@ def _examine(leftover: _Leftover, remove: bool) -> str:
     return ""
 
 
-def _task_branches(queue: Queue, destroyer: Destroyer, here: Path) -> Iterator[_Leftover]:
+def _task_branches(
+    queue: Queue, destroyer: Destroyer, here: Path, pattern: str
+) -> Iterator[_Leftover]:
     repo = queue.project.require_repo()
-    for ref, commit in repo.refs(layout.TASK_BRANCHES).items():
+    for ref, commit in repo.refs(pattern).items():
         branch = ref.removeprefix("refs/heads/")
         task = branch.removeprefix(BRANCH)
         worktree = repo.checkout.using(branch) or detached_worktree(repo.checkout, task)
@@ -118,8 +131,10 @@ def _remove_branch(destroyer: Destroyer, ref: str, commit: str, worktree: Checko
     destroyer.delete_ref(ref, commit)
 
 
-def _snapshots(project: Project, destroyer: Destroyer) -> Iterator[_Leftover]:
-    for ref, commit in project.require_repo().refs(NOTES, PARKED, HELD).items():
+def _snapshots(
+    project: Project, destroyer: Destroyer, patterns: tuple[str, ...]
+) -> Iterator[_Leftover]:
+    for ref, commit in project.require_repo().refs(*patterns).items():
         yield _Leftover(
             name=f"snapshot {ref}",
             remove=partial(destroyer.delete_ref, ref, commit),

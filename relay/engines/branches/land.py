@@ -43,8 +43,18 @@ class Landed(Result):
     evidence: Evidence | None = None
 
 
-def land(root: Root, task: str, *, waiting: Waiting | None = None) -> Landed:
-    """It gives the same result in whichever of the project's checkouts it is run."""
+class Conflicts(Refused):
+    """The branch cannot be merged until someone has resolved them."""
+
+
+def land(
+    root: Root, task: str, *, waiting: Waiting | None = None, only_judged_commits: bool = False
+) -> Landed:
+    """It gives the same result in whichever of the project's checkouts it is run.
+
+    With `only_judged_commits`, a branch that has commits made by hand is never fast-forwarded, so
+    that each commit on the base's first-parent line is green.
+    """
     from filelock import FileLock
 
     project = open_project(root)
@@ -54,7 +64,7 @@ def land(root: Root, task: str, *, waiting: Waiting | None = None) -> Landed:
     with FileLock(project.run_state.landing_lock):
         for _ in range(_MOST_ATTEMPTS):
             try:
-                return _attempt(project, landing, waiting or Waiting())
+                return _attempt(project, landing, waiting or Waiting(), only_judged_commits)
             except BranchMoved:
                 continue
     raise Refused(f"{landing.base} kept moving while the tests ran.", "Repeat the command.")
@@ -104,7 +114,9 @@ def _is_done_on(project: Project, task_id: str, ref: str) -> bool:
     return task is not None and task.mark == DONE
 
 
-def _attempt(project: Project, landing: Landed, waiting: Waiting) -> Landed:
+def _attempt(
+    project: Project, landing: Landed, waiting: Waiting, only_judged_commits: bool
+) -> Landed:
     repo = project.require_repo()
     base = repo.text("rev-parse", f"refs/heads/{landing.base}")
     tip = repo.text("rev-parse", f"refs/heads/{landing.branch}")
@@ -127,7 +139,8 @@ def _attempt(project: Project, landing: Landed, waiting: Waiting) -> Landed:
         return _stopped(repo, landing, verdict)
 
     new = tip
-    if not repo.is_ancestor(base, tip):
+    has_diverged = not repo.is_ancestor(base, tip)
+    if has_diverged or (only_judged_commits and _has_unjudged_code(project, base, tip)):
         subject = f"Land {landing.task} from {landing.branch}"
         trailers = {"Task": landing.task, "Gate": history.PASSED}
         messages = wordings(project, CommitMessage(words=subject, trailers=trailers))
@@ -135,6 +148,14 @@ def _attempt(project: Project, landing: Landed, waiting: Waiting) -> Landed:
         new = merge.merge_commit(repo, tree=tree, base=base, tip=tip, message=message)
     notices = advance(repo, landing.base, old=base, new=new)
     return replace(landing, commit=new, notices=tuple(notices))
+
+
+def _has_unjudged_code(project: Project, base: str, tip: str) -> bool:
+    for commit in project.require_repo().log(f"{base}..{tip}", paths=True):
+        is_only_documents = len(commit.parents) == 1 and all(map(project.is_document, commit.paths))
+        if not is_only_documents and not history.passed_the_gate(commit):
+            return True
+    return False
 
 
 def _stopped(repo: Repo, landing: Landed, verdict: Verdict) -> Landed:
@@ -164,7 +185,7 @@ def _fetch_submodule_commits(repo: Repo, worktree: Path, tip: str) -> None:
 
 def _require_no_conflicts(repo: Repo, landing: Landed, conflicts: list[str]) -> None:
     if conflicts:
-        raise Refused(
+        raise Conflicts(
             f"{landing.branch} conflicts with {landing.base} in {first_few(conflicts)}. "
             "Nothing has changed.",
             _how_to_mend(repo, landing, has_conflicts=True),

@@ -28,6 +28,7 @@ class _Progress:
     """What one attempt passes on to the next."""
 
     approved: ApprovedWork | None
+    only_if_proved: bool
     has_formatted: bool = False
     was_rewritten_by_a_hook: bool = False
 
@@ -52,15 +53,16 @@ def hand_over(
     session: str | None,
     waiting: Waiting | None,
     approved: ApprovedWork | None,
+    only_if_proved: bool = False,
 ) -> Ended:
-    """`end_session`, for `approve` too.
+    """`end_session`, for `approve` too, and for `relay run` when an agent left no handoff.
 
     The project is not locked while tests run. So an attempt starts over whenever what it judged
     is no longer what it would commit.
     """
     handoff, waiting = handoff.checked(), waiting or Waiting()
     notices = shared_claims.refresh(open_project(root))
-    progress = _Progress(approved)
+    progress = _Progress(approved, only_if_proved)
     for _ in range(_MOST_ATTEMPTS):
         project = open_project(root)
         if progress.approved:
@@ -85,6 +87,7 @@ def _attempt(context: HandoffContext, waiting: Waiting, progress: _Progress) -> 
     with routes.quarantine(context.project) as stage:
         candidate, policy = context.for_the_gate(stage, waiting)
         preconditions.require_no_conflicts(candidate)
+        preconditions.require_no_conflict_markers(context, candidate)
         if repeated := repeats.with_no_new_work(context, candidate):
             return repeated
         if approved:
@@ -105,6 +108,8 @@ def _attempt(context: HandoffContext, waiting: Waiting, progress: _Progress) -> 
         verdict = pipeline.evaluate(candidate, policy)
         if not verdict.failure and _code_appeared_during_the_run(candidate):
             return None
+        if progress.only_if_proved and not verdict.failure:
+            preconditions.require_proved(verdict)
         if verdict.status != "ok":
             return stopped_by_the_gate(context, candidate, policy, verdict)
 

@@ -1,5 +1,6 @@
-"""What `session end` refuses before the gate, because no commit of it could be the work."""
+"""What `session end` refuses beside the gate, because no commit of it could be the work."""
 
+import re
 import shlex
 
 from relay.documents.globs import matcher
@@ -10,8 +11,11 @@ from relay.errors import Refused
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
 from relay.gate.selection import ALREADY_DIRTY, IN_A_SUBMODULE
+from relay.gate.verdict import Verdict
 from relay.state.survey import is_source
 from relay.wording import first_few
+
+_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
 
 
 def require_able_to_commit(context: HandoffContext) -> None:
@@ -32,11 +36,37 @@ def require_no_conflicts(candidate: Candidate) -> None:
         )
 
 
+def require_no_conflict_markers(context: HandoffContext, candidate: Candidate) -> None:
+    """git's index does not know of the conflicts that `relay run` leaves for an agent."""
+    attempts = context.project.run_state.attempts(context.name).read()
+    if attempts is None:
+        return
+    marked = [
+        path for path in attempts.conflicts if _MARKER.search(candidate.project.raw(path) or b"")
+    ]
+    if marked:
+        raise Refused(
+            f"There are still conflict markers in {first_few(marked)}.",
+            f"Resolve each conflict, then repeat the command. {WAY_OUT}",
+        )
+
+
 def require_some_work(context: HandoffContext, candidate: Candidate) -> None:
     """Refuse a finish whose code would all be left out of the commit."""
     if context.handoff.done and candidate.baseline:
         _require_work_outside_submodules(context, candidate, candidate.baseline)
         _require_code_of_its_own(candidate, candidate.baseline)
+
+
+def require_proved(verdict: Verdict) -> None:
+    """Where nobody has said that the task is done, green tests alone do not say it either."""
+    proof = verdict.receipt.proof
+    if proof is None or proof.grade != "proved":
+        reasons = [hold.reason for hold in verdict.holds] or [proof.reason if proof else ""]
+        raise Refused(
+            f"The tests do not prove that the task is done: {'; '.join(reasons)}.",
+            f"Finish it, and hand it over yourself. {WAY_OUT}",
+        )
 
 
 def _require_work_outside_submodules(

@@ -20,7 +20,7 @@ _WAY_OUT = (
 def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     if candidate.has_nothing_to_test:
         return CheckResult()
-    setting = candidate.inherited_manifest.gate.proof
+    setting = _setting(candidate)
     signs: list[Sign] = []
     # An unfinished handoff claims nothing, so it is only searched for bent source.
     is_graded = bool(candidate.goals) or candidate.always_test
@@ -53,6 +53,16 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
         )
         return CheckResult(receipt=receipt, failure=failure)
     return CheckResult(receipt=receipt, holds=holds)
+
+
+def _setting(candidate: Candidate) -> str:
+    """Nobody reads a report at night, so `relay run` requires proof unless the manifest chooses."""
+    manifest, run_state = candidate.inherited_manifest, candidate.checkout.run_state
+    is_chosen = "proof" in (manifest.raw.get("gate") or {})
+    is_unattended = any(run_state.attempts(goal.task).exists() for goal in candidate.goals)
+    if manifest.gate.proof == "report" and is_unattended and not is_chosen:
+        return "require"
+    return manifest.gate.proof
 
 
 def _hold_for_sign(sign: Sign) -> Hold:

@@ -1,0 +1,190 @@
+"""One attempt: an agent's session in a task's worktree, within the limits on time and usage."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from relay import secrets
+from relay.agents.account import Account
+from relay.engines.run.agent import Agent
+from relay.engines.run.agent_process import AgentProcess
+from relay.engines.run.output_files import next_attempt_path
+from relay.engines.run.report import Usage
+from relay.engines.run.shared import Run
+from relay.engines.session.rescue import remember_attempt
+from relay.errors import RelayError
+from relay.state.claims import read_claims
+from relay.state.project import Project
+from relay.state.work import begin_work
+from relay.workspace import files
+
+_SECONDS_BETWEEN_CHECKS = 0.25
+_SECONDS_BETWEEN_SAVES = 5
+# How long an agent may stay silent once it has closed its turn, or handed over.
+_SECONDS_TO_LEAVE = 30
+# A failure within this time is one "at once".
+_AT_ONCE = 60
+# Commands that use less of a processor than this are not at work.
+_BUSY = 0.05
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt:
+    """`exit_code` is None if relay stopped the agent, and `stopped` then says why."""
+
+    agent: Agent
+    account: Account
+    exit_code: int | None
+    stopped: str
+    was_silent: bool
+    seconds: float
+    changed_files: bool
+    error_output: str
+
+    @property
+    def is_a_false_start(self) -> bool:
+        """Whether the tool failed with no work done, which says nothing against the task."""
+        if self.changed_files:
+            return False
+        if self.exit_code is None:
+            return self.was_silent
+        has_failed = self.exit_code != 0 or self.account.error is not None
+        return has_failed and (self.seconds < _AT_ONCE or self.account.error is not None)
+
+    @property
+    def ending(self) -> str:
+        """How it ended, in a few words that follow the agent's name."""
+        if self.account.error:
+            return f"reported: {one_line(self.account.error.message)}"
+        if self.stopped:
+            return f"was stopped, as {self.stopped}"
+        if not self.exit_code:
+            return "exited"
+        last_line = (self.error_output.strip() or self.account.last_words).strip().split("\n")[-1]
+        return f"exited with code {self.exit_code}: {one_line(last_line)}".removesuffix(": ")
+
+
+def one_line(text: str, most: int = 300) -> str:
+    """Another program's text, made fit for TASKS.md and the log."""
+    printable = "".join(char if char.isprintable() else " " for char in text[:10_000])
+    return " ".join(secrets.redact_freely(printable).split())[:most]
+
+
+def make_attempt(
+    run: Run, agent: Agent, *, task: str, session: str, worktree: Path, prompt: str
+) -> Attempt:
+    project = run.project()
+    path = next_attempt_path(project, task, agent.name)
+    launch = agent.launch(project, task, run.budget.dollars_for_a_session())
+    for file, text in {Path(f"{path}.prompt.md"): prompt, **launch.files}.items():
+        files.replace(file, text.encode(errors="replace"))
+    environment = agent.environment(task=task, session=session, run=run.id)
+    # Some tools go by PWD rather than by the real working directory.
+    environment.update(launch.environment, PWD=str(worktree))
+
+    before = _state_of(worktree)
+    child = AgentProcess(
+        launch.command, cwd=worktree, environment=environment, path=path, reader=agent.reader()
+    )
+    watch = _Watch(run, child, agent=agent, task=task, session=session, worktree=worktree)
+    try:
+        stopped = watch.until_it_ends()
+    finally:
+        exit_code, account = child.end()
+    watch.record_usage(account)
+    attempt = Attempt(
+        agent=agent,
+        account=account,
+        exit_code=exit_code,
+        stopped=stopped if exit_code is None else "",
+        was_silent=watch.was_silent,
+        seconds=time.time() - child.started,
+        changed_files=_state_of(worktree) != before,
+        error_output=child.error_output,
+    )
+    is_plain_exit = exit_code == 0 or account.error
+    ending = "" if is_plain_exit else f"it {attempt.ending}"
+    remember_attempt(project, task, agent.name, account, ending)
+    return attempt
+
+
+def _state_of(worktree: Path) -> object:
+    """What any edit or commit changes."""
+    try:
+        work = begin_work(Project(worktree), None)
+    except (RelayError, OSError):  # The agent may have broken it, which is a change too.
+        return None
+    return work.baseline, work.dirty
+
+
+class _Watch:
+    """Decides when a running agent must be stopped. The wall clock counts a machine's sleep too."""
+
+    def __init__(
+        self,
+        run: Run,
+        child: AgentProcess,
+        *,
+        agent: Agent,
+        task: str,
+        session: str,
+        worktree: Path,
+    ) -> None:
+        self._run = run
+        self._child = child
+        self._agent = agent
+        self._task = task
+        self._session = session
+        self._worktree = worktree
+        self._project = run.project()
+        self._used_before = run.budget.used_by(task)
+        self._last_saved = self._last_sign_of_work = child.started
+        self._state_then = _state_of(worktree)
+        self._cpu_seconds_then = 0.0
+        self.was_silent = False
+
+    def until_it_ends(self) -> str:
+        """Return why it must be stopped, or nothing if it has exited."""
+        while not self._child.has_exited(within=_SECONDS_BETWEEN_CHECKS):
+            account = self._child.account()
+            self.record_usage(account)
+            if time.time() - self._last_saved > _SECONDS_BETWEEN_SAVES:
+                # So that the next agent has it even if the runner is killed.
+                remember_attempt(self._project, self._task, self._agent.name, account, "")
+                self._last_saved = time.time()
+            if reason := self._reason_to_stop(account):
+                return reason
+        return ""
+
+    def record_usage(self, account: Account) -> None:
+        so_far = self._used_before + Usage(tokens=account.tokens, cost=account.cost)
+        self._run.budget.record(self._task, so_far)
+
+    def _reason_to_stop(self, account: Account) -> str:
+        settings, now = self._run.options.settings, time.time()
+        if stopped := self._run.must_stop():
+            return "the run was interrupted" if stopped == "interrupted" else f"--{stopped} was met"
+        if now - self._child.started > settings.timeout_minutes * 60:
+            return f"it reached the time limit of {settings.timeout_minutes:g} minutes"
+        claim = read_claims(self._project).get(self._task)
+        if claim and claim.session != self._session:
+            return f"{claim.model} took the task over"
+        is_through = account.has_ended or claim is None
+        if is_through and now - self._child.last_output > _SECONDS_TO_LEAVE:
+            return "it had finished, and did not exit"
+        if self._is_idle(settings.idle_minutes * 60):
+            self.was_silent = True
+            return f"it showed no sign of work for {settings.idle_minutes:g} minutes"
+        return ""
+
+    def _is_idle(self, seconds: float) -> bool:
+        """A silent agent is still at work while it changes files, or its commands compute."""
+        if time.time() - max(self._child.last_output, self._last_sign_of_work) < seconds:
+            return False
+        state, cpu_seconds = _state_of(self._worktree), self._child.cpu_seconds_of_its_commands()
+        has_computed = abs(cpu_seconds - self._cpu_seconds_then) > seconds * _BUSY
+        if state == self._state_then and not has_computed:
+            return True
+        self._state_then, self._cpu_seconds_then = state, cpu_seconds
+        self._last_sign_of_work = time.time()
+        return False

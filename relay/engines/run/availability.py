@@ -1,0 +1,100 @@
+"""Which agents can work now. One that cannot is left out until it may be worth trying again."""
+
+import math
+import threading
+import time
+from dataclasses import dataclass
+
+from relay.engines.run.agent import Agent
+
+_LONGEST_WAIT = 60 * 60
+# How long an agent is tried again when it never says at what time it will work.
+_PATIENCE = 12 * 60 * 60
+_FALSE_STARTS_TO_PAUSE = 2
+
+
+@dataclass
+class _Standing:
+    # Until this time, in seconds since 1970, the agent is not started.
+    paused_until: float = 0
+    reason: str = ""
+    # Since it last worked: how long it has been paused, and how often it has failed at once.
+    seconds_paused: float = 0
+    false_starts: int = 0
+    times_worked: int = 0
+
+
+class Availability:
+    """All jobs share it. Times are the wall clock's, which runs on while a machine sleeps."""
+
+    def __init__(self, agents: tuple[Agent, ...], retry_minutes: float) -> None:
+        self._standings = {agent: _Standing() for agent in agents}
+        self._first_wait = retry_minutes * 60
+        self._lock = threading.Lock()
+
+    def first_available(self) -> Agent | None:
+        for agent, standing in self._standings.items():
+            if standing.paused_until <= time.time():
+                return agent
+        return None
+
+    @property
+    def next_return(self) -> float:
+        """When some agent may work again; infinity if none will."""
+        return min(standing.paused_until for standing in self._standings.values())
+
+    def unavailable(self) -> dict[str, str]:
+        reasons = {}
+        for agent, standing in self._standings.items():
+            if standing.paused_until > time.time():
+                reasons[agent.name] = self.describe(agent)
+        return reasons
+
+    def describe(self, agent: Agent) -> str:
+        standing = self._standings[agent]
+        if standing.paused_until == math.inf:
+            return f"out for this run: {standing.reason}"
+        return f"paused until {clock_time(standing.paused_until)}: {standing.reason}"
+
+    def times_worked(self, agent: Agent) -> int:
+        return self._standings[agent].times_worked
+
+    def worked(self, agent: Agent) -> None:
+        """A pause stays, since another job may have met the limit after this attempt began."""
+        with self._lock:
+            standing = self._standings[agent]
+            standing.times_worked += 1
+            standing.seconds_paused = standing.false_starts = 0
+
+    def failed_at_once(self, agent: Agent, reason: str) -> bool:
+        """Return whether that pauses it. Its limit may have words that relay does not know."""
+        with self._lock:
+            self._standings[agent].false_starts += 1
+            is_repeated = self._standings[agent].false_starts >= _FALSE_STARTS_TO_PAUSE
+        if is_repeated:
+            self.pause(agent, reason)
+        return is_repeated
+
+    def pause(self, agent: Agent, reason: str, until: float | None = None) -> None:
+        """With no time given, each pause is about twice as long as the one before."""
+        now = time.time()
+        with self._lock:
+            standing = self._standings[agent]
+            if until is None or until <= now:
+                if standing.paused_until > now:  # Another job has just met the same trouble.
+                    return
+                seconds = self._first_wait + min(standing.seconds_paused, _LONGEST_WAIT)
+                until = math.inf if standing.seconds_paused > _PATIENCE else now + seconds
+                standing.seconds_paused += seconds
+            if until > standing.paused_until:
+                standing.paused_until, standing.reason = until, reason
+
+    def give_up_on(self, agent: Agent, reason: str) -> None:
+        self.pause(agent, reason, until=math.inf)
+
+
+def clock_time(seconds: float) -> str:
+    """Local time, with the day unless it is today."""
+    then = time.localtime(seconds)
+    is_today = then[:3] == time.localtime()[:3]
+    return time.strftime("%H:%M" if is_today else "%Y-%m-%d %H:%M", then)

@@ -1,0 +1,65 @@
+"""The caps on tokens and cost. They are for the whole run, and are checked during each session."""
+
+import threading
+
+from relay.engines.run.options import Options
+from relay.engines.run.report import Stopped, Usage
+
+# With less than this share of the money left, a session could do nothing with it.
+_TOO_LITTLE = 0.01
+
+
+class Budget:
+    """Adds up what the agents report. All jobs share it."""
+
+    def __init__(self, options: Options) -> None:
+        self._settings = options.settings
+        self._by_task: dict[str, Usage] = {}
+        self._lock = threading.Lock()
+
+    def record(self, task: str, so_far: Usage) -> None:
+        with self._lock:
+            self._by_task[task] = so_far
+
+    def used_by(self, task: str) -> Usage:
+        return self._by_task.get(task, Usage())
+
+    @property
+    def used(self) -> Usage:
+        with self._lock:
+            return sum(self._by_task.values(), Usage())
+
+    def cap_reached(self) -> Stopped | None:
+        used, settings = self.used, self._settings
+        if settings.max_tokens and (used.tokens or 0) >= settings.max_tokens:
+            return "max-tokens"
+        if settings.max_cost and (used.cost or 0) >= settings.max_cost * (1 - _TOO_LITTLE):
+            return "max-cost"
+        return None
+
+    def dollars_for_a_session(self) -> float | None:
+        """For a tool that enforces its own cap. Sessions side by side must not each have it all."""
+        if not self._settings.max_cost:
+            return None
+        return (self._settings.max_cost - (self.used.cost or 0)) / self._settings.jobs
+
+
+def caps_not_enforced(options: Options) -> list[str]:
+    """A notice for each agent that reports too little for a cap that was asked for."""
+    notices = []
+    for agent in options.agents:
+        reports = {"--max-tokens": "never", "--max-cost": "never"}
+        if agent.tool:
+            reports = {"--max-tokens": agent.tool.tokens, "--max-cost": agent.tool.cost}
+        caps = {
+            "--max-tokens": options.settings.max_tokens,
+            "--max-cost": options.settings.max_cost,
+        }
+        for flag, cap in caps.items():
+            if cap and reports[flag] == "never":
+                notices.append(f"{flag} does not bind {agent.name}, which reports no such figure.")
+            elif cap and reports[flag] != "live":
+                notices.append(
+                    f"{flag} cannot stop a session of {agent.name}, which reports only at its end."
+                )
+    return notices

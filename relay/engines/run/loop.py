@@ -1,0 +1,184 @@
+"""`relay run`: keep some jobs busy with ready tasks, until none is left or the run must stop."""
+
+import time
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import replace
+
+from relay.engines import failures
+from relay.engines.branches.clean import clean_task
+from relay.engines.review.review import review
+from relay.engines.run import order, preflight
+from relay.engines.run.agent import RUN_VARIABLE
+from relay.engines.run.budget import caps_not_enforced
+from relay.engines.run.options import Options
+from relay.engines.run.output_files import delete_old_output
+from relay.engines.run.report import RunReport, Stopped, TaskReport
+from relay.engines.run.shared import FrontEnd, Run
+from relay.engines.run.task_run import NotTaken, TaskRun
+from relay.errors import RelayError
+from relay.state import shared_claims
+from relay.state.leases import renew_leases
+from relay.state.project import Project
+from relay.state.queue import Queue
+from relay.workspace import descendants
+
+# So many in a row are no accident of one task, but a full disk or the like.
+_ERRORS_TO_STOP = 3
+_SECONDS_BETWEEN_RENEWALS = 30
+# A person may add, approve or unblock a task while jobs are idle.
+_SECONDS_BETWEEN_LOOKS = 10
+_REVIEWED = 30
+
+
+def run_queue(project: Project, options: Options, front_end: FrontEnd) -> RunReport:
+    """`project` is the main checkout."""
+    run = Run(project.root, options, front_end)
+    preflight.check_setup(project, options)
+    with preflight.registered(project, run.id, options.tasks):
+        notices = [*shared_claims.refresh(project), *caps_not_enforced(options)]
+        _tidy_up_after_earlier_runs(project)
+        if preflight.check_tasks(Queue(run.project()), options):
+            notices += preflight.uncommitted_files(project)
+            for notice in notices:
+                run.say(f"Note: {notice}")
+            preflight.require_green(
+                project, run.waiting(lambda text: front_end.display.jobs([f"Running {text}"]))
+            )
+        loop = _Loop(run)
+        with descendants.watchdog(RUN_VARIABLE, run.id):
+            loop.until_stopped()
+    return replace(loop.report(), notices=tuple(notices))
+
+
+def _tidy_up_after_earlier_runs(project: Project) -> None:
+    """One may have been killed just after a task landed, or was blocked."""
+    queue = Queue(project)
+    for task_id in project.run_state.attempted_tasks():
+        task = project.find_task(task_id)
+        if task and task.finished:
+            clean_task(project, task_id)
+        if task is None or task.finished or queue.status(task) == "blocked":
+            project.run_state.attempts(task_id).delete()
+    delete_old_output(project)
+
+
+class _Loop:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._jobs: dict[Future[TaskReport], tuple[TaskRun, float]] = {}
+        self._reports: dict[str, TaskReport] = {}
+        # Tasks that could not be claimed, with the reason. Each is tried again when a job ends.
+        self._deferred: dict[str, str] = {}
+        self._errors: list[str] = []
+        self._errors_in_a_row = 0
+        self._stopped: Stopped | None = None
+        self._last_look = 0.0
+        self._last_renewal = time.time()
+
+    def until_stopped(self) -> None:
+        with ThreadPoolExecutor(self._run.options.settings.jobs) as pool:
+            try:
+                self._start_jobs(pool)
+                while self._jobs:
+                    ended, _ = wait(self._jobs, timeout=0.5, return_when=FIRST_COMPLETED)
+                    for future in ended:
+                        self._collect(future)
+                    if ended or time.time() - self._last_look > _SECONDS_BETWEEN_LOOKS:
+                        self._start_jobs(pool)
+                    self._renew_leases()
+                    self._show_jobs()
+            except BaseException:
+                self._run.front_end.interrupted.set()  # Or the pool would wait for the agents.
+                raise
+
+    def _start_jobs(self, pool: ThreadPoolExecutor) -> None:
+        options, self._last_look = self._run.options, time.time()
+        while len(self._jobs) < options.settings.jobs and not self._stopped:
+            taken = {*self._reports, *(job.task for job, _ in self._jobs.values())}
+            try:
+                task = order.next_task(
+                    Queue(self._run.project()), options, {*taken, *self._deferred}
+                )
+                job = TaskRun(self._run, task.id) if task else None
+            except RelayError:
+                if self._jobs:  # A person may be in the middle of editing TASKS.md.
+                    return
+                raise
+            if job is None:
+                return
+            self._stopped = self._run.must_stop()
+            if 0 < options.settings.max_tasks <= len(taken):
+                if not self._jobs:  # Otherwise one of them may yet turn out not to be taken.
+                    self._stopped = "max-tasks"
+                return
+            if not self._stopped:
+                self._jobs[pool.submit(self._work, job)] = (job, time.time())
+
+    def _work(self, job: TaskRun) -> TaskReport:
+        """In the job's own thread. An error in one task must not cost the others their night."""
+        try:
+            report = job.work()
+        except NotTaken:
+            raise
+        except Exception as error:
+            failed = failures.report(error, command=["relay", "run"], root=str(self._run.root))
+            self._errors.append(f"{job.task}: {failed.message} {failed.fix}")
+            self._errors_in_a_row += 1
+            return job.park(f"of an error: {failed.message}")
+        self._errors_in_a_row = 0
+        return report
+
+    def _collect(self, future: Future[TaskReport]) -> None:
+        job, _ = self._jobs.pop(future)
+        try:
+            report = future.result()
+        except NotTaken as reason:
+            self._deferred[job.task] = str(reason)
+        else:
+            self._reports[job.task] = report
+            self._deferred.clear()
+            self._run.say(f"{job.task}: {report.outcome}. {report.reason}".strip())
+        self._stopped = self._stopped or job.stopped
+        if self._errors_in_a_row >= _ERRORS_TO_STOP:
+            self._stopped = "error"
+
+    def _renew_leases(self) -> None:
+        since = time.time() - self._last_renewal
+        with suppress(RelayError, OSError):  # It is tried again soon.
+            if since > min(_SECONDS_BETWEEN_RENEWALS, self._run.lease_seconds / 4):
+                self._last_renewal = time.time()
+                for job, _ in self._jobs.values():
+                    renew_leases(self._run.root, None, job.attempts.session)
+
+    def _show_jobs(self) -> None:
+        lines = []
+        for job, started in self._jobs.values():
+            minutes, seconds = divmod(int(time.time() - started), 60)
+            lines.append(f"{job.task} {minutes}:{seconds:02} {job.doing}")
+        self._run.front_end.display.jobs(lines)
+
+    def report(self) -> RunReport:
+        run, tasks = self._run, tuple(self._reports.values())
+        not_taken = order.left_out(Queue(run.project()), run.options, self._reports)
+        not_taken.update(self._deferred)
+        report = RunReport(
+            tasks=tasks,
+            stopped=self._stopped or "nothing-ready",
+            usage=run.budget.used,
+            not_taken=not_taken,
+            unavailable=run.availability.unavailable(),
+            review=review(run.root, limit=_REVIEWED),
+        )
+        if self._errors:
+            fix = "Mend that, then repeat the command: it carries on where this run stopped."
+            return replace(report, status="error", message="\n".join(self._errors), fix=fix)
+        was_cut_short = report.stopped not in ("nothing-ready", "max-tasks")
+        if was_cut_short or any(task.reason for task in tasks):
+            return replace(
+                report,
+                status="held",
+                message="Some work awaits a person, or a limit.",
+                fix="See to what `relay review` lists. The same command then carries on.",
+            )
+        return report

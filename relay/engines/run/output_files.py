@@ -1,0 +1,46 @@
+"""Keep each attempt's prompt and output in `.relay/run/output/`, in a bounded space."""
+
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from io import BufferedReader
+from pathlib import Path
+
+from relay.state.project import Project
+from relay.workspace.files import MEGABYTE
+
+_BYTES_KEPT = 16 * MEGABYTE
+_DAYS_KEPT = 14
+
+
+def next_attempt_path(project: Project, task: str, agent: str) -> Path:
+    """The path, less a suffix, of the files of a new attempt."""
+    project.run_state.create()
+    folder = project.run_state.output_folder(task)
+    folder.mkdir(parents=True, exist_ok=True)
+    folder.chmod(0o700)  # What an agent prints may hold secrets.
+    return folder / f"{len(list(folder.glob('*.prompt.md'))) + 1:02}-{agent}"
+
+
+def copy_stream(stream: BufferedReader, path: Path, listener: Callable[[bytes], None]) -> None:
+    """Copy a pipe to a file until it closes. A file that grows too long moves to `NAME.older`."""
+    size = 0
+    with stream:
+        while data := stream.read1(MEGABYTE):
+            listener(data)
+            # On a full disk, the agent must still not be left waiting on its pipe.
+            with suppress(OSError):
+                if size > _BYTES_KEPT:
+                    path.replace(f"{path}.older")
+                    size = 0
+                with path.open("ab") as copy:
+                    size += copy.write(data)
+
+
+def delete_old_output(project: Project) -> None:
+    for task in project.run_state.tasks_with_output():
+        folder, known = project.run_state.output_folder(task), project.find_task(task)
+        is_old = time.time() - folder.stat().st_mtime > _DAYS_KEPT * 24 * 60 * 60
+        if is_old and (known is None or known.finished):
+            shutil.rmtree(folder, ignore_errors=True)

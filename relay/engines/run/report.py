@@ -1,0 +1,85 @@
+"""What a run did."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from relay.engines.result import Result
+from relay.engines.review.review import Reviewed
+
+# A task that is "finished" is done on its branch, and has not landed.
+Outcome = Literal["landed", "finished", "held", "blocked", "parked"]
+Stopped = Literal[
+    "nothing-ready", "max-tasks", "max-tokens", "max-cost", "no-agent", "interrupted", "error"
+]
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What the tools reported. None if none of them did."""
+
+    tokens: int | None = None
+    cost: float | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        tokens, cost = self.tokens, self.cost
+        if other.tokens is not None:
+            tokens = (tokens or 0) + other.tokens
+        if other.cost is not None:
+            cost = (cost or 0) + other.cost
+        return Usage(tokens=tokens, cost=cost)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskReport:
+    """`agent` made the last attempt. `reason` says why the task still awaits someone, if it does.
+
+    `attempts` are those that counted against the task, in this run and in the one that it resumes.
+    """
+
+    id: str
+    title: str
+    outcome: Outcome
+    agent: str
+    attempts: int
+    reason: str = ""
+    usage: Usage = field(default_factory=Usage)
+    # The folder with each attempt's prompt and output.
+    output: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunReport(Result):
+    """`not_taken` maps each other unfinished task to the reason, and `unavailable` each tool."""
+
+    tasks: tuple[TaskReport, ...]
+    stopped: Stopped
+    usage: Usage
+    not_taken: dict[str, str]
+    unavailable: dict[str, str]
+    review: Reviewed | None
+
+
+@dataclass(frozen=True)
+class PlannedTask:
+    id: str
+    title: str
+
+
+@dataclass(frozen=True)
+class PlannedAgent:
+    """`environment` and `files` are what relay adds for it."""
+
+    name: str
+    command: tuple[str, ...]
+    environment: dict[str, str]
+    files: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunPlan(Result):
+    """What `--dry-run` prints. The order holds if each task lands at its first attempt."""
+
+    order: tuple[PlannedTask, ...]
+    agents: tuple[PlannedAgent, ...]
+    not_taken: dict[str, str]
+    limits: dict[str, float]

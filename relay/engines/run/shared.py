@@ -1,0 +1,72 @@
+"""What all the jobs of one run share."""
+
+import os
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from relay.engines.result import Result
+from relay.engines.run.availability import Availability
+from relay.engines.run.budget import Budget
+from relay.engines.run.options import Options
+from relay.engines.run.report import Stopped
+from relay.state.project import Project
+from relay.state.waiting import Waiting
+
+
+class Display(Protocol):
+    """Where a run says what it is doing. Any thread may call it."""
+
+    def event(self, text: str) -> None:
+        """Something has happened that is worth a line of its own."""
+
+    def jobs(self, lines: list[str]) -> None:
+        """What each job is doing now."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FrontEnd:
+    """What the command lends to a run. Setting `interrupted` ends the run in good order."""
+
+    display: Display
+    # For prompts, which hold results just as an agent would see them printed.
+    as_text: Callable[[Result], str]
+    interrupted: threading.Event = field(default_factory=threading.Event)
+
+
+class Run:
+    """`root` is the project in the main checkout."""
+
+    def __init__(self, root: Path, options: Options, front_end: FrontEnd) -> None:
+        self.id = os.urandom(6).hex()
+        self.root = root
+        self.options = options
+        self.front_end = front_end
+        self.availability = Availability(options.agents, options.settings.retry_minutes)
+        self.budget = Budget(options)
+        self.lease_seconds = self.project().manifest.ttl_minutes * 60
+
+    def project(self) -> Project:
+        """The main checkout as it is now. A `Project` keeps what it has once read."""
+        return Project(self.root)
+
+    def say(self, text: str) -> None:
+        self.front_end.display.event(text)
+
+    def must_stop(self) -> Stopped | None:
+        """Why no agent may work any longer."""
+        if self.front_end.interrupted.is_set():
+            return "interrupted"
+        return self.budget.cap_reached()
+
+    def waiting(self, progress: Callable[[str], None]) -> Waiting:
+        """Wait for tests until the run is interrupted, at which the gate stops them."""
+
+        def report(message: str) -> None:
+            if self.front_end.interrupted.is_set():
+                raise KeyboardInterrupt
+            progress(message)
+
+        return Waiting(progress=report)
