@@ -39,15 +39,18 @@ class Attempt:
     was_silent: bool
     seconds: float
     changed_files: bool
+    asked_the_gate: bool
     error_output: str
 
     @property
     def is_a_false_start(self) -> bool:
         """Whether the tool failed with no work done, which says nothing against the task."""
-        if self.changed_files:
+        if self.changed_files or self.asked_the_gate:
             return False
         if self.exit_code is None:
             return self.was_silent
+        if self.account.has_acted:
+            return False
         has_failed = self.exit_code != 0 or self.account.error is not None
         return has_failed and (self.seconds < _AT_ONCE or self.account.error is not None)
 
@@ -86,7 +89,9 @@ def make_attempt(
     child = AgentProcess(
         launch.command, cwd=worktree, environment=environment, path=path, reader=agent.reader()
     )
-    watch = _Watch(run, child, agent=agent, task=task, session=session, worktree=worktree)
+    watch = _Watch(
+        run, child, agent=agent, task=task, session=session, worktree=worktree, state=before
+    )
     try:
         stopped = watch.until_it_ends()
     finally:
@@ -100,12 +105,18 @@ def make_attempt(
         was_silent=watch.was_silent,
         seconds=time.time() - child.started,
         changed_files=_state_of(worktree) != before,
+        asked_the_gate=_was_red_since(project, task, child.started),
         error_output=child.error_output,
     )
     is_plain_exit = exit_code == 0 or account.error
     ending = "" if is_plain_exit else f"it {attempt.ending}"
     remember_attempt(project, task, agent.name, account, ending)
     return attempt
+
+
+def _was_red_since(project: Project, task: str, since: float) -> bool:
+    record = project.run_state.last_failure(task)
+    return record.exists() and record.path.stat().st_mtime > since
 
 
 def _state_of(worktree: Path) -> object:
@@ -129,6 +140,7 @@ class _Watch:
         task: str,
         session: str,
         worktree: Path,
+        state: object,
     ) -> None:
         self._run = run
         self._child = child
@@ -138,8 +150,8 @@ class _Watch:
         self._worktree = worktree
         self._project = run.project()
         self._used_before = run.budget.used_by(task)
-        self._last_saved = self._last_sign_of_work = child.started
-        self._state_then = _state_of(worktree)
+        self._last_saved = self._last_sign_of_work = self._last_at_its_task = child.started
+        self._state_then = state
         self._cpu_seconds_then = 0.0
         self.was_silent = False
 
@@ -169,8 +181,9 @@ class _Watch:
         claim = read_claims(self._project).get(self._task)
         if claim and claim.session != self._session:
             return f"{claim.model} took the task over"
-        is_through = account.has_ended or claim is None
-        if is_through and now - self._child.last_output > _SECONDS_TO_LEAVE:
+        if claim and not account.has_ended:
+            self._last_at_its_task = now
+        if now - max(self._child.last_output, self._last_at_its_task) > _SECONDS_TO_LEAVE:
             return "it had finished, and did not exit"
         if self._is_idle(settings.idle_minutes * 60):
             self.was_silent = True

@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from relay.engines.run.agent import Agent
 
@@ -22,6 +22,8 @@ class _Standing:
     seconds_paused: float = 0
     false_starts: int = 0
     times_worked: int = 0
+    # For each task that it has failed at once: how often it had worked by the first such time.
+    worked_before_failing: dict[str, int] = field(default_factory=dict)
 
 
 class Availability:
@@ -66,11 +68,18 @@ class Availability:
             standing.times_worked += 1
             standing.seconds_paused = standing.false_starts = 0
 
-    def failed_at_once(self, agent: Agent, reason: str) -> bool:
+    def has_worked_since_failing(self, agent: Agent, task: str) -> bool:
+        standing = self._standings[agent]
+        before = standing.worked_before_failing.get(task, standing.times_worked)
+        return standing.times_worked > before
+
+    def failed_at_once(self, agent: Agent, task: str, reason: str) -> bool:
         """Return whether that pauses it. Its limit may have words that relay does not know."""
         with self._lock:
-            self._standings[agent].false_starts += 1
-            is_repeated = self._standings[agent].false_starts >= _FALSE_STARTS_TO_PAUSE
+            standing = self._standings[agent]
+            standing.worked_before_failing.setdefault(task, standing.times_worked)
+            standing.false_starts += 1
+            is_repeated = standing.false_starts >= _FALSE_STARTS_TO_PAUSE
         if is_repeated:
             self.pause(agent, reason)
         return is_repeated

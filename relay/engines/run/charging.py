@@ -8,62 +8,57 @@ from relay.engines.run.shared import Run
 _NOT_STARTED = (126, 127)
 
 
-class Charging:
-    """For one task. It also tells the run which agents to leave out for a while."""
-
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        # For each agent: how often it had worked when it last failed at once on this task.
-        self._worked_at_false_start: dict[Agent, int] = {}
-
-    def counts(self, attempt: Attempt, *, has_settled: bool) -> bool:
-        """`has_settled` says that the task is now done, held or blocked."""
-        if self._is_the_tools_trouble(attempt):
-            return has_settled
-        if not has_settled:
-            if self._was_cut_short_by_the_run(attempt):
-                return False
-            if attempt.is_a_false_start and self._excuse_false_start(attempt):
-                return False
-        self._run.availability.worked(attempt.agent)
-        return True
-
-    def _is_the_tools_trouble(self, attempt: Attempt) -> bool:
-        agent, error, availability = attempt.agent, attempt.account.error, self._run.availability
-        cause, reason = error.cause if error else "", f"it {attempt.ending}"
-        if error and cause in ("limit", "outage"):
-            if attempt.changed_files:
-                availability.worked(agent)
-            availability.pause(agent, reason, error.resets_at)
-        elif cause == "login":
-            availability.give_up_on(agent, f"{reason}. Log in to it, then repeat the command")
-        elif cause == "untrusted" and agent.tool:
-            availability.give_up_on(agent, f"it distrusts the worktree. {agent.tool.how_to_trust}")
-        elif attempt.exit_code in _NOT_STARTED and not attempt.changed_files:
-            if availability.times_worked(agent):
-                return False
-            availability.give_up_on(agent, reason)
-        else:
+def is_charged(run: Run, task: str, attempt: Attempt, *, has_settled: bool) -> bool:
+    """This also pauses an agent that is in trouble. A settled task is done, held or blocked."""
+    if _leave_out_for_its_own_error(run, attempt):
+        _announce(run, attempt.agent)
+        return has_settled
+    if not has_settled:
+        if _was_cut_short_by_the_run(run, attempt):
             return False
-        self._announce(agent)
+        if attempt.is_a_false_start:
+            return _is_the_tasks_false_start(run, task, attempt)
+    run.availability.worked(attempt.agent)
+    return True
+
+
+def _leave_out_for_its_own_error(run: Run, attempt: Attempt) -> bool:
+    agent, error, availability = attempt.agent, attempt.account.error, run.availability
+    reason = f"it {attempt.ending}"
+    never_started = attempt.exit_code in _NOT_STARTED and not availability.times_worked(agent)
+    if error and error.cause in ("limit", "outage"):
+        if attempt.changed_files:
+            availability.worked(agent)
+        availability.pause(agent, reason, error.resets_at)
+    elif error and error.cause == "login":
+        availability.give_up_on(agent, f"{reason}. Log in to it, then repeat the command.")
+    elif error and error.cause == "untrusted" and agent.tool:
+        availability.give_up_on(agent, f"it distrusts the worktree. {agent.tool.how_to_trust}")
+    elif never_started and attempt.is_a_false_start:
+        availability.give_up_on(agent, reason)
+    else:
+        return False
+    return True
+
+
+def _was_cut_short_by_the_run(run: Run, attempt: Attempt) -> bool:
+    if attempt.exit_code is None and run.must_stop():
         return True
+    error, has_a_cap = attempt.account.error, bool(run.options.settings.max_cost)
+    return has_a_cap and error is not None and error.cause == "budget"
 
-    def _was_cut_short_by_the_run(self, attempt: Attempt) -> bool:
-        if attempt.exit_code is None and self._run.must_stop():
-            return True
-        error, has_a_cap = attempt.account.error, bool(self._run.options.settings.max_cost)
-        return has_a_cap and error is not None and error.cause == "budget"
 
-    def _excuse_false_start(self, attempt: Attempt) -> bool:
-        """Not if the agent has since worked on another task: then it is this one that breaks it."""
-        agent, availability = attempt.agent, self._run.availability
-        times_worked = availability.times_worked(agent)
-        if self._worked_at_false_start.setdefault(agent, times_worked) != times_worked:
-            return False
-        reason = f"it failed twice with no work done, and last {attempt.ending}"
-        if availability.failed_at_once(agent, reason):
-            self._announce(agent)
+def _is_the_tasks_false_start(run: Run, task: str, attempt: Attempt) -> bool:
+    """It is, if the agent has failed at it before, and has worked in between."""
+    if run.availability.has_worked_since_failing(attempt.agent, task):
         return True
+    reason = f"it keeps failing with no work done, and last {attempt.ending}"
+    if run.availability.failed_at_once(attempt.agent, task, reason):
+        _announce(run, attempt.agent)
+    else:
+        run.say(f"{task}: {attempt.agent.name} {attempt.ending}, with no work done")
+    return False
 
-    def _announce(self, agent: Agent) -> None:
-        self._run.say(f"{agent.name} is {self._run.availability.describe(agent)}")
+
+def _announce(run: Run, agent: Agent) -> None:
+    run.say(f"{agent.name} is {run.availability.describe(agent)}")

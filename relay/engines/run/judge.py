@@ -8,7 +8,8 @@ from relay.engines.run.attempt import Attempt, one_line
 from relay.engines.session.end import hand_over
 from relay.engines.session.handoff import WAY_OUT, Ended, Handoff
 from relay.errors import RelayError
-from relay.state.project import Project
+from relay.state.layout import BRANCH
+from relay.state.project import Project, open_project
 from relay.state.queue import finished_on
 from relay.state.waiting import Waiting
 from relay.state.work import read_work
@@ -24,6 +25,21 @@ def is_finished(project: Project, task_id: str, worktree: Path | None) -> bool:
     views = [project.at(tip), Project(worktree)] if worktree else [project.at(tip)]
     tasks = [view.find_task(task_id) for view in views]
     return all(task is not None and task.mark == DONE for task in tasks)
+
+
+def damage(task_id: str, worktree: Path) -> str:
+    """What would keep another agent from starting there. A deleted worktree is simply made anew."""
+    if not worktree.is_dir():
+        return ""
+    try:
+        project = open_project(worktree)
+        branch = project.require_repo().branch()
+        project.find_task(task_id)
+    except RelayError as error:
+        return error.message
+    if branch not in (BRANCH + task_id, None):
+        return f"It is on the branch {branch}, and not on {BRANCH}{task_id}."
+    return ""
 
 
 def why_blocked(task_id: str, worktree: Path) -> str:

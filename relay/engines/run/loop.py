@@ -70,6 +70,7 @@ class _Loop:
         self._reports: dict[str, TaskReport] = {}
         # Tasks that could not be claimed, with the reason. Each is tried again when a job ends.
         self._deferred: dict[str, str] = {}
+        self._postponed: list[str] = []
         self._errors: list[str] = []
         self._errors_in_a_row = 0
         self._stopped: Stopped | None = None
@@ -93,27 +94,33 @@ class _Loop:
                 raise
 
     def _start_jobs(self, pool: ThreadPoolExecutor) -> None:
-        options, self._last_look = self._run.options, time.time()
-        while len(self._jobs) < options.settings.jobs and not self._stopped:
-            taken = {*self._reports, *(job.task for job, _ in self._jobs.values())}
+        self._last_look = time.time()
+        while len(self._jobs) < self._run.options.settings.jobs and not self._stopped:
             try:
-                task = order.next_task(
-                    Queue(self._run.project()), options, {*taken, *self._deferred}
-                )
-                job = TaskRun(self._run, task.id) if task else None
+                task = self._next_task()
             except RelayError:
                 if self._jobs:  # A person may be in the middle of editing TASKS.md.
                     return
                 raise
-            if job is None:
+            if task is None:
                 return
             self._stopped = self._run.must_stop()
-            if 0 < options.settings.max_tasks <= len(taken):
-                if not self._jobs:  # Otherwise one of them may yet turn out not to be taken.
-                    self._stopped = "max-tasks"
-                return
             if not self._stopped:
+                job = TaskRun(self._run, task)
                 self._jobs[pool.submit(self._work, job)] = (job, time.time())
+
+    def _next_task(self) -> str | None:
+        options = self._run.options
+        taken = {*self._reports, *(job.task for job, _ in self._jobs.values())}
+        task = order.next_task(Queue(self._run.project()), options, {*taken, *self._deferred})
+        if task and not 0 < options.settings.max_tasks <= len(taken):
+            return task.id
+        if self._postponed:
+            return self._postponed.pop(0)
+        # While there are jobs, one of them may yet turn out not to have taken its task.
+        if task and not self._jobs:
+            self._stopped = "max-tasks"
+        return None
 
     def _work(self, job: TaskRun) -> TaskReport:
         """In the job's own thread. An error in one task must not cost the others their night."""
@@ -125,7 +132,7 @@ class _Loop:
             failed = failures.report(error, command=["relay", "run"], root=str(self._run.root))
             self._errors.append(f"{job.task}: {failed.message} {failed.fix}")
             self._errors_in_a_row += 1
-            return job.park(f"of an error: {failed.message}")
+            return job.park(f"relay met an error: {failed.message}")
         self._errors_in_a_row = 0
         return report
 
@@ -138,6 +145,8 @@ class _Loop:
         else:
             self._reports[job.task] = report
             self._deferred.clear()
+            if job.is_postponed:
+                self._postponed.append(job.task)
             self._run.say(f"{job.task}: {report.outcome}. {report.reason}".strip())
         self._stopped = self._stopped or job.stopped
         if self._errors_in_a_row >= _ERRORS_TO_STOP:

@@ -30,7 +30,7 @@ def block(
 ) -> None:
     reason = one_line(reason, 600)
     with suppress(RelayError, OSError):
-        if worktree:
+        if worktree and worktree.is_dir():
             _give_up(worktree, Handoff(task=task, blocked=reason), attempts)
     is_blocked = Project(project.root).task(task).field("blocked")
     if not is_blocked and not project.manifest.pull_requests:

@@ -17,7 +17,7 @@ from relay.engines.run.agent import Agent
 from relay.engines.run.agent_process import SESSION_VARIABLE
 from relay.engines.run.attempt import Attempt, make_attempt, one_line
 from relay.engines.run.availability import clock_time
-from relay.engines.run.charging import Charging
+from relay.engines.run.charging import is_charged
 from relay.engines.run.prompt import write_prompt
 from relay.engines.run.report import Outcome, Stopped, TaskReport
 from relay.engines.run.shared import Run
@@ -49,10 +49,11 @@ class TaskRun:
         self.task = task
         self.doing = "starting"
         self.stopped: Stopped | None = None
+        # Whether the run should come back to the task, once it has tried the others.
+        self.is_postponed = False
         self._run = run
         self._title = run.project().task(task).headline
         self._record = run.project().run_state.attempts(task)
-        self._charging = Charging(run)
         earlier = self._record.read()
         self._is_taken = earlier is not None
         self.attempts = earlier or Attempts(session=os.urandom(6).hex())
@@ -91,24 +92,41 @@ class TaskRun:
         if loss := self._how_it_was_lost():
             return self._let_go(loss)
         if self.attempts.charged >= self._run.options.settings.attempts:
-            return self._block()
+            failure = _first_line(self.attempts.failure)
+            return self._block(f"Out of attempts. In the last, {failure}")
         if (agent := self._wait_for_an_agent()) is None:
             return self.park(_WHY_STOPPED[self.stopped or "no-agent"])
+        return self._let_it_try(agent)
 
+    def _let_it_try(self, agent: Agent) -> TaskReport | None:
+        project = self._run.project()
         worktree = self._claim(agent)
         attempt = self._attempt(agent, worktree)
         set_aside.release_claims(project, self.attempts.session, but=self.task)
+        if not self._is_finished() and (damage := judge.damage(self.task, worktree)):
+            self._store(charged=self.attempts.charged + 1)
+            return self._block(f"{agent.name} left {worktree} unfit for work. {damage}")
         failure = self._judge(attempt, worktree)
         is_settled = self._is_finished() or read_held(project, self.task) is not None
         blocked = "" if is_settled else judge.why_blocked(self.task, worktree)
-        if self._charging.counts(attempt, has_settled=is_settled or bool(blocked)):
+        if is_charged(self._run, self.task, attempt, has_settled=is_settled or bool(blocked)):
             self._store(charged=self.attempts.charged + 1, failure=failure)
             if failure and not blocked:
                 self._run.say(f"{self.task}: {_first_line(failure)}")
+        elif self._should_make_way(attempt):
+            self.is_postponed = True
+            return self.park(f"{agent.name} {attempt.ending}, with no work done")
         if blocked:
             self._record.delete()
             return self._report("blocked", blocked)
         return None
+
+    def _should_make_way(self, attempt: Attempt) -> bool:
+        """If it is this task that breaks the agent, only trying another will show that."""
+        error, run = attempt.account.error, self._run
+        has_no_known_cause = error is None or error.cause in ("other", "overflow")
+        must_wait = run.options.wait and run.availability.first_available() is None
+        return attempt.is_a_false_start and has_no_known_cause and must_wait
 
     def _wait_for_an_agent(self) -> Agent | None:
         run, announced = self._run, 0.0
@@ -232,10 +250,8 @@ class TaskRun:
         self._store(to_carry_over=tip, failure=failure.strip())
         return None
 
-    def _block(self) -> TaskReport:
+    def _block(self, reason: str) -> TaskReport:
         project, self.doing = self._run.project(), "setting it aside"
-        reason = f"Out of attempts, after {self.attempts.charged}. In the last, "
-        reason += _first_line(self.attempts.failure)
         set_aside.block(project, self.task, self._worktree(), self.attempts, reason)
         self._record.delete()
         return self._report("blocked", one_line(reason, 600))
