@@ -54,7 +54,7 @@ def test_a_blocked_task_is_set_aside_with_those_that_wait_for_it(project):
     assert outcomes(report) == {"T001": ("blocked", "a", 1), "T003": ("landed", "a", 1)}
     assert report["tasks"][0]["reason"] == "Which currency?"
     assert report["not_taken"] == {"T002": "it waits for T001"}
-    assert [item["awaits"] for item in report["review"]["items"]][0] == "blocked"
+    assert report["review"]["items"][0]["awaits"] == "blocked"
 
     project.ok("task", "edit", "T1", "--blocked", "")
     assert outcomes(night.run(agent)) == {"T001": ("landed", "a", 1), "T002": ("landed", "a", 1)}
@@ -85,8 +85,27 @@ def test_a_held_task_waits_for_a_person_and_the_next_run_lands_it(project):
     assert night.run(agent)["not_taken"] == {"T001": "it is held for a person"}
 
     project.ok("approve", "T1", typed="y\n")
-    assert outcomes(night.run(agent)) == {"T001": ("landed", "a", 1)}
+    assert outcomes(night.run(agent)) == {"T001": ("landed", "a", 0)}
     assert night.starts("a") == ["T001", "T002"]
+
+
+@slow
+def test_a_rejected_task_has_all_of_its_attempts_again(project):
+    night = Night.start(project, protectedPaths=["src/T001.txt"])
+    agent = night.agent("a", HONEST, f"mkdir -p src; touch src/other.txt; {DONE}")
+    night.run(agent, "--attempts=1", code=3)
+    project.ok("reject", "T1", "--why", "Not that file", typed="y\n")
+    assert outcomes(night.run(agent, "--attempts=1")) == {"T001": ("landed", "a", 1)}
+    assert "Not that file" in night.prompt("a", 2)
+    assert not (project / "src/T001.txt").exists()
+
+
+@slow
+def test_no_task_is_begun_once_the_main_checkout_has_left_its_branch(project):
+    night = Night.start(project, tasks=2)
+    report = night.run(night.agent("a", f'{HONEST}; git -C "$MAIN" switch -qc mine'), code=3)
+    assert (outcomes(report), report["stopped"]) == ({"T001": ("landed", "a", 1)}, "branch-changed")
+    assert project.git("log", "--format=%s", "mine..main") == "Do T001"
 
 
 @slow
@@ -155,7 +174,7 @@ def test_a_red_merge_goes_back_to_an_agent_if_an_attempt_is_left(project, attemp
         assert outcomes(report) == {"T001": ("finished", "a", 1)}
         assert night.done_entries() == 0
         report = night.run(agent)
-    assert outcomes(report) == {"T001": ("landed", "a", 2)}
+    assert outcomes(report) == {"T001": ("landed", "a", attempts)}
     assert "Once merged into main" in night.prompt("a", 2)
     assert project.read("src/moved.txt") == "a\n" and night.done_entries() == 1
 
@@ -197,7 +216,7 @@ def test_work_that_cannot_land_for_uncommitted_files_lands_with_the_next_run(nig
     assert night.project.read("src/T001.txt") == "mine\n"
 
     night.project.write({"src/T001.txt": None})
-    assert outcomes(night.run(night.agent("a", HONEST))) == {"T001": ("landed", "a", 1)}
+    assert outcomes(night.run(night.agent("a", HONEST))) == {"T001": ("landed", "a", 0)}
 
 
 @slow

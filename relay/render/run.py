@@ -19,6 +19,7 @@ _STOPPED = {
     "max-cost": "it reached --max-cost",
     "no-agent": "no agent is available",
     "interrupted": "it was interrupted",
+    "branch-changed": "the main checkout left its branch",
     "error": "errors kept coming",
 }
 

@@ -71,7 +71,7 @@ class _Loop:
         # Tasks that could not be claimed, with the reason. Each is tried again when a job ends.
         self._deferred: dict[str, str] = {}
         self._postponed: list[str] = []
-        self._errors: list[str] = []
+        self._errors: dict[str, str] = {}
         self._errors_in_a_row = 0
         self._stopped: Stopped | None = None
         self._last_look = 0.0
@@ -104,7 +104,7 @@ class _Loop:
                 raise
             if task is None:
                 return
-            self._stopped = self._run.must_stop()
+            self._stopped = self._run.may_not_begin()
             if not self._stopped:
                 job = TaskRun(self._run, task)
                 self._jobs[pool.submit(self._work, job)] = (job, time.time())
@@ -130,7 +130,7 @@ class _Loop:
             raise
         except Exception as error:
             failed = failures.report(error, command=["relay", "run"], root=str(self._run.root))
-            self._errors.append(f"{job.task}: {failed.message} {failed.fix}")
+            self._errors[job.task] = f"{job.task}: {failed.message} {failed.fix}"
             self._errors_in_a_row += 1
             return job.park(f"relay met an error: {failed.message}")
         self._errors_in_a_row = 0
@@ -181,7 +181,8 @@ class _Loop:
         )
         if self._errors:
             fix = "Mend that, then repeat the command: it carries on where this run stopped."
-            return replace(report, status="error", message="\n".join(self._errors), fix=fix)
+            message = "\n".join(self._errors.values())
+            return replace(report, status="error", message=message, fix=fix)
         was_cut_short = report.stopped not in ("nothing-ready", "max-tasks")
         if was_cut_short or any(task.reason for task in tasks):
             return replace(

@@ -9,7 +9,14 @@ from relay.engines.review.review import Reviewed
 # A task that is "finished" is done on its branch, and has not landed.
 Outcome = Literal["landed", "finished", "held", "blocked", "parked"]
 Stopped = Literal[
-    "nothing-ready", "max-tasks", "max-tokens", "max-cost", "no-agent", "interrupted", "error"
+    "nothing-ready",
+    "max-tasks",
+    "max-tokens",
+    "max-cost",
+    "no-agent",
+    "interrupted",
+    "branch-changed",
+    "error",
 ]
 
 
@@ -33,7 +40,7 @@ class Usage:
 class TaskReport:
     """`agent` made the last attempt. `reason` says why the task still awaits someone, if it does.
 
-    `attempts` are those that counted against the task, in this run and in the one that it resumes.
+    `attempts` are those that counted against the task, in this run and in one that was cut short.
     """
 
     id: str

@@ -47,6 +47,7 @@ class Run:
         self.availability = Availability(options.agents, options.settings.retry_minutes)
         self.budget = Budget(options)
         self.lease_seconds = self.project().manifest.ttl_minutes * 60
+        self._base = self._branch()
 
     def project(self) -> Project:
         """The main checkout as it is now. A `Project` keeps what it has once read."""
@@ -60,6 +61,16 @@ class Run:
         if self.front_end.interrupted.is_set():
             return "interrupted"
         return self.budget.cap_reached()
+
+    def may_not_begin(self) -> Stopped | None:
+        """Why no attempt may begin. A claim takes whatever branch is checked out for its base."""
+        if self._branch() != self._base:
+            return "branch-changed"
+        return self.must_stop()
+
+    def _branch(self) -> str:
+        checkout = self.project().checkout
+        return checkout.branch if checkout else ""
 
     def waiting(self, progress: Callable[[str], None]) -> Waiting:
         """Wait for tests until the run is interrupted, at which the gate stops them."""

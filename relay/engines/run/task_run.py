@@ -35,6 +35,7 @@ _WHY_STOPPED = {
     "max-tokens": "the run reached --max-tokens",
     "max-cost": "the run reached --max-cost",
     "no-agent": "no agent was available",
+    "branch-changed": "the main checkout left its branch",
 }
 
 
@@ -88,7 +89,7 @@ class TaskRun:
         if self._is_finished():
             return self._land()
         if held := read_held(project, self.task):
-            return self._report("held", "; ".join(held.reasons))
+            return self._leave("held", "; ".join(held.reasons))
         if loss := self._how_it_was_lost():
             return self._let_go(loss)
         if self.attempts.charged >= self._run.options.settings.attempts:
@@ -130,7 +131,7 @@ class TaskRun:
 
     def _wait_for_an_agent(self) -> Agent | None:
         run, announced = self._run, 0.0
-        while not (stopped := run.must_stop()):
+        while not (stopped := run.may_not_begin()):
             if agent := run.availability.first_available():
                 return agent
             next_return = run.availability.next_return
@@ -225,7 +226,7 @@ class TaskRun:
         except Conflicts as conflicts:
             return self._redo(conflicts.message.removesuffix(" Nothing has changed."), "")
         except Refused as refusal:
-            return self._report("finished", f"{refusal.message} {refusal.fix}")
+            return self._leave("finished", f"{refusal.message} {refusal.fix}")
         if not landed.ok:
             details = landed.failure.excerpt if landed.failure else ""
             if landed.failure and landed.failure.tests:
@@ -237,10 +238,14 @@ class TaskRun:
 
     def _redo(self, reason: str, details: str) -> TaskReport | None:
         """Finished work that cannot land goes back to an agent, on top of the base as it is now."""
-        project = self._run.project()
         if self.attempts.charged >= self._run.options.settings.attempts:
-            return self._report("finished", f"{reason} No attempt is left to mend that.")
+            return self._leave("finished", f"{reason} No attempt was left to mend that.")
         self._run.say(f"{self.task}: it cannot land. {one_line(reason)}")
+        if (agent := self._wait_for_an_agent()) is None:
+            return self._leave("finished", f"{reason} The run stopped before that was mended.")
+        if not self._is_finished():  # A person has rejected it meanwhile.
+            return None
+        project = self._run.project()
         branch, _ = finished_on(project)[self.task]
         failure = (
             f"It was finished, but could not land. {reason}\nThat work is now uncommitted in this "
@@ -248,7 +253,13 @@ class TaskRun:
         )
         tip = project.require_repo().text("rev-parse", f"refs/heads/{branch}")
         self._store(to_carry_over=tip, failure=failure.strip())
-        return None
+        return self._let_it_try(agent)
+
+    def _leave(self, outcome: Outcome, reason: str) -> TaskReport:
+        """Whatever a person decides, a later run takes the task up with all of its attempts."""
+        report = self._report(outcome, reason)
+        self._store(charged=0, failure="")
+        return report
 
     def _block(self, reason: str) -> TaskReport:
         project, self.doing = self._run.project(), "setting it aside"
