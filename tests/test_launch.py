@@ -136,3 +136,8 @@ def test_opencodes_rules_are_in_the_order_in_which_the_last_match_decides(needs)
     assert rules[0] == ("*", "deny")
     assert rules.index(("npm test *", "allow")) < rules.index(("*>*", "deny"))
     assert "allow" not in permissions["edit"].values()
+
+
+def test_tools_are_asked_for_what_they_would_not_report_by_default(needs):
+    assert "--include-partial-messages" in launch("claude", needs).command
+    assert "--print-logs" in launch("opencode", needs).command

@@ -71,6 +71,8 @@ def _claude(needs: Needs) -> Launch:
     allowed = [f"mcp__relay__{tool}" for tool in _MCP_TOOLS]
     allowed += [f"Bash({command} *)" for command in needs.allowed_commands]
     command = ["claude", "-p", "--output-format", "stream-json", "--verbose"]
+    # Only these events count an answer's output tokens, and show life during a long answer.
+    command += ["--include-partial-messages"]
     command += ["--mcp-config", json.dumps({"mcpServers": {"relay": server}})]
     command += ["--allowedTools", *allowed]
     command += ["--permission-mode", "acceptEdits", "--permission-prompts", "none"]
