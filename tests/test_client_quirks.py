@@ -329,7 +329,7 @@ def test_released_settings_are_upgraded_to_what_a_new_project_gets(project):
     project.ok("connect", *agents.NAMES)
     fresh = {name: project.read(name) for name in RELEASED}
     project.write(RELEASED)
-    assert outdated_tools(project) == ["claude", "codex", "gemini"]
+    assert outdated_tools(project) == ["claude", "codex", "gemini", "opencode"]
 
     project.ok("connect")
 
@@ -359,7 +359,7 @@ def test_an_upgrade_keeps_what_the_user_changed(project, newline):
     project.edit(gemini, start, start + ', // Slow disk\n"timeout": 5}, {"command": "say hello"')
     project.write({name: project.read(name).replace("\n", newline) for name in RELEASED})
 
-    project.ok("connect", "claude", "codex", "gemini")
+    project.ok("connect", "claude", "codex", "gemini", "opencode")
 
     assert project.read(claude).count("relay hook shell") == 1
     server = tomlkit.parse(project.read(codex))["mcp_servers"]["relay"]

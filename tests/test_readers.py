@@ -226,3 +226,26 @@ def test_no_shape_of_event_raises(sample):
                 reader.feed(json.dumps(event).encode() + b"\n")
             container[key] = kept
     assert len(repr(reader.finish(1))) < 20_000
+
+
+def test_claudes_output_tokens_are_counted_while_it_works():
+    early = claude_says("Hi", id="m1", usage={"input_tokens": 1000, "output_tokens": 1})
+    delta = {"type": "message_delta", "usage": {"output_tokens": 777}}
+    late = {"type": "stream_event", "event": delta, "api_message_id": "m1"}
+    assert read("claude", [early, late, early], exit_code=None).tokens == 1777
+
+
+def test_opencodes_limit_is_read_from_its_log_until_the_model_answers():
+    line = (
+        'timestamp=2026-01-31T09:00:00Z level=ERROR message="stream error" small={} agent=build '
+        'error.error="AI_APICallError: The usage limit has been reached"\n'
+    )
+    reader = output_reader("opencode")
+    reader.feed_errors(line.format("true").encode())
+    assert not reader.account.is_stalled
+    for byte in line.format("false").encode():
+        reader.feed_errors(bytes([byte]))
+    assert reader.account.is_stalled
+    assert copy.deepcopy(reader).finish(None).error.cause == "limit"
+    reader.feed(encoded([{"type": "step_start"}]))
+    assert not reader.account.is_stalled and reader.finish(None).error is None

@@ -144,6 +144,16 @@ def test_with_no_tool_left_it_waits_for_the_reset_and_keeps_its_claim(project, m
     )
 
 
+@slow
+def test_a_tool_that_would_wait_out_its_limit_is_stopped(night, monkeypatch):
+    monkeypatch.setattr(attempt, "_SECONDS_TO_LEAVE", 1)
+    log = 'level=ERROR message="stream error" small=false error.error="The usage limit was reached"'
+    agent = night.tool("opencode", monkeypatch, f"{WORK}; echo '{log}' >&2; {HANG}")
+    report = night.run(agent, "--timeout=0.5", code=3)
+    assert outcomes(report) == {"T001": ("parked", "opencode", 0)}
+    assert time.time() - (night.folder / "agent.pid").stat().st_mtime < 20
+
+
 def test_pauses_grow_and_a_tool_that_never_returns_is_given_up(monkeypatch):
     agent, now, waits = Agent("claude"), [1e9], []
     monkeypatch.setattr(time, "time", lambda: now[0])

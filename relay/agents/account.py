@@ -49,6 +49,8 @@ class Account:
     # Whether the newest event was the one with which the tool closes a turn.
     has_ended: bool = False
     error: ToolError | None = None
+    # Whether the tool has met a limit, and may now wait for hours without a word.
+    is_stalled: bool = False
     # Input, cached or not, and output.
     tokens: int | None = None
     cost: float | None = None

@@ -16,6 +16,7 @@ _MCP_TOOLS = (
     "relay_note",
     "relay_task",
     "relay_recall",
+    "relay_rescue",
     "relay_verify",
 )
 _MCP_TIMEOUT_SECONDS = 900
@@ -197,6 +198,7 @@ class HeadlessTool:
     tokens: str
     cost: str
     # What a user must do if it refuses to work in a folder that they have not trusted.
+    # `{folder}` stands for the one that holds the worktrees.
     how_to_trust: str = ""
 
 
@@ -209,10 +211,7 @@ HEADLESS_TOOLS = {
         "@google/gemini-cli",
         tokens="at the end",
         cost="never",
-        how_to_trust=(
-            "Start `gemini` once in the folder that holds the worktrees (PROJECT.worktrees, "
-            'beside the project), and choose "Trust folder".'
-        ),
+        how_to_trust='Start `gemini` once in {folder}, and choose "Trust folder".',
     ),
     "opencode": HeadlessTool(_opencode, "opencode-ai", tokens="live", cost="live"),
 }

@@ -13,6 +13,8 @@ class Opencode(CodingTool):
 
     signs = ("opencode.json", "opencode.jsonc", ".opencode")
     settings = (
+        # opencode would add this line itself, and so into some task's commit.
+        Setting("opencode.json", ("$schema",), "https://opencode.ai/config.json"),
         Setting("opencode.json", ("mcp", "relay"), {"type": "local", "command": ["relay", "mcp"]}),
     )
     trust = "Nothing: opencode starts the server unasked. It has no command hooks."

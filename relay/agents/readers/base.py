@@ -30,6 +30,9 @@ class Reader:
         """Take the next piece of standard output."""
         raise NotImplementedError
 
+    def feed_errors(self, data: bytes) -> None:
+        """Take the next piece of standard error. Most tools say nothing there that cannot wait."""
+
     def finish(self, exit_code: int | None = None, stderr: str = "") -> Account:
         """There is no more. `stderr` is the end of it; `exit_code` is None if relay stopped it."""
         raise NotImplementedError
@@ -111,7 +114,7 @@ class EventReader(Reader):
         """Whatever went wrong before this was overcome, and the turn goes on."""
         self.retrying = None
         self.account.error = None
-        self.account.has_ended = False
+        self.account.has_ended = self.account.is_stalled = False
 
     def end_turn(self, error: ToolError | None = None) -> None:
         self.retrying = None

@@ -33,7 +33,7 @@ _EDITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _SUMMARY_PREAMBLE = r"\AThis session is being continued from a previous conversation[^\n]*"
 # What Claude Code itself writes in the user's name.
 _NOT_REQUESTS = ("<command-", "<local-command-", "<bash-", "<task-notification", "[Request interr")
-_MOST_OPEN_MESSAGES = 64
+_MOST_COUNTS = 256
 
 
 class ClaudeOutput(EventReader):
@@ -42,7 +42,7 @@ class ClaudeOutput(EventReader):
     def __init__(self) -> None:
         super().__init__()
         self._resets_at: float | None = None
-        self._tokens_by_message: dict[str, int] = {}
+        self._tokens_counted: dict[str, int] = {}
         self._steps: dict[str, Step] = {}
 
     def take(self, event: Event) -> None:
@@ -54,6 +54,8 @@ class ClaudeOutput(EventReader):
             self._take_user(event)
         elif kind == "result":
             self._take_result(event)
+        elif kind == "stream_event":
+            self._take_partial_message(event)
         elif kind == "rate_limit_event":
             self._take_rate_limit(as_dict(event.get("rate_limit_info")))
         elif kind == "system" and event.get("subtype") == "api_retry":
@@ -70,22 +72,29 @@ class ClaudeOutput(EventReader):
             return
         self.model_answered()
         self._resets_at = None
-        self._count_tokens(message)
+        self._count_tokens(as_name(message.get("id")), message.get("usage"))
         if is_main_agent:
             self.add_words(text_of(message.get("content")))
         for block in as_dicts(message.get("content")):
             if block.get("type") == "tool_use":
                 self._take_tool_use(block)
 
-    def _count_tokens(self, message: Event) -> None:
-        """Each block of a message is an event that repeats the usage of the whole so far."""
-        tokens = total(message.get("usage"), *_USAGE)
-        if tokens is None:
-            return
-        message_id = as_name(message.get("id"))
-        self.add_tokens(tokens - self._tokens_by_message.get(message_id, 0))
-        if message_id:
-            keep_newest(self._tokens_by_message, message_id, tokens, _MOST_OPEN_MESSAGES)
+    def _take_partial_message(self, event: Event) -> None:
+        """A message's own events come too early to have its count of output tokens."""
+        partial = as_dict(event.get("event"))
+        if partial.get("type") == "message_delta":
+            self._count_tokens(as_name(event.get("api_message_id")), partial.get("usage"))
+
+    def _count_tokens(self, message_id: str, usage: object) -> None:
+        """Several events tell of one message, each with its usage so far."""
+        for kind in _USAGE:
+            if (tokens := total(usage, kind)) is None:
+                continue
+            key = f"{message_id} {kind}"
+            counted = self._tokens_counted.get(key, 0)
+            self.add_tokens(max(0, tokens - counted))
+            if message_id:
+                keep_newest(self._tokens_counted, key, max(tokens, counted), _MOST_COUNTS)
 
     def _take_tool_use(self, block: Event) -> None:
         call_id, name = as_name(block.get("id")), as_name(block.get("name"))

@@ -17,16 +17,32 @@ from relay.agents.readers.values import (
 
 _CAUSES: dict[str, Cause] = {"ContextOverflowError": "overflow", "ProviderAuthError": "login"}
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.{1,1000})$"
+# "small" is true of side requests, such as that for the session's title.
+_FAILED_REQUEST = rb'.*\blevel=ERROR .*message="stream error".* small=false .*error\.error="([^"]*)'
+_LONGEST_LOG_LINE = 2000
 
 
 class OpencodeOutput(EventReader):
     """Reads opencode's events."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._log_line = b""
+
+    def feed_errors(self, data: bytes) -> None:
+        """A usage limit is no event. It shows only in the log, which relay has it print here."""
+        *lines, rest = (self._log_line + data).split(b"\n")
+        self._log_line = rest[:_LONGEST_LOG_LINE]
+        for line in lines:
+            if failed := re.match(_FAILED_REQUEST, line[:_LONGEST_LOG_LINE]):
+                self.retrying = tool_error(failed[1].decode(errors="replace"))
+                self.account.is_stalled = self.retrying.cause == "limit"
+
     def take(self, event: Event) -> None:
         self.account.session = self.account.session or as_name(event.get("sessionID"))
         kind, part = event.get("type"), as_dict(event.get("part"))
         if kind == "step_start":
-            self.account.has_ended = False
+            self.model_answered()
         elif kind == "text":
             self._take_text(part)
         elif kind == "tool_use":

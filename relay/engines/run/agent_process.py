@@ -99,6 +99,8 @@ class AgentProcess:
     def _on_errors(self, data: bytes) -> None:
         self.last_output = time.time()
         self._error_output = (self._error_output + data)[-_ERROR_BYTES_KEPT:]
+        with self._reader_lock:
+            self._reader.feed_errors(data)
 
 
 def _in_background(function: Callable[..., None], *arguments: object) -> threading.Thread:

@@ -20,7 +20,7 @@ from relay.workspace import files
 
 _SECONDS_BETWEEN_CHECKS = 0.25
 _SECONDS_BETWEEN_SAVES = 5
-# How long an agent may stay silent once it has closed its turn, or handed over.
+# How long an agent may stay silent once it has closed its turn, handed over, or met a limit.
 _SECONDS_TO_LEAVE = 30
 # A failure within this time is one "at once".
 _AT_ONCE = 60
@@ -33,6 +33,7 @@ class Attempt:
     """`exit_code` is None if relay stopped the agent, and `stopped` then says why."""
 
     agent: Agent
+    worktree: Path
     account: Account
     exit_code: int | None
     stopped: str
@@ -99,6 +100,7 @@ def make_attempt(
     watch.record_usage(account)
     attempt = Attempt(
         agent=agent,
+        worktree=worktree,
         account=account,
         exit_code=exit_code,
         stopped=stopped if exit_code is None else "",
@@ -185,6 +187,8 @@ class _Watch:
             self._last_at_its_task = now
         if now - max(self._child.last_output, self._last_at_its_task) > _SECONDS_TO_LEAVE:
             return "it had finished, and did not exit"
+        if account.is_stalled and now - self._child.last_output > _SECONDS_TO_LEAVE:
+            return "it was waiting for its limit to lift"
         if self._is_idle(settings.idle_minutes * 60):
             self.was_silent = True
             return f"it showed no sign of work for {settings.idle_minutes:g} minutes"

@@ -1,8 +1,11 @@
 """Whose fault an attempt's failure is: the task's, which is then charged, or the tool's."""
 
+from pathlib import Path
+
 from relay.engines.run.agent import Agent
 from relay.engines.run.attempt import Attempt
 from relay.engines.run.shared import Run
+from relay.workspace.checkout import find_checkout
 
 # The shell's codes for a command that it could not start.
 _NOT_STARTED = (126, 127)
@@ -33,12 +36,18 @@ def _leave_out_for_its_own_error(run: Run, attempt: Attempt) -> bool:
     elif error and error.cause == "login":
         availability.give_up_on(agent, f"{reason}. Log in to it, then repeat the command.")
     elif error and error.cause == "untrusted" and agent.tool:
-        availability.give_up_on(agent, f"it distrusts the worktree. {agent.tool.how_to_trust}")
+        advice = agent.tool.how_to_trust.format(folder=_worktrees_folder(attempt))
+        availability.give_up_on(agent, f"it does not trust the worktree. {advice}")
     elif never_started and attempt.is_a_false_start:
         availability.give_up_on(agent, reason)
     else:
         return False
     return True
+
+
+def _worktrees_folder(attempt: Attempt) -> Path:
+    checkout = find_checkout(attempt.worktree)
+    return (checkout.top if checkout else attempt.worktree).parent
 
 
 def _was_cut_short_by_the_run(run: Run, attempt: Attempt) -> bool:
