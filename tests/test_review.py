@@ -5,6 +5,9 @@ import shlex
 import pytest
 from support import commands_in
 
+from relay.state.project import open_project
+from relay.state.run_records import Attempts
+
 CODE = {
     "src/fee.py": "def fee(days):\n    return days * 20\n",
     "tests/test_fee.py": "from fee import fee\n\n\ndef test_fee():\n    assert fee(3) == 60\n",
@@ -226,6 +229,92 @@ def test_rejected_work_that_had_not_landed_can_be_brought_back(project, tree):
     assert "Caching" in project.ok("session", "start")
     project.shell(commands_in(said)[0])
     assert (project.dirty, project.status()) == (["A  src/one.py"], "open")
+
+
+def left_by_a_run(project, reason):
+    open_project(project.path).run_state.attempts("T001").write(Attempts("abc", reason=reason))
+
+
+@pytest.fixture
+def working(project):
+    """A worktree with unfinished work on T001."""
+    project.ok("task", "add", "One")
+    project.commit()
+    tree = project.worktree()
+    tree.write({"src/one.py": "x=1\n"})
+    return tree
+
+
+def test_a_task_blocked_in_a_worktree_shows_its_work_and_what_it_queued(project, working):
+    working.commit()
+    working.write({"src/two.py": "y=2\n"})
+    working.ok("task", "add", "Ask the bank")
+    working.ok("session", "end", "--blocked", "Which currency?", "--next", "Convert")
+    project.commit({"src/later.py": ""})
+
+    review = project.ok("review")
+
+    assert "Saved on relay/parked/T001 as " in review
+    assert "2 files, +2 -0: src/one.py (added), src/two.py (added)" in review
+    assert f"- Worktree: {working.path}" in review
+    assert "not yet here: T002 Ask the bank, T003 Convert" in review
+    assert "+y=2" in project.ok("review", "T1")
+    project.git("worktree", "remove", "--force", str(working.path))
+    (item,) = project.json("review")["items"]
+    assert (item["worktree"], len(item["files"]), len(item["queued"])) == ("", 2, 2)
+
+
+def test_a_task_parked_in_this_checkout_shows_its_work(begun):
+    begun.ok("session", "end", "--park", "--summary", "Later")
+
+    (item,) = begun.json("review")["items"]
+
+    assert (item["branch"], item["files"]) == ("relay/parked/T001", ["src/one.py"])
+
+
+def test_a_task_that_a_run_parked_awaits_a_person_until_it_is_taken_up(project, working):
+    working.ok("session", "end", "--park", "--summary", "Half done")
+    left_by_a_run(project, "no agent was available")
+
+    review = project.ok("review")
+
+    assert "## T001 One: parked\n- Why: no agent was available" in review
+    assert "1 file, +1 -0: src/one.py" in review
+    assert "T001 parked: no agent was available (`relay run T001`)" in project.ok("status")
+    project.ok(*printed(review, "T001", "Take it yourself"))
+    assert project.json("review")["items"] == []
+
+
+def test_parked_work_that_no_handoff_saved_is_named(project, working):
+    working.ok("release", "T1")
+    left_by_a_run(project, "the disk was full")
+
+    assert "- Only in the worktree: src/one.py" in project.ok("review")
+
+
+def test_work_that_could_not_land_says_why_until_it_is_rejected(project, tree):
+    left_by_a_run(project, "src/one.py is in the way")
+
+    assert "the last run left it: src/one.py is in the way" in project.ok("review")
+    project.ok("reject", "T1", "--why", "No")
+    assert project.json("review")["items"] == []
+
+
+def test_unfinished_handoffs_of_a_task_that_was_since_done_come_last(project):
+    for task, title in (("T1", "One"), ("T2", "Two")):
+        project.ok("task", "add", title)
+        project.ok("claim", task)
+        project.ok("session", "end", "--park", "--summary", "Later")
+    project.ok("claim", "T2")
+    project.write({"src/two.py": "y=2\n"})
+    project.finish(task="T2")
+
+    assert [line[3:] for line in project.ok("review").splitlines() if line.startswith("## ")] == [
+        "T002 Two: done, unknown",
+        "T001 One: parked",
+        "T002 Two: parked, but since done",
+    ]
+    assert "since" not in project.ok("review", "T2")
 
 
 def test_rejected_code_that_was_kept_lands_only_once_it_is_finished_again(project, tree):

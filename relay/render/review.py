@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _LINE_SIZE = 400
 _FILES_NAMED = 8
+_TASKS_NAMED = 20
 
 
 def reviewed(result: Reviewed) -> str:
@@ -85,7 +86,7 @@ def _in_brief(item: Item) -> str:
 def _in_full(item: Item) -> str:
     return lines(
         f"\n## {item.standing}",
-        *_facts(item, indented, most_files=len(item.files)),
+        *_facts(item, indented, most_files=len(item.files) + len(item.unsaved)),
         item.evidence and f"- Evidence: {item.evidence}",
         *(f"- Dead end: {indented(text)}" for text in item.dead_ends),
         *(f"- Context: {indented(text)}" for text in item.context),
@@ -111,8 +112,17 @@ def _facts(item: Item, text: Callable[[str], str], most_files: int) -> list[str]
     rows += [f"- Risk: {text(risk)}" for risk in item.risks]
     label = f"Approved by {item.approved_by}" if item.approved_by else "Only reported, not held"
     rows += [f"- {label}: {text(reason)}" for reason in item.let_through]
-    if item.files or item.commit:
+    # "0 files" would belie the work that lies in the worktree.
+    if item.files or (item.commit and not item.unsaved):
         rows.append(f"- {_changes(item, most_files)}")
+    if item.worktree:
+        rows.append(f"- Worktree: {text(item.worktree)}")
+    if item.unsaved:
+        names = [clip(name, 200) for name in item.unsaved]
+        rows.append(f"- Only in the worktree: {first_few(names, most_files)}")
+    if item.queued:
+        titles = [clip(title, 100) for title in item.queued]
+        rows.append(f"- Queued there, and not yet here: {first_few(titles, _TASKS_NAMED)}")
     return rows
 
 
@@ -126,10 +136,18 @@ def _changes(item: Item, most_files: int) -> str:
         removed = sum(change.lines_removed for change in changes)
         words += f", +{added} -{removed}"
     if item.commit:
-        words = f"{'Saved as' if item.outcome == 'held' else 'Commit'} {item.commit[:7]}, {words}"
+        words = f"{_what_the_commit_is(item)} {item.commit[:7]}, {words}"
     if item.files:
         words += f": {first_few([clip(name, 200) for name in names or item.files], most_files)}"
     return words
+
+
+def _what_the_commit_is(item: Item) -> str:
+    if item.outcome == "held":
+        return "Saved as"
+    if item.branch and item.outcome != "done":
+        return f"Saved on {item.branch} as"
+    return "Commit"
 
 
 def _actions(item: Item) -> list[str]:

@@ -43,6 +43,10 @@ function itemCard(item, heading = itemHeading(item)) {
     ["Notes", item.notes],
     [item.approved_by ? `Approved by ${item.approved_by}` : "Let through", item.let_through],
     ["Files", changedFiles(item)],
+    ["Branch", item.branch],
+    ["Worktree", item.worktree],
+    ["Only in the worktree", item.unsaved],
+    ["Queued there", item.queued],
     [item.outcome === "held" ? "Saved as" : "Commit", item.commit && make("code", {}, item.commit.slice(0, 7))],
     ...item.actions.map((action) => [action.label, make("code", { class: "command" }, action.command)]),
   ]);

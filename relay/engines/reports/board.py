@@ -9,7 +9,7 @@ from relay.documents.markdown import now
 from relay.documents.tasks import Task
 from relay.engines.result import Result
 from relay.engines.review.changes import with_changes
-from relay.engines.review.items import Item, awaiting_a_person, handed_over, in_progress
+from relay.engines.review.items import Item, awaiting_a_person, handed_over, in_progress, superseded
 from relay.engines.tasks.criteria import standings
 from relay.engines.tasks.views import TaskView
 from relay.errors import Refused
@@ -65,7 +65,7 @@ def _data(project: Project) -> dict[str, list[Row]]:
     shown_already = {one.entry for one in awaiting}
     entries = [entry for entry in project.entries if entry not in shown_already]
     begun = in_progress(project, project.run_state.begun_tasks())
-    found = [*awaiting, *begun, *handed_over(project, entries)]
+    found = [*awaiting, *begun, *handed_over(project, entries, superseded(project))]
     items = with_changes(project, found, wants_diff=lambda item: bool(item.awaits))
     return {
         "tasks": [_task(queue, task) for task in (*project.tasks, *project.archived_tasks)],

@@ -7,6 +7,7 @@ from relay import secrets
 from relay.documents.log import Entry
 from relay.engines.history.commits import commits_of, start_of
 from relay.engines.review.items import Item, Sourced
+from relay.engines.review.unfinished import with_unfinished_work
 from relay.state import layout
 from relay.state.held import saved_commit
 from relay.state.project import Project
@@ -24,6 +25,7 @@ Span = tuple[str, str]
 def with_changes(
     project: Project, found: Sequence[Sourced], *, wants_diff: Callable[[Item], bool]
 ) -> list[Item]:
+    found = with_unfinished_work(project, found)
     spans = _spans(project, found)
     stats = {}
     if spans:
@@ -45,15 +47,18 @@ def _spans(project: Project, found: Sequence[Sourced]) -> dict[int, Span]:
     if (repo := project.repo) is None:
         return {}
     commits: dict[Entry, Revision] = {}
-    for tip in dict.fromkeys(sourced.tip for sourced in found if sourced.entry):
-        wanted = {sourced.entry for sourced in found if sourced.entry and sourced.tip == tip}
+    logged = [sourced for sourced in found if sourced.entry and not sourced.work]
+    for tip in dict.fromkeys(sourced.tip for sourced in logged):
+        wanted = {sourced.entry for sourced in logged if sourced.entry and sourced.tip == tip}
         tasks = {entry.task for entry in wanted}
         entries = project.entries if tip == "HEAD" else project.at(tip).entries
         matched = commits_of(project, [entry for entry in entries if entry.task in tasks], tip)
         commits.update({entry: matched[entry] for entry in wanted if entry in matched})
     spans = {}
     for position, sourced in enumerate(found):
-        if sourced.held and (span := _span_of_a_hold(project, repo, sourced.held)):
+        if sourced.work:
+            spans[position] = sourced.work
+        elif sourced.held and (span := _span_of_a_hold(project, repo, sourced.held)):
             spans[position] = span
         elif sourced.entry and (commit := commits.get(sourced.entry)) and commit.parents:
             spans[position] = start_of(repo, sourced.entry, commit), commit.id

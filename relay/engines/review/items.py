@@ -1,16 +1,16 @@
 """What awaits a person, and what was handed over, for `status`, `review` and the board alike."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from relay.documents.acceptance import Acceptance
 from relay.documents.log import Entry
-from relay.documents.tasks import DONE
+from relay.documents.tasks import DONE, Task
+from relay.engines.review.task_branches import TaskBranches
 from relay.engines.session.handoff import Handoff
 from relay.gate.receipt import NO_PROOF, ProofGrade, Receipt
-from relay.state import layout
 from relay.state.held import all_held
 from relay.state.history import diverging_sessions
 from relay.state.project import Project
@@ -21,7 +21,7 @@ from relay.state.work import read_work
 from relay.workspace import files
 from relay.workspace.diffstat import FileChange
 
-Awaits = Literal["held", "blocked", "diverging", "unmerged"]
+Awaits = Literal["held", "blocked", "diverging", "unmerged", "parked"]
 
 # The weakest evidence first. A finish from before proof has no grade; nor has unfinished work.
 _WEAKEST_FIRST = ("unproved", "unknown", "done", "ungraded", "exercised", "proved")
@@ -39,7 +39,8 @@ class Item:
     """A handoff, or something that `awaits` a person for the reasons in `why`.
 
     `let_through` are the holds that were approved, allowed in advance or only reported.
-    `changes.py` fills in what takes git: the fields from `commit` on.
+    `changes.py` fills in what takes git: the fields from `commit` on and, through
+    `unfinished.py`, where unfinished work lies.
     """
 
     task: str | None
@@ -63,7 +64,13 @@ class Item:
     approved_by: str = ""
     # Where the work is, if it is not on this branch.
     branch: str = ""
+    # For a blocked or parked task: its worktree, the changed files there that no commit has, and
+    # the tasks that were added there and which this branch lacks.
+    worktree: str = ""
+    unsaved: tuple[str, ...] = ()
+    queued: tuple[str, ...] = ()
     # What has since happened to a finish that no longer stands: rejected, reopened or redone.
+    # For a handoff that left its task unfinished: done.
     since: str = ""
     actions: tuple[Action, ...] = ()
     commit: str | None = None
@@ -78,11 +85,12 @@ class Item:
             return "awaits your sign-off"
         if self.awaits == "unmerged":
             return "done, not landed"
+        outcome = "logged" if self.outcome == "none" else self.outcome
         if self.since:
-            return f"done, but since {self.since}"
+            return f"{outcome}, but since {self.since}"
         if self.outcome == "done" and self.proof:
             return f"done, {self.proof}"
-        return "logged" if self.outcome == "none" else self.outcome
+        return outcome
 
 
 @dataclass(frozen=True)
@@ -94,6 +102,8 @@ class Sourced:
     held: Held | None = None
     # The commit that leads to the entry.
     tip: str = "HEAD"
+    # For unfinished work: the commit from which it began, and the one that has it.
+    work: tuple[str, str] | None = None
 
 
 def awaiting_a_person(queue: Queue) -> list[Sourced]:
@@ -109,16 +119,22 @@ def awaiting_a_person(queue: Queue) -> list[Sourced]:
             actions=(Action("Let agents go on", "relay approve"),),
         )
         found.append(Sourced(item))
+    branches = TaskBranches(project)
     for task in project.tasks:
         if not task.finished and queue.status(task) == "blocked" and task.id not in queue.held:
-            found.append(_blocked(queue, task.id, task.field("blocked")))
+            found.append(_blocked(project, branches, task))
     for task_id, branch in queue.unmerged.items():
         found.append(_unmerged(queue, task_id, branch))
+    for task_id in project.run_state.attempted_tasks():
+        if why := _why_a_run_parked(queue, task_id):
+            found.append(_parked(project, branches, task_id, why))
     return found
 
 
-def handed_over(project: Project, entries: Sequence[Entry]) -> list[Sourced]:
-    fallen = superseded(project)
+def handed_over(
+    project: Project, entries: Sequence[Entry], fallen: Mapping[Entry, str]
+) -> list[Sourced]:
+    """`fallen` says what has since happened to the entries that no longer stand."""
     found = []
     for entry in entries:
         item = item_of(project, entry)
@@ -142,6 +158,21 @@ def superseded(project: Project) -> dict[Entry, str]:
             happened_next[entry.task] = "redone"
         elif not entry.is_a_handoff:
             happened_next[entry.task] = entry.outcome or "reopened"
+    return found
+
+
+def finished_later(project: Project) -> dict[Entry, str]:
+    """The handoffs that left a task unfinished which is now done, in the form of `superseded`."""
+    found = {}
+    # By a task's newest finish, reopening or rejection.
+    is_done: dict[str, bool] = {}
+    for entry in project.entries:
+        if entry.task is None:
+            continue
+        if entry.outcome == "done" or not entry.is_a_handoff:
+            is_done.setdefault(entry.task, entry.outcome == "done")
+        elif is_done.get(entry.task):
+            found[entry] = "done"
     return found
 
 
@@ -255,34 +286,61 @@ def _of_a_hold(project: Project, held: Held) -> Item:
     return item
 
 
-def _blocked(queue: Queue, task: str, why: str) -> Sourced:
-    project = queue.project
-    found = _newest(project, task, "blocked", "HEAD")
-    # An agent that was blocked in a worktree has left its handoff on that branch.
-    if found.entry is None and (tip := tip_of(project, layout.BRANCH + task)):
-        found = _newest(project, task, "blocked", tip)
-    actions = (Action("Unblock", f'relay task edit {task} --blocked ""'),)
-    return replace(found, item=replace(found.item, awaits="blocked", why=(why,), actions=actions))
+def _blocked(project: Project, branches: TaskBranches, task: Task) -> Sourced:
+    found = _from_entry(project, task.id, "blocked", *branches.newest_entry(task.id))
+    actions = (Action("Unblock", f'relay task edit {task.id} --blocked ""'),)
+    item = replace(found.item, awaits="blocked", why=(task.field("blocked"),), actions=actions)
+    return replace(found, item=item)
+
+
+def _why_a_run_parked(queue: Queue, task_id: str) -> str:
+    """Empty if it did not, or if the task has since been taken up, held, blocked or closed."""
+    task = queue.project.tasks.by_id.get(task_id)
+    if task is None or queue.status(task) != "open" or task_id in queue.held:
+        return ""
+    if (attempts := queue.project.run_state.attempts(task_id).read()) is None:
+        return ""
+    # A run that was killed could give no reason, and has left its claim to expire.
+    claim = queue.claims.get(task_id)
+    if claim and claim.session == attempts.session:
+        return "the run was cut short"
+    return attempts.reason
+
+
+def _parked(project: Project, branches: TaskBranches, task: str, why: str) -> Sourced:
+    found = _from_entry(project, task, "parked", *branches.newest_entry(task))
+    actions = (
+        Action("Carry on", f"relay run {task}"),
+        Action("Take it yourself", f"relay claim {task} --worktree"),
+    )
+    return replace(found, item=replace(found.item, awaits="parked", why=(why,), actions=actions))
 
 
 def _unmerged(queue: Queue, task: str, branch: str) -> Sourced:
     project = queue.project
-    found = _newest(project, task, "done", tip_of(project, branch) or "HEAD")
+    tip = tip_of(project, branch) or "HEAD"
+    entries = project.entries if tip == "HEAD" else project.at(tip).entries
+    newest = next((entry for entry in entries if entry.task == task), None)
+    found = _from_entry(project, task, "done", newest, tip)
+    why = [f"finished on {branch}"]
+    attempts = project.run_state.attempts(task).read()
+    if attempts and attempts.reason:
+        why.append(f"the last run left it: {attempts.reason}")
     merging = how_to_merge(project, task, branch)
     item = replace(
         found.item,
         awaits="unmerged",
-        why=(f"finished on {branch}",),
+        why=tuple(why),
         branch=branch,
         actions=(Action(merging.label, merging.command), _reject(task)),
     )
     return replace(found, item=item)
 
 
-def _newest(project: Project, task: str, outcome: str, tip: str) -> Sourced:
-    """The task's newest entry, if it has this outcome; and otherwise a bare item."""
-    entries = project.entries if tip == "HEAD" else project.at(tip).entries
-    entry = next((entry for entry in entries if entry.task == task), None)
+def _from_entry(
+    project: Project, task: str, outcome: str, entry: Entry | None, tip: str
+) -> Sourced:
+    """The item of the entry, if it has this outcome; and otherwise a bare one."""
     if entry and entry.outcome == outcome:
         return Sourced(item_of(project, entry), entry=entry, tip=tip)
     return Sourced(Item(task=task, outcome=outcome, title=project.task(task).title))

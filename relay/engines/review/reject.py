@@ -188,6 +188,10 @@ def _record(edit: Edit, rejection: _Rejection, result: Rejected) -> None:
         edit.write(f"{layout.ARCHIVE}/{layout.TASKS}", archive.text)
     remove_claim(edit, task.id)
     record_finished(edit, task.id, None)
+    # Why a run left the rejected work is no longer news, and would list the task as parked.
+    record = edit.run_state.attempts(task.id)
+    if attempts := record.read():
+        edit.store(record, attempts._replace(reason=""))
     # Code that stays must still be judged against the tests that it first inherited.
     if not rejection.keep_code:
         forget_work(edit, task.id)

@@ -9,6 +9,7 @@ from relay.engines.review.changes import with_changes
 from relay.engines.review.items import (
     Item,
     awaiting_a_person,
+    finished_later,
     handed_over,
     in_progress,
     mark_of,
@@ -59,12 +60,14 @@ def review(
         awaiting = []
     shown_already = {one.entry for one in awaiting}
     others = [entry for entry in entries if entry not in shown_already]
+    fallen = superseded(project)
     if view:
-        found = [*awaiting, *in_progress(project, [view.id]), *handed_over(project, others)]
+        begun = in_progress(project, [view.id])
+        found = [*awaiting, *begun, *handed_over(project, others, fallen)]
     else:
-        fallen = superseded(project)
+        fallen.update(finished_later(project))
         others.sort(key=lambda entry: (entry in fallen, weakness(entry)))
-        found = [*awaiting, *handed_over(project, others[: limit or None])]
+        found = [*awaiting, *handed_over(project, others[: limit or None], fallen)]
     items = with_changes(project, found, wants_diff=lambda _: bool(view) and format == "text")
     if seen:
         notices.append(_mark_as_seen(project, entries))

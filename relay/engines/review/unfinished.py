@@ -1,0 +1,104 @@
+"""Find what a blocked or parked task has left behind: its work, and the tasks that it queued."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from relay.documents.log import Entry
+from relay.engines.branches.worktree import existing_worktree
+from relay.engines.review.items import Sourced
+from relay.engines.review.task_branches import TaskBranches
+from relay.errors import RelayError
+from relay.state import layout
+from relay.state.parked import parked_refs
+from relay.state.project import Project
+from relay.workspace.repo import Repo
+
+_UNFINISHED = ("blocked", "parked")
+
+
+def with_unfinished_work(project: Project, found: Sequence[Sourced]) -> Sequence[Sourced]:
+    """The commit of such a handoff has only the log: the work itself lies elsewhere."""
+    if not any(one.item.outcome in _UNFINISHED for one in found) or project.repo is None:
+        return found
+    finder = _Finder(project, project.repo)
+    return [finder.complete(one) if one.item.outcome in _UNFINISHED else one for one in found]
+
+
+class _Finder:
+    """Lists the refs once, so that a task which has left nothing costs no git process."""
+
+    def __init__(self, project: Project, repo: Repo) -> None:
+        self._project = project
+        self._repo = repo
+        self._branches = TaskBranches(project)
+        self._parked_refs = parked_refs(repo)
+
+    def complete(self, sourced: Sourced) -> Sourced:
+        task = sourced.item.task
+        if task is None:
+            return sourced
+        if not sourced.item.awaits:
+            # A task has one parked branch, which holds the work of its newest handoff.
+            if sourced.entry == self._branches.newest_here.get(task):
+                return self._with_parked_work(sourced, task, sourced.entry)
+            return sourced
+        entry, _ = self._branches.newest_entry(task)
+        sourced = self._with_parked_work(sourced, task, entry)
+        if tip := self._branches.tips.get(task):
+            sourced = self._with_its_branch(sourced, task, tip)
+        return sourced
+
+    def _with_parked_work(self, sourced: Sourced, task: str, entry: Entry | None) -> Sourced:
+        ref = self._parked_refs.get(task)
+        # If the handoff names no parked branch, one that exists is from an earlier try.
+        if ref is None or entry is None or not entry.value("parked"):
+            return sourced
+        commit = self._repo.text("rev-parse", ref)
+        # From where it left this branch, so that the agent's own commits are included.
+        if (start := self._fork_point(f"{commit}^")) is None:
+            return sourced
+        branch = ref.removeprefix("refs/heads/").removeprefix("refs/remotes/")
+        return replace(sourced, item=replace(sourced.item, branch=branch), work=(start, commit))
+
+    def _with_its_branch(self, sourced: Sourced, task: str, tip: str) -> Sourced:
+        item, work = sourced.item, sourced.work
+        start = self._fork_point(tip)
+        if work is None and start and start != tip:
+            item, work = replace(item, branch=layout.BRANCH + task), (start, tip)
+        worktree = existing_worktree(self._project, task)
+        if worktree and not worktree.is_dir():
+            worktree = None
+        if worktree:
+            item = replace(item, worktree=str(worktree))
+        if worktree and sourced.work is None:
+            item = replace(item, unsaved=_uncommitted_files(worktree))
+        item = replace(item, queued=self._queued(worktree, tip, start))
+        return replace(sourced, item=item, work=work)
+
+    def _queued(self, worktree: Path | None, tip: str, start: str | None) -> tuple[str, ...]:
+        project = self._project
+        try:
+            there = Project(worktree) if worktree else project.at(tip)
+            new = [task for task in there.tasks if project.find_task(task.id) is None]
+            if new and start:  # A task that was since removed here is not new.
+                before = project.at(start).tasks.by_id
+                new = [task for task in new if task.id not in before]
+        except RelayError:  # The agent has left TASKS.md unreadable.
+            return ()
+        return tuple(f"{task.id} {task.headline}" for task in new)
+
+    def _fork_point(self, commit: str) -> str | None:
+        """None if either has no history, or they share none."""
+        if self._repo.head() is None or self._repo.resolve(commit) is None:
+            return None
+        return self._repo.ask("merge-base", "HEAD", commit)
+
+
+def _uncommitted_files(worktree: Path) -> tuple[str, ...]:
+    there = Project(worktree)
+    try:
+        changed = there.require_repo().status().changed
+        return tuple(sorted(path for path in changed if not there.is_document(path)))
+    except RelayError:  # One damaged worktree must not cost the whole review.
+        return ()
