@@ -118,12 +118,14 @@ def test_it_says_how_each_edited_file_stands(left):
 
     left.commit({".gitignore": left.read(".gitignore") + "out/\n"})
     left.write({"out/a.txt": "", "new.py": ""})
-    plant("claude-killed", left.path, *map(writes, ("out/a.txt", "new.py", "../x", "a\0b")))
+    paths = ("out/a.txt", "new.py", "never.py", "../x", "a\0b")
+    plant("claude-killed", left.path, *map(writes, paths))
     states = {file["path"]: file["state"] for file in left.json("rescue")["files"]}
     assert states == {
         "src/hello.py": "same",
         "out/a.txt": "ignored",
         "new.py": "differs",
+        "never.py": "missing",
         "../x": "outside",
         "a\0b": "outside",
     }
@@ -230,6 +232,16 @@ def test_secrets_are_removed_before_texts_are_cut(left):
         "curl -u me:s3cr3t host",
         "mysql -u root -ps3cr3t",
         "-H 'Authorization: Basic s3cr3t'",
+        "docker login -u me -p s3cr3t host",
+        "podman login \\\n  -p='s3cr3t'",
+        "redis-cli -h cache -a s3cr3t ping",
+        "aws configure set aws_secret_access_key s3cr3t",
+        "npm config set //host/:_authToken s3cr3t",
+        "git config --global github.token s3cr3t",
+        "<password>two s3cr3t words</password>",
+        '<a:ApiKey type="x">\n  s3cr3t\n</a:ApiKey>',
+        "<password><![CDATA[s3cr3t]]></password>",
+        "https://host/?sig=s3cr3t&key=s3cr3t&X-Amz-Signature=s3cr3t",
         "sent bearer s3cr3t.abc",
         "s3cr3tAAAA==\n-----END RSA PRIVATE KEY-----",
     ],
@@ -240,8 +252,17 @@ def test_even_weak_secrets_are_hidden(text):
     assert redact_freely(hidden) == hidden
 
 
-def test_ordinary_text_is_not_hidden():
-    text = "tests/test_token.py::test_password PASSED; token == 4; http://host:80/a@b; max_tokens=9"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "tests/test_token.py::test_password PASSED; token == 4; http://host:80/a@b; max_tokens=9",
+        "docker login host && docker run -p 80:80 app; mkdir -p out; ls -a src",
+        "aws configure set region eu-west-1; sorted(rows, key=len); https://host/?page=2",
+        "usage: login <password> [host]",
+        "I set the token in the header",
+    ],
+)
+def test_ordinary_text_is_not_hidden(text):
     assert redact_freely(text) == text
 
 

@@ -17,6 +17,18 @@ _NAME = (
     r"|(?<![a-z])(?:db|pg)?pass|_pwd|(?-i:_KEY|_AUTH|Pwd))"
 )
 _VALUE = r"\\\".{0,500}?\\\"|\"[^\"\n]{1,500}\"|'[^'\n]{1,500}'|[\"']?[^\s\"']+"
+_XML_TEXT = r"<!\[CDATA\[.{0,500}?\]\]>|[^<]{1,500}(?=</)"
+_SETTING = rf"\S{{0,200}}{_NAME}[\"']?"
+# The rest of one simple command, which may go on after a backslash, up to the start of a word.
+_SAME_COMMAND = r"(?:[^\n;|&]|(?<=\\)\n){0,300}?(?<=\s)"
+# Programs that take a secret after a short option, which means something else to others.
+_SHORT_OPTIONS = (
+    (r"(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|az|oc|cf) login", "-p"),
+    (r"mongo(?:sh|dump|restore|export|import)?|twine", "-p"),
+    (r"(?:redis|valkey)-cli", "-a"),
+    (r"sqlcmd|mosquitto_[ps]ub", "-P"),
+    (r"ldap(?:search|add|modify|delete|whoami)", "-w"),
+)
 # Each is what comes before a secret, and the secret.
 _PATTERNS = (
     (r"://[^\s:/@]{0,100}:(?!\d{1,5}/)", r"[^\s\"'`]{1,300}(?=@)"),
@@ -28,6 +40,19 @@ _PATTERNS = (
     (rf"--[a-z-]{{0,30}}{_NAME} (?!-)", _VALUE),
     (r"\bcurl [^\n]{0,300}?(?:-u|--user)[ =][\"']?[^\s:]{1,100}:", _VALUE),
     (r"(?:\bmysql\w{0,5} [^\n]{0,200}?(?<= )|\bsshpass )(?-i:-p) ?", _VALUE),
+    *(
+        (rf"\b(?:{program})(?= ){_SAME_COMMAND}(?-i:{option})(?:=|[ \t]{{0,9}})(?![\s=])", _VALUE)
+        for program, option in _SHORT_OPTIONS
+    ),
+    # A setting's name and its value as two words, as in `npm config set NAME VALUE`.
+    (
+        rf"\b(?:config(?:ure)?|set|setx|setenv) (?:--?[\w-]{{1,30}} ){{0,3}}{_SETTING} (?![-=])",
+        _VALUE,
+    ),
+    # An XML element, whose value may stand on a line of its own.
+    (rf"<[\w:.-]{{0,40}}{_NAME}(?: [^<>]{{0,200}})?>\s{{0,40}}(?!\s)", _XML_TEXT),
+    # In a URL, even these short names mean a credential.
+    (r"[?&](?:amp;)?(?:[\w-]{0,30}signature|sig|key|auth|code|jwt|pwd)=", r"[^\s&#\"'`<>]+"),
     (r"\b", r"(?-i:eyJ)[\w-]{8,2000}\.[\w-]{8,8000}\.[\w-]{8,}"),  # A JSON Web Token.
     # The body of a key whose first line was cut off.
     (r"(?m:^)", r"(?:[a-z0-9+/]{64}(?:[a-z0-9+/]{6})?\r?\n){2,}[a-z0-9+/=]*"),
@@ -36,7 +61,7 @@ _PATTERNS = (
 
 
 def redact_freely(text: str) -> str:
-    """`redact`, and also any password in a URL, an assignment, an option or a header."""
+    """`redact`, and also values whose place or name marks them as secret."""
     text = shapes.redact(text)
     for before, secret in _PATTERNS:
         pattern = f"({before}){_NOT_YET_HIDDEN}(?:{secret})"

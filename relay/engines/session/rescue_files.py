@@ -1,5 +1,6 @@
 """How the files that a past session edited stand now."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +10,8 @@ from relay.state.project import Project
 from relay.workspace import files
 from relay.workspace.status import Status
 
-# "differs" and "same" compare a file with the last commit.
-FileState = Literal["differs", "same", "ignored", "outside", "unknown"]
+# "differs" and "same" compare a file with the last commit. One that is "missing" is in neither.
+FileState = Literal["differs", "same", "missing", "ignored", "outside", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def edited_files(checkout: Path, paths: Iterable[str]) -> tuple[EditedFile, ...]
     states: dict[str, FileState] = {}
     for path, relative in relative_paths.items():
         if relative:
-            states[relative] = _state(relative, status)
+            states[relative] = _state(checkout, relative, status)
         else:
             states[path] = "outside"
     return tuple(EditedFile(path=path, state=state) for path, state in states.items())
@@ -43,7 +44,7 @@ def _inside(checkout: Path, path: str) -> str:
     return relative.as_posix() if relative else ""
 
 
-def _state(path: str, status: Status | None) -> FileState:
+def _state(checkout: Path, path: str, status: Status | None) -> FileState:
     if status is None:
         return "unknown"
     if path in status.changed:
@@ -53,7 +54,8 @@ def _state(path: str, status: Status | None) -> FileState:
     # Of a repository within this one, git says only that something in it has changed.
     if _is_within(path, (*status.changed, *status.dirty_submodules)):
         return "unknown"
-    return "same"
+    # git would have listed a committed file that was deleted.
+    return "same" if os.path.lexists(checkout / path) else "missing"
 
 
 def _is_within(path: str, entries: Iterable[str]) -> bool:
