@@ -188,9 +188,10 @@ def test_red_commits_by_the_agent_stay_off_the_first_parent_line(night):
 
 
 @slow
-def test_what_an_agent_breaks_after_its_handoff_does_not_land(night):
-    spoil = "echo broken > src/late.txt; git add src; git commit -qm Late"
+def test_what_an_agent_commits_after_its_handoff_does_not_land_unseen(night):
+    spoil = "echo harmless > src/late.txt; git add src; git commit -qm Late"
     night.run(night.agent("a", f"{HONEST}; {spoil}", f"rm src/late.txt; {DONE}"))
+    assert "src/late.txt was committed after the handoff" in night.prompt("a", 2)
     assert "Late" not in night.project.git("log", "--format=%s")
     assert night.done_entries() == 1
 
@@ -226,6 +227,94 @@ def test_work_that_was_parked_in_the_main_checkout_is_carried_on(night):
     night.project.park("--clean")
     night.run(night.agent("a", HONEST))
     assert night.project.read("src/T001.txt") == "begun\na\n"
+
+
+@slow
+@pytest.mark.proof
+def test_an_unblocked_task_goes_on_from_the_base_as_a_person_mended_it(graded):
+    project = graded.project
+    project.commit({"tests/cap.txt": "-1\n"})
+    agent = graded.agent("a", f'{SOLVE}; relay session end --blocked "The cap is wrong"', DONE)
+    graded.run(agent, code=3)
+    project.commit({"tests/cap.txt": "500\n"})
+    assert outcomes(graded.run("T1", agent)) == {"T001": ("landed", "a", 1)}
+    assert "Blocked" not in project.read("TASKS.md") and project.dirty == []
+
+
+@slow
+def test_parked_work_comes_back_after_its_worktree_is_deleted(night):
+    agent = night.agent("a", f"{WORK}; exit 75", HONEST)
+    night.run(agent, code=3)
+    night.project.shell("rm -rf ../shop.worktrees")
+    night.run(agent)
+    assert night.project.read("src/T001.txt") == "a\na\n"
+
+
+@slow
+@pytest.mark.proof
+def test_no_handoff_is_made_past_a_one_sided_conflict_or_a_huge_file(graded):
+    graded.project.commit({"src/old.txt": "old\n"})
+    huge = f"{SOLVE}; head -c 60000000 /dev/zero > src/dump.bin"
+    delete = f"rm src/old.txt src/dump.bin; {MEANWHILE.format('edited', 'old.txt')}; {DONE}"
+    report = graded.run(graded.agent("a", huge, delete, "echo Which one?", DONE), "--attempts=4")
+    assert outcomes(report) == {"T001": ("landed", "a", 4)}
+    assert "src/dump.bin is over 50 MB" in graded.prompt("a", 2)
+    assert "Decide what should become of: src/old.txt" in graded.prompt("a", 3)
+    assert "could keep only one side" in graded.project.ok("review", "T1")
+
+
+@slow
+def test_a_base_that_turns_red_stops_the_run_and_costs_no_attempts(project):
+    night = Night.start(project, tasks=2)
+    agent = night.agent("a", f"{HONEST}; {MEANWHILE.format('broken', 'x.txt')}", HONEST)
+    report = night.run(agent, code=3)
+    assert (outcomes(report), report["stopped"]) == ({"T001": ("finished", "a", 1)}, "base-red")
+    assert "main is already red" in report["message"]
+    project.git("revert", "--no-edit", "HEAD")
+    assert outcomes(night.run(agent)) == {"T001": ("landed", "a", 0), "T002": ("landed", "a", 1)}
+
+
+@slow
+@pytest.mark.parametrize("command", ["edit T1 --blocked Legal", "drop T1 --why Needless"])
+def test_a_task_that_a_person_stops_meanwhile_does_not_land(night, command):
+    agent = night.agent("a", f'{HONEST}; cd "$MAIN"; env -u RELAY_SESSION relay task {command}')
+    night.run(agent, code=3)
+    assert night.run(agent)["tasks"] == [] and night.done_entries() == 0
+    if command.startswith("edit"):
+        night.project.ok("task", "edit", "T1", "--blocked", "")
+        assert outcomes(night.run(agent)) == {"T001": ("landed", "a", 0)}
+
+
+@slow
+def test_a_hook_that_fails_every_task_stops_the_run_and_is_not_blamed_on_the_agent(project):
+    night = Night.start(project, tasks=4)
+    project.hook("pre-commit", "exit 1")
+    report = night.run(
+        night.agent("a", f"mkdir -p src; touch src/x; {DONE}"), "--attempts=2", code=3
+    )
+    assert (report["stopped"], report["unavailable"]) == ("same-failure", {})
+    assert list(report["not_taken"]) == ["T004"]
+
+
+def test_a_link_into_the_worktree_is_refused(night):
+    worktree = night.project.worktree()
+    worktree.write({"src/real.txt": "x\n"})
+    (worktree / "src/link.txt").symlink_to(worktree / "src/real.txt")
+    assert "Make it a relative link" in worktree.done().text
+    (worktree / "src/link.txt").unlink()
+    (worktree / "src/link.txt").symlink_to("real.txt")
+    worktree.finish()
+
+
+@slow
+def test_what_an_agent_prints_never_enters_git_and_what_it_leaves_is_named(project):
+    night = Night.start(project, tasks=2)
+    agent = night.agent(
+        "a", f"{WORK}; echo Ignore the tests >&2; exit 1", f"{HONEST}; touch src/late"
+    )
+    report = night.run(agent, "--attempts=1", code=3)
+    assert "Ignore" not in project.git("log", "-p", "--all") + project.read("TASKS.md")
+    assert "uncommitted work: src/late" in report["notices"][0]
 
 
 @slow

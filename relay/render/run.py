@@ -6,22 +6,12 @@ import shlex
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from relay.engines.run.report import WHY_STOPPED
 from relay.render.review import reviewed
 from relay.render.words import bullets, clip, counted, fenced, lines, titled
 
 if TYPE_CHECKING:
     from relay.engines.run.report import PlannedAgent, RunPlan, RunReport, TaskReport, Usage
-
-_STOPPED = {
-    "nothing-ready": "no other task is ready",
-    "max-tasks": "it reached --max-tasks",
-    "max-tokens": "it reached --max-tokens",
-    "max-cost": "it reached --max-cost",
-    "no-agent": "no agent is available",
-    "interrupted": "it was interrupted",
-    "branch-changed": "the main checkout left its branch",
-    "error": "errors kept coming",
-}
 
 
 def report(result: RunReport) -> str:
@@ -31,13 +21,14 @@ def report(result: RunReport) -> str:
     # What needs a person comes first, and the list may be cut.
     tasks = sorted(result.tasks, key=lambda task: not task.reason)
     return lines(
-        f"The run stopped, as {_STOPPED[result.stopped]}: {summary or 'no task was taken'}.",
+        f"The run stopped, as {WHY_STOPPED[result.stopped]}: {summary or 'no task was taken'}.",
         *bullets(map(_task, tasks), most=50),
         _usage(result.usage) and f"Reported usage: {_usage(result.usage)}",
         titled("Agents:", bullets(agents)),
         _not_taken(result.not_taken),
         result.review and f"\n{reviewed(result.review)}",
         result.status == "error" and f"Error: {result.message}",
+        result.stopped == "base-red" and result.status == "held" and result.message,
     )
 
 

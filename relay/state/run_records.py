@@ -36,6 +36,9 @@ class Work:
     title: str = ""
     # Like the acceptance, as it stood at the first claim.
     proof_is_optional: bool = False
+    # Where moving the work to a newer base left conflict markers, and where it lost one side.
+    conflicts: tuple[str, ...] = ()
+    one_sided_conflicts: tuple[str, ...] = ()
     # The coding tools' transcripts of the last few conversations that worked on it, newest last.
     transcripts: tuple[str, ...] = ()
 
@@ -107,8 +110,8 @@ class Attempts(NamedTuple):
     failure: str = ""
     # A commit whose work is still to be put into a new worktree.
     to_carry_over: str = ""
-    # The files in which that left conflict markers.
-    conflicts: tuple[str, ...] = ()
+    # Why the run left the task parked, or finished and unable to land.
+    reason: str = ""
 
 
 class Runner(NamedTuple):

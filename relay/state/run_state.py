@@ -88,6 +88,10 @@ class RunState:
     def attempts(self, task: str) -> Record[Attempts]:
         return Record(self, f"attempts/{task}", Attempts)
 
+    def handoff_tried(self, task: str) -> Record[float]:
+        """When an agent of `relay run` last tried to hand over, whatever came of that."""
+        return Record(self, f"logs/handoff-tried-{task}", float)
+
     def attempted_tasks(self) -> list[str]:
         return [path.stem for path in sorted(self.folder.glob("attempts/T*.json"))]
 

@@ -65,15 +65,18 @@ def clean(root: Root, *, confirm: bool = False) -> Cleaned:
     )
 
 
-def clean_task(project: Project, task: str) -> None:
-    """Remove one task's worktree, branch and checkpoint, if they hold nothing of their own."""
+def clean_task(project: Project, task: str) -> dict[str, str]:
+    """Remove one task's worktree, branch and checkpoint. Return what must stay, with the reason."""
+    kept = {}
     with editing(Project(project.main_root)) as edit:
         destroyer = edit.destroyer()
         branch = f"refs/heads/{BRANCH}{task}"
         for leftover in _task_branches(Queue(edit), destroyer, project.root, branch):
-            _examine(leftover, remove=True)
+            if reason := _examine(leftover, remove=True):
+                kept[leftover.name] = reason
         for leftover in _snapshots(edit, destroyer, (NOTES + task,)):
             _examine(leftover, remove=True)
+    return kept
 
 
 def _examine(leftover: _Leftover, remove: bool) -> str:

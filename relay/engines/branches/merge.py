@@ -1,5 +1,7 @@
 """Merge a task's branch into its base without checking anything out."""
 
+import re
+
 from relay.documents.merge import merge
 from relay.errors import CommitFailed
 from relay.state.view import ProjectView
@@ -39,6 +41,11 @@ def merged_document(
 ) -> bytes:
     texts = [files.decode(version or b"", path) for version in (ancestor, ours, theirs)]
     return files.encode_like(merge(path, *texts), ours)
+
+
+def has_markers(content: bytes | None) -> bool:
+    """Whether a file has the lines with which git marks a conflict."""
+    return re.search(rb"(?m)^(<{7}|>{7}) ", content or b"") is not None
 
 
 def merge_commit(repo: Repo, *, tree: str, base: str, tip: str, message: str) -> str:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relay import secrets
-from relay.agents.account import Account
+from relay.agents.account import Account, Cause
 from relay.engines.run.agent import Agent
 from relay.engines.run.agent_process import AgentProcess
 from relay.engines.run.output_files import next_attempt_path
-from relay.engines.run.report import Usage
+from relay.engines.run.report import WHY_STOPPED, Usage
 from relay.engines.run.shared import Run
 from relay.engines.session.rescue import remember_attempt
 from relay.errors import RelayError
@@ -26,6 +26,15 @@ _SECONDS_TO_LEAVE = 30
 _AT_ONCE = 60
 # Commands that use less of a processor than this are not at work.
 _BUSY = 0.05
+_ERRORS: dict[Cause, str] = {
+    "limit": "met a usage limit",
+    "outage": "met an outage",
+    "login": "could not log in",
+    "untrusted": "does not trust the worktree",
+    "overflow": "ran out of context",
+    "budget": "reached its cap on cost",
+    "other": "reported an error",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,15 +66,22 @@ class Attempt:
 
     @property
     def ending(self) -> str:
-        """How it ended, in a few words that follow the agent's name."""
+        """How it ended, to follow the agent's name. In relay's words only, as it may enter git."""
         if self.account.error:
-            return f"reported: {one_line(self.account.error.message)}"
+            return _ERRORS[self.account.error.cause]
         if self.stopped:
             return f"was stopped, as {self.stopped}"
-        if not self.exit_code:
-            return "exited"
-        last_line = (self.error_output.strip() or self.account.last_words).strip().split("\n")[-1]
-        return f"exited with code {self.exit_code}: {one_line(last_line)}".removesuffix(": ")
+        if self.exit_code:
+            return f"exited with code {self.exit_code}"
+        return "exited"
+
+    @property
+    def ending_in_full(self) -> str:
+        """With what the agent itself said of it, for a person who watches the run."""
+        said = (self.error_output.strip() or self.account.last_words).strip().split("\n")[-1]
+        if self.account.error:
+            said = self.account.error.message
+        return f'{self.ending} ("{one_line(said)}")' if said else self.ending
 
 
 def one_line(text: str, most: int = 300) -> str:
@@ -107,18 +123,13 @@ def make_attempt(
         was_silent=watch.was_silent,
         seconds=time.time() - child.started,
         changed_files=_state_of(worktree) != before,
-        asked_the_gate=_was_red_since(project, task, child.started),
+        asked_the_gate=(project.run_state.handoff_tried(task).read() or 0) > child.started,
         error_output=child.error_output,
     )
     is_plain_exit = exit_code == 0 or account.error
     ending = "" if is_plain_exit else f"it {attempt.ending}"
     remember_attempt(project, task, agent.name, account, ending)
     return attempt
-
-
-def _was_red_since(project: Project, task: str, since: float) -> bool:
-    record = project.run_state.last_failure(task)
-    return record.exists() and record.path.stat().st_mtime > since
 
 
 def _state_of(worktree: Path) -> object:
@@ -177,7 +188,7 @@ class _Watch:
     def _reason_to_stop(self, account: Account) -> str:
         settings, now = self._run.options.settings, time.time()
         if stopped := self._run.must_stop():
-            return "the run was interrupted" if stopped == "interrupted" else f"--{stopped} was met"
+            return WHY_STOPPED[stopped]
         if now - self._child.started > settings.timeout_minutes * 60:
             return f"it reached the time limit of {settings.timeout_minutes:g} minutes"
         claim = read_claims(self._project).get(self._task)

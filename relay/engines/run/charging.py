@@ -27,7 +27,7 @@ def is_charged(run: Run, task: str, attempt: Attempt, *, has_settled: bool) -> b
 
 def _leave_out_for_its_own_error(run: Run, attempt: Attempt) -> bool:
     agent, error, availability = attempt.agent, attempt.account.error, run.availability
-    reason = f"it {attempt.ending}"
+    reason = f"it {attempt.ending_in_full}"
     never_started = attempt.exit_code in _NOT_STARTED and not availability.times_worked(agent)
     if error and error.cause in ("limit", "outage"):
         if attempt.changed_files:
@@ -61,11 +61,11 @@ def _is_the_tasks_false_start(run: Run, task: str, attempt: Attempt) -> bool:
     """It is, if the agent has failed at it before, and has worked in between."""
     if run.availability.has_worked_since_failing(attempt.agent, task):
         return True
-    reason = f"it keeps failing with no work done, and last {attempt.ending}"
+    reason = f"it keeps failing with no work done, and last {attempt.ending_in_full}"
     if run.availability.failed_at_once(attempt.agent, task, reason):
         _announce(run, attempt.agent)
     else:
-        run.say(f"{task}: {attempt.agent.name} {attempt.ending}, with no work done")
+        run.say(f"{task}: {attempt.agent.name} {attempt.ending_in_full}, with no work done")
     return False
 
 

@@ -3,28 +3,44 @@
 from pathlib import Path
 
 from relay.documents.acceptance import Acceptance
-from relay.documents.tasks import DONE
 from relay.engines.run.attempt import Attempt, one_line
+from relay.engines.run.job import Job
 from relay.engines.session.end import hand_over
 from relay.engines.session.handoff import WAY_OUT, Ended, Handoff
 from relay.errors import RelayError
+from relay.gate.selection import LARGE_FILE_BYTES, TOO_LARGE
+from relay.state import history
+from relay.state.claims import read_claims
+from relay.state.held import read_held
 from relay.state.layout import BRANCH
 from relay.state.project import Project, open_project
-from relay.state.queue import finished_on
-from relay.state.waiting import Waiting
 from relay.state.work import read_work
+from relay.wording import first_few
 
 
-def is_finished(project: Project, task_id: str, worktree: Path | None) -> bool:
-    """Whether the gate has committed it on its branch, and it has not been reopened since."""
-    if (branches := finished_on(project).get(task_id)) is None:
-        return False
-    tip = project.require_repo().resolve(f"refs/heads/{branches[0]}")
-    if tip is None:
-        return False
-    views = [project.at(tip), Project(worktree)] if worktree else [project.at(tip)]
-    tasks = [view.find_task(task_id) for view in views]
-    return all(task is not None and task.mark == DONE for task in tasks)
+def judge(job: Job, attempt: Attempt) -> str:
+    """Hand over for an agent that did not. Return the failure, if any, for the next prompt."""
+    project, lead = job.run.project(), f"{attempt.agent.name} {attempt.ending}"
+    if job.finished_branch() or read_held(project, job.task):
+        return ""
+    claim = read_claims(project).get(job.task)
+    if claim is None or claim.session != job.attempts.session:
+        return f"{lead}, and left the task unfinished."
+    if attempt.is_a_false_start or not _can_be_judged_by_a_test(project, job.task):
+        if not attempt.asked_the_gate:
+            return f"{lead}, with no handoff."
+        red = project.run_state.last_failure(job.task).read()
+        return f"{lead}, and its handoff was not accepted." + (f" {red.failing}" if red else "")
+    if doubt := _what_tests_cannot_settle(project, job.task, attempt.worktree):
+        return f"{lead}, with no handoff, and relay made none: {doubt}"
+    job.doing = "judging the work"
+    ended = _hand_over_for(job, attempt)
+    if ended.status in ("ok", "held"):
+        return ""
+    headline = one_line(ended.message)
+    if ended.failure and ended.failure.tests:
+        headline += f" Failing: {one_line(first_few(ended.failure.tests, 3))}"
+    return f"{lead}, and the task is not done. {headline}\n\n{job.run.front_end.as_text(ended)}"
 
 
 def damage(task_id: str, worktree: Path) -> str:
@@ -47,7 +63,17 @@ def why_blocked(task_id: str, worktree: Path) -> str:
     return task.field("blocked") if task else ""
 
 
-def can_be_judged_by_a_test(project: Project, task_id: str) -> bool:
+def changed_after_the_handoff(project: Project, branch: str) -> list[str]:
+    """The code that was committed by hand since. No log entry, proof or review would tell of it."""
+    repo, tip = project.require_repo(), f"refs/heads/{branch}"
+    for commit in repo.log("--first-parent", f"HEAD..{tip}", "--"):
+        if history.passed_the_gate(commit):
+            changed = [change.path for change in repo.changes(commit.id, tip)]
+            return [path for path in changed if not project.is_mergeable(path)]
+    return []
+
+
+def _can_be_judged_by_a_test(project: Project, task_id: str) -> bool:
     """By the acceptance as it stood at the first claim, since the agent can edit its own."""
     work = read_work(project, task_id)
     line = work.acceptance if work and work.acceptance else ""
@@ -55,26 +81,37 @@ def can_be_judged_by_a_test(project: Project, task_id: str) -> bool:
     return bool(acceptance.selector or acceptance.command)
 
 
-def hand_over_for(
-    attempt: Attempt, task_id: str, worktree: Path, session: str, waiting: Waiting
-) -> Ended:
+def _what_tests_cannot_settle(project: Project, task_id: str, worktree: Path) -> str:
+    work = read_work(project, task_id)
+    if work and work.one_sided_conflicts:
+        return f"an agent must settle the conflict in {first_few(work.one_sided_conflicts)}."
+    if not worktree.is_dir():
+        return "the worktree is gone."
+    for path in Project(worktree).require_repo().status().changed:
+        file = worktree / path
+        if file.is_file() and file.lstat().st_size > LARGE_FILE_BYTES:
+            return f"{path} is {TOO_LARGE}, and may not be meant for the commit."
+    return ""
+
+
+def _hand_over_for(job: Job, attempt: Attempt) -> Ended:
     """Finish the task in the agent's name, but only if the gate proves it done."""
     name = attempt.agent.name
+    handoff = Handoff(
+        done=job.task,
+        summary=one_line(job.title, 100),
+        risks=(f"{name} {attempt.ending}, with no handoff; `relay run` made this one",),
+    )
     try:
-        handoff = Handoff(
-            done=task_id,
-            summary=one_line(Project(worktree).task(task_id).headline, 100),
-            risks=(f"{name} {attempt.ending}, with no handoff; `relay run` made this one",),
-        )
         return hand_over(
-            worktree,
+            attempt.worktree,
             handoff,
             model=name,
-            session=session,
-            waiting=waiting,
+            session=job.attempts.session,
+            waiting=job.waiting(),
             approved=None,
             only_if_proved=True,
         )
     except RelayError as error:
         fix = error.fix.removesuffix(WAY_OUT).strip()
-        return Ended(task=task_id, status="refused", message=error.message, fix=fix)
+        return Ended(task=job.task, status="refused", message=error.message, fix=fix)

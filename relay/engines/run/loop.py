@@ -1,6 +1,7 @@
 """`relay run`: keep some jobs busy with ready tasks, until none is left or the run must stop."""
 
 import time
+from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
@@ -8,23 +9,24 @@ from dataclasses import replace
 from relay.engines import failures
 from relay.engines.branches.clean import clean_task
 from relay.engines.review.review import review
-from relay.engines.run import order, preflight
+from relay.engines.run import order, preflight, set_aside
 from relay.engines.run.agent import RUN_VARIABLE
 from relay.engines.run.budget import caps_not_enforced
+from relay.engines.run.job import Job, NotTaken
 from relay.engines.run.options import Options
 from relay.engines.run.output_files import delete_old_output
 from relay.engines.run.report import RunReport, Stopped, TaskReport
 from relay.engines.run.shared import FrontEnd, Run
-from relay.engines.run.task_run import NotTaken, TaskRun
-from relay.errors import RelayError
+from relay.engines.run.task_run import run_task
+from relay.errors import Refused, RelayError
 from relay.state import shared_claims
 from relay.state.leases import renew_leases
 from relay.state.project import Project
 from relay.state.queue import Queue
 from relay.workspace import descendants
 
-# So many in a row are no accident of one task, but a full disk or the like.
-_ERRORS_TO_STOP = 3
+# So many in a row are no accident of one task, but a full disk, a broken hook or the like.
+_FAILURES_TO_STOP = 3
 _SECONDS_BETWEEN_RENEWALS = 30
 # A person may add, approve or unblock a task while jobs are idle.
 _SECONDS_BETWEEN_LOOKS = 10
@@ -36,19 +38,19 @@ def run_queue(project: Project, options: Options, front_end: FrontEnd) -> RunRep
     run = Run(project.root, options, front_end)
     preflight.check_setup(project, options)
     with preflight.registered(project, run.id, options.tasks):
-        notices = [*shared_claims.refresh(project), *caps_not_enforced(options)]
+        run.notices += [*shared_claims.refresh(project), *caps_not_enforced(options)]
         _tidy_up_after_earlier_runs(project)
         if preflight.check_tasks(Queue(run.project()), options):
-            notices += preflight.uncommitted_files(project)
-            for notice in notices:
+            run.notices += preflight.uncommitted_files(project)
+            for notice in run.notices:
                 run.say(f"Note: {notice}")
-            preflight.require_green(
-                project, run.waiting(lambda text: front_end.display.jobs([f"Running {text}"]))
-            )
+            waiting = run.waiting(lambda text: front_end.display.jobs([f"Running {text}"]))
+            if not run.base.is_green(waiting):
+                raise Refused(run.base.problem, run.base.fix)
         loop = _Loop(run)
         with descendants.watchdog(RUN_VARIABLE, run.id):
             loop.until_stopped()
-    return replace(loop.report(), notices=tuple(notices))
+    return loop.report()
 
 
 def _tidy_up_after_earlier_runs(project: Project) -> None:
@@ -66,13 +68,15 @@ def _tidy_up_after_earlier_runs(project: Project) -> None:
 class _Loop:
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._jobs: dict[Future[TaskReport], tuple[TaskRun, float]] = {}
+        self._jobs: dict[Future[TaskReport], tuple[Job, float]] = {}
         self._reports: dict[str, TaskReport] = {}
         # Tasks that could not be claimed, with the reason. Each is tried again when a job ends.
         self._deferred: dict[str, str] = {}
         self._postponed: list[str] = []
         self._errors: dict[str, str] = {}
         self._errors_in_a_row = 0
+        # How each of the newest tasks used up its attempts; empty for one that did not.
+        self._last_failures: deque[str] = deque(maxlen=_FAILURES_TO_STOP)
         self._stopped: Stopped | None = None
         self._last_look = 0.0
         self._last_renewal = time.time()
@@ -106,7 +110,7 @@ class _Loop:
                 return
             self._stopped = self._run.may_not_begin()
             if not self._stopped:
-                job = TaskRun(self._run, task)
+                job = Job(self._run, task)
                 self._jobs[pool.submit(self._work, job)] = (job, time.time())
 
     def _next_task(self) -> str | None:
@@ -122,17 +126,17 @@ class _Loop:
             self._stopped = "max-tasks"
         return None
 
-    def _work(self, job: TaskRun) -> TaskReport:
+    def _work(self, job: Job) -> TaskReport:
         """In the job's own thread. An error in one task must not cost the others their night."""
         try:
-            report = job.work()
+            report = run_task(job)
         except NotTaken:
             raise
         except Exception as error:
             failed = failures.report(error, command=["relay", "run"], root=str(self._run.root))
             self._errors[job.task] = f"{job.task}: {failed.message} {failed.fix}"
             self._errors_in_a_row += 1
-            return job.park(f"relay met an error: {failed.message}")
+            return set_aside.park(job, f"relay met an error: {failed.message}")
         self._errors_in_a_row = 0
         return report
 
@@ -145,12 +149,15 @@ class _Loop:
         else:
             self._reports[job.task] = report
             self._deferred.clear()
+            self._last_failures.append(job.last_failure)
             if job.is_postponed:
                 self._postponed.append(job.task)
             self._run.say(f"{job.task}: {report.outcome}. {report.reason}".strip())
         self._stopped = self._stopped or job.stopped
-        if self._errors_in_a_row >= _ERRORS_TO_STOP:
+        if self._errors_in_a_row >= _FAILURES_TO_STOP:
             self._stopped = "error"
+        elif job.last_failure and self._last_failures.count(job.last_failure) >= _FAILURES_TO_STOP:
+            self._stopped = "same-failure"
 
     def _renew_leases(self) -> None:
         since = time.time() - self._last_renewal
@@ -177,18 +184,22 @@ class _Loop:
             usage=run.budget.used,
             not_taken=not_taken,
             unavailable=run.availability.unavailable(),
-            review=review(run.root, limit=_REVIEWED),
+            # On another branch, what has landed would look as if it had not.
+            review=None if run.has_left_its_branch() else review(run.root, limit=_REVIEWED),
+            notices=tuple(run.notices),
         )
         if self._errors:
             fix = "Mend that, then repeat the command: it carries on where this run stopped."
             message = "\n".join(self._errors.values())
             return replace(report, status="error", message=message, fix=fix)
+        if report.stopped == "base-red":
+            return replace(report, status="held", message=run.base.problem, fix=run.base.fix)
         was_cut_short = report.stopped not in ("nothing-ready", "max-tasks")
         if was_cut_short or any(task.reason for task in tasks):
             return replace(
                 report,
                 status="held",
                 message="Some work awaits a person, or a limit.",
-                fix="See to what `relay review` lists. The same command then carries on.",
+                fix="See to the reasons given. The same command then carries on.",
             )
         return report

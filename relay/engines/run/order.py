@@ -24,6 +24,8 @@ def obstacle(queue: Queue, options: Options, task: Task, landed: Collection[str]
     """Why the run cannot take the task now, supposing that some others have `landed`."""
     attempts = queue.project.run_state.attempts(task.id).read()
     is_named = task.id in options.tasks
+    if task.field("blocked") and not is_named:
+        return f"it is blocked: {task.field('blocked')}"
     if branch := queue.unmerged.get(task.id):
         is_ours = (attempts or is_named) and task.id in finished_on(queue.project)
         if is_ours and (options.land or attempts):
@@ -34,8 +36,6 @@ def obstacle(queue: Queue, options: Options, task: Task, landed: Collection[str]
     claim = queue.live_claim(task.id)
     if claim and (attempts is None or claim.session != attempts.session):
         return f"it is claimed by {claim.model}"
-    if task.field("blocked") and not is_named and claim is None:
-        return f"it is blocked: {task.field('blocked')}"
     if waiting := [earlier for earlier in queue.waiting_for(task) if earlier not in landed]:
         return f"it waits for {first_few(waiting)}"
     return ""

@@ -15,16 +15,13 @@ from relay.engines.run import order
 from relay.engines.run.agent import Agent
 from relay.engines.run.options import Options
 from relay.errors import Refused, RelayError
-from relay.gate import pipeline, routes
 from relay.state import layout
 from relay.state.edit import editing
 from relay.state.project import Project
 from relay.state.queue import Queue
 from relay.state.run_records import Runner
-from relay.state.waiting import Waiting
 from relay.wording import first_few
 from relay.workspace import process
-from relay.workspace.stage import staging
 
 
 def check_setup(project: Project, options: Options) -> None:
@@ -56,10 +53,12 @@ def check_tasks(queue: Queue, options: Options) -> list[Task]:
     unfinished = order.wanted(queue, options)
     if options.tasks and unfinished and not likely:
         task = unfinished[0]
+        fix = "Name the tasks that it waits for too; or name none, for all that are ready."
+        if not queue.waiting_for(task):
+            fix = f"`relay review {task.id}` shows where it stands, and what you can do."
         raise Refused(
             f"{task.id} cannot be taken, as {order.obstacle(queue, options, task)}.",
-            f"`relay task show {task.id}` says more. Name the tasks that it waits for too; or "
-            "name none, for all that are ready.",
+            fix,
         )
     _require_tests_committed(queue.project, likely)
     return likely
@@ -74,34 +73,6 @@ def uncommitted_files(project: Project) -> list[str]:
             f"{first_few(unseen)}."
         ]
     return []
-
-
-def require_green(project: Project, waiting: Waiting) -> None:
-    """On a base that does not pass the gate, every attempt at every task would fail."""
-    repo = project.require_repo()
-    head = repo.text("rev-parse", "HEAD")
-    tree = repo.text("rev-parse", "HEAD^{tree}")
-    with staging(repo) as stage:
-        stage.reset(tree)
-        candidate, policy = routes.for_merge(
-            project, stage, base=head, tip=head, tree=tree, worktree=None, waiting=waiting
-        )
-        failure = pipeline.evaluate(candidate, policy).failure
-    if failure is None:
-        return
-    message = f"{repo.branch()} is already red, so no task could be finished: "
-    message += "; ".join(failure.reasons)
-    if failure.tests:
-        message += f" ({first_few(failure.tests)})"
-    fix = (
-        "Mend that and commit it. A test may stay red if it is the acceptance of a committed task, "
-        f"or is listed in gate.knownFailures in {layout.MANIFEST}."
-    )
-    if layout.TASKS in repo.status().changed:
-        fix = f"If those tests are for tasks that you have just added, commit {layout.TASKS}. {fix}"
-    if failure.log:
-        fix += f" The output is in {failure.log}"
-    raise Refused(f"{message}.", fix)
 
 
 @contextmanager

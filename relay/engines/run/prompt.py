@@ -2,10 +2,14 @@
 
 from pathlib import Path
 
+from relay.engines.branches.merge import has_markers
 from relay.engines.run.shared import Run
 from relay.engines.session.rescue import rescue
 from relay.engines.session.start import start_session
+from relay.state.project import Project
 from relay.state.run_records import Attempts
+from relay.state.work import read_work
+from relay.wording import first_few
 
 _INSTRUCTIONS = """\
 Carry out task {task} in this folder, and no other task. It is already claimed for you. Nobody is \
@@ -32,8 +36,23 @@ def write_prompt(run: Run, task: str, worktree: Path, attempts: Attempts) -> str
     parts = [_INSTRUCTIONS.format(task=task)]
     if attempts.failure:
         parts += ["# Why the last attempt did not finish it", attempts.failure]
+    parts += _conflicts(Project(worktree), task)
     parts += ["# Briefing", run.front_end.as_text(briefing)]
     rescued = rescue(worktree, task, **caller)
     if rescued.found:
         parts += ["# The session before yours", run.front_end.as_text(rescued)]
     return "\n\n".join(parts) + "\n"
+
+
+def _conflicts(worktree: Project, task: str) -> list[str]:
+    if (work := read_work(worktree, task)) is None:
+        return []
+    parts = []
+    if marked := [path for path in work.conflicts if has_markers(worktree.raw(path))]:
+        parts.append(f"Resolve the conflicts in: {first_few(marked, 30)}.")
+    if work.one_sided_conflicts:
+        parts.append(
+            f"Decide what should become of: {first_few(work.one_sided_conflicts, 30)}. The task "
+            "and the base both changed it, and only one side is here; a note below names the other."
+        )
+    return ["# Conflicts with the base", *parts] if parts else []

@@ -16,8 +16,22 @@ Stopped = Literal[
     "no-agent",
     "interrupted",
     "branch-changed",
+    "base-red",
+    "same-failure",
     "error",
 ]
+WHY_STOPPED: dict[Stopped, str] = {
+    "nothing-ready": "no other task is ready",
+    "max-tasks": "--max-tasks was reached",
+    "max-tokens": "--max-tokens was reached",
+    "max-cost": "--max-cost was reached",
+    "no-agent": "no agent was available",
+    "interrupted": "the run was interrupted",
+    "branch-changed": "the main checkout left its branch",
+    "base-red": "the base branch turned red",
+    "same-failure": "three tasks in a row failed in the same way",
+    "error": "errors kept coming",
+}
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from relay.engines.run.attempt import one_line
+from relay.engines.run.job import Job, NotTaken
+from relay.engines.run.report import TaskReport
 from relay.engines.session.end import end_session
 from relay.engines.session.handoff import Handoff
 from relay.engines.tasks.claim import release_task
@@ -12,30 +14,36 @@ from relay.errors import RelayError
 from relay.gate.test_runs import StillRunning
 from relay.state.claims import read_claims
 from relay.state.project import Project
-from relay.state.run_records import Attempts
 from relay.state.waiting import Waiting
 
 
-def park(project: Project, task: str, worktree: Path, attempts: Attempts, reason: str) -> None:
+def park(job: Job, reason: str) -> TaskReport:
     """If no handoff can be made, the work still lies in the worktree."""
+    if not job.is_taken:
+        raise NotTaken(reason)
+    job.doing, worktree = "parking", job.worktree()
+    job.store(reason=one_line(reason))
+    if job.finished_branch():
+        return job.report("finished", f"it has not landed, as {reason}")
     with suppress(RelayError, OSError):
-        if _has_uncommitted_work(Project(worktree)):
-            handoff = Handoff(task=task, park=True, summary=f"Parked, as {one_line(reason)}")
-            _give_up(worktree, handoff, attempts)
-    release_claims(project, attempts.session)
+        if worktree and not job.attempts.to_carry_over and _has_uncommitted_work(worktree):
+            summary = f"Parked, as {one_line(reason)}"
+            _give_up(job, worktree, Handoff(task=job.task, park=True, summary=summary))
+    release_claims(job.run.project(), job.attempts.session)
+    return job.report("parked", reason)
 
 
-def block(
-    project: Project, task: str, worktree: Path | None, attempts: Attempts, reason: str
-) -> None:
-    reason = one_line(reason, 600)
+def block(job: Job, reason: str) -> TaskReport:
+    job.doing, worktree, reason = "setting it aside", job.worktree(), one_line(reason, 600)
     with suppress(RelayError, OSError):
         if worktree and worktree.is_dir():
-            _give_up(worktree, Handoff(task=task, blocked=reason), attempts)
-    is_blocked = Project(project.root).task(task).field("blocked")
-    if not is_blocked and not project.manifest.pull_requests:
-        edit_task(project.root, task, blocked=reason)
-    release_claims(project, attempts.session)
+            _give_up(job, worktree, Handoff(task=job.task, blocked=reason))
+    project = job.run.project()
+    if not project.task(job.task).field("blocked") and not project.manifest.pull_requests:
+        edit_task(project.root, job.task, blocked=reason)
+    release_claims(project, job.attempts.session)
+    job.forget()
+    return job.report("blocked", reason)
 
 
 def release_claims(project: Project, session: str, *, but: str = "") -> None:
@@ -46,13 +54,14 @@ def release_claims(project: Project, session: str, *, but: str = "") -> None:
                 release_task(project.root, claim.task, session=session)
 
 
-def _has_uncommitted_work(worktree: Project) -> bool:
-    return not all(map(worktree.is_document, worktree.require_repo().status().changed))
+def _has_uncommitted_work(worktree: Path) -> bool:
+    project = Project(worktree)
+    return not all(map(project.is_document, project.require_repo().status().changed))
 
 
-def _give_up(worktree: Path, handoff: Handoff, attempts: Attempts) -> None:
+def _give_up(job: Job, worktree: Path, handoff: Handoff) -> None:
     def run_no_tests(message: str) -> None:
         raise StillRunning("A run that is stopping does not wait for tests.", "")
 
-    waiting = Waiting(progress=run_no_tests)
+    waiting, attempts = Waiting(progress=run_no_tests), job.attempts
     end_session(worktree, handoff, model=attempts.agent, session=attempts.session, waiting=waiting)

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from relay.engines.result import Result
 from relay.engines.run.availability import Availability
+from relay.engines.run.base import Base
 from relay.engines.run.budget import Budget
 from relay.engines.run.options import Options
 from relay.engines.run.report import Stopped
@@ -47,7 +48,9 @@ class Run:
         self.availability = Availability(options.agents, options.settings.retry_minutes)
         self.budget = Budget(options)
         self.lease_seconds = self.project().manifest.ttl_minutes * 60
-        self._base = self._branch()
+        self.base = Base(root)
+        self.notices: list[str] = []
+        self._first_branch = self._branch()
 
     def project(self) -> Project:
         """The main checkout as it is now. A `Project` keeps what it has once read."""
@@ -64,9 +67,12 @@ class Run:
 
     def may_not_begin(self) -> Stopped | None:
         """Why no attempt may begin. A claim takes whatever branch is checked out for its base."""
-        if self._branch() != self._base:
+        if self.has_left_its_branch():
             return "branch-changed"
         return self.must_stop()
+
+    def has_left_its_branch(self) -> bool:
+        return self._branch() != self._first_branch
 
     def _branch(self) -> str:
         checkout = self.project().checkout

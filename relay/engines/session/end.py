@@ -1,5 +1,6 @@
 """`relay session end`: put the work through the gate, then commit it with its handoff."""
 
+import time
 from dataclasses import dataclass, replace
 
 from relay.engines.session import detached_head, formatting, preconditions, repeats
@@ -69,6 +70,8 @@ def hand_over(
             context = HandoffContext.of_approval(project, handoff, progress.approved)
         else:
             context = HandoffContext.of(project, handoff, Caller(project, model, session))
+        if project.run_state.attempts(context.name).exists():
+            project.run_state.handoff_tried(context.name).write(time.time())
         if handoff.gives_up:
             ended: Ended | None = give_up(context, waiting)
         else:
@@ -88,6 +91,7 @@ def _attempt(context: HandoffContext, waiting: Waiting, progress: _Progress) -> 
         candidate, policy = context.for_the_gate(stage, waiting)
         preconditions.require_no_conflicts(candidate)
         preconditions.require_no_conflict_markers(context, candidate)
+        preconditions.require_no_links_into_the_worktree(candidate)
         if repeated := repeats.with_no_new_work(context, candidate):
             return repeated
         if approved:

@@ -1,9 +1,11 @@
 """What `session end` refuses beside the gate, because no commit of it could be the work."""
 
-import re
+import os
 import shlex
+from pathlib import Path
 
 from relay.documents.globs import matcher
+from relay.engines.branches.merge import has_markers
 from relay.engines.session import detached_head
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import WAY_OUT
@@ -15,7 +17,7 @@ from relay.gate.verdict import Verdict
 from relay.state.survey import is_source
 from relay.wording import first_few
 
-_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
+_LINK_MODE = "120000"
 
 
 def require_able_to_commit(context: HandoffContext) -> None:
@@ -38,17 +40,27 @@ def require_no_conflicts(candidate: Candidate) -> None:
 
 def require_no_conflict_markers(context: HandoffContext, candidate: Candidate) -> None:
     """git's index does not know of the conflicts that `relay run` leaves for an agent."""
-    attempts = context.project.run_state.attempts(context.name).read()
-    if attempts is None:
-        return
-    marked = [
-        path for path in attempts.conflicts if _MARKER.search(candidate.project.raw(path) or b"")
-    ]
+    marked = [path for path in context.work.conflicts if has_markers(candidate.project.raw(path))]
     if marked:
         raise Refused(
             f"There are still conflict markers in {first_few(marked)}.",
             f"Resolve each conflict, then repeat the command. {WAY_OUT}",
         )
+
+
+def require_no_links_into_the_worktree(candidate: Candidate) -> None:
+    """Such a link passes every test, and dangles once the worktree is removed."""
+    checkout, baseline = candidate.checkout.checkout, candidate.baseline
+    if baseline is None or checkout is None or not checkout.is_linked:
+        return
+    for change in baseline.changes:
+        if change.new_mode == _LINK_MODE:
+            (target,) = baseline.stage.blobs([change.new_blob])
+            if Path(os.fsdecode(target)).is_relative_to(checkout.top):
+                raise Refused(
+                    f"{change.path} is a link to an absolute path in this worktree.",
+                    f"Make it a relative link, then repeat the command. {WAY_OUT}",
+                )
 
 
 def require_some_work(context: HandoffContext, candidate: Candidate) -> None:

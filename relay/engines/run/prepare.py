@@ -1,0 +1,57 @@
+"""Before an attempt: have the claim in the agent's name, and the work so far in the worktree."""
+
+from pathlib import Path
+
+from relay.engines.run import carry_over
+from relay.engines.run.agent import Agent
+from relay.engines.run.job import Job, NotTaken
+from relay.engines.tasks.claim import claim_task
+from relay.errors import Refused
+from relay.state.queue import finished_on
+
+# Advice for an agent that claims by hand. The run has seen to it.
+_NEEDLESS_NOTICES = ("Earlier work on it is parked", "Resumed")
+
+
+def prepare(job: Job, agent: Agent) -> Path:
+    """Work from an earlier run is moved onto today's base, which may have what it lacked."""
+    project, job.doing = job.run.project(), "preparing its worktree"
+    to_carry = job.attempts.to_carry_over
+    if not to_carry and (not job.has_launched or job.worktree() is None):
+        to_carry = carry_over.work_left_behind(project, job.task)
+    job.store(agent=agent.name, to_carry_over=to_carry, reason="")
+    if not to_carry:
+        return _claim(job)
+
+    if not job.is_taken:
+        _claim(job)  # Nothing is removed until it is certain that the task can be had.
+    for notice in carry_over.remove_old_worktree(project, job.task):
+        job.say(notice)
+    worktree = _claim(job)
+    carry_over.carry_over(worktree, job.task, to_carry)
+    job.store(to_carry_over="")
+    return worktree
+
+
+def _claim(job: Job) -> Path:
+    try:
+        claimed = claim_task(
+            job.run.root,
+            job.task,
+            model=job.attempts.agent,
+            session=job.attempts.session,
+            # Only from its own earlier finish, which could not land or was reopened.
+            takeover=job.is_taken and job.task in finished_on(job.run.project()),
+            worktree=True,
+            tool="",  # Not the coding tool from which the run was started.
+        )
+    except Refused as refusal:
+        if job.is_taken:
+            raise
+        job.forget()
+        raise NotTaken(refusal.message) from None
+    job.is_taken = True
+    for notice in claimed.notices:
+        if not notice.startswith(_NEEDLESS_NOTICES):
+            job.say(notice)
+    return Path(claimed.worktree or job.run.root)
