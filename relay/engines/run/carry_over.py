@@ -77,8 +77,8 @@ def _parked(project: Project, task: str) -> str:
     return repo.resolve(ref) or ""
 
 
-def remove_old_worktree(project: Project, task: str) -> list[str]:
-    """Its commits, and any file that they lack, stay in the trash. Return notices."""
+def remove_old_worktree(project: Project, task: str) -> Path | None:
+    """Its commits stay in the trash. Return the folder with the files that they lack, if any."""
     with editing(project) as edit:
         repo, destroyer = edit.require_repo(), edit.destroyer()
         branch = BRANCH + task
@@ -92,7 +92,7 @@ def remove_old_worktree(project: Project, task: str) -> list[str]:
                 repo.run("worktree", "remove", "--force", str(worktree.top))
         if commit := repo.resolve(f"refs/heads/{branch}"):
             destroyer.delete_ref(f"refs/heads/{branch}", commit)
-    return destroyer.notices
+    return destroyer.trash.folder if destroyer.trash.folder.is_dir() else None
 
 
 def carry_over(worktree: Path, task_id: str, commit: str) -> None:
