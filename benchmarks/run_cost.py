@@ -98,8 +98,10 @@ def measure_tasks(scratch: Path, tasks: int) -> None:
     runs = (scratch / "pytest-runs").read_text().splitlines()
     print(f"Whole suite: {runs.count('agent True')} runs in handoffs, {runs.count('runner True')}")
     print(f"  by the runner, which also made {runs.count('runner False')} partial runs")
-    for task in (max(1, tasks // 10), tasks // 2, tasks):
-        print(f"During task {task}: {max(size for at, size in samples if at == task):.0f} MB")
+    sizes = {task: max(size for at, size in samples if at == task) for task in range(1, tasks + 1)}
+    for task in range(max(1, tasks // 10), tasks, max(1, tasks // 10)):
+        print(f"During task {task}: {sizes[task]:.0f} MB")
+    print(f"During the last task and the review: {sizes[tasks]:.0f} MB")
 
 
 if __name__ == "__main__":

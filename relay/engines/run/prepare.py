@@ -9,8 +9,8 @@ from relay.engines.tasks.claim import claim_task
 from relay.errors import Refused
 from relay.state.queue import finished_on
 
-# Advice for an agent that claims by hand. The run has seen to it.
-_NEEDLESS_NOTICES = ("Earlier work on it is parked", "Resumed")
+# Advice for an agent that claims by hand, and of no use to whoever watches the run.
+_NEEDLESS_NOTICES = ("Earlier work on it is parked", "Resumed", "To start from the rejected")
 
 
 def prepare(job: Job, agent: Agent) -> Path:
