@@ -253,7 +253,12 @@ def test_nothing_that_an_agent_started_outlives_it(night):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=slow)])
 def test_an_interrupt_parks_the_work_and_releases_the_claims(night, number):
-    runner = night.project.spawn("run", night.agent("a", f"{WORK}; {ORPHANS} {HANG}"))
+    # A shell has its background jobs ignore SIGINT, and these tests may be one.
+    runner = night.project.spawn(
+        "run",
+        night.agent("a", f"{WORK}; {ORPHANS} {HANG}"),
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     wait_until(lambda: night.pid("agent"))
     runner.send_signal(number)
     output = runner.communicate(timeout=30)[0]
