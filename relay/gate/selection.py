@@ -47,7 +47,7 @@ class Selection:
             return None if path in self.only else "not part of what was approved"
         if project.is_document(path) or layout.is_setting(path):
             return None
-        if self.skip_large_files and _is_large(project, path):
+        if self.skip_large_files and is_large(project, path):
             return TOO_LARGE
         if layout.BACKUP_MARK in path or _is_lent_link(project, path):
             return "relay's own"
@@ -68,7 +68,7 @@ class Selection:
         return None
 
 
-def _is_large(project: Project, path: str) -> bool:
+def is_large(project: Project, path: str) -> bool:
     file = project.root / path
     return file.is_file() and file.lstat().st_size > LARGE_FILE_BYTES
 

@@ -13,6 +13,7 @@ from relay.workspace.git import Git, failure, git_is_installed
 from relay.workspace.status import IndexEntry, Status, parse_status
 
 ABSENT = "000000"
+LINK = "120000"
 SUBMODULE = "160000"
 _LONGEST_PATCH = 1024 * 1024
 _RAW_DIFF = ("-z", "--no-renames", "--relative", "--ignore-submodules=none")

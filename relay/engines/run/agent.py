@@ -20,7 +20,7 @@ from relay.workspace import process
 # In the environment of all that a run starts, by which its watchdog knows them.
 RUN_VARIABLE = "RELAY_RUN"
 _RELAY_VARIABLES = ("RELAY_TASK", "RELAY_SESSION", "RELAY_MODEL", RUN_VARIABLE)
-# What tests and commits need from the user's environment, beside the names with these prefixes.
+# Tests and commits need the user's variables whose names begin so.
 _FOR_THE_GATE = ("VIRTUAL_ENV", "SSH_AUTH_SOCK", "GNUPGHOME", "GIT_AUTHOR_", "GIT_COMMITTER_")
 _NAME = re.compile(r"\w[\w.+-]{0,39}")
 

@@ -8,10 +8,10 @@ from relay import secrets
 from relay.agents.account import Account, Cause
 from relay.engines.run.agent import Agent
 from relay.engines.run.agent_process import AgentProcess
+from relay.engines.run.job import Job
 from relay.engines.run.output_files import next_attempt_path
 from relay.engines.run.report import WHY_STOPPED, Usage
-from relay.engines.run.shared import Run
-from relay.engines.session.rescue import remember_attempt
+from relay.engines.session.rescue_attempts import remember_attempt
 from relay.errors import RelayError
 from relay.state.claims import read_claims
 from relay.state.project import Project
@@ -90,15 +90,14 @@ def one_line(text: str, most: int = 300) -> str:
     return " ".join(secrets.redact_freely(printable).split())[:most]
 
 
-def make_attempt(
-    run: Run, agent: Agent, *, task: str, session: str, worktree: Path, prompt: str
-) -> Attempt:
+def make_attempt(job: Job, agent: Agent, *, worktree: Path, prompt: str) -> Attempt:
+    run, task = job.run, job.task
     project = run.project()
     path = next_attempt_path(project, task, agent.name)
     launch = agent.launch(project, task, run.budget.dollars_for_a_session())
     for file, text in {Path(f"{path}.prompt.md"): prompt, **launch.files}.items():
         files.replace(file, text.encode(errors="replace"))
-    environment = agent.environment(task=task, session=session, run=run.id)
+    environment = agent.environment(task=task, session=job.attempts.session, run=run.id)
     # Some tools go by PWD rather than by the real working directory.
     environment.update(launch.environment, PWD=str(worktree))
 
@@ -106,9 +105,7 @@ def make_attempt(
     child = AgentProcess(
         launch.command, cwd=worktree, environment=environment, path=path, reader=agent.reader()
     )
-    watch = _Watch(
-        run, child, agent=agent, task=task, session=session, worktree=worktree, state=before
-    )
+    watch = _Watch(job, child, worktree=worktree, state=before)
     try:
         stopped = watch.until_it_ends()
     finally:
@@ -144,25 +141,12 @@ def _state_of(worktree: Path) -> object:
 class _Watch:
     """Decides when a running agent must be stopped. The wall clock counts a machine's sleep too."""
 
-    def __init__(
-        self,
-        run: Run,
-        child: AgentProcess,
-        *,
-        agent: Agent,
-        task: str,
-        session: str,
-        worktree: Path,
-        state: object,
-    ) -> None:
-        self._run = run
+    def __init__(self, job: Job, child: AgentProcess, *, worktree: Path, state: object) -> None:
+        self._job = job
         self._child = child
-        self._agent = agent
-        self._task = task
-        self._session = session
         self._worktree = worktree
-        self._project = run.project()
-        self._used_before = run.budget.used_by(task)
+        self._project = job.run.project()
+        self._used_before = job.run.budget.used_by(job.task)
         self._last_saved = self._last_sign_of_work = self._last_at_its_task = child.started
         self._state_then = state
         self._cpu_seconds_then = 0.0
@@ -175,7 +159,9 @@ class _Watch:
             self.record_usage(account)
             if time.time() - self._last_saved > _SECONDS_BETWEEN_SAVES:
                 # So that the next agent has it even if the runner is killed.
-                remember_attempt(self._project, self._task, self._agent.name, account, "")
+                remember_attempt(
+                    self._project, self._job.task, self._job.attempts.agent, account, ""
+                )
                 self._last_saved = time.time()
             if reason := self._reason_to_stop(account):
                 return reason
@@ -183,16 +169,16 @@ class _Watch:
 
     def record_usage(self, account: Account) -> None:
         so_far = self._used_before + Usage(tokens=account.tokens, cost=account.cost)
-        self._run.budget.record(self._task, so_far)
+        self._job.run.budget.record(self._job.task, so_far)
 
     def _reason_to_stop(self, account: Account) -> str:
-        settings, now = self._run.options.settings, time.time()
-        if stopped := self._run.must_stop():
+        settings, now = self._job.run.options.settings, time.time()
+        if stopped := self._job.run.must_stop():
             return WHY_STOPPED[stopped]
         if now - self._child.started > settings.timeout_minutes * 60:
             return f"it reached the time limit of {settings.timeout_minutes:g} minutes"
-        claim = read_claims(self._project).get(self._task)
-        if claim and claim.session != self._session:
+        claim = read_claims(self._project).get(self._job.task)
+        if claim and claim.session != self._job.attempts.session:
             return f"{claim.model} took the task over"
         if claim and not account.has_ended:
             self._last_at_its_task = now

@@ -61,12 +61,13 @@ class Job:
 
     def finished_branch(self) -> str:
         """The branch on which the gate has committed it, unless it was reopened since."""
-        project, worktree = self.run.project(), self.worktree()
+        project = self.run.project()
         branch, _ = finished_on(project).get(self.task, ("", ""))
         if not branch or self.attempts.to_carry_over:
             return ""
         if (tip := project.require_repo().resolve(f"refs/heads/{branch}")) is None:
             return ""
+        worktree = self.worktree()
         views = [project.at(tip), Project(worktree)] if worktree else [project.at(tip)]
         try:
             tasks = [view.find_task(self.task) for view in views]

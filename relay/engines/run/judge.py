@@ -8,7 +8,7 @@ from relay.engines.run.job import Job
 from relay.engines.session.end import hand_over
 from relay.engines.session.handoff import WAY_OUT, Ended, Handoff
 from relay.errors import RelayError
-from relay.gate.selection import LARGE_FILE_BYTES, TOO_LARGE
+from relay.gate.selection import TOO_LARGE, is_large
 from relay.state import history
 from relay.state.claims import read_claims
 from relay.state.held import read_held
@@ -87,9 +87,9 @@ def _what_tests_cannot_settle(project: Project, task_id: str, worktree: Path) ->
         return f"an agent must settle the conflict in {first_few(work.one_sided_conflicts)}."
     if not worktree.is_dir():
         return "the worktree is gone."
-    for path in Project(worktree).require_repo().status().changed:
-        file = worktree / path
-        if file.is_file() and file.lstat().st_size > LARGE_FILE_BYTES:
+    there = Project(worktree)
+    for path in there.require_repo().status().changed:
+        if is_large(there, path):
             return f"{path} is {TOO_LARGE}, and may not be meant for the commit."
     return ""
 

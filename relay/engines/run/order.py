@@ -22,20 +22,22 @@ def wanted(queue: Queue, options: Options) -> list[Task]:
 
 def obstacle(queue: Queue, options: Options, task: Task, landed: Collection[str] = ()) -> str:
     """Why the run cannot take the task now, supposing that some others have `landed`."""
-    attempts = queue.project.run_state.attempts(task.id).read()
+    record = queue.project.run_state.attempts(task.id)
     is_named = task.id in options.tasks
     if task.field("blocked") and not is_named:
         return f"it is blocked: {task.field('blocked')}"
     if branch := queue.unmerged.get(task.id):
+        attempts = record.read()
         is_ours = (attempts or is_named) and task.id in finished_on(queue.project)
         if is_ours and (options.land or attempts):
             return ""
         return f"it is finished on {branch}, which is not merged here"
     if task.id in queue.held:
         return "it is held for a person"
-    claim = queue.live_claim(task.id)
-    if claim and (attempts is None or claim.session != attempts.session):
-        return f"it is claimed by {claim.model}"
+    if claim := queue.live_claim(task.id):
+        attempts = record.read()
+        if attempts is None or claim.session != attempts.session:
+            return f"it is claimed by {claim.model}"
     if waiting := [earlier for earlier in queue.waiting_for(task) if earlier not in landed]:
         return f"it waits for {first_few(waiting)}"
     return ""

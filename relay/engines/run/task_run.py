@@ -131,9 +131,7 @@ def _launch(job: Job, agent: Agent) -> Attempt:
     number = f"attempt {job.attempts.charged + 1} of {run.options.settings.attempts}"
     job.doing, job.has_launched = f"{agent.name}, {number}", True
     job.say(f"{agent.name} begins {number}: {job.title}")
-    return make_attempt(
-        run, agent, task=job.task, session=job.attempts.session, worktree=worktree, prompt=prompt
-    )
+    return make_attempt(job, agent, worktree=worktree, prompt=prompt)
 
 
 def _should_make_way(job: Job, attempt: Attempt) -> bool:

@@ -16,8 +16,7 @@ from relay.gate.selection import ALREADY_DIRTY, IN_A_SUBMODULE
 from relay.gate.verdict import Verdict
 from relay.state.survey import is_source
 from relay.wording import first_few
-
-_LINK_MODE = "120000"
+from relay.workspace.repo import LINK
 
 
 def require_able_to_commit(context: HandoffContext) -> None:
@@ -54,7 +53,7 @@ def require_no_links_into_the_worktree(candidate: Candidate) -> None:
     if baseline is None or checkout is None or not checkout.is_linked:
         return
     for change in baseline.changes:
-        if change.new_mode == _LINK_MODE:
+        if change.new_mode == LINK:
             (target,) = baseline.stage.blobs([change.new_blob])
             if Path(os.fsdecode(target)).is_relative_to(checkout.top):
                 raise Refused(

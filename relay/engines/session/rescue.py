@@ -11,7 +11,6 @@ from relay.engines.session.rescue_attempts import (
     PastSession,
     fit_to_show,
     most_telling,
-    remember_attempt,
     remembered_attempts,
 )
 from relay.engines.session.rescue_files import EditedFile, edited_files
@@ -24,8 +23,6 @@ from relay.state.queue import Queue
 from relay.state.run_records import Work
 from relay.state.work import read_work
 from relay.workspace.files import MEGABYTE
-
-__all__ = ["Rescued", "remember_attempt", "rescue", "rescue_for"]
 
 # A briefing must come at once, however long the transcript is.
 _BYTES_FOR_A_BRIEFING = 8 * MEGABYTE

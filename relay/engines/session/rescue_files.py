@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from relay.documents.globs import is_under
 from relay.state.project import Project
 from relay.workspace import files
 from relay.workspace.status import Status
@@ -59,4 +60,4 @@ def _state(checkout: Path, path: str, status: Status | None) -> FileState:
 
 
 def _is_within(path: str, entries: Iterable[str]) -> bool:
-    return any(f"{path}/".startswith(entry.rstrip("/") + "/") for entry in entries)
+    return any(is_under(path, entry.rstrip("/")) for entry in entries)

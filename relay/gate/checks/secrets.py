@@ -9,9 +9,7 @@ from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
 from relay.gate.receipt import Receipt
 from relay.gate.verdict import SECRET, CheckResult, Hold, subject
-from relay.workspace.repo import ABSENT, SUBMODULE, Change, Repo, Revision
-
-_LINK = "120000"
+from relay.workspace.repo import ABSENT, LINK, SUBMODULE, Change, Repo, Revision
 
 
 def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
@@ -74,7 +72,7 @@ def _findings_by_change(repo: Repo, changes: list[Change]) -> dict[Change, str]:
 def secrets_in(repo: Repo, changes: list[Change]) -> Iterator[tuple[str, str]]:
     """Each changed path that brings a secret, with what is wrong, to follow the path."""
     existed = [change for change in changes if change.old_mode not in (ABSENT, SUBMODULE)]
-    edited = {change.path: change.old_blob for change in existed if change.old_mode != _LINK}
+    edited = {change.path: change.old_blob for change in existed if change.old_mode != LINK}
     moved = {_file_name(change): change.old_blob for change in existed if change.deleted}
     # A rename, or a change of mode, brings nothing that was not committed before.
     committed = {change.old_blob for change in existed}
@@ -88,7 +86,7 @@ def secrets_in(repo: Repo, changes: list[Change]) -> Iterator[tuple[str, str]]:
         earlier_blob = edited.get(change.path) or moved.get(_file_name(change))
         earlier = blob_reader.streamed(repo, earlier_blob) if earlier_blob else None
         # Of a link git stores only where it leads, whatever it is called.
-        name = "" if change.new_mode == _LINK else change.path
+        name = "" if change.new_mode == LINK else change.path
         if what := secrets.in_file(name, content, earlier):
             yield change.path, what
 
