@@ -12,6 +12,8 @@ from relay.workspace.files import MEGABYTE
 
 _BYTES_KEPT = 16 * MEGABYTE
 _DAYS_KEPT = 14
+# As much as a pipe holds. Each read sets this much memory aside while it waits.
+_BYTES_AT_A_TIME = 64 * 1024
 
 
 def next_attempt_path(project: Project, task: str, agent: str) -> Path:
@@ -27,7 +29,7 @@ def copy_stream(stream: BufferedReader, path: Path, listener: Callable[[bytes], 
     """Copy a pipe to a file until it closes. A file that grows too long moves to `NAME.older`."""
     size = 0
     with stream:
-        while data := stream.read1(MEGABYTE):
+        while data := stream.read1(_BYTES_AT_A_TIME):
             listener(data)
             # On a full disk, the agent must still not be left waiting on its pipe.
             with suppress(OSError):
