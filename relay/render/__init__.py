@@ -31,7 +31,7 @@ _RENDERERS = {
     "history.recall.Recalled": "memory.recalled",
     "history.archive.Archived": "memory.archived",
     "reports.brief.Brief": "memory.brief",
-    "tasks.importing.Imported": "tasks.imported",
+    "tasks.importing.Imported": "imports.imported",
     "branches.land.Landed": "parallel.landed",
     "branches.clean.Cleaned": "parallel.cleaned",
     "run.report.RunReport": "run.report",

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from relay.render.words import bullets, clip, clip_lines, counted, indented, lines, titled
+from relay.render.words import bullets, clip, clip_lines, indented, lines, titled
 from relay.wording import first_few
 
 if TYPE_CHECKING:
     from relay.engines.tasks.claim import Claimed, Released
-    from relay.engines.tasks.importing import Imported
     from relay.engines.tasks.split import Split
     from relay.engines.tasks.views import TaskListing, TaskResult, TaskView
 
@@ -33,16 +32,6 @@ def split(result: Split) -> str:
     rows = bullets(f"{part.id} {clip(part.title, 120)}" for part in result.parts)
     waiting = result.dependants and f"Now waiting for them all: {first_few(result.dependants, 20)}."
     return lines(f"{result.task} is replaced by:", *rows, waiting)
-
-
-def imported(result: Imported) -> str:
-    verb = "Would import" if result.dry_run else "Imported"
-    headline = f"{verb} {counted(len(result.tasks), 'task')}"
-    if result.already_there:
-        headline += f"; {result.already_there} had been imported before"
-    rows = bullets(f"{task.id} {clip(task.title, 120)}".strip() for task in result.tasks)
-    unread = bullets(clip(line, 200) for line in result.unread)
-    return lines(f"{headline}.", *rows, titled("Not read, and left alone:", unread))
 
 
 def claimed(result: Claimed) -> str:
