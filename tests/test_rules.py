@@ -123,6 +123,47 @@ def test_sync_keeps_the_users_text_and_backs_up_what_it_replaces(project):
     assert "## Begin" in next(project.path.glob("AGENTS.md.relay-bak-*")).read_text()
 
 
+@pytest.mark.parametrize("name", ["AGENTS.md", "CLAUDE.md"])
+@pytest.mark.parametrize(
+    "above",
+    [
+        "<!-- OTHER:BEGIN -->\nKeep a TODO list.\n<!-- OTHER:END -->\n\n",
+        "---\nalwaysApply: true\n---\n",
+        "```\n<!-- relay:generated is how its part begins -->\n```\n",
+        "\n",
+    ],
+)
+def test_text_above_relays_part_stays_there(project, name, above):
+    project.write({name: above + project.read(name)})
+    assert [project.check(rule)["result"] for rule in ("R1", "R4")] == ["pass", "pass"]
+
+    project.configure(projectName="renamed")
+    project.ok("sync")
+
+    assert project.read(name).startswith(f"{above}<!-- relay:generated text=")
+    assert project.read(name).count("relay:generated text=") == 1
+    assert project.check("R1")["result"] == "pass"
+    project.ok("eject")
+    assert project.read(name) == above
+
+
+def test_an_edit_below_another_tools_block_is_found_on_its_line(project):
+    text = "Ask the other tool.\n\n" + project.read("AGENTS.md").replace("## Start", "## Begin")
+    project.write({"AGENTS.md": text})
+
+    line = text.split("\n").index("## Begin") + 1
+    assert f"AGENTS.md:{line}" in project.check("R1")["detail"]
+
+
+def test_a_users_file_that_only_quotes_the_marker_is_kept_whole(repo):
+    mine = "Never write\n<!-- relay:generated v1 -->\nby hand.\n"
+    repo.commit({"AGENTS.md": mine})
+
+    repo.ok("onboard")
+
+    assert mine in repo.read("AGENTS.md")
+
+
 def test_text_from_another_version_only_warns(legacy):
     assert legacy.check("R1")["result"] == "warn"
 

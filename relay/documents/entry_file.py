@@ -4,7 +4,7 @@ import hashlib
 import re
 from dataclasses import dataclass
 
-from relay.documents.markdown import newline_of
+from relay.documents.markdown import Markdown, newline_of
 
 MARKER = "<!-- relay:generated"
 RULES_START = "<!-- relay:user-rules-start"
@@ -20,6 +20,7 @@ _MARKDOWNLINT_OFF = (
     "<!-- markdownlint-disable-file MD001 MD003 MD004 MD013 MD024 MD025 MD029 MD030 MD041 MD043 "
     "MD044 -->"
 )
+_MARKER_LINE = re.compile(rf"^{MARKER}", re.MULTILINE)
 _RULES_START = re.compile(rf"^{RULES_START}[^\n]*\n?", re.MULTILINE)
 _RULES_END = re.compile(rf"^{RULES_END}[^\n]*\n?", re.MULTILINE)
 
@@ -30,29 +31,38 @@ class EntryFile:
 
     The marker carries two hashes. `text` is of the generated part, and shows whether someone edited
     it. `inputs` is of what the project contributed to that part, and shows whether it is outdated.
+    `above` is what another tool, or a person, has put before the marker.
     """
 
     marker: str
     generated: str
     kept: str
+    above: str = ""
 
     @classmethod
     def parse(cls, text: str) -> "EntryFile | None":
         """None for a file that relay did not generate."""
-        if not text.startswith(MARKER):
+        start = _start_of_marker(text)
+        if start is None:
             return None
-        marker, _, rest = text.partition("\n")
+        marker, _, rest = text[start:].partition("\n")
         generated, kept = rest, ""
         if rules_start := _RULES_START.search(rest):
             generated, kept = rest[: rules_start.start()], rest[rules_start.start() :]
-        return cls(marker=marker.rstrip(), generated=_normalised(generated), kept=kept)
+        return cls(
+            marker=marker.rstrip(), generated=_normalised(generated), kept=kept, above=text[:start]
+        )
 
     @classmethod
-    def generate(cls, generated: str, inputs: str, kept: str) -> "EntryFile":
+    def generate(cls, generated: str, inputs: str, kept: str, above: str = "") -> "EntryFile":
         generated = _normalised(generated)
         hashes = f"text={_hash(generated)} inputs={_hash(inputs)}"
         marker = f"{MARKER} {hashes} (written by `relay sync`; do not edit) -->"
-        return cls(marker=marker, generated=generated, kept=kept)
+        return cls(marker=marker, generated=generated, kept=kept, above=above)
+
+    @property
+    def marker_line(self) -> int:
+        return self.above.count("\n") + 1
 
     @property
     def is_untouched(self) -> bool:
@@ -66,11 +76,11 @@ class EntryFile:
 
     @property
     def user_text(self) -> str:
-        """The project's rules and whatever follows them, without relay's markers."""
+        """All but the generated part, without relay's markers."""
         text = _RULES_START.sub("", self.kept, count=1)
         end_markers = list(_RULES_END.finditer(text))
         if not end_markers:
-            return text
+            return self.above + text
         # The last one is relay's. The rules themselves may quote a marker.
         end_marker = end_markers[-1]
         rules = text[: end_marker.start()]
@@ -79,7 +89,7 @@ class EntryFile:
             rules = _without_padding(rules)
         if _NO_LINE_END_NOTE in end_marker[0] and not appended:
             rules = rules.removesuffix(newline_of(rules))
-        return rules + appended
+        return self.above + rules + appended
 
     def reads_like(self, other: "EntryFile") -> bool:
         """Whether they have one marker and the same words, however a formatter laid them out."""
@@ -90,7 +100,8 @@ class EntryFile:
         return self._hash_named("inputs") == other._hash_named("inputs")
 
     def text(self, newline: str) -> str:
-        return f"{self.marker}\n\n{self.generated}".replace("\n", newline) + self.kept
+        own_part = f"{self.marker}\n\n{self.generated}".replace("\n", newline)
+        return self.above + own_part + self.kept
 
     def _hash_named(self, name: str) -> str | None:
         found = re.search(rf" {name}=([0-9a-f]+)", self.marker)
@@ -111,6 +122,16 @@ def user_region(rules: str = "") -> str:
     start_marker += f" {_MARKDOWNLINT_OFF}"
     end_marker = f"{RULES_END}{note} -->"
     return start_marker + newline + rules + end_marker + newline
+
+
+def _start_of_marker(text: str) -> int | None:
+    if text.startswith(MARKER):
+        return 0
+    for marker in Markdown(text).matches(_MARKER_LINE):
+        # With nothing to end the generated part, this is the user's text, which quotes a marker.
+        if _RULES_START.search(text, marker.end()):
+            return marker.start()
+    return None
 
 
 def _without_layout(markdown: str) -> str:

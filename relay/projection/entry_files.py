@@ -59,8 +59,9 @@ def projection(project: ProjectView, name: str, existing: str | None) -> EntryFi
 
     own_template = templates.override(project, template) or ""
     inputs = "\n".join((title, project.language, shared_rules, own_template))
+    above, kept = _user_parts(existing or "")
     return EntryFile.generate(
-        generated=generated, inputs=inputs.replace("\r\n", "\n"), kept=_user_part(existing or "")
+        generated=generated, inputs=inputs.replace("\r\n", "\n"), kept=kept, above=above
     )
 
 
@@ -76,14 +77,14 @@ def projected_text(project: ProjectView, name: str, existing: str | None) -> str
     return wanted.text(newline_of(text))
 
 
-def _user_part(existing: str) -> str:
-    """What follows the generated part. A file that relay did not generate goes there whole."""
+def _user_parts(existing: str) -> tuple[str, str]:
+    """What goes above the generated part, and below. A file that has none goes below it whole."""
     current = EntryFile.parse(existing)
     if current is None:
-        return user_region(existing)
+        return "", user_region(existing)
     if current.kept:
-        return current.kept
-    return user_region().replace("\n", newline_of(existing))
+        return current.above, current.kept
+    return current.above, user_region().replace("\n", newline_of(existing))
 
 
 def _locate(project: ProjectView, name: str) -> Target:

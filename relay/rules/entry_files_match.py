@@ -100,9 +100,9 @@ def _difference(path: str, text: str, wanted: EntryFile) -> Finding | None:
 
 def _first_edited_line(text: str, wanted: EntryFile) -> int:
     """Blank lines do not count, here as in the marker's hash."""
-    first_line = 2  # The marker is line 1.
+    first_line = wanted.marker_line + 1
     wanted_lines = filter(None, wanted.generated.split("\n"))
-    for number, line in enumerate(text.split("\n")[1:], first_line):
+    for number, line in enumerate(text.split("\n")[wanted.marker_line :], first_line):
         if line.strip() and line.rstrip() != next(wanted_lines, None):
             return number
     return first_line

@@ -20,8 +20,8 @@ def check(subject: Subject) -> Iterator[Finding]:
             continue
         text = project.text(target.path) or ""
         if entry_file := EntryFile.parse(text):
-            generated_part = text.removesuffix(entry_file.kept)
-            yield from _stale_words(project, target.path, generated_part)
+            generated_part = text.removeprefix(entry_file.above).removesuffix(entry_file.kept)
+            yield from _stale_words(project, target.path, generated_part, entry_file.marker_line)
 
     findings = list(_stale_words(project, layout.START, project.loose_text(layout.START)))
     # In this order, since the second question may have to run git.
@@ -29,9 +29,11 @@ def check(subject: Subject) -> Iterator[Finding]:
         yield from findings
 
 
-def _stale_words(project: ProjectView, path: str, text: str) -> Iterator[Finding]:
+def _stale_words(
+    project: ProjectView, path: str, text: str, first_line: int = 1
+) -> Iterator[Finding]:
     # A project may well be called TODO.
-    for number, line in enumerate(text.replace(project.name, "").split("\n"), 1):
+    for number, line in enumerate(text.replace(project.name, "").split("\n"), first_line):
         if word := _STALE.search(line):
             fix = "Move what changes from day to day into TASKS.md or LOG.md."
             yield Finding(file=path, line=number, message=f'"{word[0]}" will go stale', fix=fix)
