@@ -237,3 +237,22 @@ def test_onboarding_a_relay_mcp_repository_upgrades_its_scripts(legacy):
     assert "金额一律用整数" in legacy.read("AGENTS.md")
     assert "多个智能体" in legacy.read("AGENTS.md")
     legacy.run("./verify")
+
+
+def test_what_relay_mcp_finished_before_it_wrote_receipts_is_not_flagged(repo):
+    def entry(task):
+        return f"\n## 2026-01-02 10:00 | model=m | task={task} 完成\n- 摘要: 好了\n"
+
+    manifest = '{"version": 1, "onboardedAt": "2026-01-01T00:00:00.000Z"}'
+    tasks = "- [x] T001 打地基  (2026-01-02)\n"
+    repo.commit({".relay/manifest.json": manifest, "TASKS.md": tasks, "LOG.md": entry("T001")})
+    assert repo.check("R10")["result"] == "pass"
+    repo.ok("onboard")
+    assert repo.check("R10")["result"] == "pass"
+
+    repo.append("TASKS.md", "- [x] T002 砌墙  (2026-01-02)\n")
+    repo.write({"LOG.md": entry("T002") + entry("T001")})
+    repo.ok("onboard")
+
+    assert repo.check("R10")["detail"].count("ticked without evidence") == 1
+    assert "T002" in repo.check("R10")["detail"]

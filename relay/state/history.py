@@ -56,6 +56,7 @@ def diverging_sessions(project: Project) -> list[Entry]:
 def done_without_receipt(project: ProjectView) -> list[Task]:
     """Tasks ticked since onboarding for which no log entry carries the gate's evidence."""
     accounted_for: set[str | None] = set(project.manifest.done_before_onboarding)
+    accounted_for.update(finished_by_relay_mcp(project))
     for entry in project.entries:
         if entry.outcome == "done" and entry.has_receipt:
             accounted_for.add(entry.task)
@@ -68,6 +69,21 @@ def done_without_receipt(project: ProjectView) -> list[Task]:
         ):
             found.append(task)
     return found
+
+
+def finished_by_relay_mcp(project: ProjectView) -> list[str]:
+    """The tasks that it logged as done before it, or relay, wrote the first receipt."""
+    keys = project.manifest.raw.keys()
+    is_relays_manifest = "beforeOnboarding" in keys or keys >= {"language", "installFrom"}
+    if is_relays_manifest:
+        return []
+    finished = []
+    for entry in reversed(project.entries):
+        if entry.has_receipt:
+            break
+        if entry.task and entry.outcome == "done":
+            finished.append(entry.task)
+    return list(dict.fromkeys(finished))
 
 
 def _task_sessions(project: Project) -> Iterator[Entry]:

@@ -19,7 +19,7 @@ from relay.projection import entry_files, scaffold
 from relay.projection.scaffold import Piece
 from relay.rules import run_rules
 from relay.rules.finding import Subject
-from relay.state import layout, survey
+from relay.state import history, layout, survey
 from relay.state.project import Project, Root, existing_folder, find_root
 from relay.testing import gaps, linters, listing
 from relay.testing.job import Job, Order
@@ -56,6 +56,8 @@ def onboard(
     is_first = existing_manifest is None
     manifest_text = existing_manifest or _first_manifest(project, files)
     settings = _requested_settings(project, lang, test_command)
+    if not is_first:
+        _record_relay_mcps_tasks(project, settings)
 
     # `draft` is the project with its new manifest, and `after` with all of relay's files.
     draft_manifest = _manifest_with(settings, manifest_text, old=None)
@@ -110,6 +112,13 @@ def _requested_settings(project: Project, lang: str | None, test_command: str) -
     if test_command:
         settings["gate", "suites"] = [install.suite_as_json(_suite_for(project, test_command))]
     return settings
+
+
+def _record_relay_mcps_tasks(project: Project, settings: Settings) -> None:
+    """With no receipt in the log, nothing else shows where relay-mcp's history ends."""
+    finished = history.finished_by_relay_mcp(project)
+    if finished and not any(entry.has_receipt for entry in project.entries):
+        settings["beforeOnboarding", "done"] = finished
 
 
 def _suite_view(project: Project, suite: Suite, files: list[str], *, dry_run: bool) -> SuiteView:
