@@ -54,6 +54,16 @@ def test_a_folder_with_work_is_refused(folder, work):
     assert folder.contents() == {work: b"mine"}
 
 
+def test_inside_another_repository_it_says_that_it_is_joining(repo):
+    assert f"joining the git repository at {repo.path}" in repo.ok("init", "part")
+    assert "part/TASKS.md" in repo.committed()
+
+    head = repo.head
+    repo.git("init", "-q", "own")
+    assert "joining" not in repo.ok("init", "own")
+    assert repo.head == head
+
+
 def test_force_replaces_nothing(folder):
     folder.write({"README.md": "mine", "START.md": "also mine"})
 

@@ -39,7 +39,7 @@ def init(
     _require_no_work(folder, force=force)
     folder.mkdir(parents=True, exist_ok=True)
     if git_is_installed():
-        _make_repository(folder)
+        notices += _make_or_join_repository(folder)
 
     project = Project(folder)
     contents = {piece.path: piece.applied_to(project.raw(piece.path)) for piece in from_preset}
@@ -83,11 +83,18 @@ def _require_no_work(folder: Path, *, force: bool) -> None:
         )
 
 
-def _make_repository(folder: Path) -> None:
-    """Run `git init`, unless a repository can already track the folder."""
+def _make_or_join_repository(folder: Path) -> list[str]:
+    """Run `git init`, unless a repository can already track the folder. Return notices."""
     enclosing = open_repo(folder)
-    if enclosing and (enclosing.checkout.top == folder or not enclosing.is_ignored(".")):
-        return
+    if enclosing and enclosing.checkout.top == folder:
+        return []
+    if enclosing and not enclosing.is_ignored("."):
+        return [
+            f"The project is joining the git repository at {enclosing.checkout.top}, and commits "
+            "there. For a repository of its own, start in a folder outside that one, or run "
+            "`git init` in the new folder first."
+        ]
     git = Git(folder)
     branch = git.ask("config", "init.defaultBranch") or "main"
     git.run("init", "--quiet", f"--initial-branch={branch}")
+    return []
