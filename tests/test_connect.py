@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from support import RELAY, Folder, posix_only
@@ -165,8 +166,9 @@ def test_task_ids_complete_in_the_shell(project, monkeypatch):
 
 def test_every_command_has_an_example(folder):
     def names(*path):
-        listing = folder.ok(*path, "--help").partition("Commands:\n")[2]
-        return [(*path, line.split()[0]) for line in listing.splitlines()]
+        first_heading = "Commands:\n" if path else "Every day:\n"
+        listing = folder.ok(*path, "--help").partition(first_heading)[2]
+        return [(*path, name) for name in re.findall(r"(?m)^  (\S+)", listing)]
 
     commands = [one for command in names() for one in (command, *names(*command))]
 

@@ -6,14 +6,28 @@ import shutil
 import sys
 import sysconfig
 import zipfile
+from pathlib import Path
 
-from support import CHECKOUT, SAMPLES, Folder, posix_only
+import pytest
+from support import CHECKOUT, RELAY, SAMPLES, Folder, posix_only
 
 import relay
 
 
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (CHECKOUT / page).read_text("utf-8"), re.DOTALL)
+
+
+def assert_shows(printed, transcript):
+    shown = [line for line in transcript.splitlines() if line.strip("…") and line[0] != "$"]
+    assert len(shown) > 5
+    for line in shown:
+        pattern = re.sub(r"\b[0-9a-f]{7}\b|…", ".*", re.escape(line))
+        assert re.search(pattern, printed), f"{line}\n{printed}"
+
+
 @posix_only
-def test_the_readmes_walkthrough_from_a_built_wheel(tmp_path):
+def test_the_manuals_walkthrough_from_a_built_wheel(tmp_path):
     scratch = Folder(tmp_path)
     Folder(CHECKOUT).run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
@@ -23,18 +37,43 @@ def test_the_readmes_walkthrough_from_a_built_wheel(tmp_path):
         {"bin/relay": f'#!/bin/sh\nPYTHONPATH={path} exec {sys.executable} -S -m relay "$@"\n'}
     )
     env = {**os.environ, "PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
-    transcript = "".join(
-        re.findall(r"```console\n(.*?)```", (CHECKOUT / "README.md").read_text("utf-8"), re.DOTALL)
-    )
+    [transcript] = blocks("docs/getting-started.md", "console")
     commands = re.findall(r"(?m)^\$ (.*)", transcript)
 
     printed = scratch.run("sh", "-c", "exec 2>&1\n" + "\n".join(commands), env=env).out
 
-    shown = [line for line in transcript.splitlines() if line and not line.startswith(("$", "…"))]
-    assert len(shown) > 5
-    for line in shown:
-        pattern = re.sub(r"\b[0-9a-f]{7}\b|…", ".*", re.escape(line))
-        assert re.search(pattern, printed), f"{line}\n{printed}"
+    assert_shows(printed, transcript)
+
+
+@posix_only
+@pytest.mark.slow
+def test_the_readme_as_written(repo, tmp_path):
+    """It installs from the package index. `.ci/run` itself runs the README's test command."""
+    install_and_demo, run_the_tests, set_up = blocks("README.md", "sh")
+    assert run_the_tests == "tests/run\n"
+    clone = Folder(tmp_path / "relay")
+    for name in Folder(CHECKOUT).git("ls-files", "-co", "--exclude-standard").splitlines():
+        if (CHECKOUT / name).is_file():
+            clone.write({name: (CHECKOUT / name).read_bytes()})
+    clone.git("init", "-q")
+    clone.commit()
+    before = clone.head
+    # A fresh machine: Python, but no relay.
+    base_python = Path(sys.base_prefix, "bin")
+    env = {**os.environ, "PATH": f"{base_python}:{os.defpath}"}
+    env.update(HOME=str(tmp_path / "home"), TMPDIR=str(tmp_path))
+    script = f"exec 2>&1\n{install_and_demo}\ncd {repo.path}\n{set_up}"
+
+    printed = clone.run("sh", "-ec", script, env=env).out
+
+    assert_shows(printed, *blocks("README.md", "console"))
+    assert (clone.head, clone.dirty) == (before, [])
+    assert (repo.status("T001"), repo.dirty) == ("open", [])
+
+
+def test_the_package_and_the_command_have_one_version(folder):
+    assert f'version = "{relay.__version__}"' in (CHECKOUT / "pyproject.toml").read_text("utf-8")
+    assert folder.run(RELAY, "--version").out == f"relay {relay.__version__}\n"
 
 
 def test_every_public_name_can_be_imported():

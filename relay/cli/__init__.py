@@ -8,42 +8,54 @@ import click
 from relay import __version__
 from relay.cli import output
 
-# Each command's module, in the order of `--help`.
-_COMMANDS = {
-    "init": "setup",
-    "onboard": "setup",
-    "restructure": "setup",
-    "sync": "setup",
-    "session": "session",
-    "note": "session",
-    "rescue": "session",
-    "review": "review",
-    "approve": "review",
-    "reject": "review",
-    "task": "tasks",
-    "claim": "tasks",
-    "release": "tasks",
-    "decide": "tasks",
-    "verify": "checks",
-    "rules": "checks",
-    "allow": "checks",
-    "recall": "memory",
-    "archive": "memory",
-    "brief": "memory",
-    "build": "memory",
-    "run": "unattended",
-    "land": "parallel",
-    "clean": "parallel",
-    "merge-driver": "parallel",
-    "pkg": "packages",
-    "status": "overview",
-    "board": "overview",
-    "doctor": "overview",
-    "connect": "tools",
-    "mcp": "tools",
-    "hook": "tools",
-    "eject": "tools",
+# The sections of `--help`, and in them each command with its module.
+_SECTIONS = {
+    "Every day": {
+        "status": "overview",
+        "task": "tasks",
+        "run": "unattended",
+        "review": "review",
+        "approve": "review",
+        "reject": "review",
+        "board": "overview",
+    },
+    "Getting started": {
+        "demo": "unattended",
+        "init": "setup",
+        "onboard": "setup",
+        "connect": "tools",
+        "doctor": "overview",
+    },
+    "For agents, during a session": {
+        "session": "session",
+        "claim": "tasks",
+        "note": "session",
+        "decide": "tasks",
+        "recall": "memory",
+        "rescue": "session",
+        "release": "tasks",
+        "land": "parallel",
+        "pkg": "packages",
+    },
+    "Now and then": {
+        "sync": "setup",
+        "rules": "checks",
+        "allow": "checks",
+        "brief": "memory",
+        "archive": "memory",
+        "clean": "parallel",
+        "restructure": "setup",
+        "eject": "tools",
+    },
+    "For CI, git and coding tools": {
+        "verify": "checks",
+        "mcp": "tools",
+        "hook": "tools",
+        "merge-driver": "parallel",
+        "build": "memory",
+    },
 }
+_COMMANDS = {name: module for section in _SECTIONS.values() for name, module in section.items()}
 
 
 class _LazyGroup(click.Group):
@@ -59,6 +71,17 @@ class _LazyGroup(click.Group):
         command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _COMMANDS))
+        for heading, names in _SECTIONS.items():
+            rows = []
+            for name in names:
+                command = self.get_command(ctx, name)
+                if command and not command.hidden:
+                    rows.append((name.ljust(width), command.get_short_help_str(limit=200)))
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
 
 @click.group(
     cls=_LazyGroup,
@@ -72,8 +95,8 @@ def relay(context: click.Context) -> None:
 
     \b
     Example:
-      relay onboard
-      relay session start
+      relay demo       # see it at work, in a scratch folder
+      relay onboard    # add it to this repository
     """
     if context.invoked_subcommand is None:
         from relay.state.project import find_root

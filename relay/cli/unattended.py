@@ -1,4 +1,6 @@
-"""run: work the queue while nobody watches."""
+"""run, which works the queue while nobody watches, and demo, which shows it at work."""
+
+from __future__ import annotations
 
 import gc
 import math
@@ -6,13 +8,17 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from relay import render
 from relay.cli.command import complete_task, read_only_command
 from relay.engines.result import Result
+
+if TYPE_CHECKING:
+    from relay.engines.run.shared import FrontEnd
 
 _COUNT = click.IntRange(1)
 
@@ -59,23 +65,51 @@ def run(root: str | None, dry_run: bool, **flags: Any) -> Result:
 
     Example: relay run --agent claude --agent codex --jobs 2
     """
-    from relay.cli.run_display import RunDisplay
     from relay.engines.run.loop import run_queue
     from relay.engines.run.options import Options
     from relay.engines.run.plan import plan_run
-    from relay.engines.run.shared import FrontEnd
     from relay.state.project import open_project
 
     project = open_project(open_project(root).main_root)
     options = Options.of(project, **flags)
     if dry_run:
         return plan_run(project, options)
+    with _front_end() as front_end:
+        return run_queue(project, options, front_end)
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", required=False)
+@read_only_command
+def demo(root: str | None, folder: str | None) -> Result:
+    """Watch scripted stand-in agents work a small queue.
+
+    It needs no coding tool, model or network. The project is made in DIR, which must be new or
+    empty, or else in a temporary folder, and is left there for you to look at.
+
+    Example: relay demo
+    """
+    from relay.engines.demo.demo import demo, empty_folder
+    from relay.render.demo import INTRODUCTION
+
+    if root:
+        folder = str(Path(root, folder or "."))
+    scratch = empty_folder(folder)
+    click.echo(INTRODUCTION, err=True)
+    with _front_end() as front_end:
+        return demo(scratch, front_end)
+
+
+@contextmanager
+def _front_end() -> Iterator[FrontEnd]:
+    from relay.cli.run_display import RunDisplay
+    from relay.engines.run.shared import FrontEnd
+
     gc.enable()  # Other commands are over too soon to need it.
     display = RunDisplay()
     with _stopped_by_signals() as interrupted:
-        front_end = FrontEnd(display=display, as_text=render.as_text, interrupted=interrupted)
         try:
-            return run_queue(project, options, front_end)
+            yield FrontEnd(display=display, as_text=render.as_text, interrupted=interrupted)
         finally:
             display.jobs([])
 

@@ -1,0 +1,63 @@
+"""Make the demo's project, work its queue as `relay run` does, and write its board."""
+
+import shlex
+import sys
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from relay.engines.demo import stand_in
+from relay.engines.demo.shop import make_shop
+from relay.engines.reports.board import board
+from relay.engines.result import Result
+from relay.engines.run.loop import run_queue
+from relay.engines.run.options import Options
+from relay.engines.run.report import RunReport
+from relay.engines.run.shared import FrontEnd
+from relay.errors import Refused
+from relay.state.project import Project
+
+# Each task's outcome, with the agent that worked on it last.
+_EXPECTED = {
+    "T001": ("landed", stand_in.FIRST),
+    "T002": ("landed", stand_in.SECOND),
+    "T003": ("held", stand_in.SECOND),
+}
+
+
+@dataclass(frozen=True)
+class Demo(Result):
+    """Where the project and its board lie, and how the run went."""
+
+    root: str
+    board: str
+    run: RunReport
+
+
+def demo(folder: Path, front_end: FrontEnd) -> Demo:
+    """The project and its worktrees go in `folder`."""
+    root = folder / "shop"
+    make_shop(root)
+    project = Project(root)
+    script = shlex.join([sys.executable, "-m", stand_in.__name__])
+    agents = [f"{name}={script}" for name in (stand_in.FIRST, stand_in.SECOND)]
+    options = Options.of(project, tasks=(), agents=agents, no_wait=True, no_land=False)
+    run = run_queue(project, options, front_end)
+
+    result = Demo(root=str(root), board=board(root).path, run=run)
+    if {task.id: (task.outcome, task.agent) for task in run.tasks} == _EXPECTED:
+        return result
+    return replace(
+        result,
+        status="error",
+        message="The demo did not run to its usual end.",
+        fix=f"See the reasons above, or run `relay doctor --list-tests` in {root}.",
+    )
+
+
+def empty_folder(name: str | None) -> Path:
+    """The one that is named, or else a new temporary one."""
+    folder = Path(name or tempfile.mkdtemp(prefix="relay-demo-")).expanduser().resolve()
+    if folder.is_file() or any(folder.glob("*")):
+        raise Refused(f"{folder} is not an empty folder.", "Name a new folder, or none.")
+    return folder
