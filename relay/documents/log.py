@@ -66,6 +66,13 @@ class Entry(Record):
         return f"{self.when} {self.model} {self.outcome} {self.value('session')} {self.summary}"
 
     @property
+    def name_hint(self) -> str:
+        length = len("2026-01-31 09:00")
+        if len(self.when) >= length:
+            return self.when[:length]
+        return self.name[:length]
+
+    @property
     def about(self) -> str:
         return " ".join(filter(None, (self.task, self.outcome)))
 

@@ -38,10 +38,14 @@ class Markdown:
 
     text: str
     default_language: str = "en"
+    # For an excerpt, which must write the line ends of the whole document.
+    crlf_surplus_cut_out: int = 0
 
     @cached_property
     def newline(self) -> str:
-        return newline_of(self.text)
+        if crlf_surplus(self.text) + self.crlf_surplus_cut_out > 0:
+            return "\r\n"
+        return "\n"
 
     def line_at(self, offset: int) -> int:
         """The number, from 1, of the line that holds an offset."""
@@ -93,26 +97,30 @@ class Markdown:
     @cached_property
     def _hidden_edges(self) -> list[int]:
         """Where hidden regions start and end. One that is never closed hides nothing."""
-        if not any(mark in self.text for mark in ("<!--", "```", "~~~")):
-            return []
-
         edges: list[int] = []
         # Remembered so that many unclosed openers do not each search to the end of the text.
         never_closed = set()
-        position = 0
-        while True:
-            opener = _OPENER.search(self.text, position)
-            if opener is None:
-                return edges
+        for opener in _openers(self.text):
             mark = opener[1]
-            position = opener.end()
-            if mark in never_closed:
+            is_hidden = edges and opener.start() < edges[-1]
+            if is_hidden or mark in never_closed:
                 continue
-            if closer := _closer_of(mark).search(self.text, position):
+            if closer := _closer_of(mark).search(self.text, opener.end()):
                 edges += [opener.end(), closer.end()]
-                position = closer.end()
             else:
                 never_closed.add(mark)
+        return edges
+
+
+def hiding_marks(text: str) -> list[int]:
+    """The offsets of all that could open or close a code fence or an HTML comment."""
+    return [mark.start() for mark in (*_openers(text), *re.finditer("-->", text))]
+
+
+def _openers(text: str) -> Iterator[re.Match[str]]:
+    if any(mark in text for mark in ("<!--", "```", "~~~")):
+        return _OPENER.finditer(text)
+    return iter(())
 
 
 def _closer_of(mark: str) -> re.Pattern[str]:
@@ -124,9 +132,14 @@ def _closer_of(mark: str) -> re.Pattern[str]:
 
 def newline_of(text: str) -> str:
     """The line end that most of a text's lines have."""
-    if text.count("\r\n") * 2 > text.count("\n"):
+    if crlf_surplus(text) > 0:
         return "\r\n"
     return "\n"
+
+
+def crlf_surplus(text: str) -> int:
+    """How many more lines end in CRLF than in LF alone."""
+    return text.count("\r\n") * 2 - text.count("\n")
 
 
 def end_of_line(text: str, offset: int) -> int:

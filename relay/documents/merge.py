@@ -4,13 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from relay.documents.decisions import Decisions
+from relay.documents.excerpt import Change, apply_in_turn
 from relay.documents.log import Log
 from relay.documents.markdown import Markdown, newline_of, read_fields
 from relay.documents.prose import merge_prose
-from relay.documents.records import Record
+from relay.documents.records import Record, Records
 from relay.documents.tasks import CLAIMED, DONE, DROPPED, OPEN, Task, TaskList
 
 # The field that says which task an ambiguous id in `After` refers to.
@@ -92,11 +94,11 @@ def merge_tasks(base: TaskList, ours: TaskList, theirs: TaskList) -> TaskList:
         if key not in our_tasks and not _is_same_task(base_tasks.get(key), task):
             added.append(_with_meaning(task, theirs, ambiguous_ids))
 
-    merged = ours.replace_all(edits)
+    moves = []
     for key, task in moved.items():
-        # Each move shifts the offsets, so the task is looked up afresh.
-        merged = merged.put(task, old=_tasks_by_key(merged, ambiguous_ids)[key])
-    return merged.add(added)
+        move = partial(_move, key=key, task=task, ambiguous_ids=ambiguous_ids)
+        moves.append(Change(apply=move, sources=(TaskList(task.block),)))
+    return apply_in_turn(ours.replace_all(edits), moves).add(added)
 
 
 def merge_records(base: D, ours: D, theirs: D) -> D:
@@ -115,11 +117,18 @@ def merge_records(base: D, ours: D, theirs: D) -> D:
         elif not _is_same_record(their_record, record):
             edits.append((record, _merge_record(base_record, record, their_record)))
 
-    added = []
-    for key, record in their_records.items():
+    additions: list[Change[D]] = []
+    # Oldest first, since each goes above the others of its time.
+    for key, record in reversed(their_records.items()):
         if key not in our_records and not _is_same_record(base_records.get(key), record):
-            added.append(record)
-    return ours.replace_all(edits).add_in_order(added)
+            add = partial(Records.add_in_order, records=[record])
+            additions.append(Change(apply=add, sources=(type(ours)(record.block),)))
+    return apply_in_turn(ours.replace_all(edits), additions)
+
+
+def _move(tasks: TaskList, key: _TaskKey, task: Task, ambiguous_ids: set[str]) -> TaskList:
+    # Each move shifts the offsets, so the task is looked up afresh.
+    return tasks.put(task, old=_tasks_by_key(tasks, ambiguous_ids)[key])
 
 
 def _merge_records_and_prose(base: D, ours: D, theirs: D) -> str:

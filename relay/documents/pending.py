@@ -5,12 +5,14 @@ file is a three-way merge and the order of merged pull requests does not matter.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from relay.documents import lint_comments
 from relay.documents.decisions import Decisions
+from relay.documents.excerpt import Change, apply_in_turn
 from relay.documents.log import Log
 from relay.documents.markdown import Markdown
 from relay.documents.merge import merge_records, merge_tasks
@@ -20,6 +22,8 @@ from relay.documents.tasks import Task, TaskList
 
 _INTRO = "<!-- relay:pending v1. `relay sync --fold` moves this into LOG, TASKS and DECISIONS. -->"
 _PART = re.compile(r"^# (Log|Tasks|Decisions)( before)?[ \t]*\r?$", re.MULTILINE)
+
+D = TypeVar("D", TaskList, Log, Decisions)
 
 
 @dataclass(frozen=True)
@@ -74,20 +78,7 @@ class Pending:
         )
 
     def applied_to(self, ledger: Ledger) -> Ledger:
-        tasks, log, decisions = ledger.documents
-        if self.tasks or self.tasks_before:
-            tasks = merge_tasks(
-                base=TaskList(self.tasks_before), ours=tasks, theirs=TaskList(self.tasks)
-            )
-        if self.log or self.log_before:
-            log = merge_records(base=Log(self.log_before), ours=log, theirs=Log(self.log))
-        if self.decisions or self.decisions_before:
-            decisions = merge_records(
-                base=Decisions(self.decisions_before),
-                ours=decisions,
-                theirs=Decisions(self.decisions),
-            )
-        return Ledger(tasks=tasks, log=log, decisions=decisions)
+        return ledger_after(ledger, [self])
 
     def text(self) -> str:
         text = ""
@@ -96,6 +87,41 @@ class Pending:
                 heading = field.name.capitalize().replace("_", " ")
                 text += f"\n# {heading}\n\n{part}"
         return lint_comments.guarded(_INTRO, text)
+
+
+def ledger_after(ledger: Ledger, handoffs: Sequence[Pending]) -> Ledger:
+    """The documents with these handoffs applied, one after another."""
+    return Ledger(
+        tasks=tasks_after(ledger.tasks, handoffs),
+        log=log_after(ledger.log, handoffs),
+        decisions=decisions_after(ledger.decisions, handoffs),
+    )
+
+
+def tasks_after(tasks: TaskList, handoffs: Sequence[Pending]) -> TaskList:
+    versions = [(handoff.tasks_before, handoff.tasks) for handoff in handoffs]
+    return _merged_in_turn(tasks, versions, merge_tasks)
+
+
+def log_after(log: Log, handoffs: Sequence[Pending]) -> Log:
+    versions = [(handoff.log_before, handoff.log) for handoff in handoffs]
+    return _merged_in_turn(log, versions, merge_records)
+
+
+def decisions_after(decisions: Decisions, handoffs: Sequence[Pending]) -> Decisions:
+    versions = [(handoff.decisions_before, handoff.decisions) for handoff in handoffs]
+    return _merged_in_turn(decisions, versions, merge_records)
+
+
+def _merged_in_turn(document: D, versions: list[tuple[str, str]], merge: Callable[..., D]) -> D:
+    """`versions` has the text of what each handoff changed, before and after."""
+    changes = []
+    for before, after in versions:
+        if before or after:
+            base, theirs = type(document)(before), type(document)(after)
+            apply = partial(merge, base, theirs=theirs)
+            changes.append(Change(apply=apply, sources=(base, theirs)))
+    return apply_in_turn(document, changes)
 
 
 def _changed(old: Document, new: Document, separator: str) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, pairwise
 from typing import Any, Generic, TypeVar
@@ -37,6 +37,16 @@ class Record:
     def name(self) -> str:
         """What stays the same when a person touches the record up."""
         return self.block.partition("\n")[0].rstrip()
+
+    @property
+    def name_hint(self) -> str:
+        """Quicker to get than the name, and the same for records with the same name."""
+        return self.name
+
+    @property
+    def time_key(self) -> str:
+        """Headings begin with the time, year first, so they compare as text."""
+        return self.block[:_TIME_PREFIX]
 
     @cached_property
     def fields(self) -> list[tuple[str, str]]:
@@ -132,12 +142,11 @@ class Records(Markdown, Generic[R]):
     def _last_newer_than(self, record: Record) -> R | None:
         """The last of the records at the top that are all newer than this one."""
         last = None
-        for existing in self:
-            # Headings begin with the time, year first, so they compare as text.
-            if existing.block[:_TIME_PREFIX] <= record.block[:_TIME_PREFIX]:
+        for existing in self.lazily():
+            if existing.time_key <= record.time_key:
                 break
             last = existing
         return last
 
     def _with_text(self: D, text: str) -> D:
-        return type(self)(text, self.default_language)
+        return replace(self, text=text)

@@ -273,6 +273,14 @@ class TaskList(Markdown):
     def highest_task_number(self) -> int:
         return max((int(line[3]) for line in self.lines(_TASK_LINE)), default=0)
 
+    def numbers_by_offset(self) -> dict[int, int]:
+        """The number on each line that has the form of a task, even in a comment or a fence."""
+        return {line.start(): int(line[3]) for line in _TASK_LINE.finditer(f"\n{self.text}")}
+
+    def mentions(self) -> Iterator[tuple[int, int]]:
+        """The offset and number of all that looks like an id, wherever it stands."""
+        return ((found.start(), int(found[1])) for found in re.finditer(_ID, self.text))
+
     def is_nested(self, task: Task) -> bool:
         """Whether a task has a parent or children in the list, and so must stay where it is."""
         has_parent = task.block[0] in " \t"
@@ -368,7 +376,7 @@ class TaskList(Markdown):
         return any(start <= task.start < end for start, end in standard_spans)
 
     def _with_text(self, text: str) -> "TaskList":
-        return TaskList(text, self.default_language)
+        return replace(self, text=text)
 
     @cached_property
     def _spans(self) -> dict[str, tuple[int, int]]:

@@ -4,7 +4,7 @@ import os
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING
 
-from relay.documents.pending import Ledger, Pending
+from relay.documents.pending import Ledger, Pending, ledger_after
 from relay.documents.prose import prose
 from relay.state import layout
 from relay.workspace import files
@@ -32,10 +32,8 @@ def write_pending(edit: "Edit", new: Ledger) -> None:
     draft = None
     if edit.pending_names and _is_draft(edit, edit.pending_names[-1]):
         draft = edit.pending_names[-1]
-    old = _reset_to_committed(edit) or edit.stored_ledger
-    for name in edit.pending_names:
-        if name != draft:
-            old = Pending.parse(edit.text(name) or "").applied_to(old)
+    completed = edit.pending[:-1] if draft else edit.pending
+    old = ledger_after(_reset_to_committed(edit) or edit.stored_ledger, completed)
     pending = Pending.between(old, new)
     if pending != Pending():
         edit.write(draft or _new_name(edit), pending.text())

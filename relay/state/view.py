@@ -16,7 +16,7 @@ from relay.workspace import files
 if TYPE_CHECKING:
     from relay.documents.decisions import Decisions
     from relay.documents.log import Entry, Log
-    from relay.documents.pending import Ledger
+    from relay.documents.pending import Ledger, Pending
 
 Document = TypeVar("Document", TaskList, "Log", "Decisions")
 
@@ -81,30 +81,46 @@ class ProjectView:
 
     @cached_property
     def tasks(self) -> TaskList:
-        if self.pending_names:
-            return self.ledger.tasks
-        return self._stored(TaskList, layout.TASKS)
+        stored = self._stored(TaskList, layout.TASKS)
+        if not self.pending_names:
+            return stored
+        from relay.documents.pending import tasks_after
+
+        return tasks_after(stored, self.pending)
 
     @cached_property
     def log(self) -> Log:
         from relay.documents.log import Log
 
-        if self.pending_names:
-            return self.ledger.log
-        return self._stored(Log, layout.LOG)
+        stored = self._stored(Log, layout.LOG)
+        if not self.pending_names:
+            return stored
+        from relay.documents.pending import log_after
+
+        return log_after(stored, self.pending)
 
     @cached_property
     def decisions(self) -> Decisions:
         from relay.documents.decisions import Decisions
 
-        if self.pending_names:
-            return self.ledger.decisions
-        return self._stored(Decisions, layout.DECISIONS)
+        stored = self._stored(Decisions, layout.DECISIONS)
+        if not self.pending_names:
+            return stored
+        from relay.documents.pending import decisions_after
+
+        return decisions_after(stored, self.pending)
 
     @cached_property
     def pending_names(self) -> list[str]:
         """The handoffs that wait in files of their own, as they do with `pullRequests` on."""
         return [name for name in self.names_in(layout.PENDING) if name.endswith(".md")]
+
+    @cached_property
+    def pending(self) -> list[Pending]:
+        """What those files hold, in the same order."""
+        from relay.documents.pending import Pending
+
+        return [Pending.parse(self.text(name) or "") for name in self.pending_names]
 
     @cached_property
     def stored_ledger(self) -> Ledger:
@@ -122,12 +138,9 @@ class ProjectView:
     @cached_property
     def ledger(self) -> Ledger:
         """The same, with the pending handoffs applied."""
-        from relay.documents.pending import Pending
+        from relay.documents.pending import Ledger
 
-        ledger = self.stored_ledger
-        for name in self.pending_names:
-            ledger = Pending.parse(self.text(name) or "").applied_to(ledger)
-        return ledger
+        return Ledger(tasks=self.tasks, log=self.log, decisions=self.decisions)
 
     def _stored(self, kind: type[Document], name: str) -> Document:
         parse: Callable[[str, str], Document] = kind
