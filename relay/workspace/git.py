@@ -3,9 +3,10 @@
 import os
 import shutil
 import subprocess
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -20,6 +21,11 @@ _NO_PROMPTS = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTI
 # These fire post-index-change or reference-transaction, and core.hooksPath may lead into the
 # repository. relay uses them only for its own records, also in commands that just read.
 _WITHOUT_HOOKS = ("update-index", "read-tree", "write-tree", "rm", "update-ref", "fetch")
+# These only read, and start without GitPython: importing it takes longer than they do.
+_QUERIES = (
+    *("cat-file", "check-ignore", "diff-index", "diff-tree", "for-each-ref", "log", "ls-files"),
+    *("ls-tree", "merge-base", "rev-list", "rev-parse", "status"),
+)
 _environment_lock = threading.Lock()
 
 
@@ -75,20 +81,18 @@ class Git:
 
         `on_start` is given git's process id.
         """
-        started = self._start(args, {**self.env, **(env or {})})
-        child: subprocess.Popen[bytes] = started.proc
-        try:
-            if on_start:
-                on_start(child.pid)
-            data, errors = child.communicate(stdin, timeout)
-        except BaseException as error:
-            # Gently, so that git removes its own lock files.
-            process.kill_group(child.pid, gently=True)
-            if isinstance(error, subprocess.TimeoutExpired):
-                return Reply(
-                    code=-1, data=b"", errors=f"git {args[0]} gave no answer in {timeout:g} seconds"
-                )
-            raise
+        with self._started(args, {**self.env, **(env or {})}) as child:
+            try:
+                if on_start:
+                    on_start(child.pid)
+                data, errors = child.communicate(stdin, timeout)
+            except BaseException as error:
+                # Gently, so that git removes its own lock files.
+                process.kill_group(child.pid, gently=True)
+                if isinstance(error, subprocess.TimeoutExpired):
+                    silence = f"git {args[0]} gave no answer in {timeout:g} seconds"
+                    return Reply(code=-1, data=b"", errors=silence)
+                raise
         return Reply(code=child.returncode, data=data, errors=errors.decode(errors="replace"))
 
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> Reply:
@@ -101,17 +105,16 @@ class Git:
     @contextmanager
     def stream(self, *args: str) -> Iterator[IO[bytes]]:
         """git's output, for reading piece by piece. If git fails, leaving the block raises."""
-        started = self._start(args, self.env)
-        child: subprocess.Popen[bytes] = started.proc
-        assert child.stdout is not None
-        try:
-            yield child.stdout
-            while child.stdout.read(MEGABYTE):
-                pass  # git's exit code counts only once it has written everything.
-            _, errors = child.communicate()
-        except BaseException:
-            process.kill_group(child.pid, gently=True)
-            raise
+        with self._started(args, self.env) as child:
+            assert child.stdout is not None
+            try:
+                yield child.stdout
+                while child.stdout.read(MEGABYTE):
+                    pass  # git's exit code counts only once it has written everything.
+                _, errors = child.communicate()
+            except BaseException:
+                process.kill_group(child.pid, gently=True)
+                raise
         if child.returncode:
             raise failure(args, errors.decode(errors="replace"))
 
@@ -154,12 +157,10 @@ class Git:
         """Run a `-z` command that must succeed, and return its stdout split at each NUL."""
         return self.text(*args, stdin=stdin).split("\0")[:-1]
 
-    def _start(self, args: tuple[str, ...], env: Mapping[str, str]) -> Any:
-        try:
-            from git.cmd import Git as Wrapper
-        except ImportError:
-            raise GitError("git is not installed.", "Install git and put it on PATH.") from None
-
+    @contextmanager
+    def _started(
+        self, args: tuple[str, ...], env: Mapping[str, str]
+    ) -> Iterator[subprocess.Popen[bytes]]:
         settings = {
             "GIT_TERMINAL_PROMPT": "0",
             "GIT_OPTIONAL_LOCKS": "0",
@@ -168,6 +169,43 @@ class Git:
             "LC_ALL": os.environ.get("LC_ALL", ""),
             **env,
         }
+        if child := self._start_query(args, settings):
+            with child:
+                yield child
+        else:
+            # GitPython ends the process when this handle is dropped.
+            handle = self._start_with_gitpython(args, settings)
+            yield handle.proc
+
+    def _start_query(
+        self, args: tuple[str, ...], settings: Mapping[str, str]
+    ) -> subprocess.Popen[bytes] | None:
+        """None if the command is left to GitPython."""
+        # Windows would run a git.exe in the current folder, which GitPython prevents.
+        if sys.platform == "win32":
+            return None
+        if args[0] not in _QUERIES and args[:2] != ("config", "--get"):
+            return None
+        with _environment_lock:
+            inherited = process.environment()
+        with suppress(OSError):  # GitPython tells a missing git from a missing folder.
+            return subprocess.Popen(
+                ["git", *args],
+                cwd=self.root,
+                env={**inherited, "LANGUAGE": "C", **settings},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                **process.OWN_GROUP,
+            )
+        return None
+
+    def _start_with_gitpython(self, args: tuple[str, ...], settings: Mapping[str, str]) -> Any:
+        try:
+            from git.cmd import Git as Wrapper
+        except ImportError:
+            raise GitError("git is not installed.", "Install git and put it on PATH.") from None
+
         if args[0] in _WITHOUT_HOOKS:
             args = ("-c", f"core.hooksPath={os.devnull}", *args)
         wrapper: Any = Wrapper(self.root)
