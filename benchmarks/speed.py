@@ -11,77 +11,18 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from itertools import count
 from pathlib import Path
 
 from harness import RELAY, configure, git, new_project, relay
 from mcp import Client, StdioServerParameters
+from speed_projects import backlog_project, pending_project, project_with_history, relay_project
+from speed_timing import RUNS, in_turn, report, seconds
 
-RUNS = 9
 EMPTY_SERVER = "from mcp.server.mcpserver import MCPServer; MCPServer('empty').run()"
 TARGETS = {100: (4, 2), 1000: (8, 5), 10_000: (30, 20)}
-
-
-def seconds(command: Sequence[str], cwd: Path, stdin: bytes = b"") -> float:
-    start = time.perf_counter()
-    subprocess.run(command, cwd=cwd, input=stdin, capture_output=True, check=True)
-    return time.perf_counter() - start
-
-
-def in_turn(*measures: Callable[[], float], runs: int = RUNS) -> list[float]:
-    """Each one's median, after a first round that warms the caches."""
-    rounds = [[measure() for measure in measures] for _ in range(runs + 1)]
-    return [statistics.median(column) for column in zip(*rounds[1:], strict=True)]
-
-
-def report(name: str, ours: float, theirs: float, *, faster: float = 0, within: float = 0) -> None:
-    ratio = theirs / ours if faster else ours / theirs
-    met = ratio >= faster if faster else ratio <= within
-    goal = f"{ratio:.1f}× faster | ≥ {faster}×" if faster else f"{ratio:.2f}× | ≤ {within}×"
-    times = f"{ours * 1000:,.0f} | {theirs * 1000:,.0f}"
-    print(f"| {name} | {times} | {goal} | {'met' if met else '**missed**'} |", flush=True)
-
-
-def relay_project(root: Path, size: int) -> Path:
-    """Half of the tasks are done, every fifth waits for another, and each has a log entry."""
-    new_project(root)
-
-    def task(n: int) -> str:
-        after = f"  After: T{n - 1:03}\n" if n % 5 == 0 else ""
-        mark = " " if n > size // 2 else "x"
-        return f"- [{mark}] T{n:03} Handle case {n}\n  Acceptance: Case {n} works\n{after}"
-
-    def entry(n: int) -> str:
-        about = f"T{n:03} done" if n <= size // 2 else "maintenance"
-        dead_end = f"- Dead end: Caching case {n} went stale\n" if n % 10 == 0 else ""
-        header = f"## 2026-01-01 10:00 | model=bench | task={about}"
-        return f"\n{header}\n- Summary: Handled case {n}\n- Gate: 1 passed\n{dead_end}"
-
-    todo, done = (map(task, range(a + 1, b + 1)) for a, b in ((size // 2, size), (0, size // 2)))
-    sections = f"## In progress\n\n## To do\n{''.join(todo)}\n## Done\n{''.join(done)}"
-    (root / "TASKS.md").write_text(f"# Tasks\n\n{sections}")
-    (root / "LOG.md").write_text("# Log\n" + "".join(map(entry, range(size, 0, -1))))
-    git(root, "commit", "-qam", "Generate")
-    return root
-
-
-def backlog_project(root: Path, size: int, backlog: str) -> Path:
-    root.mkdir()
-    git(root, "init", "-q")
-    seconds([backlog, "init", "bench", "--defaults", "--integration-mode", "none"], root)
-    for n in range(1, size + 1):
-        status = "To Do" if n > size // 2 else "Done"
-        after = f"[TASK-{n - 1}]" if n % 5 == 0 else "[]"
-        (root / f"backlog/tasks/task-{n} - Handle-case-{n}.md").write_text(
-            f"---\nid: TASK-{n}\ntitle: Handle case {n}\nstatus: {status}\nassignee: []\n"
-            f"created_date: '2026-01-01 10:00'\nlabels: []\ndependencies: {after}\n---\n\n"
-            f"## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [ ] #1 Case {n} works\n<!-- AC:END -->\n"
-        )
-    git(root, "add", "-A")
-    git(root, "commit", "-qm", "Generate")
-    return root
 
 
 def compare_commands(ours: Path, theirs: Path, size: int, backlog: str) -> None:
@@ -140,6 +81,38 @@ def compare_with_imports(projects: dict[int, Path], scratch: Path) -> None:
     few, many, base, one_status = in_turn(*ends, imports, status)
     report("`session end`; imports", few, base, within=4)
     report("Its extra time on 50,000 files; `git status`", many - few, one_status, within=8)
+
+
+def compare_pending(scratch: Path) -> None:
+    """Linear in each, four times the tasks and the handoffs cost at most four times as much.
+
+    Growing as their product, they would cost up to sixteen times as much.
+    """
+    sizes = ((10_000, 0), (10_000, 50), (2500, 50), (10_000, 200))
+    roots = [pending_project(scratch / f"pending{n}-{k}", n, k) for n, k in sizes]
+
+    def from_the_commit(args: tuple[str, ...], root: Path) -> float:
+        took = seconds([RELAY, *args], root)
+        git(root, "checkout", "HEAD", "--", ".")
+        git(root, "clean", "-fdq")
+        return took
+
+    reading = (("task", "list", "--ready"), ("session", "start"))
+    for args in (*reading, ("task", "add", "New"), ("sync", "--fold")):
+        name = f"`{' '.join(args[:2])}`"
+        measures = [partial(from_the_commit, args, root) for root in roots]
+        none, usual, short_list, many = in_turn(*measures, runs=5)
+        if args in reading:
+            report(f"{name}, 10,000 tasks, 50 pending; none pending", usual, none, within=2)
+        report(f"{name}, 10,000 tasks, 200 pending; 2,500 and 50", many, short_list, within=4)
+
+
+def compare_review(scratch: Path) -> None:
+    for size in (1000, 10_000):
+        root = project_with_history(scratch / f"history{size}", size)
+        review = partial(seconds, [RELAY, "review"], root)
+        start = partial(seconds, [RELAY, "session", "start"], root)
+        report(f"`review`, {size:,} handoffs; `session start`", *in_turn(review, start), within=1.5)
 
 
 def megabytes(root: Path, command: str) -> int:
@@ -216,6 +189,8 @@ def main(scratch: Path, backlog: str) -> None:
     for size in TARGETS:
         compare_commands(ours[size], theirs[size], size, backlog)
     compare_with_imports(ours, scratch)
+    compare_pending(scratch)
+    compare_review(scratch)
     asyncio.run(compare_servers(ours[1000], theirs[1000], backlog))
     peak_memory(ours[10_000])
     one_long_line(scratch / "long")
