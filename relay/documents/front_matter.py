@@ -11,17 +11,25 @@ _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?", re.DOTALL | 
 
 def split(text: str, name: str) -> tuple[dict[Any, Any], str]:
     """The front matter's values, and the rest of the text."""
-    match = _FRONT_MATTER.match(text)
-    if match is None:
-        return {}, text
-    values = load_yaml(match[1], name)
+    header, body = partition(text)
+    values = load_yaml(header, name)
     if not isinstance(values, dict):
         values = {}
-    return values, text[match.end() :]
+    return values, body
+
+
+def partition(text: str) -> tuple[str, str]:
+    """The front matter as it is written, or "" if there is none, and the rest of the text."""
+    match = _FRONT_MATTER.match(text)
+    if match is None:
+        return "", text
+    return match[1], text[match.end() :]
 
 
 def load_yaml(text: str, name: str) -> Any:
     """Parse YAML, or say how the file with this name is broken."""
+    if not text:
+        return None  # Most Markdown has no front matter, and PyYAML is slow to import.
     import yaml
 
     try:

@@ -1,28 +1,65 @@
-"""The JSON Lines that `bd export` writes."""
+"""The issues of beads: the JSON Lines that `bd export` writes, or the same in a JSON list."""
 
 from typing import Any
 
 from relay.documents import json_text
-from relay.documents.foreign import Found, Item, as_list, as_text
-from relay.documents.tasks import DONE, OPEN
+from relay.documents.foreign import Found, Item
+from relay.documents.foreign.statuses import State, read_status
+from relay.documents.foreign.values import as_list, as_text, joined, json_as_texts, json_details
+from relay.documents.markdown import today
+from relay.documents.tasks import DROPPED, OPEN
 from relay.errors import RelayError
 
 _PRIORITIES = {"0": "high", "1": "high", "3": "low", "4": "low"}
+# The other fields are bookkeeping, such as times and hashes.
+_FIELDS_FOR_NOTES = (
+    "description",
+    "design",
+    "notes",
+    "labels",
+    "external_ref",
+    "close_reason",
+    "delete_reason",
+)
 
 
 def read(text: str, name: str) -> Found:
     found = Found()
+    records = {}
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
         try:
-            value = json_text.loads(line, name)
+            records[f"{name}:{number}"] = json_text.loads(line.strip(), name)
         except RelayError:
-            value = None
-        if _is_issue(value):
-            found.items.append(_item(value))
+            reason = "is not valid JSON; each line must hold one whole issue"
+            found.skip(f"{name}:{number}", "", reason)
+    found.extend(read_records(records))
+    return found
+
+
+def is_issue_list(data: object) -> bool:
+    if not isinstance(data, list):
+        return False
+    return any(isinstance(record, dict) and "issue_type" in record for record in data)
+
+
+def read_records(records: dict[str, Any]) -> Found:
+    """Read records, which are given by their places."""
+    found = Found()
+    # A merge can leave several versions of one issue. The one updated last counts.
+    newest: dict[tuple[str, str], str] = {}
+    issues = {place: record for place, record in records.items() if _is_issue(record)}
+    for place in sorted(issues, key=lambda place: as_text(issues[place].get("updated_at"))):
+        newest[_identity(issues[place])] = place
+
+    for place, record in records.items():
+        if place not in issues:
+            found.skip(place, "", f"is not an issue: {_why_no_issue(record)}")
+        elif (later := newest[_identity(record)]) != place:
+            found.skip(place, as_text(record.get("title")), f"is an older copy of {later}")
         else:
-            found.unread.append(f"{name}:{number} is not an issue")
+            found.items.append(_item(record, place, found))
     return found
 
 
@@ -30,24 +67,63 @@ def _is_issue(value: object) -> bool:
     return isinstance(value, dict) and value.get("_type", "issue") == "issue" and "id" in value
 
 
-def _item(issue: dict[str, Any]) -> Item:
-    after = []
+def _why_no_issue(record: object) -> str:
+    if isinstance(record, dict) and record.get("_type", "issue") != "issue":
+        return f"its type is {as_text(record['_type'])[:40]!r}"
+    return "it has no `id`"
+
+
+def _identity(issue: dict[str, Any]) -> tuple[str, str]:
+    return as_text(issue["id"]), as_text(issue.get("title"))
+
+
+def _item(issue: dict[str, Any], place: str, found: Found) -> Item:
+    after, parent, other_links = [], "", []
     for link in as_list(issue.get("dependencies")):
-        if isinstance(link, dict) and link.get("type") == "blocks":
-            after.append(f"beads:{link.get('depends_on_id')}")
+        if not isinstance(link, dict):
+            link = {"depends_on_id": link}
+        kind = as_text(link.get("type")).lower() or "blocks"
+        target = as_text(link.get("depends_on_id"))
+        if kind == "blocks":
+            after.append(f"beads:{target}")
+        elif kind == "parent-child" and not parent:
+            parent = f"beads:{target}"
+        else:
+            other_links.append(f"Link: {kind} {target}")
 
-    status = as_text(issue.get("status"))
-    blocked = ""
-    if status in ("blocked", "deferred"):
-        blocked = f"{status.capitalize()} in beads"
-
+    state = _state(issue, found)
+    details = json_details({name: issue.get(name) for name in _FIELDS_FOR_NOTES}, leave_out=())
+    priority = as_text(issue.get("priority")).upper().removeprefix("P")
     return Item(
-        key=f"beads:{issue['id']}",
+        key=f"beads:{as_text(issue['id'])}",
         title=as_text(issue.get("title")),
-        mark=DONE if status == "closed" else OPEN,
-        acceptance=as_text(issue.get("acceptance_criteria")),
-        notes=as_text(issue.get("description"), issue.get("notes")),
+        place=place,
+        mark=state.mark,
+        acceptance="; ".join(json_as_texts(issue.get("acceptance_criteria"))),
+        notes=joined(details, *_comments(issue), *other_links),
         after=tuple(after),
-        priority=_PRIORITIES.get(str(issue.get("priority")), "normal"),
-        blocked=blocked,
+        parent=parent,
+        holds_up_parent=False,  # In beads, only `blocks` links order work.
+        priority=_PRIORITIES.get(priority, "normal"),
+        blocked=state.blocked,
     )
+
+
+def _state(issue: dict[str, Any], found: Found) -> State:
+    if issue.get("deleted_at"):
+        return State(DROPPED)
+    state = read_status(issue.get("status"), "beads", found)
+    deferred_until = as_text(issue.get("defer_until"))[: len("YYYY-MM-DD")]
+    if state.mark == OPEN and deferred_until > today():
+        return State(OPEN, blocked=f"Deferred in beads until {deferred_until}")
+    return state
+
+
+def _comments(issue: dict[str, Any]) -> list[str]:
+    comments = []
+    for comment in as_list(issue.get("comments")):
+        if isinstance(comment, dict):
+            comment = comment.get("text")
+        if as_text(comment):
+            comments.append(f"Comment: {as_text(comment)}")
+    return comments

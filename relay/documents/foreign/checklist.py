@@ -1,63 +1,252 @@
-"""Markdown checklists, and spec-kit's, whose items have ids of their own."""
+"""Markdown checklists: plain ones, and those of spec-kit, Kiro and OpenSpec."""
 
-import hashlib
 import re
 from collections import Counter
+from dataclasses import replace
+from itertools import pairwise
 
-from relay.documents.foreign import Found, Item
-from relay.documents.markdown import Markdown
-from relay.documents.tasks import CLAIMED, OPEN, Task, TaskList, ids_in
+from relay.documents.foreign import Found, Item, outline
+from relay.documents.foreign.legend import Legend
+from relay.documents.foreign.outline import Entry
+from relay.documents.foreign.values import joined, title_digest
+from relay.documents.markdown import Markdown, read_fields
+from relay.documents.tasks import DROPPED, PRIORITIES, Task, TaskList, ids_in, task_id
 
 # The row of dashes under a table's header.
 _TABLE = re.compile(r"^[ \t]*\|?[ \t:]*-{3,}[ \t:]*\|[-|: \t]*\r?$", re.MULTILINE)
-_DEPENDS = re.compile(r"\s*\(depends on ([^)]*)\)", re.IGNORECASE)
+_DEPENDS = re.compile(r"\s?\(depends on:? ([^)]{0,500})\)", re.IGNORECASE)
+# spec-kit's ids. People add ones such as T012a between those that it wrote.
+_ID = re.compile(r"(?i)(?<![a-z0-9])T(\d{1,9})([a-z]?)(?![a-z0-9])")
+_ID_RANGE = re.compile(r"(?i)\bT(\d{1,4}) ?(?:[-\u2013]|\.\.|to|through) ?T(\d{1,4})\b")
+# Kiro's and OpenSpec's numbers: 2.1 is a part of 2, whether or not it is indented.
+_NUMBER = re.compile(r"\d{1,9}(?:\.\d{1,9})*(?=\.?\s)")
+_USUAL_BOX = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]+\[[ xX~-]\][ \t]+")
+_NO_BOX = "has no checkbox; write it as `- [ ] Title`"
 
 
-def read(text: str, name: str) -> Found:
-    document = TaskList(text)
-    items = [_item_with_id(task, name) for task in document]
-    items += _items_without_id(document, name)
-    return Found(items=items, unread=tables(document, name))
+class Checklist:
+    """A Markdown file's boxes, sorted into those that can be tasks and the rest."""
+
+    def __init__(self, text: str, place: str, *, is_kiro: bool = False) -> None:
+        self.document = Markdown(text)
+        self.place = place
+        self.entries = outline.read(self.document)
+        self.legend = Legend(text, self.entries, is_kiro=is_kiro)
+        self.boxes = [entry for entry in self.entries if entry.is_box and not self._flaw_of(entry)]
+
+    def place_of(self, entry: Entry) -> str:
+        return f"{self.place}:{entry.line}"
+
+    def has_usual_box(self, box: Entry) -> bool:
+        return bool(_USUAL_BOX.fullmatch(self.document.text, box.start, box.text_start))
+
+    def parents(self) -> dict[Entry, Entry]:
+        """For each box that is a part of another, that other."""
+        boxes = set(self.boxes)
+        parents = {}
+        by_number: dict[str, Entry] = {}
+        for box in self.boxes:
+            if number := _NUMBER.match(box.text):
+                by_number[number[0]] = box
+                if whole := by_number.get(number[0].rpartition(".")[0]):
+                    parents[box] = whole
+            if box.parent and box.parent in boxes:
+                parents[box] = box.parent
+        return parents
+
+    def leftovers(self) -> Found:
+        """All that looks like a task, or may hold some, and is not among `boxes`."""
+        found = Found(unread=self.tables())
+        lists_with_boxes = {box.list_number for box in self.boxes}
+        # A plain item with boxes under it only gives them a name.
+        group_names = {ancestor for box in self.boxes for ancestor in box.ancestors}
+        prose_lines = []
+        for entry in self.entries:
+            if entry.is_box:
+                if flaw := self._flaw_of(entry):
+                    found.skip(self.place_of(entry), entry.text, flaw)
+            elif entry.heading_level:
+                if _ID.match(entry.text.lstrip("*")):
+                    found.skip(self.place_of(entry), entry.text, _NO_BOX)
+            elif entry in group_names:
+                continue
+            elif entry.list_number in lists_with_boxes or not self.boxes:
+                found.skip(self.place_of(entry), entry.text, _NO_BOX)
+            else:
+                prose_lines.append(str(entry.line))
+        if prose_lines:
+            found.unread.append(
+                f"{self.place} has lists with no checkboxes, taken for prose, "
+                f"on lines {', '.join(prose_lines)}"
+            )
+        return found
+
+    def _flaw_of(self, box: Entry) -> str:
+        if box.is_hidden:
+            return "is inside a code block or a comment"
+        if box in self.legend.entries:
+            return "is part of the legend"
+        if not box.text:
+            return "has no title"
+        return ""
+
+    def tables(self) -> list[str]:
+        messages = []
+        for dashes in self.document.matches(_TABLE):
+            header = self.document.line_at(dashes.start()) - 1
+            messages.append(f"{self.place}:{header} is a table; write its rows as `- [ ] Title`")
+        return messages
 
 
-def tables(document: Markdown, name: str) -> list[str]:
-    """A message for each table, since relay reads no tasks from tables."""
-    messages = []
-    for dashes in document.matches(_TABLE):
-        header_line = document.line_at(dashes.start()) - 1
-        messages.append(f"{name}:{header_line} is a table; write its rows as `- [ ] Title`")
-    return messages
+def read(text: str, name: str, place: str, folders: tuple[str, ...]) -> Found:
+    """`name` goes into the keys. `folders` are those that hold the file, and tell its tool."""
+    checklist = Checklist(text, place, is_kiro=".kiro" in folders)
+    found = checklist.leftovers()
+    found.notices += checklist.legend.notices(checklist.boxes, place)
+    if not checklist.boxes and not found.skipped:
+        found.unread.append(f"{place} has no checkboxes; write each task as `- [ ] Title`")
+
+    tasks = {box: task for box in checklist.boxes if (task := _as_relay_task(box))}
+    keys = _keys(checklist, tasks, name)
+    keys_by_id = _keys_by_id(keys)
+    parents = checklist.parents()
+    for box in checklist.boxes:
+        item = _item(checklist, box, keys[box], tasks.get(box))
+        after = [keys_by_id.get(earlier, f"{name}#{earlier}") for earlier in item.after]
+        item = replace(item, after=tuple(after))
+        if box in parents:
+            item = replace(item, parent=keys[parents[box]])
+        if not item.finished and ("changes", "archive") in pairwise(folders):
+            item = replace(item, mark=DROPPED)
+            found.notices.append(
+                "Unticked tasks of archived OpenSpec changes were read as dropped."
+            )
+        found.items.append(item)
+    return found
 
 
-def _item_with_id(task: Task, name: str) -> Item:
-    dependencies = list(task.after)
-    for clause in _DEPENDS.findall(task.title):
-        dependencies += ids_in(clause)
-    return Item(
-        # spec-kit's ids restart in each feature, so the file is part of the key.
-        key=f"{name}#{task.id}",
-        # `[P]` is spec-kit's flag for a task that can run in parallel.
-        title=_DEPENDS.sub("", task.title).removeprefix("[P] "),
-        mark=_unclaimed(task.mark),
-        acceptance=task.acceptance,
-        notes=task.field("notes"),
-        after=tuple(f"{name}#{task_id}" for task_id in dependencies),
-        priority=task.priority,
-    )
+def _as_relay_task(box: Entry) -> Task | None:
+    """A box that begins with an id, with its detail, as relay's own reader sees it."""
+    body = "".join(f"  {line}\n" for line in box.detail.split("\n"))
+    tasks = TaskList(f"- [ ] {box.text}\n{body}").tasks
+    if tasks and tasks[0].start == 0:
+        return tasks[0]
+    return None
 
 
-def _items_without_id(document: TaskList, name: str) -> list[Item]:
-    items = []
+def _keys(checklist: Checklist, tasks: dict[Entry, Task], name: str) -> dict[Entry, str]:
+    """spec-kit's ids restart in each feature, so the file is part of every key."""
+
+    def is_unusual(box: Entry) -> bool:
+        is_inside_a_task = any(ancestor in tasks for ancestor in box.ancestors)
+        return is_inside_a_task or not checklist.has_usual_box(box)
+
+    keys = {}
     occurrences: Counter[str] = Counter()
-    for checkbox in document.plain_checkboxes():
-        mark = checkbox[2].lower()
-        title = checkbox[3].strip()
-        # The key comes from the title, so that it survives a reordering of the list.
-        occurrences[title] += 1
-        digest = hashlib.sha256(f"{title} {occurrences[title]}".encode()).hexdigest()[:8]
-        items.append(Item(key=f"{name}#{digest}", title=title, mark=_unclaimed(mark)))
-    return items
+    # relay 0.1 read only the usual boxes. They are counted first, so that they keep their keys.
+    for box in sorted(checklist.boxes, key=is_unusual):
+        if box in tasks:
+            keys[box] = f"{name}#{tasks[box].id}"
+        else:
+            occurrences[box.text] += 1
+            keys[box] = f"{name}#{title_digest(box.text, occurrences[box.text])}"
+    return keys
 
 
-def _unclaimed(mark: str) -> str:
-    return OPEN if mark == CLAIMED else mark
+def _keys_by_id(keys: dict[Entry, str]) -> dict[str, str]:
+    """The keys of boxes with ids such as T012a, which are not made from the id."""
+    keys_by_id = {}
+    for box, key in keys.items():
+        written = _ID.match(box.text.lstrip("*"))
+        if written and written[2]:
+            keys_by_id[_plain_id(written)] = key
+    return keys_by_id
+
+
+def _item(checklist: Checklist, box: Entry, key: str, task: Task | None) -> Item:
+    """The item for a box. Its `after` still holds ids, and not keys."""
+    state = checklist.legend.state_of(box)
+    item = Item(
+        key=key,
+        title=box.text,
+        place=checklist.place_of(box),
+        store=checklist.place,
+        mark=state.mark,
+        notes=box.detail,
+        after=_dependencies(box.text),
+        blocked=state.blocked,
+    )
+    if task:
+        item = replace(
+            item,
+            title=_title_of(task, box),
+            acceptance=task.acceptance,
+            has_relay_fields=True,
+            notes=_notes_of(task),
+            after=task.after + item.after,
+            priority=task.priority,
+            blocked=task.field("blocked") or item.blocked,
+        )
+    if box.is_starred:
+        item = replace(
+            item, holds_up_parent=False, priority="low", notes=joined("Optional.", item.notes)
+        )
+
+    groups = [ancestor for ancestor in reversed(box.ancestors) if not ancestor.is_box]
+    names = [joined(group.text, group.detail, separator=" ") for group in groups]
+    if section := joined(box.section, *names, separator=" > "):
+        item = replace(item, notes=joined(item.notes, f"Section: {section}"))
+    return item
+
+
+def _title_of(task: Task, box: Entry) -> str:
+    # An id alone, or one that goes on as in T031-MIN, is best kept whole.
+    if not task.title or re.match(r"-\w", task.title):
+        return box.text
+    title = _DEPENDS.sub(_clause_without_ids, task.title)
+    if box.text.startswith("**") and title.count("**") % 2:
+        title = title.replace("**", "", 1)  # The end of bold type that began before the id.
+    # `[P]` is spec-kit's flag for a task that can run in parallel.
+    return title.strip().removeprefix("[P] ") or box.text
+
+
+def _clause_without_ids(clause: re.Match[str]) -> str:
+    """A "depends on" clause leaves the title only if an After line can stand for it."""
+    if _ID.search(clause[1]):
+        return ""
+    return clause[0]
+
+
+def _notes_of(task: Task) -> str:
+    """The text of a task's Notes line, and each line below it that is not one of relay's fields."""
+    lines = task.block.split("\n")
+    taken = {0}
+    labels = set()
+    for field in read_fields(task.block):
+        if field.label not in labels and _is_carried_over(field.label, field.value):
+            taken.update(range(field.first, field.last + 1))
+        labels.add(field.label)
+    others = [line.removeprefix("  ") for number, line in enumerate(lines) if number not in taken]
+    return joined(task.field("notes"), "\n".join(others).strip("\n"))
+
+
+def _is_carried_over(label: str, value: str) -> bool:
+    if label == "after":
+        return bool(ids_in(value))
+    if label == "priority":
+        return value.lower() in PRIORITIES
+    # The field with no label is the rest of the title.
+    return label in ("", "acceptance", "notes", "blocked")
+
+
+def _dependencies(title: str) -> tuple[str, ...]:
+    ids = []
+    for clause in _DEPENDS.findall(title):
+        for first, last in _ID_RANGE.findall(clause):
+            ids += [task_id(number) for number in range(int(first), int(last))]
+        ids += [_plain_id(written) for written in _ID.finditer(clause)]
+    return tuple(ids)
+
+
+def _plain_id(written: re.Match[str]) -> str:
+    return task_id(int(written[1])) + written[2].lower()

@@ -3,10 +3,11 @@
 import re
 from typing import Any
 
-from relay.documents.foreign import Found, Item, as_list, as_text
+from relay.documents.foreign import Found, Item
+from relay.documents.foreign.statuses import read_status
+from relay.documents.foreign.values import as_ids, as_list, as_text
 from relay.documents.front_matter import load_yaml
 from relay.documents.manifest import OWNERSHIP_RULES, Ownership
-from relay.documents.tasks import DONE, OPEN
 
 
 def read(text: str, name: str) -> Found:
@@ -14,20 +15,20 @@ def read(text: str, name: str) -> Found:
     if not isinstance(data, dict) or not isinstance(data.get("coordination"), dict):
         return Found(unread=[f"{name} has no `coordination` key"])
     plan = data["coordination"]
-    goal = _scalar(plan.get("task"))
+    goal = as_text(plan.get("task"))
 
     found = Found()
-    for agent in as_list(plan.get("agents")):
-        if isinstance(agent, dict) and _scalar(agent.get("id")):
-            found.items.append(_item(agent, goal, name))
+    for number, agent in enumerate(as_list(plan.get("agents")), 1):
+        if isinstance(agent, dict) and as_text(agent.get("id")):
+            found.items.append(_item(agent, goal, name, found))
         else:
-            found.unread.append(f"{name}: an agent has no id")
+            found.skip(f"{name}: agent {number}", "", "has no id")
 
     for zone in as_list(plan.get("conflict_zones")):
         if not isinstance(zone, dict):
             zone = {}
-        path = _scalar(zone.get("path"))
-        wording = _scalar(zone.get("rule"))
+        path = as_text(zone.get("path"))
+        wording = as_text(zone.get("rule"))
         rule = _ownership_rule(wording)
         if path and rule:
             found.ownership.append(Ownership(path=path, rule=rule))
@@ -40,16 +41,18 @@ def read(text: str, name: str) -> Found:
     return found
 
 
-def _item(agent: dict[str, Any], goal: str, name: str) -> Item:
+def _item(agent: dict[str, Any], goal: str, name: str, found: Found) -> Item:
     """An agent's share of the work, as a task."""
-    status = _scalar(agent.get("status")).lower()
-    owned_paths = map(_scalar, as_list(agent.get("owns")))
+    state = read_status(agent.get("status"), "the coordination file", found)
+    owned_paths = map(as_text, as_list(agent.get("owns")))
     return Item(
         key=f"{name}#{agent['id']}",
-        title=_scalar(agent.get("scope")) or str(agent["id"]),
-        mark=DONE if status in ("done", "complete", "completed") else OPEN,
+        title=as_text(agent.get("scope")) or str(agent["id"]),
+        place=f"{name}#{agent['id']}",
+        mark=state.mark,
         notes=f"Part of: {goal}" if goal else "",
-        blocked="Blocked in the coordination file" if status == "blocked" else "",
+        after=tuple(f"{name}#{other}" for other in as_ids(agent.get("depends_on"))),
+        blocked=state.blocked,
         owns=tuple(path for path in owned_paths if path),
     )
 
@@ -61,10 +64,3 @@ def _ownership_rule(wording: str) -> str | None:
         if snake_case.startswith(rule):
             return rule
     return None
-
-
-def _scalar(value: object) -> str:
-    # Never a list or mapping: with aliases, YAML can make one that is too large to print.
-    if isinstance(value, dict | list):
-        return ""
-    return as_text(value)

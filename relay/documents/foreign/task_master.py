@@ -3,73 +3,65 @@
 from dataclasses import replace
 from typing import Any
 
-from relay.documents import json_text
-from relay.documents.foreign import Found, Item, as_list, as_text, priority_of
-from relay.documents.tasks import DONE, DROPPED, OPEN
-
-_MARKS = {"done": DONE, "completed": DONE, "cancelled": DROPPED}
+from relay.documents.foreign import Found, Item, json_task
+from relay.documents.foreign.values import as_list, as_text
 
 
-def read(text: str, name: str) -> Found:
-    data = json_text.loads(text, name)
-    if not isinstance(data, dict):
-        return Found(unread=[f"{name} is not a Task Master file"])
-    # A file has one list of tasks for each tag, or a single list, whose tag is "master".
-    if isinstance(data.get("tasks"), list):
-        data = {"master": data}
-
-    found = Found()
-    for tag, content in data.items():
-        if not isinstance(content, dict) or not isinstance(content.get("tasks"), list):
-            found.unread.append(f"{name}: {tag!r} holds no list of tasks")
-            continue
-        for task in content["tasks"]:
-            found.items += _items(task, f"taskmaster:{tag}/", parent=None, unread=found.unread)
-    return found
+def is_tag(content: object) -> bool:
+    """A file has one list of tasks for each tag, or is itself one, whose tag is "master"."""
+    return isinstance(content, dict) and isinstance(content.get("tasks"), list)
 
 
-def _items(task: Any, prefix: str, parent: Item | None, unread: list[str]) -> list[Item]:
-    """A task and then all of its subtasks. What cannot be read is added to `unread`."""
-    if not isinstance(task, dict) or "id" not in task:
-        unread.append(f"a task under {prefix} has no id")
-        return []
-
-    item = _item(task, prefix, parent)
-    subtasks = []
-    for subtask in as_list(task.get("subtasks")):
-        subtasks += _items(subtask, prefix, parent=item, unread=unread)
-
-    # A task waits for its subtasks. That is added last, or they would inherit it.
-    subtask_keys = tuple(subtask.key for subtask in subtasks)
-    return [replace(item, after=item.after + subtask_keys), *subtasks]
+def read_tag(tag: str, tasks: list[Any], file: str) -> Found:
+    reader = _Reader(tag, file)
+    reader.read_all(tasks, parent=None)
+    return reader.found
 
 
-def _item(task: dict[str, Any], prefix: str, parent: Item | None) -> Item:
-    after = [_key(task_id, prefix, parent) for task_id in as_list(task.get("dependencies"))]
-    default_priority = ""
-    if parent:
-        after += parent.after
-        default_priority = parent.priority
+class _Reader:
+    """Collects the tasks of one tag, each followed by its subtasks."""
 
-    status = as_text(task.get("status"))
-    blocked = ""
-    if status in ("deferred", "blocked"):
-        blocked = f"{status.capitalize()} in Task Master"
+    def __init__(self, tag: str, file: str) -> None:
+        self.found = Found()
+        self._tag = tag
+        self._file = file
+        self._prefix = f"taskmaster:{tag}/"
 
-    return Item(
-        key=_key(task["id"], prefix, parent),
-        title=as_text(task.get("title")),
-        mark=_MARKS.get(status, OPEN),
-        acceptance=as_text(task.get("testStrategy")),
-        notes=as_text(task.get("description"), task.get("details")),
-        after=tuple(after),
-        priority=priority_of(task.get("priority", default_priority)),
-        blocked=blocked,
-    )
+    def read_all(self, tasks: list[Any], parent: Item | None) -> None:
+        sibling_ids = {json_task.id_of(task) for task in tasks if isinstance(task, dict)}
+        for task in tasks:
+            if isinstance(task, str):
+                task = {"title": task}
+            if not isinstance(task, dict):
+                self.found.skip(f"{self._file}#{self._tag}", as_text(task), "is not a task")
+                continue
+            item = self._item(task, parent, sibling_ids)
+            self.found.items.append(item)
+            self.read_all(as_list(task.get("subtasks")), parent=item)
 
+    def _item(self, task: dict[str, Any], parent: Item | None, sibling_ids: set[str]) -> Item:
+        after = []
+        for task_id in json_task.dependencies_of(task):
+            # Within a subtask, a bare number is a sibling if there is one, and otherwise a task.
+            if task_id in sibling_ids:
+                after.append(self._key(task_id, parent))
+            else:
+                after.append(self._key(task_id, parent=None))
 
-def _key(task_id: object, prefix: str, parent: Item | None) -> str:
-    # Within a subtask, a bare number is a sibling.
-    if parent and "." not in str(task_id):
-        return f"{parent.key}.{task_id}"
-    return f"{prefix}{task_id}"
+        key = self._key(json_task.id_of(task), parent)
+        own_fields = {name: value for name, value in task.items() if name != "subtasks"}
+        item = json_task.read(
+            own_fields, key=key, file=self._file, tool="Task Master", found=self.found
+        )
+        place = f"{self._file}#{key.removeprefix('taskmaster:')}"
+        item = replace(item, after=tuple(after), place=place)
+        if parent:
+            item = replace(item, parent=parent.key)
+            if "priority" not in task:
+                item = replace(item, priority=parent.priority)
+        return item
+
+    def _key(self, task_id: str, parent: Item | None) -> str:
+        if parent and "." not in task_id:
+            return f"{parent.key}.{task_id}"
+        return f"{self._prefix}{task_id}"

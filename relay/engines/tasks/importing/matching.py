@@ -1,0 +1,87 @@
+"""Tell which items an earlier import brought, and give each new one a `Was:` key of its own.
+
+A key alone cannot tell, since real stores use one id for several tasks. So the items and the tasks
+that share a key are paired off, the surest pairs first.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from relay.documents.foreign import Item
+from relay.documents.tasks import Task
+
+# The second task with a key has `~2` after it.
+_REPEAT = re.compile(r"~\d+$")
+# OpenSpec moves changes/NAME to changes/archive/DATE-NAME. Its tasks stay the same.
+_ARCHIVED = re.compile(r"(?:(?<=changes/)archive/|^)\d{4}-\d\d-\d\d-(?=[^/]*/tasks?\.md#)")
+
+
+class EarlierImports:
+    """The tasks of a project that have a `Was:` line."""
+
+    def __init__(self, tasks: Iterable[Task]) -> None:
+        self._by_key: dict[str, list[Task]] = defaultdict(list)
+        self._taken = set()
+        for task in tasks:
+            if was := task.field("was"):
+                self._by_key[_shared_key(was)].append(task)
+                self._taken.add(was)
+
+    def with_key(self, key: str) -> list[Task]:
+        return self._by_key.get(_shared_key(key), [])
+
+    def match(self, items: list[Item]) -> dict[Item, Task]:
+        """The task for each item that has one."""
+        matched: dict[Item, Task] = {}
+        used: set[str] = set()
+        tests: tuple[Callable[[Item, Task], bool], ...] = (
+            _has_same_title_and_mark,
+            has_same_title,
+            _may_be_from_same_store,
+        )
+        for is_pair in tests:
+            # Backwards, since of several items with one key, relay 0.1 kept only the last.
+            for item in reversed(items):
+                if item in matched:
+                    continue
+                for task in reversed(self.with_key(item.key)):
+                    if task.id not in used and is_pair(item, task):
+                        matched[item] = task
+                        used.add(task.id)
+                        break
+        return matched
+
+    def new_key(self, item: Item) -> str:
+        key, count = item.key, 1
+        while key in self._taken:
+            count += 1
+            key = f"{item.key}~{count}"
+        self._taken.add(key)
+        return key
+
+
+def has_same_title(item: Item, task: Task) -> bool:
+    return _letters(item.title) == _letters(task.title)
+
+
+def _has_same_title_and_mark(item: Item, task: Task) -> bool:
+    return item.mark == task.mark and has_same_title(item, task)
+
+
+def _may_be_from_same_store(item: Item, task: Task) -> bool:
+    """If so, it is the same task, and one of the two titles has been edited since."""
+    return task.field("from") in ("", item.store)
+
+
+def _shared_key(key: str) -> str:
+    return _letters_and_signs(_ARCHIVED.sub("", _REPEAT.sub("", key)))
+
+
+def _letters_and_signs(key: str) -> str:
+    """Without what a Markdown formatter may add to a `Was:` line, or take from it."""
+    return re.sub(r"[\s\\]", "", key)
+
+
+def _letters(title: str) -> str:
+    return re.sub(r"[\W_]", "", title).casefold()
