@@ -139,7 +139,10 @@ def drop(**options: Any) -> Result:
 @local_option
 @engine_command
 def import_(**options: Any) -> Result:
-    """Plan SPEC.md, or adopt a checklist or tasks from spec-kit, Backlog.md, Task Master or beads.
+    """Plan SPEC.md, or adopt a checklist or another tool's tasks.
+
+    PATH is a file, or a folder to search. relay reads Backlog.md, Task Master, beads, spec-kit,
+    Kiro, OpenSpec and Ralph lists, and names whatever it does not import.
 
     Example: relay task import backlog --dry-run
     """
