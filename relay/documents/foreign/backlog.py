@@ -14,6 +14,7 @@ from relay.documents.tasks import DONE, DROPPED, OPEN
 # Backlog.md also records a task's state by the folder that it moves the file to. Live ones first.
 FOLDERS = ("tasks", "completed", "drafts", "archive")
 
+_ID_LINE = re.compile(r"(?m)(?:^|[{,])[ \t\"']{0,20}id[ \"']{0,20}:")
 # YAML forbids a bare @name, which Backlog.md reads: as a value, or within a list of people.
 _BARE_NAME = re.compile(r"(?m)^([ \t]*(?:\w+:|-)[ \t]+)(@[^\n\"]*?)[ \t]*$")
 _PEOPLE = re.compile(r"(?m)^(?:assignees?|reporter):[ \t]*\[.*")
@@ -41,9 +42,14 @@ class TaskFile:
     @classmethod
     def parse(cls, text: str, place: str) -> "TaskFile":
         header, body = front_matter.partition(text.replace("\r\n", "\n").lstrip())
+        if not _ID_LINE.search(header):
+            # What stands between two rules in a checklist need not be YAML.
+            return cls(values={}, body=body)
+        header = header.replace("\u00a0", " ")
         header = _BARE_NAME.sub(r'\1"\2"', header)
         header = _PEOPLE.sub(lambda line: _NAME_IN_A_LIST.sub(r'\1"\2"', line[0]), header)
-        values = front_matter.load_yaml(header, place)
+        # The blank line stands for `---`, so that an error gives the file's own line number.
+        values = front_matter.load_yaml(f"\n{header}", place)
         if not isinstance(values, dict):
             values = {}
         return cls(values=values, body=body)

@@ -5,7 +5,15 @@ from typing import Any
 from relay.documents import json_text
 from relay.documents.foreign import Found, Item
 from relay.documents.foreign.statuses import State, read_status
-from relay.documents.foreign.values import as_list, as_text, joined, json_as_texts, json_details
+from relay.documents.foreign.values import (
+    as_keyword,
+    as_list,
+    as_text,
+    joined,
+    json_as_texts,
+    json_details,
+    priority_of,
+)
 from relay.documents.markdown import today
 from relay.documents.tasks import DROPPED, OPEN
 from relay.errors import RelayError
@@ -30,18 +38,16 @@ def read(text: str, name: str) -> Found:
         if not line.strip():
             continue
         try:
-            records[f"{name}:{number}"] = json_text.loads(line.strip(), name)
-        except RelayError:
-            reason = "is not valid JSON; each line must hold one whole issue"
-            found.skip(f"{name}:{number}", "", reason)
+            records[f"{name}:{number}"] = json_text.loads(line.strip(), "it", comments=True)
+        except RelayError as error:
+            problem = error.message.replace("it:1 ", "it ")
+            found.skip(f"{name}:{number}", "", f"is not one whole issue: {problem}")
     found.extend(read_records(records))
     return found
 
 
-def is_issue_list(data: object) -> bool:
-    if not isinstance(data, list):
-        return False
-    return any(isinstance(record, dict) and "issue_type" in record for record in data)
+def has_issues(records: list[Any]) -> bool:
+    return any(isinstance(record, dict) and "issue_type" in record for record in records)
 
 
 def read_records(records: dict[str, Any]) -> Found:
@@ -82,18 +88,18 @@ def _item(issue: dict[str, Any], place: str, found: Found) -> Item:
     for link in as_list(issue.get("dependencies")):
         if not isinstance(link, dict):
             link = {"depends_on_id": link}
-        kind = as_text(link.get("type")).lower() or "blocks"
+        kind = as_keyword(link.get("type")) or "blocks"
         target = as_text(link.get("depends_on_id"))
         if kind == "blocks":
             after.append(f"beads:{target}")
-        elif kind == "parent-child" and not parent:
+        elif kind == "parent child" and not parent:
             parent = f"beads:{target}"
         else:
             other_links.append(f"Link: {kind} {target}")
 
     state = _state(issue, found)
     details = json_details({name: issue.get(name) for name in _FIELDS_FOR_NOTES}, leave_out=())
-    priority = as_text(issue.get("priority")).upper().removeprefix("P")
+    priority = as_keyword(issue.get("priority")).removeprefix("p")
     return Item(
         key=f"beads:{as_text(issue['id'])}",
         title=as_text(issue.get("title")),
@@ -104,7 +110,7 @@ def _item(issue: dict[str, Any], place: str, found: Found) -> Item:
         after=tuple(after),
         parent=parent,
         holds_up_parent=False,  # In beads, only `blocks` links order work.
-        priority=_PRIORITIES.get(priority, "normal"),
+        priority=_PRIORITIES.get(priority) or priority_of(priority),
         blocked=state.blocked,
     )
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from relay.documents.foreign import Found, Item, outline
-from relay.documents.foreign.legend import Legend
+from relay.documents.foreign.legend import Legend, meanings_in
 from relay.documents.foreign.outline import Entry
 from relay.documents.foreign.values import joined, title_digest
 from relay.documents.markdown import Markdown, read_fields
@@ -14,13 +14,15 @@ from relay.documents.tasks import DROPPED, PRIORITIES, Task, TaskList, ids_in, t
 
 # The row of dashes under a table's header.
 _TABLE = re.compile(r"^[ \t]*\|?[ \t:]*-{3,}[ \t:]*\|[-|: \t]*\r?$", re.MULTILINE)
-_DEPENDS = re.compile(r"\s?\(depends on:? ([^)]{0,500})\)", re.IGNORECASE)
+_DEPENDS = re.compile(r"\s?\(depends\s+on:?\s([^)]{0,500})\)", re.IGNORECASE)
 # spec-kit's ids. People add ones such as T012a between those that it wrote.
 _ID = re.compile(r"(?i)(?<![a-z0-9])T(\d{1,9})([a-z]?)(?![a-z0-9])")
 _ID_RANGE = re.compile(r"(?i)\bT(\d{1,4}) ?(?:[-\u2013]|\.\.|to|through) ?T(\d{1,4})\b")
 # Kiro's and OpenSpec's numbers: 2.1 is a part of 2, whether or not it is indented.
 _NUMBER = re.compile(r"\d{1,9}(?:\.\d{1,9})*(?=\.?\s)")
 _USUAL_BOX = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]+\[[ xX~-]\][ \t]+")
+# A box anywhere in a line, unless it is in a code span or is part of a name or a link.
+_STRAY_BOX = re.compile(r"(?<![`\w\]])\[[ xX]\](?![(`])")
 _NO_BOX = "has no checkbox; write it as `- [ ] Title`"
 
 
@@ -74,12 +76,25 @@ class Checklist:
                 found.skip(self.place_of(entry), entry.text, _NO_BOX)
             else:
                 prose_lines.append(str(entry.line))
+        self._skip_stray_boxes(found)
         if prose_lines:
             found.unread.append(
                 f"{self.place} has lists with no checkboxes, taken for prose, "
                 f"on lines {', '.join(prose_lines)}"
             )
         return found
+
+    def _skip_stray_boxes(self, found: Found) -> None:
+        """Name each line with a box further in, as in `**[ ] Title**`, if nothing else has it."""
+        lines = self.document.text.split("\n")
+        places = {self.place_of(box) for box in self.boxes}
+        places.update(skipped.place for skipped in found.skipped)
+        details = {line.strip() for box in self.boxes for line in box.lines_below}
+        strays = self.document.matches(_STRAY_BOX)
+        for number in dict.fromkeys(self.document.line_at(box.start()) for box in strays):
+            place, line = f"{self.place}:{number}", lines[number - 1].strip()
+            if place not in places and line not in details and not meanings_in(line):
+                found.skip(place, line, "does not begin with its box; write it as `- [ ] Title`")
 
     def _flaw_of(self, box: Entry) -> str:
         if box.is_hidden:

@@ -8,7 +8,8 @@ from relay.documents.foreign import Found, beads, ralph, task_master
 
 def read(text: str, name: str) -> Found:
     data = json_text.loads(text, name, comments=True)
-    if beads.is_issue_list(data):
+    is_json_lines = name.lower().endswith((".jsonl", ".ndjson"))
+    if isinstance(data, list) and (is_json_lines or beads.has_issues(data)):
         records = {f"{name}#{number}": record for number, record in enumerate(data, 1)}
         return beads.read_records(records)
 

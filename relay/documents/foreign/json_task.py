@@ -28,7 +28,11 @@ def id_of(record: dict[str, Any]) -> str:
 
 
 def title_of(record: dict[str, Any]) -> str:
-    return as_text(record.get(_title_field(record))).partition("\n")[0].strip()
+    field = _title_field(record)
+    text = as_text(record.get(field))
+    if field == "description":
+        return text.partition("\n")[0].strip()
+    return text
 
 
 def dependencies_of(record: dict[str, Any]) -> list[str]:

@@ -43,7 +43,7 @@ class Legend:
                 continue
             if box:
                 self.entries.add(box)
-            for mark, state in _meanings_in(line).items():
+            for mark, state in meanings_in(line).items():
                 self._states.setdefault(mark, state)
 
     def state_of(self, entry: Entry) -> State:
@@ -82,7 +82,7 @@ class Legend:
         )
 
 
-def _meanings_in(line: str) -> dict[str, State]:
+def meanings_in(line: str) -> dict[str, State]:
     """Each box that a line mentions beside the name of a state."""
     # Text and marks alternate.
     pieces = _MENTION.split(line)
@@ -105,7 +105,7 @@ def _meanings_in(line: str) -> dict[str, State]:
 
 def _explains_itself(box: Entry, lines: list[str], boxes: dict[int, Entry]) -> bool:
     """Whether a box is part of a legend. A task may be called "Review", so words do not suffice."""
-    if "[" in box.text and len(_meanings_in(lines[box.line - 1])) > 1:
+    if "[" in box.text and len(meanings_in(lines[box.line - 1])) > 1:
         return True
     if not _names_its_own_state(box):
         return False

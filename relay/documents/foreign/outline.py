@@ -10,11 +10,14 @@ from relay.documents.markdown import Markdown
 # Any space that does not end a line, and the invisible ones that come with pasted text.
 _SPACE = r"(?:[^\S\r\n]|[\u200b\ufeff])"
 _LINE = re.compile(r"^[^\r\n]*", re.MULTILINE)
+# Such as 2.1. Without a dot after it, it is a bullet only before a box.
+_BARE_NUMBER = r"\d{1,9}(?:\.\d{1,9})+(?= \[)"
 _LEAD = re.compile(
     # A `>` counts only at the margin. Further in, it is how relay writes a note's lines.
     rf"(?P<quote>(?:> ?)*)(?P<indent>{_SPACE}*)"
     rf"(?P<heading>#{{1,6}}{_SPACE}+)?"
-    rf"(?P<bullet>(?:[-*+•◦▪\u2013—]|\d{{1,9}}(?:\.\d{{1,9}})*[.)、])(?:{_SPACE}+|(?=\[)))*"
+    rf"(?P<bullet>(?:[-*+•◦▪\u2013—]|\d{{1,9}}(?:\.\d{{1,9}})*[.)、]|{_BARE_NUMBER})"
+    rf"(?:{_SPACE}+|(?=\[)))*"
 )
 _BOX = re.compile(
     r"(?:\\?[\[【\uff3b](?P<mark>[^\[\]】\uff3d\\]{0,12})\\?[\]】\uff3d]|(?P<symbol>[☐☑☒])\ufe0f?)"
@@ -30,9 +33,10 @@ class Entry:
 
     line: int
     text: str
-    # Offsets in the file: of the line, and of the text that follows any bullet and box.
+    # Offsets in the file: of the line, of the text after any bullet and box, and of the line's end.
     start: int
     text_start: int
+    end: int
     indent: int
     # What is in its box: " " for an empty one, and None if it has no box.
     mark: str | None
@@ -188,6 +192,7 @@ def _entry(line: str, number: int, start: int) -> Entry | None:
         text=line[text_start:].strip(),
         start=start,
         text_start=start + text_start,
+        end=start + len(line),
         indent=indent,
         mark=mark,
         is_starred=is_starred,

@@ -4,6 +4,7 @@ No tool defines them. Most have `userStories` or `features`; some are a bare lis
 their stories under phases or categories.
 """
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -75,7 +76,7 @@ class _Reader:
                     self.search(inner, parent)
 
     def read_list(self, stories: list[Any], parent: str) -> None:
-        for story in _in_order_of_work(stories):
+        for story in sorted(stories, key=_rank):
             if isinstance(story, str):
                 story = {"title": story}
             if isinstance(story, dict):
@@ -118,9 +119,8 @@ def _with_ids(stories: list[Any] | dict[str, Any]) -> list[Any]:
     return listed
 
 
-def _in_order_of_work(stories: list[Any]) -> list[Any]:
+def _rank(story: object) -> float:
     """A number as the priority is a rank: the loop takes 1 first. relay goes by position."""
-    for story in stories:
-        if not isinstance(story, dict) or not as_text(story.get("priority")).isdecimal():
-            return stories
-    return sorted(stories, key=lambda story: float(story["priority"]))
+    if isinstance(story, dict) and as_text(story.get("priority")).isdecimal():
+        return float(as_text(story["priority"]))
+    return math.inf

@@ -1,10 +1,9 @@
 """The words that tools and people use for the state of a task."""
 
-import re
 from typing import NamedTuple
 
 from relay.documents.foreign import Found
-from relay.documents.foreign.values import as_text
+from relay.documents.foreign.values import as_keyword, as_text
 from relay.documents.tasks import DONE, DROPPED, OPEN
 
 
@@ -48,12 +47,12 @@ _STATES = _vocabulary()
 
 def state_named(status: str) -> State | None:
     """The state that the whole text names, however it is spelled or decorated."""
-    return _STATES.get(" ".join(_words(status)))
+    return _STATES.get(as_keyword(status))
 
 
 def state_at_start(text: str) -> State | None:
     """The state that the text's first few words name."""
-    words = _words(text)
+    words = as_keyword(text).split()
     for count in (3, 2, 1):
         if state := _STATES.get(" ".join(words[:count])):
             return state
@@ -71,8 +70,3 @@ def read_status(value: object, tool: str, found: Found) -> State:
     if state.blocked:
         return State(OPEN, blocked=f"{state.blocked} in {tool}")
     return state
-
-
-def _words(text: str) -> list[str]:
-    without_apostrophes = re.sub("['\u2019]", "", text[:100].casefold())
-    return re.findall(r"[^\W_]+", without_apostrophes)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from collections.abc import Collection
 from typing import Any
 
@@ -22,7 +23,16 @@ def as_text(value: object) -> str:
     # With aliases, YAML can make one that is too large to print.
     if value is None or isinstance(value, dict | list):
         return ""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)  # Some programs write the id 1 as 1.0.
     return str(value).strip()
+
+
+def as_keyword(value: object) -> str:
+    """The words of a status or the like, whatever their case, width and punctuation."""
+    text = unicodedata.normalize("NFKC", as_text(value)[:100]).casefold()
+    without_apostrophes = re.sub("['\u2019]", "", text)
+    return " ".join(re.findall(r"[^\W_]+", without_apostrophes))
 
 
 def as_list(value: object) -> list[Any]:
@@ -83,7 +93,7 @@ def json_details(record: dict[str, Any], leave_out: Collection[str]) -> str:
 
 def priority_of(word: object) -> str:
     """relay's priority for another tool's word."""
-    return _PRIORITIES.get(as_text(word).lower(), "normal")
+    return _PRIORITIES.get(as_keyword(word), "normal")
 
 
 def title_digest(title: str, occurrence: int = 1) -> str:

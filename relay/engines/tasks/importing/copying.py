@@ -10,7 +10,7 @@ from relay.documents.tasks import Task
 from relay.engines import arguments
 from relay.engines.tasks.importing.fitting import fitted
 from relay.engines.tasks.importing.links import Links, link
-from relay.engines.tasks.importing.matching import EarlierImports, has_same_title
+from relay.engines.tasks.importing.matching import EarlierImports, has_another_title
 from relay.engines.tasks.importing.report import Adopted, Imported, report
 from relay.errors import RelayError
 from relay.rules import readable_size
@@ -34,7 +34,7 @@ def copy_tasks(edit: Edit, found: Found, source: str, *, dry_run: bool, local: b
         try:
             new_items[item], changes = fitted(item)
         except RelayError as error:
-            found.skip(item.place, item.title, f"cannot be stored: {error.message}")
+            found.skip(item.place, item.title, f"cannot be stored: {error.message} {error.fix}")
         else:
             adjusted += [f"{item.key} {change}" for change in changes]
 
@@ -74,7 +74,7 @@ def new_ids(edit: Edit, count: int, dry_run: bool, local: bool) -> list[str]:
 
 def _mention_other_titles(matched: dict[Item, Task], found: Found) -> None:
     """Most likely a title was edited. But the source may have given an old id to a new task."""
-    ids = sorted(task.id for item, task in matched.items() if not has_same_title(item, task))
+    ids = sorted(task.id for item, task in matched.items() if has_another_title(item, task))
     if ids:
         found.notices.append(
             f"Taken as imported before, though the source has another title: "

@@ -93,5 +93,5 @@ def _why_no_task(criterion: Criterion, entry: Entry | None, checklist: Checklist
     try:
         arguments.text("it", criterion.text)
     except RelayError as error:
-        return f"cannot be stored: {error.message}"
+        return f"cannot be stored: {error.message} {error.fix}"
     return ""

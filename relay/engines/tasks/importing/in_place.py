@@ -15,6 +15,8 @@ from relay.state import layout
 from relay.state.edit import Edit
 from relay.state.history import IMPORTED
 
+_USUAL_BULLET = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]+")
+
 
 def give_ids(edit: Edit, *, dry_run: bool, local: bool) -> Imported:
     tasks = edit.tasks
@@ -25,8 +27,12 @@ def give_ids(edit: Edit, *, dry_run: bool, local: bool) -> Imported:
     for box in checklist.boxes:
         task = _task_around(box, tasks, task_starts)
         if task and task.start == box.start:
-            continue
-        if reason := _why_no_id(box, task):
+            if task.mark == DROPPED and checklist.legend.state_of(box).mark != DROPPED:
+                found.notices.append(
+                    f"{task.id} has an id, so its `[-]` means dropped, whatever the legend says. "
+                    "If it is under way, write `[ ]`."
+                )
+        elif reason := _why_no_id(box, task):
             found.skip(checklist.place_of(box), box.text, reason)
         else:
             boxes.append(box)
@@ -65,12 +71,8 @@ def _with_ids(checklist: Checklist, ids: dict[Entry, str], language: str) -> str
     position = 0
     for box, task_id in ids.items():
         state = checklist.legend.state_of(box)
-        line_end = box.text_start + len(box.text)
-        # Spaces at the end of the line stay, and come before any stamp.
-        while text[line_end : line_end + 1] not in ("", "\r", "\n"):
-            line_end += 1
         lead = _lead(checklist, box, state)
-        pieces += [text[position : box.start], lead, f"{task_id} ", text[box.text_start : line_end]]
+        pieces += [text[position : box.start], lead, f"{task_id} ", text[box.text_start : box.end]]
         if state.mark == DONE:
             pieces.append(f"  ({IMPORTED}, {today()})")
         if state.mark == OPEN:
@@ -78,7 +80,7 @@ def _with_ids(checklist: Checklist, ids: dict[Entry, str], language: str) -> str
             for label, value in _fields(checklist, box, parents).items():
                 line = f"{indent}  {dialect.word(label, language)}: {value}"
                 pieces.append(checklist.document.newline + line)
-        position = line_end
+        position = box.end
     pieces.append(text[position:])
     return "".join(pieces)
 
@@ -87,11 +89,11 @@ def _lead(checklist: Checklist, box: Entry, state: State) -> str:
     """A line up to its title. It stays as it was typed, if relay reads it as it was meant."""
     typed = checklist.document.text[box.start : box.text_start]
     is_claimed = box.mark == CLAIMED and state == State(OPEN)
-    if not checklist.has_usual_box(box):
-        return f"{' ' * box.indent}- [{state.mark}] "
-    if box.mark == state.mark or is_claimed:
+    if checklist.has_usual_box(box) and (box.mark == state.mark or is_claimed):
         return typed
-    return re.sub(r"\[.\]", f"[{state.mark}]", typed)
+    if bullet := _USUAL_BULLET.match(typed):
+        return f"{bullet[0]}[{state.mark}] "
+    return f"{' ' * box.indent}- [{state.mark}] "
 
 
 def _fields(checklist: Checklist, box: Entry, parents: dict[Entry, Entry]) -> dict[str, str]:

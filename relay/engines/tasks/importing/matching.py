@@ -15,6 +15,10 @@ from relay.documents.tasks import Task
 _REPEAT = re.compile(r"~\d+$")
 # OpenSpec moves changes/NAME to changes/archive/DATE-NAME. Its tasks stay the same.
 _ARCHIVED = re.compile(r"(?:(?<=changes/)archive/|^)\d{4}-\d\d-\d\d-(?=[^/]*/tasks?\.md#)")
+# relay 0.1 kept the id 1.0 as it was written.
+_POINT_ZERO = re.compile(r"(?<=\d)\.0(?=\.|$)")
+# What a Markdown formatter may add to a `Was:` line, or take from it.
+_FORMATTING = re.compile(r"[\s\\]")
 
 
 class EarlierImports:
@@ -37,7 +41,7 @@ class EarlierImports:
         used: set[str] = set()
         tests: tuple[Callable[[Item, Task], bool], ...] = (
             _has_same_title_and_mark,
-            has_same_title,
+            _has_same_title,
             _may_be_from_same_store,
         )
         for is_pair in tests:
@@ -61,12 +65,18 @@ class EarlierImports:
         return key
 
 
-def has_same_title(item: Item, task: Task) -> bool:
+def has_another_title(item: Item, task: Task) -> bool:
+    """Whether the titles differ by more than an id or a tag that one of them has."""
+    theirs, ours = _letters(item.title), _letters(task.title)
+    return not theirs.endswith(ours) and not ours.endswith(theirs)
+
+
+def _has_same_title(item: Item, task: Task) -> bool:
     return _letters(item.title) == _letters(task.title)
 
 
 def _has_same_title_and_mark(item: Item, task: Task) -> bool:
-    return item.mark == task.mark and has_same_title(item, task)
+    return item.mark == task.mark and _has_same_title(item, task)
 
 
 def _may_be_from_same_store(item: Item, task: Task) -> bool:
@@ -75,12 +85,10 @@ def _may_be_from_same_store(item: Item, task: Task) -> bool:
 
 
 def _shared_key(key: str) -> str:
-    return _letters_and_signs(_ARCHIVED.sub("", _REPEAT.sub("", key)))
-
-
-def _letters_and_signs(key: str) -> str:
-    """Without what a Markdown formatter may add to a `Was:` line, or take from it."""
-    return re.sub(r"[\s\\]", "", key)
+    """What all the spellings of a key have in common."""
+    for variation in (_REPEAT, _ARCHIVED, _POINT_ZERO, _FORMATTING):
+        key = variation.sub("", key)
+    return key
 
 
 def _letters(title: str) -> str:

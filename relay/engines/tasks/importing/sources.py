@@ -65,10 +65,11 @@ def _read_file(root: Path, path: Path) -> Found:
     text = _text_of(path)
     place = place_of(root, path)
     suffix = path.suffix.lower()
-    if suffix in (".json", ".jsonc"):
-        return json_lists.read(text, place)
-    if suffix in (".jsonl", ".ndjson"):
+    # `bd list --json` gives one list, which people also save as .jsonl.
+    if suffix in (".jsonl", ".ndjson") and not text.lstrip().startswith("["):
         return beads.read(text, place)
+    if suffix in (".json", ".jsonc", ".jsonl", ".ndjson"):
+        return json_lists.read(text, place)
     if suffix in (".yaml", ".yml"):
         return coordination.read(text, _name_in_keys(root, path))
 

@@ -1,0 +1,384 @@
+"""Whatever an import finds, it imports or names, and what it imports keeps its meaning."""
+
+import json
+
+import pytest
+from support import TOKEN
+
+import relay
+from relay.documents.foreign import checklist
+from relay.documents.tasks import TaskList
+
+
+def run_import(project, files, path="."):
+    """Import twice, and return the first result and the tasks by title."""
+    project.write(files)
+    result = relay.import_tasks(project.path, str(project / path))
+    assert result.found == len(result.tasks) + result.already_there + len(result.skipped)
+    written = project.read("TASKS.md")
+
+    again = relay.import_tasks(project.path, str(project / path))
+    assert (again.found, again.tasks, project.read("TASKS.md")) == (result.found, (), written)
+    return result, {task.title: task for task in TaskList(written)}
+
+
+def ready(project):
+    return [task["title"] for task in project.json("task", "list", "--ready")["tasks"]]
+
+
+def read_checklist(text, folders=()):
+    return checklist.read(text, "plan.md", "plan.md", folders)
+
+
+def card(task_id, title, more="status: To Do", body=""):
+    return f"---\nid: {task_id}\ntitle: {title}\n{more}\n---\n{body}"
+
+
+def json_lines(*records):
+    return "".join(f"{json.dumps(record)}\n" for record in records)
+
+
+def task_master(*tasks):
+    return json.dumps({"master": {"tasks": tasks}})
+
+
+@pytest.mark.parametrize(
+    ("line", "mark"),
+    [
+        ("- [] Oil", " "),
+        ("-[ ]Oil", " "),
+        ("-\u00a0[\u00a0]\u00a0Oil", " "),
+        ("- [ X ] Oil", "x"),
+        ("- [ ]* Oil", " "),
+        ("- \\[x\\] Oil", "x"),
+        ("- [✔️] Oil", "x"),
+        ("- [/] Oil", " "),
+        ("- [DONE] Oil", "x"),
+        ("• ☐ Oil", " "),
+        ("[x] Oil", "x"),
+        ("1.2 [ ] Oil", " "),
+        ("> - [ ] Oil", " "),
+        ("### [x] Oil", "x"),
+        ("- 【x】Oil", "x"),
+    ],
+)
+def test_a_box_is_read_however_it_is_typed(line, mark):
+    assert [(item.title, item.mark) for item in read_checklist(f"{line}\r\n").items] == [
+        ("Oil", mark)
+    ]
+
+
+def test_what_looks_like_a_task_and_is_not_imported_is_named():
+    found = read_checklist(
+        "- [ ] Oil\n- Grease\n- [ ]\n\n**[ ] Wipe**\n\n```\n- [ ] Sample\n```\n\n"
+        "## T007 Polish\n\n- [x](https://example.com)\n"
+    )
+
+    assert [item.title for item in found.items] == ["Oil"]
+    assert {skipped.place: skipped.reason.partition(";")[0] for skipped in found.skipped} == {
+        "plan.md:2": "has no checkbox",
+        "plan.md:3": "has no title",
+        "plan.md:5": "does not begin with its box",
+        "plan.md:8": "is inside a code block or a comment",
+        "plan.md:11": "has no checkbox",
+    }
+    assert found.unread == ["plan.md has lists with no checkboxes, taken for prose, on lines 13"]
+
+
+@pytest.mark.parametrize(
+    "legend",
+    [
+        "Status: `[x]` done, `[-]` in progress",
+        "[ ] todo, [-] doing, [x] done",
+        "Done: [x], In progress: [-], Dropped: [~]",
+        "<!-- [-] means under way -->",
+        "| `[-]` | WIP |",
+        "## Legend\n- [ ] Not started\n- [-] In progress",
+    ],
+)
+def test_a_legend_is_honoured(legend):
+    found = read_checklist(f"{legend}\n\n## Work\n- [-] Oil\n")
+
+    assert ([(item.title, item.mark) for item in found.items], found.notices) == (
+        [("Oil", " ")],
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "folders", "mark", "notice"),
+    [
+        ("- [-] Review", (), "-", "`[-]` was read as dropped"),
+        ("- [-] Oil", (".kiro", "specs"), " ", "`[-]` was read as under way"),
+        ("- [?] Oil", (), " ", "no legend explains `[?]`"),
+        ("- [ ] Oil", ("changes", "archive", "2026-01-02-bike"), "-", "archived OpenSpec"),
+    ],
+)
+def test_a_box_that_could_mean_two_things_is_explained(line, folders, mark, notice):
+    found = read_checklist(line, folders)
+
+    assert found.items[0].mark == mark
+    assert notice in found.notices[0]
+
+
+def test_spec_kit_tasks_keep_their_detail_and_their_order():
+    first, between, last, step = read_checklist(
+        "## Setup\n- [ ] **T001 Oil**\n  Acceptance: test:tests/oil.py\n  - Use light oil\n"
+        "- [ ] T001a Wipe\n- [ ] T003 Ride (depends on T001, T001a)\n  - [ ] Brake\n"
+    ).items
+
+    assert (first.title, first.acceptance) == ("Oil", "test:tests/oil.py")
+    assert first.notes == "- Use light oil\nSection: Setup"
+    assert (last.after, step.parent) == ((first.key, between.key), last.key)
+
+
+def test_kiro_tasks_wait_for_their_parts_unless_these_are_optional(project):
+    text = (
+        "- [ ] 1. Wheel\n- [ ] 1.1 Lace\n  - Cross three\n    - Start at the valve\n"
+        "- [ ]* 1.2 True\n- [ ] ~~2. Bell~~\n  - [ ] 2.1 Mount\n"
+    )
+
+    _, tasks = run_import(project, {".kiro/specs/bike/v2/Tasks.MD": text})
+
+    assert tasks["1. Wheel"].after == (tasks["1.1 Lace"].id,)
+    assert tasks["1.1 Lace"].field("notes") == "- Cross three\n  - Start at the valve"
+    assert ready(project) == ["1.1 Lace", "1.2 True"]
+
+
+def test_an_openspec_change_that_is_archived_later_is_not_imported_again(project):
+    run_import(project, {"openspec/changes/bell/tasks.md": "- [ ] 1.1 Mount\n"})
+
+    result, _ = run_import(
+        project,
+        {
+            "openspec/changes/bell/tasks.md": None,
+            "openspec/changes/archive/2026-01-02-bell/tasks.md": "- [x] 1.1 Mount\n",
+        },
+    )
+
+    assert (result.tasks, result.already_there) == ((), 1)
+
+
+def test_a_search_names_the_files_that_it_passes_over(project):
+    files = {
+        "specs/a/tasks.md": "- [ ] T001 Oil\n",
+        "specs/a/review.md": "- [ ] Is it clear?\n",
+        ".claude/commands/tasks.md": "- [ ] T001 Example\n",
+        "node_modules/x/tasks.md": "- [ ] Theirs\n",
+        "prd.json": "{",
+    }
+
+    result, tasks = run_import(project, files)
+
+    assert list(tasks) == ["Oil"]
+    for name in ("specs/a/review.md", ".claude/commands/tasks.md", "prd.json:1 is not valid"):
+        assert name in "\n".join(result.unread)
+
+
+def test_backlog_md_with_shared_ids_drafts_and_broken_files(project):
+    body = "## Acceptance Criteria\n- [ ] #1 Spins\n\n## Implementation Plan\nLace it\n"
+    files = {
+        "backlog/config.yml": "statuses: [To Do, Shipped, Won't Do]\n",
+        "backlog/archive/tasks/a.md": card("BK-1", "Bell"),
+        "backlog/tasks/epic/b.MD": card("BK-1", "Wheel", "assignee: [@ann, @bo]", body),
+        "backlog/tasks/c.md": card("BK-2", "Ride", "dependencies: [task-001]\nreporter: @ann"),
+        "backlog/tasks/d.md": card("BK-3", "Frame", "status:\u00a0Shipped"),
+        "backlog/completed/e.md": card("BK-4", "Horn", "status: Won't Do"),
+        "backlog/tasks/f.md": card("BK-4.1", "Honk", "parent_task_id: BK-4"),
+        "backlog/drafts/g.md": card("DRAFT-1", "Basket"),
+        "backlog/tasks/h.md": card("BK-5", "Fix: the chain"),
+        "backlog/tasks/readme.md": "Our tasks\n",
+    }
+
+    result, tasks = run_import(project, files, "backlog")
+
+    assert (result.found, ready(project)) == (9, ["Wheel"])
+    assert [tasks[title].mark for title in ("Bell", "Frame", "Horn")] == ["-", "x", "-"]
+    wheel = tasks["Wheel"]
+    assert (wheel.acceptance, wheel.field("notes")) == ("Spins", "## Implementation Plan\nLace it")
+    assert tasks["Ride"].after == (wheel.id,)
+    assert "h.md cannot be read: it is not valid YAML" in result.unread[0]
+    assert "readme.md has no `id`" in result.unread[1]
+
+
+def test_task_master_parts_follow_their_whole(project):
+    twins = [{"id": 1, "title": "Left"}, {"id": 1, "title": "Right"}, {"title": "Spare"}]
+    listed = task_master(
+        {"id": 1.0, "title": "Pedals", "priority": "High.", "subtasks": twins},
+        {"id": 2, "title": "Bell", "status": "Deferred", "subtasks": [{"id": 1, "title": "Buy"}]},
+        {"id": 3, "title": "Horn", "status": "cancelled", "subtasks": [{"id": 1, "title": "Fit"}]},
+        {"id": 4, "title": "Ride", "status": "pondering", "dependencies": [1]},
+    )
+
+    result, tasks = run_import(project, {"tasks.JSON": listed}, "tasks.JSON")
+
+    assert ready(project) == ["Left", "Right", "Spare"]
+    assert (len(tasks["Pedals"].after), tasks["Pedals"].priority) == (3, "high")
+    assert "'pondering' in Task Master was read as open" in result.notices[0]
+
+
+def test_two_stores_with_the_same_ids_are_told_apart(project):
+    run_import(project, {"web/tasks.json": task_master({"id": 1, "title": "Page"})}, "web")
+    project.ok("task", "edit", "T1", "--title", "Home")
+
+    run_import(project, {"api/tasks.json": task_master({"id": 1, "title": "Route"})}, "api")
+    result, tasks = run_import(project, {})
+
+    assert (list(tasks), result.already_there) == (["Home", "Route"], 2)
+    assert "another title: T001" in result.notices[0]
+
+
+def test_beads_keeps_states_and_detail(project):
+    part_of = [{"depends_on_id": "b-2", "type": "parent-child"}]
+    lines = json_lines(
+        {"id": "b-1", "title": "Bell", "status": "tombstone"},
+        {"id": "b-2", "title": "Lights", "status": "open", "defer_until": "2999-01-01T00:00:00Z"},
+        {"id": "b-3", "title": "Lamp", "dependencies": part_of},
+        {"id": "b-4", "title": "Oil", "updated_at": "2", "design": "Thin", "comments": ["Soon"]},
+        {"id": "b-4", "title": "Oil", "updated_at": "1", "status": "closed"},
+    )
+
+    result, tasks = run_import(project, {".beads/issues.jsonl": f"{lines}<<<<<<< ours\n"})
+
+    assert (ready(project), tasks["Bell"].mark) == (["Oil"], "-")
+    assert tasks["Oil"].field("notes") == "Design: Thin\nComment: Soon"
+    assert [skipped.place[-1] for skipped in result.skipped] == ["6", "5"]
+
+
+STORIES = [
+    {"id": "S-2", "title": "Ride", "priority": 2, "passes": False, "dependsOn": ["S-1"]},
+    {"id": "S-1", "description": "Oil", "priority": 1, "passes": True, "steps": ["Drip", "Wipe"]},
+]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"userStories": STORIES},
+        STORIES,
+        {"phases": [{"name": "First", "features": STORIES}]},
+        {"features": {story["id"]: story for story in STORIES}},
+    ],
+)
+def test_a_ralph_list_in_each_of_its_shapes(project, content):
+    _, tasks = run_import(project, {"feature_list.json": json.dumps(content)})
+
+    assert (tasks["Oil"].mark, tasks["Oil"].field("notes")) == ("x", "Steps:\n- Drip\n- Wipe")
+    assert (tasks["Ride"].mark, tasks["Ride"].after) == (" ", ("T001",))
+
+
+def test_the_next_ralph_list_may_use_the_same_ids(project):
+    for branch in ("Bell", "Horn"):
+        story = {"id": "US-001", "title": branch, "acceptanceCriteria": ["Loud", "Small"]}
+        content = json.dumps({"branchName": branch, "userStories": [story]})
+        _, tasks = run_import(project, {"prd.json": content}, "prd.json")
+
+    assert (list(tasks), tasks["Horn"].acceptance) == (["Bell", "Horn"], "Loud; Small")
+
+
+def test_awkward_text_and_circles_leave_verify_green(project):
+    listed = task_master(
+        {"id": 1, "title": "Long", "details": "é " * 40_000, "dependencies": [2]},
+        {"id": 2, "title": "Prose", "testStrategy": "Test: ride it", "dependencies": [1]},
+        {"id": 3, "title": f"Leak {TOKEN}"},
+        {"id": 4, "title": "Next", "testStrategy": "test:tests/oil.py", "dependencies": [3, 4]},
+    )
+
+    result, tasks = run_import(project, {"../tasks.json": listed}, "../tasks.json")
+
+    assert project.json("verify")["ok"]
+    assert tasks["Long"].field("notes").endswith("The rest is in ../tasks.json#master/1]")
+    assert tasks["Prose"].acceptance == "Criteria: Test: ride it"
+    assert tasks["Next"].acceptance == "test:tests/oil.py"
+    assert "could not be imported" in tasks["Next"].field("blocked")
+    assert len(result.adjusted) == 4
+    assert "holds a GitHub token" in result.skipped[0].reason
+    assert TOKEN not in repr(result)
+
+
+# What release 0.1 wrote for the store below. Of each pair that shared an id, it kept the last.
+IMPORTED_BY_THE_RELEASE = """# Tasks
+
+- [-] T001 Bell  (imported, 2026-01-02)
+  Was: backlog:TASK-1
+- [ ] T002 Right
+  Was: taskmaster:master/1
+- [ ] T003 Retitled since
+  Was: beads:b-1
+- [ ] T004 Lace
+  Was: specs/a/tasks.md#T001
+- [x] T005 Wipe  (imported, 2026-01-02)
+  Was: specs/a/tasks.md#f580ada8
+"""
+
+
+def test_a_store_that_the_release_imported_adds_only_what_was_lost(project):
+    files = {
+        "TASKS.md": IMPORTED_BY_THE_RELEASE,
+        "backlog/tasks/a.md": card("task-1", "Wheel"),
+        "backlog/archive/tasks/a.md": card("task-1", "Bell"),
+        "tasks.json": task_master({"id": 1, "title": "Left"}, {"id": 1, "title": "Right"}),
+        "issues.jsonl": json_lines({"id": "b-1", "title": "Oil"}),
+        "specs/a/tasks.md": "- [ ] T001 [P] Lace\n  - [ ] Wipe\n- [x] Wipe\n",
+    }
+
+    result, tasks = run_import(project, files)
+
+    assert sorted(task.title for task in result.tasks) == ["Left", "Wheel", "Wipe"]
+    assert result.already_there == 5
+    assert tasks["Wheel"].field("was") == "backlog:TASK-1~2"
+
+
+def test_tasks_md_accounts_for_every_box(project):
+    text = (
+        "Key: [-] doing, [!] blocked\n\n- [ ] T001 Oil\n  - [ ] Drip\n"
+        "1. [-] Lace\n- [!] Bell\n  * [] Mount\n- [ ]* True\n- Grease\n"
+    )
+
+    result, _ = run_import(project, {"TASKS.md": text}, "TASKS.md")
+
+    assert (result.found, result.already_there) == (7, 1)
+    assert sorted(skipped.title for skipped in result.skipped) == ["Drip", "Grease"]
+    assert "1. [ ] T002 Lace\n" in project.read("TASKS.md")
+    assert ready(project) == ["Oil", "Lace", "True"]
+
+
+def test_spec_md_accounts_for_every_criterion(project):
+    text = (
+        "## Acceptance criteria\n\n- It rolls\n- It rolls\n- [-] It flies\n"
+        f"- It knows {TOKEN}\n\n## Ideas\n\n- [ ] A basket\n"
+    )
+
+    result, tasks = run_import(project, {"SPEC.md": text}, "SPEC.md")
+
+    assert (list(tasks), result.found) == (["It rolls"], 5)
+    for reason in ("repeats line 3", "read as dropped", "GitHub token", "is not under"):
+        assert reason in "\n".join(result.unread)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "reason"),
+    [
+        ("plan.md", "---\nSome: prose: here\n---\n", "has no checkboxes"),
+        ("prd.json", '{"userStories": []}', "lists nothing under"),
+        ("issues.jsonl", "\n", "lists no tasks"),
+        ("TASKS.md", "# Tasks\n", "has no checkboxes"),
+    ],
+)
+def test_an_import_that_finds_nothing_says_why(project, name, content, reason):
+    project.write({name: content})
+
+    assert f"{name} {reason}" in project.ok("task", "import", name)
+
+
+def test_a_list_that_is_cut_says_how_to_see_the_rest(project):
+    project.write({"plan.md": "".join(f"- [ ] Task {n}\n- Idea {n}\n" for n in range(25))})
+
+    text = project.ok("task", "import", "plan.md")
+
+    assert "Found 50 items. Imported 25 tasks; 25 not imported." in text
+    assert "5 more: `relay task list --limit 0`" in text
+    assert "5 more: repeat the command with `--json`" in text
+    again = project.json("task", "import", "plan.md")
+    assert (again["found"], again["already_there"]) == (50, 25)
+    assert again["skipped"][-1]["place"] == "plan.md:50"
