@@ -1,8 +1,10 @@
 """`relay demo`, as a newcomer meets it."""
 
 import os
+import subprocess
 import sys
 
+import pytest
 from support import RELAY, Folder, posix_only
 
 
@@ -42,3 +44,27 @@ def test_the_demo_leaves_a_folder_with_files_alone(folder):
     assert "not an empty folder" in folder.fails("demo", ".")
     assert "not an empty folder" in folder.fails("demo", "mine.txt")
     assert folder.contents() == {"mine.txt": b"mine"}
+
+
+def test_without_git_the_demo_leaves_nothing_behind(folder):
+    ran = folder.run(RELAY, "demo", "new", env={**os.environ, "PATH": ""}, check=False)
+
+    assert (ran.code, list(folder.path.iterdir())) == (1, [])
+    assert "git is not installed" in ran.err
+
+
+@posix_only
+@pytest.mark.slow
+def test_an_interrupted_demo_says_only_how_to_start_afresh(folder):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([RELAY, "demo", folder.path], **pipes) as demo:
+        next(line for line in demo.stderr if "begins attempt" in line)
+        demo.terminate()
+        printed = demo.stdout.read()
+
+    assert printed == "The demo was interrupted.\nFix: Run `relay demo` to start afresh.\n"
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("stauts", "status"), ("help", "--help")])
+def test_a_mistyped_command_names_the_nearest(folder, typed, meant):
+    assert f"Did you mean `relay {meant}`?" in folder.fails(typed, code=2)

@@ -112,6 +112,23 @@ def test_with_no_identity_the_files_stay_and_onboard_commits_them(folder, monkey
     assert {"verify", "TASKS.md", ".relay/manifest.json"} <= folder.committed()
 
 
+@pytest.mark.parametrize("inside_a_repository", [False, True])
+def test_an_init_that_could_not_commit_can_be_repeated(
+    repo, monkeypatch, tmp_path, inside_a_repository
+):
+    new = Folder((repo.path if inside_a_repository else tmp_path) / "new")
+    (tmp_path / "anonymous").write_text("[user]\nuseConfigOnly = true\n")
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "anonymous"))
+        assert "repeat this" in repo.fails("init", new.path)
+
+    repo.ok("init", new.path)
+
+    assert new.dirty == []
+    assert "pyproject.toml" in new.git("ls-files")
+    assert "already holds work" in repo.fails("init", new.path)
+
+
 def test_verify_without_relay_says_how_to_install_it(project):
     project.configure(installFrom="git+https://example.com/relay.git")
 

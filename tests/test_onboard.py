@@ -256,3 +256,23 @@ def test_what_relay_mcp_finished_before_it_wrote_receipts_is_not_flagged(repo):
 
     assert repo.check("R10")["detail"].count("ticked without evidence") == 1
     assert "T002" in repo.check("R10")["detail"]
+
+
+def test_a_suite_that_names_no_tests_says_why_a_queued_test_may_not_stay_red(repo):
+    repo.commit({"tests/cap.sh": "exit 1\n"})
+    assert "names no tests" in repo.ok("onboard", "--test-command", "sh tests/cap.sh")
+    repo.ok("task", "add", "One")
+    repo.ok("task", "add", "Cap", "--acceptance", "test:tests/cap.sh")
+    repo.commit()
+    assert "skipped the gate" not in repo.ok("session", "start")
+    repo.ok("claim", "T1")
+    repo.write({"src/one.py": ""})
+
+    assert "names no tests, so none may stay red" in repo.done().text
+
+
+def test_a_dry_run_counts_no_tests_of_dependencies(repo):
+    test = "def test_it(): pass\n"
+    repo.write({"tests/test_a.py": test, ".venv/lib/other/tests/test_b.py": test})
+
+    assert repo.json("onboard", "--dry-run")["suites"][0]["tests"] == "1 test file"

@@ -91,6 +91,7 @@ def test_a_commit_on_the_way_to_a_handoff_belongs_to_its_task(project):
 
 def test_the_projects_formatter_checks_changed_files(project):
     project.commit({"pyproject.toml": "[tool.ruff]\n", "src/old.py": "x=1\n"})
+    assert project.check("R8")["result"] == "skip"
     project.write({"src/new.py": "y = 1\n"})
     assert project.check("R8")["result"] == "pass"
     project.write({"src/new.py": "y=1\n"})

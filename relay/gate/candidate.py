@@ -168,6 +168,11 @@ class Candidate:
                 acceptance_tests.append(path)
         return Protection(frozenset(self._test_scripts()), tuple(acceptance_tests))
 
+    @property
+    def expects_failures(self) -> bool:
+        """Whether some tests may be red: known failures, or an unfinished task's acceptance."""
+        return bool(self._queued_selectors or self._known_failures)
+
     def is_queued(self, test: Outcome) -> bool:
         """Whether an unfinished task names the test as its acceptance."""
         return any(test.matches(selector) for selector in self._queued_selectors)

@@ -20,9 +20,12 @@ This is `relay run` in a scratch folder. Its two agents are scripted stand-ins: 
 
 
 def demo(result: Demo) -> str:
+    if result.run.stopped == "interrupted":
+        return result.message
+    if not result.ok:
+        return lines(f"\n{report(result.run)}", f"\n{result.message}")
     return lines(
         f"\n{report(result.run)}",
-        f"\n{result.message}".rstrip(),
         f"\nTo look around, or to approve T003: `cd {shlex.quote(result.root)}`",
         f"The board, for a browser: {result.board}",
     )

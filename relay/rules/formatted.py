@@ -99,6 +99,8 @@ def check(subject: Subject) -> Iterator[Finding]:
 
     changed = subject.repo().status().changed if subject.changed is None else subject.changed
     present = [path for path in changed if (project.root / path).is_file()]
+    if not any(path.endswith(formatter.suffixes) for path in present for formatter in formatters):
+        raise CannotCheck("no file that the formatter reads has changed")
     for formatter in formatters:
         paths = [path for path in present if path.endswith(formatter.suffixes)]
         if paths:

@@ -30,6 +30,7 @@ CONVENTIONAL = (
     "AUTHORS*",
     # Folders.
     "src",
+    "test",
     "tests",
     "docs",
     "scripts",

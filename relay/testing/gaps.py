@@ -18,6 +18,10 @@ from relay.testing.frameworks import framework_for
 from relay.testing.package_json import SCRIPT_SUFFIXES
 from relay.wording import first_few
 
+ONLY_AN_EXIT_CODE = (
+    "names no tests, so none may stay red, not even a queued task's. If it starts a runner such as "
+    "vitest, set the suite's `runner` in the manifest to that; or give it a JUnit `report`"
+)
 FIX = 'Name the command that runs the tests, with `relay onboard --test-command "CMD"`.'
 
 # For each language: how its files end, and how the file ends that makes a folder a project of it.

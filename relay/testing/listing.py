@@ -7,7 +7,7 @@ from pathlib import Path
 from relay.documents.manifest import Suite
 from relay.state.survey import is_source
 from relay.testing import environment
-from relay.testing.file_kinds import SUPPORT, TEST, Protection
+from relay.testing.file_kinds import SUPPORT, TEST, Protection, is_in_a_dependency
 from relay.testing.frameworks import framework_for
 from relay.testing.job import Order
 from relay.testing.run_suite import excerpt, prepared, presentable
@@ -25,7 +25,8 @@ def count_test_files(suite: Suite, root: Path, project_files: Sequence[str]) -> 
     protection = Protection()
     count = 0
     for path in project_files:
-        if is_source(path) and owns(suite, path) and protection.kind(path) in (TEST, SUPPORT):
+        is_the_suites = is_source(path) and owns(suite, path) and not is_in_a_dependency(path)
+        if is_the_suites and protection.kind(path) in (TEST, SUPPORT):
             count += 1
     contents = _counted(count, "test file")
     if _is_installed(suite, root):

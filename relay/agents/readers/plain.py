@@ -26,7 +26,7 @@ class PlainOutput(Reader):
         if exit_code or not self.account.last_words:
             self.feed(f"\n{stderr}".encode(errors="replace"))
         if exit_code == LIMIT_EXIT_CODE:
-            message = f"It exited with {LIMIT_EXIT_CODE}, which means a usage limit."
+            message = f"exit code {LIMIT_EXIT_CODE}"
             self.account.error = ToolError(cause="limit", message=message)
         self.account.is_final = True
         return self.account

@@ -14,8 +14,9 @@ from relay.engines.run.loop import run_queue
 from relay.engines.run.options import Options
 from relay.engines.run.report import RunReport
 from relay.engines.run.shared import FrontEnd
-from relay.errors import Refused
+from relay.errors import Refused, RelayError
 from relay.state.project import Project
+from relay.workspace.git import git_is_installed
 
 # Each task's outcome, with the agent that worked on it last.
 _EXPECTED = {
@@ -45,6 +46,9 @@ def demo(folder: Path, front_end: FrontEnd) -> Demo:
     run = run_queue(project, options, front_end)
 
     result = Demo(root=str(root), board=board(root).path, run=run)
+    if run.stopped == "interrupted":
+        fix = "Run `relay demo` to start afresh."
+        return replace(result, status="error", message="The demo was interrupted.", fix=fix)
     if {task.id: (task.outcome, task.agent) for task in run.tasks} == _EXPECTED:
         return result
     return replace(
@@ -57,6 +61,8 @@ def demo(folder: Path, front_end: FrontEnd) -> Demo:
 
 def empty_folder(name: str | None) -> Path:
     """The one that is named, or else a new temporary one."""
+    if not git_is_installed():
+        raise RelayError("git is not installed.", "Install git 2.34 or later, and put it on PATH.")
     folder = Path(name or tempfile.mkdtemp(prefix="relay-demo-")).expanduser().resolve()
     if folder.is_file() or any(folder.glob("*")):
         raise Refused(f"{folder} is not an empty folder.", "Name a new folder, or none.")

@@ -74,7 +74,10 @@ def _ungated_commits(repo: Repo) -> Iterator[str]:
     if not handoff:
         return
     ungated = []
-    for commit in repo.log(f"-{_MOST_COMMITS}", "--no-merges", f"{handoff[0].id}..HEAD", "--", "."):
+    # Queueing a task or editing SPEC.md leaves nothing for the gate to test.
+    paths = (".", *(f":(exclude){name}" for name in layout.CORE_FILES))
+    selection = (f"-{_MOST_COMMITS}", "--no-merges", f"{handoff[0].id}..HEAD")
+    for commit in repo.log(*selection, "--", *paths):
         if not commit.trailer("Relay-Gate"):
             ungated.append(f"{commit.id[:7]} {commit.subject[:60]}")
     if ungated:

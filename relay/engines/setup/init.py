@@ -75,12 +75,20 @@ def _require_no_work(folder: Path, *, force: bool) -> None:
         raise RelayError(f"{folder} is a file.", "Name a new or empty folder.")
     not_work = _NOT_WORK | agents.top_level_names()
     found = sorted(path.name for path in folder.glob("*") if path.name not in not_work)
-    if found and not force:
+    if found and not force and not _awaits_its_first_commit(folder):
         example = layout.START if layout.START in found else found[0]
         raise Refused(
             f"{folder} already holds work, such as {example}.",
             "Run `relay onboard` there, which keeps it all; or name a new folder.",
         )
+
+
+def _awaits_its_first_commit(folder: Path) -> bool:
+    """As after an `init` whose commit failed. Repeating that replaces nothing, and commits."""
+    project = Project(folder)
+    if project.raw(layout.MANIFEST) is None or (repo := project.repo) is None:
+        return False
+    return repo.head() is None or not repo.text("ls-tree", "HEAD")
 
 
 def _make_or_join_repository(folder: Path) -> list[str]:

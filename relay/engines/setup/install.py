@@ -136,7 +136,7 @@ def install(
             repo.require_writable()
             commit = edit.apply(planned)
         except (CommitFailed, Refused) as error:
-            fix = f"{error.fix} (`relay onboard` makes the commit.)"
+            fix = error.fix
             if isinstance(error, MessageRejected):
                 fix = 'Give one that it accepts: `relay onboard --message "…"`.'
             return replace(

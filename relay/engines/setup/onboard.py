@@ -81,6 +81,9 @@ def onboard(
     untested = _why_untested(draft, files, suites, views)
     if not suites and not untested:
         notices.append("No tests were found. If there are some, pass --test-command.")
+    for suite in suites:
+        if suite.runner == "command" and not suite.report:
+            notices.append(f"The suite `{suite.name}` {gaps.ONLY_AN_EXIT_CODE}.")
     notices += _observations(after)
     if wants_workflow:
         notices += install.missing_source_notice(draft)
@@ -98,7 +101,7 @@ def onboard(
     )
     if not commit:
         subject = None
-    elif is_first:
+    elif is_first or (project.repo and project.repo.show("HEAD", layout.MANIFEST) is None):
         subject = "Adopt the relay protocol"
     else:
         subject = "Update the relay set-up"

@@ -163,6 +163,7 @@ def _known_failures_that_pass(candidate: Candidate) -> tuple[str, ...]:
 def _failure(candidate: Candidate, reasons: list[str], failed: list[Outcome]) -> Failure:
     """Say what an agent needs first: the acceptance's own tests, and the end of their output."""
     failed = sorted(failed, key=lambda test: not _is_an_acceptance(candidate, test))
+    reasons += _why_nothing_is_tolerated(candidate)
     if candidate.snapshot.isolation:
         reasons.append(
             f"The tests ran in a scratch checkout, because {candidate.snapshot.isolation}. If they "
@@ -189,6 +190,17 @@ def _failure(candidate: Candidate, reasons: list[str], failed: list[Outcome]) ->
         excerpt=excerpt,
         log=(red or results)[0].log if results else "",
     )
+
+
+def _why_nothing_is_tolerated(candidate: Candidate) -> list[str]:
+    if not candidate.expects_failures:
+        return []
+    red = {result.suite for result in candidate.test_results if result.problem}
+    reasons = []
+    for suite in candidate.suites:
+        if suite.name in red and suite.runner == "command" and not suite.report:
+            reasons.append(f"Suite `{suite.name}` {gaps.ONLY_AN_EXIT_CODE}")
+    return reasons
 
 
 def _lacking_in_scratch(candidate: Candidate) -> str:
