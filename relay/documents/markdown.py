@@ -17,7 +17,7 @@ DATE = r"\d{4}[-/.年] ?\d{1,2}[-/.月] ?\d{1,2}日?"
 TIME = rf"{DATE}(?:[ T\u00a0]+\d{{1,2}}[:：]\d\d(?::\d\d)?(?:Z| UTC)?)?"
 
 # What opens an HTML comment or a code fence. Backticks that close on their line are no fence.
-_OPENER = re.compile(r"^[ \t]*(<!--|`{3,}(?=[^`\n]*$)|~{3,})", re.MULTILINE)
+_OPENER = re.compile(r"\n[ \t]*(<!--|`{3,}(?=[^`\n]*$)|~{3,})", re.MULTILINE)
 # `Label: value`, perhaps after a bullet, perhaps with the label in bold.
 _FIELD = re.compile(r"\s*(?:[-*+]\s+)?\**([^\s:：>*][^:：*]{0,30}?)\**\s?[:：]\**(.*)")
 _HEADING = re.compile(rf"^#{{1,6}}{SPACE}+([^\r\n]*)", re.MULTILINE)
@@ -100,13 +100,12 @@ class Markdown:
         edges: list[int] = []
         # Remembered so that many unclosed openers do not each search to the end of the text.
         never_closed = set()
-        for opener in _openers(self.text):
-            mark = opener[1]
-            is_hidden = edges and opener.start() < edges[-1]
+        for start, end, mark in _openers(self.text):
+            is_hidden = edges and start < edges[-1]
             if is_hidden or mark in never_closed:
                 continue
-            if closer := _closer_of(mark).search(self.text, opener.end()):
-                edges += [opener.end(), closer.end()]
+            if closer := _closer_of(mark).search(self.text, end):
+                edges += [end, closer.end()]
             else:
                 never_closed.add(mark)
         return edges
@@ -114,13 +113,15 @@ class Markdown:
 
 def hiding_marks(text: str) -> list[int]:
     """The offsets of all that could open or close a code fence or an HTML comment."""
-    return [mark.start() for mark in (*_openers(text), *re.finditer("-->", text))]
+    openers = [start for start, _, _ in _openers(text)]
+    return openers + [closer.start() for closer in re.finditer("-->", text)]
 
 
-def _openers(text: str) -> Iterator[re.Match[str]]:
-    if any(mark in text for mark in ("<!--", "```", "~~~")):
-        return _OPENER.finditer(text)
-    return iter(())
+def _openers(text: str) -> Iterator[tuple[int, int, str]]:
+    """For each: where its line starts, where it ends, and its mark."""
+    # As in `Markdown.lines`, the newline put in front makes a match's end one too high.
+    for opener in _OPENER.finditer(f"\n{text}"):
+        yield opener.start(), opener.end() - 1, opener[1]
 
 
 def _closer_of(mark: str) -> re.Pattern[str]:

@@ -61,19 +61,26 @@ def board(root: Root, *, output: str | None = None) -> Board:
 def _data(project: Project) -> dict[str, list[Row]]:
     """All that the scripts in `templates/board/` draw."""
     queue = Queue(project)
+    # First, so that the rest can reuse the memory that making these takes.
+    items = _items(queue)
+    return {
+        "tasks": [_task(queue, task) for task in (*project.tasks, *project.archived_tasks)],
+        "items": items,
+        "problems": _problems(project),
+        "criteria": [vars(standing) for standing in standings(project)],
+        "decisions": _decisions(project),
+    }
+
+
+def _items(queue: Queue) -> list[Row]:
+    project = queue.project
     awaiting = awaiting_a_person(queue)
     shown_already = {one.entry for one in awaiting}
     entries = [entry for entry in project.entries if entry not in shown_already]
     begun = in_progress(project, project.run_state.begun_tasks())
     found = [*awaiting, *begun, *handed_over(project, entries, superseded(project))]
     items = with_changes(project, found, wants_diff=lambda item: bool(item.awaits))
-    return {
-        "tasks": [_task(queue, task) for task in (*project.tasks, *project.archived_tasks)],
-        "items": [_item(item) for item in items],
-        "problems": _problems(project),
-        "criteria": [vars(standing) for standing in standings(project)],
-        "decisions": _decisions(project),
-    }
+    return [_item(item) for item in items]
 
 
 def _task(queue: Queue, task: Task) -> Row:
