@@ -317,6 +317,7 @@ def test_a_store_that_the_release_imported_adds_only_what_was_lost(project):
         "TASKS.md": IMPORTED_BY_THE_RELEASE,
         "backlog/tasks/a.md": card("task-1", "Wheel"),
         "backlog/archive/tasks/a.md": card("task-1", "Bell"),
+        "backlog/archive/tasks/copy.md": card("task-1", "Bell"),
         "tasks.json": task_master({"id": 1, "title": "Left"}, {"id": 1, "title": "Right"}),
         "issues.jsonl": json_lines({"id": "b-1", "title": "Oil"}),
         "specs/a/tasks.md": "- [ ] T001 [P] Lace\n  - [ ] Wipe\n- [x] Wipe\n",
@@ -326,6 +327,7 @@ def test_a_store_that_the_release_imported_adds_only_what_was_lost(project):
 
     assert sorted(task.title for task in result.tasks) == ["Left", "Wheel", "Wipe"]
     assert result.already_there == 5
+    assert [skipped.place for skipped in result.skipped] == ["backlog/archive/tasks/copy.md"]
     assert tasks["Wheel"].field("was") == "backlog:TASK-1~2"
 
 

@@ -13,7 +13,7 @@ from relay.documents.markdown import Markdown, read_fields
 from relay.documents.tasks import DROPPED, PRIORITIES, Task, TaskList, ids_in, task_id
 
 # The row of dashes under a table's header.
-_TABLE = re.compile(r"^[ \t]*\|?[ \t:]*-{3,}[ \t:]*\|[-|: \t]*\r?$", re.MULTILINE)
+_TABLE = re.compile(r"^[ \t:|]*-{3,}[ \t:]*\|[-|: \t]*\r?$", re.MULTILINE)
 _DEPENDS = re.compile(r"\s?\(depends\s+on:?\s([^)]{0,500})\)", re.IGNORECASE)
 # spec-kit's ids. People add ones such as T012a between those that it wrote.
 _ID = re.compile(r"(?i)(?<![a-z0-9])T(\d{1,9})([a-z]?)(?![a-z0-9])")

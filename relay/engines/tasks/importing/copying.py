@@ -21,6 +21,7 @@ from relay.state.ids import allocate_ids
 
 
 def copy_tasks(edit: Edit, found: Found, source: str, *, dry_run: bool, local: bool) -> Imported:
+    _skip_copies(found)
     earlier = EarlierImports((*edit.tasks, *edit.archived_tasks))
     matched = earlier.match(found.items)
     _mention_other_titles(matched, found)
@@ -70,6 +71,20 @@ def new_ids(edit: Edit, count: int, dry_run: bool, local: bool) -> list[str]:
     if dry_run or count == 0:
         return [""] * count
     return allocate_ids(edit, count, local=local)
+
+
+def _skip_copies(found: Found) -> None:
+    """A store may hold one task twice. Open namesakes that say different things are both kept."""
+    originals: dict[tuple[object, ...], Item] = {}
+    for item in found.items:
+        identity: tuple[object, ...] = (item.store, item.key, item.title, item.mark)
+        if not item.finished:
+            identity += (item.notes, item.acceptance, item.after, item.blocked)
+        if original := originals.get(identity):
+            found.skip(item.place, item.title, f"has the id, title and state of {original.place}")
+        else:
+            originals[identity] = item
+    found.items = list(originals.values())
 
 
 def _mention_other_titles(matched: dict[Item, Task], found: Found) -> None:
