@@ -13,7 +13,7 @@ from relay.state.view import ProjectView
 from relay.testing import created_files
 from relay.workspace import files
 from relay.workspace.repo import Change
-from relay.workspace.stage import Stage, set_entries
+from relay.workspace.stage import Stage, set_entries, tree_without_paths
 from relay.workspace.status import Status
 from relay.workspace.submodules import edited_submodules
 
@@ -68,9 +68,7 @@ class Snapshot:
 
     def code_tree_of(self, tree: str) -> str:
         assert self.stage is not None
-        self.stage.reset(tree)
-        self.stage.run("rm", "-rfq", "--cached", "--ignore-unmatch", "--", *_BOOKKEEPING)
-        return self.stage.tree()
+        return tree_without_paths(self.stage, tree, _BOOKKEEPING)
 
 
 def take_snapshot(checkout: Project, stage: Stage | None, selection: Selection) -> Snapshot:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from relay.workspace.repo import Repo
     from relay.workspace.status import IndexEntry
 
-_LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
+_FOLDER_MODE, _LINK_MODE, _SUBMODULE_MODE = "040000", "120000", "160000"
 _MOST_LINKS = 40
 
 
@@ -83,33 +83,55 @@ class DiskTree(Tree):
         return real.as_posix()
 
 
+class _Listing:
+    """Some of a commit's files, and the folders that they lie in."""
+
+    def __init__(self, entries: "dict[str, IndexEntry]") -> None:
+        self.entries = entries
+
+    @cached_property
+    def folders(self) -> set[str]:
+        folders = {"."}
+        for name, entry in self.entries.items():
+            if entry.mode == _SUBMODULE_MODE:
+                folders.add(name)
+            while (name := posixpath.dirname(name)) and name not in folders:
+                folders.add(name)
+        return folders
+
+
 class GitTree(Tree):
-    """A commit, or a tree object."""
+    """A commit, or a tree object. Each folder at its top is listed only once it is asked about."""
 
     def __init__(self, repo: "Repo", revision: str) -> None:
         self._repo = repo
         self._revision = revision
+        self._listings: dict[str, _Listing] = {}
 
     def read(self, name: str, limit: int) -> bytes | None:
         real = self.resolve(name)
         if real is None or not self.is_file(real):
             return None
-        return self._repo.blobs([self._entries[real].blob])[0]
+        return self._repo.blobs([self._listing_for(real).entries[real].blob])[0]
 
     def is_file(self, name: str) -> bool:
-        entry = self._entries.get(self.resolve(name) or "")
+        real = self.resolve(name) or ""
+        entry = self._listing_for(real).entries.get(real)
         return entry is not None and entry.mode != _SUBMODULE_MODE
 
     def is_folder(self, name: str) -> bool:
-        return self.resolve(name) in self._folders
+        real = self.resolve(name) or ""
+        return real in self._listing_for(real).folders
 
     def is_link(self, name: str) -> bool:
-        return name in self._entries and self._entries[name].mode == _LINK_MODE
+        entry = self._listing_for(name).entries.get(name)
+        return entry is not None and entry.mode == _LINK_MODE
 
     def list(self, folder: str) -> list[str]:
-        if folder not in self._folders:
+        listing = self._listing_for(folder)
+        if folder not in listing.folders:
             return []
-        inside = [name for name in self._entries if (posixpath.dirname(name) or ".") == folder]
+        inside = [name for name in listing.entries if (posixpath.dirname(name) or ".") == folder]
         return sorted(name for name in inside if not posixpath.basename(name).startswith("."))
 
     def resolve(self, name: str) -> str | None:
@@ -122,23 +144,29 @@ class GitTree(Tree):
             link = next(filter(self.is_link, prefixes), None)
             if link is None:
                 return name
-            target = os.fsdecode(self._repo.blobs([self._entries[link].blob])[0])
+            entry = self._listing_for(link).entries[link]
+            target = os.fsdecode(self._repo.blobs([entry.blob])[0])
             name = posixpath.join(posixpath.dirname(link), target) + name.removeprefix(link)
         return None
 
     @cached_property
-    def _entries(self) -> "dict[str, IndexEntry]":
-        return self._repo.entries_in(self._revision)
+    def _top(self) -> "dict[str, IndexEntry]":
+        return self._repo.entries_at_top(self._revision)
 
-    @cached_property
-    def _folders(self) -> set[str]:
-        folders = {"."}
-        for name, entry in self._entries.items():
-            if entry.mode == _SUBMODULE_MODE:
-                folders.add(name)
-            while (name := posixpath.dirname(name)) and name not in folders:
-                folders.add(name)
-        return folders
+    def _listing_for(self, name: str) -> _Listing:
+        """All that is in the top folder that holds this name; or else the files at the top."""
+        folder = name.partition("/")[0]
+        if folder not in self._top or self._top[folder].mode != _FOLDER_MODE:
+            folder = "."
+        if folder not in self._listings:
+            self._listings[folder] = _Listing(self._entries_of(folder))
+        return self._listings[folder]
+
+    def _entries_of(self, folder: str) -> "dict[str, IndexEntry]":
+        if folder == ".":
+            return {name: entry for name, entry in self._top.items() if entry.mode != _FOLDER_MODE}
+        inside = self._repo.entries_in(self._top[folder].blob, whole=True)
+        return {f"{folder}/{name}": entry for name, entry in inside.items()}
 
 
 class OverlayTree(Tree):

@@ -198,9 +198,19 @@ class Repo(Git):
     def files_in(self, tree: str, folder: str = ".") -> list[str]:
         return self.fields("ls-tree", "-r", "-z", "--name-only", tree, "--", folder)
 
-    def entries_in(self, tree: str) -> dict[str, IndexEntry]:
+    def entries_in(self, tree: str, *, whole: bool = False) -> dict[str, IndexEntry]:
+        """The files below `root`. With `whole`, all that the tree has, named from its own top."""
+        if whole:
+            return self._entries("-r", "--full-tree", tree)
+        return self._entries("-r", tree)
+
+    def entries_at_top(self, tree: str) -> dict[str, IndexEntry]:
+        """The files and folders directly in `root`. A folder's `blob` is the id of its tree."""
+        return self._entries(tree)
+
+    def _entries(self, *selection: str) -> dict[str, IndexEntry]:
         entries = {}
-        for row in self.fields("ls-tree", "-r", "-z", tree):
+        for row in self.fields("ls-tree", "-z", *selection):
             description, _, path = row.partition("\t")
             mode, _, blob = description.split(" ")
             entries[path] = IndexEntry(mode, blob)

@@ -77,7 +77,9 @@ class Stage(Repo):
 
     def tree_of(self, head: str | None, status: Status, paths: Sequence[str]) -> str:
         """HEAD's tree with the working tree's version of some changed paths."""
-        self.reset(head)
+        # Mostly nothing is staged, and in a large repository asking is far quicker than resetting.
+        if head is None or not self._matches(head):
+            self.reset(head)
         self.add([path for path in paths if path not in status.untracked_on_purpose])
         self.remove([path for path in paths if path in status.untracked_on_purpose])
         return self.tree()
@@ -94,6 +96,10 @@ class Stage(Repo):
                 shutil.copy(path, partial)
                 partial.replace(target)
         return Stage(self.root, self.checkout, env={"GIT_INDEX_FILE": self.env["GIT_INDEX_FILE"]})
+
+    def _matches(self, tree: str) -> bool:
+        options = ("--cached", "--quiet", "--ignore-submodules=none", "--ita-visible-in-index")
+        return self.ask("diff-index", *options, tree, "--") is not None
 
     def _update(self, paths: Sequence[str], *options: str) -> None:
         if paths:
@@ -118,6 +124,30 @@ def staging(repo: Repo, *, quarantine: bool = False) -> Iterator[Stage]:
 
 def store_blob(repo: Repo, content: bytes) -> str:
     return repo.text("hash-object", "-w", "--stdin", stdin=content)
+
+
+def tree_without_paths(repo: Repo, tree: str, paths: Sequence[str]) -> str:
+    """A tree less some files and folders. Without an index, this is quick in any size of tree."""
+    return _pruned(repo, tree, [repo.prefix + path for path in paths]) or repo.empty_tree
+
+
+def _pruned(repo: Repo, tree: str, paths: Sequence[str]) -> str | None:
+    """None if nothing is left, since git keeps no empty folder."""
+    rows = []
+    for row in repo.fields("ls-tree", "-z", "--full-tree", tree):
+        description, _, name = row.partition("\t")
+        mode, kind, object_id = description.split(" ")
+        if name in paths:
+            continue
+        below = [path.removeprefix(f"{name}/") for path in paths if path.startswith(f"{name}/")]
+        if not below or kind != "tree":
+            rows.append(row)
+        elif remainder := _pruned(repo, object_id, below):
+            rows.append(f"{mode} tree {remainder}\t{name}")
+    if not rows:
+        return None
+    # --missing, or a partial clone would fetch each file only to see that it exists.
+    return repo.text("mktree", "-z", "--missing", stdin=nul_separated(rows))
 
 
 def store_commit(repo: Git, tree: str, parents: Iterable[str], message: str) -> str:
