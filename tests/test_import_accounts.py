@@ -141,7 +141,8 @@ def test_kiro_tasks_wait_for_their_parts_unless_these_are_optional(project):
     _, tasks = run_import(project, {".kiro/specs/bike/v2/Tasks.MD": text})
 
     assert tasks["1. Wheel"].after == (tasks["1.1 Lace"].id,)
-    assert tasks["1.1 Lace"].field("notes") == "- Cross three\n  - Start at the valve"
+    notes = tasks["1.1 Lace"].field("notes")
+    assert notes == "- Cross three\n  - Start at the valve\nPart of: 1. Wheel"
     assert ready(project) == ["1.1 Lace", "1.2 True"]
 
 
@@ -186,7 +187,7 @@ def test_backlog_md_with_shared_ids_drafts_and_broken_files(project):
         "backlog/completed/e.md": card("BK-4", "Horn", "status: Won't Do"),
         "backlog/tasks/f.md": card("BK-4.1", "Honk", "parent_task_id: BK-4"),
         "backlog/drafts/g.md": card("DRAFT-1", "Basket"),
-        "backlog/tasks/h.md": card("BK-5", "Fix: the chain"),
+        "backlog/tasks/h.md": card("BK-5", "Chain", "labels: [broken"),
         "backlog/tasks/readme.md": "Our tasks\n",
     }
 
@@ -384,3 +385,103 @@ def test_a_list_that_is_cut_says_how_to_see_the_rest(project):
     again = project.json("task", "import", "plan.md")
     assert (again["found"], again["already_there"]) == (50, 25)
     assert again["skipped"][-1]["place"] == "plan.md:50"
+
+
+@pytest.mark.parametrize("box", ["[ ]", "[x]"])
+def test_a_new_box_is_not_taken_for_its_older_namesake(project, box):
+    login = f"- [ ] Login\n  - {box} Write tests\n"
+    run_import(project, {"plan.md": login}, "plan.md")
+
+    billing = "- [ ] Billing\n  - [ ] Write tests\n"
+    result, tasks = run_import(project, {"plan.md": billing + login}, "plan.md")
+
+    (new,) = [task for task in TaskList(project.read("TASKS.md")) if task.id == result.tasks[1].id]
+    assert (result.already_there, new.mark, new.field("notes")) == (2, " ", "Part of: Billing")
+    assert tasks["Billing"].after == (new.id,)
+
+
+@pytest.mark.parametrize(
+    ("title", "mark"),
+    [
+        ("~~Oil~~ (no longer needed)", "-"),
+        ("T002 [P] ~~Oil~~", "-"),
+        ("3.1 ~~Oil~~ - we use wax", "-"),
+        ("~~T018 Oil~~ CANCELLED", "-"),
+        ("~~Oil~~ Wax the chain", " "),
+        ("~~Oil~~ -> wax", " "),
+    ],
+)
+def test_a_struck_title_is_dropped_unless_it_was_reworded(title, mark):
+    found = read_checklist(f"- [ ] {title}\n")
+
+    assert found.items[0].mark == mark
+    assert bool(found.notices) == (mark == " ")
+
+
+@pytest.mark.parametrize("first", ["T001 Lace", "[T001] Lace"])
+@pytest.mark.parametrize(
+    "second",
+    [
+        "(FR-3; depends on T001)",
+        ", depends on T001; unlike T009",
+        "- blocked by: **T001**",
+        "\n  - Depends on: T001",
+        "\n  - **Dependencies**: T001 (the spokes)",
+    ],
+)
+def test_a_dependency_is_read_wherever_it_is_written(first, second):
+    lace, true = read_checklist(f"- [ ] {first}\n- [ ] T002 True {second}\n").items
+
+    assert true.after == (lace.key,)
+
+
+@pytest.mark.parametrize(
+    ("row", "notices"),
+    [("`[~]` | Done, not verified", 0), ("`[-]` | Not cancelled, only paused", 1)],
+)
+def test_a_legend_with_reservations_finishes_nothing(row, notices):
+    table = f"| Box | Meaning |\n|---|---|\n| {row} |\n"
+
+    found = read_checklist(f"{table}\n- [{row[2]}] Oil\n")
+
+    assert (found.items[0].mark, found.unread, len(found.notices)) == (" ", [], notices)
+
+
+@pytest.mark.parametrize("title", ["Fix bug #12 in login", "No", "1.10", "Fix: it", '[WIP] "a\\b"'])
+def test_an_unquoted_backlog_title_stays_as_it_was_typed(project, title):
+    _, tasks = run_import(project, {"backlog/tasks/a.md": card("task-1", title)})
+
+    assert list(tasks) == [title]
+
+
+def test_an_issue_in_the_deletions_of_older_beads_is_dropped(project):
+    files = {
+        ".beads/issues.jsonl": json_lines({"id": "b-1", "title": "A"}, {"id": "b-2", "title": "B"}),
+        ".beads/deletions.jsonl": json_lines({"id": "b-1", "reason": "manual delete"}),
+    }
+
+    run_import(project, files)
+
+    assert ready(project) == ["B"]
+
+
+def test_a_coordination_file_keeps_or_names_each_agents_detail(project):
+    plan = "coordination:\n  agents:\n    api: {role: REST, steps: [a, b], limits: {cpu: 1}}\n"
+
+    result, tasks = run_import(project, {"plan.yaml": plan}, "plan.yaml")
+
+    assert tasks["api"].field("notes") == "Role: REST\nSteps: a; b"
+    assert result.unread == ("plan.yaml#api: what is nested in `limits` was not read",)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("{\u201ctasks\u201d: []}", "left double quotation mark"), ("{\u00a0}", "no-break space")],
+)
+def test_json_from_a_word_processor_names_the_character(project, text, cause):
+    project.write({"prd.json": text})
+
+    with pytest.raises(relay.RelayError) as caught:
+        relay.import_tasks(project.path, str(project / "prd.json"))
+
+    assert cause in caught.value.fix

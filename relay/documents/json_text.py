@@ -31,7 +31,7 @@ def loads(text: str, name: str, *, comments: bool = False) -> Any:
     except json.JSONDecodeError as error:
         raise RelayError(
             f"{name}:{error.lineno} is not valid JSON: {error.msg} (column {error.colno}).",
-            "Correct the syntax there. JSON allows no comments, single quotes or trailing commas.",
+            _how_to_correct(text[error.pos : error.pos + 1], comments),
         ) from None
     except RecursionError:
         raise _too_deep(name) from None
@@ -41,6 +41,18 @@ def loads(text: str, name: str, *, comments: bool = False) -> Any:
         ) from None
     check_depth(value, name)
     return value
+
+
+def _how_to_correct(character: str, comments: bool) -> str:
+    from unicodedata import name
+
+    if not character.isascii():
+        # A word processor's quotes and spaces look just like the right ones.
+        described = name(character, "unnamed character").lower()
+        return f"There is a {described} there. JSON needs straight quotes and plain spaces."
+    if comments:
+        return "Correct the syntax there. JSON allows no single quotes."
+    return "Correct the syntax there. JSON allows no comments, single quotes or trailing commas."
 
 
 def check_depth(value: Any, name: str) -> None:

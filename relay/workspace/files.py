@@ -54,13 +54,16 @@ def blocks(path: Path) -> Iterator[bytes]:
 def decode(data: bytes, name: str) -> str:
     """Decode UTF-8, or whatever a byte order mark announces. Never guess."""
     mark, encoding = _encoding_of(data)
-    fix = f"Save {name} as UTF-8, for example with `iconv -f GBK -t UTF-8`."
+    fix = (
+        f"Save {name} as UTF-8: in an editor, or with `iconv -f ENCODING -t UTF-8`, where "
+        "ENCODING is its present one, such as WINDOWS-1252, GBK or UTF-16LE."
+    )
     try:
         text = data[len(mark) :].decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise RelayError(
-            f"{name}:{line} is not {encoding.upper()}; it may be GBK or Windows-1252.", fix
+            f"{name}:{line} is not {encoding.upper()}; it has some other encoding.", fix
         ) from None
     if "\0" in text:
         raise RelayError(f"{name} holds NUL bytes: it is binary, or UTF-16 with no BOM.", fix)

@@ -18,6 +18,8 @@ class Item:
     place: str
     # The file or folder within which the key means this item. Empty if it does so everywhere.
     store: str = ""
+    # Whether its key only counts the items with its title, and so shifts when one is put above it.
+    is_known_by_title: bool = False
     mark: str = OPEN
     acceptance: str = ""
     # Whether `test:` or `person:` in the acceptance was written for relay.

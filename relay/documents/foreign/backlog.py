@@ -1,5 +1,6 @@
 """Backlog.md: one file per task."""
 
+import json
 import re
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,6 +16,8 @@ from relay.documents.tasks import DONE, DROPPED, OPEN
 FOLDERS = ("tasks", "completed", "drafts", "archive")
 
 _ID_LINE = re.compile(r"(?m)(?:^|[{,])[ \t\"']{0,20}id[ \"']{0,20}:")
+# Unquoted, YAML would cut "Fix bug #12" short, read "No" as false, and refuse "Fix: login".
+_BARE_TITLE = re.compile(r"(?m)^title:[ \t]+([^\s\"'|>].*)$(?!\n[ \t]+\S)")
 # YAML forbids a bare @name, which Backlog.md reads: as a value, or within a list of people.
 _BARE_NAME = re.compile(r"(?m)^([ \t]*(?:\w+:|-)[ \t]+)(@[^\n\"]*?)[ \t]*$")
 _PEOPLE = re.compile(r"(?m)^(?:assignees?|reporter):[ \t]*\[.*")
@@ -46,6 +49,7 @@ class TaskFile:
             # What stands between two rules in a checklist need not be YAML.
             return cls(values={}, body=body)
         header = header.replace("\u00a0", " ")
+        header = _BARE_TITLE.sub(_quoted_title, header)
         header = _BARE_NAME.sub(r'\1"\2"', header)
         header = _PEOPLE.sub(lambda line: _NAME_IN_A_LIST.sub(r'\1"\2"', line[0]), header)
         # The blank line stands for `---`, so that an error gives the file's own line number.
@@ -121,6 +125,10 @@ def last_status(config: str, name: str) -> str:
         if state is None or not (state.blocked or state.mark == DROPPED):
             return as_text(status) or "Done"
     return "Done"
+
+
+def _quoted_title(line: re.Match[str]) -> str:
+    return f"title: {json.dumps(line[1], ensure_ascii=False)}"
 
 
 def _key(task_id: str) -> str:

@@ -1,5 +1,7 @@
 """The issues of beads: the JSON Lines that `bd export` writes, or the same in a JSON list."""
 
+import re
+from dataclasses import replace
 from typing import Any
 
 from relay.documents import json_text
@@ -18,6 +20,9 @@ from relay.documents.markdown import today
 from relay.documents.tasks import DROPPED, OPEN
 from relay.errors import RelayError
 
+DELETIONS = "deletions.jsonl"
+
+_DELETED_ID = re.compile(r'"id"\s*:\s*"([^"]+)"')
 _PRIORITIES = {"0": "high", "1": "high", "3": "low", "4": "low"}
 # The other fields are bookkeeping, such as times and hashes.
 _FIELDS_FOR_NOTES = (
@@ -31,7 +36,8 @@ _FIELDS_FOR_NOTES = (
 )
 
 
-def read(text: str, name: str) -> Found:
+def read(text: str, name: str, deletions: str = "") -> Found:
+    """`deletions` is the text of the file in which older versions of beads list deleted issues."""
     found = Found()
     records = {}
     for number, line in enumerate(text.split("\n"), 1):
@@ -43,6 +49,11 @@ def read(text: str, name: str) -> Found:
             problem = error.message.replace("it:1 ", "it ")
             found.skip(f"{name}:{number}", "", f"is not one whole issue: {problem}")
     found.extend(read_records(records))
+    deleted_keys = {f"beads:{issue_id}" for issue_id in _DELETED_ID.findall(deletions)}
+    for index, item in enumerate(found.items):
+        if item.key in deleted_keys and not item.finished:
+            found.items[index] = replace(item, mark=DROPPED)
+            found.notices.append(f"{item.key} is listed in {DELETIONS}, and was read as dropped.")
     return found
 
 

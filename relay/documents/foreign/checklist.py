@@ -5,25 +5,24 @@ from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
-from relay.documents.foreign import Found, Item, outline
+from relay.documents.foreign import Found, Item, dependencies, outline
 from relay.documents.foreign.legend import Legend, meanings_in
 from relay.documents.foreign.outline import Entry
 from relay.documents.foreign.values import joined, title_digest
 from relay.documents.markdown import Markdown, read_fields
-from relay.documents.tasks import DROPPED, PRIORITIES, Task, TaskList, ids_in, task_id
+from relay.documents.tasks import DROPPED, PRIORITIES, Task, TaskList, ids_in
 
 # The row of dashes under a table's header.
 _TABLE = re.compile(r"^[ \t:|]*-{3,}[ \t:]*\|[-|: \t]*\r?$", re.MULTILINE)
-_DEPENDS = re.compile(r"\s?\(depends\s+on:?\s([^)]{0,500})\)", re.IGNORECASE)
-# spec-kit's ids. People add ones such as T012a between those that it wrote.
-_ID = re.compile(r"(?i)(?<![a-z0-9])T(\d{1,9})([a-z]?)(?![a-z0-9])")
-_ID_RANGE = re.compile(r"(?i)\bT(\d{1,4}) ?(?:[-\u2013]|\.\.|to|through) ?T(\d{1,4})\b")
+# A table that explains the boxes holds no tasks.
+_LEGEND_HEADER = re.compile(r"(?i)\b(meaning|means|legend)\b")
 # Kiro's and OpenSpec's numbers: 2.1 is a part of 2, whether or not it is indented.
 _NUMBER = re.compile(r"\d{1,9}(?:\.\d{1,9})*(?=\.?\s)")
 _USUAL_BOX = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]+\[[ xX~-]\][ \t]+")
 # A box anywhere in a line, unless it is in a code span or is part of a name or a link.
 _STRAY_BOX = re.compile(r"(?<![`\w\]])\[[ xX]\](?![(`])")
 _NO_BOX = "has no checkbox; write it as `- [ ] Title`"
+_BOX_FURTHER_IN = "does not begin with its box; write it as `- [ ] Title`"
 
 
 class Checklist:
@@ -68,12 +67,13 @@ class Checklist:
                 if flaw := self._flaw_of(entry):
                     found.skip(self.place_of(entry), entry.text, flaw)
             elif entry.heading_level:
-                if _ID.match(entry.text.lstrip("*")):
+                if dependencies.id_at_start(entry.text):
                     found.skip(self.place_of(entry), entry.text, _NO_BOX)
             elif entry in group_names:
                 continue
             elif entry.list_number in lists_with_boxes or not self.boxes:
-                found.skip(self.place_of(entry), entry.text, _NO_BOX)
+                reason = _BOX_FURTHER_IN if _STRAY_BOX.search(entry.text) else _NO_BOX
+                found.skip(self.place_of(entry), entry.text, reason)
             else:
                 prose_lines.append(str(entry.line))
         self._skip_stray_boxes(found)
@@ -94,7 +94,7 @@ class Checklist:
         for number in dict.fromkeys(self.document.line_at(box.start()) for box in strays):
             place, line = f"{self.place}:{number}", lines[number - 1].strip()
             if place not in places and line not in details and not meanings_in(line):
-                found.skip(place, line, "does not begin with its box; write it as `- [ ] Title`")
+                found.skip(place, line, _BOX_FURTHER_IN)
 
     def _flaw_of(self, box: Entry) -> str:
         if box.is_hidden:
@@ -106,10 +106,13 @@ class Checklist:
         return ""
 
     def tables(self) -> list[str]:
+        lines = self.document.text.split("\n")
         messages = []
         for dashes in self.document.matches(_TABLE):
             header = self.document.line_at(dashes.start()) - 1
-            messages.append(f"{self.place}:{header} is a table; write its rows as `- [ ] Title`")
+            if not _LEGEND_HEADER.search(lines[header - 1]):
+                place = f"{self.place}:{header}"
+                messages.append(f"{place} is a table; write its rows as `- [ ] Title`")
         return messages
 
 
@@ -123,14 +126,16 @@ def read(text: str, name: str, place: str, folders: tuple[str, ...]) -> Found:
 
     tasks = {box: task for box in checklist.boxes if (task := _as_relay_task(box))}
     keys = _keys(checklist, tasks, name)
-    keys_by_id = _keys_by_id(keys)
+    keys_by_id = _keys_by_id(keys, tasks)
     parents = checklist.parents()
     for box in checklist.boxes:
         item = _item(checklist, box, keys[box], tasks.get(box))
         after = [keys_by_id.get(earlier, f"{name}#{earlier}") for earlier in item.after]
         item = replace(item, after=tuple(after))
         if box in parents:
-            item = replace(item, parent=keys[parents[box]])
+            # On its own, a title such as "Write tests" says nothing.
+            notes = joined(item.notes, f"Part of: {parents[box].text}")
+            item = replace(item, parent=keys[parents[box]], notes=notes)
         if not item.finished and ("changes", "archive") in pairwise(folders):
             item = replace(item, mark=DROPPED)
             found.notices.append(
@@ -168,13 +173,14 @@ def _keys(checklist: Checklist, tasks: dict[Entry, Task], name: str) -> dict[Ent
     return keys
 
 
-def _keys_by_id(keys: dict[Entry, str]) -> dict[str, str]:
-    """The keys of boxes with ids such as T012a, which are not made from the id."""
+def _keys_by_id(keys: dict[Entry, str], tasks: dict[Entry, Task]) -> dict[str, str]:
+    """The keys of boxes with ids such as T012a or [T013], which are not made from the id."""
+    usual_ids = {task.id for task in tasks.values()}
     keys_by_id = {}
     for box, key in keys.items():
-        written = _ID.match(box.text.lstrip("*"))
-        if written and written[2]:
-            keys_by_id[_plain_id(written)] = key
+        written = dependencies.id_at_start(box.text)
+        if written and written not in usual_ids:
+            keys_by_id[written] = key
     return keys_by_id
 
 
@@ -186,9 +192,10 @@ def _item(checklist: Checklist, box: Entry, key: str, task: Task | None) -> Item
         title=box.text,
         place=checklist.place_of(box),
         store=checklist.place,
+        is_known_by_title=task is None,
         mark=state.mark,
         notes=box.detail,
-        after=_dependencies(box.text),
+        after=dependencies.ids_waited_for(box.text, box.detail),
         blocked=state.blocked,
     )
     if task:
@@ -218,18 +225,11 @@ def _title_of(task: Task, box: Entry) -> str:
     # An id alone, or one that goes on as in T031-MIN, is best kept whole.
     if not task.title or re.match(r"-\w", task.title):
         return box.text
-    title = _DEPENDS.sub(_clause_without_ids, task.title)
+    title = dependencies.without_clauses(task.title)
     if box.text.startswith("**") and title.count("**") % 2:
         title = title.replace("**", "", 1)  # The end of bold type that began before the id.
     # `[P]` is spec-kit's flag for a task that can run in parallel.
     return title.strip().removeprefix("[P] ") or box.text
-
-
-def _clause_without_ids(clause: re.Match[str]) -> str:
-    """A "depends on" clause leaves the title only if an After line can stand for it."""
-    if _ID.search(clause[1]):
-        return ""
-    return clause[0]
 
 
 def _notes_of(task: Task) -> str:
@@ -252,16 +252,3 @@ def _is_carried_over(label: str, value: str) -> bool:
         return value.lower() in PRIORITIES
     # The field with no label is the rest of the title.
     return label in ("", "acceptance", "notes", "blocked")
-
-
-def _dependencies(title: str) -> tuple[str, ...]:
-    ids = []
-    for clause in _DEPENDS.findall(title):
-        for first, last in _ID_RANGE.findall(clause):
-            ids += [task_id(number) for number in range(int(first), int(last))]
-        ids += [_plain_id(written) for written in _ID.finditer(clause)]
-    return tuple(ids)
-
-
-def _plain_id(written: re.Match[str]) -> str:
-    return task_id(int(written[1])) + written[2].lower()

@@ -5,9 +5,11 @@ from typing import Any
 
 from relay.documents.foreign import Found, Item
 from relay.documents.foreign.statuses import read_status
-from relay.documents.foreign.values import as_ids, as_list, as_text
+from relay.documents.foreign.values import as_ids, as_list, as_text, joined, with_ids
 from relay.documents.front_matter import load_yaml
 from relay.documents.manifest import OWNERSHIP_RULES, Ownership
+
+_AGENT_FIELDS = ("id", "scope", "status", "owns", "depends_on")
 
 
 def read(text: str, name: str) -> Found:
@@ -18,7 +20,7 @@ def read(text: str, name: str) -> Found:
     goal = as_text(plan.get("task"))
 
     found = Found()
-    for number, agent in enumerate(as_list(plan.get("agents")), 1):
+    for number, agent in enumerate(_agents(plan.get("agents")), 1):
         if isinstance(agent, dict) and as_text(agent.get("id")):
             found.items.append(_item(agent, goal, name, found))
         else:
@@ -41,6 +43,12 @@ def read(text: str, name: str) -> Found:
     return found
 
 
+def _agents(value: object) -> list[Any]:
+    if isinstance(value, dict) and "id" not in value:
+        return with_ids(value)
+    return as_list(value)
+
+
 def _item(agent: dict[str, Any], goal: str, name: str, found: Found) -> Item:
     """An agent's share of the work, as a task."""
     state = read_status(agent.get("status"), "the coordination file", found)
@@ -50,11 +58,25 @@ def _item(agent: dict[str, Any], goal: str, name: str, found: Found) -> Item:
         title=as_text(agent.get("scope")) or str(agent["id"]),
         place=f"{name}#{agent['id']}",
         mark=state.mark,
-        notes=f"Part of: {goal}" if goal else "",
+        notes=joined(*_details(agent, name, found), f"Part of: {goal}" if goal else ""),
         after=tuple(f"{name}#{other}" for other in as_ids(agent.get("depends_on"))),
         blocked=state.blocked,
         owns=tuple(path for path in owned_paths if path),
     )
+
+
+def _details(agent: dict[str, Any], name: str, found: Found) -> list[str]:
+    """A line of notes for each field that has no counterpart."""
+    lines = []
+    for field, value in agent.items():
+        if field in _AGENT_FIELDS:
+            continue
+        values = as_list(value)
+        if text := joined(*map(as_text, values), separator="; "):
+            lines.append(f"{as_text(field).capitalize()}: {text}")
+        if any(isinstance(inner, dict | list) for inner in values):
+            found.unread.append(f"{name}#{agent['id']}: what is nested in `{field}` was not read")
+    return lines
 
 
 def _ownership_rule(wording: str) -> str | None:

@@ -84,6 +84,9 @@ def _state(record: dict[str, Any], tool: str, found: Found) -> State:
     state = read_status(record.get("status"), tool, found)
     if state.mark == DONE and flags:
         state = State(OPEN)
+        found.notices.append(
+            f"In {tool}, {id_of(record)} has a status of done but does not pass. It stays open."
+        )
     for name in _ASIDE_FLAGS:
         if state == State(OPEN) and _is_true(record.get(name)):
             return read_status(name, tool, found)

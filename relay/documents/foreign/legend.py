@@ -23,6 +23,14 @@ _LINK = re.compile(
 )
 # A meaning that comes first, as in "In progress: [-]".
 _LABEL = re.compile(r"([\w ']+)[\s`*=:：|→\u2013—-]*$")
+# A box followed by words, whether or not they name a state.
+_DESCRIBED = re.compile(r"(?<![\w\]])\[([^\[\]\n])\](?!\()[^\w\[]{1,10}\w")
+# As in "done, but not reviewed".
+_RESERVATION = re.compile(r"(?i)\b(not|but|except|pending|awaiting|needs|un\w+ed)\b")
+# The id, number or tags before a title may have been left standing.
+_STRUCK = re.compile(r"(?:[*\s:]|T\d{1,9}[a-z]?\b|[\d.)]|\[\w{1,12}\])*~~.+?~~\**(?P<rest>.*)")
+# What follows gives a reason, as in "(no longer needed)", and is not a new wording.
+_REASON = re.compile(r"\s*(?:$|[(\[:.\u2013—]|-(?!>))")
 _NAMES_A_LEGEND = re.compile(r"(?i)\b(legend|key|status|markers)\b|图例")
 
 
@@ -32,6 +40,8 @@ class Legend:
     def __init__(self, text: str, entries: list[Entry], *, is_kiro: bool = False) -> None:
         self._is_kiro = is_kiro
         self._states: dict[str, State] = {}
+        # The marks that the file describes, if only in words that name no state.
+        self._described: set[str] = set()
         # The boxes that explain themselves, such as `- [-] In progress`, and are no tasks.
         self.entries: set[Entry] = set()
 
@@ -43,17 +53,18 @@ class Legend:
                 continue
             if box:
                 self.entries.add(box)
+            self._described.update(_DESCRIBED.findall(line.lower()))
             for mark, state in meanings_in(line).items():
                 self._states.setdefault(mark, state)
 
     def state_of(self, entry: Entry) -> State:
         mark = entry.mark or " "
         state = self._known(mark)
-        if state is None and mark == DROPPED and not self._is_kiro:
+        if state is None and mark == DROPPED and not (self._is_kiro or mark in self._described):
             state = State(DROPPED)
         state = state or State(OPEN)
-        if state.mark == OPEN and re.fullmatch(r"~~[^~]+~~", entry.text):
-            return State(DROPPED)  # Its title is struck out.
+        if state.mark == OPEN and _is_struck_out(entry.text):
+            return State(DROPPED)
         return state
 
     def notices(self, boxes: list[Entry], name: str) -> list[str]:
@@ -64,6 +75,11 @@ class Legend:
                 continue
             if mark == DROPPED and self._is_kiro:
                 notices.append("`[-]` was read as under way, which is what it means in Kiro.")
+            elif mark in self._described:
+                notices.append(
+                    f"In {name}, the words beside `[{mark}]` name no state that relay knows. "
+                    "It was read as open."
+                )
             elif mark == DROPPED:
                 notices.append(
                     f"In {name}, `[-]` was read as dropped. If it means under way, add the line "
@@ -71,6 +87,9 @@ class Legend:
                 )
             else:
                 notices.append(f"In {name}, no legend explains `[{mark}]`. It was read as open.")
+        for box in boxes:
+            if _STRUCK.match(box.text) and self.state_of(box).mark == OPEN:
+                notices.append(f"{name}:{box.line} is only partly struck out, and stays open.")
         return notices
 
     def _known(self, mark: str) -> State | None:
@@ -94,6 +113,8 @@ def meanings_in(line: str) -> dict[str, State]:
         words = pieces[index + 1][link.end() :]
         if not words.startswith((",", ";", ".")) and (state := state_at_start(words)):
             following[mark] = state
+            if state.mark == DONE and _RESERVATION.search(words[:100]):
+                following[mark] = State(OPEN)
         label = _LABEL.search(pieces[index - 1][-40:])
         if label and (state := state_named(label[1])):
             preceding[mark] = state
@@ -101,6 +122,14 @@ def meanings_in(line: str) -> dict[str, State]:
     if len(preceding) > len(following):
         return preceding
     return following
+
+
+def _is_struck_out(title: str) -> bool:
+    struck = _STRUCK.match(title)
+    if struck is None:
+        return False
+    verdict = state_at_start(struck["rest"])
+    return bool(_REASON.match(struck["rest"])) or verdict in (State(DROPPED), State(DONE))
 
 
 def _explains_itself(box: Entry, lines: list[str], boxes: dict[int, Entry]) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from relay.documents.foreign import Found, json_task
-from relay.documents.foreign.values import as_text
+from relay.documents.foreign.values import as_text, with_ids
 
 _LISTS = ("userStories", "user_stories", "stories", "features", "tasks", "subtasks", "items")
 
@@ -71,7 +71,7 @@ class _Reader:
         elif isinstance(value, dict):
             for name, inner in value.items():
                 if _is_story_list(name, inner):
-                    self.read_list(_with_ids(inner), parent)
+                    self.read_list(with_ids(inner), parent)
                 else:
                     self.search(inner, parent)
 
@@ -105,18 +105,6 @@ def _holds_parts(name: str, value: object) -> bool:
     # Criteria and steps may each have a `passes` of their own, and are still the story's detail.
     is_detail = name.lower().startswith(("acceptance", "steps", "test"))
     return not is_detail and holds_stories(name, value)
-
-
-def _with_ids(stories: list[Any] | dict[str, Any]) -> list[Any]:
-    """Stories may also be kept in an object, under their ids."""
-    if isinstance(stories, list):
-        return stories
-    listed = []
-    for story_id, story in stories.items():
-        if isinstance(story, dict):
-            story = {"id": story_id, **story}
-        listed.append(story)
-    return listed
 
 
 def _rank(story: object) -> float:

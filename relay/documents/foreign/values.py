@@ -56,6 +56,18 @@ def as_ids(value: object) -> list[str]:
     return ids
 
 
+def with_ids(records: list[Any] | dict[str, Any]) -> list[Any]:
+    """Records may be kept in a list, or in a mapping under their ids."""
+    if isinstance(records, list):
+        return records
+    listed = []
+    for record_id, record in records.items():
+        if isinstance(record, dict):
+            record = {"id": record_id, **record}
+        listed.append(record)
+    return listed
+
+
 def joined(*texts: str, separator: str = "\n") -> str:
     """The texts that are not empty."""
     return separator.join(text for text in texts if text)

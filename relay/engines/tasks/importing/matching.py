@@ -7,6 +7,7 @@ that share a key are paired off, the surest pairs first.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import product
 
 from relay.documents.foreign import Item
 from relay.documents.tasks import Task
@@ -19,6 +20,8 @@ _ARCHIVED = re.compile(r"(?:(?<=changes/)archive/|^)\d{4}-\d\d-\d\d-(?=[^/]*/tas
 _POINT_ZERO = re.compile(r"(?<=\d)\.0(?=\.|$)")
 # What a Markdown formatter may add to a `Was:` line, or take from it.
 _FORMATTING = re.compile(r"[\s\\]")
+# relay 0.1 left some of these in the title.
+_DEPENDS_CLAUSE = re.compile(r"(?i)\(depends\s+on[^)]{0,500}\)")
 
 
 class EarlierImports:
@@ -39,22 +42,34 @@ class EarlierImports:
         """The task for each item that has one."""
         matched: dict[Item, Task] = {}
         used: set[str] = set()
+        by_own_key = {item: self.with_key(item.key) for item in items}
+        by_a_namesakes_key = self._tasks_of_namesakes(items)
         tests: tuple[Callable[[Item, Task], bool], ...] = (
+            _is_unchanged,
+            _has_same_title_and_detail,
             _has_same_title_and_mark,
             _has_same_title,
             _may_be_from_same_store,
         )
-        for is_pair in tests:
+        for is_pair, candidates in product(tests, (by_own_key, by_a_namesakes_key)):
             # Backwards, since of several items with one key, relay 0.1 kept only the last.
-            for item in reversed(items):
+            for item in reversed(candidates):
                 if item in matched:
                     continue
-                for task in reversed(self.with_key(item.key)):
+                for task in reversed(candidates[item]):
                     if task.id not in used and is_pair(item, task):
                         matched[item] = task
                         used.add(task.id)
                         break
         return matched
+
+    def _tasks_of_namesakes(self, items: list[Item]) -> dict[Item, list[Task]]:
+        """For each item that is known by its title, the tasks of all its store's items so named."""
+        by_title: dict[tuple[str, str], list[Task]] = defaultdict(list)
+        without_ids = [item for item in items if item.is_known_by_title]
+        for item in without_ids:
+            by_title[item.store, item.title] += self.with_key(item.key)
+        return {item: by_title[item.store, item.title] for item in without_ids}
 
     def new_key(self, item: Item) -> str:
         key, count = item.key, 1
@@ -67,7 +82,7 @@ class EarlierImports:
 
 def has_another_title(item: Item, task: Task) -> bool:
     """Whether the titles differ by more than an id or a tag that one of them has."""
-    theirs, ours = _letters(item.title), _letters(task.title)
+    theirs, ours = (_letters(_DEPENDS_CLAUSE.sub("", each.title)) for each in (item, task))
     return not theirs.endswith(ours) and not ours.endswith(theirs)
 
 
@@ -77,6 +92,18 @@ def _has_same_title(item: Item, task: Task) -> bool:
 
 def _has_same_title_and_mark(item: Item, task: Task) -> bool:
     return item.mark == task.mark and _has_same_title(item, task)
+
+
+def _has_same_title_and_detail(item: Item, task: Task) -> bool:
+    return bool(item.notes) and _has_same_title(item, task) and _has_same_notes(item, task)
+
+
+def _is_unchanged(item: Item, task: Task) -> bool:
+    return _has_same_title_and_mark(item, task) and _has_same_notes(item, task)
+
+
+def _has_same_notes(item: Item, task: Task) -> bool:
+    return _letters(item.notes) == _letters(task.field("notes"))
 
 
 def _may_be_from_same_store(item: Item, task: Task) -> bool:
@@ -91,5 +118,5 @@ def _shared_key(key: str) -> str:
     return key
 
 
-def _letters(title: str) -> str:
-    return re.sub(r"[\W_]", "", title).casefold()
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text).casefold()

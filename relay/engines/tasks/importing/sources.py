@@ -67,7 +67,8 @@ def _read_file(root: Path, path: Path) -> Found:
     suffix = path.suffix.lower()
     # `bd list --json` gives one list, which people also save as .jsonl.
     if suffix in (".jsonl", ".ndjson") and not text.lstrip().startswith("["):
-        return beads.read(text, place)
+        deletions = path.with_name(beads.DELETIONS)
+        return beads.read(text, place, _text_of(deletions) if deletions.is_file() else "")
     if suffix in (".json", ".jsonc", ".jsonl", ".ndjson"):
         return json_lists.read(text, place)
     if suffix in (".yaml", ".yml"):
