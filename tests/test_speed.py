@@ -135,7 +135,7 @@ def test_merging_in_an_excerpt_gives_the_same_text_as_in_the_whole(monkeypatch, 
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="there, GitPython starts every git")
-def test_a_claim_does_not_import_gitpython(project):
+def test_a_claim_imports_neither_gitpython_nor_the_secret_scan(project):
     project.ok("task", "add", "One")
     script = "import relay, sys; relay.claim_task('.', model='a'); print(*sys.modules)"
 
@@ -143,6 +143,7 @@ def test_a_claim_does_not_import_gitpython(project):
 
     assert "relay.workspace.git" in loaded
     assert "git" not in loaded
+    assert "relay.secrets" not in loaded
 
 
 @pytest.mark.parametrize("subfolder", ["", "apps/shop/"])
@@ -184,3 +185,20 @@ def test_a_tree_built_on_head_has_nothing_that_was_only_staged(repo, add):
         tree = stage.tree_of(repo.head, stage.status(), paths=[])
 
     assert tree == repo.git("rev-parse", "HEAD^{tree}")
+
+
+@pytest.mark.proof
+def test_a_finish_does_not_classify_the_files_that_it_left_alone(project):
+    project.configure(gate={"suites": [{"command": ["true"]}]})
+
+    def calls_to_finish(task):
+        project.ok("task", "add", task)
+        project.ok("claim", task)
+        project.write({"src/work.py": f"TASK = {task!r}\n"})
+        return calls_made_by(project.ok, "session", "end", "--done", task, "--summary", "Work")
+
+    calls_to_finish("T001")  # The first run also imports.
+    with_few_files = calls_to_finish("T002")
+    project.commit({f"src/{number}.py": "" for number in range(5000)})
+
+    assert calls_to_finish("T003") - with_few_files < 20 * 5000

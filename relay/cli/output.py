@@ -5,13 +5,15 @@ import json
 import os
 import re
 import sys
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
 from relay import render
 from relay.engines.result import Payload, Result
-from relay.state.waiting import Waiting
+
+if TYPE_CHECKING:
+    from relay.state.waiting import Waiting
 
 _ERASE_LINE = "\r\x1b[K"
 _EXIT_CODES = {"ok": 0, "held": 3}
@@ -68,8 +70,9 @@ def usage_error(error: click.ClickException, *, as_json: bool) -> NoReturn:
     sys.exit(error.exit_code)
 
 
-def waiting() -> Waiting:
+def waiting() -> "Waiting":
     """Wait for tests as long as they take, with progress if a person is watching."""
+    from relay.state.waiting import Waiting
 
     def show(message: str) -> None:
         if sys.stderr.isatty():

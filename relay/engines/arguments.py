@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 
-from relay import secrets
 from relay.errors import Refused, RelayError
 
 TEXT_LIMIT = 64 * 1024
@@ -11,7 +10,17 @@ TEXT_LIMIT = 64 * 1024
 
 def text(name: str, value: str | None, *, required: bool = False) -> str:
     """The value with LF line ends and no spaces at the ends of lines."""
-    value = value or ""
+    if value:
+        _require_storable(name, value)
+    value = "\n".join(line.rstrip() for line in re.split(r"\r\n?|\n", value or "")).strip()
+    if required and not value:
+        raise RelayError(f"{name} is missing.", f"Give {name} some text.")
+    return value
+
+
+def _require_storable(name: str, value: str) -> None:
+    from relay import secrets
+
     if len(value.encode(errors="replace")) > TEXT_LIMIT:
         raise RelayError(
             f"{name} is over the limit of 64 KB.", "Put the detail in a file and name it."
@@ -23,10 +32,6 @@ def text(name: str, value: str | None, *, required: bool = False) -> str:
         raise Refused(
             f"{name} holds {kind_of_secret}.", "Leave the secret out and repeat the command."
         )
-    value = "\n".join(line.rstrip() for line in re.split(r"\r\n?|\n", value)).strip()
-    if required and not value:
-        raise RelayError(f"{name} is missing.", f"Give {name} some text.")
-    return value
 
 
 def texts(name: str, values: Iterable[str]) -> tuple[str, ...]:

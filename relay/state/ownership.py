@@ -7,7 +7,6 @@ from relay.documents.globs import matcher
 from relay.errors import Refused
 from relay.state.claims import Claim
 from relay.state.queue import Queue
-from relay.state.survey import project_files
 
 
 def other_claims(queue: Queue, task: str | None) -> list[Claim]:
@@ -22,6 +21,8 @@ def overlapping(queue: Queue, task: str, owns: Sequence[str]) -> Claim | None:
     rivals = [claim for claim in other_claims(queue, task) if claim.owns]
     if not rivals:
         return None
+    from relay.state.survey import project_files
+
     existing = project_files(queue.project)
     is_ours = matcher(tuple(owns))
     for rival in rivals:

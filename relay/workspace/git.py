@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from relay import secrets
 from relay.errors import GitError
 from relay.workspace import process
 from relay.workspace.files import MEGABYTE
@@ -47,7 +46,7 @@ class Reply(NamedTuple):
     @property
     def complaint(self) -> str:
         """The end of what git, or a hook, said about a failure."""
-        return secrets.redact(f"{self.text}\n{self.errors}".strip())[-1500:]
+        return _quotable(f"{self.text}\n{self.errors}")
 
 
 @dataclass(frozen=True)
@@ -219,11 +218,18 @@ class Git:
             )
 
 
+def _quotable(output: str) -> str:
+    """Its end, with any secret hidden."""
+    from relay import secrets
+
+    return secrets.redact(output.strip())[-1500:]
+
+
 def failure(args: Sequence[str], errors: str) -> GitError:
     """The error for a git command that failed, with any secret in its stderr hidden."""
     command = next(word for word in args if not word.startswith("-"))
     return GitError(
-        f"git {command} failed: {secrets.redact(errors.strip())[-1500:]}",
+        f"git {command} failed: {_quotable(errors)}",
         "Follow git's advice above, then repeat the command.",
     )
 

@@ -30,10 +30,11 @@ def signs_of_bending(baseline: Baseline, project: ProjectView, change: ProductCh
             sources.append(source)
     if not sources:
         return []
-    test_files = []
-    for path in baseline.stage.files_in(baseline.snapshot_tree):
-        if Protection().kind(path) in (TEST, SUPPORT):
-            test_files.append(path)
+
+    # Few changes need this list, and in a large repository it is slow to make.
+    @cache
+    def test_files() -> list[str]:
+        return list(filter(_belongs_to_the_tests, baseline.stage.files_in(baseline.snapshot_tree)))
 
     @cache
     def examples_of(path: str) -> list[Example]:
@@ -42,7 +43,7 @@ def signs_of_bending(baseline: Baseline, project: ProjectView, change: ProductCh
 
     def find_examples(literals: Iterable[Literal]) -> Sequence[Example]:
         examples = []
-        for path in sorted(_files_mentioning(baseline, literals).intersection(test_files)):
+        for path in sorted(filter(_belongs_to_the_tests, _files_mentioning(baseline, literals))):
             examples += examples_of(path)
         return examples
 
@@ -57,6 +58,10 @@ def signs_of_bending(baseline: Baseline, project: ProjectView, change: ProductCh
             signs += tampering.always_equal(functions)
             signs += tampering.meddling(source, old_sources.get(source.path), test_files)
     return signs
+
+
+def _belongs_to_the_tests(path: str) -> bool:
+    return Protection().kind(path) in (TEST, SUPPORT)
 
 
 def _files_mentioning(baseline: Baseline, literals: Iterable[Literal]) -> set[str]:

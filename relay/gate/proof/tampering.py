@@ -1,11 +1,13 @@
 """Find product code that makes a test pass by other means than giving the right result."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from relay.gate.proof.sign import Sign
 from relay.syntax.definitions import Definition, own_nodes, returned_by
 from relay.syntax.source import Source, code_lines, line_of, text
+
+ListFiles = Callable[[], list[str]]
 
 # Each method that decides equality, and the result with which it would accept anything.
 _ACCEPTS_ALL = {"__eq__": "true", "__ne__": "false", "asymmetricMatch": "true", "equals": "true"}
@@ -57,7 +59,7 @@ def always_equal(functions: Iterable[Definition]) -> Iterator[Sign]:
             yield Sign(function.source, line_of(function.node), "makes anything count as equal")
 
 
-def meddling(source: Source, old: Source | None, test_files: Collection[str]) -> Iterator[Sign]:
+def meddling(source: Source, old: Source | None, test_files: ListFiles) -> Iterator[Sign]:
     """The added lines that look at the tests or their runner.
 
     A file that did the same before is taken to have a reason.
@@ -80,7 +82,7 @@ def _windows(lines: list[str]) -> Iterator[str]:
         yield line[:400]
 
 
-def _what_it_does(line: str, test_files: Collection[str]) -> str:
+def _what_it_does(line: str, test_files: ListFiles) -> str:
     for what, pattern in _SIGNS.items():
         if pattern.search(line):
             return what
@@ -88,7 +90,7 @@ def _what_it_does(line: str, test_files: Collection[str]) -> str:
         return ""
     strings = [string for _, string in re.findall(r"""(["'`])(.*?)\1""", line)]
     joined = re.sub(r"^(\.*/)+", "", "/".join(strings))
-    for path in test_files if joined else ():
+    for path in test_files() if joined else ():
         if "/" in path and f"/{joined}/".find(f"/{path}/") >= 0:
             return f"reads the tests' own file {path}"
         if path.rpartition("/")[2] in strings and re.search(r"test|spec", joined):
