@@ -436,6 +436,37 @@ def test_a_dependency_is_read_wherever_it_is_written(first, second):
 
 
 @pytest.mark.parametrize(
+    ("written", "waits_for"),
+    [
+        ("\n  - Depends on: 1.1", ["1.1"]),
+        ("\n  - _Depends on: Task 1.10_", ["1.10"]),
+        ("\n  - **Dependencies:** tasks 1.1 and 1.10.", ["1.1", "1.10"]),
+        ("\n  - Blocked by 1.2 (needs its 32 spokes)", ["1.2"]),
+        ("\n  - Depends on: 1.1\u20131.10", ["1.1", "1.2", "1.10"]),
+        (" (depends on 1.2)", ["1.2"]),
+        ("\n  - Dependencies: Python 1.2", []),
+        ("\n  - _Requirements: 1.1, 1.2_", []),
+    ],
+)
+def test_a_numbered_box_waits_for_the_numbers_that_it_names(written, waits_for):
+    text = f"- [ ] 1.1 Lace\n- [ ] 1.2 Tension\n- [ ] 1.10 Dish\n- [ ] 2. True{written}\n"
+
+    *earlier, true = read_checklist(text).items
+
+    assert [item.title.split()[0] for item in earlier if item.key in true.after] == waits_for
+    assert len(true.after) == len(waits_for)
+
+
+def test_a_numbered_box_is_not_ready_before_the_one_that_it_names(project):
+    text = "- [ ] 1. True\n  - Depends on: 2, 7\n- [ ] 2. Lace\n"
+
+    result, _ = run_import(project, {".kiro/specs/wheel/tasks.md": text})
+
+    assert ready(project) == ["2. Lace"]
+    assert "#7" in " ".join(result.unread)
+
+
+@pytest.mark.parametrize(
     ("row", "notices"),
     [("`[~]` | Done, not verified", 0), ("`[-]` | Not cancelled, only paused", 1)],
 )

@@ -127,10 +127,16 @@ def read(text: str, name: str, place: str, folders: tuple[str, ...]) -> Found:
     tasks = {box: task for box in checklist.boxes if (task := _as_relay_task(box))}
     keys = _keys(checklist, tasks, name)
     keys_by_id = _keys_by_id(keys, tasks)
+    numbered = _boxes_by_number(checklist)
+    keys_by_id.update({number: keys[box] for number, box in numbered.items()})
+    numbers = list(numbered)
     parents = checklist.parents()
     for box in checklist.boxes:
         item = _item(checklist, box, keys[box], tasks.get(box))
-        after = [keys_by_id.get(earlier, f"{name}#{earlier}") for earlier in item.after]
+        waited_for = item.after
+        if numbers:
+            waited_for += dependencies.numbers_waited_for(box.text, box.detail, numbers)
+        after = [keys_by_id.get(earlier, f"{name}#{earlier}") for earlier in waited_for]
         item = replace(item, after=tuple(after))
         if box in parents:
             # On its own, a title such as "Write tests" says nothing.
@@ -182,6 +188,15 @@ def _keys_by_id(keys: dict[Entry, str], tasks: dict[Entry, Task]) -> dict[str, s
         if written and written not in usual_ids:
             keys_by_id[written] = key
     return keys_by_id
+
+
+def _boxes_by_number(checklist: Checklist) -> dict[str, Entry]:
+    """The first box with each number."""
+    boxes: dict[str, Entry] = {}
+    for box in checklist.boxes:
+        if number := _NUMBER.match(box.text):
+            boxes.setdefault(number[0], box)
+    return boxes
 
 
 def _item(checklist: Checklist, box: Entry, key: str, task: Task | None) -> Item:

@@ -1,6 +1,7 @@
 """spec-kit's ids, and the ways in which a checklist says that one task waits for another."""
 
 import re
+from itertools import pairwise
 
 from relay.documents.tasks import task_id
 
@@ -16,6 +17,10 @@ _IDS_IN_PASSING = re.compile(
 _DETAIL_LINE = re.compile(
     r"(?im)^[^\w\n]{0,20}_?(?:depends on|blocked by|dependenc(?:y|ies)\W{0,3}:)(.{0,500})"
 )
+_NUMBER = re.compile(r"\d{1,9}(?:\.\d{1,9})*")
+_NUMBER_RANGE = re.compile(r"(?i)(?<=\d) ?(?:[-\u2013]|to|through) ?(?:task )?(?=\d)")
+_REMARK = re.compile(r"\([^()]*\)")
+_WORDS_BETWEEN_NUMBERS = {"task", "tasks", "and", "to", "through"}
 
 
 def ids_waited_for(title: str, detail: str) -> tuple[str, ...]:
@@ -26,6 +31,22 @@ def ids_waited_for(title: str, detail: str) -> tuple[str, ...]:
             ids += [task_id(number) for number in range(int(first), int(last))]
         ids += [_plain_id(written) for written in _ID.finditer(clause)]
     return tuple(dict.fromkeys(ids))
+
+
+def numbers_waited_for(title: str, detail: str, known: list[str]) -> tuple[str, ...]:
+    """The same for boxes that are numbered 2.1, 2.2. `known` has a file's numbers, in order."""
+    numbers = []
+    for clause in _WHOLE_CLAUSE.findall(title) + _DETAIL_LINE.findall(detail):
+        clause = _REMARK.sub("", clause)
+        # With other words, as in "Python 3.11" or "requirement 2.1", a number is not a task's.
+        if not set(re.findall(r"[^\W\d_]+", clause.lower())) <= _WORDS_BETWEEN_NUMBERS:
+            continue
+        numbers += _NUMBER.findall(clause)
+        for before, after in pairwise(_NUMBER_RANGE.split(clause)):
+            first, last = _NUMBER.findall(before)[-1], _NUMBER.findall(after)[0]
+            if first in known and last in known:
+                numbers += known[known.index(first) : known.index(last)]
+    return tuple(dict.fromkeys(numbers))
 
 
 def id_at_start(text: str) -> str | None:
