@@ -160,7 +160,7 @@ async def compare_servers(ours: Path, theirs: Path, backlog: str) -> None:
 
     pairs = [
         (await start_up(RELAY, "mcp"), await start_up(sys.executable, "-c", EMPTY_SERVER))
-        for _ in range(7)
+        for _ in range(31)  # With fewer, a few slow seconds move the ratio by a third.
     ]
     report(
         "MCP start-up; an empty server",
