@@ -16,8 +16,6 @@ from relay.documents.tasks import DROPPED, PRIORITIES, Task, TaskList, ids_in
 _TABLE = re.compile(r"^[ \t:|]*-{3,}[ \t:]*\|[-|: \t]*\r?$", re.MULTILINE)
 # A table that explains the boxes holds no tasks.
 _LEGEND_HEADER = re.compile(r"(?i)\b(meaning|means|legend)\b")
-# Kiro's and OpenSpec's numbers: 2.1 is a part of 2, whether or not it is indented.
-_NUMBER = re.compile(r"\d{1,9}(?:\.\d{1,9})*(?=\.?\s)")
 _USUAL_BOX = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]+\[[ xX~-]\][ \t]+")
 # A box anywhere in a line, unless it is in a code span or is part of a name or a link.
 _STRAY_BOX = re.compile(r"(?<![`\w\]])\[[ xX]\](?![(`])")
@@ -47,9 +45,10 @@ class Checklist:
         parents = {}
         by_number: dict[str, Entry] = {}
         for box in self.boxes:
-            if number := _NUMBER.match(box.text):
-                by_number[number[0]] = box
-                if whole := by_number.get(number[0].rpartition(".")[0]):
+            # 2.1 is a part of 2, whether or not it is indented.
+            if number := dependencies.number_at_start(box.text):
+                by_number[number] = box
+                if whole := by_number.get(number.rpartition(".")[0]):
                     parents[box] = whole
             if box.parent and box.parent in boxes:
                 parents[box] = box.parent
@@ -126,10 +125,9 @@ def read(text: str, name: str, place: str, folders: tuple[str, ...]) -> Found:
 
     tasks = {box: task for box in checklist.boxes if (task := _as_relay_task(box))}
     keys = _keys(checklist, tasks, name)
-    keys_by_id = _keys_by_id(keys, tasks)
-    numbered = _boxes_by_number(checklist)
-    keys_by_id.update({number: keys[box] for number, box in numbered.items()})
-    numbers = list(numbered)
+    keys_by_number = _keys_by_number(checklist, keys)
+    keys_by_id = _keys_by_id(keys, tasks) | keys_by_number
+    numbers = list(keys_by_number)
     parents = checklist.parents()
     for box in checklist.boxes:
         item = _item(checklist, box, keys[box], tasks.get(box))
@@ -190,13 +188,13 @@ def _keys_by_id(keys: dict[Entry, str], tasks: dict[Entry, Task]) -> dict[str, s
     return keys_by_id
 
 
-def _boxes_by_number(checklist: Checklist) -> dict[str, Entry]:
-    """The first box with each number."""
-    boxes: dict[str, Entry] = {}
+def _keys_by_number(checklist: Checklist, keys: dict[Entry, str]) -> dict[str, str]:
+    """The key of the first box with each number, in the file's order."""
+    keys_by_number: dict[str, str] = {}
     for box in checklist.boxes:
-        if number := _NUMBER.match(box.text):
-            boxes.setdefault(number[0], box)
-    return boxes
+        if number := dependencies.number_at_start(box.text):
+            keys_by_number.setdefault(number, keys[box])
+    return keys_by_number
 
 
 def _item(checklist: Checklist, box: Entry, key: str, task: Task | None) -> Item:

@@ -1,4 +1,4 @@
-"""spec-kit's ids, and the ways in which a checklist says that one task waits for another."""
+"""A checklist's ids and numbers, and the ways in which it says that one task waits for another."""
 
 import re
 from itertools import pairwise
@@ -17,7 +17,9 @@ _IDS_IN_PASSING = re.compile(
 _DETAIL_LINE = re.compile(
     r"(?im)^[^\w\n]{0,20}_?(?:depends on|blocked by|dependenc(?:y|ies)\W{0,3}:)(.{0,500})"
 )
+# Kiro and OpenSpec number their boxes instead.
 _NUMBER = re.compile(r"\d{1,9}(?:\.\d{1,9})*")
+_LEADING_NUMBER = re.compile(rf"{_NUMBER.pattern}(?=\.?\s)")
 _NUMBER_RANGE = re.compile(r"(?i)(?<=\d) ?(?:[-\u2013]|to|through) ?(?:task )?(?=\d)")
 _REMARK = re.compile(r"\([^()]*\)")
 _WORDS_BETWEEN_NUMBERS = {"task", "tasks", "and", "to", "through"}
@@ -53,6 +55,12 @@ def id_at_start(text: str) -> str | None:
     """The id that the text begins with, be it bold, struck out or in brackets."""
     if written := _ID.match(text.lstrip("*~[`")):
         return _plain_id(written)
+    return None
+
+
+def number_at_start(text: str) -> str | None:
+    if written := _LEADING_NUMBER.match(text):
+        return written[0]
     return None
 
 
