@@ -457,6 +457,65 @@ def test_a_numbered_box_waits_for_the_numbers_that_it_names(written, waits_for):
     assert len(true.after) == len(waits_for)
 
 
+@pytest.mark.parametrize(
+    ("numbers", "line", "waits_for"),
+    [
+        ("1 3 4 2", "Depends on: 1-3", "1 3 2"),
+        ("1 3 4 2", "Depends on: 1-2", "1 2"),
+        ("1 1.1 1.2 2 2.1 2.2", "Depends on: 1.1-2.1", "1.1 1.2 2.1"),
+        ("1 2 2.1 3", "Depends on: 1 to 3", "1 2 3"),
+        ("2.1 2.2 2.3", "Depends on: 2.1..2.3", "2.1 2.2 2.3"),
+        ("2.1 2.2 2.3", "Depends on: 2.3-2.1", "2.1 2.2 2.3"),
+        ("1.1 1.2", "Depends on: 1.1-1.9", "1.1 1.2"),
+        ("1 T001", "~~Depends on: 1~~\n  ~~Depends on: T001~~", ""),
+        ("1 T001", "<!-- Depends on: 1 -->\n  <!-- Depends on: T001 -->", ""),
+        ("1 T001", "```\n  Depends on: 1\n  Depends on: T001\n  ```", ""),
+    ],
+)
+def test_a_dependency_takes_in_only_the_boxes_that_it_means(numbers, line, waits_for):
+    text = "".join(f"- [ ] {number} {number}\n" for number in numbers.split())
+
+    *earlier, true = read_checklist(f"{text}- [ ] 9. True\n  {line}\n").items
+
+    meant = [item.title.split()[0] for item in earlier if item.key in true.after]
+    assert meant == waits_for.split()
+
+
+def test_a_repeated_number_means_the_box_in_the_same_section_or_else_all():
+    text = (
+        "# Bike\n## Frame\n- [x] 1. Weld\n## Wheel\n- [ ] 1. Lace\n- [ ] 2. True (depends on 1)\n"
+    )
+
+    weld, lace, true, ride = read_checklist(f"{text}## Road\n- [ ] 3. Ride (depends on 1)\n").items
+
+    assert (true.after, ride.after) == ((lace.key,), (weld.key, lace.key))
+
+
+@pytest.mark.parametrize(
+    ("clause", "is_named"),
+    [
+        ("\n    - 1", True),
+        (" 1,\n    2", True),
+        (" 1 - the rim must exist", True),
+        (" all previous tasks", True),
+        (" 1", False),
+        (" None", False),
+    ],
+)
+def test_a_dependency_that_is_not_read_in_full_is_named(clause, is_named):
+    found = read_checklist(f"- [ ] 1. Lace\n- [ ] 3. True\n  - Depends on:{clause}\n")
+
+    assert ("plan.md:2 has a dependency" in " ".join(found.unread)) == is_named
+
+
+def test_a_whole_that_cannot_wait_for_its_part_is_named(project):
+    text = "- [ ] 1. Wheel\n  - [ ] 1.1 Lace\n    - Depends on: 1\n"
+
+    result, _ = run_import(project, {".kiro/specs/wheel/tasks.md": text})
+
+    assert "would close a circle" in " ".join(result.adjusted)
+
+
 def test_a_numbered_box_is_not_ready_before_the_one_that_it_names(project):
     text = "- [ ] 1. True\n  - Depends on: 2, 7\n- [ ] 2. Lace\n"
 

@@ -125,16 +125,21 @@ def read(text: str, name: str, place: str, folders: tuple[str, ...]) -> Found:
 
     tasks = {box: task for box in checklist.boxes if (task := _as_relay_task(box))}
     keys = _keys(checklist, tasks, name)
-    keys_by_number = _keys_by_number(checklist, keys)
-    keys_by_id = _keys_by_id(keys, tasks) | keys_by_number
-    numbers = list(keys_by_number)
+    keys_by_id = _keys_by_id(keys, tasks)
+    numbered = _boxes_by_number(checklist)
     parents = checklist.parents()
     for box in checklist.boxes:
         item = _item(checklist, box, keys[box], tasks.get(box))
-        waited_for = item.after
-        if numbers:
-            waited_for += dependencies.numbers_waited_for(box.text, box.detail, numbers)
-        after = [keys_by_id.get(earlier, f"{name}#{earlier}") for earlier in waited_for]
+        after = [keys_by_id.get(earlier, f"{name}#{earlier}") for earlier in item.after]
+        for clause in dependencies.clauses_in(box.text, box.detail):
+            for number in dependencies.numbers_in(clause, numbered):
+                meant = _meant_by(box, numbered.get(number, []))
+                after += [keys[other] for other in meant] or [f"{name}#{number}"]
+            if not item.finished and not dependencies.is_read_whole(clause):
+                found.unread.append(
+                    f"{item.place} has a dependency that was not read in full; "
+                    "add it with `relay task edit TASK --after OTHER`"
+                )
         item = replace(item, after=tuple(after))
         if box in parents:
             # On its own, a title such as "Write tests" says nothing.
@@ -188,13 +193,17 @@ def _keys_by_id(keys: dict[Entry, str], tasks: dict[Entry, Task]) -> dict[str, s
     return keys_by_id
 
 
-def _keys_by_number(checklist: Checklist, keys: dict[Entry, str]) -> dict[str, str]:
-    """The key of the first box with each number, in the file's order."""
-    keys_by_number: dict[str, str] = {}
+def _boxes_by_number(checklist: Checklist) -> dict[str, list[Entry]]:
+    boxes: dict[str, list[Entry]] = {}
     for box in checklist.boxes:
         if number := dependencies.number_at_start(box.text):
-            keys_by_number.setdefault(number, keys[box])
-    return keys_by_number
+            boxes.setdefault(number, []).append(box)
+    return boxes
+
+
+def _meant_by(box: Entry, namesakes: list[Entry]) -> list[Entry]:
+    """Numbers may restart in each section. In doubt all are meant, so that nothing starts early."""
+    return [other for other in namesakes if other.section == box.section] or namesakes
 
 
 def _item(checklist: Checklist, box: Entry, key: str, task: Task | None) -> Item:

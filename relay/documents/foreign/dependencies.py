@@ -1,8 +1,9 @@
 """A checklist's ids and numbers, and the ways in which it says that one task waits for another."""
 
 import re
-from itertools import pairwise
+from collections.abc import Collection
 
+from relay.documents.markdown import Markdown
 from relay.documents.tasks import task_id
 
 # People add ones such as T012a between those that spec-kit wrote.
@@ -20,35 +21,58 @@ _DETAIL_LINE = re.compile(
 # Kiro and OpenSpec number their boxes instead.
 _NUMBER = re.compile(r"\d{1,9}(?:\.\d{1,9})*")
 _LEADING_NUMBER = re.compile(rf"{_NUMBER.pattern}(?=\.?\s)")
-_NUMBER_RANGE = re.compile(r"(?i)(?<=\d) ?(?:[-\u2013]|to|through) ?(?:task )?(?=\d)")
+_NUMBER_RANGE = re.compile(
+    rf"(?i)({_NUMBER.pattern}) ?(?:[-\u2013]|\.\.|to|through) ?(?:task )?(?=({_NUMBER.pattern}))"
+)
+_WITHDRAWN = re.compile(r"~~[^~\n]*~~|<!--[^\n]{0,500}?-->")
+_NOTHING = re.compile(r"(?i)[\W_]*(?:none|nothing|n/a)\b")
 _REMARK = re.compile(r"\([^()]*\)")
 _WORDS_BETWEEN_NUMBERS = {"task", "tasks", "and", "to", "through"}
 
 
+def clauses_in(title: str, detail: str) -> list[str]:
+    """What follows each "depends on" that is not struck out, commented out or in a code block."""
+    lines = Markdown(_WITHDRAWN.sub("", detail)).matches(_DETAIL_LINE)
+    clauses = _WHOLE_CLAUSE.findall(title) + [line[1] for line in lines]
+    return [clause for clause in clauses if not _NOTHING.match(clause)]
+
+
 def ids_waited_for(title: str, detail: str) -> tuple[str, ...]:
-    clauses = _WHOLE_CLAUSE.findall(title) + _IDS_IN_PASSING.findall(title)
     ids = []
-    for clause in clauses + _DETAIL_LINE.findall(detail):
+    for clause in _IDS_IN_PASSING.findall(title) + clauses_in(title, detail):
         for first, last in _ID_RANGE.findall(clause):
             ids += [task_id(number) for number in range(int(first), int(last))]
         ids += [_plain_id(written) for written in _ID.finditer(clause)]
     return tuple(dict.fromkeys(ids))
 
 
-def numbers_waited_for(title: str, detail: str, known: list[str]) -> tuple[str, ...]:
-    """The same for boxes that are numbered 2.1, 2.2. `known` has a file's numbers, in order."""
-    numbers = []
-    for clause in _WHOLE_CLAUSE.findall(title) + _DETAIL_LINE.findall(detail):
-        clause = _REMARK.sub("", clause)
-        # With other words, as in "Python 3.11" or "requirement 2.1", a number is not a task's.
-        if not set(re.findall(r"[^\W\d_]+", clause.lower())) <= _WORDS_BETWEEN_NUMBERS:
-            continue
-        numbers += _NUMBER.findall(clause)
-        for before, after in pairwise(_NUMBER_RANGE.split(clause)):
-            first, last = _NUMBER.findall(before)[-1], _NUMBER.findall(after)[0]
-            if first in known and last in known:
-                numbers += known[known.index(first) : known.index(last)]
-    return tuple(dict.fromkeys(numbers))
+def numbers_in(clause: str, known: Collection[str]) -> list[str]:
+    """The numbers that a clause names. Its ranges are filled from the `known` ones."""
+    clause = _REMARK.sub("", clause)
+    # With other words, as in "Python 3.11" or "requirement 2.1", a number is not a task's.
+    if not set(re.findall(r"[^\W\d_]+", clause.lower())) <= _WORDS_BETWEEN_NUMBERS:
+        return []
+    numbers = _NUMBER.findall(clause)
+    for ends in _NUMBER_RANGE.findall(clause):
+        first, last = sorted(map(_levels, ends))
+        numbers += [number for number in known if _is_between(_levels(number), first, last)]
+    return list(dict.fromkeys(numbers))
+
+
+def is_read_whole(clause: str) -> bool:
+    goes_on_below = clause.rstrip().endswith((",", " and"))
+    return bool(_ID.search(clause) or numbers_in(clause, known=())) and not goes_on_below
+
+
+def _levels(number: str) -> tuple[int, ...]:
+    return tuple(map(int, number.split(".")))
+
+
+def _is_between(number: tuple[int, ...], first: tuple[int, ...], last: tuple[int, ...]) -> bool:
+    # 1.1 to 2.1 does not take in all of 2, and 1 to 3 need not list the parts of 2.
+    holds_the_last = last[: len(number)] == number
+    is_finer = len(number) > max(len(first), len(last))
+    return first < number < last and not holds_the_last and not is_finer
 
 
 def id_at_start(text: str) -> str | None:

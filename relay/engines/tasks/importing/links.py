@@ -98,7 +98,8 @@ def _break_circles(links: Links, stated: dict[Item, list[Item]], items: list[Ite
         added = [(first, then) for first, then in steps if first not in stated[then]]
         first, then = (added or steps)[-1]
         links.after[then].remove(first)
-        if not added:
+        # A whole that no longer waits for its part can be finished too early, so that is said too.
+        if not added or links.parents.get(first) is then:
             messages.append(f"{then.key} does not wait for {first.key}: that would close a circle")
     return messages
 
