@@ -17,6 +17,7 @@ _SIGNED_LINE = re.compile(rf"^{_SIGNED}\r?$\n?", re.MULTILINE)
 
 # The lines that close a file. What relay adds to the file goes above them.
 FOOTER_LINES = (_PRETTIER_END, _SIGNED)
+ALL_LINES = (_MARKDOWNLINT_OFF, _PRETTIER_START, *FOOTER_LINES)
 
 
 def guarded(title: str, body: str = "") -> str:

@@ -10,7 +10,7 @@ from relay.documents import dialect
 from relay.documents.lint_comments import footer_start
 from relay.documents.markdown import SPACE, now, parse_time
 from relay.documents.records import Record, Records, bullets
-from relay.documents.tasks import task_id
+from relay.documents.tasks import Task, task_id
 
 # The summary of the entry that `task edit --reopen` writes.
 REOPENED = "Reopened"
@@ -53,8 +53,9 @@ class Entry(Record):
         return cls(block=block, when=when, model=model, task=task, outcome=outcome)
 
     @classmethod
-    def reopening(cls, model: str, task: str, language: str, why: str = "") -> "Entry":
-        return cls.new(model, task, "", [("Summary", REOPENED), ("Why", why)], language)
+    def reopening(cls, model: str, task: Task, language: str, why: str = "") -> "Entry":
+        lines = [("Summary", REOPENED), ("Why", why), ("Title", task.headline)]
+        return cls.new(model, task.id, "", lines, language)
 
     @property
     def time(self) -> datetime | None:
@@ -62,8 +63,10 @@ class Entry(Record):
 
     @property
     def name(self) -> str:
-        # Not the task's id, which renumbering changes.
-        return f"{self.when} {self.model} {self.outcome} {self.value('session')} {self.summary}"
+        # Renumbering changes the id in an entry that has a title, so there the title stands for it.
+        task = self.value("title") or self.task or ""
+        occasion = (self.when, self.model, self.outcome, self.value("session"))
+        return " ".join((*occasion, task, self.summary, self.value("why")))
 
     @property
     def name_hint(self) -> str:

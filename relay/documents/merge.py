@@ -19,7 +19,7 @@ from relay.documents.tasks import CLAIMED, DONE, DROPPED, OPEN, Task, TaskList
 MEANS = "Means"
 _FIELDS = (
     *("Acceptance", "After", "Priority", "Blocked", "Owns", "Notes", "Was", MEANS, "Merged"),
-    *("Spec", "May change", "Rejected"),
+    *("Spec", "May change", "Rejected", "Proof", "Split into"),
 )
 # The fields that can hold both sides' values, and what goes between the two.
 _SEPARATORS = {"After": ", ", "Notes": "\n", "Was": "\n", "Merged": "\n"}
@@ -226,13 +226,24 @@ def _merge_values(base: Task | None, ours: Task, theirs: Task) -> dict[str, str]
             # Both sides changed it, but theirs is empty or adds nothing to ours.
             values[label] = our_value
         elif label in _SEPARATORS:
-            values[label] = our_value + _SEPARATORS[label] + their_value
+            values[label] = _joined(our_value, their_value, _SEPARATORS[label])
         else:
             values[label] = our_value
             overruled.append(f"another branch had {label}: {their_value}")
 
     values["Merged"] = "\n".join(filter(None, [values["Merged"], *overruled]))
     return values
+
+
+def _joined(our_value: str, their_value: str, separator: str) -> str:
+    """Ours and then theirs. What both begin with, as when both have appended, stands once."""
+    our_items, their_items = our_value.split(separator), their_value.split(separator)
+    shared = 0
+    for our_item, their_item in zip(our_items, their_items, strict=False):
+        if our_item != their_item:
+            break
+        shared += 1
+    return separator.join(our_items + their_items[shared:])
 
 
 def _value_of(task: Task | None, label: str) -> str:
@@ -289,10 +300,13 @@ def _merge_record(base: Record | None, ours: Record, theirs: Record) -> str:
     if our_lines == base_lines:
         lines = their_lines
     else:
+        # Renumbering changes a heading. A second one would start a record of its own.
+        heading = their_lines[0] if our_lines[:1] == base_lines[:1] else our_lines[0]
         removed = set(base_lines) - set(their_lines)
         known = set(base_lines) | set(our_lines)
-        lines = [line for line in our_lines if line not in removed]
-        lines += [line for line in their_lines if line not in known]
+        lines = [heading]
+        lines += [line for line in our_lines[1:] if line not in removed]
+        lines += [line for line in their_lines[1:] if line not in known]
 
     trailing_space = ours.block[len(ours.block.rstrip()) :]
     return newline_of(ours.block).join(lines) + trailing_space

@@ -5,10 +5,11 @@ file is a three-way merge and the order of merged pull requests does not matter.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from relay.documents import lint_comments
 from relay.documents.decisions import Decisions
@@ -16,14 +17,31 @@ from relay.documents.excerpt import Change, apply_in_turn
 from relay.documents.log import Log
 from relay.documents.markdown import Markdown
 from relay.documents.merge import merge_records, merge_tasks
-from relay.documents.prose import Document
-from relay.documents.records import Record
+from relay.documents.prose import Document, prose
+from relay.documents.records import Record, Records
 from relay.documents.tasks import Task, TaskList
 
 _INTRO = "<!-- relay:pending v1. `relay sync --fold` moves this into LOG, TASKS and DECISIONS. -->"
 _PART = re.compile(r"^# (Log|Tasks|Decisions)( before)?[ \t]*\r?$", re.MULTILINE)
+_KINDS: dict[str, type[Document]] = {"Log": Log, "Tasks": TaskList, "Decisions": Decisions}
+HOW_TO_MEND = (
+    "Correct that line or take it out: a pending file holds only log entries, tasks with ids and "
+    "decisions, under `# Log`, `# Tasks` and `# Decisions`, each of them once."
+)
 
 D = TypeVar("D", TaskList, Log, Decisions)
+
+
+class _Part(NamedTuple):
+    """A heading of a pending file, and the text under it."""
+
+    heading: re.Match[str]
+    body: str
+
+    @property
+    def field(self) -> str:
+        """Its name in `Pending`."""
+        return self.heading[1].lower() + ("_before" if self.heading[2] else "")
 
 
 @dataclass(frozen=True)
@@ -52,22 +70,14 @@ class Pending:
 
     @classmethod
     def parse(cls, text: str) -> "Pending":
-        headings = list(Markdown(text).matches(_PART))
-        ends = [heading.start() for heading in headings[1:]] + [lint_comments.footer_start(text)]
-        parts = {}
-        for heading, end in zip(headings, ends, strict=False):
-            name = heading[1].lower()
-            if heading[2]:
-                name += "_before"
-            parts[name] = text[heading.end() : end].strip("\r\n") + "\n"
-        return cls(**parts)
+        return cls(**{part.field: part.body.strip("\r\n") + "\n" for part in _parts(text)})
 
     @classmethod
     def between(cls, old: Ledger, new: Ledger) -> "Pending":
         """The changes that turn one ledger into another."""
-        tasks_before, tasks = _changed(old.tasks, new.tasks, separator="")
-        log_before, log = _changed(old.log, new.log, separator="\n")
-        decisions_before, decisions = _changed(old.decisions, new.decisions, separator="\n")
+        tasks_before, tasks = _changed_tasks(old.tasks, new.tasks)
+        log_before, log = _changed_records(old.log, new.log)
+        decisions_before, decisions = _changed_records(old.decisions, new.decisions)
         return cls(
             log=log,
             tasks=tasks,
@@ -87,6 +97,49 @@ class Pending:
                 heading = field.name.capitalize().replace("_", " ")
                 text += f"\n# {heading}\n\n{part}"
         return lint_comments.guarded(_INTRO, text)
+
+
+def first_unread_line(text: str) -> int | None:
+    """The number of the first line of a pending file that `Pending.parse` would lose."""
+    offset = next(_unread_offsets(text), None)
+    if offset is None:
+        return None
+    return Markdown(text).line_at(offset)
+
+
+def _unread_offsets(text: str) -> Iterator[int]:
+    parts = _parts(text)
+    introduction = text[: parts[0].heading.start()] if parts else text
+    for line in re.finditer(r"\S.*", introduction):
+        if line[0].rstrip() not in (_INTRO, *lint_comments.ALL_LINES):
+            yield line.start()
+
+    seen = set()
+    for part in parts:
+        if part.field in seen:
+            yield part.heading.start()
+        seen.add(part.field)
+        for offset, words in prose(_KINDS[part.heading[1]](part.body)):
+            if words not in lint_comments.ALL_LINES:
+                yield part.heading.end() + offset
+
+
+def _parts(text: str) -> list[_Part]:
+    headings = list(Markdown(text).matches(_PART))
+    ends = [heading.start() for heading in headings[1:]] + [lint_comments.footer_start(text)]
+    spans = zip(headings, ends, strict=False)
+    return [_Part(heading, text[heading.end() : end]) for heading, end in spans]
+
+
+def changed_task_ids(handoffs: Sequence[Pending]) -> set[str]:
+    """The tasks that these handoffs change, apart from those that they have added themselves."""
+    added: set[str] = set()
+    changed: set[str] = set()
+    for handoff in handoffs:
+        before = TaskList(handoff.tasks_before).by_id.keys()
+        changed |= before - added
+        added |= TaskList(handoff.tasks).by_id.keys() - before
+    return changed
 
 
 def ledger_after(ledger: Ledger, handoffs: Sequence[Pending]) -> Ledger:
@@ -124,21 +177,32 @@ def _merged_in_turn(document: D, versions: list[tuple[str, str]], merge: Callabl
     return apply_in_turn(document, changes)
 
 
-def _changed(old: Document, new: Document, separator: str) -> tuple[str, str]:
-    """The text of the items that only `old` has, and of those that only `new` has."""
+def _changed_tasks(old: TaskList, new: TaskList) -> tuple[str, str]:
+    """The text of the tasks that only `old` has, and of those that only `new` has."""
     if old.text == new.text:
         return "", ""
-    old_blocks = _normalised_blocks(old)
-    new_blocks = _normalised_blocks(new)
-    before = separator.join(_only_in(old_blocks, new_blocks))
-    after = separator.join(_only_in(new_blocks, old_blocks))
+    old_blocks, new_blocks = list(map(_normalised, old)), list(map(_normalised, new))
+    unchanged = set(old_blocks) & set(new_blocks)
+    before = "".join(block for block in old_blocks if block not in unchanged)
+    after = "".join(block for block in new_blocks if block not in unchanged)
     return before, after
 
 
-def _normalised_blocks(items: Iterable[Task | Record]) -> list[str]:
-    return [item.block.replace("\r\n", "\n").rstrip() + "\n" for item in items]
+def _changed_records(old: Records[Any], new: Records[Any]) -> tuple[str, str]:
+    """The same for records, with their namesakes: a merge tells those apart by counting them."""
+    if old.text == new.text:
+        return "", ""
+    old_counts, new_counts = Counter(map(_normalised, old)), Counter(map(_normalised, new))
+    changed_blocks = (old_counts - new_counts) + (new_counts - old_counts)
+    changed = [record for record in (*old, *new) if _normalised(record) in changed_blocks]
+    return _namesakes(old, changed), _namesakes(new, changed)
 
 
-def _only_in(these: list[str], those: list[str]) -> list[str]:
-    known = set(those)
-    return [block for block in these if block not in known]
+def _namesakes(records: Iterable[Record], of: Sequence[Record]) -> str:
+    hints, names = {record.name_hint for record in of}, {record.name for record in of}
+    found = [record for record in records if record.name_hint in hints and record.name in names]
+    return "\n".join(map(_normalised, found))
+
+
+def _normalised(item: Task | Record) -> str:
+    return item.block.replace("\r\n", "\n").rstrip() + "\n"

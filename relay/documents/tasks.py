@@ -123,6 +123,13 @@ class Task:
         return tuple(dict.fromkeys(ids_in(value)))
 
     @property
+    def parts(self) -> tuple[str, ...]:
+        """The ids of the tasks that have replaced this one, if it was split."""
+        if self.mark != DROPPED:
+            return ()
+        return tuple(ids_in(self.field("split into")))
+
+    @property
     def priority(self) -> str:
         value = self.field("priority").lower()
         return value if value in PRIORITIES else "normal"
@@ -288,10 +295,11 @@ class TaskList(Markdown):
         return has_parent or has_children
 
     def cycle(self) -> list[str]:
-        """Unfinished tasks that wait for each other, with the first repeated at the end."""
+        """Tasks that wait for each other, with the first repeated at the end."""
         from graphlib import CycleError, TopologicalSorter
 
         graph = {task.id: task.after for task in self if not task.finished and task.after}
+        graph |= {task.id: task.parts for task in self if task.mark == DROPPED}
         try:
             TopologicalSorter(graph).prepare()
         except CycleError as error:

@@ -14,7 +14,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         if task.id in project.tasks.by_id:
             name, document = layout.TASKS, project.tasks
         else:
-            name, document = f"{layout.ARCHIVE}/{layout.TASKS}", project.archived_tasks
+            name, document = layout.ARCHIVED_TASKS, project.archived_tasks
         yield Finding(
             file=name,
             line=document.line_at(task.start),

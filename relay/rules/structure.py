@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
+from relay.documents import pending
 from relay.documents.markdown import Markdown
 from relay.documents.tasks import PRIORITIES, Task
 from relay.rules.finding import Finding, Level, Subject
@@ -20,6 +21,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     yield from _conflict_markers(project)
     yield from _task_problems(project)
     yield from _log_problems(project)
+    yield from _unread_pending_text(project)
     yield from _unknown_manifest_keys(project)
 
 
@@ -53,7 +55,9 @@ def _task_problems(project: ProjectView) -> Iterator[Finding]:
 
     if cycle := tasks.cycle():
         problem = f"waits for itself: {' → '.join(cycle[:12])}"
-        fix = f"Break the circle with `relay task edit {cycle[0]} --after …`."
+        # A task that was split is in the circle through its parts, not through an After line.
+        waiting = next((task_id for task_id in cycle if not tasks.by_id[task_id].parts), cycle[0])
+        fix = f"Break the circle with `relay task edit {waiting} --after …`."
         yield _about_task(project, tasks.by_id[cycle[0]], problem, fix)
 
     for offset in tasks.near_misses():
@@ -112,6 +116,17 @@ def _log_problems(project: ProjectView) -> Iterator[Finding]:
                 fix=fix,
                 level="warn",
             )
+
+
+def _unread_pending_text(project: ProjectView) -> Iterator[Finding]:
+    for name, line in project.unread_pending_lines.items():
+        yield Finding(
+            file=name,
+            line=line,
+            message="is not read, and keeps the pending handoffs from being folded",
+            fix=pending.HOW_TO_MEND,
+            level="warn",
+        )
 
 
 def _unknown_manifest_keys(project: ProjectView) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """The one way to change a project: under its lock, all at once."""
 
 import os
+import posixpath
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -35,6 +36,8 @@ class Edit(Project):
         super().__init__(root)
         self._writes: dict[Path, Write] = {}
         self._saved: dict[type, Any] = {}
+        # The pending file that this edit has started. Each further `save` rewrites it.
+        self.new_pending_name: str | None = None
         # The project's own files among the writes.
         self.written: list[str] = []
 
@@ -46,22 +49,25 @@ class Edit(Project):
         return edit
 
     def names_in(self, folder: str) -> list[str]:
-        return [name for name in super().names_in(folder) if self.raw(name) is not None]
+        written = [name for name in self.written if posixpath.dirname(name) == folder]
+        names = sorted({*super().names_in(folder), *written})
+        return [name for name in names if self.raw(name) is not None]
 
     def save(self, *documents: TaskList | Log | Decisions, fold: bool = False) -> None:
         """Store new versions of the documents: in their own files, or in a pending one.
 
-        With `fold`, the pending handoffs move into the files too, unless this is a side branch.
+        With `fold`, the pending handoffs move into the files too, unless this is a side branch or
+        one of them holds text that would be lost.
         """
         if self.pending_names or self.manifest.pull_requests:
             from relay.state import pending
 
             ledger = self._ledger_with(documents)
-            if pending.is_on_a_side_branch(self) or (self.pending_names and not fold):
+            can_fold = fold and not self.unread_pending_lines
+            if pending.is_on_a_side_branch(self) or (self.pending_names and not can_fold):
                 pending.write_pending(self, ledger)
                 return
-            for name in self.pending_names:
-                self.delete(name)
+            pending.clear_pending(self)
             documents = ledger.documents
         for document in documents:
             name = _FILE_OF[type(document)]

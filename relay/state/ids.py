@@ -74,7 +74,7 @@ def _task_blobs(repo: "Repo") -> set[str]:
     """Each version of a file that can hold tasks, at the tip of any branch."""
     questions = ""
     for tip in set(repo.refs("refs/heads", "refs/remotes").values()):
-        for path in (layout.TASKS, f"{layout.ARCHIVE}/{layout.TASKS}", layout.PENDING):
+        for path in (layout.TASKS, layout.ARCHIVED_TASKS, layout.PENDING):
             questions += f"{tip}:{repo.prefix}{path}\n"
     answer_format = "--batch-check=%(objecttype) %(objectname)"
     answers = repo.text("cat-file", answer_format, stdin=questions.encode())

@@ -1,10 +1,11 @@
 """With `pullRequests` on: decide where changes to TASKS, LOG and DECISIONS are written."""
 
 import os
+from dataclasses import replace
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING
 
-from relay.documents.pending import Ledger, Pending, ledger_after
+from relay.documents.pending import Ledger, Pending, first_unread_line, ledger_after
 from relay.documents.prose import prose
 from relay.state import layout
 from relay.workspace import files
@@ -33,18 +34,34 @@ def write_pending(edit: "Edit", new: Ledger) -> None:
     if edit.pending_names and _is_draft(edit, edit.pending_names[-1]):
         draft = edit.pending_names[-1]
     completed = edit.pending[:-1] if draft else edit.pending
-    old = ledger_after(_reset_to_committed(edit) or edit.stored_ledger, completed)
-    pending = Pending.between(old, new)
+    stored = _reset_to_committed(edit) or edit.stored_ledger
+    stored = replace(stored, tasks=stored.tasks.add(edit.unarchived_tasks))
+    pending = Pending.between(ledger_after(stored, completed), new)
     if pending != Pending():
-        edit.write(draft or _new_name(edit), pending.text())
+        edit.new_pending_name = edit.new_pending_name or draft or _new_name(edit)
+        edit.write(edit.new_pending_name, pending.text())
     elif draft:
         edit.delete(draft)
+
+
+def clear_pending(edit: "Edit") -> None:
+    """Remove the pending files, whose changes the caller writes into the three documents."""
+    if not edit.pending_names:
+        return
+    folded = (edit.text(layout.FOLDED) or "").splitlines()
+    folded += map(edit.folded_line, edit.pending_names)
+    edit.write(layout.FOLDED, "".join(f"{line}\n" for line in dict.fromkeys(folded)))
+    if edit.unarchived_tasks:
+        edit.write(layout.ARCHIVED_TASKS, edit.archived_tasks.text)
+    for name in edit.pending_names:
+        edit.delete(name)
 
 
 def _is_draft(project: "Project", name: str) -> bool:
     # A committed file may already be folded elsewhere, and changing it would then conflict.
     is_committed = project.repo and project.repo.show("HEAD", name) is not None
-    return not is_committed and not Pending.parse(project.text(name) or "").log
+    text = project.text(name) or ""
+    return not is_committed and not Pending.parse(text).log and not first_unread_line(text)
 
 
 def _reset_to_committed(edit: "Edit") -> Ledger | None:

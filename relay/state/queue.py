@@ -107,12 +107,18 @@ class Queue:
         return "blocked" if task.field("blocked") else "open"
 
     def waiting_for(self, task: Task) -> list[str]:
-        """The tasks in its `After` line that are unfinished, or do not exist."""
+        """The tasks in its `After` line that are unfinished, or do not exist.
+
+        One that was split stands for its parts: another branch may have named it meanwhile.
+        """
         waiting = []
-        for task_id in task.after:
+        needed = list(task.after)
+        for task_id in needed:
             earlier = self.project.find_task(task_id)
             if earlier is None or not earlier.finished:
                 waiting.append(task_id)
+            else:
+                needed += [part for part in earlier.parts if part not in needed]
         return waiting
 
     def is_ready(self, task: Task) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from relay.documents.manifest import Manifest, parse_manifest
-from relay.documents.tasks import Task, TaskList, parse_id
+from relay.documents.tasks import Task, TaskList, parse_id, task_id
 from relay.errors import RelayError
 from relay.state import layout
 from relay.state.tree import Tree
@@ -86,7 +86,7 @@ class ProjectView:
             return stored
         from relay.documents.pending import tasks_after
 
-        return tasks_after(stored, self.pending)
+        return tasks_after(stored.add(self.unarchived_tasks), self.pending)
 
     @cached_property
     def log(self) -> Log:
@@ -117,10 +117,30 @@ class ProjectView:
 
     @cached_property
     def pending(self) -> list[Pending]:
-        """What those files hold, in the same order."""
+        """What those files hold, in the same order. One that was folded before holds nothing."""
         from relay.documents.pending import Pending
 
-        return [Pending.parse(self.text(name) or "") for name in self.pending_names]
+        folded = set((self.text(layout.FOLDED) or "").splitlines())
+        handoffs = []
+        for name in self.pending_names:
+            if folded and self.folded_line(name) in folded:
+                handoffs.append(Pending())
+            else:
+                handoffs.append(Pending.parse(self.text(name) or ""))
+        return handoffs
+
+    def folded_line(self, name: str) -> str:
+        """How the list of folded files knows a pending one: by name, and by the words in it."""
+        words = " ".join((self.text(name) or "").split())
+        return f"{name.removeprefix(f'{layout.PENDING}/')} {files.digest(words)[:12]}"
+
+    @cached_property
+    def unread_pending_lines(self) -> dict[str, int]:
+        """The pending files that a fold would lose text of, each with the first such line."""
+        from relay.documents.pending import first_unread_line
+
+        lines = {name: first_unread_line(self.text(name) or "") for name in self.pending_names}
+        return {name: line for name, line in lines.items() if line}
 
     @cached_property
     def stored_ledger(self) -> Ledger:
@@ -148,8 +168,26 @@ class ProjectView:
         return document
 
     @cached_property
+    def stored_archive(self) -> TaskList:
+        """The archived tasks as their own file has them."""
+        return TaskList(self.text(layout.ARCHIVED_TASKS) or "", self.language)
+
+    @cached_property
+    def unarchived_tasks(self) -> list[Task]:
+        """The archived tasks that a pending handoff changes, and so brings back into TASKS."""
+        if not self.pending_names or not self.stored_archive.text:
+            return []
+        from relay.documents.pending import changed_task_ids
+
+        numbers = self._stored(TaskList, layout.TASKS).numbers_by_offset().values()
+        missing = changed_task_ids(self.pending) - set(map(task_id, numbers))
+        if not missing:
+            return []
+        return [task for task in self.stored_archive if task.id in missing]
+
+    @cached_property
     def archived_tasks(self) -> TaskList:
-        return TaskList(self.text(f"{layout.ARCHIVE}/{layout.TASKS}") or "", self.language)
+        return self.stored_archive.replace_all((task, "") for task in self.unarchived_tasks)
 
     @cached_property
     def log_archives(self) -> dict[str, Log]:
@@ -193,7 +231,7 @@ class ProjectView:
 
     def is_document(self, path: str) -> bool:
         """Whether a path is one of the protocol's texts, as opposed to code or settings."""
-        if path in layout.CORE_FILES or path in self.manifest.entry_files:
+        if path in (*layout.CORE_FILES, layout.FOLDED) or path in self.manifest.entry_files:
             return True
         if path.startswith((f"{layout.ARCHIVE}/", f"{layout.PENDING}/")) and path.endswith(".md"):
             return True

@@ -71,6 +71,6 @@ def _archive_tasks(edit: Edit, keep: int) -> int:
     if not old:
         return 0
     older = TaskList(edit.archived_tasks.text or guarded("# Archived tasks"), edit.language)
-    edit.write(f"{layout.ARCHIVE}/{layout.TASKS}", older.add(old).text)
+    edit.write(layout.ARCHIVED_TASKS, older.add(old).text)
     edit.save(tasks.replace_all((task, "") for task in old))
     return len(old)

@@ -184,8 +184,8 @@ def _record(edit: Edit, rejection: _Rejection, result: Rejected) -> None:
         edit.save(edit.tasks.put(reopened))
     else:
         edit.save(edit.tasks.add([reopened]))
-        archive = edit.archived_tasks.replace_all([(task, "")])
-        edit.write(f"{layout.ARCHIVE}/{layout.TASKS}", archive.text)
+        archive = edit.stored_archive.replace_all([(edit.stored_archive.by_id[task.id], "")])
+        edit.write(layout.ARCHIVED_TASKS, archive.text)
     remove_claim(edit, task.id)
     record_finished(edit, task.id, None)
     # Why a run left the rejected work is no longer news, and would list the task as parked.

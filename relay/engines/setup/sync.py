@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from relay.documents import pending
 from relay.documents.entry_file import EntryFile
 from relay.engines.result import Result
 from relay.engines.setup import merge_repair
@@ -12,6 +13,7 @@ from relay.state import layout
 from relay.state.edit import Edit, editing
 from relay.state.pending import is_on_a_side_branch
 from relay.state.project import Project, Root, open_project
+from relay.wording import first_few
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,11 @@ def _resolve_conflicts(edit: Edit) -> list[str]:
 
 
 def _fold(edit: Edit) -> list[str]:
+    if unread := [f"{name}:{line}" for name, line in edit.unread_pending_lines.items()]:
+        raise Refused(
+            f"Folding would lose text that relay does not read: {first_few(unread)}.",
+            pending.HOW_TO_MEND,
+        )
     count = len(edit.pending_names)
     edit.save(fold=True)
     if count == 0:

@@ -126,7 +126,8 @@ def drop_task(
         was_held = old.id in queue.held
         if not was_held:  # Its agent has handed over, whatever the lease says.
             queue.require_not_held_by_others(old.id, caller)
-        freed = [one.id for one in edit.tasks if _waits_only_for(queue, one, old.id)]
+        unfinished = [one for one in edit.tasks if not one.finished]
+        freed = [one.id for one in unfinished if queue.waiting_for(one) == [old.id]]
         new = old
         if old.mark != DROPPED:
             new = old.with_mark(DROPPED, today())
@@ -145,10 +146,6 @@ def drop_task(
             "remove it; removing a committed test needs a person's approval."
         )
     return TaskResult(task=TaskView.of(new, Queue(edit)), action="dropped", notices=tuple(notices))
-
-
-def _waits_only_for(queue: Queue, task: Task, earlier: str) -> bool:
-    return not task.finished and earlier in task.after and queue.waiting_for(task) == [earlier]
 
 
 def set_held_work_aside(edit: Edit, task: str) -> list[str]:
@@ -253,7 +250,7 @@ def _log_reopening(edit: Edit, task: Task, caller: Caller, why: str) -> None:
     """Add a log entry if there is a reason, or the newest one says that the task is done."""
     entries = [entry for entry in edit.entries if entry.task == task.id]
     if why or (entries and entries[0].outcome == "done"):
-        edit.save(edit.log.add([Entry.reopening(caller.model, task.id, edit.log.language, why)]))
+        edit.save(edit.log.add([Entry.reopening(caller.model, task, edit.log.language, why)]))
 
 
 def _acceptance_warnings(project: Project, task: Task) -> tuple[str, ...]:
