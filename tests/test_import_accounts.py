@@ -494,8 +494,8 @@ def test_a_repeated_number_means_the_box_in_the_same_section_or_else_all():
 @pytest.mark.parametrize(
     ("clause", "is_named"),
     [
-        ("\n    - 1", True),
-        (" 1,\n    2", True),
+        ("\n    - the rim", True),
+        (" 1,\n    and the rim", True),
         (" 1 - the rim must exist", True),
         (" all previous tasks", True),
         (" 1", False),

@@ -5,8 +5,9 @@ from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
-from relay.documents.foreign import Found, Item, dependencies, outline
+from relay.documents.foreign import Found, Item, dependencies, outline, references
 from relay.documents.foreign.legend import Legend, meanings_in
+from relay.documents.foreign.ordering import Ordering
 from relay.documents.foreign.outline import Entry
 from relay.documents.foreign.values import joined, title_digest
 from relay.documents.markdown import Markdown, read_fields
@@ -21,6 +22,10 @@ _USUAL_BOX = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]+\[[ xX~-]\][ \t]+")
 _STRAY_BOX = re.compile(r"(?<![`\w\]])\[[ xX]\](?![(`])")
 _NO_BOX = "has no checkbox; write it as `- [ ] Title`"
 _BOX_FURTHER_IN = "does not begin with its box; write it as `- [ ] Title`"
+_ADD_DEPENDENCY = "`relay task edit TASK --after OTHER`"
+DEPENDENCY_NOT_READ = f"has a dependency that was not read in full; add it with {_ADD_DEPENDENCY}"
+# An id that relay's own reader does not take: one with a letter, or one in brackets.
+_UNUSUAL_ID = re.compile(r"(?i)(?P<bold>\*\*)?(?:\[T\d{1,9}[a-z]?\](?!\()|T\d{1,9}[a-z]\b)")
 
 
 class Checklist:
@@ -29,7 +34,7 @@ class Checklist:
     def __init__(self, text: str, place: str, *, is_kiro: bool = False) -> None:
         self.document = Markdown(text)
         self.place = place
-        self.entries = outline.read(self.document)
+        self.entries, self.prose = outline.read_with_prose(self.document)
         self.legend = Legend(text, self.entries, is_kiro=is_kiro)
         self.boxes = [entry for entry in self.entries if entry.is_box and not self._flaw_of(entry)]
 
@@ -46,7 +51,7 @@ class Checklist:
         by_number: dict[str, Entry] = {}
         for box in self.boxes:
             # 2.1 is a part of 2, whether or not it is indented.
-            if number := dependencies.number_at_start(box.text):
+            if number := references.number_at_start(box.text):
                 by_number[number] = box
                 if whole := by_number.get(number.rpartition(".")[0]):
                     parents[box] = whole
@@ -66,7 +71,7 @@ class Checklist:
                 if flaw := self._flaw_of(entry):
                     found.skip(self.place_of(entry), entry.text, flaw)
             elif entry.heading_level:
-                if dependencies.id_at_start(entry.text):
+                if references.id_at_start(entry.text):
                     found.skip(self.place_of(entry), entry.text, _NO_BOX)
             elif entry in group_names:
                 continue
@@ -123,24 +128,16 @@ def read(text: str, name: str, place: str, folders: tuple[str, ...]) -> Found:
     if not checklist.boxes and not found.skipped:
         found.unread.append(f"{place} has no checkboxes; write each task as `- [ ] Title`")
 
-    tasks = {box: task for box in checklist.boxes if (task := _as_relay_task(box))}
+    tasks = {box: task for box in checklist.boxes if (task := _as_relay_task(box.text, box))}
     keys = _keys(checklist, tasks, name)
-    keys_by_id = _keys_by_id(keys, tasks)
-    numbered = _boxes_by_number(checklist)
+    ordering = Ordering(checklist.boxes, checklist.prose)
     parents = checklist.parents()
     for box in checklist.boxes:
         item = _item(checklist, box, keys[box], tasks.get(box))
-        after = [keys_by_id.get(earlier, f"{name}#{earlier}") for earlier in item.after]
-        for clause in dependencies.clauses_in(box.text, box.detail):
-            for number in dependencies.numbers_in(clause, numbered):
-                meant = _meant_by(box, numbered.get(number, []))
-                after += [keys[other] for other in meant] or [f"{name}#{number}"]
-            if not item.finished and not dependencies.is_read_whole(clause):
-                found.unread.append(
-                    f"{item.place} has a dependency that was not read in full; "
-                    "add it with `relay task edit TASK --after OTHER`"
-                )
-        item = replace(item, after=tuple(after))
+        waits = ordering.of_box(box, also=item.after)
+        after = [keys[other] for other in waits.boxes + ordering.of_groups(box)]
+        after += [f"{name}#{missing}" for missing in waits.missing]
+        item = replace(item, after=tuple(dict.fromkeys(after)))
         if box in parents:
             # On its own, a title such as "Write tests" says nothing.
             notes = joined(item.notes, f"Part of: {parents[box].text}")
@@ -150,14 +147,23 @@ def read(text: str, name: str, place: str, folders: tuple[str, ...]) -> Found:
             found.notices.append(
                 "Unticked tasks of archived OpenSpec changes were read as dropped."
             )
+        if waits.is_in_doubt and not item.finished:
+            found.unread.append(f"{item.place} {DEPENDENCY_NOT_READ}")
         found.items.append(item)
+
+    lines = ordering.lines_not_read()
+    if lines and not all(item.finished for item in found.items):
+        found.unread.append(
+            f"{place} has dependencies outside its boxes that were not read, "
+            f"on lines {', '.join(map(str, lines))}; add them with {_ADD_DEPENDENCY}"
+        )
     return found
 
 
-def _as_relay_task(box: Entry) -> Task | None:
-    """A box that begins with an id, with its detail, as relay's own reader sees it."""
+def _as_relay_task(text: str, box: Entry) -> Task | None:
+    """A text that begins with an id, with the box's detail, as relay's own reader sees it."""
     body = "".join(f"  {line}\n" for line in box.detail.split("\n"))
-    tasks = TaskList(f"- [ ] {box.text}\n{body}").tasks
+    tasks = TaskList(f"- [ ] {text}\n{body}").tasks
     if tasks and tasks[0].start == 0:
         return tasks[0]
     return None
@@ -182,33 +188,14 @@ def _keys(checklist: Checklist, tasks: dict[Entry, Task], name: str) -> dict[Ent
     return keys
 
 
-def _keys_by_id(keys: dict[Entry, str], tasks: dict[Entry, Task]) -> dict[str, str]:
-    """The keys of boxes with ids such as T012a or [T013], which are not made from the id."""
-    usual_ids = {task.id for task in tasks.values()}
-    keys_by_id = {}
-    for box, key in keys.items():
-        written = dependencies.id_at_start(box.text)
-        if written and written not in usual_ids:
-            keys_by_id[written] = key
-    return keys_by_id
-
-
-def _boxes_by_number(checklist: Checklist) -> dict[str, list[Entry]]:
-    boxes: dict[str, list[Entry]] = {}
-    for box in checklist.boxes:
-        if number := dependencies.number_at_start(box.text):
-            boxes.setdefault(number, []).append(box)
-    return boxes
-
-
-def _meant_by(box: Entry, namesakes: list[Entry]) -> list[Entry]:
-    """Numbers may restart in each section. In doubt all are meant, so that nothing starts early."""
-    return [other for other in namesakes if other.section == box.section] or namesakes
-
-
 def _item(checklist: Checklist, box: Entry, key: str, task: Task | None) -> Item:
-    """The item for a box. Its `after` still holds ids, and not keys."""
+    """The item for a box. Its `after` holds only the ids on an `After:` line, and not keys."""
     state = checklist.legend.state_of(box)
+    note_of_id = ""
+    if unusual := _UNUSUAL_ID.match(box.text):
+        # It is read as if it had a usual id. Its key is not made from the id, so a note keeps that.
+        task = _as_relay_task(f"{unusual['bold'] or ''}T000{box.text[unusual.end() :]}", box)
+        note_of_id = f"Id in the source: {references.id_at_start(box.text)}"
     item = Item(
         key=key,
         title=box.text,
@@ -217,7 +204,6 @@ def _item(checklist: Checklist, box: Entry, key: str, task: Task | None) -> Item
         is_known_by_title=task is None,
         mark=state.mark,
         notes=box.detail,
-        after=dependencies.ids_waited_for(box.text, box.detail),
         blocked=state.blocked,
     )
     if task:
@@ -226,8 +212,8 @@ def _item(checklist: Checklist, box: Entry, key: str, task: Task | None) -> Item
             title=_title_of(task, box),
             acceptance=task.acceptance,
             has_relay_fields=True,
-            notes=_notes_of(task),
-            after=task.after + item.after,
+            notes=joined(_notes_of(task), note_of_id),
+            after=task.after,
             priority=task.priority,
             blocked=task.field("blocked") or item.blocked,
         )

@@ -1,103 +1,175 @@
-"""A checklist's ids and numbers, and the ways in which it says that one task waits for another."""
+"""The ways in which a checklist says that one task waits for another.
+
+A label with a list, as in `Requires: 1.1, 1.2`, is read. Prose that seems to mean a box, as in
+"start after 1.1 is done", is never guessed at: it raises a doubt, which the report names.
+"""
 
 import re
 from collections.abc import Collection
+from dataclasses import dataclass, field
 
+from relay.documents.foreign import references
 from relay.documents.markdown import Markdown
-from relay.documents.tasks import task_id
 
-# People add ones such as T012a between those that spec-kit wrote.
-_ID = re.compile(r"(?i)(?<![a-z0-9])T(\d{1,9})([a-z]?)(?![a-z0-9])")
-_ID_RANGE = re.compile(r"(?i)\bT(\d{1,4}) ?(?:[-\u2013]|\.\.|to|through) ?T(\d{1,4})\b")
+_COLON = r"[*_]{0,3}\s?[:：]"
+# The `certain` words always mean a dependency. The `possible` ones may be about a version or a
+# time, and `blocks` points the other way.
+_CUE = re.compile(
+    rf"""(?ix) (?<![a-z0-9])
+    (?: (?P<certain> depends\s+(?:up)?on | blocked\s+by
+          | (?:depends|dependency|dependencies|deps)(?={_COLON}) )
+      | (?P<possible> requires? | pre-?req(?:uisite)?s? | needs | after | waits?\s+for )
+      | depend(?:ent|ing)?\s+(?:up)?on | blocks )
+    (?![a-z0-9]) (?P<colon>{_COLON})?
+    """
+)
+_LONGEST_CLAUSE = 500
+# What may stand before a cue.
+_LINE_START = re.compile(r"[\W_]*")
+_SENTENCE_END = re.compile(r"(?:[.;!?|(][*_]*|\s[-\u2013—])[\s*_]*$")
+_DENIAL = re.compile(r"(?i)(?:\b(?:no|not|never|no longer|nothing)|n['\u2019]t)[\s*_]+$")
+# Where a clause stops naming what is waited for: at the next sentence, or at a contrast.
+_CLAUSE_END = re.compile(
+    r"(?i)[.;][*_]*\s+(?![\s*_`]*(?:tasks? )?T?\d)|\||\b(?:not|unlike|parallel|blocks)\b"
+)
+_UP_TO_CLOSING_BRACKET = re.compile(r"(?:[^()]|\([^()]*\))*")
+_LEADING_IDS = re.compile(r"(?i)(?:[\s:*_`,&+./\u2013-]|T\d{1,9}[a-z]?|(?:and|to|through)\b)*")
 _WHOLE_CLAUSE = re.compile(r"(?i)\s?\(depends\s+on:?\s([^)]{0,500})\)")
-# Elsewhere in a title, only the ids that follow at once are meant.
-_IDS_IN_PASSING = re.compile(
-    r"(?i)\b(?:depends\s+on|blocked\s+by)"
-    r"((?:[\s:*`,&+./\u2013-]|T\d{1,9}[a-z]?\b|and\b|to\b|through\b){1,200})"
-)
-_DETAIL_LINE = re.compile(
-    r"(?im)^[^\w\n]{0,20}_?(?:depends on|blocked by|dependenc(?:y|ies)\W{0,3}:)(.{0,500})"
-)
-# Kiro and OpenSpec number their boxes instead.
-_NUMBER = re.compile(r"\d{1,9}(?:\.\d{1,9})*")
-_LEADING_NUMBER = re.compile(rf"{_NUMBER.pattern}(?=\.?\s)")
-_NUMBER_RANGE = re.compile(
-    rf"(?i)({_NUMBER.pattern}) ?(?:[-\u2013]|\.\.|to|through) ?(?:task )?(?=({_NUMBER.pattern}))"
-)
 _WITHDRAWN = re.compile(r"~~[^~\n]*~~|<!--[^\n]{0,500}?-->")
 _NOTHING = re.compile(r"(?i)[\W_]*(?:none|nothing|n/a)\b")
-_REMARK = re.compile(r"\([^()]*\)")
-_WORDS_BETWEEN_NUMBERS = {"task", "tasks", "and", "to", "through"}
+_BEFORE = re.compile(rf"(?i)\bbefore{_COLON}")
+_LINE = re.compile(r"^.+", re.MULTILINE)
 
 
-def clauses_in(title: str, detail: str) -> list[str]:
-    """What follows each "depends on" that is not struck out, commented out or in a code block."""
-    lines = Markdown(_WITHDRAWN.sub("", detail)).matches(_DETAIL_LINE)
-    clauses = _WHOLE_CLAUSE.findall(title) + [line[1] for line in lines]
-    return [clause for clause in clauses if not _NOTHING.match(clause)]
+@dataclass
+class Stated:
+    """What a text says that it waits for."""
+
+    ids: list[str] = field(default_factory=list)
+    numbers: list[str] = field(default_factory=list)
+    # Whether it seems to wait for more than these.
+    is_in_doubt: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.ids or self.numbers or self.is_in_doubt)
 
 
-def ids_waited_for(title: str, detail: str) -> tuple[str, ...]:
-    ids = []
-    for clause in _IDS_IN_PASSING.findall(title) + clauses_in(title, detail):
-        for first, last in _ID_RANGE.findall(clause):
-            ids += [task_id(number) for number in range(int(first), int(last))]
-        ids += [_plain_id(written) for written in _ID.finditer(clause)]
-    return tuple(dict.fromkeys(ids))
+def stated_in(title: str, detail: str, known: Collection[str]) -> Stated:
+    """All that is not struck out, commented out or in a code block. `known` are the numbers."""
+    reader = _Reader(known, compares=bool(_BEFORE.search(detail)))
+    reader.take_line(_WITHDRAWN.sub("", title), below=[], is_title=True)
+    lines = [line[0] for line in Markdown(_WITHDRAWN.sub("", detail)).matches(_LINE)]
+    for index, line in enumerate(lines):
+        if _CUE.search(line):
+            reader.take_line(line, below=lines[index + 1 : index + 100], is_title=False)
+    return reader.stated
 
 
-def numbers_in(clause: str, known: Collection[str]) -> list[str]:
-    """The numbers that a clause names. Its ranges are filled from the `known` ones."""
-    clause = _REMARK.sub("", clause)
-    # With other words, as in "Python 3.11" or "requirement 2.1", a number is not a task's.
-    if not set(re.findall(r"[^\W\d_]+", clause.lower())) <= _WORDS_BETWEEN_NUMBERS:
-        return []
-    numbers = _NUMBER.findall(clause)
-    for ends in _NUMBER_RANGE.findall(clause):
-        first, last = sorted(map(_levels, ends))
-        numbers += [number for number in known if _is_between(_levels(number), first, last)]
-    return list(dict.fromkeys(numbers))
-
-
-def is_read_whole(clause: str) -> bool:
-    goes_on_below = clause.rstrip().endswith((",", " and"))
-    return bool(_ID.search(clause) or numbers_in(clause, known=())) and not goes_on_below
-
-
-def _levels(number: str) -> tuple[int, ...]:
-    return tuple(map(int, number.split(".")))
-
-
-def _is_between(number: tuple[int, ...], first: tuple[int, ...], last: tuple[int, ...]) -> bool:
-    # 1.1 to 2.1 does not take in all of 2, and 1 to 3 need not list the parts of 2.
-    holds_the_last = last[: len(number)] == number
-    is_finer = len(number) > max(len(first), len(last))
-    return first < number < last and not holds_the_last and not is_finer
-
-
-def id_at_start(text: str) -> str | None:
-    """The id that the text begins with, be it bold, struck out or in brackets."""
-    if written := _ID.match(text.lstrip("*~[`")):
-        return _plain_id(written)
-    return None
-
-
-def number_at_start(text: str) -> str | None:
-    if written := _LEADING_NUMBER.match(text):
-        return written[0]
-    return None
+def begins_with_a_label(line: str) -> bool:
+    cue = _CUE.search(line)
+    return bool(cue and cue["colon"] and _LINE_START.fullmatch(line, 0, cue.start()))
 
 
 def without_clauses(title: str) -> str:
     """A "(depends on …)" leaves the title only if an After line can stand for it."""
 
-    def unless_it_has_ids(clause: re.Match[str]) -> str:
-        if _ID.search(clause[1]):
+    def unless_it_says_more(clause: re.Match[str]) -> str:
+        if references.ID.search(clause[1]) and not _CLAUSE_END.search(clause[1]):
             return ""
         return clause[0]
 
-    return _WHOLE_CLAUSE.sub(unless_it_has_ids, title)
+    return _WHOLE_CLAUSE.sub(unless_it_says_more, title)
 
 
-def _plain_id(written: re.Match[str]) -> str:
-    return task_id(int(written[1])) + written[2].lower()
+class _Reader:
+    """Adds what each cue says to `stated`."""
+
+    def __init__(self, known: Collection[str], *, compares: bool) -> None:
+        self.stated = Stated()
+        self._known = known
+        # Beside `Before:`, an `After:` gives a measurement.
+        self._compares = compares
+
+    def take_line(self, line: str, *, below: list[str], is_title: bool) -> None:
+        for cue in _CUE.finditer(line):
+            before = line[max(0, cue.start() - 40) : cue.start()]
+            clause = line[cue.end() : cue.end() + _LONGEST_CLAUSE]
+            if _DENIAL.search(before) or _NOTHING.match(clause):
+                continue
+            begins_line = not is_title and bool(_LINE_START.fullmatch(before))
+            opens_bracket = before.endswith("(")
+            if opens_bracket:
+                clause = _start_of(clause, _UP_TO_CLOSING_BRACKET)
+            else:
+                clause = _with_lines_below(clause, line, below)
+
+            begins_sentence = begins_line or bool(_SENTENCE_END.search(before))
+            if begins_sentence and self._is_a_label(cue):
+                self._take_clause(cue, clause, stands_apart=begins_line or opens_bracket)
+            elif is_title and cue["certain"] and references.ids_in(_start_of(clause, _LEADING_IDS)):
+                self._take_clause(cue, clause, stands_apart=False)
+            elif references.hints_at_a_box(clause, self._known, within=5):
+                self.stated.is_in_doubt = True
+
+    def _is_a_label(self, cue: re.Match[str]) -> bool:
+        if self._compares and cue[0].lower().startswith("after"):
+            return False
+        return bool(cue["certain"] or (cue["possible"] and cue["colon"]))
+
+    def _take_clause(self, cue: re.Match[str], clause: str, *, stands_apart: bool) -> None:
+        """`stands_apart` says that the clause has a line or brackets to itself."""
+        length = len(_up_to(references.without_remarks(clause), _CLAUSE_END))
+        sentence, tail = clause[:length], clause[length:]
+        ids, numbers = [], []
+        if references.is_a_list(sentence):
+            ids, rest = references.ids_in(sentence), tail
+            if cue["certain"] or self._known:
+                numbers = references.numbers_in(sentence, self._known)
+        elif stands_apart:
+            ids = references.ids_in(sentence)
+            rest = references.ID.sub("id", sentence) + tail
+        else:
+            # Amid other words, only the ids that follow at once are surely meant.
+            leading = _start_of(sentence, _LEADING_IDS)
+            ids, rest = references.ids_in(leading), clause[len(leading) :]
+        self.stated.ids += ids
+        self.stated.numbers += numbers
+
+        is_expected = bool(cue["certain"]) or references.begins_with_a_part(clause, self._known)
+        found_nothing = is_expected and not ids and not numbers
+        is_cut_short = bool(ids or numbers) and clause.rstrip().endswith((",", " and"))
+        # The next cue answers for what follows it.
+        says_more = references.hints_at_a_box(_up_to(rest, _CUE), self._known)
+        if found_nothing or is_cut_short or says_more:
+            self.stated.is_in_doubt = True
+
+
+def _with_lines_below(clause: str, line: str, below: list[str]) -> str:
+    """A list may go on in the next lines, or be given as bullets under a bare label."""
+    is_bare_label = not clause.strip(" *_")
+    parts = [clause]
+    for other in below:
+        is_under_label = is_bare_label and _indent(other) > _indent(line)
+        is_a_new_point = not is_bare_label and other.lstrip().startswith(("- ", "* ", "+ "))
+        goes_on = references.is_a_list(other) and not is_a_new_point
+        if not is_under_label and not goes_on:
+            break
+        parts.append(other.lstrip(" -*+"))
+    return ", ".join(parts)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _start_of(text: str, pattern: re.Pattern[str]) -> str:
+    if start := pattern.match(text):
+        return start[0]
+    return ""
+
+
+def _up_to(text: str, pattern: re.Pattern[str]) -> str:
+    if end := pattern.search(text):
+        return text[: end.start()]
+    return text

@@ -7,6 +7,7 @@ from relay.documents.foreign.statuses import State, read_status, state_named
 from relay.documents.foreign.values import (
     as_ids,
     as_text,
+    joined,
     json_as_texts,
     json_details,
     priority_of,
@@ -55,11 +56,13 @@ def read(record: dict[str, Any], *, key: str, file: str, tool: str, found: Found
             acceptance = "; ".join(json_as_texts(record.get(name)))
             used.add(name)
 
+    # The digest that stands for a missing id would help nobody to find the record.
+    place = joined(file, as_text(record.get("id")), separator="#")
     state = _state(record, tool, found)
     return Item(
         key=key,
         title=title,
-        place=f"{file}#{id_of(record)}",
+        place=place,
         store=file,
         mark=state.mark,
         acceptance=acceptance,

@@ -49,6 +49,8 @@ class Entry:
     parent: "Entry | None" = None
     # The heading above it, unless that is the title of the whole file.
     section: str = ""
+    # All the headings that it stands under.
+    headings: tuple["Entry", ...] = ()
     # Entries with no prose or heading between them have the same number.
     list_number: int = 0
     lines_below: list[str] = field(default_factory=list)
@@ -72,18 +74,37 @@ class Entry:
             parent = parent.parent
         return ancestors
 
+    @property
+    def groups(self) -> list["Entry"]:
+        """The headings and the plain list items that it stands under."""
+        return [*self.headings, *(each for each in self.ancestors if not each.is_box)]
+
+
+@dataclass(frozen=True)
+class Prose:
+    """A line that belongs to no entry."""
+
+    number: int
+    text: str
+    # The heading above it, if no entry stands between them.
+    introduces: Entry | None
+
 
 def read(document: Markdown) -> list[Entry]:
     """The entries in order. A list item under a box is not one: it is that box's detail."""
+    return read_with_prose(document)[0]
+
+
+def read_with_prose(document: Markdown) -> tuple[list[Entry], list[Prose]]:
     visible = {line.start() for line in document.matches(_LINE)}
     reader = _Reader()
     for number, line in enumerate(_LINE.finditer(document.text), 1):
         entry = _entry(line[0], number, line.start())
         if line.start() in visible:
-            reader.take_visible(line[0], entry)
+            reader.take_visible(line[0], number, entry)
         else:
             reader.take_hidden(line[0], entry)
-    return reader.entries
+    return reader.entries, reader.prose
 
 
 class _Reader:
@@ -91,7 +112,9 @@ class _Reader:
 
     def __init__(self) -> None:
         self.entries: list[Entry] = []
+        self.prose: list[Prose] = []
         self._open: list[Entry] = []
+        self._headings: tuple[Entry, ...] = ()
         self._section = ""
         self._list_number = 0
         self._follows_blank = True
@@ -102,24 +125,28 @@ class _Reader:
             self.entries.append(entry)
         self._add_detail(line)
 
-    def take_visible(self, line: str, entry: Entry | None) -> None:
+    def take_visible(self, line: str, number: int, entry: Entry | None) -> None:
         if not line.strip():
             self._add_detail("")
         elif entry is None:
-            self._take_prose(line)
+            self._take_prose(line, number)
         elif entry.heading_level:
             self._take_heading(entry)
         else:
             self._take_list_item(line, entry)
         self._follows_blank = not line.strip()
 
-    def _take_prose(self, line: str) -> None:
+    def _take_prose(self, line: str, number: int) -> None:
         indent = _width(line[: len(line) - len(line.lstrip())])
         # As in Markdown, a line straight below an item continues it, even with no indent.
         if self._follows_blank or _RULE.match(line) or line.startswith("<!--"):
             self._close_down_to(indent)
         if not self._open:
             self._list_number += 1
+            heading = None
+            if self._headings and self._headings[-1] is self.entries[-1]:
+                heading = self._headings[-1]
+            self.prose.append(Prose(number=number, text=line, introduces=heading))
         self._add_detail(line)
 
     def _take_heading(self, entry: Entry) -> None:
@@ -129,6 +156,8 @@ class _Reader:
             self._open_entry(entry)
             return
         self.entries.append(entry)
+        higher = [each for each in self._headings if each.heading_level < entry.heading_level]
+        self._headings = (*higher, entry)
         self._section = ""
         if entry.heading_level > 1:
             self._section = entry.text
@@ -144,6 +173,7 @@ class _Reader:
         if self._open:
             entry.parent = self._open[-1]
         entry.section = self._section
+        entry.headings = self._headings
         entry.list_number = self._list_number
         self._open.append(entry)
         self.entries.append(entry)

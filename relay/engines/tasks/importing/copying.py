@@ -11,7 +11,7 @@ from relay.engines import arguments
 from relay.engines.tasks.importing.fitting import fitted
 from relay.engines.tasks.importing.links import Links, link
 from relay.engines.tasks.importing.matching import EarlierImports, has_another_title
-from relay.engines.tasks.importing.report import Adopted, Imported, report
+from relay.engines.tasks.importing.report import Adopted, Imported, name_of, report
 from relay.errors import RelayError
 from relay.rules import readable_size
 from relay.state import layout
@@ -37,7 +37,7 @@ def copy_tasks(edit: Edit, found: Found, source: str, *, dry_run: bool, local: b
         except RelayError as error:
             found.skip(item.place, item.title, f"cannot be stored: {error.message} {error.fix}")
         else:
-            adjusted += [f"{item.key} {change}" for change in changes]
+            adjusted += [f"{name_of(item)} {change}" for change in changes]
 
     links, broken_circles = link(found.items, list(new_items))
     ids = {item: task.id for item, task in matched.items()}
@@ -45,7 +45,7 @@ def copy_tasks(edit: Edit, found: Found, source: str, *, dry_run: bool, local: b
     for item in found.items:
         for key in links.elsewhere[item]:
             if not earlier.with_key(key):
-                found.unread.append(f"{item.key} waits for {key}, which is not there")
+                found.unread.append(f"{name_of(item)} waits for {key}, which is not there")
 
     adopted, tasks = [], []
     for item, stored in new_items.items():

@@ -2,9 +2,11 @@
 
 import re
 from bisect import bisect_right
+from dataclasses import replace
 
 from relay.documents import dialect
-from relay.documents.foreign.checklist import Checklist
+from relay.documents.foreign.checklist import DEPENDENCY_NOT_READ, Checklist
+from relay.documents.foreign.ordering import Ordering
 from relay.documents.foreign.outline import Entry
 from relay.documents.foreign.statuses import State
 from relay.documents.markdown import today
@@ -16,6 +18,7 @@ from relay.state.edit import Edit
 from relay.state.history import IMPORTED
 
 _USUAL_BULLET = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]+")
+_AFTER_LINE = re.compile(r"(?i)[-*+\s]*After[*:]+(?:[\s,]*T\d{1,9}\b)+")
 
 
 def give_ids(edit: Edit, *, dry_run: bool, local: bool) -> Imported:
@@ -37,6 +40,7 @@ def give_ids(edit: Edit, *, dry_run: bool, local: bool) -> Imported:
         else:
             boxes.append(box)
     found.notices += checklist.legend.notices(boxes, layout.TASKS)
+    found.unread += _dependencies_left_as_text(checklist, boxes)
     if not checklist.boxes and not found.skipped:
         found.unread.append(f"{layout.TASKS} has no checkboxes; write each task as `- [ ] Title`")
 
@@ -45,6 +49,23 @@ def give_ids(edit: Edit, *, dry_run: bool, local: bool) -> Imported:
         edit.save(TaskList(_with_ids(checklist, ids, tasks.language), tasks.language))
     adopted = [Adopted(id=task_id, title=box.text, was="") for box, task_id in ids.items()]
     return report(layout.TASKS, found, adopted, already_there=len(task_starts), dry_run=dry_run)
+
+
+def _dependencies_left_as_text(checklist: Checklist, boxes: list[Entry]) -> list[str]:
+    """In place, only an `After:` line with ids orders the work."""
+    ordering = Ordering(checklist.boxes, checklist.prose)
+    messages = []
+    for box in boxes:
+        if checklist.legend.state_of(box).mark != OPEN:
+            continue
+        waits = ordering.of_box(replace(box, lines_below=_without_after_lines(box)))
+        if waits.boxes or waits.missing or waits.is_in_doubt or ordering.of_groups(box):
+            messages.append(f"{checklist.place_of(box)} {DEPENDENCY_NOT_READ}")
+    return messages
+
+
+def _without_after_lines(box: Entry) -> list[str]:
+    return [line for line in box.lines_below if not _AFTER_LINE.fullmatch(line)]
 
 
 def _task_around(box: Entry, tasks: TaskList, task_starts: list[int]) -> Task | None:

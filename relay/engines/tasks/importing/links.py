@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from relay.documents.foreign import Item
 from relay.documents.tasks import DROPPED
+from relay.engines.tasks.importing.report import name_of
 
 
 @dataclass
@@ -100,7 +101,9 @@ def _break_circles(links: Links, stated: dict[Item, list[Item]], items: list[Ite
         links.after[then].remove(first)
         # A whole that no longer waits for its part can be finished too early, so that is said too.
         if not added or links.parents.get(first) is then:
-            messages.append(f"{then.key} does not wait for {first.key}: that would close a circle")
+            messages.append(
+                f"{name_of(then)} does not wait for {name_of(first)}: that would close a circle"
+            )
     return messages
 
 

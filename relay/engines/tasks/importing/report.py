@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from relay import secrets
-from relay.documents.foreign import Found, Skipped
+from relay.documents.foreign import Found, Item, Skipped
 from relay.engines.result import Result
 
 _LONGEST_TITLE = 80
@@ -63,10 +63,21 @@ def report(
     )
 
 
-def _printable(skipped: Skipped) -> Skipped:
-    title = " ".join(secrets.redact(skipped.title).split())
+def name_of(item: Item) -> str:
+    """An item as a person can find it. Its key will not do, since that may be a digest."""
+    return f"{item.place} ({_short(item.title)})"
+
+
+def _short(title: str) -> str:
+    # Secrets go first, since half of one would no longer be recognised.
+    title = " ".join(secrets.redact(title).split())
     if len(title) > _LONGEST_TITLE:
-        title = f"{title[:_LONGEST_TITLE]}…"
+        return f"{title[:_LONGEST_TITLE]}…"
+    return title
+
+
+def _printable(skipped: Skipped) -> Skipped:
+    title = _short(skipped.title)
     return Skipped(
         place=secrets.redact(skipped.place), title=title, reason=secrets.redact(skipped.reason)
     )

@@ -1,0 +1,114 @@
+"""Find the boxes that a checklist's dependencies mean, be they stated on a box or above it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from relay.documents.foreign import dependencies, references
+from relay.documents.foreign.outline import Entry, Prose
+from relay.documents.tasks import TaskList
+
+
+@dataclass
+class Waits:
+    """What a box waits for, or all the boxes of a group."""
+
+    boxes: list[Entry] = field(default_factory=list)
+    # The ids and numbers that no box has.
+    missing: list[str] = field(default_factory=list)
+    is_in_doubt: bool = False
+
+
+class Ordering:
+    """A checklist's boxes by id and by number. A group is a heading or a plain item above some."""
+
+    def __init__(self, boxes: list[Entry], prose: list[Prose]) -> None:
+        self._prose = prose
+        self._by_id: dict[str, list[Entry]] = defaultdict(list)
+        self._by_number: dict[str, list[Entry]] = defaultdict(list)
+        self._members: dict[Entry, list[Entry]] = defaultdict(list)
+        self._by_group_number: dict[str, list[Entry]] = defaultdict(list)
+        for box in boxes:
+            self._index(box)
+        self._add_groups_with_no_heading()
+        self._known = dict.fromkeys([*self._by_number, *self._by_group_number])
+        self._of_group = self._read_groups()
+
+    def of_box(self, box: Entry, also: Sequence[str] = ()) -> Waits:
+        """`also` are ids that it is already known to wait for."""
+        return self._waits(box, box.detail, also)
+
+    def of_groups(self, box: Entry) -> list[Entry]:
+        """The boxes that the groups above a box wait for."""
+        return [other for group in box.groups for other in self._of_group[group].boxes]
+
+    def lines_not_read(self) -> list[int]:
+        """The lines outside the boxes that seem to state a dependency, which was not read."""
+        lines = {
+            group.line
+            for group, waits in self._of_group.items()
+            if waits.is_in_doubt or waits.missing
+        }
+        for line in self._prose:
+            if not self._speaks_for_a_group(line):
+                stated = dependencies.stated_in("", line.text, self._known)
+                if not stated.is_empty:
+                    lines.add(line.number)
+        return sorted(lines)
+
+    def _index(self, box: Entry) -> None:
+        if written := references.id_at_start(box.text):
+            self._by_id[written].append(box)
+        if number := references.number_at_start(box.text):
+            self._by_number[number].append(box)
+        for group in box.groups:
+            self._members[group].append(box)
+            if group_number := references.number_at_start(group.text):
+                self._by_group_number[group_number].append(box)
+
+    def _add_groups_with_no_heading(self) -> None:
+        """Where nothing else has the number 2, it means 2.1, 2.2 and so on."""
+        taken = {"", *self._by_number, *self._by_group_number}
+        for number, boxes in self._by_number.items():
+            whole = number.rpartition(".")[0]
+            if whole not in taken:
+                self._by_group_number[whole] += boxes
+
+    def _read_groups(self) -> dict[Entry, Waits]:
+        details = {group: [group.detail] for group in self._members}
+        for line in self._prose:
+            if line.introduces and self._speaks_for_a_group(line):
+                details[line.introduces].append(line.text)
+        return {group: self._waits(group, "\n".join(lines)) for group, lines in details.items()}
+
+    def _speaks_for_a_group(self, line: Prose) -> bool:
+        """Such as `Depends on: 1` between a heading and its first box."""
+        return line.introduces in self._members and dependencies.begins_with_a_label(line.text)
+
+    def _waits(self, entry: Entry, detail: str, also: Sequence[str] = ()) -> Waits:
+        stated = dependencies.stated_in(entry.text, detail, self._known)
+        waits = Waits(is_in_doubt=stated.is_in_doubt)
+        for name in dict.fromkeys([*also, *stated.ids, *stated.numbers]):
+            meant = self._boxes_named(name, entry)
+            is_a_group = name in self._by_group_number and not (meant and entry.is_box)
+            if is_a_group:
+                # Headings are numbered apart from boxes, so in a heading a number is a heading's.
+                meant = self._by_group_number[name]
+
+            if not meant:
+                waits.missing.append(name)
+            elif is_a_group and entry in meant:
+                waits.is_in_doubt = True  # It cannot wait for the whole of its own group.
+            elif any(entry in box.groups for box in meant):
+                waits.is_in_doubt = True  # Nor can a group wait for one of its own boxes.
+            else:
+                waits.boxes += [box for box in meant if not (is_a_group and box.is_starred)]
+        return waits
+
+    def _boxes_named(self, name: str, dependant: Entry) -> list[Entry]:
+        """Numbers may restart in each section. In doubt all are meant, so nothing starts early."""
+        if namesakes := self._by_id.get(name):
+            # `T012 Title` has the id more surely than `T012.1 Title` or `~~T012 Title~~`.
+            return [box for box in namesakes if TaskList(f"- [ ] {box.text}").tasks] or namesakes
+        namesakes = self._by_number.get(name, [])
+        return [box for box in namesakes if box.section == dependant.section] or namesakes
