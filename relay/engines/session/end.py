@@ -15,6 +15,7 @@ from relay.gate import pipeline, routes
 from relay.gate.candidate import Candidate
 from relay.state import shared_claims
 from relay.state.caller import Caller
+from relay.state.patterns import from_the_top
 from relay.state.project import Root, open_project
 from relay.state.survey import is_source
 from relay.state.waiting import Waiting
@@ -62,7 +63,9 @@ def hand_over(
     is no longer what it would commit.
     """
     handoff, waiting = handoff.checked(), waiting or Waiting()
-    notices = shared_claims.refresh(open_project(root))
+    project = open_project(root)
+    handoff = replace(handoff, exclude=[from_the_top(project, path) for path in handoff.exclude])
+    notices = shared_claims.refresh(project)
     progress = _Progress(approved, only_if_proved)
     for _ in range(_MOST_ATTEMPTS):
         project = open_project(root)

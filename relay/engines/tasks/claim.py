@@ -23,6 +23,7 @@ from relay.state.edit import Edit, editing
 from relay.state.held import read_held
 from relay.state.layout import BRANCH
 from relay.state.parked import HELD, REJECTED, parked_refs, restore_command
+from relay.state.patterns import from_the_top
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue, record_finished
 from relay.state.run_records import Note, Work
@@ -84,7 +85,7 @@ def claim_task(
         ttl_minutes = project.manifest.ttl_minutes
     if not 0 < ttl_minutes < 1e9:
         raise RelayError("The lease must be a positive number of minutes.", "Correct --ttl.")
-    patterns = arguments.texts("--owns", owns)
+    patterns = tuple(from_the_top(project, typed) for typed in arguments.texts("--owns", owns))
     matcher(patterns)  # Refuses a malformed pattern.
     caller = Caller(project, model, session)
     request = Request(caller=caller, resume=resume, takeover=takeover, owns=patterns)
@@ -113,6 +114,7 @@ def claim_task(
 
         mend_links(project)
 
+    notices += _patterns_with_no_file(project, claim)
     notices += _held_work(project, chosen.id)
     notices += _parked_work(project, chosen.id)
     notices += _rejected_work(project, chosen)
@@ -199,7 +201,7 @@ def _acquire(
             session=session,
             checkout=str(edit.root),
             since=started,
-            owns=request.owns_for(chosen, previous),
+            owns=request.owns_for(edit, chosen, previous),
         )
         if not shared or shared_claims.publish(edit, claim):
             return chosen, previous, claim
@@ -344,6 +346,23 @@ def _make_way(edit: Edit, task: Task) -> list[str]:
     from relay.engines.session.held_work import make_way_for
 
     return make_way_for(edit, task.id)
+
+
+def _patterns_with_no_file(project: Project, claim: Claim) -> list[str]:
+    """Such a pattern may be for new files, but a mistyped one looks just the same."""
+    if not claim.owns:
+        return []
+    from relay.state.survey import project_files
+
+    paths = project_files(project)
+    owning = [pattern for pattern in claim.owns if not pattern.startswith("!")]
+    unmatched = [pattern for pattern in owning if not any(map(matcher((pattern,)), paths))]
+    if not unmatched:
+        return []
+    return [
+        f"No file matches {', '.join(unmatched)} yet. If that is a mistake, claim again with "
+        "--resume and one --owns for each pattern, written from the project's top."
+    ]
 
 
 def _held_work(project: Project, task: str) -> list[str]:

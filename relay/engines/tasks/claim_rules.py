@@ -8,6 +8,8 @@ from relay.state import ownership
 from relay.state.caller import Caller
 from relay.state.claims import Claim
 from relay.state.history import diverging_sessions
+from relay.state.patterns import from_the_top
+from relay.state.project import Project
 from relay.state.queue import Queue, held_by_another
 from relay.state.unmerged import how_to_merge
 from relay.wording import first_few
@@ -21,14 +23,16 @@ class Request(NamedTuple):
     takeover: bool
     owns: tuple[str, ...]
 
-    def owns_for(self, task: Task, previous: Claim | None = None) -> tuple[str, ...]:
+    def owns_for(
+        self, project: Project, task: Task, previous: Claim | None = None
+    ) -> tuple[str, ...]:
         """What was asked for; else what the last holder had, or the task's `Owns` line."""
         if self.owns:
             return self.owns
         if previous and previous.owns:
             return previous.owns
-        patterns = task.field("owns").split(",")
-        return tuple(pattern.strip() for pattern in patterns if pattern.strip())
+        patterns = (pattern.strip().strip("`") for pattern in task.field("owns").split(","))
+        return tuple(from_the_top(project, pattern) for pattern in patterns if pattern)
 
     def may_replace(self, claim: Claim) -> bool:
         """Whether the caller may have a task on which this claim is still live."""
@@ -46,7 +50,7 @@ def choose(queue: Queue, request: Request) -> Task:
     stuck = {entry.task for entry in diverging_sessions(queue.project)}
     candidates = [task for task in queue.ready if task.id not in stuck]
     for task in candidates:
-        if not ownership.overlapping(queue, task.id, request.owns_for(task)):
+        if not ownership.overlapping(queue, task.id, request.owns_for(queue.project, task)):
             return task
     if candidates:
         # `require_claimable` refuses it, and names the files that overlap.
@@ -89,7 +93,7 @@ def require_claimable(queue: Queue, task: Task, request: Request) -> Claim | Non
     if claim and not request.may_replace(claim):
         raise held_by_another(claim, request.caller)
     previous = queue.claims.get(task.id)
-    ownership.require_no_overlap(queue, task.id, request.owns_for(task, previous))
+    ownership.require_no_overlap(queue, task.id, request.owns_for(project, task, previous))
     return previous
 
 
