@@ -103,6 +103,8 @@ def test_locks_that_others_left(queued, lock, held):
         ("README.md", "*.md", True),
         ("src/api/**", "src/web/**", False),
         ("src/*.py", "src/*.js", False),
+        ("./lib", "./src", False),
+        ("./package.json", "src/ui", False),
     ],
 )
 def test_overlapping_claims_are_refused(queued, theirs, ours, overlap):
@@ -141,13 +143,34 @@ def test_a_pattern_that_matches_no_file_is_named_and_can_be_corrected(queued, ty
     assert queued.json("claim", "T1", "--resume", "--owns", "src/a")["owns"] == ["src/a"]
 
 
-def test_an_absolute_path_can_be_left_out_of_a_handoff(queued):
+@pytest.mark.parametrize(
+    ("inside", "typed"),
+    [
+        (".", "{top}/src/[id]/scratch.py"),
+        (".", "src/[id]/**"),
+        ("src", "[id]/scratch.py"),
+        ("src", "src/[id]/scratch.py"),
+        ("src", "./src/[id]/scratch.py"),
+        ("src/[id]", "./*.py"),
+        ("src/[id]", "."),
+        ("src/[id]", "scratch.py"),
+        ("src/api", "../[id]/scratch.py"),
+    ],
+)
+def test_a_path_is_left_out_of_a_handoff_however_it_is_typed(queued, inside, typed):
     queued.ok("claim", "T1")
-    queued.write({"src/mine.py": "", "src/scratch.py": ""})
+    queued.write({"src/api/mine.py": "", "src/[id]/scratch.py": ""})
 
-    queued.finish("--exclude", queued / "src/scratch.py")
+    said = Folder(queued / inside).finish("--exclude", typed.format(top=queued.path))
 
-    assert queued.dirty == ["?? src/scratch.py"]
+    assert queued.dirty == ["?? src/[id]/scratch.py"]
+    assert "No file matches" not in said
+
+
+def test_an_exclusion_that_matches_no_file_is_named(queued):
+    queued.ok("claim", "T1")
+
+    assert "No file matches --exclude a.py,b.py" in queued.finish("--exclude", "a.py,b.py")
 
 
 def test_agents_in_one_tree_commit_only_their_own_paths(queued):

@@ -195,12 +195,16 @@ def test_a_folded_file_that_comes_back_changed_is_applied(team):
     assert team.status("T5") == "open"
 
 
-def test_reverting_a_fold_makes_its_files_count_again(team):
+@pytest.mark.parametrize(
+    "undo",
+    ["git restore .", "git stash", "git add -A && git commit -m x && git revert --no-edit @"],
+)
+def test_undoing_a_fold_makes_its_files_count_again(team, undo):
     on_branch(team, "a", ("task", "add", "Fourth"))
     squash(team, "a")
-    fold(team)
+    team.ok("sync", "--fold")
 
-    team.git("revert", "--no-edit", "HEAD")
+    team.shell(undo)
 
     assert "Fourth" not in team.read("TASKS.md")
     assert team.status("T4") == "open"
@@ -211,12 +215,54 @@ def test_two_clones_that_fold_at_once_do_not_conflict_over_the_record(team):
     on_branch(team, "b", ("task", "edit", "T3", "--priority", "high"))
     other = team.clone("other")
     for clone, branch in ((team, "a"), (other, "origin/b")):
+        clone.ok("session", "start")
         squash(clone, branch)
         fold(clone)
 
     other.git("pull", "-q", "--no-rebase")
 
-    assert len(other.read(".relay/archive/folded.txt").splitlines()) == 2
+    assert len(Log(other.read("LOG.md")).folded) == 2
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_the_log_keeps_the_newest_marks_on_one_line_outside_its_entries(newline):
+    entry = "## 2026-01-01 10:00 | model=a | task=none\n- Summary: One\n"
+    text = f"# Log\n\n{entry}\n<!-- relay:folded: aa -->\n<!-- relay:folded: bb -->\n"
+    marks = [f"{number:08x}" for number in range(199)]
+
+    log = Log(text.replace("\n", newline)).with_folded(marks)
+
+    expected = f"# Log\n\n{entry}\n<!-- relay:folded: bb {' '.join(marks)} -->\n"
+    assert log.text == expected.replace("\n", newline)
+    assert log.records[0].identity == entry.rstrip()
+
+
+@pytest.mark.parametrize("pull_requests", [True, False])
+@pytest.mark.parametrize("method", ["--squash", "--no-commit"])
+def test_a_branch_merged_after_a_renumbering_follows_the_new_id(team, pull_requests, method):
+    team.configure(pullRequests=pull_requests, defaultBranch="main", projectName="Shop")
+    other = team.clone("other")
+    on_branch(other, "plan", ("task", "add", "Theirs"))
+    other.git("checkout", "-q", "-b", "work", "plan")
+    other.ok("task", "add", "Their dependant", "--after", "T4")
+    other.commit()
+    other.ok("claim", "T4")
+    other.finish(task="T004")
+    team.ok("task", "add", "Ours")
+    team.ok("session", "start")
+    team.commit()
+    team.git("fetch", "-q", other.path, "plan:plan", "work:work")
+
+    for branch in ("plan", "work"):
+        team.git("merge", "-q", method, branch)
+        team.ok("sync", "--fold")
+        team.commit()
+
+    tasks = {one["title"]: one for one in team.json("task", "list")["tasks"]}
+    assert len(tasks) == len(team.json("task", "list")["tasks"]) == 6
+    assert (tasks["Ours"]["status"], tasks["Theirs"]["status"]) == ("open", "done")
+    assert tasks["Their dependant"]["after"] == [tasks["Theirs"]["id"]] != ["T004"]
+    assert logged(team) == [(tasks["Theirs"]["id"], "Finish T004")]
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,6 @@ def test_a_pending_handoff_costs_no_pass_over_the_tasks_or_the_log(project, comm
         for path in (project / ".relay/pending").glob("*.md"):
             path.unlink()
         project.write({"TASKS.md": task_list(size), "LOG.md": log(size)})
-        project.write({".relay/archive/folded.txt": ""})
         for number in range(1, handoffs + 1):
             project.write({f".relay/pending/{number:03}.md": handoff(number).text()})
         return calls_made_by(project.ok, *command)

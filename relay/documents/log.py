@@ -21,6 +21,9 @@ _HEADER = re.compile(
     r"(?:[Tt](\d{1,9}))?([^|｜\r\n]*)"
 )
 _ARCHIVE_POINTER = re.compile(r"^<!-- relay:log-archive:([^\n>]*)-->", re.MULTILINE)
+# Marks of the pending files that were folded last. A merge can leave several such lines.
+_FOLDED = re.compile(r"\n<!-- relay:folded:([ 0-9a-f]*)-->[ \t\r]*(?=\n|\Z)")
+_FOLDED_KEPT = 200
 _RECEIPT_LABELS = ("gate", "事实(v1)", "事实(v2)", "事实（v1）", "事实（v2）")
 
 
@@ -138,6 +141,22 @@ class Log(Records[Entry]):
         pointer = f"<!-- relay:log-archive: {path} -->\n"
         text = self.inserted(footer_start(self.text), pointer, spaced=True)
         return Log(text, self.default_language)
+
+    @property
+    def folded(self) -> list[str]:
+        """The marks of the pending files that this log has taken in, oldest first."""
+        return " ".join(_FOLDED.findall(self.text)).split()
+
+    def with_folded(self, marks: list[str]) -> "Log":
+        """They stand in the log itself, so that whatever undoes a fold takes them back too."""
+        earlier = [mark for mark in dict.fromkeys(self.folded) if mark not in marks]
+        kept = [*earlier, *marks][-max(_FOLDED_KEPT, len(marks)) :]
+        line = f"<!-- relay:folded: {' '.join(kept)} -->"
+        if old := _FOLDED.search(self.text):
+            end = old.start() + len(old[0].rstrip())
+            rest = _FOLDED.sub("", self.text[end:])
+            return self._with_text(f"{self.text[: old.start()]}\n{line}{rest}")
+        return self._with_text(self.inserted(footer_start(self.text), f"{line}\n", spaced=True))
 
     def near_misses(self) -> list[int]:
         """Offsets of headings that look like entries but are not read as entries."""

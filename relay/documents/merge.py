@@ -13,6 +13,7 @@ from relay.documents.log import Log
 from relay.documents.markdown import Markdown, newline_of, read_fields
 from relay.documents.prose import merge_prose
 from relay.documents.records import Record, Records
+from relay.documents.renumbering import moves_in, new_ids_in, with_moves
 from relay.documents.tasks import CLAIMED, DONE, DROPPED, OPEN, Task, TaskList
 
 # The field that says which task an ambiguous id in `After` refers to.
@@ -43,8 +44,8 @@ def merge(name: str, base: str, ours: str, theirs: str) -> str:
         return _with_lf(theirs).replace("\n", newline_of(ours or theirs))
 
     if name.endswith("TASKS.md"):
-        base_tasks, their_tasks = TaskList(base), TaskList(theirs)
-        merged = merge_tasks(base_tasks, TaskList(ours), their_tasks)
+        base_tasks, our_tasks, their_tasks = _with_the_same_ids(base, ours, theirs)
+        merged = merge_tasks(base_tasks, our_tasks, their_tasks)
         return merge_prose(base_tasks, merged, their_tasks)
     if name.endswith("DECISIONS.md"):
         return _merge_records_and_prose(Decisions(base), Decisions(ours), Decisions(theirs))
@@ -124,6 +125,15 @@ def merge_records(base: D, ours: D, theirs: D) -> D:
             add = partial(Records.add_in_order, records=[record])
             additions.append(Change(apply=add, sources=(type(ours)(record.block),)))
     return apply_in_turn(ours.replace_all(edits), additions)
+
+
+def _with_the_same_ids(base: str, ours: str, theirs: str) -> list[TaskList]:
+    """The three versions, each with the new id of any task that one side has renumbered."""
+    versions = [TaskList(base), TaskList(ours), TaskList(theirs)]
+    if new_ids := new_ids_in(versions[1]) | new_ids_in(versions[2]):
+        moves = [moves_in(version, new_ids) for version in versions]
+        return list(map(with_moves, versions, moves))
+    return versions
 
 
 def _move(tasks: TaskList, key: _TaskKey, task: Task, ambiguous_ids: set[str]) -> TaskList:

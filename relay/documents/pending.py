@@ -7,7 +7,7 @@ file is a three-way merge and the order of merged pull requests does not matter.
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -19,6 +19,7 @@ from relay.documents.markdown import Markdown
 from relay.documents.merge import merge_records, merge_tasks
 from relay.documents.prose import Document, prose
 from relay.documents.records import Record, Records
+from relay.documents.renumbering import NewIds, moves_in, name_of, renumbered_log, with_moves
 from relay.documents.tasks import Task, TaskList
 
 _INTRO = "<!-- relay:pending v1. `relay sync --fold` moves this into LOG, TASKS and DECISIONS. -->"
@@ -136,10 +137,32 @@ def changed_task_ids(handoffs: Sequence[Pending]) -> set[str]:
     added: set[str] = set()
     changed: set[str] = set()
     for handoff in handoffs:
-        before = TaskList(handoff.tasks_before).by_id.keys()
-        changed |= before - added
-        added |= TaskList(handoff.tasks).by_id.keys() - before
+        before, after = TaskList(handoff.tasks_before), TaskList(handoff.tasks)
+        blocks_after = set(map(_normalised, after))
+        changed |= {task.id for task in before if _normalised(task) not in blocks_after} - added
+        added |= after.by_id.keys() - before.by_id.keys()
     return changed
+
+
+def following_new_ids(handoffs: list[Pending], new_ids: NewIds) -> list[Pending]:
+    """The handoffs as they would read had they known of the tasks that were renumbered."""
+    if not new_ids:
+        return handoffs
+    new_ids, followed = dict(new_ids), []
+    for handoff in handoffs:
+        before, after = TaskList(handoff.tasks_before), TaskList(handoff.tasks)
+        moves = moves_in(before, new_ids) | moves_in(after, new_ids)
+        # Later handoffs know a task by the title that this one gave it.
+        new_ids |= {name_of(task): moves[task.id] for task in after if task.id in moves}
+        renumbered = replace(
+            handoff,
+            tasks_before=with_moves(before, moves).text,
+            tasks=with_moves(after, moves).text,
+            log=renumbered_log(Log(handoff.log), new_ids).text,
+            log_before=renumbered_log(Log(handoff.log_before), new_ids).text,
+        )
+        followed.append(renumbered)
+    return followed
 
 
 def ledger_after(ledger: Ledger, handoffs: Sequence[Pending]) -> Ledger:
@@ -178,14 +201,25 @@ def _merged_in_turn(document: D, versions: list[tuple[str, str]], merge: Callabl
 
 
 def _changed_tasks(old: TaskList, new: TaskList) -> tuple[str, str]:
-    """The text of the tasks that only `old` has, and of those that only `new` has."""
+    """The text of the tasks that only `old` has, and of those that only `new` has.
+
+    Both end with the titles of the tasks that these wait for, in case one of those is renumbered.
+    """
     if old.text == new.text:
         return "", ""
     old_blocks, new_blocks = list(map(_normalised, old)), list(map(_normalised, new))
     unchanged = set(old_blocks) & set(new_blocks)
     before = "".join(block for block in old_blocks if block not in unchanged)
     after = "".join(block for block in new_blocks if block not in unchanged)
-    return before, after
+
+    changed = TaskList(before + after)
+    awaited = {task_id for task in changed for task_id in task.after} - changed.by_id.keys()
+    titles = "".join(_bare(task) for task in new if task.id in awaited)
+    return before + titles, after + titles
+
+
+def _bare(task: Task) -> str:
+    return Task.new(task.id, task.title).with_mark(task.mark).block
 
 
 def _changed_records(old: Records[Any], new: Records[Any]) -> tuple[str, str]:

@@ -11,8 +11,10 @@ from relay.documents import dialect
 from relay.documents.lint_comments import FOOTER_LINES
 from relay.documents.markdown import SPACE, Markdown, continued, read_fields
 
-# A block runs from one heading, the archive's pointer or the closing comment to the next.
-_BOUNDARY = re.compile(rf"\n(?:##?{SPACE}|<!-- relay:log-archive:|{'|'.join(FOOTER_LINES)})")
+# A block runs from one heading, one of the log's own comments or the closing one to the next.
+_BOUNDARY = re.compile(
+    rf"\n(?:##?{SPACE}|<!-- relay:(?:log-archive|folded):|{'|'.join(FOOTER_LINES)})"
+)
 # How much of a heading is compared to put records in order.
 _TIME_PREFIX = len("## 2026-01-31 09:00")
 

@@ -17,7 +17,7 @@ from relay.workspace.stage import Stage, set_entries, tree_without_paths
 from relay.workspace.status import Status
 from relay.workspace.submodules import edited_submodules
 
-_BOOKKEEPING = (layout.TASKS, layout.LOG, layout.PENDING, layout.FOLDED)
+_BOOKKEEPING = (layout.TASKS, layout.LOG, layout.PENDING)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from relay.documents.renumbering import new_ids_in
 from relay.documents.tasks import DONE
 from relay.rules.finding import Finding, Subject
 from relay.state import layout
@@ -17,11 +18,14 @@ def check(subject: Subject) -> Iterator[Finding]:
             continue
         task = project.find_task(task_id)
         if task and task.mark != DONE:
+            fix = f"Tick it again, or reopen it with `relay task edit {task.id} --reopen`."
+            if new_id := new_ids_in(project.tasks).get(f"{task.id} {entry.value('title')}"):
+                fix = f"Run `relay sync`: the entry is about the task that is now {new_id}."
             yield Finding(
                 file=layout.TASKS,
                 line=project.tasks.line_at(task.start),
                 message=(
                     f"{task.id} is not ticked, but the log entry of {entry.when} says it is done"
                 ),
-                fix=f"Tick it again, or reopen it with `relay task edit {task.id} --reopen`.",
+                fix=fix,
             )

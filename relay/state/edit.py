@@ -67,8 +67,7 @@ class Edit(Project):
             if pending.is_on_a_side_branch(self) or (self.pending_names and not can_fold):
                 pending.write_pending(self, ledger)
                 return
-            pending.clear_pending(self)
-            documents = ledger.documents
+            documents = pending.fold_pending(self, ledger).documents
         for document in documents:
             name = _FILE_OF[type(document)]
             if document.text != (self.text(name) or ""):

@@ -12,8 +12,6 @@ TEMPLATES = ".relay/templates"
 ARCHIVE = ".relay/archive"
 ARCHIVED_TASKS = f"{ARCHIVE}/{TASKS}"
 PENDING = ".relay/pending"
-# A line for each pending file that was folded, since a stacked branch can bring one back.
-FOLDED = f"{ARCHIVE}/folded.txt"
 # The folders of .relay/ that belong to one clone, and are never committed.
 LOCAL_FOLDERS = ("run", "claims", "trash")
 # Where a suite is built that relay has detected. It ignores itself, and can be deleted at any time.
@@ -26,7 +24,7 @@ TASK_BRANCHES = f"refs/heads/{BRANCH}T*"
 
 def is_bookkeeping(path: str) -> bool:
     """Whether a handoff itself writes the file, so that no verdict can depend on it."""
-    return path in (TASKS, LOG, FOLDED) or path.startswith(f"{PENDING}/")
+    return path in (TASKS, LOG) or path.startswith(f"{PENDING}/")
 
 
 def is_setting(path: str) -> bool:

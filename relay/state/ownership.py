@@ -37,7 +37,8 @@ def require_no_overlap(queue: Queue, task: str, owns: Sequence[str]) -> None:
     if rival := overlapping(queue, task, owns):
         raise Refused(
             f"{', '.join(owns)} overlaps {', '.join(rival.owns)}, owned by {rival.task}.",
-            "Own narrower paths, or take another task.",
+            "Own narrower paths, or take another task. A name with no slash matches in every "
+            "folder; `/NAME` only at the top.",
         )
 
 

@@ -44,17 +44,16 @@ def write_pending(edit: "Edit", new: Ledger) -> None:
         edit.delete(draft)
 
 
-def clear_pending(edit: "Edit") -> None:
-    """Remove the pending files, whose changes the caller writes into the three documents."""
+def fold_pending(edit: "Edit", ledger: Ledger) -> Ledger:
+    """Remove the pending files. Return the documents that the caller must store in their place."""
     if not edit.pending_names:
-        return
-    folded = (edit.text(layout.FOLDED) or "").splitlines()
-    folded += map(edit.folded_line, edit.pending_names)
-    edit.write(layout.FOLDED, "".join(f"{line}\n" for line in dict.fromkeys(folded)))
+        return ledger
     if edit.unarchived_tasks:
         edit.write(layout.ARCHIVED_TASKS, edit.archived_tasks.text)
     for name in edit.pending_names:
         edit.delete(name)
+    marks = [edit.pending_mark(name) for name in edit.pending_names]
+    return replace(ledger, log=ledger.log.with_folded(marks))
 
 
 def _is_draft(project: "Project", name: str) -> bool:

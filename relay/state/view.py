@@ -117,22 +117,29 @@ class ProjectView:
 
     @cached_property
     def pending(self) -> list[Pending]:
-        """What those files hold, in the same order. One that was folded before holds nothing."""
-        from relay.documents.pending import Pending
+        """What those files hold, in the same order, and with the ids that their tasks have now.
 
-        folded = set((self.text(layout.FOLDED) or "").splitlines())
+        One that was folded before, and that a stacked branch has brought back, holds nothing.
+        """
+        from relay.documents.log import Log
+        from relay.documents.pending import Pending, following_new_ids
+        from relay.documents.renumbering import new_ids_in
+
+        if not self.pending_names:
+            return []
+        folded = set(self._stored(Log, layout.LOG).folded)
         handoffs = []
         for name in self.pending_names:
-            if folded and self.folded_line(name) in folded:
+            if folded and self.pending_mark(name) in folded:
                 handoffs.append(Pending())
             else:
                 handoffs.append(Pending.parse(self.text(name) or ""))
-        return handoffs
+        new_ids = new_ids_in(self.stored_archive) | new_ids_in(self._stored(TaskList, layout.TASKS))
+        return following_new_ids(handoffs, new_ids)
 
-    def folded_line(self, name: str) -> str:
-        """How the list of folded files knows a pending one: by name, and by the words in it."""
-        words = " ".join((self.text(name) or "").split())
-        return f"{name.removeprefix(f'{layout.PENDING}/')} {files.digest(words)[:12]}"
+    def pending_mark(self, name: str) -> str:
+        """How the log remembers a file that was folded: by its name, and the words in it."""
+        return files.digest(name, (self.text(name) or "").split())[:8]
 
     @cached_property
     def unread_pending_lines(self) -> dict[str, int]:
@@ -231,7 +238,7 @@ class ProjectView:
 
     def is_document(self, path: str) -> bool:
         """Whether a path is one of the protocol's texts, as opposed to code or settings."""
-        if path in (*layout.CORE_FILES, layout.FOLDED) or path in self.manifest.entry_files:
+        if path in layout.CORE_FILES or path in self.manifest.entry_files:
             return True
         if path.startswith((f"{layout.ARCHIVE}/", f"{layout.PENDING}/")) and path.endswith(".md"):
             return True

@@ -15,7 +15,7 @@ from relay.gate import pipeline, routes
 from relay.gate.candidate import Candidate
 from relay.state import shared_claims
 from relay.state.caller import Caller
-from relay.state.patterns import from_the_top
+from relay.state.patterns import as_typed_here, without_a_file
 from relay.state.project import Root, open_project
 from relay.state.survey import is_source
 from relay.state.waiting import Waiting
@@ -64,8 +64,10 @@ def hand_over(
     """
     handoff, waiting = handoff.checked(), waiting or Waiting()
     project = open_project(root)
-    handoff = replace(handoff, exclude=[from_the_top(project, path) for path in handoff.exclude])
+    handoff = replace(handoff, exclude=[as_typed_here(project, path) for path in handoff.exclude])
     notices = shared_claims.refresh(project)
+    if unmatched := without_a_file(project, handoff.exclude):
+        notices.append(f"No file matches --exclude {', '.join(unmatched)}; it left nothing out.")
     progress = _Progress(approved, only_if_proved)
     for _ in range(_MOST_ATTEMPTS):
         project = open_project(root)

@@ -79,7 +79,7 @@ class Handoff:
             risks=arguments.texts("--risk", self.risks),
             context=arguments.texts("--context", self.context),
             phase=arguments.text("--phase", self.phase),
-            exclude=tuple(path.removeprefix("./") for path in self.exclude),
+            exclude=tuple(self.exclude),
         )
 
 

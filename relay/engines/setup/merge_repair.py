@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from relay.documents.log import Entry
 from relay.documents.merge import MEANS, conflicting_sides, merge
+from relay.documents.renumbering import name_of, new_ids_in, renumbered_log
 from relay.documents.tasks import Task, TaskList
 from relay.state.claims import read_claims, remove_claim, write_claim
 from relay.state.edit import Edit
@@ -65,7 +65,7 @@ def renumber(edit: Edit) -> list[str]:
     ids_by_name = {}
     notices = []
     for task, new_id in new_ids.items():
-        ids_by_name[f"{task.id} {task.headline}"] = new_id
+        ids_by_name[name_of(task)] = new_id
         notices.append(f"Renumbered {task.id} to {new_id}: {task.headline[:80]}")
 
     replacements = []
@@ -81,9 +81,17 @@ def renumber(edit: Edit) -> list[str]:
             new = new.with_fields({"Was": former_ids}, edit.tasks.language).with_id(new_ids[task])
             _move_claim(edit, task, new.id)
         replacements.append((task, new.block))
-    log = edit.log.replace_all((entry, _renumbered_entry(entry, ids_by_name)) for entry in edit.log)
-    edit.save(edit.tasks.replace_all(replacements), log)
+    edit.save(edit.tasks.replace_all(replacements), renumbered_log(edit.log, ids_by_name))
     return notices
+
+
+def renumber_late_entries(edit: Edit) -> list[str]:
+    """A branch that is merged after a renumbering brings log entries with the old id."""
+    log = renumbered_log(edit.log, new_ids_in(edit.tasks))
+    if log.text == edit.log.text:
+        return []
+    edit.save(log)
+    return ["Gave log entries the new id of their task."]
 
 
 def _ambiguous_dependency(task: Task, contested: set[str]) -> str | None:
@@ -106,20 +114,6 @@ def _with_new_references(task: Task, ids_by_name: dict[str, str], tasks: TaskLis
             new_ids[old_id] = ids_by_name[name]
     after = ", ".join(new_ids.get(task_id, task_id) for task_id in task.after)
     return task.with_fields({"After": after, MEANS: ""}, tasks.language)
-
-
-def _renumbered_entry(entry: Entry, ids_by_name: dict[str, str]) -> str:
-    """The entry's text with new ids for its own task and for the next one."""
-    block = entry.block
-    if entry.task:
-        new_id = ids_by_name.get(f"{entry.task} {entry.value('title')}")
-        if new_id:
-            block = block.replace(f"task={entry.task}", f"task={new_id}", 1)
-    next_task = entry.value("next").partition("\n")[0]
-    if next_id := ids_by_name.get(next_task):
-        headline = next_task.partition(" ")[2]
-        block = block.replace(f": {next_task}", f": {next_id} {headline}", 1)
-    return block
 
 
 def _move_claim(edit: Edit, task: Task, new_id: str) -> None:

@@ -44,6 +44,7 @@ def sync(
         if fold:
             notices += _fold(edit.and_then())
         notices += merge_repair.renumber(edit.and_then())
+        notices += merge_repair.renumber_late_entries(edit.and_then())
         notices += _write_entry_files(edit.and_then())
     notices += _skipped(project)
     return Synced(changed=tuple(dict.fromkeys(edit.written)), notices=tuple(notices))

@@ -23,7 +23,7 @@ from relay.state.edit import Edit, editing
 from relay.state.held import read_held
 from relay.state.layout import BRANCH
 from relay.state.parked import HELD, REJECTED, parked_refs, restore_command
-from relay.state.patterns import from_the_top
+from relay.state.patterns import as_typed_here, without_a_file
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue, record_finished
 from relay.state.run_records import Note, Work
@@ -85,7 +85,7 @@ def claim_task(
         ttl_minutes = project.manifest.ttl_minutes
     if not 0 < ttl_minutes < 1e9:
         raise RelayError("The lease must be a positive number of minutes.", "Correct --ttl.")
-    patterns = tuple(from_the_top(project, typed) for typed in arguments.texts("--owns", owns))
+    patterns = tuple(as_typed_here(project, typed) for typed in arguments.texts("--owns", owns))
     matcher(patterns)  # Refuses a malformed pattern.
     caller = Caller(project, model, session)
     request = Request(caller=caller, resume=resume, takeover=takeover, owns=patterns)
@@ -349,14 +349,7 @@ def _make_way(edit: Edit, task: Task) -> list[str]:
 
 
 def _patterns_with_no_file(project: Project, claim: Claim) -> list[str]:
-    """Such a pattern may be for new files, but a mistyped one looks just the same."""
-    if not claim.owns:
-        return []
-    from relay.state.survey import project_files
-
-    paths = project_files(project)
-    owning = [pattern for pattern in claim.owns if not pattern.startswith("!")]
-    unmatched = [pattern for pattern in owning if not any(map(matcher((pattern,)), paths))]
+    unmatched = without_a_file(project, claim.owns)
     if not unmatched:
         return []
     return [
