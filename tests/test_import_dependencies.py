@@ -218,3 +218,65 @@ def test_a_box_that_replaces_one_with_the_same_words_is_taken_for_it(project):
     result, _ = run_import(project, {"plan.md": "## June\n- [ ] Oil\n"}, "plan.md")
 
     assert (result.tasks, result.already_there) == ((), 1)
+
+
+@pytest.mark.parametrize(
+    "clause",
+    [
+        "(depends on T001, but ask Legal first)",
+        "(depends on T001 being deployed to staging)",
+        "(depends on T001 (model), T002 (service))",
+    ],
+)
+def test_a_clause_that_says_more_than_its_ids_stays_in_the_title(clause):
+    lace, _, true = read_checklist(f"{WITH_IDS} {clause}\n").items
+
+    assert true.title == f"True {clause}"
+    assert lace.key in true.after
+
+
+@pytest.mark.parametrize(
+    ("boxes", "written", "read"),
+    [
+        (WITH_IDS, " (depends on T001, T002 can run in parallel)", "Lace"),
+        (WITH_IDS, " (Depends on T001. T002 is unrelated)", "Lace"),
+        (WITH_IDS, " (depends on T001 - T002 is optional)", "Lace"),
+        (WITH_IDS, " (T001 depends on T002)", ""),
+        (WITH_IDS, "\n  - Depends on: T001-T009 except T002", ""),
+        (NUMBERED, "\n  - Depends on: 1 (except 1.2)", ""),
+        (NUMBERED, "\n  - Blocked by: #5", ""),
+        (NUMBERED, " (once 1.1 lands)", ""),
+        (WITH_IDS, " (依赖 T001)", ""),
+        (WITH_IDS, "\n  - Only when T001 has shipped", ""),
+    ],
+)
+def test_no_dependency_is_made_up_or_passed_over_in_silence(boxes, written, read):
+    assert last_box_waits(boxes + written) == (read, 1)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [" (blocked on T001)", " [dep: T001]", "\n  depends_on: [T001]", "\n  - Waiting on: T001"],
+)
+def test_other_spellings_of_a_label_are_read(written):
+    assert last_box_waits(WITH_IDS + written) == ("Lace", 0)
+
+
+def test_a_mention_of_finished_work_is_not_named():
+    assert waits("- [x] T001 Lace\n- [ ] T002 As with T001, true\n") == ({}, [])
+
+
+@pytest.mark.parametrize(
+    "rest", ["T001 → T002", '## Task Dependency Graph\n```json\n{"waves": [["1"], ["2"]]}\n```']
+)
+def test_an_order_that_is_drawn_is_named(rest):
+    after, (unread,) = waits(f"{WITH_IDS}\n\n{rest}\n")
+
+    assert (after, "on lines 5;" in unread) == ({}, True)
+
+
+def test_the_numbers_of_an_ordered_list_count_unless_they_repeat():
+    text = "1. [ ] Cut\n2. [ ] Paint\n3. [ ] Weld\n   Depends on: 1\n"
+
+    assert waits(text) == ({"Weld": "Cut"}, [])
+    assert waits(text.replace("2.", "1."))[0] == {"Weld": "plan.md#1"}

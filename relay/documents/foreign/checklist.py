@@ -132,6 +132,7 @@ def read(text: str, name: str, place: str, folders: tuple[str, ...]) -> Found:
     keys = _keys(checklist, tasks, name)
     ordering = Ordering(checklist.boxes, checklist.prose)
     parents = checklist.parents()
+    in_doubt = set()
     for box in checklist.boxes:
         item = _item(checklist, box, keys[box], tasks.get(box))
         waits = ordering.of_box(box, also=item.after)
@@ -149,15 +150,39 @@ def read(text: str, name: str, place: str, folders: tuple[str, ...]) -> Found:
             )
         if waits.is_in_doubt and not item.finished:
             found.unread.append(f"{item.place} {DEPENDENCY_NOT_READ}")
+            in_doubt.add(box)
         found.items.append(item)
 
-    lines = ordering.lines_not_read()
+    items = dict(zip(checklist.boxes, found.items, strict=True))
+    if lines := [box.line for box in _with_loose_mentions(items, ordering) if box not in in_doubt]:
+        found.unread.append(
+            f"{place} has boxes that mention an open task and do not wait for it, "
+            f"on lines {', '.join(map(str, lines))}; if one should, use {_ADD_DEPENDENCY}"
+        )
+
+    headings = [entry for entry in checklist.entries if entry.heading_level and not entry.is_box]
+    lines = ordering.lines_not_read(headings)
     if lines and not all(item.finished for item in found.items):
         found.unread.append(
             f"{place} has dependencies outside its boxes that were not read, "
             f"on lines {', '.join(map(str, lines))}; add them with {_ADD_DEPENDENCY}"
         )
     return found
+
+
+def _with_loose_mentions(items: dict[Entry, Item], ordering: Ordering) -> list[Entry]:
+    """The open boxes that mention another open one, where neither waits for the other."""
+
+    def are_unordered(one: Item, other: Item) -> bool:
+        if one.finished or other.finished or one.parent == other.key or other.parent == one.key:
+            return False
+        return other.key not in one.after and one.key not in other.after
+
+    return [
+        box
+        for box, item in items.items()
+        if any(are_unordered(item, items[other]) for other in ordering.mentioned_by(box))
+    ]
 
 
 def _as_relay_task(text: str, box: Entry) -> Task | None:

@@ -16,9 +16,10 @@ _COLON = r"[*_]{0,3}\s?[:：]"
 # time, and `blocks` points the other way.
 _CUE = re.compile(
     rf"""(?ix) (?<![a-z0-9])
-    (?: (?P<certain> depends\s+(?:up)?on | blocked\s+by
-          | (?:depends|dependency|dependencies|deps)(?={_COLON}) )
-      | (?P<possible> requires? | pre-?req(?:uisite)?s? | needs | after | waits?\s+for )
+    (?: (?P<certain> depends[\s_-]*(?:up)?on | blocked[\s_-]+(?:by|on)
+          | (?:depends|dependency|dependencies|deps?)(?={_COLON}) )
+      | (?P<possible> requires? | pre-?req(?:uisite)?s? | needs | after | once
+          | wait(?:s|ing)?\s+(?:for|on) )
       | depend(?:ent|ing)?\s+(?:up)?on | blocks )
     (?![a-z0-9]) (?P<colon>{_COLON})?
     """
@@ -26,15 +27,21 @@ _CUE = re.compile(
 _LONGEST_CLAUSE = 500
 # What may stand before a cue.
 _LINE_START = re.compile(r"[\W_]*")
-_SENTENCE_END = re.compile(r"(?:[.;!?|(][*_]*|\s[-\u2013—])[\s*_]*$")
+_SENTENCE_END = re.compile(r"(?:[.;!?|(\[][*_]*|\s[-\u2013—])[\s*_]*$")
+_OTHER_SUBJECT = re.compile(r"(?i)[\w(].*\bT\d{1,9}[a-z]?[\s*_`]+$")
 _DENIAL = re.compile(r"(?i)(?:\b(?:no|not|never|no longer|nothing)|n['\u2019]t)[\s*_]+$")
-# Where a clause stops naming what is waited for: at the next sentence, or at a contrast.
+# Where a clause stops naming what is waited for: at the next sentence, at a contrast, or where
+# ids may begin a statement of their own, as in "T001, T002 can wait".
 _CLAUSE_END = re.compile(
-    r"(?i)[.;][*_]*\s+(?![\s*_`]*(?:tasks? )?T?\d)|\||\b(?:not|unlike|parallel|blocks)\b"
+    r"""(?ix) [.;][*_]*\s+(?![\s*_`]*(?:tasks?\ )?T?\d) | \| | \b(?:not|unlike|parallel|blocks)\b
+    | (?<=[\w)*`]) (?:[,.;]|\s[-\u2013—]) \s+ (?:T\d{1,9}[a-z]?(?:\ and\ |\ ?[&/]\ ?)?)+
+      \s+ (?!(?:and|to|through|T\d+[a-z]?)\b) [a-z]
+    """
 )
+_EXCEPTION = re.compile(r"(?i)\b(?:except|excluding|other than|apart from)\b.{0,20}\d")
 _UP_TO_CLOSING_BRACKET = re.compile(r"(?:[^()]|\([^()]*\))*")
 _LEADING_IDS = re.compile(r"(?i)(?:[\s:*_`,&+./\u2013-]|T\d{1,9}[a-z]?|(?:and|to|through)\b)*")
-_WHOLE_CLAUSE = re.compile(r"(?i)\s?\(depends\s+on:?\s([^)]{0,500})\)")
+_WHOLE_CLAUSE = re.compile(r"(?i)\s?\(depends\s+on:?\s([^()]{0,500})\)")
 _WITHDRAWN = re.compile(r"~~[^~\n]*~~|<!--[^\n]{0,500}?-->")
 _NOTHING = re.compile(r"(?i)[\W_]*(?:none|nothing|n/a)\b")
 _BEFORE = re.compile(rf"(?i)\bbefore{_COLON}")
@@ -66,6 +73,12 @@ def stated_in(title: str, detail: str, known: Collection[str]) -> Stated:
     return reader.stated
 
 
+def ids_mentioned_in(title: str, detail: str) -> list[str]:
+    """All the ids that are not withdrawn, whatever is said of them."""
+    lines = Markdown(_WITHDRAWN.sub("", f"{title}\n{detail}")).matches(_LINE)
+    return references.ids_in("\n".join(line[0] for line in lines))
+
+
 def begins_with_a_label(line: str) -> bool:
     cue = _CUE.search(line)
     return bool(cue and cue["colon"] and _LINE_START.fullmatch(line, 0, cue.start()))
@@ -75,7 +88,7 @@ def without_clauses(title: str) -> str:
     """A "(depends on …)" leaves the title only if an After line can stand for it."""
 
     def unless_it_says_more(clause: re.Match[str]) -> str:
-        if references.ID.search(clause[1]) and not _CLAUSE_END.search(clause[1]):
+        if references.ID.search(clause[1]) and _LEADING_IDS.fullmatch(clause[1]):
             return ""
         return clause[0]
 
@@ -105,7 +118,9 @@ class _Reader:
                 clause = _with_lines_below(clause, line, below)
 
             begins_sentence = begins_line or bool(_SENTENCE_END.search(before))
-            if begins_sentence and self._is_a_label(cue):
+            if cue["certain"] and _OTHER_SUBJECT.search(before):
+                self.stated.is_in_doubt = True  # As in "T003 depends on T002".
+            elif begins_sentence and self._is_a_label(cue):
                 self._take_clause(cue, clause, stands_apart=begins_line or opens_bracket)
             elif is_title and cue["certain"] and references.ids_in(_start_of(clause, _LEADING_IDS)):
                 self._take_clause(cue, clause, stands_apart=False)
@@ -122,6 +137,9 @@ class _Reader:
         length = len(_up_to(references.without_remarks(clause), _CLAUSE_END))
         sentence, tail = clause[:length], clause[length:]
         ids, numbers = [], []
+        if _EXCEPTION.search(sentence):
+            self.stated.is_in_doubt = True
+            return
         if references.is_a_list(sentence):
             ids, rest = references.ids_in(sentence), tail
             if cue["certain"] or self._known:

@@ -1,12 +1,15 @@
 """Find the boxes that a checklist's dependencies mean, be they stated on a box or above it."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from relay.documents.foreign import dependencies, references
 from relay.documents.foreign.outline import Entry, Prose
 from relay.documents.tasks import TaskList
+
+_ABOUT_DEPENDENCIES = re.compile(r"(?i)\bdependenc(?:y|ies)\b")
 
 
 @dataclass
@@ -30,6 +33,8 @@ class Ordering:
         self._by_group_number: dict[str, list[Entry]] = defaultdict(list)
         for box in boxes:
             self._index(box)
+        if not self._by_number:
+            self._index_by_bullet(boxes)
         self._add_groups_with_no_heading()
         self._known = dict.fromkeys([*self._by_number, *self._by_group_number])
         self._of_group = self._read_groups()
@@ -42,7 +47,13 @@ class Ordering:
         """The boxes that the groups above a box wait for."""
         return [other for group in box.groups for other in self._of_group[group].boxes]
 
-    def lines_not_read(self) -> list[int]:
+    def mentioned_by(self, box: Entry) -> list[Entry]:
+        """The other boxes whose ids it holds. That may be a dependency, in any words."""
+        own_id = references.id_at_start(box.text)
+        ids = [one for one in dependencies.ids_mentioned_in(box.text, box.detail) if one != own_id]
+        return [other for one in ids for other in self._by_id.get(one, [])]
+
+    def lines_not_read(self, headings: list[Entry]) -> list[int]:
         """The lines outside the boxes that seem to state a dependency, which was not read."""
         lines = {
             group.line
@@ -52,8 +63,13 @@ class Ordering:
         for line in self._prose:
             if not self._speaks_for_a_group(line):
                 stated = dependencies.stated_in("", line.text, self._known)
-                if not stated.is_empty:
+                ids = self._by_id.keys() & dependencies.ids_mentioned_in("", line.text)
+                if not stated.is_empty or len(ids) > 1:
                     lines.add(line.number)
+        for heading in headings:
+            # What it holds may be a drawing, or JSON in a code block.
+            if heading not in self._members and _ABOUT_DEPENDENCIES.search(heading.text):
+                lines.add(heading.line)
         return sorted(lines)
 
     def _index(self, box: Entry) -> None:
@@ -65,6 +81,14 @@ class Ordering:
             self._members[group].append(box)
             if group_number := references.number_at_start(group.text):
                 self._by_group_number[group_number].append(box)
+
+    def _index_by_bullet(self, boxes: list[Entry]) -> None:
+        """Markdown lets a list begin each item with `1.`, and then the number means nothing."""
+        numbered = [box for box in boxes if box.bullet_number]
+        uses = Counter((box.section, box.bullet_number) for box in numbered)
+        for box in numbered:
+            if uses[box.section, box.bullet_number] == 1:
+                self._by_number[box.bullet_number].append(box)
 
     def _add_groups_with_no_heading(self) -> None:
         """Where nothing else has the number 2, it means 2.1, 2.2 and so on."""

@@ -44,6 +44,8 @@ class Entry:
     is_starred: bool
     heading_level: int
     is_quoted: bool
+    # The 2 in `2. [ ] Title`.
+    bullet_number: str = ""
     # Whether it is in a code fence or an HTML comment.
     is_hidden: bool = False
     parent: "Entry | None" = None
@@ -228,6 +230,7 @@ def _entry(line: str, number: int, start: int) -> Entry | None:
         is_starred=is_starred,
         heading_level=heading_level,
         is_quoted=bool(lead["quote"]),
+        bullet_number=re.sub(r"[^\d.]", "", lead["bullet"] or "").rstrip("."),
     )
 
 

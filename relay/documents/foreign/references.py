@@ -15,6 +15,7 @@ _NUMBER_RANGE = re.compile(
     rf"(?i)({_NUMBER.pattern}) ?(?:[-\u2013]|\.\.|to|through) ?(?:task )?(?=({_NUMBER.pattern}))"
 )
 _REMARK = re.compile(r"\([^()]*\)")
+_ISSUE_NUMBER = re.compile(r"(?i)(?<!task )(?<!tasks )#\d")
 _WORDS_IN_A_LIST = {"task", "tasks", "and", "to", "through"}
 # What may be meant for a box: an id, "phase 2", or a number with no word to own it, such as
 # "Python" before it or "seconds" after it.
@@ -71,6 +72,8 @@ def ids_in(text: str) -> list[str]:
 def is_a_list(text: str) -> bool:
     """With other words, as in "Python 3.11" or "requirement 2.1", a number is not a box's."""
     text = _REMARK.sub("", text)
+    if _ISSUE_NUMBER.search(text):
+        return False
     words = re.findall(r"[^\W\d_]+", ID.sub("", text).lower())
     return bool(_NUMBER.search(text)) and set(words) <= _WORDS_IN_A_LIST
 
