@@ -317,3 +317,26 @@ def test_notes_appended_on_two_branches_follow_the_old_ones_once(team):
     fold(team)
 
     assert shown(team, "T1")["notes"] == "base\nfrom a\nfrom b"
+
+
+@pytest.mark.parametrize("title", ["Beta", "Beta v2"])
+def test_a_late_branch_may_have_used_the_id_that_its_task_has_moved_to(team, title):
+    other = team.clone("other")
+    on_branch(team, "a", ("task", "add", "Alpha"))
+    on_branch(other, "b", ("task", "add", "Beta"))
+    steps = [("task", "add", "Gamma", "--after", "T4"), ("task", "add", "Delta", "--after", "T5")]
+    if title != "Beta":
+        steps.append(("task", "edit", "T4", "--title", title))
+    on_branch(other, "c", *steps, start="b")
+    team.git("fetch", "-q", other.path, "b:b", "c:c")
+    for landing in (["a", "b"], ["c"]):
+        squash(team, *landing)
+        team.ok("sync", "--fold")
+        team.commit()
+
+    tasks = team.json("task", "list")["tasks"][3:]
+
+    titles = {task["id"]: task["title"] for task in tasks}
+    after = [(task["title"], *map(titles.get, task["after"])) for task in tasks]
+    assert sorted(after) == [("Alpha",), (title,), ("Delta", "Gamma"), ("Gamma", title)]
+    assert team.check("R13")["result"] == "pass"

@@ -241,6 +241,11 @@ def test_a_clause_that_says_more_than_its_ids_stays_in_the_title(clause):
         (WITH_IDS, " (depends on T001, T002 can run in parallel)", "Lace"),
         (WITH_IDS, " (Depends on T001. T002 is unrelated)", "Lace"),
         (WITH_IDS, " (depends on T001 - T002 is optional)", "Lace"),
+        (WITH_IDS, "\n  - Depends on: T001 (T002 is optional)", "Lace"),
+        (WITH_IDS, "\n  - Depends on: T001 or T002", ""),
+        (WITH_IDS, "\n  - Dependencies: independent of T002", ""),
+        (WITH_IDS, "\n  - Requires: tension", ""),
+        (WITH_IDS, " the `(depends on T001)` mark", ""),
         (WITH_IDS, " (T001 depends on T002)", ""),
         (WITH_IDS, "\n  - Depends on: T001-T009 except T002", ""),
         (NUMBERED, "\n  - Depends on: 1 (except 1.2)", ""),
@@ -276,7 +281,17 @@ def test_an_order_that_is_drawn_is_named(rest):
 
 
 def test_the_numbers_of_an_ordered_list_count_unless_they_repeat():
-    text = "1. [ ] Cut\n2. [ ] Paint\n3. [ ] Weld\n   Depends on: 1\n"
+    text = "1. [ ] Cut\n2. [ ] 1 Paint\n3. [ ] Weld\n   Depends on: 1\n"
 
     assert waits(text) == ({"Weld": "Cut"}, [])
-    assert waits(text.replace("2.", "1."))[0] == {"Weld": "plan.md#1"}
+    assert waits(text.replace("2. [ ] 1", "1. [ ]"))[0] == {"Weld": "plan.md#1"}
+
+
+def test_an_id_that_is_struck_out_of_an_after_line_is_not_waited_for():
+    assert last_box_waits(f"{WITH_IDS}\n  After: ~~T001~~ T002") == ("Tension", 0)
+
+
+def test_a_date_stays_in_the_title_of_an_open_box(project):
+    _, tasks = run_import(project, {"plan.md": "- [ ] T001 Freeze (2027-02-01)\n"}, "plan.md")
+
+    assert list(tasks) == ["Freeze (2027-02-01)"]

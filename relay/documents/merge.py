@@ -13,11 +13,9 @@ from relay.documents.log import Log
 from relay.documents.markdown import Markdown, newline_of, read_fields
 from relay.documents.prose import merge_prose
 from relay.documents.records import Record, Records
-from relay.documents.renumbering import moves_in, new_ids_in, with_moves
+from relay.documents.renumbering import MEANS, moves_in, new_ids_in, with_moves
 from relay.documents.tasks import CLAIMED, DONE, DROPPED, OPEN, Task, TaskList
 
-# The field that says which task an ambiguous id in `After` refers to.
-MEANS = "Means"
 _FIELDS = (
     *("Acceptance", "After", "Priority", "Blocked", "Owns", "Notes", "Was", MEANS, "Merged"),
     *("Spec", "May change", "Rejected", "Proof", "Split into"),
@@ -34,6 +32,7 @@ _CONFLICT = re.compile(
 D = TypeVar("D", Log, Decisions)
 # What identifies a task across versions: its id, and its title if the id is ambiguous.
 _TaskKey = tuple[str, str]
+_TasksByKey = dict[_TaskKey, Task]
 
 
 def merge(name: str, base: str, ours: str, theirs: str) -> str:
@@ -64,7 +63,7 @@ def merge_tasks(base: TaskList, ours: TaskList, theirs: TaskList) -> TaskList:
     ambiguous_ids = _ambiguous_ids(base, ours, theirs)
     base_tasks = _tasks_by_key(base, ambiguous_ids)
     our_tasks = _tasks_by_key(ours, ambiguous_ids)
-    their_tasks = _tasks_by_key(theirs, ambiguous_ids)
+    their_tasks = _under_their_old_keys(_tasks_by_key(theirs, ambiguous_ids), base_tasks, our_tasks)
 
     edits = []
     moved = {}
@@ -166,13 +165,23 @@ def _task_key(task: Task, ambiguous_ids: set[str]) -> _TaskKey:
     return task.id, ""
 
 
-def _tasks_by_key(tasks: TaskList, ambiguous_ids: set[str]) -> dict[_TaskKey, Task]:
+def _tasks_by_key(tasks: TaskList, ambiguous_ids: set[str]) -> _TasksByKey:
     """Of a task that is listed twice, this keeps the copy that is further along."""
-    by_key: dict[_TaskKey, Task] = {}
+    by_key: _TasksByKey = {}
     for task in tasks:
         key = _task_key(task, ambiguous_ids)
         if key not in by_key or _progress(task) > _progress(by_key[key]):
             by_key[key] = task
+    return by_key
+
+
+def _under_their_old_keys(theirs: _TasksByKey, base: _TasksByKey, ours: _TasksByKey) -> _TasksByKey:
+    """A task with an ambiguous id is known by its title, which they may have changed."""
+    gone = {key[0]: key for key in base if key not in theirs and key in ours}
+    by_key = {}
+    for key, task in theirs.items():
+        is_renamed = key[0] in gone and key not in base and key not in ours
+        by_key[gone.pop(key[0]) if is_renamed else key] = task
     return by_key
 
 

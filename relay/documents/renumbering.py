@@ -6,6 +6,8 @@ The old id is another task's by then, so a task is known by its name: an id and 
 from relay.documents.log import Entry, Log
 from relay.documents.tasks import Task, TaskList, ids_in
 
+# The field that says which task an ambiguous id in `After` refers to.
+MEANS = "Means"
 # The new id for each name that a task has had.
 NewIds = dict[str, str]
 
@@ -40,6 +42,8 @@ def moves_in(tasks: TaskList, new_ids: NewIds) -> dict[str, str]:
 
 def with_moves(tasks: TaskList, moves: dict[str, str]) -> TaskList:
     """The tasks under their new ids, and waiting for the new ids."""
+    # A branch may have given a task of its own the very id that another has moved to.
+    taken = tasks.by_id.keys() - moves.keys()
     edits = []
     for task in tasks:
         new = task.with_id(moves[task.id]) if task.id in moves else task
@@ -48,6 +52,9 @@ def with_moves(tasks: TaskList, moves: dict[str, str]) -> TaskList:
             if not moves.keys().isdisjoint(named):
                 value = ", ".join(moves.get(task_id, task_id) for task_id in named)
                 new = new.with_fields({label: value}, tasks.language)
+        if meant := [tasks.by_id[one] for one in task.after if moves.get(one) in taken]:
+            lines = [f"{moves[one.id]} {one.headline}" for one in meant]
+            new = new.with_fields({MEANS: "\n".join(lines)}, tasks.language)
         if new is not task:
             edits.append((task, new.block))
     return tasks.replace_all(edits)

@@ -259,6 +259,8 @@ def _title_of(task: Task, box: Entry) -> str:
     if not task.title or re.match(r"-\w", task.title):
         return box.text
     title = dependencies.without_clauses(task.title)
+    if task.stamp and box.mark == " ":
+        title += f" ({task.stamp})"  # On an open box, a date is the author's own.
     if box.text.startswith("**") and title.count("**") % 2:
         title = title.replace("**", "", 1)  # The end of bold type that began before the id.
     # `[P]` is spec-kit's flag for a task that can run in parallel.

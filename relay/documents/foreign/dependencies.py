@@ -38,10 +38,11 @@ _CLAUSE_END = re.compile(
       \s+ (?!(?:and|to|through|T\d+[a-z]?)\b) [a-z]
     """
 )
-_EXCEPTION = re.compile(r"(?i)\b(?:except|excluding|other than|apart from)\b.{0,20}\d")
+# An After line can say neither "all but" nor "one of".
+_EXCEPTION = re.compile(r"(?i)\b(?:except|excluding|other than|apart from)\b.{0,20}\d|\d or T?\d")
 _UP_TO_CLOSING_BRACKET = re.compile(r"(?:[^()]|\([^()]*\))*")
 _LEADING_IDS = re.compile(r"(?i)(?:[\s:*_`,&+./\u2013-]|T\d{1,9}[a-z]?|(?:and|to|through)\b)*")
-_WHOLE_CLAUSE = re.compile(r"(?i)\s?\(depends\s+on:?\s([^()]{0,500})\)")
+_WHOLE_CLAUSE = re.compile(r"(?i)\s?(?<!`)\(depends\s+on:?\s([^()]{0,500})\)")
 _WITHDRAWN = re.compile(r"~~[^~\n]*~~|<!--[^\n]{0,500}?-->")
 _NOTHING = re.compile(r"(?i)[\W_]*(?:none|nothing|n/a)\b")
 _BEFORE = re.compile(rf"(?i)\bbefore{_COLON}")
@@ -54,6 +55,8 @@ class Stated:
 
     ids: list[str] = field(default_factory=list)
     numbers: list[str] = field(default_factory=list)
+    # What follows a label that has no id or number. It may be a box's title.
+    words: list[str] = field(default_factory=list)
     # Whether it seems to wait for more than these.
     is_in_doubt: bool = False
 
@@ -108,11 +111,10 @@ class _Reader:
         for cue in _CUE.finditer(line):
             before = line[max(0, cue.start() - 40) : cue.start()]
             clause = line[cue.end() : cue.end() + _LONGEST_CLAUSE]
-            if _DENIAL.search(before) or _NOTHING.match(clause):
+            if _DENIAL.search(before) or _NOTHING.match(clause) or before.endswith("`("):
                 continue
             begins_line = not is_title and bool(_LINE_START.fullmatch(before))
-            opens_bracket = before.endswith("(")
-            if opens_bracket:
+            if before.endswith("("):
                 clause = _start_of(clause, _UP_TO_CLOSING_BRACKET)
             else:
                 clause = _with_lines_below(clause, line, below)
@@ -121,9 +123,9 @@ class _Reader:
             if cue["certain"] and _OTHER_SUBJECT.search(before):
                 self.stated.is_in_doubt = True  # As in "T003 depends on T002".
             elif begins_sentence and self._is_a_label(cue):
-                self._take_clause(cue, clause, stands_apart=begins_line or opens_bracket)
+                self._take_clause(cue, clause)
             elif is_title and cue["certain"] and references.ids_in(_start_of(clause, _LEADING_IDS)):
-                self._take_clause(cue, clause, stands_apart=False)
+                self._take_clause(cue, clause)
             elif references.hints_at_a_box(clause, self._known, within=5):
                 self.stated.is_in_doubt = True
 
@@ -132,8 +134,7 @@ class _Reader:
             return False
         return bool(cue["certain"] or (cue["possible"] and cue["colon"]))
 
-    def _take_clause(self, cue: re.Match[str], clause: str, *, stands_apart: bool) -> None:
-        """`stands_apart` says that the clause has a line or brackets to itself."""
+    def _take_clause(self, cue: re.Match[str], clause: str) -> None:
         length = len(_up_to(references.without_remarks(clause), _CLAUSE_END))
         sentence, tail = clause[:length], clause[length:]
         ids, numbers = [], []
@@ -141,18 +142,18 @@ class _Reader:
             self.stated.is_in_doubt = True
             return
         if references.is_a_list(sentence):
-            ids, rest = references.ids_in(sentence), tail
+            ids = references.ids_in(references.without_remarks(sentence))
+            rest = " ".join(set(references.ids_in(sentence)) - set(ids)) + tail
             if cue["certain"] or self._known:
                 numbers = references.numbers_in(sentence, self._known)
-        elif stands_apart:
-            ids = references.ids_in(sentence)
-            rest = references.ID.sub("id", sentence) + tail
         else:
             # Amid other words, only the ids that follow at once are surely meant.
             leading = _start_of(sentence, _LEADING_IDS)
             ids, rest = references.ids_in(leading), clause[len(leading) :]
         self.stated.ids += ids
         self.stated.numbers += numbers
+        if not ids and not numbers:
+            self.stated.words.append(clause)
 
         is_expected = bool(cue["certain"]) or references.begins_with_a_part(clause, self._known)
         found_nothing = is_expected and not ids and not numbers

@@ -10,6 +10,7 @@ from relay.documents.foreign.outline import Entry, Prose
 from relay.documents.tasks import TaskList
 
 _ABOUT_DEPENDENCIES = re.compile(r"(?i)\bdependenc(?:y|ies)\b")
+_LEADING_NAME = re.compile(r"^(?:t?\d+ )+")
 
 
 @dataclass
@@ -31,10 +32,11 @@ class Ordering:
         self._by_number: dict[str, list[Entry]] = defaultdict(list)
         self._members: dict[Entry, list[Entry]] = defaultdict(list)
         self._by_group_number: dict[str, list[Entry]] = defaultdict(list)
+        self._titles = {_plain(box.text) for box in boxes}
         for box in boxes:
             self._index(box)
-        if not self._by_number:
-            self._index_by_bullet(boxes)
+        for box, number in _numbers_of(boxes).items():
+            self._by_number[number].append(box)
         self._add_groups_with_no_heading()
         self._known = dict.fromkeys([*self._by_number, *self._by_group_number])
         self._of_group = self._read_groups()
@@ -75,20 +77,10 @@ class Ordering:
     def _index(self, box: Entry) -> None:
         if written := references.id_at_start(box.text):
             self._by_id[written].append(box)
-        if number := references.number_at_start(box.text):
-            self._by_number[number].append(box)
         for group in box.groups:
             self._members[group].append(box)
             if group_number := references.number_at_start(group.text):
                 self._by_group_number[group_number].append(box)
-
-    def _index_by_bullet(self, boxes: list[Entry]) -> None:
-        """Markdown lets a list begin each item with `1.`, and then the number means nothing."""
-        numbered = [box for box in boxes if box.bullet_number]
-        uses = Counter((box.section, box.bullet_number) for box in numbered)
-        for box in numbered:
-            if uses[box.section, box.bullet_number] == 1:
-                self._by_number[box.bullet_number].append(box)
 
     def _add_groups_with_no_heading(self) -> None:
         """Where nothing else has the number 2, it means 2.1, 2.2 and so on."""
@@ -111,7 +103,9 @@ class Ordering:
 
     def _waits(self, entry: Entry, detail: str, also: Sequence[str] = ()) -> Waits:
         stated = dependencies.stated_in(entry.text, detail, self._known)
-        waits = Waits(is_in_doubt=stated.is_in_doubt)
+        named = {_plain(name) for words in stated.words for name in (words, *words.split(","))}
+        waits = Waits(is_in_doubt=stated.is_in_doubt or bool(named & self._titles))
+        also = [name for name in also if name in dependencies.ids_mentioned_in("", detail)]
         for name in dict.fromkeys([*also, *stated.ids, *stated.numbers]):
             meant = self._boxes_named(name, entry)
             is_a_group = name in self._by_group_number and not (meant and entry.is_box)
@@ -136,3 +130,21 @@ class Ordering:
             return [box for box in namesakes if TaskList(f"- [ ] {box.text}").tasks] or namesakes
         namesakes = self._by_number.get(name, [])
         return [box for box in namesakes if box.section == dependant.section] or namesakes
+
+
+def _numbers_of(boxes: list[Entry]) -> dict[Entry, str]:
+    """Those that begin the titles, or else those of an ordered list, whichever are more."""
+    in_titles = {box: number for box in boxes if (number := references.number_at_start(box.text))}
+    # Markdown lets a list begin each item with `1.`, and then the number means nothing.
+    uses = Counter((box.section, box.bullet_number) for box in boxes)
+    in_bullets = {
+        box: box.bullet_number
+        for box in boxes
+        if box.bullet_number and uses[box.section, box.bullet_number] == 1
+    }
+    return max(in_titles, in_bullets, key=len)
+
+
+def _plain(title: str) -> str:
+    """Its words, without an id or a number before them."""
+    return _LEADING_NAME.sub("", " ".join(re.findall(r"[^\W_]+", title.lower())))

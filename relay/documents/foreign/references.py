@@ -52,14 +52,8 @@ def begins_with_a_part(text: str, known: Collection[str]) -> bool:
 
 
 def without_remarks(text: str) -> str:
-    """The text with spaces in place of each remark in brackets that holds no id."""
-
-    def blank(remark: re.Match[str]) -> str:
-        if ID.search(remark[0]):
-            return remark[0]
-        return " " * len(remark[0])
-
-    return _REMARK.sub(blank, text)
+    """The text with spaces in place of each remark in brackets."""
+    return _REMARK.sub(lambda remark: " " * len(remark[0]), text)
 
 
 def ids_in(text: str) -> list[str]:

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from relay.documents.merge import MEANS, conflicting_sides, merge
-from relay.documents.renumbering import name_of, new_ids_in, renumbered_log
+from relay.documents.merge import conflicting_sides, merge
+from relay.documents.renumbering import MEANS, name_of, new_ids_in, renumbered_log
 from relay.documents.tasks import Task, TaskList
 from relay.state.claims import read_claims, remove_claim, write_claim
 from relay.state.edit import Edit
