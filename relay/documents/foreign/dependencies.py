@@ -120,11 +120,11 @@ class _Reader:
                 clause = _with_lines_below(clause, line, below)
 
             begins_sentence = begins_line or bool(_SENTENCE_END.search(before))
+            leading_ids = references.ids_in(_start_of(clause, _LEADING_IDS))
+            is_stated_in_title = is_title and cue["certain"] and leading_ids
             if cue["certain"] and _OTHER_SUBJECT.search(before):
                 self.stated.is_in_doubt = True  # As in "T003 depends on T002".
-            elif begins_sentence and self._is_a_label(cue):
-                self._take_clause(cue, clause)
-            elif is_title and cue["certain"] and references.ids_in(_start_of(clause, _LEADING_IDS)):
+            elif is_stated_in_title or (begins_sentence and self._is_a_label(cue)):
                 self._take_clause(cue, clause)
             elif references.hints_at_a_box(clause, self._known, within=5):
                 self.stated.is_in_doubt = True
