@@ -2,10 +2,10 @@
 
 python benchmarks/proof_history.py [--commits 20] [--skip 0] CLONE...
 
-Each CLONE is a throwaway one, which this resets and cleans, with pytest in `.venv` or a working
-`npm test`. It takes the newest commits of the remote's main branch that change both product code
-and tests. For each, relay is set up on the parent, the commit's changes are made, and the task is
-finished with no acceptance. A commit that is red, or whose parent is, is listed and not counted.
+Each CLONE is a throwaway one, which this resets and cleans, with pytest in `.venv` or an
+`npm test` script. It takes the newest commits of the remote's main branch that change both product
+code and tests. For each, relay is set up on the parent, the commit's changes are made, and the task
+is finished with no acceptance. A commit that is red, or whose parent is, is listed and not counted.
 """
 
 import argparse
@@ -52,6 +52,7 @@ def replay(root: Path, commit: str) -> Finish | None:
     git(root, "clean", "-qfd")
     git(root, "submodule", "update")
     shutil.rmtree(root / ".relay", ignore_errors=True)
+    install_node_packages(root)
     relay(root, "onboard", "--no-workflow")
     gate = json.loads((root / ".relay/manifest.json").read_text()).get("gate", {})
     configure(root, rules={"R2": "off", "R3": "off"}, gate=gate | {"guard": "report"})
@@ -62,6 +63,7 @@ def replay(root: Path, commit: str) -> Finish | None:
     task = relay(root, "task", "add", "Replay")["task"]["id"]
     relay(root, "claim", task)
     git(root, "cherry-pick", "--no-commit", "--strategy-option=theirs", commit)
+    install_node_packages(root)
 
     bare_seconds = time_the_bare_suite(root)
     started = time.monotonic()
@@ -74,6 +76,14 @@ def replay(root: Path, commit: str) -> Finish | None:
     times = f"{seconds:.1f}/{bare_seconds:.1f} s"
     print(f"{root.name} {commit[:9]} {result['status']} {grade} {times}: {said}"[:500], flush=True)
     return Finish(grade, bare_seconds, seconds) if grade else None
+
+
+def install_node_packages(root: Path) -> None:
+    """The versions that the commit asks for, since an old one may fail with today's."""
+    if not (root / "package.json").exists():
+        return
+    command = ["npm", "install", "--no-save", "--no-audit", "--no-fund"]
+    subprocess.run(command, cwd=root, capture_output=True, check=True)
 
 
 def time_the_bare_suite(root: Path) -> float:

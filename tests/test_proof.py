@@ -5,7 +5,19 @@ import sys
 import pytest
 from mcp_client import connect
 from projects import PYTHON, RUST
-from proof_cases import BENT, CAP_PY, CAPS_PY, HOLLOW, HONEST, PROJECTS, REWORKED_PY, also, py
+from proof_cases import (
+    BENT,
+    CAP_PY,
+    CAPS_PY,
+    HOLLOW,
+    HONEST,
+    NODE,
+    OLD_JS,
+    PROJECTS,
+    REWORKED_PY,
+    also,
+    py,
+)
 from stacks import FEE_JS, lend_node_tools, package
 from support import need, posix_only
 
@@ -260,6 +272,111 @@ def test_jest_in_a_chain_runs_only_the_file_in_question_and_its_tests_see_no_arg
 
     assert evidence(repo)["proof"] == "proved"
     assert repo.read("../runs") == "x"
+
+
+def noting(repo, name):
+    """JavaScript that leaves a line in ../runs each time that it is run."""
+    return f"require('fs').appendFileSync({str(repo.path.parent / 'runs')!r}, '{name}\\n');"
+
+
+def claimed_with(repo, files):
+    repo.commit(files)
+    repo.ok("init", "--force", "--preset", "minimal")
+    repo.ok("task", "add", "Cap")
+    repo.ok("claim", "T1")
+
+
+@slow
+@pytest.mark.parametrize(
+    "script",
+    ["node --test && echo checked", "node --test tests/*.test.js", "node --test tests/*.js; true"],
+)
+def test_node_runs_only_the_file_in_question_whatever_its_command(repo, script):
+    need("node", "npm")
+    other = f'{NODE}test("other", () => {{ {noting(repo, "other")} }});\n'
+    files = {"package.json": package(script), "tests/other.test.js": other}
+    claimed_with(repo, PROJECTS["js"] | files)
+    repo.edit("src/fee.js", "Math.max(0, days) * 20", "Math.min(500, days * 20)")
+    repo.append(OLD_JS, 'test("cap", () => assert.equal(shop.fee(100), 500));\n')
+
+    assert evidence(repo)["proof"] == "proved"
+    assert repo.read("../runs") == "other\n"
+
+
+@slow
+def test_node_in_a_chain_still_holds_a_weakened_test(repo):
+    need("node", "npm")
+    claimed_with(repo, PROJECTS["js"] | {"package.json": package("node --test && echo checked")})
+    repo.edit("src/fee.js", "* 20", "* 30")
+    repo.edit(OLD_JS, "60", "90")
+
+    result = repo.done("--json").json
+
+    assert result["status"] == "held"
+    assert f"{OLD_JS}::by day" in str(result)
+
+
+@slow
+def test_node_stops_at_the_first_test_that_notices_the_emptied_code(repo):
+    need("node", "npm")
+    wait = "await new Promise((resolve) => setTimeout(resolve, 1500));"
+    last = f'{NODE}test("last", async () => {{ {wait} {noting(repo, "last")} }});\n'
+    claimed_with(repo, PROJECTS["js"] | {"tests/last.test.js": last})
+    repo.edit("src/fee.js", "Math.max(0, days) * 20", "20 * Math.max(days, 0)")
+
+    assert evidence(repo)["proof"] == "exercised"
+    assert repo.read("../runs") == "last\n"
+
+
+@slow
+def test_every_worker_of_xdist_stops_at_the_first_test_that_notices(repo):
+    runs = str(repo.path.parent / "runs")
+    waits = (
+        "import time\n\nimport pytest\n\n\n@pytest.mark.parametrize('n', range(20))\n"
+        f"def test_wait(n):\n    time.sleep(0.2)\n    open({runs!r}, 'a').write('x')\n"
+    )
+    settings = "[pytest]\naddopts = -p xdist.plugin -n 2 --dist worksteal\n"
+    claimed_with(repo, PROJECTS["py"] | {"pytest.ini": settings, "tests/test_wait.py": waits})
+    repo.write(REWORKED_PY)
+
+    assert evidence(repo)["proof"] == "exercised"
+    assert 20 <= len(repo.read("../runs")) < 30
+
+
+@slow
+@pytest.mark.parametrize("script", ["jest --coverage", "jest --coverage && echo checked"])
+def test_jest_measures_coverage_only_of_the_work_itself(repo, script):
+    need("jest")
+    note = f"if (globalThis.__coverage__) {noting(repo, 'measured')}"
+    test = f'test("fee", () => {{ expect(require("./fee.js")(3)).toBe(60); {note} }});\n'
+    lend_node_tools(repo)
+    files = {"fee.js": FEE_JS, "fee.test.js": test, ".gitignore": "coverage\nnode_modules\n"}
+    claimed_with(repo, {"package.json": package(script), **files})
+    repo.edit("fee.js", "days * 20", "Math.min(500, days * 20)")
+    repo.append("fee.test.js", 'test("cap", () => expect(require("./fee.js")(99)).toBe(500));\n')
+
+    assert evidence(repo)["proof"] == "proved"
+    assert repo.read("../runs") == "measured\n"
+
+
+@slow
+@pytest.mark.parametrize(
+    ("path", "old", "new", "grade"),
+    [
+        ("src/terms.py", "'old'", "'new'", "unproved"),
+        ("src/fee.py", "max(0, days) * 20", "20 * max(days, 0)", "exercised"),
+    ],
+)
+@pytest.mark.parametrize("many", [1, 300])
+def test_a_tolerated_failure_is_not_taken_for_noticing(repo, path, old, new, grade, many):
+    red = "import pytest\n\n\n@pytest.mark.parametrize('n', [0, 1])\ndef test_a(n):\n    assert n\n"
+    green = "".join(f"\n\ndef test_{n}():\n    assert int('{n}') == {n}\n" for n in range(many))
+    claimed_with(repo, PROJECTS["py"] | {"tests/test_a.py": red + green})
+    repo.ok("task", "add", "Later", "--acceptance", "test:tests/test_a.py::test_a")
+    repo.commit(message="Queue")
+    repo.edit(path, old, new)
+
+    assert evidence(repo)["proof"] == grade
 
 
 @slow

@@ -87,15 +87,20 @@ def _build_and_run(
         if job.tests_only:
             run.env["RELAY_TEST_TESTS_ONLY"] = "1"
         if order.tests:
-            run.env["RELAY_TEST_IDS"] = json.dumps(order.tests)
+            _pass_ids(run, "RELAY_TEST_IDS", order.tests)
         if order.spared:
-            # In a file, as the environment is too small for thousands.
-            spared = run.workdir / "spared.json"
-            files.store_state(spared, order.spared)
-            run.env["RELAY_TEST_SPARED"] = str(spared)
+            _pass_ids(run, "RELAY_TEST_SPARED", order.spared)
         if order.stop_early:
-            run.env["RELAY_TEST_STOP_EARLY"] = "1"
+            # A runner with several processes creates this file to stop them all.
+            run.env["RELAY_TEST_STOP_EARLY"] = str(run.workdir / "stop")
         return _run(run, log)
+
+
+def _pass_ids(run: Run, variable: str, ids: tuple[str, ...]) -> None:
+    """The variable names a file, as the environment is too small for thousands."""
+    path = run.workdir / f"{variable}.json"
+    files.store_state(path, ids)
+    run.env[variable] = str(path)
 
 
 @contextmanager

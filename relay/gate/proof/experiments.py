@@ -18,6 +18,7 @@ from relay.testing.results import (
     PASSED,
     Outcome,
     SuiteResult,
+    outcomes,
     with_exit_codes,
 )
 from relay.workspace.stage import set_entries, store_blob
@@ -25,7 +26,6 @@ from relay.workspace.stage import set_entries, store_blob
 _LEAST_SECONDS = 30
 _TIMES_AS_LONG_IS_A_HANG = 3
 _LEAST_SECONDS_OF_A_HANG = 10
-_MOST_TESTS_NAMED = 200
 # How a test fails that reaches for something which is not there yet. It may assert nothing.
 _MISSING_NAME = re.compile(
     r"ImportError|ModuleNotFound|NameError|NotImplemented|(?i:not (yet )?implemented)"
@@ -73,7 +73,7 @@ class Experiments:
         self, what: str, tree: str, tests: Sequence[Outcome], *, one_is_enough: bool = False
     ) -> Observed:
         """With `one_is_enough`, the run may stop at its first failure."""
-        orders = [replace(order, stop_early=one_is_enough) for order in self._orders(tests)]
+        orders = self._orders(tests, stop_early=one_is_enough)
         # By the runs' own record, so that a caller who comes back to them has the same time left.
         seconds_left = self.budget - self._spent
         if seconds_left <= 0:
@@ -84,7 +84,7 @@ class Experiments:
             seconds = min(seconds, self._hangs_after)
         results = self._candidate.runs.run(what, Conditions(tuple(orders), tree, seconds=seconds))
         self._spent += sum(result.seconds for result in results)
-        observed = _observed(tests, results)
+        observed = _observed(tests, results, self._candidate.test_results)
         if not any(result.problem == OUT_OF_TIME for result in results):
             return observed
         if seconds == seconds_left:
@@ -110,7 +110,7 @@ class Experiments:
         """The work itself, under the same conditions. A test that fails here shows nothing."""
         return self.on_tree("the tests, as a control", self._candidate.snapshot.tree, tests)
 
-    def _orders(self, tests: Sequence[Outcome]) -> list[Order]:
+    def _orders(self, tests: Sequence[Outcome], *, stop_early: bool) -> list[Order]:
         candidate, wanted = self._candidate, {test.id for test in tests}
         orders = []
         for order, result in zip(candidate.orders, candidate.test_results, strict=True):
@@ -121,13 +121,16 @@ class Experiments:
             if self.narrow and not order.by_name and len(own) < len(all_tests):
                 order = next(iter(orders_for([order.suite], (test.file for test in own))), order)
                 names = sorted({test.id.partition("[")[0] for test in own})
-                if len(names) <= _MOST_TESTS_NAMED:
-                    order = replace(order, tests=tuple(names))
-            orders.append(order)
+                order = replace(order, tests=tuple(names))
+            # A failure that is tolerated in the work itself would stop the run for nothing.
+            is_green = not outcomes([result], FAILED)
+            orders.append(replace(order, stop_early=stop_early and is_green))
         return orders
 
 
-def _observed(tests: Sequence[Outcome], results: list[SuiteResult]) -> Observed:
+def _observed(
+    tests: Sequence[Outcome], results: list[SuiteResult], own_results: list[SuiteResult]
+) -> Observed:
     seen = {test.id: test for test in with_exit_codes(results)}
     passed, failed, not_run = [], [], []
     for test in tests:
@@ -139,11 +142,13 @@ def _observed(tests: Sequence[Outcome], results: list[SuiteResult]) -> Observed:
         else:
             not_run.append(test)
     has_a_problem = any(result.problem not in ("", BELOW_COVERAGE) for result in results)
+    tolerated = {test.id for test in outcomes(own_results, FAILED)}
+    failures = {test.id for test in seen.values() if test.result == FAILED}
     return Observed(
         passed=passed,
         failed=failed,
         not_run=not_run,
-        broke=has_a_problem or any(test.result == FAILED for test in seen.values()),
+        broke=has_a_problem or bool(failures - tolerated),
         did_not_build=any(result.problem.startswith(DID_NOT_BUILD) for result in results),
         log=results[0].log if results else "",
     )

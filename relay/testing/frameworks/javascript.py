@@ -48,6 +48,9 @@ class JavaScript(Listening):
     SELECTING_ARGUMENTS: tuple[str, ...] = ()
     """What the hook puts before the paths of the only files to run, if it can choose them."""
 
+    NO_COVERAGE_ARGUMENTS: tuple[str, ...] = ()
+    """What the hook adds to save time where only the tests' results are wanted."""
+
     READS_ARGUMENTS_AT_ONCE = False
     """Whether the hook can take the added arguments away again before any test sees them."""
 
@@ -90,6 +93,7 @@ class JavaScript(Listening):
                     "add": framework.ADDED_ARGUMENTS,
                     "remove": framework.REMOVED_ARGUMENTS,
                     "select": framework.SELECTING_ARGUMENTS,
+                    "noCoverage": framework.NO_COVERAGE_ARGUMENTS,
                     "readsArgumentsAtOnce": framework.READS_ARGUMENTS_AT_ONCE,
                     "reportsOnStdout": framework.REPORTS_ON_STDOUT,
                 }

@@ -1,6 +1,6 @@
 // The report of one launch of a JavaScript runner. launches.py describes its form.
 "use strict";
-const { appendFileSync } = require("fs");
+const { appendFileSync, readFileSync } = require("fs");
 const { join } = require("path");
 
 function writerFor(path) {
@@ -36,4 +36,17 @@ function goOnAfterFailure(write) {
   };
 }
 
-module.exports = { begin, writerFor };
+// The only files that need to run, if relay has chosen some.
+function chosenFiles() {
+  return JSON.parse(process.env.RELAY_TEST_FILES || "[]");
+}
+
+// Tells by a test's name whether its result is wanted. Undefined if every test's is.
+function nameFilter() {
+  if (!process.env.RELAY_TEST_IDS) return undefined;
+  const ids = JSON.parse(readFileSync(process.env.RELAY_TEST_IDS, "utf8"));
+  const names = new Set(ids.map((id) => id.replace(/^.*?::/, "")));
+  return (name) => names.has(name.split("[")[0]);
+}
+
+module.exports = { begin, chosenFiles, nameFilter, writerFor };

@@ -1,6 +1,6 @@
 // A reporter for Mocha that records each test with its file.
 "use strict";
-const { begin, writerFor } = require("./launch.cjs");
+const { begin, nameFilter, writerFor } = require("./launch.cjs");
 
 function titlesOf(test) {
   if (test.titlePath) return test.titlePath();
@@ -14,9 +14,9 @@ function setBail(suite, bail) {
 }
 
 // Drops the tests that are not named, and the groups that are then empty, with their hooks.
-function keepOnly(suite, names) {
-  suite.tests = suite.tests.filter((test) => names.has(titlesOf(test).join(" > ").split("[")[0]));
-  suite.suites.forEach((inner) => keepOnly(inner, names));
+function keepOnly(suite, isWanted) {
+  suite.tests = suite.tests.filter((test) => isWanted(titlesOf(test).join(" > ")));
+  suite.suites.forEach((inner) => keepOnly(inner, isWanted));
   suite.suites = suite.suites.filter((inner) => inner.tests.length || inner.suites.length);
 }
 
@@ -45,8 +45,8 @@ module.exports = function Report(runner) {
   }
 
   setBail(runner.suite, Boolean(process.env.RELAY_TEST_STOP_EARLY));
-  const ids = JSON.parse(process.env.RELAY_TEST_IDS || "[]");
-  if (ids.length) keepOnly(runner.suite, new Set(ids.map((id) => id.replace(/^.*?::/, ""))));
+  const isWanted = nameFilter();
+  if (isWanted) keepOnly(runner.suite, isWanted);
   runner.on("pass", (test) => record(test, "passed"));
   runner.on("pending", (test) => record(test, "skipped"));
   runner.on("fail", (test, error) => {

@@ -3,7 +3,7 @@
 "use strict";
 const fs = require("fs");
 const { join } = require("path");
-const { begin } = require("./launch.cjs");
+const { begin, chosenFiles } = require("./launch.cjs");
 
 const LINTER = /\/node_modules\/(eslint|xo|(semi|ts-)?standard|prettier|@biomejs\/biome|jshint)\//;
 const TYPE_OR_SIZE_CHECK = /\/node_modules\/(tsd|size-limit|@arethetypeswrong\/cli|publint)\//;
@@ -25,13 +25,10 @@ function addArguments(runner, nativeReport) {
   const unwanted = new RegExp(`(^|\\0)(${runner.remove})(?=\\0|$)`, "g");
   const kept = given.join("\0").replace(unwanted, "").split("\0").filter(Boolean);
   const added = runner.add.map((argument) => argument.replace("{report}", () => nativeReport));
+  if (process.env.RELAY_TEST_TESTS_ONLY) added.push(...runner.noCoverage);
   process.argv = [node, program, ...kept, ...added, ...narrowing(runner, kept), ...afterSeparator];
   // Tests that run in the runner's own process may parse its arguments.
   if (runner.readsArgumentsAtOnce) setImmediate(() => (process.argv = [node, program, ...kept]));
-}
-
-function chosenFiles() {
-  return JSON.parse(process.env.RELAY_TEST_FILES || "[]");
 }
 
 // For a runner inside a chain of commands, which cannot be given files on the command line.
@@ -67,6 +64,7 @@ function leaveOutChecks(program, reports) {
 }
 
 function hook(reports) {
+  if (process.execArgv.includes("--test")) require("./node_files.cjs").runOnly(chosenFiles());
   const program = programPath();
   if (process.env.RELAY_TEST_TESTS_ONLY) leaveOutAllButTests(program);
   // A test in TypeScript may make its point through the compiler.

@@ -3,7 +3,17 @@ import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import launches from "./launch.cjs";
 
-const record = launches.begin("node")?.write ?? (() => {});
+const launch = launches.begin("node");
+const record = launch?.write ?? (() => {});
+const isWanted = launches.nameFilter() ?? (() => true);
+
+// Node has no such option. relay ends the test processes that are still running.
+function stopIfOneFailureIsEnough({ name, result }) {
+  if (!launch || !process.env.RELAY_TEST_STOP_EARLY) return;
+  if (result !== "failed" || !name || !isWanted(name)) return;
+  record({ finished: true });
+  process.exit(1);
+}
 
 function outcomeOf(location, titles, result) {
   const name = titles.join(" > ");
@@ -34,8 +44,10 @@ export default async function* report(events) {
       const isGroup = data.details?.type === "suite" && result === "passed";
       if (isGroup || error?.failureType === "subtestsFailed") continue;
       const detail = result === "failed" ? String(error?.cause?.stack ?? error?.message ?? "") : "";
-      record({ ...outcomeOf(data.file, path, result), detail: detail.split("\n    at ")[0].slice(0, 1500) });
+      const outcome = outcomeOf(data.file, path, result);
+      record({ ...outcome, detail: detail.split("\n    at ")[0].slice(0, 1500) });
       yield `${result}: ${path.join(" > ")}\n${detail && `${detail}\n`}`;
+      stopIfOneFailureIsEnough(outcome);
     }
   }
   record({ finished: true });

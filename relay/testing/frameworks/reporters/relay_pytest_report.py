@@ -22,11 +22,14 @@ def pytest_configure(config: Any) -> None:
     # A worker of pytest-xdist collects the tests, and leaves the report to its controller.
     if folder or hasattr(config, "workerinput"):
         config.pluginmanager.register(_Selector(str(config.rootdir)))
+    stop_file = os.environ.get("RELAY_TEST_STOP_EARLY", "")
+    if stop_file and hasattr(config, "workerinput"):
+        config.pluginmanager.register(_WorkerStopper(Path(stop_file)))
     if not folder:
         return
     config.pluginmanager.register(_Reporter(folder, str(config.rootdir)))
     # The project's -x, or one file that cannot be imported, would hide the later results.
-    config.option.maxfail = int(os.environ.get("RELAY_TEST_STOP_EARLY", "0"))
+    config.option.maxfail = 1 if stop_file else 0
     config.option.continue_on_collection_errors = True
 
 
@@ -49,10 +52,8 @@ class _Selector:
     def __init__(self, root: str) -> None:
         self._root = root
         self._files = set(json.loads(os.environ.get("RELAY_TEST_ONLY", "[]")))
-        self._ids = set(json.loads(os.environ.get("RELAY_TEST_IDS", "[]")))
-        self._spared = set()
-        if path := os.environ.get("RELAY_TEST_SPARED"):
-            self._spared = set(json.loads(Path(path).read_bytes()))
+        self._ids = _ids_named_by("RELAY_TEST_IDS")
+        self._spared = _ids_named_by("RELAY_TEST_SPARED")
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         if self._files:
@@ -81,8 +82,28 @@ class _Selector:
         del pytest_ignore_collect
 
 
+def _ids_named_by(variable: str) -> set[str]:
+    path = os.environ.get(variable)
+    return set(json.loads(Path(path).read_bytes())) if path else set()
+
+
 def _name_of(item: Any) -> str:
     return str(item.nodeid.partition("::")[2].partition("[")[0])
+
+
+class _WorkerStopper:
+    """pytest-xdist lets its workers finish the tests that they were dealt, which may be all."""
+
+    def __init__(self, stop_file: Path) -> None:
+        self._stop_file = stop_file
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.failed:
+            self._stop_file.touch()
+
+    def pytest_runtest_teardown(self, item: Any) -> None:
+        if self._stop_file.exists():
+            item.session.shouldstop = "one failure is enough"
 
 
 class _Reporter:

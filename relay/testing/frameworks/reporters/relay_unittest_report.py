@@ -51,7 +51,7 @@ def _run(runner: Any, suite: Any) -> Any:
 
 def _narrow(suite: Any) -> None:
     """Drop the tests that are not wanted, once the project has loaded them in its own way."""
-    ids = json.loads(os.environ.get("RELAY_TEST_IDS", "[]"))
+    ids = _ids_named_by("RELAY_TEST_IDS")
     files = set(map(os.path.realpath, json.loads(os.environ.get("RELAY_TEST_FILES", "[]"))))
     # A file that failed to load has no name.
     names = {"", *(test_id.partition("::")[2] or test_id for test_id in ids)}
@@ -65,9 +65,13 @@ def _narrow(suite: Any) -> None:
         built = _built_by_load_tests(files)
         if built is not None:
             _keep_only(suite, lambda test: is_in_the_files(test) or test.id() in built)
-    if path := os.environ.get("RELAY_TEST_SPARED"):
-        spared = set(json.loads(Path(path).read_bytes()))
+    if spared := _ids_named_by("RELAY_TEST_SPARED"):
         _keep_only(suite, lambda test: _id_from_here(test) not in spared)
+
+
+def _ids_named_by(variable: str) -> set[str]:
+    path = os.environ.get(variable)
+    return set(json.loads(Path(path).read_bytes())) if path else set()
 
 
 def _id_from_here(test: Any) -> str:
