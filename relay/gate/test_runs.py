@@ -193,10 +193,7 @@ class TestRuns:
         self, what: str, folder: JobFolder, own_worker: "subprocess.Popen[bytes] | None"
     ) -> None:
         started, last_reported = _modified(folder.pid_path), None
-        while folder.live_worker():
-            # A child of ours that has died counts as a process until it is polled.
-            if own_worker and own_worker.poll() is not None:
-                return
+        while _is_at_work(folder, own_worker):
             seconds = int(time.time() - started)
             if seconds != last_reported:
                 self._waiting.progress(f"{what}: {seconds} s")
@@ -233,6 +230,13 @@ class TestRuns:
             tests_only=tree is not None,
             seconds=conditions.seconds,
         )
+
+
+def _is_at_work(folder: JobFolder, own_worker: "subprocess.Popen[bytes] | None") -> bool:
+    if own_worker is None:
+        return bool(folder.live_worker())
+    # A child of ours that has died counts as a process until it is polled.
+    return own_worker.poll() is None and not folder.results_path.exists()
 
 
 def _is_reusable(folder: JobFolder) -> bool:
