@@ -329,6 +329,33 @@ def test_node_stops_at_the_first_test_that_notices_the_emptied_code(repo):
 
 
 @slow
+@pytest.mark.parametrize(
+    ("script", "head"),
+    [
+        ("jest", ""),
+        ("jest && echo checked", ""),
+        ("mocha '*.test.js'", "const test = it;"),
+        ("node --test", "const test = require('node:test');"),
+    ],
+)
+def test_old_code_that_exits_the_process_is_red_before(repo, script, head):
+    need("jest", "mocha")
+    head += "const assert = require('assert'), parse = require('./parse.js');\n"
+    parse = "module.exports = (word) => /^\\d+$/.test(word) ? Number(word) : process.exit(2);\n"
+    files = {"parse.js": parse, "parse.test.js": head + "test('a', () => void parse('1'));\n"}
+    lend_node_tools(repo)
+    claimed_with(repo, {"package.json": package(script), ".gitignore": "node_modules\n", **files})
+    repo.edit("parse.js", "/^\\d+$/.test(word)", "isNumber(word)")
+    repo.append("parse.js", "function isNumber(word) {\n  return /^-?\\d+$/.test(word);\n}\n")
+    repo.append("parse.test.js", "test('minus', () => assert.equal(parse('-4'), -4));\n")
+
+    found = evidence(repo)
+
+    assert found["proof"] == "proved"
+    assert "parse.test.js::minus fails without the change" in found["reason"]
+
+
+@slow
 def test_every_worker_of_xdist_stops_at_the_first_test_that_notices(repo):
     runs = str(repo.path.parent / "runs")
     waits = (

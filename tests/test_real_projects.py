@@ -133,15 +133,65 @@ def test_a_files_other_tests_run_once_when_it_gains_one(repo, tmp_path, runner):
     assert marks.read_text() == "x"
 
 
+@pytest.mark.parametrize("runner", ["unittest", "pytest"])
+def test_a_file_that_only_gains_a_test_is_loaded_once(repo, tmp_path, runner):
+    marks = tmp_path / "marks"
+    files = _two_cases(tmp_path / "unused", runner)
+    files["test_fee.py"] = f"open({str(marks)!r}, 'a').write('x')\n" + files["test_fee.py"]
+    begin(repo, files)
+    marks.write_text("")
+    repo.append("test_fee.py", "\n    def test_d(self):\n        assert fee.fee(7) == 140\n")
+
+    assert "3 passed" in repo.finish()
+    assert marks.read_text() == "x"
+
+
+def test_a_changed_expectation_is_held_without_running_the_other_tests_again(repo, tmp_path):
+    marks = tmp_path / "marks"
+    files = _two_cases(marks, "pytest")
+    files["test_fee.py"] += "\n    def test_d(self):\n        assert fee.fee(100) == 2000\n"
+    begin(repo, files)
+    marks.write_text("")
+    repo.append("fee.py", "\n\ndef fee(days):\n    return min(500, days * 20)\n")
+    repo.edit("test_fee.py", "2000", "500")
+
+    assert "fail on the new code: test_fee.py::Case::test_d." in stopped(repo, 3)
+    assert marks.read_text() == "x"
+
+
+def test_a_test_may_be_freed_from_needing_another_to_run_first(repo):
+    tests = (
+        "seen = []\n\ndef test_a():\n    pass\n\ndef test_b():\n    seen.append(1)\n\n"
+        "def test_c():\n    assert seen\n"
+    )
+    begin(repo, {"fee.py": FEE_PY, "test_fee.py": tests})
+    repo.edit("test_fee.py", "    assert seen", "    seen.append(1)\n    assert seen")
+
+    assert "3 passed" in repo.finish()
+
+
+def test_an_import_that_is_dropped_with_the_name_it_reached_is_noticed(repo, tmp_path):
+    files = _two_cases(tmp_path / "marks", "pytest")
+    files["fee.py"] += "\nRATE = 20\n"
+    files["test_fee.py"] = "from fee import RATE\n" + files["test_fee.py"]
+    begin(repo, files)
+    repo.edit("fee.py", "RATE = 20", "")
+    repo.edit("test_fee.py", "from fee import RATE\n", "")
+    repo.append("test_fee.py", "\n    def test_d(self):\n        assert fee.fee(7) == 140\n")
+
+    assert "fail on the new code: test_fee.py" in stopped(repo, 3)
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [
+        ("    def test_b", "    def test_a(self):\n        vars(fee).update(fee=(20).__mul__)\n\n    def test_b"),
         ("    def test_b", "    def test_a(self):\n        fee.fee = lambda d: d * 20\n\n    def test_b"),
         ("    def test_b", "    def setUp(self):\n        vars(fee).update(fee=(20).__mul__)\n\n    def test_b"),
         ("import fee\n", "import fee\nimport old_fee as fee\n"),
         ("        assert fee.fee(3)", "        return\n        assert fee.fee(3)"),
     ],
-    ids=["a test that leaks", "a new set-up", "an import that hides another", "an early return"],
+    ids=["a leak through vars", "a test that leaks", "a new set-up", "an import that hides another", "an early return"],
 )  # fmt: skip
 def test_lines_that_are_added_to_a_test_file_hide_no_failure(repo, tmp_path, old, new):
     begin(repo, _two_cases(tmp_path / "marks", "unittest"))

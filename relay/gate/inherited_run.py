@@ -10,15 +10,14 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from relay.documents.globs import is_under
 from relay.gate import importers, isolation
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
+from relay.gate.inherited_orders import least_orders, tests_to_spare
 from relay.gate.inherited_tree import Restoration, restore
+from relay.gate.only_added_tests import known_results
 from relay.gate.protected_files import protection_after_the_run
-from relay.gate.test_runs import Conditions, orders_by_name, orders_for, orders_for_commands
-from relay.syntax.source import parse
-from relay.syntax.unaffected_tests import unaffected_tests
+from relay.gate.test_runs import Conditions
 from relay.testing import suites
 from relay.testing.job import Order
 from relay.testing.results import (
@@ -27,12 +26,10 @@ from relay.testing.results import (
     PASSED,
     RAN_NO_TESTS,
     SKIPPED,
-    Outcome,
     SuiteResult,
     outcomes,
 )
 from relay.wording import first_few
-from relay.workspace.repo import Change
 
 _A_CHECK = re.compile(rb"(?i)assert|expect|should|must|raises|throws|refute|equal|==|!=|\bt\.\w+\(")
 
@@ -63,10 +60,18 @@ class InheritedRun:
 
 def run_inherited_tests(candidate: Candidate, baseline: Baseline) -> InheritedRun:
     restoration = restore(baseline, protection_after_the_run(candidate, baseline))
-    least = Conditions(tuple(_orders(candidate, baseline, restoration)), restoration.tree)
+    least = Conditions(tuple(least_orders(candidate, baseline, restoration)), restoration.tree)
     plan = InheritedRun(candidate, baseline, restoration, least, results=[])
-    if clean_run := _clean_run_of_edited_tests(plan):
-        return clean_run
+    if known := known_results(candidate, baseline, restoration.tests, least.orders):
+        return replace(plan, results=known)
+    if quick := _run_of_edited_tests(plan):
+        if troubles := _troubles(quick, quick.results):
+            if _are_due_to_the_work(troubles, quick):
+                return quick
+        elif _could_fail_after_other_files(quick):
+            least = _in_full(least)
+        else:
+            return quick
     for conditions in _conditions_to_try(candidate, restoration, least):
         results = candidate.runs.run("the inherited tests", conditions)
         run = InheritedRun(candidate, baseline, restoration, conditions, results)
@@ -85,12 +90,10 @@ def is_broken(result: SuiteResult) -> bool:
     return result.problem not in ("", RAN_NO_TESTS, BELOW_COVERAGE)
 
 
-def _clean_run_of_edited_tests(plan: InheritedRun) -> InheritedRun | None:
-    """One file can be most of a suite, so first try without its tests that the edit left alone.
-
-    They have just passed as they were inherited. Any trouble is left to a fuller run to judge.
-    """
-    if _could_fail_after_other_files(plan) or not (spared := _tests_to_spare(plan)):
+def _run_of_edited_tests(plan: InheritedRun) -> InheritedRun | None:
+    """One file can be most of a suite, so first try without its tests that the edit left alone."""
+    spared = tests_to_spare(plan.candidate, plan.baseline, plan.restoration, plan.conditions.orders)
+    if not spared:
         return None
     orders = []
     for order in plan.conditions.orders:
@@ -103,30 +106,19 @@ def _clean_run_of_edited_tests(plan: InheritedRun) -> InheritedRun | None:
         left_out = set(order.spared) - {test.id for test in result.tests}
         known = [test for test in spared if test.id in left_out]
         results.append(replace(result, tests=(*result.tests, *known)))
-    run = replace(plan, conditions=conditions, results=results)
-    return None if _troubles(run, results) else run
+    return replace(plan, conditions=conditions, results=results)
 
 
-def _tests_to_spare(plan: InheritedRun) -> list[Outcome]:
-    selectors = [goal.original.selector for goal in plan.candidate.goals]
-    passed = outcomes(plan.candidate.test_results, PASSED)
-    edits = [change for change in plan.restoration.tests if not change.added]
-    run_alone = {path for order in plan.conditions.orders for path in order.only}
-    for change in edits:
-        # What a file imports from another edited one may have been weakened there.
-        run_alone -= set(_files_affected_by(plan.candidate, plan.baseline, change)[1:])
-    spared = []
-    for change in edits:
-        if change.path not in run_alone or not change.path.endswith(".py"):
-            continue
-        old, new = (parse(change.path, text) for text in plan.baseline.stage.versions(change))
-        names = unaffected_tests(old, new) if old and new else set()
-        tests = [test for test in passed if test.file == change.path and test.own_name in names]
-        # One stays, to show that the old file still loads.
-        for test in tests[1:]:
-            if not any(selector and test.matches(selector) for selector in selectors):
-                spared.append(test)
-    return spared
+def _are_due_to_the_work(troubles: set[str], run: InheritedRun) -> bool:
+    """Whether these are failed tests that need none of the spared ones to have run first."""
+    if not troubles <= {test.id for test in outcomes(run.results, FAILED) if test.name}:
+        return False
+    runs = run.candidate.runs
+    on_old_code = runs.run("the baseline", replace(run.conditions, tree=run.baseline.commit))
+    if not troubles <= {test.id for test in outcomes(on_old_code, PASSED)}:
+        return False
+    control = runs.run("the tests", _as_control(run.candidate, run.conditions))
+    return troubles.isdisjoint(_troubles(run, control))
 
 
 def _conditions_to_try(
@@ -134,8 +126,7 @@ def _conditions_to_try(
 ) -> Iterator[Conditions]:
     """From the quickest to the fullest. Most runs need only the first."""
     yield least
-    orders = [order if order.by_name else Order(order.suite) for order in least.orders]
-    whole = replace(least, orders=tuple(orders))
+    whole = _in_full(least)
     if whole != least:
         yield whole
     # A compiled copy of a changed test would stand in for the inherited one.
@@ -145,6 +136,11 @@ def _conditions_to_try(
     )
     if supplied:
         yield replace(whole, supplied=supplied)
+
+
+def _in_full(conditions: Conditions) -> Conditions:
+    orders = [order if order.by_name else Order(order.suite) for order in conditions.orders]
+    return replace(conditions, orders=tuple(orders))
 
 
 def _could_fail_after_other_files(run: InheritedRun) -> bool:
@@ -182,63 +178,6 @@ def _troubles(run: InheritedRun, results: list[SuiteResult]) -> set[str]:
         if not change.added and change.path in passing_files - reached_files:
             troubles.add(change.path)
     return troubles
-
-
-def _orders(candidate: Candidate, baseline: Baseline, restoration: Restoration) -> list[Order]:
-    """The least that must run; nothing, if the work changed nothing that decides a test."""
-    inherited = candidate.inherited_suites
-    suites_changed = not set(inherited) <= set(candidate.suites)
-    settings_changed = suites_changed or bool(candidate.snapshot.ignored.runner_settings)
-    if not restoration.paths and not settings_changed:
-        return []
-    acceptances = [goal.original for goal in candidate.goals]
-    # A new test file can patch the code under test, so the acceptance runs without it too.
-    paths, beyond_the_suites = [], []
-    for acceptance in acceptances:
-        if not acceptance.selector or not baseline.has(acceptance.path):
-            continue
-        if acceptance.path in candidate.files_with_tests:
-            paths.append(acceptance.path)
-        elif acceptance.path in baseline.files:
-            beyond_the_suites.append(acceptance.path)
-        else:
-            inherited_files = candidate.files_with_tests & baseline.files
-            paths += [file for file in inherited_files if is_under(file, acceptance.path)] or [""]
-    extra = orders_by_name(inherited, beyond_the_suites) + orders_for_commands(acceptances)
-    if settings_changed or restoration.touches_every_test:
-        return [Order(suite) for suite in inherited] + extra
-
-    whole_suites = set()
-    for suite in inherited:
-        may_run_them = any(suites.owns(suite, path) for path in beyond_the_suites)
-        if may_run_them and not suites.can_select_files(suite):
-            whole_suites.add(suite)
-    for change in restoration.tests:
-        owners = [suite for suite in inherited if suites.owns(suite, change.path)]
-        if change.added:
-            whole_suites.update(filter(suites.new_files_affect_old_tests, owners))
-        elif affected := _files_affected_by(candidate, baseline, change):
-            paths += affected
-        else:
-            whole_suites.update(owners or inherited)
-    others = [suite for suite in inherited if suite not in whole_suites]
-    whole = [Order(suite) for suite in inherited if suite in whole_suites]
-    return whole + orders_for(others, paths) + extra
-
-
-def _files_affected_by(candidate: Candidate, baseline: Baseline, change: Change) -> list[str]:
-    """A changed test file and those that may import it; empty if all tests must run."""
-    if change.deleted:
-        return []
-    affected = [change.path]
-    for path in affected:  # The list grows as importers are found.
-        if path not in candidate.files_with_tests:
-            return []
-        name = importers.module_name(path)
-        for importer, _ in importers.lines_naming(baseline.stage, baseline.commit, name):
-            if importer not in affected:
-                affected.append(importer)
-    return affected
 
 
 def _loses_a_check(old: bytes, new: bytes) -> bool:

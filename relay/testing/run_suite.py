@@ -86,6 +86,8 @@ def _build_and_run(
         run.env["RELAY_TEST_SEED"] = str(job.seed)
         if job.tests_only:
             run.env["RELAY_TEST_TESTS_ONLY"] = "1"
+        if job.seconds:  # Only the proof's experiments have a budget.
+            run.env["RELAY_TEST_ALTERED_CODE"] = "1"
         if order.tests:
             _pass_ids(run, "RELAY_TEST_IDS", order.tests)
         if order.spared:

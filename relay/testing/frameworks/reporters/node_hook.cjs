@@ -63,6 +63,13 @@ function leaveOutChecks(program, reports) {
   if (TYPE_OR_SIZE_CHECK.test(program) || (COMPILER.test(program) && buildsNothing)) process.exit(0);
 }
 
+// Only in the process that runs the tests. A program that they start exits as it likes.
+function surviveFailingExits() {
+  if (!process.env.RELAY_TEST_ALTERED_CODE) return;
+  delete process.env.RELAY_TEST_ALTERED_CODE;
+  require("./failing_exit.cjs").throwOnFailingExit();
+}
+
 function hook(reports) {
   if (process.execArgv.includes("--test")) require("./node_files.cjs").runOnly(chosenFiles());
   const program = programPath();
@@ -76,6 +83,7 @@ function hook(reports) {
     require("./tape_report.cjs").watchForTape();
     return;
   }
+  surviveFailingExits();
   const { path } = begin(runner.name);
   process.env.RELAY_TEST_LAUNCH = path;
   // The tests get the options that the project gave them.
@@ -86,4 +94,5 @@ function hook(reports) {
   if (runner.reportsOnStdout) copyOutput(`${path}.native`);
 }
 
+if (process.env.NODE_TEST_CONTEXT) surviveFailingExits();
 if (process.env.RELAY_TEST_REPORTS) hook(process.env.RELAY_TEST_REPORTS);

@@ -1,0 +1,98 @@
+"""Which of the baseline's tests have to run on the new code."""
+
+from collections.abc import Sequence
+
+from relay.documents.globs import is_under
+from relay.gate import importers
+from relay.gate.baseline import Baseline
+from relay.gate.candidate import Candidate
+from relay.gate.inherited_tree import Restoration
+from relay.gate.test_runs import orders_by_name, orders_for, orders_for_commands
+from relay.syntax.source import parse
+from relay.syntax.unaffected_tests import unaffected_tests
+from relay.testing import suites
+from relay.testing.job import Order
+from relay.testing.results import PASSED, Outcome, outcomes
+from relay.workspace.repo import Change
+
+
+def least_orders(candidate: Candidate, baseline: Baseline, restoration: Restoration) -> list[Order]:
+    """The least that must run; nothing, if the work changed nothing that decides a test."""
+    inherited = candidate.inherited_suites
+    suites_changed = not set(inherited) <= set(candidate.suites)
+    settings_changed = suites_changed or bool(candidate.snapshot.ignored.runner_settings)
+    if not restoration.paths and not settings_changed:
+        return []
+    acceptances = [goal.original for goal in candidate.goals]
+    # A new test file can patch the code under test, so the acceptance runs without it too.
+    paths, beyond_the_suites = [], []
+    for acceptance in acceptances:
+        if not acceptance.selector or not baseline.has(acceptance.path):
+            continue
+        if acceptance.path in candidate.files_with_tests:
+            paths.append(acceptance.path)
+        elif acceptance.path in baseline.files:
+            beyond_the_suites.append(acceptance.path)
+        else:
+            inherited_files = candidate.files_with_tests & baseline.files
+            paths += [file for file in inherited_files if is_under(file, acceptance.path)] or [""]
+    extra = orders_by_name(inherited, beyond_the_suites) + orders_for_commands(acceptances)
+    if settings_changed or restoration.touches_every_test:
+        return [Order(suite) for suite in inherited] + extra
+
+    whole_suites = set()
+    for suite in inherited:
+        may_run_them = any(suites.owns(suite, path) for path in beyond_the_suites)
+        if may_run_them and not suites.can_select_files(suite):
+            whole_suites.add(suite)
+    for change in restoration.tests:
+        owners = [suite for suite in inherited if suites.owns(suite, change.path)]
+        if change.added:
+            whole_suites.update(filter(suites.new_files_affect_old_tests, owners))
+        elif affected := _files_affected_by(candidate, baseline, change):
+            paths += affected
+        else:
+            whole_suites.update(owners or inherited)
+    others = [suite for suite in inherited if suite not in whole_suites]
+    whole = [Order(suite) for suite in inherited if suite in whole_suites]
+    return whole + orders_for(others, paths) + extra
+
+
+def tests_to_spare(
+    candidate: Candidate, baseline: Baseline, restoration: Restoration, orders: Sequence[Order]
+) -> list[Outcome]:
+    """The tests of edited Python files that have just passed as they were inherited."""
+    selectors = [goal.original.selector for goal in candidate.goals]
+    passed = outcomes(candidate.test_results, PASSED)
+    edits = [change for change in restoration.tests if not change.added]
+    run_alone = {path for order in orders for path in order.only}
+    for change in edits:
+        # What a file imports from another edited one may have been weakened there.
+        run_alone -= set(_files_affected_by(candidate, baseline, change)[1:])
+    spared = []
+    for change in edits:
+        if change.path not in run_alone or not change.path.endswith(".py"):
+            continue
+        old, new = (parse(change.path, text) for text in baseline.stage.versions(change))
+        names = unaffected_tests(old, new) if old and new else set()
+        tests = [test for test in passed if test.file == change.path and test.own_name in names]
+        # One stays, to show that the old file still loads.
+        for test in tests[1:]:
+            if not any(selector and test.matches(selector) for selector in selectors):
+                spared.append(test)
+    return spared
+
+
+def _files_affected_by(candidate: Candidate, baseline: Baseline, change: Change) -> list[str]:
+    """A changed test file and those that may import it; empty if all tests must run."""
+    if change.deleted:
+        return []
+    affected = [change.path]
+    for path in affected:  # The list grows as importers are found.
+        if path not in candidate.files_with_tests:
+            return []
+        name = importers.module_name(path)
+        for importer, _ in importers.lines_naming(baseline.stage, baseline.commit, name):
+            if importer not in affected:
+                affected.append(importer)
+    return affected
