@@ -356,6 +356,23 @@ def test_old_code_that_exits_the_process_is_red_before(repo, script, head):
 
 
 @slow
+def test_a_later_step_that_notices_does_not_speak_for_a_hollow_test(repo):
+    need("npm")
+    head = "const test = require('node:test'), fee = require('./fee.js');\n"
+    files = {
+        "package.json": package("node --test && node smoke.js"),
+        "fee.js": "function fee(days) {\n  return days * 20;\n}\nmodule.exports = fee;\n",
+        "smoke.js": "if (!require('./fee.js')(1)) process.exit(1);\n",
+        "fee.test.js": head + "test('a', () => void fee(1));\n",
+    }
+    claimed_with(repo, files)
+    repo.edit("fee.js", "days * 20", "Math.min(500, days * 20)")
+    repo.append("fee.test.js", "test('capped', () => void fee(100));\n")
+
+    assert evidence(repo)["proof"] == "unproved"
+
+
+@slow
 def test_every_worker_of_xdist_stops_at_the_first_test_that_notices(repo):
     runs = str(repo.path.parent / "runs")
     waits = (

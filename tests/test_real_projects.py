@@ -109,10 +109,12 @@ def test_unittest_runs_its_other_files_only_once_to_prove_a_change(repo, tmp_pat
 
 
 def _two_cases(marks, runner):
+    """The second is too slow to be run again without need."""
     tests = (
-        "import unittest\nimport fee\n\nclass Case(unittest.TestCase):\n"
+        "import time\nimport unittest\nimport fee\n\nclass Case(unittest.TestCase):\n"
         "    def test_b(self):\n        assert fee.fee(0) == 0\n\n"
         f"    def test_c(self):\n        open({str(marks)!r}, 'a').write('x')\n"
+        "        time.sleep(1.1)\n"
         "        assert fee.fee(3) == 60\n"
     )
     tox = f"[testenv]\ncommands = python -m {runner}\n"
@@ -120,7 +122,7 @@ def _two_cases(marks, runner):
 
 
 @pytest.mark.parametrize("runner", ["unittest", "pytest"])
-def test_a_files_other_tests_run_once_when_it_gains_one(repo, tmp_path, runner):
+def test_a_files_slow_tests_run_once_when_it_gains_one(repo, tmp_path, runner):
     marks = tmp_path / "marks"
     begin(repo, _two_cases(marks, runner))
     marks.write_text("")
@@ -134,19 +136,49 @@ def test_a_files_other_tests_run_once_when_it_gains_one(repo, tmp_path, runner):
 
 
 @pytest.mark.parametrize("runner", ["unittest", "pytest"])
-def test_a_file_that_only_gains_a_test_is_loaded_once(repo, tmp_path, runner):
-    marks = tmp_path / "marks"
-    files = _two_cases(tmp_path / "unused", runner)
-    files["test_fee.py"] = f"open({str(marks)!r}, 'a').write('x')\n" + files["test_fee.py"]
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("    def test_b", "    def test_a(self):\n        assert fee.load()\n\n    def test_b"),
+        ("import fee\n", "import fee\nimport rates\n"),
+    ],
+    ids=["a new test", "a new import"],
+)
+def test_an_old_test_may_not_lean_on_what_is_new_in_its_file(repo, runner, old, new):
+    source = (
+        "RATES = []\n\ndef load():\n    RATES.append(20)\n    return RATES\n\n"
+        "def fee(days):\n    load()\n    return days * sum(RATES[:1])\n"
+    )
+    files = _two_cases("unused", runner) | {
+        "fee.py": source,
+        "rates.py": "import fee\nfee.load()\n",
+    }
+    files["test_fee.py"] = (
+        "import unittest\nimport fee\n\nclass Case(unittest.TestCase):\n"
+        "    def test_b(self):\n        assert fee.fee(0) == 0\n\n"
+        "    def test_c(self):\n        assert fee.fee(3) == 60\n"
+    )
     begin(repo, files)
-    marks.write_text("")
-    repo.append("test_fee.py", "\n    def test_d(self):\n        assert fee.fee(7) == 140\n")
+    repo.edit("fee.py", "    load()\n", "")
+    repo.edit("test_fee.py", old, new)
 
-    assert "3 passed" in repo.finish()
-    assert marks.read_text() == "x"
+    assert "fail on the new code: test_fee.py::Case::test_c" in stopped(repo, 3)
 
 
-def test_a_changed_expectation_is_held_without_running_the_other_tests_again(repo, tmp_path):
+def test_dependencies_that_are_a_link_to_a_folder_are_borrowed(repo):
+    need("mocha")
+    test = 'it("by day", () => require("assert").equal(require("../fee.js")(3), 60));\n'
+    lend_node_tools(repo)
+    (repo / "node_modules").rename(repo.path.parent / "shared_modules")
+    (repo / "node_modules").symlink_to(repo.path.parent / "shared_modules")
+    files = {"package.json": package("mocha"), "fee.js": FEE_JS, "test/fee.js": test}
+    begin(repo, {**files, ".gitignore": "node_modules\n"})
+    repo.append("test/fee.js", test.replace("by day", "again"))
+
+    assert "2 passed" in repo.finish()
+
+
+def test_a_changed_expectation_is_held_without_running_the_slow_tests_again(repo, tmp_path):
     marks = tmp_path / "marks"
     files = _two_cases(marks, "pytest")
     files["test_fee.py"] += "\n    def test_d(self):\n        assert fee.fee(100) == 2000\n"
@@ -161,7 +193,8 @@ def test_a_changed_expectation_is_held_without_running_the_other_tests_again(rep
 
 def test_a_test_may_be_freed_from_needing_another_to_run_first(repo):
     tests = (
-        "seen = []\n\ndef test_a():\n    pass\n\ndef test_b():\n    seen.append(1)\n\n"
+        "import time\n\nseen = []\n\ndef test_a():\n    pass\n\n"
+        "def test_b():\n    time.sleep(1.1)\n    seen.append(1)\n\n"
         "def test_c():\n    assert seen\n"
     )
     begin(repo, {"fee.py": FEE_PY, "test_fee.py": tests})

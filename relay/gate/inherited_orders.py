@@ -1,6 +1,7 @@
 """Which of the baseline's tests have to run on the new code."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 from relay.documents.globs import is_under
 from relay.gate import importers
@@ -14,6 +15,8 @@ from relay.testing import suites
 from relay.testing.job import Order
 from relay.testing.results import PASSED, Outcome, outcomes
 from relay.workspace.repo import Change
+
+_SECONDS_REPEATED_PER_FILE = 1
 
 
 def least_orders(candidate: Candidate, baseline: Baseline, restoration: Restoration) -> list[Order]:
@@ -61,7 +64,7 @@ def least_orders(candidate: Candidate, baseline: Baseline, restoration: Restorat
 def tests_to_spare(
     candidate: Candidate, baseline: Baseline, restoration: Restoration, orders: Sequence[Order]
 ) -> list[Outcome]:
-    """The tests of edited Python files that have just passed as they were inherited."""
+    """The slow tests of edited Python files that have just passed as they were inherited."""
     selectors = [goal.original.selector for goal in candidate.goals]
     passed = outcomes(candidate.test_results, PASSED)
     edits = [change for change in restoration.tests if not change.added]
@@ -76,11 +79,19 @@ def tests_to_spare(
         old, new = (parse(change.path, text) for text in baseline.stage.versions(change))
         names = unaffected_tests(old, new) if old and new else set()
         tests = [test for test in passed if test.file == change.path and test.own_name in names]
-        # One stays, to show that the old file still loads.
-        for test in tests[1:]:
+        for test in _too_slow_to_repeat(tests):
             if not any(selector and test.matches(selector) for selector in selectors):
                 spared.append(test)
     return spared
+
+
+def _too_slow_to_repeat(tests: list[Outcome]) -> list[Outcome]:
+    """A new test or import may have set up what an old test lacks, so the quick ones run again."""
+    by_speed = sorted(tests, key=lambda test: test.seconds)
+    totals = accumulate(test.seconds for test in by_speed)
+    quick = sum(1 for total in totals if total <= _SECONDS_REPEATED_PER_FILE)
+    # One always stays, to show that the old file still loads.
+    return by_speed[max(quick, 1) :]
 
 
 def _files_affected_by(candidate: Candidate, baseline: Baseline, change: Change) -> list[str]:

@@ -15,7 +15,6 @@ from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
 from relay.gate.inherited_orders import least_orders, tests_to_spare
 from relay.gate.inherited_tree import Restoration, restore
-from relay.gate.only_added_tests import known_results
 from relay.gate.protected_files import protection_after_the_run
 from relay.gate.test_runs import Conditions
 from relay.testing import suites
@@ -62,8 +61,6 @@ def run_inherited_tests(candidate: Candidate, baseline: Baseline) -> InheritedRu
     restoration = restore(baseline, protection_after_the_run(candidate, baseline))
     least = Conditions(tuple(least_orders(candidate, baseline, restoration)), restoration.tree)
     plan = InheritedRun(candidate, baseline, restoration, least, results=[])
-    if known := known_results(candidate, baseline, restoration.tests, least.orders):
-        return replace(plan, results=known)
     if quick := _run_of_edited_tests(plan):
         if troubles := _troubles(quick, quick.results):
             if _are_due_to_the_work(troubles, quick):
@@ -91,7 +88,7 @@ def is_broken(result: SuiteResult) -> bool:
 
 
 def _run_of_edited_tests(plan: InheritedRun) -> InheritedRun | None:
-    """One file can be most of a suite, so first try without its tests that the edit left alone."""
+    """One file can be most of a suite, so first try without its slow tests that were not edited."""
     spared = tests_to_spare(plan.candidate, plan.baseline, plan.restoration, plan.conditions.orders)
     if not spared:
         return None

@@ -77,8 +77,11 @@ def without_copies_of(project: Project, ignored: Iterable[str], stems: set[str])
 def is_lendable(path: str) -> bool:
     """Whether an ignored path is part of the environment: dependencies, `.env`, generated code."""
     name = _last_name(path)
+    # git lists a link to a folder as a file.
+    if name in survey.DEPENDENCY_FOLDERS:
+        return True
     if path.endswith("/"):
-        return name in survey.DEPENDENCY_FOLDERS or name.endswith((".egg-info", ".bundle"))
+        return name.endswith((".egg-info", ".bundle"))
     is_compiled_module = name.endswith((".so", ".pyd"))
     # Without its lock file, a package manager would choose versions that are not installed.
     is_setting = name.startswith((".env", ".pnp.")) or name.endswith(".lock")

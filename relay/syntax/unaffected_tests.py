@@ -1,4 +1,4 @@
-"""Find the tests of a Python file that an edit of that file cannot have helped to pass."""
+"""Find the tests of a Python file that an edit of that file seems to have left alone."""
 
 from __future__ import annotations
 
@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from relay.syntax.definitions import with_decorators
 from relay.syntax.source import Source, child, names_in, parts, text, walk
-from relay.syntax.test_code import test_names, tests_in, untouched_tests
+from relay.syntax.test_code import tests_in, untouched_tests
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _MAY_OUTLAST_A_TEST = re.compile(
     r"(?<!monkeypatch\.)\b(globals?|vars|del|setattr|exec|eval|reload|patch|modules|environ"
-    r"|__dict__|add_marker)\b"
+    r"|__dict__|add_marker|autouse)\b"
 )
 _MAY_BRING_A_FIXTURE = re.compile(r"\*|^\.|\b(conf)?test|fixture|helper")
 
@@ -41,12 +41,6 @@ def unaffected_tests(old: Source, new: Source) -> set[str]:
     if _other_lines(old, replaced + old_imports) != _other_lines(new, written + new_imports):
         return set()
     return same
-
-
-def only_gains_tests(old: Source, new: Source) -> bool:
-    """Whether every test and import of the old file is still there, and unaffected."""
-    keeps_its_imports = _bindings(_imports(old)) <= _bindings(_imports(new))
-    return keeps_its_imports and unaffected_tests(old, new) == test_names(old)
 
 
 def _may_outlast_a_test(node: Node) -> bool:

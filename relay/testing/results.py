@@ -1,6 +1,6 @@
 """The results of tests and of suites."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Final, Literal
 
 from relay.documents.globs import is_under
@@ -22,12 +22,16 @@ BELOW_COVERAGE = "passed its tests, but is below its coverage threshold"
 
 @dataclass(frozen=True)
 class Outcome:
-    """One test's result. With no `name`, a whole file failed to load or was skipped."""
+    """One test's result. With no `name`, a whole file failed to load or was skipped.
+
+    Only pytest and unittest give `seconds`.
+    """
 
     file: str
     name: str
     result: TestResult
     detail: str = ""
+    seconds: float = field(default=0, compare=False)
 
     @property
     def id(self) -> str:

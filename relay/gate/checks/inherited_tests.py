@@ -166,8 +166,10 @@ def _unfit_checkout(run: InheritedRun) -> list[Hold]:
     if lacking:
         advice += f"; if they need what git ignores, add it to gate.link: {first_few(lacking, 10)}"
     logs = [result.log for result in run.results if result.log]
+    suites = {result.suite for result in run.results}
+    unfit = [f"the suite {name}" if name in suites else name for name in sorted(names)]
     reason = (
-        f"The inherited tests cannot be checked: in a scratch checkout, {first_few(sorted(names))} "
+        f"The inherited tests cannot be checked: in a scratch checkout, {first_few(unfit)} "
         f"cannot pass even as it is now (see {first_few(logs, 1)}). {advice}. {run.what_changed}"
     )
     return [Hold(reason=reason, paths=run.changed_paths, subjects=_file_subjects(run, "unfit"))]

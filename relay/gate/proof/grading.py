@@ -113,7 +113,7 @@ class _Grading:
         may_test_the_rest = on_behaviour or not any(can_parse(test.file) for test in red)
         if product.unparsed and may_test_the_rest:
             return self._by_red_alone(red)
-        if emptied.broke:
+        if emptied.broke and emptied.not_run:
             return _cannot_be_emptied(targets, emptied)
         return _unnoticed(targets, red, because="fails on the old code, but passes")
 
@@ -136,7 +136,8 @@ class _Grading:
         # Old tests must not stand in for a hollow new one, nor for the task's acceptance.
         tests = work.new_tests or (own_tests if work.acceptance_tests else work.all_tests)
         emptied = self.experiments.emptied(targets, tests)
-        if not emptied.broke:
+        # If they all passed, what broke is another step of the command.
+        if not emptied.broke or emptied.passed == tests:
             return _unnoticed(targets, tests, because="passes on the old code, and")
         if not emptied.failed and (work.new_tests or emptied.did_not_build):
             return _cannot_be_emptied(targets, emptied)

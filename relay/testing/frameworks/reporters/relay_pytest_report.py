@@ -6,6 +6,7 @@ import json
 import os
 import re
 import time
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -109,7 +110,8 @@ class _WorkerStopper:
 class _Reporter:
     def __init__(self, folder: str, root: str) -> None:
         self._path = os.path.join(folder, f"{int(time.time() * 1000)}-{os.getpid()}.jsonl")
-        self._tests: dict[str, dict[str, str]] = {}
+        self._tests: dict[str, dict[str, Any]] = {}
+        self._seconds: dict[str, float] = defaultdict(float)
         self._write({"runner": "pytest", "cwd": root})
 
     def pytest_collectreport(self, report: Any) -> None:
@@ -117,6 +119,7 @@ class _Reporter:
             self._record(report, report.outcome)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
+        self._seconds[report.nodeid] += report.duration
         if report.failed:
             self._record(report, "failed")
         elif report.skipped or hasattr(report, "wasxfail"):
@@ -126,6 +129,8 @@ class _Reporter:
 
     def pytest_sessionfinish(self, session: Any) -> None:
         planned = 0 if os.environ.get("RELAY_TEST_STOP_EARLY") else session.testscollected
+        for test_id, test in self._tests.items():
+            test["seconds"] = round(self._seconds[test_id], 4)
         self._write(*self._tests.values(), {"finished": True, "planned": planned})
         if session.exitstatus == 1 and os.environ.get("RELAY_TEST_GO_ON"):
             self._write({"exit": 1})

@@ -11,10 +11,12 @@ import os
 import sys
 import time
 import unittest
+from collections import defaultdict
 from contextlib import suppress
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 from pathlib import Path
+from time import monotonic  # By name, since a test may patch the module's.
 from typing import Any, Callable, Iterator
 
 _RESULT_BY_METHOD = {
@@ -107,7 +109,9 @@ class _Report:
         self._path = os.path.join(folder, f"{int(time.time() * 1000)}-{os.getpid()}.jsonl")
         # Now, since a suite lets go of each test that it has run.
         self._planned = [(test.id(), _locate(test)) for test in _flattened(suite)]
-        self._tests: dict[tuple[str, str], dict[str, str]] = {}
+        self._tests: dict[tuple[str, str], dict[str, Any]] = {}
+        self._seconds: dict[tuple[str, str], float] = defaultdict(float)
+        self._last_result_at = monotonic()
         self._write({"runner": "unittest", "cwd": os.getcwd()})
 
     def listening_to(self, result: Any) -> Any:
@@ -118,6 +122,8 @@ class _Report:
     def finish(self, stopped: bool) -> None:
         global _has_failures
         _has_failures |= any(test["result"] == "failed" for test in self._tests.values())
+        for place, test in self._tests.items():
+            test["seconds"] = round(self._seconds[place], 4)
         self._write(*self._tests.values(), {"finished": not stopped})
 
     def _recording(self, result: Any, method: str) -> Any:
@@ -135,6 +141,8 @@ class _Report:
         return record
 
     def _record(self, test: Any, result: str, detail: str) -> None:
+        started, self._last_result_at = self._last_result_at, monotonic()
+        self._seconds[_locate(test)] += self._last_result_at - started
         places = []
         if not isinstance(test, unittest.TestCase):
             # As in "setUpClass (tests.test_fee.Fees)", which decides for all of the class's tests.
