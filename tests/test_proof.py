@@ -279,9 +279,11 @@ def noting(repo, name):
     return f"require('fs').appendFileSync({str(repo.path.parent / 'runs')!r}, '{name}\\n');"
 
 
-def claimed_with(repo, files):
+def claimed_with(repo, files, **gate):
     repo.commit(files)
     repo.ok("init", "--force", "--preset", "minimal")
+    if gate:
+        repo.configure(gate=gate)
     repo.ok("task", "add", "Cap")
     repo.ok("claim", "T1")
 
@@ -353,6 +355,38 @@ def test_old_code_that_exits_the_process_is_red_before(repo, script, head):
 
     assert found["proof"] == "proved"
     assert "parse.test.js::minus fails without the change" in found["reason"]
+
+
+@slow
+@pytest.mark.parametrize(
+    ("script", "head"),
+    [
+        ("mocha serve.test.js", "const test = it;\n"),
+        ("mocha --exit serve.test.js", "const test = it;\n"),
+        ("jest", ""),
+        ("jest --forceExit", ""),
+    ],
+)
+def test_a_failure_that_leaves_a_server_open_is_not_waited_for(repo, script, head):
+    need("jest", "mocha")
+    head += "const assert = require('assert'), port = require('./port.js');\n"
+    files = {
+        "package.json": package(script),
+        ".gitignore": "node_modules\n",
+        "port.js": "function port(name) {\n  return 80;\n}\nmodule.exports = port;\n",
+        "serve.test.js": head + "test('a', () => assert.ok(port('http')));\n",
+    }
+    lend_node_tools(repo)
+    # Less than a run needs to be taken for a hang.
+    claimed_with(repo, files, proofSeconds=9)
+    repo.edit("port.js", "80", "name.endsWith('s') ? 443 : 80")
+    repo.append(
+        "serve.test.js",
+        "test('b', () => {\n  const open = setInterval(() => {}, 100);\n"
+        "  assert.equal(port('https'), 443);\n  clearInterval(open);\n});\n",
+    )
+
+    assert evidence(repo)["proof"] == "proved"
 
 
 @slow

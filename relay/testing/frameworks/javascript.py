@@ -48,8 +48,11 @@ class JavaScript(Listening):
     SELECTING_ARGUMENTS: tuple[str, ...] = ()
     """What the hook puts before the paths of the only files to run, if it can choose them."""
 
-    NO_COVERAGE_ARGUMENTS: tuple[str, ...] = ()
-    """What the hook adds to save time where only the tests' results are wanted."""
+    RESULTS_ONLY_ARGUMENTS: tuple[str, ...] = ()
+    """What the hook adds where only the tests' results are wanted.
+
+    Coverage takes time, and a test that fails may leave a server open that keeps the runner alive.
+    """
 
     READS_ARGUMENTS_AT_ONCE = False
     """Whether the hook can take the added arguments away again before any test sees them."""
@@ -93,7 +96,7 @@ class JavaScript(Listening):
                     "add": framework.ADDED_ARGUMENTS,
                     "remove": framework.REMOVED_ARGUMENTS,
                     "select": framework.SELECTING_ARGUMENTS,
-                    "noCoverage": framework.NO_COVERAGE_ARGUMENTS,
+                    "resultsOnly": framework.RESULTS_ONLY_ARGUMENTS,
                     "readsArgumentsAtOnce": framework.READS_ARGUMENTS_AT_ONCE,
                     "reportsOnStdout": framework.REPORTS_ON_STDOUT,
                 }

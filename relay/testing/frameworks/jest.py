@@ -28,7 +28,7 @@ class Jest(JavaScript):
     SELECTS_FILES = True
     ISOLATES_FILES = True
     SELECTING_ARGUMENTS = ("--passWithNoTests", "--runTestsByPath")
-    NO_COVERAGE_ARGUMENTS = ("--coverage=false",)
+    RESULTS_ONLY_ARGUMENTS = ("--coverage=false", "--forceExit")
     READS_ARGUMENTS_AT_ONCE = True
     ENTRY_PATTERN = r"/jest(-cli)?/bin/jest\.js$|/(react-[\w-]+|craco.*)/scripts/test\.js$"
     # With --ci, a missing snapshot fails its test and is not written.

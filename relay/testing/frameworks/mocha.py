@@ -15,6 +15,7 @@ class Mocha(JavaScript):
     PACKAGE_KEYS = ("mocha",)
     ENTRY_PATTERN = r"/mocha/bin/_?mocha(\.js)?$"
     ADDED_ARGUMENTS = ("--reporter", str(REPORTERS / "mocha_report.cjs"))
+    RESULTS_ONLY_ARGUMENTS = ("--exit",)
     REMOVED_ARGUMENTS = r"(-R|--reporter)(=|\0)[^\0]*|-b|--bail"
 
 

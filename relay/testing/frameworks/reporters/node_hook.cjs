@@ -25,7 +25,7 @@ function addArguments(runner, nativeReport) {
   const unwanted = new RegExp(`(^|\\0)(${runner.remove})(?=\\0|$)`, "g");
   const kept = given.join("\0").replace(unwanted, "").split("\0").filter(Boolean);
   const added = runner.add.map((argument) => argument.replace("{report}", () => nativeReport));
-  if (process.env.RELAY_TEST_TESTS_ONLY) added.push(...runner.noCoverage);
+  if (process.env.RELAY_TEST_TESTS_ONLY) added.push(...runner.resultsOnly);
   process.argv = [node, program, ...kept, ...added, ...narrowing(runner, kept), ...afterSeparator];
   // Tests that run in the runner's own process may parse its arguments.
   if (runner.readsArgumentsAtOnce) setImmediate(() => (process.argv = [node, program, ...kept]));
