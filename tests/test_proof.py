@@ -410,15 +410,18 @@ def test_a_later_step_that_notices_does_not_speak_for_a_hollow_test(repo):
 def test_every_worker_of_xdist_stops_at_the_first_test_that_notices(repo):
     runs = str(repo.path.parent / "runs")
     waits = (
-        "import time\n\nimport pytest\n\n\n@pytest.mark.parametrize('n', range(20))\n"
-        f"def test_wait(n):\n    time.sleep(0.2)\n    open({runs!r}, 'a').write('x')\n"
+        "import time\n\nimport fee\nimport pytest\n\n\n@pytest.mark.parametrize('n', range(20))\n"
+        "def test_wait(n):\n    time.sleep(0.2)\n"
+        f"    print('whole' if fee.fee(3) else 'emptied', file=open({runs!r}, 'a'))\n"
     )
     settings = "[pytest]\naddopts = -p xdist.plugin -n 2 --dist worksteal\n"
     claimed_with(repo, PROJECTS["py"] | {"pytest.ini": settings, "tests/test_wait.py": waits})
     repo.write(REWORKED_PY)
 
     assert evidence(repo)["proof"] == "exercised"
-    assert 20 <= len(repo.read("../runs")) < 30
+    code_seen = repo.read("../runs").split()
+    assert code_seen.count("whole") >= 20
+    assert code_seen.count("emptied") < 10
 
 
 @slow
