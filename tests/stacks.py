@@ -30,7 +30,7 @@ class Stack:
 
 def lend_node_tools(folder):
     (folder / "node_modules").mkdir(exist_ok=True)
-    for name in (".bin", "ava", "jest", "mocha", "tap", "tape", "vitest"):
+    for name in (".bin", "ava", "jest", "mocha", "nyc", "tap", "tape", "vitest"):
         (folder / "node_modules" / name).symlink_to(TOOLS / name)
     folder.append(".git/info/exclude", "node_modules/\n.tap/\n")
 

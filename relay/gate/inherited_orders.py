@@ -1,5 +1,6 @@
 """Which of the baseline's tests have to run on the new code."""
 
+import posixpath
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -103,7 +104,15 @@ def _files_affected_by(candidate: Candidate, baseline: Baseline, change: Change)
         if path not in candidate.files_with_tests:
             return []
         name = importers.module_name(path)
-        for importer, _ in importers.lines_naming(baseline.stage, baseline.commit, name):
-            if importer not in affected:
+        for importer, line in importers.lines_naming(baseline.stage, baseline.commit, name):
+            if importer not in affected and not _means_a_namesake(candidate, importer, line, path):
                 affected.append(importer)
     return affected
+
+
+def _means_a_namesake(candidate: Candidate, importer: str, line: str, test_file: str) -> bool:
+    """Product code that says `fee` means test/fee.js only if it says `test` too."""
+    if candidate.protection.kind(importer) or importer in candidate.files_with_tests:
+        return False
+    folder = posixpath.dirname(test_file)
+    return not is_under(importer, folder or ".") and posixpath.basename(folder) not in line

@@ -17,6 +17,7 @@ from relay.gate.inherited_orders import least_orders, tests_to_spare
 from relay.gate.inherited_tree import Restoration, restore
 from relay.gate.protected_files import protection_after_the_run
 from relay.gate.test_runs import Conditions
+from relay.syntax.source import code_lines, parse
 from relay.testing import suites
 from relay.testing.job import Order
 from relay.testing.results import (
@@ -30,7 +31,7 @@ from relay.testing.results import (
 )
 from relay.wording import first_few
 
-_A_CHECK = re.compile(rb"(?i)assert|expect|should|must|raises|throws|refute|equal|==|!=|\bt\.\w+\(")
+_A_CHECK = re.compile(r"(?i)assert|expect|should|must|raises|throws|refute|equal|==|!=|\bt\.\w+\(")
 
 
 @dataclass(frozen=True)
@@ -147,7 +148,7 @@ def _could_fail_after_other_files(run: InheritedRun) -> bool:
             continue
         for change in run.restoration.tests:
             was_run_alone = change.path in order.only
-            if was_run_alone and _loses_a_check(*run.baseline.stage.versions(change)):
+            if was_run_alone and _loses_a_check(change.path, *run.baseline.stage.versions(change)):
                 return True
     return False
 
@@ -177,7 +178,14 @@ def _troubles(run: InheritedRun, results: list[SuiteResult]) -> set[str]:
     return troubles
 
 
-def _loses_a_check(old: bytes, new: bytes) -> bool:
-    lost_lines = Counter(map(bytes.strip, old.splitlines()))
-    lost_lines -= Counter(map(bytes.strip, new.splitlines()))
+def _loses_a_check(path: str, old: bytes, new: bytes) -> bool:
+    lost_lines = _lines_of_code(path, old) - _lines_of_code(path, new)
     return any(map(_A_CHECK.search, lost_lines))
+
+
+def _lines_of_code(path: str, content: bytes) -> Counter[str]:
+    source = parse(path, content)
+    # A docstring can be a doctest.
+    if source and b">>>" not in content:
+        return Counter(map(str.strip, code_lines(source)))
+    return Counter(map(str.strip, content.decode(errors="replace").split("\n")))

@@ -1,6 +1,6 @@
 // A reporter for Mocha that records each test with its file.
 "use strict";
-const { begin, nameFilter, writerFor } = require("./launch.cjs");
+const { begin, chosenFiles, nameFilter, writerFor } = require("./launch.cjs");
 
 function titlesOf(test) {
   if (test.titlePath) return test.titlePath();
@@ -13,11 +13,27 @@ function setBail(suite, bail) {
   (suite.suites || []).forEach((inner) => setBail(inner, bail));
 }
 
-// Drops the tests that are not named, and the groups that are then empty, with their hooks.
+function testsIn(suite) {
+  return [...suite.tests, ...(suite.suites || []).flatMap(testsIn)];
+}
+
+// Drops the tests that are not wanted, and the groups that are then empty, with their hooks.
 function keepOnly(suite, isWanted) {
-  suite.tests = suite.tests.filter((test) => isWanted(titlesOf(test).join(" > ")));
+  suite.tests = suite.tests.filter(isWanted);
   suite.suites.forEach((inner) => keepOnly(inner, isWanted));
   suite.suites = suite.suites.filter((inner) => inner.tests.length || inner.suites.length);
+}
+
+// Every file is still loaded, since any may have a hook or some set-up that the others need.
+function narrow(suite) {
+  const files = chosenFiles();
+  const loaded = new Set(testsIn(suite).map((test) => test.file));
+  // A file is not among them if it is compiled first.
+  if (files.length && files.every((file) => loaded.has(file))) {
+    keepOnly(suite, (test) => files.includes(test.file));
+  }
+  const isNamed = nameFilter();
+  if (isNamed) keepOnly(suite, (test) => isNamed(titlesOf(test).join(" > ")));
 }
 
 module.exports = function Report(runner) {
@@ -45,13 +61,17 @@ module.exports = function Report(runner) {
   }
 
   setBail(runner.suite, Boolean(process.env.RELAY_TEST_STOP_EARLY));
-  const isWanted = nameFilter();
-  if (isWanted) keepOnly(runner.suite, isWanted);
+  narrow(runner.suite);
+  // One `.only` silences the tests of every other file, and Mocha says nothing of them.
+  const mayBeSilenced = runner.suite.hasOnly?.() ? testsIn(runner.suite) : [];
   runner.on("pass", (test) => record(test, "passed"));
   runner.on("pending", (test) => record(test, "skipped"));
   runner.on("fail", (test, error) => {
     if (test.type === "hook") recordGroup(test, error);
     else record(test, "failed", error);
   });
-  runner.on("end", () => [...outcomes, { finished: true }].forEach(write));
+  runner.on("end", () => {
+    for (const test of mayBeSilenced) if (!reported.has(test)) record(test, "skipped");
+    [...outcomes, { finished: true }].forEach(write);
+  });
 };

@@ -11,8 +11,10 @@ const COMPILER = /\/node_modules\/typescript\/bin\/tsc$/;
 const COVERAGE_TOOL = /\/node_modules\/(c8|nyc)\/bin\//;
 
 function programPath() {
+  // Up to version 14, nyc starts each program through a script of its own.
+  const isWrapped = /node-spawn-wrap-/.test(process.argv[1]);
   try {
-    return fs.realpathSync(process.argv[1]).replace(/\\/g, "/");
+    return fs.realpathSync(process.argv[isWrapped ? 2 : 1]).replace(/\\/g, "/");
   } catch (_) {
     return ""; // As with `node -e`.
   }
