@@ -10,6 +10,7 @@ is finished with no acceptance. A commit that is red, or whose parent is, is lis
 
 import argparse
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -23,6 +24,7 @@ from pathlib import Path
 from harness import configure, git, relay
 
 from relay.gate.proof.product import is_documentation, is_tooling
+from relay.state.project import Project
 from relay.syntax.source import can_parse
 from relay.testing.file_kinds import SUPPORT, TEST, Protection
 
@@ -82,14 +84,23 @@ def install_node_packages(root: Path) -> None:
     """The versions that the commit asks for, since an old one may fail with today's."""
     if not (root / "package.json").exists():
         return
-    command = ["npm", "install", "--no-save", "--no-audit", "--no-fund"]
+    command = ["npm", "install", "--no-save", "--no-audit", "--no-fund", "--legacy-peer-deps"]
     subprocess.run(command, cwd=root, capture_output=True, check=True)
 
 
 def time_the_bare_suite(root: Path) -> float:
-    command = [".venv/bin/pytest"] if (root / ".venv").exists() else ["npm", "test"]
+    """The very commands that relay runs, as a person would type them."""
+    env = os.environ | {"PATH": f"{root / '.venv/bin'}{os.pathsep}{os.environ['PATH']}"}
     started = time.monotonic()
-    subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    for suite in Project(root).manifest.gate.suites or ():
+        subprocess.run(
+            suite.command,
+            cwd=root / suite.cwd,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=False,
+        )
     return time.monotonic() - started
 
 
