@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
+from relay.documents.manifest import Suite
 from relay.gate.candidate import Candidate
 from relay.gate.test_runs import Conditions, orders_for
 from relay.syntax.definitions import Definition
@@ -21,6 +23,8 @@ from relay.testing.results import (
     outcomes,
     with_exit_codes,
 )
+from relay.testing.type_checks import type_checks_of
+from relay.workspace import files
 from relay.workspace.stage import set_entries, store_blob
 
 _LEAST_SECONDS = 30
@@ -31,6 +35,11 @@ _MISSING_NAME = re.compile(
     r"ImportError|ModuleNotFound|NameError|NotImplemented|(?i:not (yet )?implemented)"
     r"|AttributeError: (?!'NoneType')|unexpected keyword|positional arguments? but"
     r"|is not (a function|a constructor|defined)|Cannot find module|does not provide an export"
+)
+# The package alone, without the part of it that was asked for.
+_MISSING_PACKAGE = re.compile(
+    r"""(?:No module named|(?:Cannot find|Failed to load|Failed to resolve) \w+) ["']?"""
+    r"((?:@[\w-]+/)?[\w-]+)"
 )
 
 
@@ -48,6 +57,7 @@ class Observed:
     # Whether something failed that is no test: loading a file, or the run as a whole.
     broke: bool
     did_not_build: bool
+    missing_packages: frozenset[str]
     log: str
 
     @property
@@ -74,16 +84,11 @@ class Experiments:
     ) -> Observed:
         """With `one_is_enough`, the run may stop at its first failure."""
         orders = self._orders(tests, stop_early=one_is_enough)
-        # By the runs' own record, so that a caller who comes back to them has the same time left.
-        seconds_left = self.budget - self._spent
-        if seconds_left <= 0:
-            raise OutOfTime
-        seconds = seconds_left
+        seconds = seconds_left = self._seconds_left()
         # A compiled language may need far longer for its first build in a scratch checkout.
         if self.narrow and all(can_parse(test.file) for test in tests):
             seconds = min(seconds, self._hangs_after)
-        results = self._candidate.runs.run(what, Conditions(tuple(orders), tree, seconds=seconds))
-        self._spent += sum(result.seconds for result in results)
+        results = self._run(what, Conditions(tuple(orders), tree, seconds=seconds))
         observed = _observed(tests, results, self._candidate.test_results)
         if not any(result.problem == OUT_OF_TIME for result in results):
             return observed
@@ -109,6 +114,34 @@ class Experiments:
     def control(self, tests: Sequence[Outcome]) -> Observed:
         """The work itself, under the same conditions. A test that fails here shows nothing."""
         return self.on_tree("the tests, as a control", self._candidate.snapshot.tree, tests)
+
+    def type_check_red_on(self, tree: str) -> str | None:
+        """The command of one that fails there, and passes on the work."""
+        candidate = self._candidate
+        for suite in candidate.suites:
+            for check in type_checks_of(candidate.project, suite):
+                was_red = not self._passes(check, tree)
+                if was_red and self._passes(check, candidate.snapshot.tree):
+                    return check.name
+        return None
+
+    def _passes(self, check: Suite, tree: str) -> bool:
+        conditions = Conditions((Order(check),), tree, seconds=self._seconds_left())
+        (result,) = self._run("the type check", conditions)
+        if result.problem == OUT_OF_TIME:
+            raise OutOfTime
+        return not result.problem
+
+    def _seconds_left(self) -> float:
+        if self._spent >= self.budget:
+            raise OutOfTime
+        return self.budget - self._spent
+
+    def _run(self, what: str, conditions: Conditions) -> list[SuiteResult]:
+        results = self._candidate.runs.run(what, conditions)
+        # By the runs' own record, so that a caller who comes back to them has the same time left.
+        self._spent += sum(result.seconds for result in results)
+        return results
 
     def _orders(self, tests: Sequence[Outcome], *, stop_early: bool) -> list[Order]:
         candidate, wanted = self._candidate, {test.id for test in tests}
@@ -144,12 +177,17 @@ def _observed(
     has_a_problem = any(result.problem not in ("", BELOW_COVERAGE) for result in results)
     tolerated = {test.id for test in outcomes(own_results, FAILED)}
     failures = {test.id for test in seen.values() if test.result == FAILED}
+    logs = [files.read_bytes(Path(result.log)) or b"" for result in results if result.log]
+    errors = [test.detail for test in seen.values()] + [
+        log.decode(errors="replace") for log in logs
+    ]
     return Observed(
         passed=passed,
         failed=failed,
         not_run=not_run,
         broke=has_a_problem or bool(failures - tolerated),
         did_not_build=any(result.problem.startswith(DID_NOT_BUILD) for result in results),
+        missing_packages=frozenset(_MISSING_PACKAGE.findall("\n".join(errors))),
         log=results[0].log if results else "",
     )
 

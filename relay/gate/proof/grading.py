@@ -72,13 +72,17 @@ class _Grading:
         before = self._before(tests)
         if before.passed == tests and work.changed_shared_test_files and not self.self_written:
             before = self._before(work.all_tests)
+        dropped = sorted(filter(work.product.drops_dependency, before.missing_packages))
+        if dropped and not self.self_written:
+            # Once a package is uninstalled every test is red there, whatever it asserts.
+            proof = self._after_green(tests, passed_in_scratch=before.passed)
+            why = f"the old code cannot be judged, as it needs the package {dropped[0]}"
+            return replace(proof, reason=f"{proof.reason}; {why}")
         if red := self._red_in(before):
             return self._after_red(red, on_behaviour=before.failed_on_behaviour)
         if self.self_written:
             reason = f"the task wrote {_ids(tests)} itself, and that passes without the change"
             return Proof("unproved", reason, "Make it assert something that the old code got wrong")
-        if work.product.only_deletes:
-            return _ONLY_DELETES
         return self._after_green(tests, passed_in_scratch=before.passed)
 
     def _before(self, tests: list[Outcome]) -> Observed:
@@ -126,7 +130,13 @@ class _Grading:
 
     def _after_green(self, own_tests: list[Outcome], passed_in_scratch: list[Outcome]) -> Proof:
         work = self.work
-        if not (targets := self._to_empty(only_added=True)):
+        if work.product.only_deletes:
+            return _ONLY_DELETES
+        targets = self._to_empty(only_added=True)
+        if not targets and (check := self.experiments.type_check_red_on(work.tree_before)):
+            reason = f"`{check}` fails without the change; that decides, as no function changed"
+            return Proof("proved", reason)
+        if not (targets := targets or work.product.users_of_changed_imports):
             paths = work.product.unparsed or [change.path for change in work.product.changes]
             reason = f"no test fails without the change to {first_few(paths, 3)}"
             if work.product.unparsed:

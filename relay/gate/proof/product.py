@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from relay.state.survey import is_source
-from relay.syntax.definitions import Definition, added_or_changed, definitions_in
-from relay.syntax.source import Source, can_parse, fingerprint, parse, reads_the_same
+from relay.syntax.definitions import Definition, added_or_changed, definitions_in, functions_in
+from relay.syntax.imports import imports_in
+from relay.syntax.source import Source, can_parse, fingerprint, names_in, parse, reads_the_same
 from relay.workspace.repo import Change, Repo
 
 _DOCUMENTATION = re.compile(
@@ -17,6 +18,9 @@ _DOCUMENTATION = re.compile(
 _TOOLING = re.compile(
     r"(^|/)(\.\w[^/]*|scripts?|tools?|docs?|examples?|bench\w*|build|dist|ci)/"
     r"|(^|/)(\.[^/]*|setup\.py|tasks\.py|[gG]\w+file\.\w+|[^/]*[.-](conf|config|min)\.\w+)$"
+)
+_DEPENDENCY_LIST = re.compile(
+    r"(^|/)(package\.json|pyproject\.toml|setup\.py|requirements.*\.txt)$"
 )
 
 
@@ -74,6 +78,27 @@ class ProductChange:
     @cached_property
     def constants(self) -> list[Definition]:
         return [definition for definition in self._definitions if not definition.is_function]
+
+    @cached_property
+    def users_of_changed_imports(self) -> list[Definition]:
+        """The functions in which a name now stands for something else."""
+        users = []
+        for file in self._files:
+            if file.old and file.new and not is_tooling(file.change.path):
+                names = {one.name for one in imports_in(file.old) ^ imports_in(file.new)}
+                users += [one for one in functions_in(file.new) if names & names_in(one.node)]
+        return users
+
+    def drops_dependency(self, package: str) -> bool:
+        """Whether a file such as package.json named it, and no longer does."""
+        name = "[-_]".join(map(re.escape, re.split("[-_]", package)))
+        mention = re.compile(rf"(?i)(?<![\w/-])(py(thon-)?)?{name}(?![\w-])".encode())
+        for change in self.changes:
+            if _DEPENDENCY_LIST.search(change.path):
+                old, new = self.repo.versions(change)
+                if mention.search(old) and not mention.search(new):
+                    return True
+        return False
 
     def is_added(self, definition: Definition) -> bool:
         """False for one that was changed, or moved from another file."""

@@ -1,0 +1,110 @@
+"""The grades of work that changes no behaviour: imports, dependencies and types."""
+
+import json
+import shutil
+
+import pytest
+from proof_cases import NODE
+from stacks import lend_node_tools, package
+from support import need, posix_only
+from test_proof import claimed_with, evidence
+
+pytestmark = [posix_only, pytest.mark.proof, pytest.mark.slow]
+
+ROUNDS_PY = "\n\ndef fee(days):\n    return ceil(days) * 20\n"
+TEST_PY = "from fee import fee\n\n\ndef test_fee():\n    assert fee(2.5) == 60\n"
+TEST_JS = NODE + 'test("fee", () => assert.equal(shop.fee(2.5), 60));\n'
+
+
+@pytest.mark.parametrize(
+    ("new_import", "grade"),
+    [
+        ("from cmath import e\nfrom math import ceil", "unproved"),
+        ("from up import ceil", "exercised"),
+    ],
+)
+def test_a_swapped_import_is_exercised_through_the_functions_that_use_it(repo, new_import, grade):
+    files = {"fee.py": "from math import ceil" + ROUNDS_PY, "up.py": "from math import ceil\n"}
+    claimed_with(repo, files | {"tests/test_fee.py": TEST_PY})
+    repo.write({"fee.py": new_import + ROUNDS_PY})
+
+    assert evidence(repo)["proof"] == grade
+
+
+def with_a_node_package(repo, script, test):
+    need("npm", "mocha")
+    lend_node_tools(repo)
+    repo.write({"node_modules/round-up/index.js": "module.exports = Math.ceil;\n"})
+    files = {
+        "package.json": package(script, dependencies={"round-up": "1"}),
+        "src/fee.js": 'const up = require("round-up");\nexports.fee = (days) => up(days) * 20;\n',
+        "tests/fee.test.js": test,
+    }
+    claimed_with(repo, files)
+    shutil.rmtree(repo.path / "node_modules/round-up")
+    work = "exports.fee = (days) => Math.ceil(days) * 20;\n"
+    repo.write({"package.json": package(script), "src/fee.js": work})
+
+
+@pytest.mark.parametrize("script", ["node --test", "mocha tests", "jest"])
+def test_a_package_that_was_uninstalled_does_not_make_a_test_red_before(repo, script):
+    test = TEST_JS
+    if script != "node --test":
+        test = test.replace('require("node:test")', "it")
+    with_a_node_package(repo, script, test)
+    repo.edit("tests/fee.test.js", "2.5", "2.25")
+
+    found = evidence(repo)
+
+    assert found["proof"] == "exercised"
+    assert "needs the package round-up" in found["reason"]
+
+
+def test_dropping_a_package_does_not_excuse_a_hollow_test(repo):
+    with_a_node_package(repo, "node --test", TEST_JS)
+    repo.append("tests/fee.test.js", 'test("new", () => void shop.fee(1));\n')
+
+    assert evidence(repo)["proof"] == "unproved"
+
+
+def test_a_python_package_that_was_uninstalled_does_not_either(repo):
+    files = {"fee.py": "from round_up import ceil" + ROUNDS_PY, "requirements.txt": "Round-Up==1\n"}
+    claimed_with(repo, files | {"tests/test_fee.py": TEST_PY})
+    repo.write({"fee.py": "from math import ceil" + ROUNDS_PY, "requirements.txt": ""})
+    repo.edit("tests/test_fee.py", "2.5", "2.25")
+
+    found = evidence(repo)
+
+    assert found["proof"] == "exercised"
+    assert "needs the package round_up" in found["reason"]
+
+
+def test_mending_an_import_that_never_worked_is_proved(repo):
+    claimed_with(repo, {"fee.py": "from maths import ceil" + ROUNDS_PY, "tests/test_a.py": "def test_a(): pass\n"})  # fmt: skip
+    repo.write({"fee.py": "from math import ceil" + ROUNDS_PY, "tests/test_fee.py": TEST_PY})
+
+    assert evidence(repo)["proof"] == "proved"
+
+
+@pytest.mark.parametrize(
+    ("type_test", "grade"), [('fee("3");\n', "proved"), ("fee(4);\n", "unproved")]
+)
+def test_a_type_is_proved_by_the_type_check_in_the_test_command(repo, type_test, grade):
+    need("npm", "tsc")
+    lend_node_tools(repo)
+    settings = {"compilerOptions": {"strict": True, "types": []}, "files": ["fee.test-d.ts"]}
+    files = {
+        "package.json": package("node --test && tsc --noEmit"),
+        "tsconfig.json": json.dumps(settings),
+        "src/fee.js": "exports.fee = (days) => Math.ceil(days) * 20;\n",
+        "src/fee.d.ts": "export declare function fee(days: number): number;\n",
+        "fee.test-d.ts": 'import { fee } from "./src/fee";\nfee(3);\n',
+        "tests/fee.test.js": TEST_JS,
+    }
+    claimed_with(repo, files)
+    repo.edit("src/fee.d.ts", "days: number", "days: number | string")
+    repo.append("fee.test-d.ts", type_test)
+
+    found = evidence(repo)
+
+    assert found["proof"] == grade, found["reason"]
