@@ -70,3 +70,50 @@ def test_an_edited_assertion_that_fails_only_after_another_file_is_held(repo):
 
     assert result["status"] == "held"
     assert "fee > by day" in result["holds"][0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "runs"),
+    [("// It should be 60.", "// Three days.", 1), ("assert.equal(", "/*\nassert.equal(", 2)],
+)
+def test_the_whole_suite_runs_again_for_a_lost_assertion_but_not_for_a_comment(
+    repo, old, new, runs
+):
+    test = f"{HEAD}// It should be 60.\nit('by day', () => {{\nassert.equal(shop.fee(3), 60);\n// */\n}});\n"
+    other = f"it('other', () => {{ {noting(repo, 'other')} }});\n"
+    begin(repo, {"test/fee.js": test, "test/other.js": other})
+    repo.edit("test/fee.js", old, new)
+    cap_the_fee(repo)
+
+    evidence(repo)
+
+    assert repo.read("../runs") == "other\n" * runs
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("afterEach(() => shop.audit());", ""),
+        ("global.LONG = 1980;", "global.LONG = 500;"),
+        ("describe('x', () => { global.LONG = 1980; });", "describe('x', () => { global.LONG = 500; });"),
+        ("", "beforeEach(() => { global.LONG = 500; });"),
+    ],
+)  # fmt: skip
+def test_changed_set_up_that_hides_a_failure_in_another_file_is_held(repo, old, new):
+    audit = "exports.audit = () => { if (exports.capped) throw Error('capped'); };\n"
+    expected = "shop.fee(99)" if "audit" in old else "global.LONG || 1980"
+    other = f"{HEAD}it('long', () => assert.equal(shop.fee(99), {expected}));\n"
+    begin(repo, {"fee.js": FEE + audit, "test/by_day.js": BY_DAY + old, "test/other.js": other})
+    repo.edit("fee.js", "days * 20", "(exports.capped = days > 25) ? 500 : days * 20")
+    repo.write({"test/by_day.js": BY_DAY + new})
+
+    result = repo.done("--json").json
+
+    assert result["status"] == "held", result
+
+
+def test_a_crash_in_a_chain_is_told_with_its_own_exit_code(repo):
+    begin(repo, {}, "echo built && mocha")
+    repo.append("test/fee.js", "require('absent');\n")
+
+    assert "(exit code 1)" in repo.done("--json").json["message"]

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from relay.documents.globs import is_under
+from relay.documents.manifest import Suite
 from relay.gate import importers
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
 from relay.gate.inherited_tree import Restoration
 from relay.gate.test_runs import orders_by_name, orders_for, orders_for_commands
+from relay.syntax.shared_set_up import changes_the_set_up
 from relay.syntax.source import parse
 from relay.syntax.unaffected_tests import unaffected_tests
 from relay.testing import suites
@@ -53,6 +55,8 @@ def least_orders(candidate: Candidate, baseline: Baseline, restoration: Restorat
         owners = [suite for suite in inherited if suites.owns(suite, change.path)]
         if change.added:
             whole_suites.update(filter(suites.new_files_affect_old_tests, owners))
+        elif _sets_up_other_files_differently(baseline, change, owners):
+            whole_suites.update(owners)
         elif affected := _files_affected_by(candidate, baseline, change):
             paths += affected
         else:
@@ -93,6 +97,15 @@ def _too_slow_to_repeat(tests: list[Outcome]) -> list[Outcome]:
     quick = sum(1 for total in totals if total <= _SECONDS_REPEATED_PER_FILE)
     # One always stays, to show that the old file still loads.
     return by_speed[max(quick, 1) :]
+
+
+def _sets_up_other_files_differently(
+    baseline: Baseline, change: Change, owners: list[Suite]
+) -> bool:
+    if not any(map(suites.shares_set_up, owners)):
+        return False
+    old, new = (parse(change.path, text) for text in baseline.stage.versions(change))
+    return old is None or new is None or changes_the_set_up(old, new)
 
 
 def _files_affected_by(candidate: Candidate, baseline: Baseline, change: Change) -> list[str]:

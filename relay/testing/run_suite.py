@@ -136,7 +136,9 @@ def _run(run: Run, log: Path) -> SuiteResult:
     try:
         tests, unexplained_code = _read(run, output)
     except NoReport as reason:
-        return replace(result, problem=f"{reason} (exit code {finished.code})")
+        # In a chain of commands, a runner's own exit code is only on record.
+        codes = [finished.code, *(launch.exit_code for launch in launches_in(run.reports))]
+        return replace(result, problem=f"{reason} (exit code {next(filter(None, codes), 0)})")
     except UNREADABLE:
         return replace(result, problem="wrote a report that relay cannot read")
     if tests is None:

@@ -119,6 +119,10 @@ def isolates_files(suite: Suite) -> bool:
     return framework_for(suite).ISOLATES_FILES
 
 
+def shares_set_up(suite: Suite) -> bool:
+    return framework_for(suite).SHARES_SET_UP
+
+
 def new_files_affect_old_tests(suite: Suite) -> bool:
     """Whether a new test file is built together with the old ones, and so can change them."""
     return framework_for(suite).BUILDS_TEST_FILES_TOGETHER

@@ -213,6 +213,9 @@ class Framework:
     BUILDS_TEST_FILES_TOGETHER = False
     """Whether a new test file is compiled with the old ones, and so can change their results."""
 
+    SHARES_SET_UP = False
+    """Whether a hook or a global at the top of one test file applies to all the others."""
+
     ISOLATES_FILES = False
     """Whether each test file gets its own copy of the code, and so cannot affect another."""
 

@@ -11,6 +11,7 @@ class Mocha(JavaScript):
     SETTINGS_NAMES = (".mocharc*", "mocha.opts")
     PACKAGE_KEYS = ("mocha",)
     SELECTS_FILES = True
+    SHARES_SET_UP = True
     ENTRY_PATTERN = r"/mocha/bin/_?mocha(\.js)?$"
     ADDED_ARGUMENTS = ("--reporter", str(REPORTERS / "mocha_report.cjs"))
     RESULTS_ONLY_ARGUMENTS = ("--exit",)
