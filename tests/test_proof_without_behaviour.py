@@ -68,7 +68,10 @@ def test_dropping_a_package_does_not_excuse_a_hollow_test(repo):
 
 
 def test_a_python_package_that_was_uninstalled_does_not_either(repo):
-    files = {"fee.py": "from round_up import ceil" + ROUNDS_PY, "requirements.txt": "Round-Up==1\n"}
+    files = {
+        "fee.py": "from round_up import ceil" + ROUNDS_PY,
+        "requirements.txt": "beautifulrounding4==1\n",
+    }
     claimed_with(repo, files | {"tests/test_fee.py": TEST_PY})
     repo.write({"fee.py": "from math import ceil" + ROUNDS_PY, "requirements.txt": ""})
     repo.edit("tests/test_fee.py", "2.5", "2.25")
@@ -104,6 +107,28 @@ def test_a_type_is_proved_by_the_type_check_in_the_test_command(repo, type_test,
     claimed_with(repo, files)
     repo.edit("src/fee.d.ts", "days: number", "days: number | string")
     repo.append("fee.test-d.ts", type_test)
+
+    found = evidence(repo)
+
+    assert found["proof"] == grade, found["reason"]
+
+
+@pytest.mark.parametrize(
+    ("check", "grade"), [('expect(same("a")).toBe("a")', "proved"), ('same("a")', "unproved")]
+)
+def test_a_wider_signature_is_proved_by_the_type_check_and_a_real_test(repo, check, grade):
+    need("npm", "tsc", "vitest")
+    lend_node_tools(repo)
+    head = 'import { same } from "./same";\ndeclare const test: any, expect: any;\n'
+    files = {
+        "package.json": package("tsc --noEmit && vitest run --globals"),
+        "tsconfig.json": json.dumps({"compilerOptions": {"strict": True, "types": []}}),
+        "same.ts": "export function same(value: number): number {\n  return value;\n}\n",
+        "same.test.ts": head + 'test("number", () => expect(same(1)).toBe(1));\n',
+    }
+    claimed_with(repo, files)
+    repo.edit("same.ts", "(value: number): number", "<T>(value: T): T")
+    repo.append("same.test.ts", f'test("text", () => {{ {check}; }});\n')
 
     found = evidence(repo)
 

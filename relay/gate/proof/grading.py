@@ -9,7 +9,7 @@ from relay.gate.proof.work import WorkParts
 from relay.gate.receipt import Proof
 from relay.syntax.definitions import Definition
 from relay.syntax.source import can_parse
-from relay.testing.results import Outcome
+from relay.testing.results import FAILED, Outcome
 from relay.wording import first_few
 
 _WRITE_A_TEST = "Write a test that fails without the change, and passes with it"
@@ -80,6 +80,8 @@ class _Grading:
             return replace(proof, reason=f"{proof.reason}; {why}")
         if red := self._red_in(before):
             return self._after_red(red, on_behaviour=before.failed_on_behaviour)
+        if by_types := self._by_a_type_check(tests, passed_in_scratch=before.passed):
+            return by_types
         if self.self_written:
             reason = f"the task wrote {_ids(tests)} itself, and that passes without the change"
             return Proof("unproved", reason, "Make it assert something that the old code got wrong")
@@ -126,17 +128,32 @@ class _Grading:
         if unparsed := self.work.product.unparsed:
             why = f"{first_few(unparsed, 2)} cannot be emptied"
         witness = self._passing_in_scratch(red)
-        return Proof("proved", f"{witness.id} fails without the change; that decides, as {why}")
+        verb = "fails" if any(test.result == FAILED for test in red) else "cannot run"
+        return Proof("proved", f"{witness.id} {verb} without the change; that decides, as {why}")
+
+    def _by_a_type_check(
+        self, tests: list[Outcome], passed_in_scratch: list[Outcome]
+    ) -> Proof | None:
+        """A type check that is red before stands in for a test that is."""
+        targets = self._to_empty(only_added=True)
+        if targets and not self.work.changes_tests:
+            return None
+        if not (check := self.experiments.type_check_red_on(self.work.tree_before)):
+            return None
+        reason = f"`{check}` fails without the change"
+        if not targets:
+            return Proof("proved", f"{reason}; that decides, as no function changed")
+        proof = self._after_green(tests, passed_in_scratch)
+        if proof.grade != "exercised":
+            return proof
+        return Proof("proved", f"{reason}, and a test fails with {_names(targets)} emptied")
 
     def _after_green(self, own_tests: list[Outcome], passed_in_scratch: list[Outcome]) -> Proof:
         work = self.work
         if work.product.only_deletes:
             return _ONLY_DELETES
-        targets = self._to_empty(only_added=True)
-        if not targets and (check := self.experiments.type_check_red_on(work.tree_before)):
-            reason = f"`{check}` fails without the change; that decides, as no function changed"
-            return Proof("proved", reason)
-        if not (targets := targets or work.product.users_of_changed_imports):
+        targets = self._to_empty(only_added=True) or work.product.users_of_changed_imports
+        if not targets:
             paths = work.product.unparsed or [change.path for change in work.product.changes]
             reason = f"no test fails without the change to {first_few(paths, 3)}"
             if work.product.unparsed:

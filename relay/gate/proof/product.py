@@ -90,15 +90,11 @@ class ProductChange:
         return users
 
     def drops_dependency(self, package: str) -> bool:
-        """Whether a file such as package.json named it, and no longer does."""
-        name = "[-_]".join(map(re.escape, re.split("[-_]", package)))
-        mention = re.compile(rf"(?i)(?<![\w/-])(py(thon-)?)?{name}(?![\w-])".encode())
-        for change in self.changes:
-            if _DEPENDENCY_LIST.search(change.path):
-                old, new = self.repo.versions(change)
-                if mention.search(old) and not mention.search(new):
-                    return True
-        return False
+        """`package` is its name in an import, which need not be the name that is installed."""
+        if not any(_DEPENDENCY_LIST.search(change.path) for change in self.changes):
+            return False
+        was_imported = _any_imports(self.old_sources, package)
+        return was_imported and not _any_imports(self.new_sources, package)
 
     def is_added(self, definition: Definition) -> bool:
         """False for one that was changed, or moved from another file."""
@@ -150,3 +146,8 @@ class ProductChange:
     @cached_property
     def _old_names(self) -> set[str]:
         return {old.short_name for file in self._files for old in definitions_in(file.old)}
+
+
+def _any_imports(sources: list[Source], package: str) -> bool:
+    mention = re.compile(rf"(?<![\w./-]){re.escape(package)}(?![\w-])")
+    return any(mention.search(one.origin) for source in sources for one in imports_in(source))

@@ -74,6 +74,10 @@ class WorkParts:
         return new_among(self.start, self.written_tests)
 
     @property
+    def changes_tests(self) -> bool:
+        return bool(self._restoration.paths)
+
+    @property
     def changed_shared_test_files(self) -> bool:
         """Whether data or helpers changed, which any test may use."""
         for change in (*self._restoration.tests, *self._restoration.rest):
