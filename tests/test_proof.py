@@ -510,3 +510,22 @@ def test_an_earlier_receipt_is_shown_to_have_no_proof(begun):
     assert Receipt.parse("3 passed, 0 skipped | acceptance inherited").evidence.proof is None
     assert "No proof was recorded" in begun.ok("session", "start")
     assert "no proof recorded" in begun.read(begun.json("board")["path"])
+
+
+@slow
+@pytest.mark.parametrize(("check", "grade"), [("True", "unproved"), ("fee(3) == 60", "exercised")])
+def test_a_skipped_test_that_fails_on_emptied_code_is_not_taken_for_noticing(repo, check, grade):
+    head = "import pytest\nfrom fee import fee\n\n\ndef test_fee():\n"
+    files = {
+        "fee.py": "def fee(days):\n    return days * 20\n",
+        "tests/test_a.py": f"{head}    assert fee(1)\n    pytest.skip()\n\n\ndef test_a():\n    pass\n",
+        "tests/test_b.py": f"{head}    assert {check}\n",
+    }
+    claimed_with(repo, files)
+    repo.edit("fee.py", "days * 20", "20 * days")
+
+    found = evidence(repo)
+
+    assert found["proof"] == grade, found["reason"]
+    assert "test_a.py::test_fee" not in found["reason"]
+    assert "tests/test_b.py::test_fee" in found["reason"]

@@ -18,6 +18,7 @@ from relay.testing.results import (
     FAILED,
     OUT_OF_TIME,
     PASSED,
+    SKIPPED,
     Outcome,
     SuiteResult,
     outcomes,
@@ -57,6 +58,8 @@ class Observed:
     # Whether something failed that is no test: loading a file, or the run as a whole.
     broke: bool
     did_not_build: bool
+    # Whether a test failed that was not asked for. Runners cannot always leave those out.
+    another_failed: bool
     missing_packages: frozenset[str]
     log: str
 
@@ -109,7 +112,12 @@ class Experiments:
             entries.append((existing[source.path].mode, blob, source.path))
         stage.reset(snapshot.tree)
         set_entries(stage, entries)
-        return self.on_tree("the tests on emptied code", stage.tree(), tests, one_is_enough=True)
+        what, tree = "the tests on emptied code", stage.tree()
+        observed = self.on_tree(what, tree, tests, one_is_enough=True)
+        if observed.another_failed and observed.not_run and not observed.failed:
+            # That one stopped the run before the tests in question had their turn.
+            return self.on_tree(what, tree, tests)
+        return observed
 
     def control(self, tests: Sequence[Outcome]) -> Observed:
         """The work itself, under the same conditions. A test that fails here shows nothing."""
@@ -175,7 +183,7 @@ def _observed(
         else:
             not_run.append(test)
     has_a_problem = any(result.problem not in ("", BELOW_COVERAGE) for result in results)
-    tolerated = {test.id for test in outcomes(own_results, FAILED)}
+    tolerated = {test.id for test in outcomes(own_results, FAILED, SKIPPED)}
     failures = {test.id for test in seen.values() if test.result == FAILED}
     logs = [files.read_bytes(Path(result.log)) or b"" for result in results if result.log]
     errors = [test.detail for test in seen.values()] + [
@@ -187,6 +195,7 @@ def _observed(
         not_run=not_run,
         broke=has_a_problem or bool(failures - tolerated),
         did_not_build=any(result.problem.startswith(DID_NOT_BUILD) for result in results),
+        another_failed=any(seen[one].name for one in failures - {test.id for test in tests}),
         missing_packages=frozenset(_MISSING_PACKAGE.findall("\n".join(errors))),
         log=results[0].log if results else "",
     )
