@@ -57,11 +57,25 @@ class Observed:
     not_run: list[Outcome]
     # Whether something failed that is no test: loading a file, or the run as a whole.
     broke: bool
-    did_not_build: bool
     # Whether a test failed that was not asked for. Runners cannot always leave those out.
     another_failed: bool
-    missing_packages: frozenset[str]
-    log: str
+    results: list[SuiteResult]
+
+    @property
+    def did_not_build(self) -> bool:
+        return any(result.problem.startswith(DID_NOT_BUILD) for result in self.results)
+
+    @property
+    def log(self) -> str:
+        return self.results[0].log if self.results else ""
+
+    def missing_packages(self) -> set[str]:
+        """Some runners name them in a test's result, and others only in their output."""
+        errors = [test.detail for test in with_exit_codes(self.results)]
+        for result in self.results:
+            if result.log:
+                errors.append((files.read_bytes(Path(result.log)) or b"").decode(errors="replace"))
+        return set(_MISSING_PACKAGE.findall("\n".join(errors)))
 
     @property
     def failed_on_behaviour(self) -> list[Outcome]:
@@ -185,19 +199,13 @@ def _observed(
     has_a_problem = any(result.problem not in ("", BELOW_COVERAGE) for result in results)
     tolerated = {test.id for test in outcomes(own_results, FAILED, SKIPPED)}
     failures = {test.id for test in seen.values() if test.result == FAILED}
-    logs = [files.read_bytes(Path(result.log)) or b"" for result in results if result.log]
-    errors = [test.detail for test in seen.values()] + [
-        log.decode(errors="replace") for log in logs
-    ]
     return Observed(
         passed=passed,
         failed=failed,
         not_run=not_run,
         broke=has_a_problem or bool(failures - tolerated),
-        did_not_build=any(result.problem.startswith(DID_NOT_BUILD) for result in results),
         another_failed=any(seen[one].name for one in failures - {test.id for test in tests}),
-        missing_packages=frozenset(_MISSING_PACKAGE.findall("\n".join(errors))),
-        log=results[0].log if results else "",
+        results=results,
     )
 
 

@@ -72,7 +72,7 @@ class _Grading:
         before = self._before(tests)
         if before.passed == tests and work.changed_shared_test_files and not self.self_written:
             before = self._before(work.all_tests)
-        dropped = sorted(filter(work.product.drops_dependency, before.missing_packages))
+        dropped = sorted(filter(work.product.drops_dependency, before.missing_packages()))
         if dropped and not self.self_written:
             # Once a package is uninstalled every test is red there, whatever it asserts.
             proof = self._after_green(tests, passed_in_scratch=before.passed)
