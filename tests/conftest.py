@@ -35,6 +35,7 @@ def clean_environment(monkeypatch, tmp_path_factory):
         "GIT_CONFIG_GLOBAL": home / "gitconfig",
         "GIT_CONFIG_NOSYSTEM": 1,
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1,  # Ours would double the time of the projects' pytest.
+        "PYTEST_DEBUG_TEMPROOT": home,  # Or theirs would stop to delete the folders of our last run.
         "XDG_DATA_HOME": home / "data",
         # relay looks for transcripts in these. HOME stays, for the caches of other languages.
         "CLAUDE_CONFIG_DIR": home / ".claude",

@@ -1,6 +1,9 @@
 """Whether "done" says truly that the tests show the work."""
 
+import getpass
+import os
 import sys
+from pathlib import Path
 
 import pytest
 from mcp_client import connect
@@ -422,6 +425,18 @@ def test_every_worker_of_xdist_stops_at_the_first_test_that_notices(repo):
     code_seen = repo.read("../runs").split()
     assert code_seen.count("whole") >= 20
     assert code_seen.count("emptied") < 10
+
+
+def test_grading_does_not_make_pytest_clear_away_the_folders_of_other_runs(repo):
+    test = "import fee\n\n\ndef test_capped(tmp_path):\n    assert fee.fee(100) == 500\n"
+    claimed_with(repo, PROJECTS["py"])
+    shared = Path(os.environ["PYTEST_DEBUG_TEMPROOT"], f"pytest-of-{getpass.getuser()}")
+    (shared / "pytest-0").mkdir(parents=True)
+    repo.write({"src/fee.py": "def fee(days):\n    return min(500, days * 20)\n"})
+    repo.write({"tests/test_new.py": test})
+
+    assert evidence(repo)["proof"] == "proved"
+    assert sorted(path.name for path in shared.glob("pytest-[0-9]")) == ["pytest-0", "pytest-1"]
 
 
 @slow

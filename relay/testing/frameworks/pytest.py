@@ -75,6 +75,10 @@ class Pytest(Listening):
     def listen(self, run: Run) -> None:
         shutil.copy(REPORTERS / f"{_PLUGIN}.py", run.workdir)
         put_project_on_path(run)
+        if "RELAY_TEST_ALTERED_CODE" in run.env:
+            # Or else it ends by deleting the `tmp_path` folders of older runs, of any project.
+            # That can take long enough to pass for a hang.
+            run.env["PYTEST_DEBUG_TEMPROOT"] = str(run.workdir)
         if not _takes_options(run):
             plugins = [run.env.get("PYTEST_PLUGINS", ""), _PLUGIN]
             run.env["PYTEST_PLUGINS"] = ",".join(filter(None, plugins))
