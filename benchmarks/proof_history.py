@@ -1,6 +1,6 @@
 """Finish real commits as tasks, and see how they are graded and what that costs.
 
-python benchmarks/proof_history.py [--commits 20] [--skip 0] CLONE...
+python benchmarks/proof_history.py [--commits 20] [--skip 0] [--build COMMAND] CLONE...
 
 Each CLONE is a throwaway one, which this resets and cleans, with pytest in `.venv` or an
 `npm test` script. It takes the newest commits of the remote's main branch that change both product
@@ -11,6 +11,7 @@ is finished with no acceptance. A commit that is red, or whose parent is, is lis
 import argparse
 import json
 import os
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -49,7 +50,7 @@ def commits_with_tests(root: Path) -> Iterator[str]:
             yield commit
 
 
-def replay(root: Path, commit: str) -> Finish | None:
+def replay(root: Path, commit: str, build: list[str]) -> Finish | None:
     git(root, "checkout", "-qfB", "replay", f"{commit}^")
     git(root, "clean", "-qfd")
     git(root, "submodule", "update")
@@ -57,6 +58,8 @@ def replay(root: Path, commit: str) -> Finish | None:
     install_node_packages(root)
     relay(root, "onboard", "--no-workflow")
     gate = json.loads((root / ".relay/manifest.json").read_text()).get("gate", {})
+    if build:
+        gate["suites"] = [suite | {"build": build} for suite in gate["suites"]]
     configure(root, rules={"R2": "off", "R3": "off"}, gate=gate | {"guard": "report"})
     # As in daily use, where the session before has left a green run on record.
     if not relay(root, "verify", "--gate")["ok"]:
@@ -93,6 +96,8 @@ def time_the_bare_suite(root: Path) -> float:
     env = os.environ | {"PATH": f"{root / '.venv/bin'}{os.pathsep}{os.environ['PATH']}"}
     started = time.monotonic()
     for suite in Project(root).manifest.gate.suites or ():
+        if suite.build:
+            subprocess.run(suite.build, cwd=root, env=env, capture_output=True, check=False)
         subprocess.run(
             suite.command,
             cwd=root / suite.cwd,
@@ -109,12 +114,13 @@ def main() -> None:
     parser.add_argument("clones", nargs="+", type=Path)
     parser.add_argument("--commits", type=int, default=20, help="how many of each repository")
     parser.add_argument("--skip", type=int, default=0, help="how many of the newest to pass over")
+    parser.add_argument("--build", type=shlex.split, default=[], help="what the tests need first")
     arguments = parser.parse_args()
     finishes = []
     for root in map(Path.resolve, arguments.clones):
         last = arguments.skip + arguments.commits
         for commit in islice(commits_with_tests(root), arguments.skip, last):
-            if finish := replay(root, commit):
+            if finish := replay(root, commit, arguments.build):
                 finishes.append(finish)
     print(dict(Counter(finish.grade for finish in finishes)))
     timed = [finish for finish in finishes if finish.bare_seconds >= _LEAST_SECONDS_TIMED]

@@ -410,6 +410,15 @@ def test_a_later_step_that_notices_does_not_speak_for_a_hollow_test(repo):
 
 
 @slow
+def test_a_short_suite_that_is_mostly_a_build_has_time_to_be_graded(repo):
+    suite = {"name": "tests", "command": ["pytest"], "build": ["sleep", "11"]}
+    claimed_with(repo, PROJECTS["py"], suites=[suite])
+    write(repo, py(CAP_PY, *CAPS_PY)[2])
+
+    assert evidence(repo)["proof"] == "proved"
+
+
+@slow
 def test_every_worker_of_xdist_stops_at_the_first_test_that_notices(repo):
     runs = str(repo.path.parent / "runs")
     waits = (
