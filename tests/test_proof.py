@@ -409,6 +409,47 @@ def test_a_later_step_that_notices_does_not_speak_for_a_hollow_test(repo):
     assert evidence(repo)["proof"] == "unproved"
 
 
+# A test file, and the edit that makes its first test try the cap.
+BESIDE_THE_TESTS = {
+    "a table": ("ROWS = [(3, 60)]\n\n\ndef test_fee():\n    assert all(fee.fee(a) == b for a, b in ROWS)\n", "(3, 60)", "(3, 60), (100, 500)"),
+    "setUp": ("class Fees(unittest.TestCase):\n    def setUp(self):\n        self.row = 3, 60\n\n    def test_fee(self):\n        assert fee.fee(self.row[0]) == self.row[1]\n", "3, 60", "100, 500"),
+    "a helper's helper": ("def row():\n    return 3, 60\n\n\ndef check():\n    assert fee.fee(row()[0]) == row()[1]\n\n\ndef test_fee():\n    check()\n", "3, 60", "100, 500"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=slow) for name in BESIDE_THE_TESTS])
+def test_a_python_test_is_red_before_through_an_edit_beside_it(repo, name):
+    tests, old, new = BESIDE_THE_TESTS[name]
+    path = "tests/test_rows.py"
+    claimed_with(repo, PROJECTS["py"] | {path: f"import unittest\n\nimport fee\n\n{tests}"})
+    repo.edit("src/fee.py", "max(0, days) * 20", "min(500, max(0, days) * 20)")
+    repo.edit(path, old, new)
+    repo.append(path, "\n\ndef test_as_before():\n    assert fee.fee(4) == 80\n")
+
+    found = evidence(repo)
+
+    assert found["proof"] == "proved"
+    assert "test_fee fails without the change" in found["reason"]
+
+
+@slow
+def test_a_javascript_test_is_red_before_through_its_table(repo):
+    need("node", "npm")
+    tests = (
+        "const rows = [[3, 60]];\n"
+        "test('rows', () => rows.forEach(([a, b]) => assert.equal(shop.fee(a), b)));\n"
+        "for (const n of [1, 2]) test(`day ${n}`, () => assert.ok(shop.fee(n)));\n"
+    )
+    claimed_with(repo, PROJECTS["js"] | {"tests/rows.test.js": NODE + tests})
+    repo.edit("src/fee.js", "Math.max(0, days) * 20", "Math.min(500, Math.max(0, days) * 20)")
+    repo.edit("tests/rows.test.js", "[3, 60]", "[3, 60], [100, 500]")
+
+    found = evidence(repo)
+
+    assert found["proof"] == "proved"
+    assert "rows fails without the change" in found["reason"]
+
+
 @slow
 def test_a_short_suite_that_is_mostly_a_build_has_time_to_be_graded(repo):
     suite = {"name": "tests", "command": ["pytest"], "build": ["sleep", "11"]}

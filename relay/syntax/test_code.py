@@ -74,6 +74,12 @@ def untouched_tests(old: Source, new: Source) -> set[str]:
     return same - different
 
 
+def changes_more_than_tests(old: Source, new: Source) -> bool:
+    """Whether a table, a fixture or anything else changed that an untouched test may rely on."""
+    tests = {node for source in (old, new) for _, node in tests_in(source)}
+    return not reads_the_same(old.root, new.root, skip=tests.__contains__)
+
+
 def examples_in(source: Source) -> Iterator[Example]:
     name_of_test = {node: name for name, node in tests_in(source)}
     constants = {constant.name: constant.node for constant in constants_in(source)}

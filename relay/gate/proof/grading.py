@@ -70,8 +70,10 @@ class _Grading:
         if self.self_written:
             tests = work.acceptance_tests
         before = self._before(tests)
-        if before.passed == tests and work.changed_shared_test_files and not self.self_written:
-            before = self._before(work.all_tests)
+        if before.passed == tests and not self.self_written:
+            more_tests = list(dict.fromkeys(tests + work.tests_changed_indirectly))
+            if more_tests != tests:
+                before = self._before(more_tests)
         dropped = sorted(filter(work.product.drops_dependency, before.missing_packages()))
         if dropped and not self.self_written:
             # Once a package is uninstalled every test is red there, whatever it asserts.

@@ -10,7 +10,7 @@ from relay.gate.proof.product import ProductChange, is_documentation
 from relay.gate.protected_files import protection_after_the_run
 from relay.state import layout
 from relay.syntax.source import can_parse, parse, reads_the_same
-from relay.syntax.test_code import test_names, untouched_tests
+from relay.syntax.test_code import changes_more_than_tests, test_names, untouched_tests
 from relay.testing import suites
 from relay.testing.file_kinds import SUPPORT, Protection
 from relay.testing.results import PASSED, Outcome, with_exit_codes
@@ -78,8 +78,19 @@ class WorkParts:
         return bool(self._restoration.paths)
 
     @property
-    def changed_shared_test_files(self) -> bool:
-        """Whether data or helpers changed, which any test may use."""
+    def tests_changed_indirectly(self) -> list[Outcome]:
+        """Those that may use data or helpers which changed, in their own file or a shared one."""
+        if self._changes_shared_test_files:
+            return self.all_tests
+        files = set()
+        for change in self._changed_test_files:
+            old, new = (parse(change.path, text) for text in self.start.stage.versions(change))
+            if old and new and changes_more_than_tests(old, new):
+                files.add(change.path)
+        return [test for test in self.all_tests if test.file in files]
+
+    @property
+    def _changes_shared_test_files(self) -> bool:
         for change in (*self._restoration.tests, *self._restoration.rest):
             holds_no_tests = change.path not in self.candidate.files_with_tests
             is_shared = change in self._restoration.tests and holds_no_tests
