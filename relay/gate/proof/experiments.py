@@ -28,7 +28,7 @@ from relay.testing.type_checks import type_checks_of
 from relay.workspace import files
 from relay.workspace.stage import set_entries, store_blob
 
-# Each of up to four runs repeats any build, so together they can outlast a short suite.
+# Each of the runs repeats any build, so together they can outlast a short suite.
 _LEAST_SECONDS = 120
 _TIMES_AS_LONG_IS_A_HANG = 3
 _LEAST_SECONDS_OF_A_HANG = 10
