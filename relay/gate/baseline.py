@@ -11,6 +11,7 @@ from relay.state import history, layout
 from relay.state.run_records import Work
 from relay.state.tree import GitTree
 from relay.state.view import ProjectView
+from relay.syntax.source import Source, parse
 from relay.workspace.merge_commits import merge_commits
 from relay.workspace.repo import Change, Repo, Revision
 from relay.workspace.stage import Stage, store_commit
@@ -75,6 +76,11 @@ class Baseline:
     @cached_property
     def changed(self) -> frozenset[str]:
         return frozenset(change.path for change in self.changes)
+
+    def sources(self, change: Change) -> tuple[Source | None, Source | None]:
+        """A changed file before and after, where it can be parsed."""
+        old, new = self.stage.versions(change)
+        return parse(change.path, old), parse(change.path, new)
 
     @cached_property
     def commits_since(self) -> list[Revision]:

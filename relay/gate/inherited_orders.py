@@ -12,7 +12,6 @@ from relay.gate.candidate import Candidate
 from relay.gate.inherited_tree import Restoration
 from relay.gate.test_runs import orders_by_name, orders_for, orders_for_commands
 from relay.syntax.shared_set_up import changes_the_set_up
-from relay.syntax.source import parse
 from relay.syntax.unaffected_tests import unaffected_tests
 from relay.testing import suites
 from relay.testing.job import Order
@@ -81,7 +80,7 @@ def tests_to_spare(
     for change in edits:
         if change.path not in run_alone or not change.path.endswith(".py"):
             continue
-        old, new = (parse(change.path, text) for text in baseline.stage.versions(change))
+        old, new = baseline.sources(change)
         names = unaffected_tests(old, new) if old and new else set()
         tests = [test for test in passed if test.file == change.path and test.own_name in names]
         for test in _too_slow_to_repeat(tests):
@@ -104,7 +103,7 @@ def _sets_up_other_files_differently(
 ) -> bool:
     if not any(map(suites.shares_set_up, owners)):
         return False
-    old, new = (parse(change.path, text) for text in baseline.stage.versions(change))
+    old, new = baseline.sources(change)
     return old is None or new is None or changes_the_set_up(old, new)
 
 

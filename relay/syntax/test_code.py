@@ -20,6 +20,7 @@ from relay.syntax.source import (
     Source,
     ancestors,
     child,
+    fingerprint,
     names_in,
     parts,
     reads_the_same,
@@ -76,8 +77,20 @@ def untouched_tests(old: Source, new: Source) -> set[str]:
 
 def changes_more_than_tests(old: Source, new: Source) -> bool:
     """Whether a table, a fixture or anything else changed that an untouched test may rely on."""
-    tests = {node for source in (old, new) for _, node in tests_in(source)}
-    return not reads_the_same(old.root, new.root, skip=tests.__contains__)
+    kept = test_names(old) & test_names(new)
+    return _code_around(kept, old) != _code_around(kept, new)
+
+
+def _code_around(names: set[str], source: Source) -> list[tuple[str, ...]]:
+    """What the file, and each class or group with one of these tests, has besides tests."""
+    tests_and_groups: set[Node] = set()
+    enclosing = {source.root}
+    for name, node in tests_in(source):
+        tests_and_groups.update((node, *ancestors(node)))
+        if name in names:
+            enclosing.update(ancestors(node))
+    pieces = [part for group in source.nodes if group in enclosing for part in parts(group)]
+    return [tuple(fingerprint(piece)) for piece in pieces if piece not in tests_and_groups]
 
 
 def examples_in(source: Source) -> Iterator[Example]:

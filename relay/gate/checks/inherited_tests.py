@@ -17,7 +17,6 @@ from relay.gate.proof.work import new_among
 from relay.gate.receipt import Grade, Receipt
 from relay.gate.verdict import CheckResult, Hold, subject
 from relay.syntax.folded_tests import folded_tests
-from relay.syntax.source import parse
 from relay.testing import suites
 from relay.testing.results import (
     EMPTY,
@@ -229,7 +228,7 @@ def _folded(run: InheritedRun, missing: list[str]) -> set[str]:
     passing = outcomes(run.candidate.test_results, PASSED)
     folded = set()
     for change in run.restoration.tests:
-        old, new = (parse(change.path, text) for text in run.baseline.stage.versions(change))
+        old, new = run.baseline.sources(change)
         if old and new:
             own_names = {test.own_name for test in passing if test.file == change.path}
             names = folded_tests(old, new, own_names)

@@ -84,7 +84,7 @@ class WorkParts:
             return self.all_tests
         files = set()
         for change in self._changed_test_files:
-            old, new = (parse(change.path, text) for text in self.start.stage.versions(change))
+            old, new = self.start.sources(change)
             if old and new and changes_more_than_tests(old, new):
                 files.add(change.path)
         return [test for test in self.all_tests if test.file in files]
@@ -118,7 +118,7 @@ class WorkParts:
         return [change for change in changed if not change.deleted]
 
     def _touched(self, change: Change, tests: list[Outcome]) -> list[Outcome]:
-        old, new = (parse(change.path, text) for text in self.start.stage.versions(change))
+        old, new = self.start.sources(change)
         if old is None or new is None:
             return tests
         if reads_the_same(old.root, new.root):
