@@ -435,6 +435,91 @@ def test_a_python_test_is_red_before_through_an_edit_beside_it(repo, name):
 
 
 @slow
+@pytest.mark.parametrize("path", ["conftest.py", "tests/conftest.py"])
+def test_a_test_is_red_before_through_a_fixture_in_conftest(repo, path):
+    fixture = "import pytest\n\n\n@pytest.fixture\ndef rows():\n    return [(3, 60)]\n"
+    test = (
+        "import fee\n\n\ndef test_rows(rows):\n    assert all(fee.fee(a) == b for a, b in rows)\n"
+    )
+    claimed_with(repo, PROJECTS["py"] | {path: fixture, "tests/test_rows.py": test})
+    repo.edit("src/fee.py", "max(0, days) * 20", "min(500, max(0, days) * 20)")
+    repo.edit(path, "(3, 60)", "(3, 60), (100, 500)")
+
+    found = evidence(repo)
+
+    assert found["proof"] == "proved"
+    assert "test_rows fails without the change" in found["reason"]
+
+
+@slow
+@pytest.mark.parametrize(("result", "grade"), [("days * 20", "unproved"), ("min(plan.cap, days * 20)", "proved")])  # fmt: skip
+def test_a_new_field_is_proved_only_if_the_changed_function_needs_it(repo, result, grade):
+    plan = "import dataclasses\n\n\n@dataclasses.dataclass\nclass Plan:\n    name: str\n"
+    function = "\n\ndef fee(plan, days):\n    return {}\n"
+    files = {
+        "fee.py": plan + function.format("20 * days"),
+        "tests/test_a.py": "def test_a(): pass\n",
+    }
+    claimed_with(repo, files)
+    repo.ok("task", "edit", "T1", "--acceptance", "test:tests/test_cap.py")
+    expected = 500 if grade == "proved" else 2000
+    test = f"from fee import *\n\n\ndef test_cap():\n    assert fee(Plan('a', cap=500), 100) == {expected}\n"
+    repo.write(
+        {"fee.py": f"{plan}    cap: int\n{function.format(result)}", "tests/test_cap.py": test}
+    )
+
+    found = evidence(repo)
+
+    assert found["proof"] == grade, found["reason"]
+
+
+@slow
+@pytest.mark.parametrize(("check", "grade"), [("== 500", "proved"), ("is not None", "unproved")])
+def test_linters_in_the_test_command_do_not_stop_the_tests_on_emptied_code(repo, check, grade):
+    need("make")
+    checks = ("mypy --warn-unreachable fee.py", "ruff format --check fee.py", "ruff check --select RET fee.py", "pytest")  # fmt: skip
+    files = {
+        ".gitignore": ".*_cache\n",
+        "Makefile": "test:\n" + "".join(f"\t{sys.executable} -m {line}\n" for line in checks),
+        "fee.py": "def fee(days: int) -> int:\n    return days * 20\n",
+        "tests/test_a.py": "def test_a(): pass\n",
+    }
+    claimed_with(repo, files, suites=[{"name": "tests", "command": ["make", "test"], "runner": "pytest"}])  # fmt: skip
+    repo.append("fee.py", "\n\ndef capped(days: int) -> int:\n    return min(500, fee(days))\n")
+    repo.write({"tests/test_b.py": f"import fee\n\n\ndef test_b():\n    assert fee.capped(100) {check}\n"})  # fmt: skip
+
+    found = evidence(repo)
+
+    assert found["proof"] == grade, found["reason"]
+
+
+@slow
+def test_pytest_may_keep_its_temporary_files_below_an_ignored_folder(repo):
+    settings = {"pytest.ini": "[pytest]\naddopts = --basetemp=.tmp/pytest\n"}
+    claimed_with(repo, PROJECTS["py"] | settings)
+    repo.append(".git/info/exclude", ".tmp/\n")
+    (repo.path / ".tmp").mkdir()
+    write(repo, py(CAP_PY, *CAPS_PY)[2])
+    repo.edit("tests/test_new.py", "test_new()", "test_new(tmp_path)")
+
+    assert evidence(repo)["proof"] == "proved"
+
+
+@slow
+def test_a_build_that_is_slow_only_in_a_fresh_checkout_is_not_taken_for_a_hang(repo):
+    suite = {"name": "tests", "command": ["pytest"], "build": ["sh", "-c", "ls built || sleep 10"]}
+    claimed_with(repo, PROJECTS["py"], suites=[suite])
+    repo.append(".git/info/exclude", "built\n")
+    repo.write({"built": ""} | REWORKED_PY)
+    repo.write({"tests/test_new.py": "def test_new():\n    pass\n"})
+
+    found = evidence(repo)
+
+    assert found["proof"] == "unproved"
+    assert found["reason"].endswith("passes on the old code, and with `fee` emptied")
+
+
+@slow
 def test_a_javascript_test_is_red_before_through_its_table(repo):
     need("node", "npm")
     tests = (

@@ -31,6 +31,22 @@ def test_a_swapped_import_is_exercised_through_the_functions_that_use_it(repo, n
     assert evidence(repo)["proof"] == grade
 
 
+def test_a_swapped_base_class_is_exercised_through_the_class(repo):
+    colour = "\n\n\nclass Colour(Enum):\n    RED = 1\n"
+    files = {
+        "colour.py": f"from compat import Enum{colour}",
+        "compat.py": "from enum import Enum\n",
+        "tests/test_a.py": "from colour import Colour\n\n\ndef test_a():\n    assert Colour(1)\n",
+    }
+    claimed_with(repo, files)
+    repo.edit("colour.py", "compat", "enum")
+
+    found = evidence(repo)
+
+    assert found["proof"] == "exercised"
+    assert "`Colour` emptied" in found["reason"]
+
+
 def with_a_node_package(repo, script, test):
     need("npm", "mocha")
     lend_node_tools(repo)
@@ -90,14 +106,19 @@ def test_mending_an_import_that_never_worked_is_proved(repo):
 
 
 @pytest.mark.parametrize(
-    ("type_test", "grade"), [('fee("3");\n', "proved"), ("fee(4);\n", "unproved")]
+    ("script", "type_test", "grade"),
+    [
+        ("node --test && tsc --noEmit", 'fee("3");\n', "proved"),
+        ("tsc --noEmit && node --test", 'fee("3");\n', "proved"),
+        ("node --test && tsc --noEmit", "fee(4);\n", "unproved"),
+    ],
 )
-def test_a_type_is_proved_by_the_type_check_in_the_test_command(repo, type_test, grade):
+def test_a_type_is_proved_by_the_type_check_in_the_test_command(repo, script, type_test, grade):
     need("npm", "tsc")
     lend_node_tools(repo)
     settings = {"compilerOptions": {"strict": True, "types": []}, "files": ["fee.test-d.ts"]}
     files = {
-        "package.json": package("node --test && tsc --noEmit"),
+        "package.json": package(script),
         "tsconfig.json": json.dumps(settings),
         "src/fee.js": "exports.fee = (days) => Math.ceil(days) * 20;\n",
         "src/fee.d.ts": "export declare function fee(days: number): number;\n",
@@ -111,6 +132,7 @@ def test_a_type_is_proved_by_the_type_check_in_the_test_command(repo, type_test,
     found = evidence(repo)
 
     assert found["proof"] == grade, found["reason"]
+    assert ("`tsc --noEmit` fails" in found["reason"]) == (grade == "proved")
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,8 @@ _Insertion = tuple[int, str]
 
 # Compilers and linters take code after a plain `return` for a mistake.
 _ALWAYS = "Math.PI"
+# A check that comes before the tests in their command must not stop them. Ruff reads flake8's.
+_NO_LINTING = b"\n\n# mypy: ignore-errors\n# flake8: noqa\n"
 
 
 def emptied(source: Source, definitions: Sequence[Definition], *, loudly: bool = False) -> bytes:
@@ -37,6 +39,8 @@ def emptied(source: Source, definitions: Sequence[Definition], *, loudly: bool =
     if source.is_typescript and not source.content.startswith(b"#!"):
         insertions.append((0, "// @ts-nocheck\n"))
     content = source.content
+    if source.is_python:
+        content += _NO_LINTING
     for offset, inserted in sorted(insertions, reverse=True):
         content = content[:offset] + inserted.encode() + content[offset:]
     return content

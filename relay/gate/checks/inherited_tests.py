@@ -160,7 +160,9 @@ def _unfit_checkout(run: InheritedRun) -> list[Hold]:
             names = {name for name in names if name.partition("::")[0] not in unchanged}
     if not names:
         return []
-    lacking = [path.rstrip("/") for path in run.candidate.snapshot.ignored.build_output]
+    ignored = [path.rstrip("/") for path in run.candidate.snapshot.ignored.build_output]
+    linked = run.candidate.test_settings.manifest.gate.link
+    lacking = [path for path in ignored if path not in linked]
     advice = "If they need a build, name it in gate.setup"
     if lacking:
         advice += f"; if they need what git ignores, add it to gate.link: {first_few(lacking, 10)}"

@@ -1,7 +1,7 @@
 """Run some passing tests on altered code, in scratch checkouts, within one budget of time."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from relay.gate.candidate import Candidate
 from relay.gate.test_runs import Conditions, orders_for
 from relay.syntax.definitions import Definition
 from relay.syntax.emptying import emptied
+from relay.syntax.reverting import reverted
 from relay.syntax.source import can_parse
 from relay.testing.job import Order
 from relay.testing.results import (
@@ -95,6 +96,7 @@ class Experiments:
         self.narrow = True
         self.a_run_hung = False
         self._hangs_after = max(_TIMES_AS_LONG_IS_A_HANG * own_time, _LEAST_SECONDS_OF_A_HANG)
+        self._has_timed_the_start = False
         self._spent = 0.0
 
     def on_tree(
@@ -112,27 +114,32 @@ class Experiments:
             return observed
         if seconds == seconds_left:
             raise OutOfTime
+        if self._allow_for_a_slow_start(tests[0]):
+            return self.on_tree(f"{what}, with more time", tree, tests, one_is_enough=one_is_enough)
         self.a_run_hung = True
         return replace(observed, failed=observed.failed + observed.not_run, not_run=[])
 
     def emptied(
         self, definitions: Sequence[Definition], tests: Sequence[Outcome], *, loudly: bool = False
     ) -> Observed:
-        snapshot, stage = self._candidate.snapshot, self._candidate.snapshot.stage
-        assert stage is not None
-        existing, entries = stage.entries_in(snapshot.tree), []
+        contents = {}
         for source in dict.fromkeys(definition.source for definition in definitions):
             own = [definition for definition in definitions if definition.source == source]
-            blob = store_blob(stage, emptied(source, own, loudly=loudly))
-            entries.append((existing[source.path].mode, blob, source.path))
-        stage.reset(snapshot.tree)
-        set_entries(stage, entries)
-        what, tree = "the tests on emptied code", stage.tree()
+            contents[source.path] = emptied(source, own, loudly=loudly)
+        what, tree = "the tests on emptied code", self._work_with(contents)
         observed = self.on_tree(what, tree, tests, one_is_enough=True)
         if observed.another_failed and observed.not_run and not observed.failed:
             # That one stopped the run before the tests in question had their turn.
             return self.on_tree(what, tree, tests)
         return observed
+
+    def reverted(
+        self, old_versions: Mapping[Definition, Definition], tests: Sequence[Outcome]
+    ) -> Observed:
+        """The work, but with some functions as they were."""
+        sources = {function.source for function in old_versions}
+        tree = self._work_with({source.path: reverted(source, old_versions) for source in sources})
+        return self.on_tree("the tests on the old functions", tree, tests, one_is_enough=True)
 
     def control(self, tests: Sequence[Outcome]) -> Observed:
         """The work itself, under the same conditions. A test that fails here shows nothing."""
@@ -147,6 +154,33 @@ class Experiments:
                 if was_red and self._passes(check, candidate.snapshot.tree):
                     return check.name
         return None
+
+    def _work_with(self, contents: Mapping[str, bytes]) -> str:
+        """The work's tree, with other content in some of its files."""
+        snapshot, stage = self._candidate.snapshot, self._candidate.snapshot.stage
+        assert stage is not None
+        existing, entries = stage.entries_in(snapshot.tree), []
+        for path, content in contents.items():
+            entries.append((existing[path].mode, store_blob(stage, content), path))
+        stage.reset(snapshot.tree)
+        set_entries(stage, entries)
+        return stage.tree()
+
+    def _allow_for_a_slow_start(self, test: Outcome) -> bool:
+        """Whether runs get longer now, since one test of the work itself nearly seems to hang.
+
+        A build that is cached in the working tree starts from nothing in a scratch checkout.
+        """
+        if self._has_timed_the_start:
+            return False
+        self._has_timed_the_start = True
+        orders = tuple(self._orders([test], stop_early=False))
+        conditions = Conditions(orders, self._candidate.snapshot.tree, seconds=self._seconds_left())
+        seconds = sum(result.seconds for result in self._run("one test, to time it", conditions))
+        if seconds < self._hangs_after / 2:
+            return False
+        self._hangs_after = _TIMES_AS_LONG_IS_A_HANG * seconds
+        return True
 
     def _passes(self, check: Suite, tree: str) -> bool:
         conditions = Conditions((Order(check),), tree, seconds=self._seconds_left())

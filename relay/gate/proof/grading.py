@@ -55,6 +55,7 @@ def _narrowly_or_in_full(grading: "_Grading") -> Proof:
     except _UnfitCheckout:
         # A test may need others to have run first.
         grading.experiments.narrow = False
+        grading.experiments.a_run_hung = False
         return grading.proof()
 
 
@@ -81,6 +82,8 @@ class _Grading:
             why = f"the old code cannot be judged, as it needs the package {dropped[0]}"
             return replace(proof, reason=f"{proof.reason}; {why}")
         if red := self._red_in(before):
+            if not before.failed_on_behaviour and self._needs_only_new_names(red):
+                return self._after_a_missing_name(tests, red)
             return self._after_red(red, on_behaviour=before.failed_on_behaviour)
         if by_types := self._by_a_type_check(tests, passed_in_scratch=before.passed):
             return by_types
@@ -99,9 +102,35 @@ class _Grading:
         not_run = [one for one in before.not_run if one in written or one.file not in edited_files]
         return before.failed + (not_run or before.not_run)
 
+    def _needs_only_new_names(self, red: list[Outcome]) -> bool:
+        """Whether a new constant or field turns these green, with no help from the functions."""
+        product = self.work.product
+        if not product.constants or product.unparsed:
+            return False
+        old_versions = {}
+        for function in self._to_empty(only_added=False):
+            if not function.is_function or not (old := product.old_version(function)):
+                return False
+            old_versions[function] = old
+        return self.experiments.reverted(old_versions, red).passed == red
+
+    def _after_a_missing_name(self, tests: list[Outcome], red: list[Outcome]) -> Proof:
+        functions = self.work.product.functions
+        why = f"{_ids(red)} needs a new name, but not the change to {_names(functions)}"
+        if self.self_written:
+            advice = f"Make it assert something that {_place(functions[0])} got wrong before"
+            return Proof("unproved", why, advice)
+        proof = self._after_green(tests, passed_in_scratch=red, old="the old functions")
+        if proof.grade != "exercised":
+            return proof
+        return Proof("exercised", f"{why}, though a test fails with that emptied")
+
     def _after_red(self, red: list[Outcome], on_behaviour: list[Outcome]) -> Proof:
         product = self.work.product
         targets = self._to_empty(only_added=not on_behaviour)
+        # A type check that fails keeps every test after it from running.
+        if not targets and all(test.result != FAILED for test in red):
+            return self._by_a_type_check(red, passed_in_scratch=[]) or self._by_red_alone(red)
         if not targets or (on_behaviour and not product.functions):
             return self._by_red_alone(red)
         if not on_behaviour and (unproved := placeholder(self.work, red)):
@@ -150,7 +179,9 @@ class _Grading:
             return proof
         return Proof("proved", f"{reason}, and a test fails with {_names(targets)} emptied")
 
-    def _after_green(self, own_tests: list[Outcome], passed_in_scratch: list[Outcome]) -> Proof:
+    def _after_green(
+        self, own_tests: list[Outcome], passed_in_scratch: list[Outcome], old: str = "the old code"
+    ) -> Proof:
         work = self.work
         if work.product.only_deletes:
             return _ONLY_DELETES
@@ -167,7 +198,7 @@ class _Grading:
         emptied = self.experiments.emptied(targets, tests)
         # If they all passed, what broke is another step of the command.
         if not emptied.broke or emptied.passed == tests:
-            return _unnoticed(targets, tests, because="passes on the old code, and")
+            return _unnoticed(targets, tests, because=f"passes on {old}, and")
         if not emptied.failed and (work.new_tests or emptied.did_not_build):
             return _cannot_be_emptied(targets, emptied)
         noticed = emptied.failed or emptied.not_run[:1]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from relay.state.survey import is_source
-from relay.syntax.definitions import Definition, added_or_changed, definitions_in, functions_in
+from relay.syntax.definitions import Definition, added_or_changed, definitions_in
 from relay.syntax.imports import imports_in
 from relay.syntax.source import Source, can_parse, fingerprint, names_in, parse, reads_the_same
 from relay.workspace.repo import Change, Repo
@@ -81,13 +81,13 @@ class ProductChange:
 
     @cached_property
     def users_of_changed_imports(self) -> list[Definition]:
-        """The functions in which a name now stands for something else."""
+        """The functions in which a name now stands for something else; or else the constants."""
         users = []
         for file in self._files:
             if file.old and file.new and not is_tooling(file.change.path):
                 names = {one.name for one in imports_in(file.old) ^ imports_in(file.new)}
-                users += [one for one in functions_in(file.new) if names & names_in(one.node)]
-        return users
+                users += [one for one in definitions_in(file.new) if names & names_in(one.node)]
+        return [user for user in users if user.is_function] or users
 
     def drops_dependency(self, package: str) -> bool:
         """`package` is its name in an import, which need not be the name that is installed."""
@@ -99,6 +99,12 @@ class ProductChange:
     def is_added(self, definition: Definition) -> bool:
         """False for one that was changed, or moved from another file."""
         return definition.short_name not in self._old_names
+
+    def old_version(self, definition: Definition) -> Definition | None:
+        """None unless its file had exactly one definition of its name."""
+        old_file = next(file.old for file in self._files if file.new == definition.source)
+        namesakes = [old for old in definitions_in(old_file) if old.name == definition.name]
+        return namesakes[0] if len(namesakes) == 1 else None
 
     def added_parameters(self, function: Definition) -> set[str]:
         added = set(function.parameters)

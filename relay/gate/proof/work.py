@@ -12,7 +12,7 @@ from relay.state import layout
 from relay.syntax.source import can_parse, parse, reads_the_same
 from relay.syntax.test_code import changes_more_than_tests, test_names, untouched_tests
 from relay.testing import suites
-from relay.testing.file_kinds import SUPPORT, Protection
+from relay.testing.file_kinds import SETTINGS, SUPPORT, Protection
 from relay.testing.results import PASSED, Outcome, with_exit_codes
 from relay.workspace.repo import Change
 
@@ -79,7 +79,7 @@ class WorkParts:
 
     @property
     def tests_changed_indirectly(self) -> list[Outcome]:
-        """Those that may use data or helpers which changed, in their own file or a shared one."""
+        """Those that may use data or set-up which changed, in their own file or a shared one."""
         if self._changes_shared_test_files:
             return self.all_tests
         files = set()
@@ -94,7 +94,7 @@ class WorkParts:
         for change in (*self._restoration.tests, *self._restoration.rest):
             holds_no_tests = change.path not in self.candidate.files_with_tests
             is_shared = change in self._restoration.tests and holds_no_tests
-            if is_shared or self._protection.kind(change.path) == SUPPORT:
+            if is_shared or self._protection.kind(change.path) in (SUPPORT, SETTINGS):
                 return True
         return False
 

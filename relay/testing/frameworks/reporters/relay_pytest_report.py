@@ -28,6 +28,9 @@ def pytest_configure(config: Any) -> None:
         config.pluginmanager.register(_WorkerStopper(Path(stop_file)))
     if not folder:
         return
+    if config.getoption("basetemp", None) and "RELAY_TEST_TESTS_ONLY" in os.environ:
+        # A scratch checkout lacks ignored folders, and pytest creates only the last of the path.
+        Path(config.option.basetemp).parent.mkdir(parents=True, exist_ok=True)
     config.pluginmanager.register(_Reporter(folder, str(config.rootdir)))
     # The project's -x, or one file that cannot be imported, would hide the later results.
     config.option.maxfail = 1 if stop_file else 0
