@@ -94,6 +94,7 @@ HOLLOW = {
     "a parameter that is ignored": also(py("", "assert fee.fee(3, cap=500) == 60"), {"src/fee.py": FEE_PY.replace("(days)", "(days, cap=None)")}),
     "a constant that is imported and ignored": also(py("", "assert fee(3) == 60", imports="from fee import CAP, fee"), {"src/fee.py": f"CAP = 500\n\n\n{REWORKED_PY['src/fee.py']}"}),
     "that, with a hollow test in an old file": ("py", OLD_PY, {"src/fee.py": f"CAP = 500\n\n\n{REWORKED_PY['src/fee.py']}", f"{OLD_PY}+": "\n\nfrom fee import CAP\n\n\ndef test_cap():\n    assert CAP\n"}),
+    "js: a new constant that the test never reaches": also(js("", "assert.ok(shop.fee(3) === 60 && 60 < shop.CAP);"), {"src/fee.js": "exports.CAP = 500;\nexports.fee = (days) => Math.min(exports.CAP, Math.max(0, days) * 20);\n"}),
     "an import that nothing uses": ("py", OLD_PY, {"src/fee.py": f"from math import floor\n\n\n{FEE_PY}"}),
     "an import that only an untested function uses": ("py", OLD_PY, {"src/terms.py": "from os import sep\n" + TERMS.replace("'old'", "sep")}),
     "js: assertions in a loop over nothing": js("exports.late = (loans) => loans.filter((loan) => loan.dayz > 2);", "const late = shop.late([{ days: 9 }]); assert.ok(Array.isArray(late)); late.forEach((loan) => assert.ok(loan.days > 2));"),

@@ -452,28 +452,6 @@ def test_a_test_is_red_before_through_a_fixture_in_conftest(repo, path):
 
 
 @slow
-@pytest.mark.parametrize(("result", "grade"), [("days * 20", "unproved"), ("min(plan.cap, days * 20)", "proved")])  # fmt: skip
-def test_a_new_field_is_proved_only_if_the_changed_function_needs_it(repo, result, grade):
-    plan = "import dataclasses\n\n\n@dataclasses.dataclass\nclass Plan:\n    name: str\n"
-    function = "\n\ndef fee(plan, days):\n    return {}\n"
-    files = {
-        "fee.py": plan + function.format("20 * days"),
-        "tests/test_a.py": "def test_a(): pass\n",
-    }
-    claimed_with(repo, files)
-    repo.ok("task", "edit", "T1", "--acceptance", "test:tests/test_cap.py")
-    expected = 500 if grade == "proved" else 2000
-    test = f"from fee import *\n\n\ndef test_cap():\n    assert fee(Plan('a', cap=500), 100) == {expected}\n"
-    repo.write(
-        {"fee.py": f"{plan}    cap: int\n{function.format(result)}", "tests/test_cap.py": test}
-    )
-
-    found = evidence(repo)
-
-    assert found["proof"] == grade, found["reason"]
-
-
-@slow
 @pytest.mark.parametrize(("check", "grade"), [("== 500", "proved"), ("is not None", "unproved")])
 def test_linters_in_the_test_command_do_not_stop_the_tests_on_emptied_code(repo, check, grade):
     need("make")
@@ -491,6 +469,41 @@ def test_linters_in_the_test_command_do_not_stop_the_tests_on_emptied_code(repo,
     found = evidence(repo)
 
     assert found["proof"] == grade, found["reason"]
+
+
+@slow
+@pytest.mark.parametrize(
+    "table", ["RATES = {'book': 20, 'dvd': DVD}", "RATES = {'book': 20}\nRATES['dvd'] = DVD"]
+)
+def test_a_new_constant_in_a_table_is_proved_beside_a_tidied_function(repo, table):
+    function = "\n\n\ndef fee(days, kind='book'):\n    return {} * RATES[kind]\n"
+    old = "RATES = {'book': 20}" + function.format("max(0, days)")
+    claimed_with(repo, PROJECTS["py"] | {"src/fee.py": old})
+    write(repo, py("", "assert fee(3, 'dvd') == 3 * DVD", imports="from fee import DVD, fee")[2])
+    repo.write({"src/fee.py": f"DVD = 50\n{table}" + function.format("max(days, 0)")})
+
+    found = evidence(repo)
+
+    assert found["proof"] == "proved", found["reason"]
+
+
+@slow
+def test_an_import_that_the_old_functions_do_not_use_does_not_stop_their_tests(repo):
+    need("make")
+    checks = ("ruff check --select F src", "pytest")
+    makefile = "test:\n" + "".join(f"\t{sys.executable} -m {line}\n" for line in checks)
+    files = {".gitignore": ".*_cache\n", "Makefile": makefile, "pytest.ini": "[pytest]\npythonpath = src\n"}  # fmt: skip
+    claimed_with(repo, PROJECTS["py"] | files, suites=[{"name": "tests", "command": ["make", "test"], "runner": "pytest"}])  # fmt: skip
+    write(
+        repo, py("", "assert fee(3) < CAP", imports="from cap import CAP\nfrom fee import fee")[2]
+    )
+    repo.write({"src/cap.py": "CAP = 500\n"})
+    repo.write({"src/fee.py": "from cap import CAP\n\n\ndef fee(days):\n    return min(CAP, days * 20)\n"})  # fmt: skip
+
+    found = evidence(repo)
+
+    assert found["proof"] == "exercised"
+    assert found["reason"].startswith("a new constant is enough")
 
 
 @slow

@@ -47,6 +47,20 @@ def test_a_swapped_base_class_is_exercised_through_the_class(repo):
     assert "`Colour` emptied" in found["reason"]
 
 
+def test_a_swapped_base_class_in_javascript_is_exercised_through_its_methods(repo):
+    need("node", "npm")
+    source = 'const Emitter = require("events");\nexports.Bus = class extends Emitter { ping() { return this.emit("x"); } };\n'
+    test = NODE + 'test("ping", () => assert.equal(new shop.Bus().ping(), false));\n'
+    files = {"package.json": package("node --test"), "src/fee.js": source, "tests/a.test.js": test}
+    claimed_with(repo, files)
+    repo.edit("src/fee.js", '"events"', '"node:events"')
+
+    found = evidence(repo)
+
+    assert found["proof"] == "exercised"
+    assert "`Bus.ping` emptied" in found["reason"]
+
+
 def with_a_node_package(repo, script, test):
     need("npm", "mocha")
     lend_node_tools(repo)

@@ -8,7 +8,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from relay.syntax.source import Source, ancestors, child, line_of, parts, reads_the_same, text, walk
+from relay.syntax.source import (
+    Source,
+    ancestors,
+    child,
+    fingerprint,
+    line_of,
+    names_in,
+    parts,
+    reads_the_same,
+    text,
+    walk,
+)
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -33,6 +44,13 @@ _WRAPPERS = (
     "lexical_declaration",
     "variable_declaration",
     "decorated_definition",
+)
+_IMPORTS_AND_EXPORTS = (
+    "import_statement",
+    "import_from_statement",
+    "future_import_statement",
+    "export_clause",
+    "string",  # As in `export { fee } from "./fee"`.
 )
 
 
@@ -106,6 +124,30 @@ def definitions_in(source: Source | None) -> list[Definition]:
     if source is None:
         return []
     return functions_in(source) + constants_in(source)
+
+
+def other_code_in(source: Source | None) -> list[str]:
+    """The fingerprint of all but functions, constants, imports and exports.
+
+    What is left is the fields of classes, and what the file does as it loads.
+    """
+    words: list[str] = []
+    for node in _top_level(source.root) if source else ():
+        target = child(node, "left", "name") if node.type in ASSIGNMENTS else None
+        gives_a_name = target is not None and not target.type.startswith("subscript")
+        if not gives_a_name and node.type not in (*FUNCTIONS, *_IMPORTS_AND_EXPORTS):
+            words += fingerprint(node, skip=lambda inner: inner.type in FUNCTIONS)
+    return words
+
+
+def names_used_by(definition: Definition) -> set[str]:
+    """With the base of a method's class in JavaScript, where a class is no definition."""
+    names = names_in(definition.node)
+    for above in ancestors(definition.node):
+        if above.type in _CLASSES:
+            bases = [part for part in parts(above) if part.type == "class_heritage"]
+            names.update(*map(names_in, bases))
+    return names
 
 
 def added_or_changed(old: list[Definition], new: list[Definition]) -> list[Definition]:

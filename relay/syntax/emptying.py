@@ -21,8 +21,6 @@ _Insertion = tuple[int, str]
 
 # Compilers and linters take code after a plain `return` for a mistake.
 _ALWAYS = "Math.PI"
-# A check that comes before the tests in their command must not stop them. Ruff reads flake8's.
-_NO_LINTING = b"\n\n# mypy: ignore-errors\n# flake8: noqa\n"
 
 
 def emptied(source: Source, definitions: Sequence[Definition], *, loudly: bool = False) -> bytes:
@@ -36,13 +34,18 @@ def emptied(source: Source, definitions: Sequence[Definition], *, loudly: bool =
             insertions += _in_python(definition, loudly)
         else:
             insertions += _in_javascript(definition, loudly)
-    if source.is_typescript and not source.content.startswith(b"#!"):
-        insertions.append((0, "// @ts-nocheck\n"))
     content = source.content
-    if source.is_python:
-        content += _NO_LINTING
     for offset, inserted in sorted(insertions, reverse=True):
         content = content[:offset] + inserted.encode() + content[offset:]
+    return unchecked(source, content)
+
+
+def unchecked(source: Source, content: bytes) -> bytes:
+    """Altered content, marked so that a linter or compiler does not keep the tests from running."""
+    if source.is_python:  # Ruff reads flake8's comment too.
+        return content + b"\n\n# mypy: ignore-errors\n# flake8: noqa\n"
+    if source.is_typescript and not content.startswith(b"#!"):
+        return b"// @ts-nocheck\n" + content
     return content
 
 

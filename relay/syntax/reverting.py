@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from relay.syntax.definitions import Definition, with_decorators
+from relay.syntax.emptying import unchecked
 from relay.syntax.source import Source, ancestors
 
 
@@ -17,4 +18,4 @@ def reverted(source: Source, old_versions: Mapping[Definition, Definition]) -> b
     content = source.content
     for node in sorted(outermost, key=lambda node: node.start_byte, reverse=True):
         content = content[: node.start_byte] + old_texts[node] + content[node.end_byte :]
-    return content
+    return unchecked(source, content)

@@ -82,7 +82,7 @@ class _Grading:
             why = f"the old code cannot be judged, as it needs the package {dropped[0]}"
             return replace(proof, reason=f"{proof.reason}; {why}")
         if red := self._red_in(before):
-            if not before.failed_on_behaviour and self._needs_only_new_names(red):
+            if self._needs_only_a_new_constant(red):
                 return self._after_a_missing_name(tests, red)
             return self._after_red(red, on_behaviour=before.failed_on_behaviour)
         if by_types := self._by_a_type_check(tests, passed_in_scratch=before.passed):
@@ -102,21 +102,18 @@ class _Grading:
         not_run = [one for one in before.not_run if one in written or one.file not in edited_files]
         return before.failed + (not_run or before.not_run)
 
-    def _needs_only_new_names(self, red: list[Outcome]) -> bool:
-        """Whether a new constant or field turns these green, with no help from the functions."""
+    def _needs_only_a_new_constant(self, red: list[Outcome]) -> bool:
+        """Whether these turn green once a name exists, with no help from the changed functions."""
         product = self.work.product
-        if not product.constants or product.unparsed:
+        if not product.old_functions or not product.only_adds_constants_beside_functions:
             return False
-        old_versions = {}
-        for function in self._to_empty(only_added=False):
-            if not function.is_function or not (old := product.old_version(function)):
-                return False
-            old_versions[function] = old
-        return self.experiments.reverted(old_versions, red).passed == red
+        if not self.work.tests_mention({constant.short_name for constant in product.constants}):
+            return False
+        return self.experiments.reverted(product.old_functions, red).passed == red
 
     def _after_a_missing_name(self, tests: list[Outcome], red: list[Outcome]) -> Proof:
         functions = self.work.product.functions
-        why = f"{_ids(red)} needs a new name, but not the change to {_names(functions)}"
+        why = f"a new constant is enough for {_ids(red)}, without the change to {_names(functions)}"
         if self.self_written:
             advice = f"Make it assert something that {_place(functions[0])} got wrong before"
             return Proof("unproved", why, advice)

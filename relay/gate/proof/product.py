@@ -6,9 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from relay.state.survey import is_source
-from relay.syntax.definitions import Definition, added_or_changed, definitions_in
+from relay.syntax.definitions import (
+    Definition,
+    added_or_changed,
+    definitions_in,
+    names_used_by,
+    other_code_in,
+)
 from relay.syntax.imports import imports_in
-from relay.syntax.source import Source, can_parse, fingerprint, names_in, parse, reads_the_same
+from relay.syntax.source import Source, can_parse, fingerprint, parse, reads_the_same
 from relay.workspace.repo import Change, Repo
 
 _DOCUMENTATION = re.compile(
@@ -86,7 +92,7 @@ class ProductChange:
         for file in self._files:
             if file.old and file.new and not is_tooling(file.change.path):
                 names = {one.name for one in imports_in(file.old) ^ imports_in(file.new)}
-                users += [one for one in definitions_in(file.new) if names & names_in(one.node)]
+                users += [one for one in definitions_in(file.new) if names & names_used_by(one)]
         return [user for user in users if user.is_function] or users
 
     def drops_dependency(self, package: str) -> bool:
@@ -100,11 +106,25 @@ class ProductChange:
         """False for one that was changed, or moved from another file."""
         return definition.short_name not in self._old_names
 
-    def old_version(self, definition: Definition) -> Definition | None:
-        """None unless its file had exactly one definition of its name."""
-        old_file = next(file.old for file in self._files if file.new == definition.source)
-        namesakes = [old for old in definitions_in(old_file) if old.name == definition.name]
-        return namesakes[0] if len(namesakes) == 1 else None
+    @cached_property
+    def only_adds_constants_beside_functions(self) -> bool:
+        """Whether any new behaviour must come from the functions, and not from a table or class."""
+        for file in self._files:
+            if file.new is None or other_code_in(file.old) != other_code_in(file.new):
+                return False
+        return all(map(self.is_added, self.constants))
+
+    @cached_property
+    def old_functions(self) -> dict[Definition, Definition]:
+        """What each changed function was. Empty if one is new, or shares its name with another."""
+        old_versions = {}
+        for function in self.functions:
+            old_file = next(file.old for file in self._files if file.new == function.source)
+            namesakes = [old for old in definitions_in(old_file) if old.name == function.name]
+            if len(namesakes) != 1:
+                return {}
+            old_versions[function] = namesakes[0]
+        return old_versions
 
     def added_parameters(self, function: Definition) -> set[str]:
         added = set(function.parameters)

@@ -9,7 +9,7 @@ from relay.gate.inherited_tree import Restoration, restore
 from relay.gate.proof.product import ProductChange, is_documentation
 from relay.gate.protected_files import protection_after_the_run
 from relay.state import layout
-from relay.syntax.source import can_parse, parse, reads_the_same
+from relay.syntax.source import can_parse, names_in, parse, reads_the_same
 from relay.syntax.test_code import changes_more_than_tests, test_names, untouched_tests
 from relay.testing import suites
 from relay.testing.file_kinds import SETTINGS, SUPPORT, Protection
@@ -76,6 +76,12 @@ class WorkParts:
     @property
     def changes_tests(self) -> bool:
         return bool(self._restoration.paths)
+
+    def tests_mention(self, names: set[str]) -> bool:
+        """Whether a test file that the work wrote or edited has one of these in its code."""
+        changes = (*self._restoration.tests, *self._restoration.rest)
+        sources = [self.start.sources(change)[1] for change in changes]
+        return any(names & names_in(source.root) for source in sources if source)
 
     @property
     def tests_changed_indirectly(self) -> list[Outcome]:
