@@ -83,7 +83,7 @@ class _Grading:
             return replace(proof, reason=f"{proof.reason}; {why}")
         if red := self._red_in(before):
             if self._needs_only_a_new_constant(red):
-                return self._after_a_missing_name(tests, red)
+                return self._after_only_a_new_constant(tests, red)
             return self._after_red(red, on_behaviour=before.failed_on_behaviour)
         if by_types := self._by_a_type_check(tests, passed_in_scratch=before.passed):
             return by_types
@@ -111,7 +111,7 @@ class _Grading:
             return False
         return self.experiments.reverted(product.old_functions, red).passed == red
 
-    def _after_a_missing_name(self, tests: list[Outcome], red: list[Outcome]) -> Proof:
+    def _after_only_a_new_constant(self, tests: list[Outcome], red: list[Outcome]) -> Proof:
         functions = self.work.product.functions
         why = f"a new constant is enough for {_ids(red)}, without the change to {_names(functions)}"
         if self.self_written:

@@ -46,6 +46,10 @@ class _File:
     old: Source | None
     new: Source | None
 
+    @cached_property
+    def old_definitions(self) -> list[Definition]:
+        return definitions_in(self.old)
+
 
 @dataclass(frozen=True)
 class ProductChange:
@@ -119,8 +123,8 @@ class ProductChange:
         """What each changed function was. Empty if one is new, or shares its name with another."""
         old_versions = {}
         for function in self.functions:
-            old_file = next(file.old for file in self._files if file.new == function.source)
-            namesakes = [old for old in definitions_in(old_file) if old.name == function.name]
+            file = next(file for file in self._files if file.new == function.source)
+            namesakes = [old for old in file.old_definitions if old.name == function.name]
             if len(namesakes) != 1:
                 return {}
             old_versions[function] = namesakes[0]
@@ -129,7 +133,7 @@ class ProductChange:
     def added_parameters(self, function: Definition) -> set[str]:
         added = set(function.parameters)
         for file in self._files:
-            for old in definitions_in(file.old):
+            for old in file.old_definitions:
                 if old.name == function.name:
                     added -= old.parameters
         return added
@@ -165,13 +169,13 @@ class ProductChange:
     def _definitions(self) -> list[Definition]:
         changed = []
         for file in self._files:
-            changed += added_or_changed(definitions_in(file.old), definitions_in(file.new))
+            changed += added_or_changed(file.old_definitions, definitions_in(file.new))
         # A benchmark or an example that comes with the work needs no test of its own.
         return [one for one in changed if not is_tooling(one.source.path)] or changed
 
     @cached_property
     def _old_names(self) -> set[str]:
-        return {old.short_name for file in self._files for old in definitions_in(file.old)}
+        return {old.short_name for file in self._files for old in file.old_definitions}
 
 
 def _any_imports(sources: list[Source], package: str) -> bool:
