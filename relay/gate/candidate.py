@@ -11,7 +11,9 @@ from relay.gate.baseline import Baseline
 from relay.gate.first_claim import without_earlier_handoffs
 from relay.gate.snapshot import Snapshot
 from relay.gate.test_runs import Conditions, TestRuns, orders_by_name, orders_for_commands
+from relay.secrets import KnownSecrets
 from relay.state.claims import Claim
+from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
 from relay.state.view import ProjectView
 from relay.testing import c_source
@@ -83,6 +85,11 @@ class Candidate:
     def main_project(self) -> Project:
         """The main checkout, where a person keeps the queue."""
         return Project(self.checkout.main_root)
+
+    @cached_property
+    def known_secrets(self) -> KnownSecrets:
+        """The user's secrets, less those that the baseline tracks already."""
+        return known_secrets(self.checkout, self.baseline.commit if self.baseline else None)
 
     @property
     def files_of_work(self) -> tuple[str, ...]:

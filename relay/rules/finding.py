@@ -57,6 +57,8 @@ class Subject:
     # The gate says which files it would commit, and which of them have changed.
     snapshot_files: tuple[str, ...] | None = None
     changed: tuple[str, ...] | None = None
+    # Whether the command runs the project's tests anyway, and so may run its other code too.
+    runs_the_tests: bool = False
 
     @classmethod
     def on_disk(cls, project: Project, changed: tuple[str, ...] | None = None) -> "Subject":

@@ -25,6 +25,8 @@ class _Formatter:
     fix_command: str
     suffixes: tuple[str, ...]
     is_used: Callable[[Project], bool]
+    # Whether it, or the launcher in front of it, runs code that the project's settings name.
+    executes_settings: bool = False
 
 
 def _file_contains(project: Project, name: str, text: bytes) -> bool:
@@ -72,6 +74,7 @@ _FORMATTERS = (
         fix_command="prettier --write",
         suffixes=(".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".css", ".vue"),
         is_used=_uses_prettier,
+        executes_settings=True,
     ),
     _Formatter(
         program="gofmt",
@@ -86,11 +89,12 @@ _FORMATTERS = (
         fix_command="rustfmt",
         suffixes=(".rs",),
         is_used=lambda project: has_file(project, "Cargo.toml"),
+        executes_settings=True,
     ),
 )
 
 
-def check(subject: Subject) -> Iterator[Finding]:
+def check(subject: Subject) -> list[Finding]:
     """The project's formatter passes on the changed files"""
     project = subject.require_checkout()  # A formatter needs real files.
     formatters = [formatter for formatter in _FORMATTERS if formatter.is_used(project)]
@@ -101,10 +105,19 @@ def check(subject: Subject) -> Iterator[Finding]:
     present = [path for path in changed if (project.root / path).is_file()]
     if not any(path.endswith(formatter.suffixes) for path in present for formatter in formatters):
         raise CannotCheck("no file that the formatter reads has changed")
+    findings: list[Finding] = []
+    left_out = []
     for formatter in formatters:
         paths = [path for path in present if path.endswith(formatter.suffixes)]
-        if paths:
-            yield from _run(project, formatter, paths[:_MOST_FILES])
+        if paths and formatter.executes_settings and not subject.runs_the_tests:
+            left_out.append(formatter.program)
+        elif paths:
+            findings += _run(project, formatter, paths[:_MOST_FILES])
+    if left_out and not findings:
+        raise CannotCheck(
+            f"{left_out[0]} executes the project's configuration, so only `verify --gate` starts it"
+        )
+    return findings
 
 
 def _run(project: Project, formatter: _Formatter, paths: list[str]) -> Iterator[Finding]:

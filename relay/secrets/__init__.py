@@ -1,7 +1,9 @@
-"""Recognise secrets by file name and by shape. No name offered here ever returns a secret."""
+"""Recognise secrets by file name, by shape and by value. No name offered here ever returns a secret."""
 
+from relay.secrets.diffs import redact_diff
 from relay.secrets.free_text import redact_freely
 from relay.secrets.judge import Content, in_bytes, in_file
+from relay.secrets.known import KnownSecrets
 from relay.secrets.names import SOURCE_SUFFIXES, has_secret_name
 from relay.secrets.shapes import find, redact, without_password
 
@@ -9,11 +11,13 @@ __all__ = [
     "EXCUSE",
     "SOURCE_SUFFIXES",
     "Content",
+    "KnownSecrets",
     "find",
     "has_secret_name",
     "in_bytes",
     "in_file",
     "redact",
+    "redact_diff",
     "redact_freely",
     "without_password",
 ]

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from relay.secrets import names, reading, settings, shapes
+from relay.secrets.known import KnownSecrets
 from relay.secrets.public_keys import holds_only_public_keys
 
 # Gives a file's bytes in chunks, from the start, each time it is called.
@@ -29,7 +30,9 @@ def in_bytes(path: str, data: bytes) -> str | None:
     return in_file(path, lambda: [data])
 
 
-def in_file(path: str, content: Content, earlier: Content | None = None) -> str | None:
+def in_file(
+    path: str, content: Content, earlier: Content | None = None, known: KnownSecrets | None = None
+) -> str | None:
     """What is wrong with a file, to follow its path. `earlier` is its committed version."""
     role = names.role_of(path)
     may_hold_private_key = role == "keys" and not holds_only_public_keys(reading.lines(content()))
@@ -40,29 +43,32 @@ def in_file(path: str, content: Content, earlier: Content | None = None) -> str 
         return _NAMED_LIKE_SECRETS
 
     inherited: set[int] | None = None
-    for secret in _secrets(path, content):
+    for secret in _secrets(path, content, known):
         if inherited is None:  # Most files hold none, and their earlier version is never read.
-            inherited = _fingerprints(path, earlier) if earlier else set()
+            inherited = _fingerprints(path, earlier, known) if earlier else set()
         if secret.fingerprint not in inherited:
             return f":{secret.line} holds {secret.kind}"
     return None
 
 
-def _fingerprints(path: str, content: Content) -> set[int]:
-    return {secret.fingerprint for secret in islice(_secrets(path, content), _MOST_REMEMBERED)}
+def _fingerprints(path: str, content: Content, known: KnownSecrets | None) -> set[int]:
+    found = islice(_secrets(path, content, known), _MOST_REMEMBERED)
+    return {secret.fingerprint for secret in found}
 
 
-def _secrets(path: str, content: Content) -> Iterator[_Secret]:
+def _secrets(path: str, content: Content, known: KnownSecrets | None) -> Iterator[_Secret]:
     for window in reading.windows(content()):
-        yield from _shapes_in(window)
+        yield from _located(window, shapes.spans(window.text))
+        if known:
+            yield from _located(window, known.spans(window.text))
     if names.role_of(path) in ("secrets", "settings"):
         for line, value in settings.credentials(path, reading.lines(content())):
             yield _Secret(line=line, kind="a credential", fingerprint=hash(value))
 
 
-def _shapes_in(window: reading.Window) -> Iterator[_Secret]:
+def _located(window: reading.Window, spans: list[shapes.Span]) -> Iterator[_Secret]:
     line, position = window.line, window.start
-    for span in shapes.spans(window.text):
+    for span in spans:
         if window.start <= span.start < window.end:
             line += window.text.count("\n", position, span.start)
             position = span.start
@@ -70,11 +76,8 @@ def _shapes_in(window: reading.Window) -> Iterator[_Secret]:
 
 
 def _fingerprint(text: str, span: shapes.Span) -> int:
-    furthest = span.start + shapes.LONGEST_SECRET
-    end = min(span.end, furthest)
     if span.kind == shapes.PRIVATE_KEY:
-        # Keys of one type begin alike, and a match stops at the first quote, so take the whole.
-        end = max(end, text.find("-----END", span.start, furthest))
-        # A key that is commented out is still the same key.
-        return hash(re.sub(r"[\s#/]", "", text[span.start : end]))
+        # Keys of one type begin alike, and one that is commented out is still the same key.
+        return hash(re.sub(r"[\s#/]", "", shapes.whole_key(text, span)))
+    end = min(span.end, span.start + shapes.LONGEST_SECRET)
     return hash("".join(text[span.start : end].split()))

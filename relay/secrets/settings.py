@@ -60,6 +60,12 @@ def credentials(path: str, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[i
     return ((number, value) for number, value in found if not values.is_placeholder(value))
 
 
+def is_secret_variable(name: str, value: str) -> bool:
+    """Whether a variable is named like a credential, and has a value that may be one."""
+    is_named_so = re.search(f"{_CREDENTIAL_NAME}|hook", _snake_case(name))
+    return bool(is_named_so) and _is_credential(name, value, heading="")
+
+
 def _in_netrc(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     previous_word = ""
     for number, line in lines:

@@ -103,13 +103,25 @@ def find(text: str) -> Iterator[tuple[int, str]]:
 
 def redact(text: str) -> str:
     """The text with each secret replaced by its kind."""
+    return with_spans_hidden(text, spans(text))
+
+
+def with_spans_hidden(text: str, found: list[Span]) -> str:
     pieces, position = [], 0
-    for start, end, kind in spans(text):
+    for start, end, kind in found:
         if start >= position:
             pieces += [text[position:start], f"[{kind}, hidden]"]
         position = max(position, end)
     pieces.append(text[position:])
     return "".join(pieces)
+
+
+def whole_key(text: str, span: Span) -> str:
+    """All of a private key's text. Its span stops at the first quote."""
+    furthest = span.start + LONGEST_SECRET
+    return text[
+        span.start : max(min(span.end, furthest), text.find("-----END", span.start, furthest))
+    ]
 
 
 def without_password(url: str) -> str:

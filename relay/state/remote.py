@@ -6,7 +6,6 @@ file, so that commands which only read need neither the network nor git.
 
 import json
 import os
-import re
 import time
 from typing import Any
 
@@ -26,8 +25,6 @@ _FETCH_OPTIONS = (
 )
 # These refs hold no code, so there is nothing for a pre-push hook to check.
 _PUSH_OPTIONS = ("--quiet", "--no-verify", "--no-follow-tags", "--no-signed")
-# A URL, or git's short form for ssh, `user@host:path`.
-_SERVER = re.compile(r"(https?|ssh|git)://|([\w.-]+@)?[\w-][\w.-]+:(?!:|//)")
 
 
 class RemoteRefused(Refused):
@@ -41,13 +38,11 @@ def last_fetched(project: Project) -> dict[str, SharedRef]:
 
 
 def address(project: Project) -> str:
-    """`claims.remote`, if it is one of this clone's remotes or the URL of a server.
+    """Return `claims.remote`, provided that it is the name or the URL of one of the clone's remotes.
 
-    A push to a path writes there and runs the hooks there, which a cloned manifest must not choose.
+    Parked work is pushed there, so a cloned manifest must not choose the place.
     """
     name = project.manifest.claims_remote
-    if _SERVER.match(name):
-        return name
     rows = project.require_repo().ask("config", "--get-regexp", r"^remote\..*\.url$") or ""
     for row in rows.split("\n"):
         key, _, url = row.partition(" ")

@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from relay.errors import RelayError
+from relay.state import layout
 from relay.workspace import files
+from relay.workspace.outward_links import outward_link, require_no_outward_link
 
 if TYPE_CHECKING:
     from relay.workspace.repo import Repo
@@ -58,6 +60,11 @@ class DiskTree(Tree):
         # A link to a device or a pipe would be read for ever.
         if path.exists() and not (path.is_file() or path.is_dir()):
             raise RelayError(f"{name} is not a regular file.", "Replace it with one.")
+        if outward_link(self._root, path):
+            # relay cannot work without its own files. Any other is absent, as in a commit.
+            if name in layout.CORE_FILES or name.startswith(".relay/"):
+                require_no_outward_link(self._root, path)
+            return None
         return files.read_bytes(path, limit)
 
     # With os.path, which unlike pathlib answers "no" for a name that is too long.

@@ -186,10 +186,16 @@ class Repo(Git):
 
     def versions(self, change: Change) -> tuple[bytes, bytes]:
         """A changed path's content before and after; empty where it is no file."""
-        old_id = _file_blob(change.old_mode, change.old_blob)
-        new_id = _file_blob(change.new_mode, change.new_blob)
-        old, new = self.blobs([old_id, new_id])
+        old, new = self.all_versions([change])
         return old, new
+
+    def all_versions(self, changes: Sequence[Change]) -> list[bytes]:
+        """The `versions` of several changes, one after another."""
+        ids = []
+        for change in changes:
+            ids.append(_file_blob(change.old_mode, change.old_blob))
+            ids.append(_file_blob(change.new_mode, change.new_blob))
+        return self.blobs(ids)
 
     def files(self) -> list[str]:
         """Every file that is tracked, or untracked and not ignored."""

@@ -16,6 +16,7 @@ from relay.errors import Refused
 from relay.projection import templates
 from relay.rules import run_rules
 from relay.rules.finding import Subject
+from relay.state.known_secrets import known_secrets
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue
 from relay.workspace import files
@@ -54,7 +55,7 @@ def board(root: Root, *, output: str | None = None) -> Board:
         css=(assets / "style.css").read_text("utf-8"),
         js="\n".join((assets / f"{name}.js").read_text("utf-8") for name in _SCRIPTS),
     )
-    files.replace(path, secrets.redact(page).encode(errors="replace"))
+    files.replace(path, known_secrets(project).hide(secrets.redact(page)).encode(errors="replace"))
     return Board(path=str(path))
 
 

@@ -56,7 +56,8 @@ def verify(
         start = _fork_point(project, base)
         listing = project.require_repo().fields("diff", "--name-only", "--relative", "-z", start)
         changed = tuple(listing)
-    checks = run_rules(Subject.on_disk(project, changed=changed), fast=fast)
+    subject = replace(Subject.on_disk(project, changed=changed), runs_the_tests=gate)
+    checks = run_rules(subject, fast=fast)
     result = Verification(checks=tuple(checks), prefix=project.repo.prefix if project.repo else "")
     if gate:
         trial = _run_gate(project, start, Caller(project, model, session), waiting or Waiting())

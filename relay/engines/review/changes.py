@@ -2,21 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
-from relay import secrets
 from relay.documents.log import Entry
 from relay.engines.history.commits import commits_of, start_of
 from relay.engines.review.items import Item, Sourced
 from relay.engines.review.unfinished import with_unfinished_work
+from relay.gate.shown_diff import shown_diff
 from relay.state import layout
 from relay.state.held import saved_commit
+from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
 from relay.state.run_records import Held
 from relay.workspace.diffstat import FileChange, diffstats
 from relay.workspace.repo import Repo, Revision
-
-# With more, the command line could be too long.
-_PATHS_AT_ONCE = 200
 
 # An older and a newer commit.
 Span = tuple[str, str]
@@ -30,6 +29,7 @@ def with_changes(
     stats = {}
     if spans:
         stats = dict(zip(spans, diffstats(project.require_repo(), [*spans.values()]), strict=True))
+    known = cache(partial(known_secrets, project))
     items = []
     for position, sourced in enumerate(found):
         item = _without_git(sourced)
@@ -37,7 +37,10 @@ def with_changes(
             item = _with_files(item, stats[position])
             item = replace(item, commit=spans[position][1])
         if wants_diff(item):
-            item = replace(item, diff=_diff(project, sourced, item, spans.get(position)))
+            diff = sourced.held.diff if sourced.held else ""
+            if position in spans:
+                diff = shown_diff(project.require_repo(), *spans[position], item.files, known())
+            item = replace(item, diff=diff)
         items.append(item)
     return items
 
@@ -89,13 +92,3 @@ def _with_files(item: Item, changes: list[FileChange]) -> Item:
 
 def _is_relays_record(path: str) -> bool:
     return layout.is_bookkeeping(path) or path.startswith(f"{layout.ARCHIVE}/")
-
-
-def _diff(project: Project, sourced: Sourced, item: Item, span: Span | None) -> str:
-    if span is None:
-        return sourced.held.diff if sourced.held else ""
-    paths = [path for path in item.files if not secrets.has_secret_name(path)]
-    diff = ""
-    for first in range(0, len(paths), _PATHS_AT_ONCE):
-        diff += project.require_repo().diff(*span, paths[first : first + _PATHS_AT_ONCE])
-    return secrets.redact(diff)

@@ -6,6 +6,7 @@ from relay.engines.branches.merge import has_markers
 from relay.engines.run.shared import Run
 from relay.engines.session.rescue import rescue
 from relay.engines.session.start import start_session
+from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
 from relay.state.run_records import Attempts
 from relay.state.work import read_work
@@ -41,7 +42,7 @@ def write_prompt(run: Run, task: str, worktree: Path, attempts: Attempts) -> str
     rescued = rescue(worktree, task, **caller)
     if rescued.found:
         parts += ["# The session before yours", run.front_end.as_text(rescued)]
-    return "\n\n".join(parts) + "\n"
+    return known_secrets(Project(worktree)).hide("\n\n".join(parts) + "\n")
 
 
 def _conflicts(worktree: Project, task: str) -> list[str]:

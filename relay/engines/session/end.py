@@ -15,6 +15,7 @@ from relay.gate import pipeline, routes
 from relay.gate.candidate import Candidate
 from relay.state import shared_claims
 from relay.state.caller import Caller
+from relay.state.known_secrets import require_no_known_secret
 from relay.state.patterns import as_typed_here, without_a_file
 from relay.state.project import Root, open_project
 from relay.state.survey import is_source
@@ -65,6 +66,7 @@ def hand_over(
     handoff, waiting = handoff.checked(), waiting or Waiting()
     project = open_project(root)
     handoff = replace(handoff, exclude=[as_typed_here(project, path) for path in handoff.exclude])
+    require_no_known_secret(project, "The handoff", handoff.all_text)
     notices = shared_claims.refresh(project)
     if unmatched := without_a_file(project, handoff.exclude):
         notices.append(f"No file matches --exclude {', '.join(unmatched)}; it left nothing out.")

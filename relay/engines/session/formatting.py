@@ -17,7 +17,7 @@ def run_pre_commit_hook(candidate: Candidate, policy: Policy) -> bool:
     if hook is None:
         return False
     # The hook needs the new files in `.git`, where no secret may go.
-    if policy.open_holds(secret_holds(baseline)):
+    if policy.open_holds(secret_holds(candidate)):
         return False
     stage = stage.keep_objects()
     stage.reset(snapshot.tree)

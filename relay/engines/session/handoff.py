@@ -48,6 +48,13 @@ class Handoff:
     def gives_up(self) -> bool:
         return bool(self.blocked or self.park)
 
+    @property
+    def all_text(self) -> str:
+        """Everything in it that will be written down."""
+        texts = (self.summary, self.blocked, self.unproved, self.phase)
+        about_next = (self.next_title, self.next_acceptance, self.next_notes)
+        return "\n".join((*texts, *about_next, *self.dead_ends, *self.risks, *self.context))
+
     def checked(self) -> "Handoff":
         """The same with its text checked and tidied. Raises if its parts contradict each other."""
         done = parse_id(self.done) if self.done else ""

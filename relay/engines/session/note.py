@@ -13,6 +13,7 @@ from relay.gate.selection import Selection
 from relay.state.caller import Caller
 from relay.state.claims import checkout_of
 from relay.state.edit import editing
+from relay.state.known_secrets import require_no_known_secret
 from relay.state.parked import NOTES
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue
@@ -41,6 +42,7 @@ def note(
     """Keep a note for the next briefing and the handoff, and save the uncommitted work."""
     text = arguments.text("The note", text, required=True)
     with editing(open_project(root)) as edit:
+        require_no_known_secret(edit, "The note", text)
         caller, queue = Caller(edit, model, session), Queue(edit)
         claims = queue.held_by(caller)
         task_id = claims[0].task if claims else None

@@ -16,6 +16,7 @@ from relay.state import history, remote
 from relay.state.commit_style import best_wording
 from relay.state.edit import Edit, editing
 from relay.state.held import read_held, write_held
+from relay.state.known_secrets import known_secrets, require_no_known_secret
 from relay.state.parked import PARKED, restore_command
 from relay.state.project import Project
 from relay.state.remote import RemoteRefused
@@ -126,7 +127,8 @@ def _push(context: HandoffContext, ref: str) -> str:
         baseline = current_baseline(repo, context.work.baseline)
         if baseline != repo.empty_tree:
             known_elsewhere.append(baseline)
-        if paths := paths_with_secrets(repo, repo.log(ref, "--not", *known_elsewhere, "--")):
+        commits = repo.log(ref, "--not", *known_elsewhere, "--")
+        if paths := paths_with_secrets(repo, commits, known_secrets(project, baseline)):
             return f"It is not pushed, as a commit under it holds a secret: {first_few(paths)}."
         # Never forced: what another clone has parked there since the last fetch must survive.
         complaint = repo.talk("push", "--quiet", "--", remote.address(project), ref)
@@ -181,6 +183,7 @@ def _require_fit_to_commit(project: Project, path: str, status: Status) -> None:
         fix = f"Run `relay sync` and `git add {path}`, then repeat the command."
         raise Refused(f"{path} has an unresolved conflict.", fix)
     text = project.loose_text(path)
+    require_no_known_secret(project, path, text)
     for line_number, _ in secrets.find(text):
         if secrets.EXCUSE not in text.split("\n")[line_number - 1]:
             raise Refused(f"{path} holds a secret.", "Remove it, then repeat the command.")

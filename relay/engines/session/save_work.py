@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from relay.gate.checks.secrets import secrets_in
 from relay.gate.selection import ANOTHER_REPOSITORY, HIDDEN, IN_A_SUBMODULE, TOO_LARGE, Selection
 from relay.gate.snapshot import take_snapshot
+from relay.state.known_secrets import known_secrets
 from relay.state.parked import PARKED, parked_refs
 from relay.state.project import Project
 from relay.wording import first_few
@@ -54,7 +55,9 @@ def save_work(
         snapshot = take_snapshot(project, stage, replace(selection, skip_large_files=True))
         changes = stage.changes(snapshot.head or stage.empty_tree, snapshot.tree)
         changes = [change for change in changes if not project.is_document(change.path)]
-        not_saved = {path: _SECRETS for path, _ in secrets_in(stage, changes)}
+        not_saved = {
+            path: _SECRETS for path, _ in secrets_in(stage, changes, known_secrets(project))
+        }
     for path, reason in snapshot.left_out.items():
         if reason in (HIDDEN, IN_A_SUBMODULE, TOO_LARGE, ANOTHER_REPOSITORY):
             not_saved[path] = reason

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, replace
 
-from relay import secrets
 from relay.documents.markdown import now
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import WAY_OUT, Ended
@@ -10,6 +9,7 @@ from relay.engines.session.held_work import save_held_work
 from relay.errors import Refused
 from relay.gate.candidate import Candidate
 from relay.gate.policy import Policy
+from relay.gate.shown_diff import shown_diff
 from relay.gate.verdict import Failure, Hold, Verdict
 from relay.state.held import write_held
 from relay.state.run_records import Held, LastFailure
@@ -128,7 +128,7 @@ def _fingerprints(
 
 def _diff(candidate: Candidate, holds: tuple[Hold, ...]) -> str:
     paths = _paths_of(holds)[:_MOST_FILES_IN_A_DIFF]
-    paths = [path for path in paths if not secrets.has_secret_name(path)]
     if (baseline := candidate.baseline) is None or not paths:
         return ""
-    return secrets.redact(baseline.stage.diff(baseline.commit, candidate.snapshot.tree, paths))
+    trees = (baseline.commit, candidate.snapshot.tree)
+    return shown_diff(baseline.stage, *trees, paths, candidate.known_secrets)

@@ -15,6 +15,7 @@ from relay.state.edit import Edit
 from relay.state.written import remember_written
 from relay.workspace import files
 from relay.workspace.git import Git
+from relay.workspace.outward_links import require_no_outward_link
 
 # The names that the last copy brought, so that one which the source has dropped goes too.
 _COPIED = f"{layout.TEMPLATES}/.copied"
@@ -76,6 +77,7 @@ def _replace_copies(edit: Edit, contents: dict[str, bytes]) -> list[str]:
 def _fetch(source: str, base: Path) -> dict[str, bytes]:
     """The templates in a folder or a git repository, by their names."""
     if not is_git_url(source):
+        require_no_outward_link(base, base / source)
         return _read(base / Path(source).expanduser(), source)
     url = source.removeprefix("git+")
     if (base / source).is_dir():

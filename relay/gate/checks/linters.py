@@ -25,7 +25,7 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     failure = Failure(
         reasons=tuple(f"Check `{result.suite}`: {result.problem}" for result in failed),
         fix="Mend what it reports, then repeat the command.",
-        excerpt=failed[0].excerpt,
+        excerpt=candidate.known_secrets.hide(failed[0].excerpt),
         log=failed[0].log,
     )
     return CheckResult(failure=failure)

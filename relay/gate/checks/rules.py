@@ -21,6 +21,7 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
         checkout=None if snapshot.is_merge else candidate.checkout,
         snapshot_files=tuple(snapshot.files),
         changed=changed,
+        runs_the_tests=True,
     )
     # The slow rules only warn by default, and a warning cannot stop a handoff.
     levels = candidate.project.manifest.rules

@@ -9,25 +9,26 @@ from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
 from relay.gate.receipt import Receipt
 from relay.gate.verdict import SECRET, CheckResult, Hold, subject
+from relay.secrets import KnownSecrets
 from relay.workspace.repo import ABSENT, LINK, SUBMODULE, Change, Repo, Revision
 
 
 def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
-    if candidate.baseline is None:
-        return CheckResult()
-    return CheckResult(holds=secret_holds(candidate.baseline), stops_before_tests=True)
+    return CheckResult(holds=secret_holds(candidate), stops_before_tests=True)
 
 
-def secret_holds(baseline: Baseline) -> tuple[Hold, ...]:
+def secret_holds(candidate: Candidate) -> tuple[Hold, ...]:
     """One hold for each file. Its subjects are the versions of the file that added a secret."""
-    stage = baseline.stage
-    findings = dict(secrets_in(stage, baseline.changes))
+    if (baseline := candidate.baseline) is None:
+        return ()
+    stage, known = baseline.stage, candidate.known_secrets
+    findings = dict(secrets_in(stage, baseline.changes, known))
     versions: defaultdict[str, set[str]] = defaultdict(set)
     if findings:
-        for change in _uncommitted_with_secrets(baseline):
+        for change in _uncommitted_with_secrets(baseline, known):
             versions[change.path].add(change.new_blob)
     for commit in reversed(baseline.commits_since):
-        for change, finding in _added_by(stage, commit).items():
+        for change, finding in _added_by(stage, commit, known).items():
             findings.setdefault(change.path, f"{finding} in commit {commit.id[:7]}")
             versions[change.path].add(change.new_blob)
     holds = []
@@ -38,38 +39,40 @@ def secret_holds(baseline: Baseline) -> tuple[Hold, ...]:
     return tuple(holds)
 
 
-def paths_with_secrets(repo: Repo, commits: list[Revision]) -> list[str]:
+def paths_with_secrets(repo: Repo, commits: list[Revision], known: KnownSecrets) -> list[str]:
     """The paths to which any of these commits added a secret."""
     paths = []
     for commit in commits:
-        paths += [change.path for change in _added_by(repo, commit)]
+        paths += [change.path for change in _added_by(repo, commit, known)]
     return list(dict.fromkeys(paths))
 
 
-def _uncommitted_with_secrets(baseline: Baseline) -> list[Change]:
+def _uncommitted_with_secrets(baseline: Baseline, known: KnownSecrets) -> list[Change]:
     stage = baseline.stage
     tip = stage.resolve(baseline.tip) or stage.empty_tree
-    return list(_findings_by_change(stage, stage.changes(tip, baseline.snapshot_tree)))
+    return list(_findings_by_change(stage, stage.changes(tip, baseline.snapshot_tree), known))
 
 
-def _added_by(repo: Repo, commit: Revision) -> dict[Change, str]:
+def _added_by(repo: Repo, commit: Revision, known: KnownSecrets) -> dict[Change, str]:
     """The secrets that none of a commit's parents has. A merge can add one of its own."""
     first_parent, *other_parents = commit.parents or (repo.empty_tree,)
     changes = repo.changes(first_parent, commit.id)
     for parent in other_parents:
         paths = {change.path for change in changes}
         differing = [change for change in repo.changes(parent, commit.id) if change.path in paths]
-        new_to_this_parent = dict(secrets_in(repo, differing))
+        new_to_this_parent = dict(secrets_in(repo, differing, known))
         changes = [change for change in changes if change.path in new_to_this_parent]
-    return _findings_by_change(repo, changes)
+    return _findings_by_change(repo, changes, known)
 
 
-def _findings_by_change(repo: Repo, changes: list[Change]) -> dict[Change, str]:
-    findings = dict(secrets_in(repo, changes))
+def _findings_by_change(
+    repo: Repo, changes: list[Change], known: KnownSecrets
+) -> dict[Change, str]:
+    findings = dict(secrets_in(repo, changes, known))
     return {change: findings[change.path] for change in changes if change.path in findings}
 
 
-def secrets_in(repo: Repo, changes: list[Change]) -> Iterator[tuple[str, str]]:
+def secrets_in(repo: Repo, changes: list[Change], known: KnownSecrets) -> Iterator[tuple[str, str]]:
     """Each changed path that brings a secret, with what is wrong, to follow the path."""
     existed = [change for change in changes if change.old_mode not in (ABSENT, SUBMODULE)]
     edited = {change.path: change.old_blob for change in existed if change.old_mode != LINK}
@@ -87,7 +90,7 @@ def secrets_in(repo: Repo, changes: list[Change]) -> Iterator[tuple[str, str]]:
         earlier = blob_reader.streamed(repo, earlier_blob) if earlier_blob else None
         # Of a link git stores only where it leads, whatever it is called.
         name = "" if change.new_mode == LINK else change.path
-        if what := secrets.in_file(name, content, earlier):
+        if what := secrets.in_file(name, content, earlier, known):
             yield change.path, what
 
 

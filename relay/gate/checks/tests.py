@@ -187,7 +187,7 @@ def _failure(candidate: Candidate, reasons: list[str], failed: list[Outcome]) ->
         reasons=tuple(reasons),
         fix=fix,
         tests=tuple(test.id for test in failed),
-        excerpt=excerpt,
+        excerpt=candidate.known_secrets.hide(excerpt),
         log=(red or results)[0].log if results else "",
     )
 

@@ -16,6 +16,7 @@ from relay.errors import RelayError
 from relay.state import layout
 from relay.state.edit import editing
 from relay.state.project import Root, open_project
+from relay.workspace.outward_links import require_no_outward_link
 
 __all__ = ["Adopted", "Imported", "import_tasks"]
 
@@ -25,6 +26,7 @@ def import_tasks(root: Root, path: str, *, dry_run: bool = False, local: bool = 
     source = Path(path)
     if not source.exists():
         source = project.root / path
+    require_no_outward_link(project.root, source.absolute())
     source = source.resolve()
     is_the_spec = _is_same_file(source, project.root / layout.SPEC)
     with editing(project) as edit:

@@ -9,6 +9,7 @@ from relay.engines.inputs import read_input
 from relay.engines.tasks.importing import discovery
 from relay.errors import RelayError
 from relay.wording import first_few
+from relay.workspace.outward_links import require_no_outward_link
 
 
 def read_source(root: Path, source: Path) -> Found:
@@ -27,7 +28,7 @@ def place_of(root: Path, path: Path) -> str:
 def _read_folder(root: Path, folder: Path) -> Found:
     """One bad file does not stop the rest."""
     files = discovery.search(root, folder)
-    passed_over = [place_of(root, path) for path in files.others if _may_hold_tasks(path)]
+    passed_over = [place_of(root, path) for path in files.others if _may_hold_tasks(root, path)]
     if not files.lists and not files.backlogs:
         fix = "Name the file itself."
         if passed_over:
@@ -46,9 +47,9 @@ def _read_folder(root: Path, folder: Path) -> Found:
     return found
 
 
-def _may_hold_tasks(path: Path) -> bool:
+def _may_hold_tasks(root: Path, path: Path) -> bool:
     try:
-        text = _text_of(path)
+        text = _text_of(root, path)
     except RelayError:
         return False
     return path.suffix.lower().startswith(".json") or bool(checklist.Checklist(text, "").boxes)
@@ -62,13 +63,13 @@ def _read_or_say_why_not(root: Path, path: Path) -> Found:
 
 
 def _read_file(root: Path, path: Path) -> Found:
-    text = _text_of(path)
+    text = _text_of(root, path)
     place = place_of(root, path)
     suffix = path.suffix.lower()
     # `bd list --json` gives one list, which people also save as .jsonl.
     if suffix in (".jsonl", ".ndjson") and not text.lstrip().startswith("["):
         deletions = path.with_name(beads.DELETIONS)
-        return beads.read(text, place, _text_of(deletions) if deletions.is_file() else "")
+        return beads.read(text, place, _text_of(root, deletions) if deletions.is_file() else "")
     if suffix in (".json", ".jsonc", ".jsonl", ".ndjson"):
         return json_lists.read(text, place)
     if suffix in (".yaml", ".yml"):
@@ -95,7 +96,7 @@ def _read_backlog(root: Path, folder: Path, paths: list[Path]) -> Found:
     for path in paths:
         place = place_of(root, path)
         try:
-            file = backlog.TaskFile.parse(_text_of(path), place)
+            file = backlog.TaskFile.parse(_text_of(root, path), place)
         except RelayError as error:
             problem = error.message.replace(str(path), "it").replace(place, "it")
             found.skip(place, "", f"cannot be read: {problem}")
@@ -122,7 +123,9 @@ def _backlog_store(root: Path, folder: Path) -> backlog.Store:
     config = folder / "config.yml"
     if not config.is_file():
         return store
-    return replace(store, done_status=backlog.last_status(_text_of(config), place_of(root, config)))
+    return replace(
+        store, done_status=backlog.last_status(_text_of(root, config), place_of(root, config))
+    )
 
 
 def _name_in_keys(root: Path, path: Path) -> str:
@@ -131,7 +134,8 @@ def _name_in_keys(root: Path, path: Path) -> str:
     return "/".join(path.parts[-2:])
 
 
-def _text_of(path: Path) -> str:
+def _text_of(root: Path, path: Path) -> str:
+    require_no_outward_link(root, path)
     try:
         return read_input(str(path))
     except OSError as error:

@@ -1,0 +1,60 @@
+"""Collect the user's secrets from the environment and from their ignored `.env*` files."""
+
+import io
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from relay import secrets
+from relay.errors import Refused
+from relay.state.project import Project
+from relay.workspace import files
+from relay.workspace.checkout import find_checkout
+from relay.workspace.repo import Repo
+
+
+def known_secrets(project: Project, base: str | None = None) -> secrets.KnownSecrets:
+    """The secrets that this clone can see, less those that the commit `base` tracks already.
+
+    By default that is the main checkout's HEAD.
+    """
+    if (checkout := project.checkout) is None or project.repo is None:
+        return secrets.KnownSecrets(os.environ.items(), is_public=lambda value: False)
+    own = Repo(checkout.top, checkout)
+    main = own
+    if checkout.is_linked and (main_checkout := find_checkout(checkout.main_top)):
+        main = Repo(main_checkout.top, main_checkout)
+
+    def is_tracked(value: str) -> bool:
+        # On stdin, since other users can read a command line.
+        search = ("grep", "--quiet", "--fixed-strings", "-f", "-", base or "HEAD", "--")
+        return main.attempt(*search, stdin=value.encode(errors="replace")).code == 0
+
+    variables = [*os.environ.items(), *_in_env_files(main)]
+    if main is not own:
+        variables += _in_env_files(own)
+    return secrets.KnownSecrets(variables, is_public=is_tracked)
+
+
+def require_no_known_secret(project: Project, what: str, text: str) -> None:
+    """Refuse text that is about to be written down, if one of the user's secrets is in it."""
+    if found := known_secrets(project).spans(text):
+        raise Refused(
+            f"{what} holds {found[0].kind}.", "Leave the secret out and repeat the command."
+        )
+
+
+def _in_env_files(repo: Repo) -> Iterator[tuple[str, str]]:
+    ignored = ("--others", "--ignored", "--exclude-standard", "--directory")
+    for name in repo.fields("ls-files", "-z", *ignored):
+        path = repo.root / name
+        if path.name.startswith(".env") and path.is_file():
+            yield from _variables_in(path)
+
+
+def _variables_in(path: Path) -> Iterator[tuple[str, str]]:
+    from dotenv.parser import parse_stream
+
+    for setting in parse_stream(io.StringIO(files.decode_loosely(path.read_bytes()))):
+        if setting.key and setting.value:
+            yield setting.key, setting.value
