@@ -30,6 +30,16 @@ class CommitFailed(GitError):
     status = "uncommitted"
 
 
+class MachineFault(RelayError):
+    """The machine is in the way, as with a full disk. No agent could mend it."""
+
+    hits_every_task = True
+
+
+class CannotCommit(CommitFailed, MachineFault):
+    """git can commit nothing for now, as when the signing key is locked."""
+
+
 def from_os_error(error: OSError) -> RelayError:
     """Explain a full disk, a read-only folder and the like."""
     where = f" ({error.filename})" if error.filename else ""

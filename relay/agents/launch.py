@@ -33,7 +33,7 @@ class Needs:
     commands: tuple[str, ...]
     # The user's own arguments for this tool.
     arguments: tuple[str, ...]
-    # The names of the variables that relay's server, and so the project's tests, must be given.
+    # The names of the variables that relay's server must be given.
     server_variables: tuple[str, ...]
     # A folder outside the worktree, for files that the tool is to read.
     folder: Path
@@ -197,6 +197,8 @@ class HeadlessTool:
     # When it reports what it has used: "live", "at the end" of a session, or "never".
     tokens: str
     cost: str
+    # The variables with an API key that it uses, and is then billed by, if they are set.
+    billing_keys: tuple[str, ...]
     # What a user must do if it refuses to work in a folder that they have not trusted.
     # `{folder}` stands for the one that holds the worktrees.
     how_to_trust: str = ""
@@ -204,14 +206,34 @@ class HeadlessTool:
 
 HEADLESS_TOOLS = {
     # It enforces a cap on cost itself.
-    "claude": HeadlessTool(_claude, "@anthropic-ai/claude-code", tokens="live", cost="live"),
-    "codex": HeadlessTool(_codex, "@openai/codex", tokens="at the end", cost="never"),
+    "claude": HeadlessTool(
+        _claude,
+        "@anthropic-ai/claude-code",
+        tokens="live",
+        cost="live",
+        billing_keys=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+    ),
+    "codex": HeadlessTool(
+        _codex, "@openai/codex", tokens="at the end", cost="never", billing_keys=("CODEX_API_KEY",)
+    ),
     "gemini": HeadlessTool(
         _gemini,
         "@google/gemini-cli",
         tokens="at the end",
         cost="never",
+        billing_keys=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
         how_to_trust='Start `gemini` once in {folder}, and choose "Trust folder".',
     ),
-    "opencode": HeadlessTool(_opencode, "opencode-ai", tokens="live", cost="live"),
+    "opencode": HeadlessTool(
+        _opencode,
+        "opencode-ai",
+        tokens="live",
+        cost="live",
+        billing_keys=(
+            "ANTHROPIC_API_KEY",
+            "OPENAI_API_KEY",
+            "OPENROUTER_API_KEY",
+            "GEMINI_API_KEY",
+        ),
+    ),
 }

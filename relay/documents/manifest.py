@@ -142,6 +142,8 @@ class Manifest(NamedTuple):
     auto_commit: bool
     commit_template: str
     worktrees: bool
+    worktree_setup: tuple[str, ...]
+    worktree_teardown: tuple[str, ...]
     install_from: str
     rules: Mapping[str, str]
     gate: GateSettings
@@ -173,7 +175,7 @@ def parse_manifest(text: str) -> Manifest:
     rules = top.section("rules")
     before = top.section("beforeOnboarding")
     worktree = top.section("worktree")
-    worktree.known.update(worktree.data)  # Keys other than `enabled` are ignored in silence.
+    worktree.known.update(worktree.data)  # relay-mcp wrote others, which are ignored.
     rule_levels = _rule_levels(rules)
     return Manifest(
         project_name=top.get("projectName", ""),
@@ -192,6 +194,8 @@ def parse_manifest(text: str) -> Manifest:
         auto_commit=top.get("autoCommit", True),
         commit_template=top.get("commitMessageTemplate", "{{summary}}"),
         worktrees=worktree.get("enabled", False),
+        worktree_setup=worktree.command("setup"),
+        worktree_teardown=worktree.command("teardown"),
         install_from=top.get("installFrom", ""),
         rules=rule_levels,
         gate=_gate(top.section("gate")),
@@ -356,6 +360,14 @@ class _Section:
         if not all(isinstance(value, str) and "\0" not in value for value in values):
             raise self.wrong(key, "a list of strings")
         return tuple(values)
+
+    def command(self, key: str) -> tuple[str, ...]:
+        """A program with its arguments, as a list; or shell lines, as a string or a list."""
+        value = self.data.get(key)
+        words = (value,) if isinstance(value, str) and "\0" not in value else self.strings(key)
+        if isinstance(value, str) or (words and " " in words[0]):
+            return ("sh", "-ec", "\n".join(words))
+        return words
 
     def paths(self, key: str, default: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(self.inside(key, path) for path in self.strings(key, default))

@@ -7,7 +7,8 @@ from collections.abc import Collection
 from relay.documents.manifest import Suite
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
-from relay.gate.test_runs import Conditions, orders_for
+from relay.gate.conditions import Conditions, orders_for
+from relay.testing import environment
 from relay.testing.job import Order
 from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, SuiteResult, outcomes
 from relay.testing.suites import test_list_inputs
@@ -18,10 +19,23 @@ _PROGRESS_LABEL = "the baseline's tests"
 
 def remember_green_run(candidate: Candidate) -> None:
     """This tree is likely to be the next session's baseline."""
+    if candidate.baseline is None or candidate.has_nothing_to_test:
+        return
     run_state = candidate.checkout.run_state
     results: dict[str, str] = {test.id: test.result for test in outcomes(candidate.test_results)}
     run_state.green_results(candidate.snapshot.code_tree).write(results)
-    run_state.forget_old_green_results(keep=_TREES_REMEMBERED)
+    run_state.variable_names.write(list(environment.lasting_variables()))
+    for tree in run_state.green_trees()[_TREES_REMEMBERED:]:
+        run_state.green_results(tree).delete()
+
+
+def last_seen(candidate: Candidate, baseline: Baseline) -> dict[str, str]:
+    """Each test's result at the baseline or, if that was never judged, in the newest green run."""
+    run_state = candidate.checkout.run_state
+    if remembered := _remembered(candidate, baseline):
+        return remembered
+    newest = run_state.green_trees()[:1]
+    return (run_state.green_results(newest[0]).read() or {}) if newest else {}
 
 
 def that_used_to_pass(candidate: Candidate, tests: list[Outcome]) -> list[Outcome]:

@@ -8,9 +8,10 @@ from functools import cached_property
 from relay.documents.acceptance import Acceptance
 from relay.documents.manifest import Manifest, Suite
 from relay.gate.baseline import Baseline
+from relay.gate.conditions import Conditions, orders_by_name, orders_for_commands
 from relay.gate.first_claim import without_earlier_handoffs
 from relay.gate.snapshot import Snapshot
-from relay.gate.test_runs import Conditions, TestRuns, orders_by_name, orders_for_commands
+from relay.gate.test_runs import TestRuns
 from relay.secrets import KnownSecrets
 from relay.state.claims import Claim
 from relay.state.known_secrets import known_secrets

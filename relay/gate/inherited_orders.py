@@ -9,8 +9,8 @@ from relay.documents.manifest import Suite
 from relay.gate import importers
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
+from relay.gate.conditions import orders_by_name, orders_for, orders_for_commands
 from relay.gate.inherited_tree import Restoration
-from relay.gate.test_runs import orders_by_name, orders_for, orders_for_commands
 from relay.syntax.shared_set_up import changes_the_set_up
 from relay.syntax.unaffected_tests import unaffected_tests
 from relay.testing import suites

@@ -13,10 +13,10 @@ from dataclasses import dataclass, replace
 from relay.gate import importers, isolation
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
+from relay.gate.conditions import Conditions
 from relay.gate.inherited_orders import least_orders, tests_to_spare
 from relay.gate.inherited_tree import Restoration, restore
 from relay.gate.protected_files import protection_after_the_run
-from relay.gate.test_runs import Conditions
 from relay.syntax.source import code_lines, parse
 from relay.testing import suites
 from relay.testing.job import Order

@@ -1,19 +1,25 @@
-"""Whether the tests may run in the working tree, and what a scratch checkout may borrow from it.
+"""Whether the tests may run in the working tree, and what a scratch checkout may get from it.
 
 They may run in place only if nothing there that the commit lacks could make them pass.
 """
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from relay.checkouts.supplies import (
+    holds_packages,
+    is_part_of_the_environment,
+    with_whole_environments,
+)
 from relay.gate.selection import ANOTHER_REPOSITORY, CREATED_BY_TESTS, Selection
 from relay.state import layout, survey
 from relay.state.project import Project
 from relay.testing.file_kinds import SETTINGS, SUPPORT, Protection, is_in_a_dependency
+from relay.workspace import compare
 from relay.workspace.repo import Repo
 from relay.workspace.status import Status
 
@@ -31,16 +37,18 @@ class IgnoredFiles(NamedTuple):
     runner_settings: tuple[str, ...] = ()
     # Code or test data that was written since the work began.
     new_work: tuple[str, ...] = ()
-    # Dependencies and the like, which a scratch checkout borrows.
-    lendable: tuple[str, ...] = ()
-    # The rest, but for caches. A scratch checkout gets a copy only if its tests fail without.
+    # What is neither those, nor packages or the like, nor a cache.
+    # A scratch checkout gets a copy only if its tests fail without.
     build_output: tuple[str, ...] = ()
+    # All of them, and those that a scratch checkout must never get.
+    paths: tuple[str, ...] = ()
+    withheld: tuple[str, ...] = ()
 
 
-def sort_ignored(project: Project, ignored: Iterable[str], work_began: float) -> IgnoredFiles:
-    runner_settings, new_work, lendable, build_output = [], [], [], []
-    for path in ignored:
-        if path.startswith(".relay/"):
+def sort_ignored(project: Project, ignored: Sequence[str], work_began: float) -> IgnoredFiles:
+    runner_settings, new_work, build_output = [], [], []
+    for path in with_whole_environments(project.root, ignored):
+        if path.startswith(".relay/") or holds_packages(project.root, path):
             continue
         # make reads a GNUmakefile in place of the Makefile that is committed.
         is_setting = Protection().kind(path) == SETTINGS or path in ("GNUmakefile", "makefile")
@@ -50,17 +58,16 @@ def sort_ignored(project: Project, ignored: Iterable[str], work_began: float) ->
             runner_settings.append(path)
         if is_new_work:
             new_work.append(path)
-        if configures_a_runner or is_new_work:
+        if configures_a_runner or is_new_work or is_part_of_the_environment(path):
             continue
-        if is_lendable(path):
-            lendable.append(path.rstrip("/"))
-        elif not _CACHE.search(_last_name(path)) and layout.BACKUP_MARK not in path:
+        if not _CACHE.search(_last_name(path)) and layout.BACKUP_MARK not in path:
             build_output.append(path)
     return IgnoredFiles(
         runner_settings=tuple(runner_settings),
         new_work=tuple(new_work),
-        lendable=tuple(lendable),
         build_output=tuple(build_output),
+        paths=tuple(ignored),
+        withheld=(*runner_settings, *new_work),
     )
 
 
@@ -72,20 +79,6 @@ def without_copies_of(project: Project, ignored: Iterable[str], stems: set[str])
         if not any(file.stem in stems and survey.is_source(file.name) for file in inside):
             kept.append(path)
     return tuple(kept)
-
-
-def is_lendable(path: str) -> bool:
-    """Whether an ignored path is part of the environment: dependencies, `.env`, generated code."""
-    name = _last_name(path)
-    # git lists a link to a folder as a file.
-    if name in survey.DEPENDENCY_FOLDERS:
-        return True
-    if path.endswith("/"):
-        return name.endswith((".egg-info", ".bundle"))
-    is_compiled_module = name.endswith((".so", ".pyd"))
-    # Without its lock file, a package manager would choose versions that are not installed.
-    is_setting = name.startswith((".env", ".pnp.")) or name.endswith(".lock")
-    return is_setting or survey.is_source(name) or is_compiled_module
 
 
 def why_isolated(
@@ -141,9 +134,18 @@ def _is_new_work(project: Project, path: str, work_began: float) -> bool:
     is_test_data = Protection().kind(path) == SUPPORT
     for file in inside:
         # By ctime, which unlike the time of modification cannot be set back.
-        if (is_test_data or survey.is_source(file.name)) and file.lstat().st_ctime > work_began:
+        is_new = (
+            is_test_data or survey.is_source(file.name)
+        ) and file.lstat().st_ctime > work_began
+        if is_new and not _came_from_the_main_checkout(project, file):
             return True
     return False
+
+
+def _came_from_the_main_checkout(project: Project, file: Path) -> bool:
+    """A worktree that replaces an earlier one gets its copies after the work began."""
+    original = project.main_root / file.relative_to(project.root)
+    return original != file and original.is_file() and compare.is_link_or_copy_of(file, original)
 
 
 def _is_a_package(folder: Path) -> bool:

@@ -7,6 +7,7 @@ then applies on every route.
 from collections.abc import Callable
 from dataclasses import replace
 
+from relay.gate.baseline_results import remember_green_run
 from relay.gate.candidate import Candidate
 from relay.gate.checks import (
     acceptance_line,
@@ -18,7 +19,9 @@ from relay.gate.checks import (
     secrets,
     settings,
     sign_off,
+    stashed_work,
     tests,
+    unavailable_tests,
     unreached_tests,
 )
 from relay.gate.policy import Policy
@@ -37,7 +40,9 @@ CHECKS: tuple[Check, ...] = (
     rules.check,
     linters.check,
     tests.check,
+    unavailable_tests.check,
     inherited_tests.check,
+    stashed_work.check,
     settings.check,
     acceptance_line.check,
     sign_off.check,
@@ -47,6 +52,16 @@ CHECKS: tuple[Check, ...] = (
 
 def evaluate(candidate: Candidate, policy: Policy) -> Verdict:
     """The first failure ends the run. Holds add up, and the policy says which need a person."""
+    try:
+        verdict = _run_checks(candidate, policy)
+    finally:
+        candidate.runs.places.close()
+    if verdict.status == "ok":
+        remember_green_run(candidate)
+    return verdict
+
+
+def _run_checks(candidate: Candidate, policy: Policy) -> Verdict:
     receipt = Receipt()
     if candidate.baseline:
         receipt = Receipt(tree=candidate.snapshot.code_tree, base=candidate.baseline.commit)

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from relay.gate.test_runs import Conditions, TestRuns, orders_for
+from relay.gate.conditions import Conditions, orders_for
+from relay.gate.test_runs import TestRuns
 from relay.testing.results import BELOW_COVERAGE, FAILED, PASSED, Outcome, SuiteResult, outcomes
 
 

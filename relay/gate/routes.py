@@ -141,7 +141,7 @@ def _candidate(
         snapshot=snapshot,
         baseline=baseline,
         test_settings=test_settings,
-        runs=TestRuns(snapshot, test_settings.manifest.gate, waiting),
+        runs=TestRuns(snapshot, test_settings.manifest, waiting),
         goals=tuple(goals),
         queued=tuple(queued),
         author=author,

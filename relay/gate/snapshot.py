@@ -47,6 +47,11 @@ class Snapshot:
     is_merge: bool = False
     worktree: Path | None = None
 
+    @cached_property
+    def packages_from(self) -> Project:
+        """The checkout whose ignored files the tests get. For a merge, that is always the main."""
+        return _main_checkout_of(self.checkout) if self.is_merge else self.checkout
+
     @property
     def fingerprints(self) -> dict[str, str]:
         """How the files that it takes stood, apart from the handoff's own bookkeeping."""
@@ -136,19 +141,25 @@ def _with_pinned_changes(snapshot: Snapshot, stage: Stage, selection: Selection)
 def snapshot_of_merge(
     checkout: Project, stage: Stage, *, base: str, tree: str, worktree: Path | None
 ) -> Snapshot:
-    ignored = checkout.require_repo().status(ignored=True).ignored
-    # Nothing in this checkout is the branch's own work, but a runner's settings are never lent.
-    kinds = sort_ignored(checkout, ignored, work_began=float("inf"))
+    main = _main_checkout_of(checkout)
+    ignored = main.require_repo().status(ignored=True).ignored
     return Snapshot(
         checkout=checkout,
         project=checkout.at(tree),
         stage=stage,
         head=base,
         tree=tree,
-        ignored=IgnoredFiles(lendable=kinds.lendable, build_output=kinds.build_output),
+        # Nothing there is the branch's own work, and a runner's settings are never copied.
+        ignored=sort_ignored(main, ignored, work_began=float("inf"))._replace(runner_settings=()),
         is_merge=True,
         worktree=worktree,
     )
+
+
+def _main_checkout_of(checkout: Project) -> Project:
+    """A bare repository has none, and then any checkout must do."""
+    main = Project(checkout.main_root)
+    return main if main.repo else checkout
 
 
 def _as_committed(checkout: Project, stage: Stage, left_out: frozenset[str]) -> ProjectView:

@@ -7,32 +7,31 @@ its run again by asking for the same thing.
 import shutil
 import subprocess
 import time
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from relay.documents.acceptance import Acceptance
-from relay.documents.manifest import GateSettings, Suite
+from relay.documents.manifest import Manifest
 from relay.errors import Refused, RelayError
+from relay.gate.conditions import Conditions
 from relay.gate.selection import CREATED_BY_TESTS
 from relay.gate.snapshot import Snapshot
+from relay.gate.test_places import TestPlaces
 from relay.state.run_state import RunState
 from relay.state.waiting import Waiting
-from relay.testing.job import Job, JobFolder, Order
-from relay.testing.results import SuiteResult
-from relay.testing.suites import can_select_files, owns
+from relay.testing import environment
+from relay.testing.job import JobFolder, live_jobs
+from relay.testing.results import FAILED, SuiteResult, met_a_taken_port, outcomes
 from relay.wording import first_few
-from relay.workspace import files, process, scratch
-from relay.workspace.process import shell_command
+from relay.workspace import files, process, scratch_pool
 
 REUSE_SECONDS = 30 * 60
 _KEEP_SECONDS = 24 * 60 * 60
-# With more files than this, the command line could be too long, so the whole suite runs.
-_MOST_FILES_SELECTED = 200
 _ATTEMPTS = 3
 
 # The suites' results, and the files that changed during the run and so make it void.
 JobResult = tuple[list[SuiteResult], list[str]]
+Worker = subprocess.Popen[bytes] | None
 
 
 class StillRunning(RelayError):
@@ -41,65 +40,30 @@ class StillRunning(RelayError):
     status = "running"
 
 
-@dataclass(frozen=True)
-class Conditions:
-    """What to run: on the snapshot, or else on another `tree` in a scratch checkout.
-
-    That checkout is given copies of the ignored paths in `supplied`. With `seconds`, all
-    orders together get that long.
-    """
-
-    orders: tuple[Order, ...]
-    tree: str | None = None
-    supplied: tuple[str, ...] = ()
-    seconds: float | None = None
-
-
-def orders_for(suites: Sequence[Suite], paths: Iterable[str]) -> list[Order]:
-    """The least that runs these test files. An empty path stands for an unknown file."""
-    wanted = sorted(set(paths))
-    orders = []
-    for suite in suites:
-        own = tuple(path for path in wanted if not path or owns(suite, path))
-        if not own:
-            continue
-        if can_select_files(suite) and all(own) and len(own) <= _MOST_FILES_SELECTED:
-            orders.append(Order(suite, own))
-        else:
-            orders.append(Order(suite))
-    return orders
-
-
-def orders_by_name(suites: Sequence[Suite], paths: Iterable[str]) -> list[Order]:
-    """Run test files that the suites leave out, where a runner can be given their names."""
-    orders = orders_for(suites, paths)
-    return [Order(order.suite, order.only, by_name=True) for order in orders if order.only]
-
-
-def orders_for_commands(acceptances: Iterable[Acceptance]) -> list[Order]:
-    """An acceptance that is a command runs as a suite of its own, named after that command."""
-    commands = dict.fromkeys(acceptance.command for acceptance in acceptances)
-    return [Order(Suite(line, tuple(shell_command(line)))) for line in commands if line]
-
-
 class TestRuns:
     """The runs that are made in judging one snapshot."""
 
-    def __init__(self, snapshot: Snapshot, settings: GateSettings, waiting: Waiting) -> None:
+    def __init__(self, snapshot: Snapshot, manifest: Manifest, waiting: Waiting) -> None:
         self._snapshot = snapshot
-        self._settings = settings
+        self._settings = manifest.gate
         self._waiting = waiting
         self._run_state = snapshot.checkout.run_state
+        self.places = TestPlaces(snapshot, manifest, waiting)
         self.used: list[JobFolder] = []
+        self._reusable_since = time.time() - REUSE_SECONDS
 
     def run(self, what: str, conditions: Conditions) -> list[SuiteResult]:
         """One result for each order. `what` is shown as progress."""
         if not conditions.orders:
             return []
         folder = self._folder_for(what, conditions)
+        if folder not in self.used and not self._is_reusable(folder):
+            folder.discard_results()
         self.used.append(folder)
         try:
             results, changed = self._results(what, folder, conditions)
+            if not changed and _may_be_due_to_another_job(folder, results):
+                results, changed = self._results_alone(f"{what}, alone", folder, conditions)
         except KeyboardInterrupt:
             self.cancel()
             raise
@@ -112,10 +76,13 @@ class TestRuns:
             )
         return results
 
+    def reuse_nothing(self) -> None:
+        """Have every test run anew, since the machine may have changed."""
+        self._reusable_since = time.time()
+
     def cancel(self) -> None:
         for folder in self.used:
-            if worker := folder.live_worker():
-                process.kill_group(worker, gently=True)
+            folder.stop_worker()
 
     def forget(self, keep_first: int = 0) -> None:
         """Delete the results that were used. A red one is never reused: it may be mended."""
@@ -126,17 +93,18 @@ class TestRuns:
         snapshot, tree = self._snapshot, conditions.tree
         # With the inode, so that results that were copied from elsewhere never count as ours.
         inode = self._run_state.create().stat().st_ino
+        variables = environment.lasting_variables()
 
         def folder(surroundings: object) -> JobFolder:
-            key = files.digest(what, conditions.orders, surroundings, inode)
+            key = files.digest(what, conditions.orders, surroundings, variables, inode)
             return JobFolder(self._run_state.jobs_folder / key)
 
-        if self._runs_in_place(tree):
+        if self.places.is_in_place(conditions):
             return folder((snapshot.code_tree, self._files_beside_the_tree()))
         if tree is None and snapshot.is_merge and not self._settings.isolate:
             # A fast-forward lands the very tree that `session end` has just tested in place.
             in_place = folder((snapshot.code_tree, []))
-            if _is_reusable(in_place):
+            if self._is_reusable(in_place):
                 return in_place
         code_tree = snapshot.code_tree_of(tree) if tree else snapshot.code_tree
         return folder((code_tree, self._settings.link, self._settings.setup, conditions.supplied))
@@ -152,48 +120,82 @@ class TestRuns:
                 seen.append((path, ""))
         return seen
 
-    def _runs_in_place(self, tree: str | None) -> bool:
-        snapshot = self._snapshot
-        if snapshot.stage is None:
-            return True
-        return not (tree or snapshot.isolation or snapshot.is_merge or self._settings.isolate)
+    def _is_reusable(self, folder: JobFolder) -> bool:
+        result = folder.read_results()
+        if result is None or _modified(folder.results_path) < self._reusable_since:
+            return False
+        _, changed = result
+        # Not part of the run's name, since tests may write among the packages while they run.
+        return not changed and folder.supplies_fingerprint in self.places.fingerprints
 
     def _results(self, what: str, folder: JobFolder, conditions: Conditions) -> JobResult:
         # Another caller may share this job, be told red, and delete it before we have read it.
         for _ in range(_ATTEMPTS):
-            own_worker = self._start_unless_there(folder, conditions)
-            self._wait(what, folder, own_worker)
-            if result := folder.read_results():
+            with self._turn_to_start(what):
+                own_worker = self._start_unless_there(folder, conditions)
+            if result := self._wait_for_results(what, folder, own_worker):
                 return result
             if own_worker and folder.path.exists():
                 break
-        errors = (files.read_bytes(folder.errors_path) or b"").decode(errors="replace")
-        last_line = errors.strip().rpartition("\n")[2]
-        raise RelayError(
-            f"The test worker stopped without a result. {last_line}".strip(), "Repeat the command."
-        )
+        raise _no_result(folder)
 
-    def _start_unless_there(
-        self, folder: JobFolder, conditions: Conditions
-    ) -> "subprocess.Popen[bytes] | None":
-        from filelock import FileLock
+    def _results_alone(self, what: str, folder: JobFolder, conditions: Conditions) -> JobResult:
+        """Run a job again, while no other of this clone's can use its port or its database."""
+        with self._turn_to_start(what):
+            self._wait(what, time.time(), until=lambda: not live_jobs(self._run_state))
+            folder.discard_results()
+            own_worker = self._start_unless_there(folder, conditions)
+            folder.mark_as_alone()
+            if result := self._wait_for_results(what, folder, own_worker):
+                return result
+        raise _no_result(folder)
+
+    @contextmanager
+    def _turn_to_start(self, what: str) -> Iterator[None]:
+        from filelock import FileLock, Timeout
 
         self._run_state.jobs_folder.mkdir(exist_ok=True)
-        with FileLock(self._run_state.jobs_folder / "lock"):
-            _delete_old_runs(self._run_state, folder)
-            if folder.results_path.exists() or folder.live_worker():
-                return None
-            folder.write_job(self._prepare(conditions))
+        lock = FileLock(self._run_state.jobs_folder / "lock")
+
+        def has_the_lock() -> bool:
+            with suppress(Timeout):
+                lock.acquire(timeout=1)
+            return lock.is_locked
+
+        self._wait(f"{what}, after another job's", time.time(), until=has_the_lock)
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _start_unless_there(self, folder: JobFolder, conditions: Conditions) -> Worker:
+        _delete_old_runs(self._run_state)
+        if folder.results_path.exists() or folder.live_worker():
+            return None
+        job = self.places.prepare(conditions)
+        try:
+            folder.write_job(job, self.places.fingerprints[0])
+            folder.note_company(live_jobs(self._run_state))
             command, cwd = process.own_module("relay.testing.worker")
             worker = process.detach([*command, str(folder.path)], cwd, folder.errors_path)
-            folder.record_worker(worker.pid)
-            return worker
+        except BaseException:
+            if job.scratch:
+                scratch_pool.give_back(Path(job.scratch))
+            raise
+        folder.record_worker(worker.pid)
+        return worker
 
-    def _wait(
-        self, what: str, folder: JobFolder, own_worker: "subprocess.Popen[bytes] | None"
-    ) -> None:
-        started, last_reported = _modified(folder.pid_path), None
-        while _is_at_work(folder, own_worker):
+    def _wait_for_results(
+        self, what: str, folder: JobFolder, own_worker: Worker
+    ) -> JobResult | None:
+        self._wait(
+            what, _modified(folder.pid_path), until=lambda: not _is_at_work(folder, own_worker)
+        )
+        return folder.read_results()
+
+    def _wait(self, what: str, started: float, *, until: Callable[[], bool]) -> None:
+        last_reported = None
+        while not until():
             seconds = int(time.time() - started)
             if seconds != last_reported:
                 self._waiting.progress(f"{what}: {seconds} s")
@@ -205,63 +207,33 @@ class TestRuns:
                 )
             time.sleep(0.01)
 
-    def _prepare(self, conditions: Conditions) -> Job:
-        """Describe the job for the worker, and make its scratch checkout if it needs one."""
-        snapshot, stage = self._snapshot, self._snapshot.stage
-        home, tree = str(snapshot.checkout.root), conditions.tree
-        seed = int(files.digest(snapshot.code_tree)[:4], 16)
-        if stage is None or self._runs_in_place(tree):
-            return Job(conditions.orders, root=home, home=home, dirty=snapshot.dirty, seed=seed)
-        top = scratch.check_out(stage, tree or snapshot.tree, snapshot.head, snapshot.worktree)
-        lent = [stage.prefix + path for path in (*snapshot.ignored.lendable, *self._settings.link)]
-        # In a monorepo, Node also finds packages in the folders above the project.
-        for folder in Path(stage.prefix).parents:
-            lent.append(str(folder / "node_modules"))
-        scratch.lend(stage.checkout.top, top, lent)
-        scratch.supply(snapshot.checkout.root, top / stage.prefix, conditions.supplied)
-        return Job(
-            orders=conditions.orders,
-            root=str(top / stage.prefix),
-            home=home,
-            scratch=str(top),
-            setup=self._settings.setup,
-            seed=seed,
-            # Any other tree is one of the gate's experiments, and will never be committed.
-            tests_only=tree is not None,
-            seconds=conditions.seconds,
-        )
+
+def _may_be_due_to_another_job(folder: JobFolder, results: list[SuiteResult]) -> bool:
+    has_failed = outcomes(results, FAILED) or any(result.problem for result in results)
+    if not has_failed or folder.was_alone:
+        return False
+    return folder.had_company or met_a_taken_port(results)
 
 
-def _is_at_work(folder: JobFolder, own_worker: "subprocess.Popen[bytes] | None") -> bool:
+def _no_result(folder: JobFolder) -> RelayError:
+    errors = (files.read_bytes(folder.errors_path) or b"").decode(errors="replace")
+    last_line = errors.strip().rpartition("\n")[2]
+    return RelayError(
+        f"The test worker stopped without a result. {last_line}".strip(), "Repeat the command."
+    )
+
+
+def _is_at_work(folder: JobFolder, own_worker: Worker) -> bool:
     if own_worker is None:
         return bool(folder.live_worker())
     # A child of ours that has died counts as a process until it is polled.
     return own_worker.poll() is None and not folder.results_path.exists()
 
 
-def _is_reusable(folder: JobFolder) -> bool:
-    result = folder.read_results()
-    if result is None or _age(folder.results_path) > REUSE_SECONDS:
-        return False
-    _, changed = result
-    return not changed
-
-
-def _delete_old_runs(run_state: RunState, wanted: JobFolder) -> None:
-    if _age(wanted.results_path) > REUSE_SECONDS:
-        wanted.results_path.unlink()
-        wanted.pid_path.unlink(missing_ok=True)
+def _delete_old_runs(run_state: RunState) -> None:
     for path in (*run_state.jobs_folder.glob("*"), *run_state.logs_folder.glob("*")):
-        if path.name == "lock" or _age(path) <= _KEEP_SECONDS:
-            continue
-        if path.is_dir():
-            shutil.rmtree(path, ignore_errors=True)
-        else:
-            path.unlink()
-
-
-def _age(path: Path) -> float:
-    return time.time() - _modified(path)
+        if path.name != "lock" and time.time() - _modified(path) > _KEEP_SECONDS:
+            files.remove_tree(path)
 
 
 def _modified(path: Path) -> float:

@@ -35,7 +35,9 @@ def board(result: Board) -> str:
 def diagnosis(result: Diagnosis) -> str:
     rows = []
     for check in result.checks:
-        rows.append(f"- {check.id} {check.result}: {check.detail}")
+        # "tests pass" would be untrue, since none is run.
+        word = "found" if (check.id, check.result) == ("tests", "pass") else check.result
+        rows.append(f"- {check.id} {word}: {check.detail}")
         if check.fix:
             rows.append(f"  Fix: {check.fix}")
     return lines(*rows)

@@ -115,6 +115,11 @@ def _facts(item: Item, text: Callable[[str], str], most_files: int) -> list[str]
     # "0 files" would belie the work that lies in the worktree.
     if item.files or (item.commit and not item.unsaved):
         rows.append(f"- {_changes(item, most_files)}")
+    if item.added_dependencies:
+        rows.append(f"- Adds dependencies: {text(first_few(item.added_dependencies, 50))}")
+    if item.install:
+        command = " && ".join(item.install)
+        rows.append(text(f"- To install what it needs: `{command}`"))
     if item.worktree:
         rows.append(f"- Worktree: {text(item.worktree)}")
     if item.unsaved:

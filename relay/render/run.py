@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from relay.engines.run.report import WHY_STOPPED
 from relay.render.review import reviewed
 from relay.render.words import bullets, clip, counted, fenced, lines, titled
+from relay.wording import first_few
 
 if TYPE_CHECKING:
     from relay.engines.run.report import PlannedAgent, RunPlan, RunReport, TaskReport, Usage
@@ -23,12 +24,16 @@ def report(result: RunReport) -> str:
     return lines(
         f"The run stopped, as {WHY_STOPPED[result.stopped]}: {summary or 'no task was taken'}.",
         *bullets(map(_task, tasks), most=50),
+        result.added_dependencies
+        and f"Added dependencies: {first_few(result.added_dependencies, 50)}",
+        result.install
+        and f"Nothing was installed in your checkout. Run `{' && '.join(result.install)}`.",
         _usage(result.usage) and f"Reported usage: {_usage(result.usage)}",
         titled("Agents:", bullets(agents)),
         _not_taken(result.not_taken),
         result.review and f"\n{reviewed(result.review)}",
         result.status == "error" and f"Error: {result.message}",
-        result.stopped == "base-red" and result.status == "held" and result.message,
+        result.stopped in ("base-red", "machine") and result.status == "held" and result.message,
     )
 
 

@@ -52,6 +52,7 @@ def claimed(result: Claimed) -> str:
         task.may_change and f"- May change: {clip(', '.join(task.may_change), 500)}",
         task.notes and f"- Notes: {clip_lines(task.notes, 1000)}",
         result.worktree and f"- Worktree: {result.worktree} (do all of the work there)",
+        result.activate and f"- Before you test or install there: `{result.activate}`",
         titled("Notes from earlier work on it, newest first:", bullets(notes, most=10)),
         _follows_another(result) and f"What the last session was doing: `relay rescue {task.id}`",
         f'When it is finished: `relay session end --done {task.id} --summary "…"`',

@@ -1,4 +1,4 @@
-"""Recognise secrets by file name, by shape and by value. No name offered here ever returns a secret."""
+"""Recognise secrets by file name, shape and value. Nothing offered here ever returns a secret."""
 
 from relay.secrets.diffs import redact_diff
 from relay.secrets.free_text import redact_freely

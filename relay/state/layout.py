@@ -1,5 +1,7 @@
 """The names of the files that relay keeps in a project."""
 
+from pathlib import Path
+
 from relay.documents import manifest
 
 START, SPEC, DECISIONS, TASKS, LOG = "START.md", "SPEC.md", "DECISIONS.md", "TASKS.md", "LOG.md"
@@ -30,3 +32,8 @@ def is_bookkeeping(path: str) -> bool:
 def is_setting(path: str) -> bool:
     """Whether the file tells relay how to judge."""
     return path in (MANIFEST, VERIFY, WORKFLOW) or path.startswith(f"{TEMPLATES}/")
+
+
+def worktrees_folder(main_top: Path) -> Path:
+    """Beside the checkout: inside it, test runners and linters would find a second copy of all."""
+    return main_top.with_name(f"{main_top.name}.worktrees")

@@ -38,7 +38,7 @@ def last_fetched(project: Project) -> dict[str, SharedRef]:
 
 
 def address(project: Project) -> str:
-    """Return `claims.remote`, provided that it is the name or the URL of one of the clone's remotes.
+    """Return `claims.remote`, if it is the name or the URL of one of the clone's own remotes.
 
     Parked work is pushed there, so a cloned manifest must not choose the place.
     """

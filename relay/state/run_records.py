@@ -112,6 +112,8 @@ class Attempts(NamedTuple):
     to_carry_over: str = ""
     # Why the run left the task parked, or finished and unable to land.
     reason: str = ""
+    # An agent's finish that only the machine stopped, for the next run to hand over.
+    handoff: dict[str, Any] | None = None
 
 
 class Runner(NamedTuple):

@@ -88,9 +88,28 @@ class RunState:
     def attempts(self, task: str) -> Record[Attempts]:
         return Record(self, f"attempts/{task}", Attempts)
 
-    def handoff_tried(self, task: str) -> Record[float]:
-        """When an agent of `relay run` last tried to hand over, whatever came of that."""
-        return Record(self, f"logs/handoff-tried-{task}", float)
+    def requests_folder(self, worktree: Path) -> Path:
+        """Where an agent's commands ask the runner for the gate. See `state/requests.py`."""
+        return self.folder / "requests" / files.digest(str(worktree))[:8]
+
+    @property
+    def stash(self) -> Record[dict[str, str]]:
+        """The message of each of the user's stash entries that a run has seen, by its commit."""
+        return Record(self, "stash", dict[str, str])
+
+    @property
+    def ports(self) -> Record[dict[str, int]]:
+        """The first port of each checkout, by its folder."""
+        return Record(self, "ports", dict[str, int])
+
+    @property
+    def ports_lock(self) -> Path:
+        return self.folder / "ports.lock"
+
+    @property
+    def variable_names(self) -> Record[list[str]]:
+        """The environment variables of the last green run, and of set-ups and claims since."""
+        return Record(self, "variable-names", list[str])
 
     def attempted_tasks(self) -> list[str]:
         return [path.stem for path in sorted(self.folder.glob("attempts/T*.json"))]
@@ -114,10 +133,10 @@ class RunState:
         """A digest of the exit-code suites that are known to fail when their tests are broken."""
         return Record(self, "suites-seen-to-fail", str)
 
-    def forget_old_green_results(self, keep: int) -> None:
-        paths = sorted(self.folder.glob("census/*.json"), key=lambda path: path.stat().st_mtime)
-        for path in paths[:-keep]:
-            path.unlink(missing_ok=True)
+    def green_trees(self) -> list[str]:
+        """The trees that have `green_results`, newest first."""
+        paths = sorted(self.folder.glob("census/*.json"), key=lambda path: -path.stat().st_mtime)
+        return [path.stem for path in paths]
 
     @property
     def home(self) -> Record[str]:

@@ -6,8 +6,9 @@ gets its default.
 
 from contextlib import suppress
 from dataclasses import is_dataclass
+from functools import cache
 from types import UnionType
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, Union, get_args, get_origin
 
 
 class WrongShape(ValueError):
@@ -17,8 +18,9 @@ class WrongShape(ValueError):
 def to_json(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
-    if _is_record(type(value)):
-        return {name: to_json(getattr(value, name)) for name in type(value).__annotations__}
+    kind: Any = type(value)
+    if _is_record(kind):
+        return {name: to_json(getattr(value, name)) for name in _fields_of(kind)}
     if isinstance(value, dict):
         return {key: to_json(item) for key, item in value.items()}
     return [to_json(item) for item in value]
@@ -29,7 +31,7 @@ def from_json(kind: Any, data: Any) -> Any:
     container, parameters = get_origin(kind), get_args(kind)
     if kind is Any:
         return data
-    if container is UnionType:
+    if container in (UnionType, Union):
         for option in parameters:
             with suppress(WrongShape):
                 return from_json(option, data)
@@ -51,6 +53,15 @@ def _is_record(kind: Any) -> bool:
     return is_dataclass(kind) or hasattr(kind, "_fields")
 
 
+@cache
+def _fields_of(kind: Any) -> dict[str, Any]:
+    """The type of each of a record's fields, the inherited ones included."""
+    fields: dict[str, Any] = {}
+    for ancestor in reversed(kind.__mro__):
+        fields.update(getattr(ancestor, "__annotations__", {}))
+    return fields
+
+
 def _mapping(kind: Any, data: dict[str, Any]) -> dict[str, Any]:
     mapping = {}
     for key, item in data.items():
@@ -69,7 +80,7 @@ def _items(kind: Any, data: list[Any]) -> list[Any]:
 
 def _record(kind: Any, data: dict[str, Any]) -> Any:
     values = {}
-    for name, field_kind in kind.__annotations__.items():
+    for name, field_kind in _fields_of(kind).items():
         if name in data:
             with suppress(WrongShape):
                 values[name] = from_json(field_kind, data[name])

@@ -3,7 +3,7 @@
 from relay.state.project import Project
 from relay.state.run_state import Record
 from relay.state.work import work_name
-from relay.testing.job import JobFolder
+from relay.testing.job import live_jobs
 from relay.workspace import files
 from relay.workspace.stage import staging
 
@@ -42,10 +42,7 @@ def among(project: Project, untracked: frozenset[str]) -> set[str]:
         # A file that was edited since is somebody's work.
         if path in untracked and files.fingerprint(project.root / path) == fingerprint:
             found.add(path)
-    for job_path in project.run_state.jobs_folder.glob("*/"):
-        folder = JobFolder(job_path)
-        if not folder.live_worker():
-            continue
+    for folder in live_jobs(project.run_state):
         # A running job has no record yet, so all that appeared since it began counts as its own.
         job = folder.read_job()
         if job and job.root == str(project.root):

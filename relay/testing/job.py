@@ -1,11 +1,13 @@
 """A job: some suites to run on one tree. Its folder is all that caller and worker share."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
 from relay.documents.manifest import Suite
 from relay.state import typed_json
+from relay.state.run_state import RunState
 from relay.testing.results import SuiteResult
 from relay.workspace import files, process
 
@@ -33,18 +35,24 @@ class Order:
 class Job:
     """What a worker is to run, and where.
 
-    `root` is the code under test, and `home` the project that it belongs to. In a scratch
-    checkout, `scratch` is its top and `setup` prepares it. In place, `dirty` has the fingerprint
-    of each uncommitted file from before the run. `seed` fixes the order of shuffled tests.
-    With `tests_only`, the command's linters and coverage thresholds are left out where possible.
+    `root` is the code under test, and `home` the project that it belongs to. `seed` fixes the order
+    of shuffled tests. With `tests_only`, the command's linters and coverage thresholds are left out
+    where possible.
     """
 
     orders: tuple[Order, ...]
     root: str
     home: str
+    port: int = 0
+    # In a scratch checkout: its top, the copies to delete afterwards, and the manifest's commands.
     scratch: str = ""
+    private_files: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
+    worktree_setup: tuple[str, ...] = ()
+    worktree_teardown: tuple[str, ...] = ()
+    # In place: the fingerprint of each uncommitted file, and the paths of packages and `.env`.
     dirty: dict[str, str] = field(default_factory=dict)
+    supplies: tuple[str, ...] = ()
     seed: int = 0
     tests_only: bool = False
     # The time that all orders have together, beside each suite's own limit.
@@ -65,8 +73,42 @@ class JobFolder:
 
     path: Path
 
-    def write_job(self, job: Job) -> None:
+    def write_job(self, job: Job, supplies_fingerprint: str) -> None:
         files.store_state(self.path / "job.json", typed_json.to_json(job))
+        self.write_supplies_fingerprint(supplies_fingerprint)
+
+    def write_supplies_fingerprint(self, fingerprint: str) -> None:
+        files.store_state(self.path / "supplies.json", fingerprint)
+
+    @property
+    def supplies_fingerprint(self) -> str | None:
+        """That of the packages and `.env` files with which the tests ran."""
+        fingerprint: str | None = files.load_state(self.path / "supplies.json")
+        return fingerprint
+
+    def note_company(self, others: "list[JobFolder]") -> None:
+        """Record that this job and some others run at the same time."""
+        for folder in (self, *others) if others else ():
+            with suppress(FileNotFoundError):  # Its caller has just deleted it.
+                (folder.path / "had-company").touch()
+
+    @property
+    def had_company(self) -> bool:
+        return (self.path / "had-company").exists()
+
+    def mark_as_alone(self) -> None:
+        """Record that this is the second run, which was made to rule other jobs out."""
+        (self.path / "alone").touch()
+
+    @property
+    def was_alone(self) -> bool:
+        return (self.path / "alone").exists() and not self.had_company
+
+    def discard_results(self) -> None:
+        """Forget a run that has ended, so that the job starts anew."""
+        if self.results_path.exists():
+            for name in ("pid.json", "had-company", "alone", "results.json"):
+                (self.path / name).unlink(missing_ok=True)
 
     def read_job(self) -> Job | None:
         return _read_as(Job, files.load_state(self.path / "job.json"))
@@ -111,8 +153,17 @@ class JobFolder:
             return pid
         return None
 
+    def stop_worker(self) -> None:
+        if worker := self.live_worker():
+            process.kill_group(worker, gently=True)
+
     def log_path(self, number: int) -> Path:
         return self.path.parent.parent / "logs" / f"{self.path.name}-{number}.log"
+
+
+def live_jobs(run_state: RunState) -> list[JobFolder]:
+    """The jobs of this clone whose workers are still at work."""
+    return [one for one in map(JobFolder, run_state.jobs_folder.glob("*/")) if one.live_worker()]
 
 
 def _read_as(kind: type[T], data: Any) -> T | None:

@@ -99,3 +99,9 @@ def with_exit_codes(results: list[SuiteResult]) -> list[Outcome]:
             verdict: TestResult = FAILED if result.problem else PASSED
             tests.append(Outcome(file="", name=result.suite, result=verdict, detail=result.excerpt))
     return tests
+
+
+def met_a_taken_port(results: list[SuiteResult]) -> bool:
+    """Whether a suite says that it could not listen, in the words of the system or of Node."""
+    said = [test.detail for test in outcomes(results, FAILED)] + [one.excerpt for one in results]
+    return any("EADDRINUSE" in text or "address already in use" in text.lower() for text in said)

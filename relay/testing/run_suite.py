@@ -16,7 +16,7 @@ from relay import secrets
 from relay.state import layout
 from relay.state.project import Project
 from relay.testing import environment
-from relay.testing.frameworks import all_frameworks, framework_for, starts_a_runner
+from relay.testing.frameworks import all_frameworks, framework_for, python_path, starts_a_runner
 from relay.testing.frameworks.base import NoReport, Run
 from relay.testing.job import Job, Order
 from relay.testing.launches import launches_in
@@ -112,7 +112,11 @@ def prepared(order: Order, root: Path, home: Path) -> Iterator[Run]:
         env = environment.for_tests(root, home, suite.cwd, Path(workdir))
         for setting in suite.env:
             name, _, value = setting.partition("=")
-            env[name] = value
+            if name == python_path.VARIABLE:  # In addition to the caller's, and on any system.
+                folders = [root / suite.cwd / part for part in re.split(r"[:;](?!\\)", value)]
+                environment.prepend_imports(env, folders, Path(workdir))
+            else:
+                env[name] = value
         if suite.command[0] == "python" and not shutil.which("python", path=env.get("PATH")):
             suite = replace(suite, command=("python3", *suite.command[1:]))
         steps = steps_of(Project(root), suite.command, suite.cwd)

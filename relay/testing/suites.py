@@ -11,6 +11,7 @@ from relay.testing import extra_steps, gaps
 from relay.testing.file_kinds import is_in_a_dependency
 from relay.testing.frameworks import all_frameworks, framework_for
 from relay.testing.frameworks.base import Framework
+from relay.testing.frameworks.python_path import with_import_path
 from relay.testing.results import Outcome
 from relay.testing.steps import steps_of
 
@@ -83,7 +84,8 @@ def guess_runner(project: ProjectView, command: Sequence[str], cwd: str = ".") -
 
 def _detected_by(framework: Framework, project: ProjectView, files: Sequence[str]) -> list[Suite]:
     suites = framework.detect(project, files)
-    return [replace(_with_runner(project, suite), detected=True) for suite in suites]
+    suites = [replace(_with_runner(project, suite), detected=True) for suite in suites]
+    return [with_import_path(project, files, suite) for suite in suites]
 
 
 def _has_tests(project: ProjectView, files: Sequence[str], suite: Suite) -> bool:

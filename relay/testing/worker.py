@@ -6,12 +6,13 @@ import sys
 from pathlib import Path
 
 from relay import secrets
+from relay.state.ports import PORT_VARIABLE
 from relay.state.project import Project
 from relay.testing import created_files, environment
 from relay.testing.job import Job, JobFolder
 from relay.testing.results import SuiteResult
 from relay.testing.run_suite import excerpt, run_orders
-from relay.workspace import process, scratch
+from relay.workspace import files, links, mirror, process, scratch_pool
 
 _LEAST_MEMORY = 2 * 2**30
 
@@ -23,17 +24,16 @@ def main(path: str) -> None:
     job = folder.read_job()
     if job is None:
         return
+    os.environ[PORT_VARIABLE] = str(job.port)
     if job.seconds:
         _limit_memory()
-    try:
-        results = _run(job, folder)
-    finally:
-        if job.scratch:
-            scratch.remove(Path(job.scratch))
-    changed = []
-    if not job.scratch:
-        changed = created_files.take_stock(Project(Path(job.home)), job.dirty)
-    folder.write_results(results, changed)
+    if job.scratch:
+        folder.write_results(_run_in_scratch_checkout(job, folder), changed=[])
+        return
+    results = run_orders(job, folder.log_path)
+    if job.supplies:  # The tests may have written there.
+        folder.write_supplies_fingerprint(mirror.fingerprint(job.supplies))
+    folder.write_results(results, created_files.take_stock(Project(Path(job.home)), job.dirty))
 
 
 def _limit_memory() -> None:
@@ -48,18 +48,26 @@ def _limit_memory() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (max(quarter, _LEAST_MEMORY), hard))
 
 
-def _run(job: Job, folder: JobFolder) -> list[SuiteResult]:
-    root, home = Path(job.root), Path(job.home)
-    if job.scratch and job.setup:
-        failure = environment.run_setup(job.setup, root, home)
-        if failure is not None:
-            return _all_failed(job, failure)
-    return run_orders(job, folder.log_path)
+def _run_in_scratch_checkout(job: Job, folder: JobFolder) -> list[SuiteResult]:
+    top, root, home = Path(job.scratch), Path(job.root), Path(job.home)
+    scratch_pool.take_over(top)
+    try:
+        for name, command in (("worktree.setup", job.worktree_setup), ("gate.setup", job.setup)):
+            if command and (failure := environment.run_setup(command, root, home)):
+                return _all_failed(job, name, failure)
+        return run_orders(job, folder.log_path)
+    finally:
+        if job.worktree_teardown:
+            environment.run_setup(job.worktree_teardown, root, home)
+        for name in job.private_files:  # No copy of `.env` waits in the temporary folder.
+            if links.is_inside(top / name, top):
+                files.remove_tree(top / name)
+        scratch_pool.give_back(top)
 
 
-def _all_failed(job: Job, setup: process.Finished) -> list[SuiteResult]:
-    """A result for each suite that says why `gate.setup` kept it from running."""
-    problem = f"could not run, as gate.setup failed: {setup.problem}"
+def _all_failed(job: Job, name: str, setup: process.Finished) -> list[SuiteResult]:
+    """A result for each suite that says why a setup command kept it from running."""
+    problem = f"could not run, as {name} failed: {setup.problem}"
     output = excerpt(secrets.redact(setup.output))
     return [SuiteResult(order.suite.name, problem=problem, excerpt=output) for order in job.orders]
 

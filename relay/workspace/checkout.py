@@ -130,7 +130,7 @@ def find_checkout(folder: Path) -> Checkout | None:
             raise Refused(
                 f"The worktree {top} has lost its repository, which was moved or renamed.",
                 f"Run `git worktree repair {top}` in the main checkout. Then "
-                "`relay claim --resume` there mends the links to its dependencies.",
+                "`relay claim --resume` there mends the links of gate.link.",
             )
         if _looks_like_a_git_dir(top):
             return None

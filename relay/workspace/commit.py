@@ -1,13 +1,14 @@
 """Make one commit through `git commit`, so that the user's hooks and signing apply."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from relay.errors import CommitFailed, GitError, Refused
+from relay.errors import CannotCommit, CommitFailed, GitError, Refused
 from relay.workspace.git import Reply
 from relay.workspace.git_hooks import first_accepted, objection_to
 from relay.workspace.journal import Progress
@@ -69,7 +70,7 @@ class Commit:
         # Not simply HEAD: a post-commit hook may have made another commit.
         commit = find_commit(repo, parent, self.message, ["HEAD"])
         if commit is None:
-            raise _explain(reply.complaint, timed_out=reply.code < 0)
+            raise explain_failure(reply)
         changes = repo.changes(expected, commit)
         rewritten = [change.path for change in changes if not self.hooks_may_rewrite(change.path)]
         if rewritten:
@@ -178,19 +179,25 @@ def _take_back(repo: Repo, commit: str, parent: str | None) -> None:
         repo.run("update-ref", "-m", reason, "-d", "HEAD", commit)
 
 
-def _explain(complaint: str, *, timed_out: bool) -> CommitFailed:
-    if timed_out:
-        return CommitFailed(
+def explain_failure(reply: Reply) -> CommitFailed:
+    """The error for a commit that git did not make."""
+    complaint = reply.complaint
+    if reply.code < 0:
+        return CannotCommit(
             f"{complaint}: a hook is slow, or signing is waiting for a passphrase.",
             "Unlock the signing key, or raise RELAY_COMMIT_TIMEOUT (seconds); then repeat this.",
         )
     if "user.email" in complaint or "empty ident" in complaint:
-        return CommitFailed(
+        return CannotCommit(
             "git does not know who you are.",
             "Set `git config user.name NAME` and `git config user.email ADDRESS`, and repeat this.",
         )
-    cause = "signing" if "failed to write commit" in complaint else "a hook or git"
+    if re.search(r"failed to (write commit|sign)", complaint):
+        return CannotCommit(
+            f"The commit failed in signing:\n{complaint}",
+            "Unlock the signing key, or mend what it reports; then repeat the command.",
+        )
     return CommitFailed(
-        f"The commit failed in {cause}:\n{complaint or '(it printed nothing)'}",
+        f"The commit failed in a hook or git:\n{complaint or '(it printed nothing)'}",
         "Mend what it reports, then repeat the command.",
     )

@@ -125,6 +125,33 @@ def replace_with_copy(path: Path, source: Path) -> None:
         temporary.unlink(missing_ok=True)
 
 
+def copy_tree(source: Path, target: Path) -> None:
+    """Copy a file or a folder, with its times. A socket, or what is gone meanwhile, is left out."""
+    import shutil
+
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_file():
+        shutil.copy2(source, target)
+    elif source.is_dir():
+        with suppress(shutil.Error):
+            shutil.copytree(source, target, symlinks=True)
+
+
+def remove_tree(path: Path) -> None:
+    """Delete a file, a link or a folder of relay's own making, even if parts are read-only."""
+    import shutil
+
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists():
+        path.chmod(0o700)
+        for child in path.iterdir():
+            remove_tree(child)
+        path.rmdir()
+
+
 def temporary_twin(path: Path, pid: int) -> Path:
     """Where the process `pid` writes a file before renaming it into place."""
     return path.with_name(f".{path.name[:50]}.{pid}.tmp")

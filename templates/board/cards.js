@@ -43,6 +43,8 @@ function itemCard(item, heading = itemHeading(item)) {
     ["Notes", item.notes],
     [item.approved_by ? `Approved by ${item.approved_by}` : "Let through", item.let_through],
     ["Files", changedFiles(item)],
+    ["Adds dependencies", item.added_dependencies?.join(", ")],
+    ["To install", item.install && make("code", { class: "command" }, item.install.join(" && "))],
     ["Branch", item.branch],
     ["Worktree", item.worktree],
     ["Only in the worktree", item.unsaved],

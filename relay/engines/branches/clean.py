@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from relay.checkouts.spares import spares_folder
+from relay.checkouts.task_worktree import vacate
 from relay.documents.tasks import DROPPED
 from relay.engines.branches import unmerged_work
 from relay.engines.branches.worktree import detached_worktree
@@ -17,6 +19,7 @@ from relay.state.layout import BRANCH
 from relay.state.parked import HELD, NOTES, PARKED
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue
+from relay.workspace import files, scratch_pool
 from relay.workspace.checkout import Checkout
 from relay.workspace.destroy import Destroyer, is_half_removed
 from relay.workspace.trash import KEPT_DAYS
@@ -38,12 +41,15 @@ class _Leftover:
     name: str
     remove: Callable[[], object]
     reason_to_keep: Callable[[], str] = lambda: ""
+    worktree: Checkout | None = None
 
 
 def clean(root: Root, *, confirm: bool = False) -> Cleaned:
     here = open_project(root)
     notices = shared_claims.refresh(here)
     removable, kept = [], {}
+    if confirm:
+        notices += _vacate_worktrees(here, layout.TASK_BRANCHES)
     with editing(Project(here.main_root)) as edit:
         destroyer, queue = edit.destroyer(), Queue(edit)
         leftovers = [
@@ -51,6 +57,7 @@ def clean(root: Root, *, confirm: bool = False) -> Cleaned:
             *_snapshots(edit, destroyer, (NOTES, PARKED, HELD)),
             *_finished_markers(edit),
             *_expired_trash(edit, destroyer),
+            *_kept_checkouts(edit),
         ]
         for leftover in leftovers:
             if reason := _examine(leftover, confirm):
@@ -65,18 +72,42 @@ def clean(root: Root, *, confirm: bool = False) -> Cleaned:
     )
 
 
-def clean_task(project: Project, task: str) -> dict[str, str]:
-    """Remove one task's worktree, branch and checkpoint. Return what must stay, with the reason."""
-    kept = {}
+def clean_task(project: Project, task: str) -> list[str]:
+    """Remove a landed task's worktree, branch and checkpoint. Return notices of what must stay."""
+    branch = f"refs/heads/{BRANCH}{task}"
+    notices = _vacate_worktrees(project, branch)
     with editing(Project(project.main_root)) as edit:
         destroyer = edit.destroyer()
-        branch = f"refs/heads/{BRANCH}{task}"
         for leftover in _task_branches(Queue(edit), destroyer, project.root, branch):
             if reason := _examine(leftover, remove=True):
-                kept[leftover.name] = reason
+                notices.append(f"{task} has landed, but the {leftover.name} is kept, as {reason}.")
         for leftover in _snapshots(edit, destroyer, (NOTES + task,)):
             _examine(leftover, remove=True)
-    return kept
+    return notices
+
+
+def remove_kept_checkouts(project: Project) -> None:
+    for leftover in _kept_checkouts(project):
+        _examine(leftover, remove=True)
+
+
+def _vacate_worktrees(here: Project, pattern: str) -> list[str]:
+    """Tear down the worktrees that are about to go. Not under the lock, as it may take minutes."""
+    main, notices = Project(here.main_root), []
+    for leftover in _task_branches(Queue(main), main.destroyer(), here.root, pattern):
+        if leftover.worktree and not _examine(leftover, remove=False):
+            notices += vacate(main, leftover.worktree)
+    return notices
+
+
+def _kept_checkouts(project: Project) -> Iterator[_Leftover]:
+    """What is kept only to make the next worktree or test run quicker."""
+    if (checkout := project.checkout) is None:
+        return
+    for folder in scratch_pool.idle_folders(checkout):
+        yield _Leftover(f"scratch checkout {folder}", partial(scratch_pool.delete_if_idle, folder))
+    if (spares := spares_folder(checkout)).exists():
+        yield _Leftover(f"spare packages {spares}", partial(files.remove_tree, spares))
 
 
 def _examine(leftover: _Leftover, remove: bool) -> str:
@@ -103,6 +134,7 @@ def _task_branches(
             name=f"worktree {worktree.top}" if worktree else f"branch {branch}",
             remove=partial(_remove_branch, destroyer, ref, commit, worktree),
             reason_to_keep=partial(_why_keep_branch, queue, branch, commit, worktree, here),
+            worktree=worktree,
         )
 
 

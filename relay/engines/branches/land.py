@@ -4,6 +4,7 @@ import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from relay.checkouts.dependency_changes import dependency_changes
 from relay.documents.commit_message import CommitMessage
 from relay.documents.tasks import DONE, parse_id
 from relay.engines.branches import merge
@@ -147,6 +148,10 @@ def _attempt(
         message = best_wording(project, messages)
         new = merge.merge_commit(repo, tree=tree, base=base, tip=tip, message=message)
     notices = advance(repo, landing.base, old=base, new=new)
+    if commands := dependency_changes(repo, base, new).commands:
+        notices.append(
+            f"It changes the dependencies. In your checkout, run `{' && '.join(commands)}`."
+        )
     return replace(landing, commit=new, notices=tuple(notices))
 
 

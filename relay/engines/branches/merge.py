@@ -3,7 +3,7 @@
 import re
 
 from relay.documents.merge import merge
-from relay.errors import CommitFailed
+from relay.errors import CannotCommit
 from relay.state.view import ProjectView
 from relay.workspace import commit, files
 from relay.workspace.merge_commits import merge_commits
@@ -55,7 +55,7 @@ def merge_commit(repo: Repo, *, tree: str, base: str, tip: str, message: str) ->
         arguments.insert(1, "-S")
     reply = repo.attempt(*arguments, stdin=message.encode(), timeout=commit.timeout())
     if reply.code:
-        raise CommitFailed(
-            f"The merge could not be committed: {reply.complaint}", "Mend that and repeat."
-        )
+        # It runs no hook, so the cause is never the task.
+        failure = commit.explain_failure(reply)
+        raise CannotCommit(f"The merge could not be committed. {failure.message}", failure.fix)
     return reply.text

@@ -6,13 +6,12 @@ from relay.documents.log import Entry
 from relay.documents.tasks import DONE, DROPPED, Task
 from relay.engines.branches.advance import advance
 from relay.errors import GitError, Refused
-from relay.gate.isolation import is_lendable
 from relay.state import layout
 from relay.state.edit import Edit
 from relay.state.layout import BRANCH
 from relay.state.project import Project
 from relay.wording import first_few
-from relay.workspace import scratch
+from relay.workspace import files
 from relay.workspace.checkout import Checkout
 from relay.workspace.repo import Repo, open_repo
 from relay.workspace.submodules import clone_submodule, submodules_in
@@ -38,8 +37,7 @@ def detached_worktree(checkout: Checkout, task: str) -> Checkout | None:
 
 
 def _usual_place(checkout: Checkout, task: str) -> Path:
-    # Beside the checkout: inside it, test runners and linters would find a second copy of all.
-    return checkout.main_top.with_name(f"{checkout.main_top.name}.worktrees") / task
+    return layout.worktrees_folder(checkout.main_top) / task
 
 
 def add_worktree(project: Project, task: str) -> Path:
@@ -77,50 +75,36 @@ def remove_unfilled(project: Project, root: Path) -> None:
 
 
 def furnish(project: Project, root: Path) -> list[str]:
-    """Fill a new worktree, and lend it the dependencies. Return notices."""
-    from relay.testing import worktree_imports
-    from relay.testing.environment import run_setup
+    """Fill a worktree, and give it its own packages and `.env`. Return notices."""
+    from relay.checkouts.start_up_file import remove_start_up_file
+    from relay.checkouts.task_worktree import equip
 
-    lender, repo = project.require_repo(), _repo_around(root)
-    if not is_unfilled(root):
-        mend_links(Project(root))
+    source, repo = project.require_repo(), _repo_around(root)
+    if not repo.checkout.is_linked:  # A person has checked the task's branch out themselves.
         return []
-    destroyer = project.destroyer()
-    destroyer.fill_worktree(repo.checkout)
-    notices = [*destroyer.notices, *_add_submodules(lender, repo)]
-    scratch.lend(lender.checkout.top, repo.checkout.top, _lendable(project))
-    scratch.supply(project.root, root, _built_packages(lender))
-    notices += worktree_imports.install(project)
-    setup = project.manifest.gate.setup
-    if setup and (failed := run_setup(setup, root, root)):
-        notices.append(f"gate.setup failed in the worktree: {failed.problem}.")
-    return notices
+    notices = []
+    if is_unfilled(root):
+        _copy_filter_keys(repo.checkout)
+        destroyer = project.destroyer()
+        destroyer.fill_worktree(repo.checkout)
+        notices = [*destroyer.notices, *_add_submodules(source, repo)]
+    elif repo.checkout.top.parent != layout.worktrees_folder(repo.checkout.main_top):
+        return []  # They have made it themselves, so what it has installed is theirs.
+    remove_start_up_file(project)
+    return [*notices, *equip(project, Project(root))]
 
 
-def mend_links(worktree: Project) -> None:
-    """Links to the main checkout's dependencies break when its folder is renamed."""
-    checkout, main = worktree.require_repo().checkout, Project(worktree.main_root)
-    if main.repo:
-        scratch.mend_links(checkout.main_top, checkout.top, _lendable(main))
+def _copy_filter_keys(worktree: Checkout) -> None:
+    """git-crypt looks for its keys in each worktree's own git folder."""
+    if not (worktree.git_dir / "git-crypt").exists():
+        files.copy_tree(worktree.common_dir / "git-crypt", worktree.git_dir / "git-crypt")
 
 
-def _lendable(project: Project) -> list[str]:
-    lender = project.require_repo()
-    ignored = filter(is_lendable, lender.status(ignored=True).ignored)
-    return [lender.prefix + path.rstrip("/") for path in (*ignored, *project.manifest.gate.link)]
-
-
-def _built_packages(lender: Repo) -> list[str]:
-    """A workspace's packages import each other's builds, which git ignores."""
-    ignored = lender.status(ignored=True).ignored
-    return [path for path in ignored if Path(path).name in ("dist", "build", "out")]
-
-
-def _add_submodules(lender: Repo, repo: Repo) -> list[str]:
+def _add_submodules(source: Repo, repo: Repo) -> list[str]:
     lacking = []
     for path, commit in submodules_in(repo, "HEAD").items():
         try:
-            if not clone_submodule(lender.checkout.top / path, repo.checkout.top / path, commit):
+            if not clone_submodule(source.checkout.top / path, repo.checkout.top / path, commit):
                 lacking.append(path)
         except GitError:
             lacking.append(path)

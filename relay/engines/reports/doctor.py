@@ -160,8 +160,10 @@ def _tests(project: Project, *, with_runners: bool) -> Iterator[_Seen]:
         if problem:
             fix = "Install the project's dependencies, or correct gate.suites in the manifest."
             yield _Seen("error", f"{suite.name}: {problem}", fix)
+        elif lent := listing.lent_program(suite, project.root):
+            yield _Seen("warn", f"{suite.name}: {lent}", "Install the project's dependencies.")
         else:
-            yield _Seen("pass", f"{suite.name}: {listed}")
+            yield _Seen("pass", f"{suite.name} has {listed}, which `relay verify --gate` runs")
 
 
 def _coding_tools(project: Project) -> Iterator[_Seen]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from relay.checkouts.task_worktree import prepare_for_tests
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Handoff
 from relay.engines.session.preconditions import require_no_conflicts
@@ -35,6 +36,7 @@ def judge_session(project: Project, caller: Caller, waiting: Waiting) -> Trial:
     claims = Queue(project).held_by(caller)
     task = claims[0].task if claims else ""
     context = HandoffContext.of(project, Handoff(done=task, task=task), caller)
+    prepare_for_tests(project, waiting)
     with routes.quarantine(project) as stage:
         candidate, policy = context.for_the_gate(stage, waiting)
         require_no_conflicts(candidate)

@@ -68,10 +68,12 @@ def verify(
 def _run_gate(project: Project, start: str | None, caller: Caller, waiting: Waiting) -> "Trial":
     # Imported here, so that checking only the rules stays quick.
     from relay.engines.reports import gate_report
+    from relay.engines.session.through_the_runner import ask_the_runner
 
     if start:
         return gate_report.judge_branch(project, start, waiting)
-    return gate_report.judge_session(project, caller, waiting)
+    trial = ask_the_runner(caller, None, waiting, gate_report.Trial)
+    return trial or gate_report.judge_session(project, caller, waiting)
 
 
 def list_rules(root: Root) -> RuleListing:

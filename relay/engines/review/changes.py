@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
+from relay.checkouts.dependency_changes import LISTS_DEPENDENCIES, dependency_changes
 from relay.documents.log import Entry
 from relay.engines.history.commits import commits_of, start_of
 from relay.engines.review.items import Item, Sourced
@@ -35,6 +36,7 @@ def with_changes(
         item = _without_git(sourced)
         if position in spans:
             item = _with_files(item, stats[position])
+            item = _with_dependencies(project, item, spans[position])
             item = replace(item, commit=spans[position][1])
         if wants_diff(item):
             diff = sourced.held.diff if sourced.held else ""
@@ -88,6 +90,13 @@ def _without_git(sourced: Sourced) -> Item:
 def _with_files(item: Item, changes: list[FileChange]) -> Item:
     changes = [change for change in changes if not _is_relays_record(change.path)]
     return replace(item, changes=tuple(changes), files=tuple(change.path for change in changes))
+
+
+def _with_dependencies(project: Project, item: Item, span: Span) -> Item:
+    if not any(map(LISTS_DEPENDENCIES.search, item.files)):
+        return item
+    changes = dependency_changes(project.require_repo(), *span)
+    return replace(item, added_dependencies=changes.added, install=changes.commands)
 
 
 def _is_relays_record(path: str) -> bool:

@@ -77,6 +77,9 @@ class Item:
     files: tuple[str, ...] = ()
     changes: tuple[FileChange, ...] = ()
     diff: str = ""
+    # The dependencies that it adds, and the commands that install them in the user's checkout.
+    added_dependencies: tuple[str, ...] = ()
+    install: tuple[str, ...] = ()
 
     @property
     def standing(self) -> str:

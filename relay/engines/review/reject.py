@@ -4,6 +4,7 @@ import shlex
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from relay.checkouts.task_worktree import vacate
 from relay.documents.commit_message import CommitMessage
 from relay.documents.log import Entry
 from relay.documents.tasks import DONE, OPEN, Task
@@ -248,6 +249,7 @@ def _remove_branch(edit: Edit, rejection: _Rejection) -> list[str]:
         return [f"The branch {branch} is left as it is; do not merge it."]
     try:
         if worktree := repo.checkout.using(branch):
+            vacate(edit, worktree)
             destroyer.remove_worktree(worktree)
         destroyer.delete_ref(f"refs/heads/{branch}", tip)
     except Refused as error:

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,16 +13,16 @@ from relay import agents
 from relay.agents.launch import HEADLESS_TOOLS, HeadlessTool, Launch, Needs
 from relay.agents.readers import Reader, output_reader
 from relay.errors import RelayError
+from relay.state.ports import PORT_VARIABLE, port_of
 from relay.state.project import Project
 from relay.state.survey import project_files
+from relay.testing.environment import in_checkout
 from relay.testing.suites import suites_of
 from relay.workspace import process
 
 # In the environment of all that a run starts, by which its watchdog knows them.
 RUN_VARIABLE = "RELAY_RUN"
 _RELAY_VARIABLES = ("RELAY_TASK", "RELAY_SESSION", "RELAY_MODEL", RUN_VARIABLE)
-# Tests and commits need the user's variables whose names begin so.
-_FOR_THE_GATE = ("VIRTUAL_ENV", "SSH_AUTH_SOCK", "GNUPGHOME", "GIT_AUTHOR_", "GIT_COMMITTER_")
 _NAME = re.compile(r"\w[\w.+-]{0,39}")
 
 
@@ -58,25 +59,32 @@ class Agent:
         arguments = settings.arguments.get(self.name, ())
         if self.tool is None:
             return Launch(process.shell_command(f"{self.command} {shlex.join(arguments)}".strip()))
-        for_the_gate = [name for name in os.environ if name.startswith(_FOR_THE_GATE)]
         needs = Needs(
             relay=_relay_program(),
             commands=tuple(dict.fromkeys((*_test_commands(project), *settings.allow))),
             arguments=arguments,
-            server_variables=(*_RELAY_VARIABLES, *sorted(for_the_gate)),
+            server_variables=_RELAY_VARIABLES,
             folder=project.run_state.output_folder(task),
             most_dollars=most_dollars,
         )
         return self.tool.launch(needs)
 
-    def environment(self, *, task: str, session: str, run: str) -> dict[str, str]:
-        """The user's own, less the signs of whichever tool started relay."""
+    def billing_key(self, variables: Mapping[str, str]) -> str | None:
+        """The name of a variable with an API key to which this agent's use would be billed."""
+        keys = self.tool.billing_keys if self.tool else ()
+        return next((name for name in keys if variables.get(name)), None)
+
+    def environment(
+        self, project: Project, worktree: Path, *, task: str, session: str, run: str
+    ) -> dict[str, str]:
+        """The user's, with the worktree's packages, less the signs of whatever started relay."""
         of_other_tools = agents.caller_variables()
         environment = {
             name: value
-            for name, value in process.environment().items()
+            for name, value in in_checkout(worktree, project.root).items()
             if name not in of_other_tools
         }
+        environment[PORT_VARIABLE] = str(port_of(project, worktree))
         environment.update(zip(_RELAY_VARIABLES, (task, session, self.name, run), strict=True))
         if not shutil.which("relay"):
             folders = (environment.get("PATH", os.defpath), str(Path(_relay_program()).parent))

@@ -8,14 +8,12 @@ from relay import secrets
 from relay.agents.account import Account, Cause
 from relay.engines.run.agent import Agent
 from relay.engines.run.agent_process import AgentProcess
+from relay.engines.run.gate_service import GateService, Tried, state_of
 from relay.engines.run.job import Job
 from relay.engines.run.output_files import next_attempt_path
 from relay.engines.run.report import WHY_STOPPED, Usage
 from relay.engines.session.rescue_attempts import remember_attempt
-from relay.errors import RelayError
 from relay.state.claims import read_claims
-from relay.state.project import Project
-from relay.state.work import begin_work
 from relay.workspace import files
 
 _SECONDS_BETWEEN_CHECKS = 0.25
@@ -50,6 +48,8 @@ class Attempt:
     seconds: float
     changed_files: bool
     asked_the_gate: bool
+    # Its last try at finishing, unless it has changed a file since.
+    last_finish: Tried | None
     error_output: str
 
     @property
@@ -97,19 +97,25 @@ def make_attempt(job: Job, agent: Agent, *, worktree: Path, prompt: str) -> Atte
     launch = agent.launch(project, task, run.budget.dollars_for_a_session())
     for file, text in {Path(f"{path}.prompt.md"): prompt, **launch.files}.items():
         files.replace(file, text.encode(errors="replace"))
-    environment = agent.environment(task=task, session=job.attempts.session, run=run.id)
+    environment = agent.environment(
+        project, worktree, task=task, session=job.attempts.session, run=run.id
+    )
     # Some tools go by PWD rather than by the real working directory.
     environment.update(launch.environment, PWD=str(worktree))
 
-    before = _state_of(worktree)
-    child = AgentProcess(
-        launch.command, cwd=worktree, environment=environment, path=path, reader=agent.reader()
-    )
-    watch = _Watch(job, child, worktree=worktree, state=before)
-    try:
-        stopped = watch.until_it_ends()
-    finally:
-        exit_code, account = child.end()
+    before, gate = state_of(worktree), GateService(job, worktree)
+    run.stash.look()
+    with gate.open():
+        child = AgentProcess(
+            launch.command, cwd=worktree, environment=environment, path=path, reader=agent.reader()
+        )
+        watch = _Watch(job, child, gate, worktree=worktree, state=before)
+        try:
+            stopped = watch.until_it_ends()
+        finally:
+            exit_code, account = child.end()
+    run.stash.restore()
+    after, tried = state_of(worktree), gate.last_finish
     watch.record_usage(account)
     attempt = Attempt(
         agent=agent,
@@ -119,8 +125,9 @@ def make_attempt(job: Job, agent: Agent, *, worktree: Path, prompt: str) -> Atte
         stopped=stopped if exit_code is None else "",
         was_silent=watch.was_silent,
         seconds=time.time() - child.started,
-        changed_files=_state_of(worktree) != before,
-        asked_the_gate=(project.run_state.handoff_tried(task).read() or 0) > child.started,
+        changed_files=after != before,
+        asked_the_gate=gate.was_asked_to_hand_over,
+        last_finish=tried if tried and tried.files == after else None,
         error_output=child.error_output,
     )
     is_plain_exit = exit_code == 0 or account.error
@@ -129,21 +136,15 @@ def make_attempt(job: Job, agent: Agent, *, worktree: Path, prompt: str) -> Atte
     return attempt
 
 
-def _state_of(worktree: Path) -> object:
-    """What any edit or commit changes."""
-    try:
-        work = begin_work(Project(worktree), None)
-    except (RelayError, OSError):  # The agent may have broken it, which is a change too.
-        return None
-    return work.baseline, work.dirty
-
-
 class _Watch:
     """Decides when a running agent must be stopped. The wall clock counts a machine's sleep too."""
 
-    def __init__(self, job: Job, child: AgentProcess, *, worktree: Path, state: object) -> None:
+    def __init__(
+        self, job: Job, child: AgentProcess, gate: GateService, *, worktree: Path, state: object
+    ) -> None:
         self._job = job
         self._child = child
+        self._gate = gate
         self._worktree = worktree
         self._project = job.run.project()
         self._used_before = job.run.budget.used_by(job.task)
@@ -162,6 +163,7 @@ class _Watch:
                 remember_attempt(
                     self._project, self._job.task, self._job.attempts.agent, account, ""
                 )
+                self._job.run.stash.look()
                 self._last_saved = time.time()
             if reason := self._reason_to_stop(account):
                 return reason
@@ -175,6 +177,8 @@ class _Watch:
         settings, now = self._job.run.options.settings, time.time()
         if stopped := self._job.run.must_stop():
             return WHY_STOPPED[stopped]
+        if (tried := self._gate.last_finish) and tried.fault and tried.fault.hits_every_task:
+            return "the machine kept it from finishing"  # Or it might try to mend that itself.
         if now - self._child.started > settings.timeout_minutes * 60:
             return f"it reached the time limit of {settings.timeout_minutes:g} minutes"
         claim = read_claims(self._project).get(self._job.task)
@@ -193,9 +197,11 @@ class _Watch:
 
     def _is_idle(self, seconds: float) -> bool:
         """A silent agent is still at work while it changes files, or its commands compute."""
+        if self._gate.is_busy:
+            self._last_sign_of_work = time.time()
         if time.time() - max(self._child.last_output, self._last_sign_of_work) < seconds:
             return False
-        state, cpu_seconds = _state_of(self._worktree), self._child.cpu_seconds_of_its_commands()
+        state, cpu_seconds = state_of(self._worktree), self._child.cpu_seconds_of_its_commands()
         has_computed = abs(cpu_seconds - self._cpu_seconds_then) > seconds * _BUSY
         if state == self._state_then and not has_computed:
             return True

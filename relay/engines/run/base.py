@@ -1,9 +1,13 @@
 """Whether the base branch passes the gate. If it does not, every attempt would fail."""
 
 import threading
+from functools import partial
 from pathlib import Path
 
+from relay.engines.run.turns import Turns
 from relay.gate import pipeline, routes
+from relay.gate.baseline_results import remember_green_run
+from relay.gate.verdict import Failure
 from relay.state import history, layout
 from relay.state.project import Project
 from relay.state.waiting import Waiting
@@ -14,34 +18,29 @@ from relay.workspace.stage import staging
 class Base:
     """All jobs share it. While it is red, `problem` and `fix` say why and what to do."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, turns: Turns) -> None:
         self._root = root
+        self._turns = turns
         self._lock = threading.Lock()
         self._judged_commit = ""
         self.problem = self.fix = ""
 
-    def is_green(self, waiting: Waiting) -> bool:
-        """After the first time, the tests run only if someone has committed past the gate."""
+    def is_green(self, waiting: Waiting, *, anew: bool = False) -> bool:
+        """Whether it passes. Unless asked `anew`, only a commit past the gate is tested again."""
         with self._lock:
             project = Project(self._root)
             (head,) = project.require_repo().log("-1", "HEAD", "--")
-            if head.id == self._judged_commit:
+            if head.id == self._judged_commit and (self.problem or not anew):
                 return not self.problem
             self.problem = self.fix = ""
-            if not self._judged_commit or not history.passed_the_gate(head):
-                self._judge(project, head.id, waiting)
+            if anew or not self._judged_commit or not history.passed_the_gate(head):
+                step = partial(_failure_of, project, head.id, waiting, anew=anew)
+                self._explain(project, self._turns.alone_if_it_fails(step, has_failed=bool))
             self._judged_commit = head.id
             return not self.problem
 
-    def _judge(self, project: Project, head: str, waiting: Waiting) -> None:
+    def _explain(self, project: Project, failure: Failure | None) -> None:
         repo = project.require_repo()
-        tree = repo.text("rev-parse", f"{head}^{{tree}}")
-        with staging(repo) as stage:
-            stage.reset(tree)
-            candidate, policy = routes.for_merge(
-                project, stage, base=head, tip=head, tree=tree, worktree=None, waiting=waiting
-            )
-            failure = pipeline.evaluate(candidate, policy).failure
         if failure is None:
             return
         tests = f" ({first_few(failure.tests)})" if failure.tests else ""
@@ -61,3 +60,19 @@ class Base:
         if failure.log:
             advice.append(f"The output is in {failure.log}")
         self.fix = " ".join(advice)
+
+
+def _failure_of(project: Project, head: str, waiting: Waiting, *, anew: bool) -> Failure | None:
+    repo = project.require_repo()
+    tree = repo.text("rev-parse", f"{head}^{{tree}}")
+    with staging(repo) as stage:
+        stage.reset(tree)
+        candidate, policy = routes.for_merge(
+            project, stage, base=head, tip=head, tree=tree, worktree=None, waiting=waiting
+        )
+        if anew:
+            candidate.runs.reuse_nothing()
+        failure = pipeline.evaluate(candidate, policy).failure
+        if failure is None:  # Even with a hold: the user has chosen this run's environment.
+            remember_green_run(candidate)
+    return failure

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from relay.checkouts.task_worktree import vacate
 from relay.documents.log import Entry
 from relay.documents.markdown import now
 from relay.documents.tasks import Task
@@ -79,6 +80,8 @@ def _parked(project: Project, task: str) -> str:
 
 def remove_old_worktree(project: Project, task: str) -> Path | None:
     """Its commits stay in the trash. Return the folder with the files that they lack, if any."""
+    if (root := existing_worktree(project, task)) and (checkout := find_checkout(root)):
+        vacate(project, checkout)
     with editing(project) as edit:
         repo, destroyer = edit.require_repo(), edit.destroyer()
         branch = BRANCH + task

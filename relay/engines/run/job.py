@@ -83,7 +83,7 @@ class Job:
             outcome=outcome,
             agent=self.attempts.agent,
             attempts=self.attempts.charged,
-            reason=reason,
+            reason=self.run.without_secrets(reason),
             usage=self.run.budget.used_by(self.task),
             output=str(output) if output.is_dir() else "",
         )

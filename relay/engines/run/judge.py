@@ -1,13 +1,18 @@
 """Where a task stands after an attempt. Only the repository is asked, never the agent's words."""
 
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from relay.documents.acceptance import Acceptance
 from relay.engines.run.attempt import Attempt, one_line
 from relay.engines.run.job import Job
+from relay.engines.run.machine_faults import as_machine_fault
 from relay.engines.session.end import hand_over
 from relay.engines.session.handoff import WAY_OUT, Ended, Handoff
-from relay.errors import RelayError
+from relay.errors import MachineFault, RelayError
 from relay.gate.selection import TOO_LARGE, is_large
 from relay.state import history
 from relay.state.claims import read_claims
@@ -18,29 +23,90 @@ from relay.state.work import read_work
 from relay.wording import first_few
 
 
-def judge(job: Job, attempt: Attempt) -> str:
-    """Hand over for an agent that did not. Return the failure, if any, for the next prompt."""
+class Judged(NamedTuple):
+    """Why an attempt did not finish its task, for the next prompt; empty if it did."""
+
+    failure: str = ""
+    # If the tests were red: asks the gate the same again.
+    repeat: "Callable[[], Judged] | None" = None
+
+
+def judge(job: Job, attempt: Attempt) -> Judged:
+    """Hand over for an agent that did not. Raise a fault of the machine that kept it from that."""
     project, lead = job.run.project(), f"{attempt.agent.name} {attempt.ending}"
     if job.finished_branch() or read_held(project, job.task):
-        return ""
+        return Judged()
     claim = read_claims(project).get(job.task)
     if claim is None or claim.session != job.attempts.session:
-        return f"{lead}, and left the task unfinished."
-    if attempt.is_a_false_start or not _can_be_judged_by_a_test(project, job.task):
-        if not attempt.asked_the_gate:
-            return f"{lead}, with no handoff."
+        return Judged(f"{lead}, and left the task unfinished.")
+    if (tried := attempt.last_finish) and tried.fault:
+        _keep_for_the_next_run(job, tried.handoff, tried.fault)
+        raise tried.fault
+    if tried and tried.was_red:
+        failure = f"{lead}, and its handoff was not accepted."
         red = project.run_state.last_failure(job.task).read()
-        return f"{lead}, and its handoff was not accepted." + (f" {red.failing}" if red else "")
+        repeat = partial(_ask_the_gate, job, attempt, tried.handoff, only_if_proved=False)
+        if not _can_be_judged_by_a_test(project, job.task):
+            return Judged(f"{failure} {red.failing if red else ''}".strip(), repeat)
+        return repeat()
+    if attempt.is_a_false_start or not _can_be_judged_by_a_test(project, job.task):
+        if attempt.asked_the_gate:
+            return Judged(f"{lead}, and its handoff was not accepted.")
+        return Judged(f"{lead}, with no handoff.")
     if doubt := _what_tests_cannot_settle(project, job.task, attempt.worktree):
-        return f"{lead}, with no handoff, and relay made none: {doubt}"
+        return Judged(f"{lead}, with no handoff, and relay made none: {doubt}")
+    handoff = Handoff(
+        done=job.task,
+        summary=one_line(job.title, 100),
+        risks=(f"{lead}, with no handoff; `relay run` made this one",),
+    )
+    # Nobody has said that the task is done, so only proof can.
+    return _ask_the_gate(job, attempt, handoff, only_if_proved=True)
+
+
+def hand_over_for(job: Job, worktree: Path, handoff: Handoff, *, only_if_proved: bool) -> Ended:
+    """Finish the task in its agent's name."""
     job.doing = "judging the work"
-    ended = _hand_over_for(job, attempt)
+    try:
+        return hand_over(
+            worktree,
+            handoff,
+            model=job.attempts.agent,
+            session=job.attempts.session,
+            waiting=job.waiting(),
+            approved=None,
+            only_if_proved=only_if_proved,
+        )
+    except RelayError as error:
+        if fault := as_machine_fault(error):
+            if not only_if_proved:
+                _keep_for_the_next_run(job, handoff, fault)
+            raise
+        fix = error.fix.removesuffix(WAY_OUT).strip()
+        return Ended(task=job.task, status="refused", message=error.message, fix=fix)
+
+
+def _keep_for_the_next_run(job: Job, handoff: Handoff, fault: MachineFault) -> None:
+    if fault.hits_every_task:
+        job.store(handoff=asdict(handoff))
+    else:  # An agent must look, since the task may have named a package that does not exist.
+        job.store(handoff=None, failure=fault.message)
+
+
+def _ask_the_gate(job: Job, attempt: Attempt, handoff: Handoff, *, only_if_proved: bool) -> Judged:
+    ended = hand_over_for(job, attempt.worktree, handoff, only_if_proved=only_if_proved)
     if ended.status in ("ok", "held"):
-        return ""
+        return Judged()
     headline = one_line(ended.message)
     if ended.failure and ended.failure.tests:
         headline += f" Failing: {one_line(first_few(ended.failure.tests, 3))}"
-    return f"{lead}, and the task is not done. {headline}\n\n{job.run.front_end.as_text(ended)}"
+    lead = f"{attempt.agent.name} {attempt.ending}, and the task is not done."
+    failure = f"{lead} {headline}\n\n{job.run.front_end.as_text(ended)}"
+    if ended.status != "red":
+        return Judged(failure)
+    return Judged(
+        failure, partial(_ask_the_gate, job, attempt, handoff, only_if_proved=only_if_proved)
+    )
 
 
 def damage(task_id: str, worktree: Path) -> str:
@@ -92,26 +158,3 @@ def _what_tests_cannot_settle(project: Project, task_id: str, worktree: Path) ->
         if is_large(there, path):
             return f"{path} is {TOO_LARGE}, and may not be meant for the commit."
     return ""
-
-
-def _hand_over_for(job: Job, attempt: Attempt) -> Ended:
-    """Finish the task in the agent's name, but only if the gate proves it done."""
-    name = attempt.agent.name
-    handoff = Handoff(
-        done=job.task,
-        summary=one_line(job.title, 100),
-        risks=(f"{name} {attempt.ending}, with no handoff; `relay run` made this one",),
-    )
-    try:
-        return hand_over(
-            attempt.worktree,
-            handoff,
-            model=name,
-            session=job.attempts.session,
-            waiting=job.waiting(),
-            approved=None,
-            only_if_proved=True,
-        )
-    except RelayError as error:
-        fix = error.fix.removesuffix(WAY_OUT).strip()
-        return Ended(task=job.task, status="refused", message=error.message, fix=fix)

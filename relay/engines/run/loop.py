@@ -6,19 +6,23 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
 
+from relay.checkouts.dependency_changes import dependency_changes
 from relay.engines import failures
 from relay.engines.branches.clean import clean_task
 from relay.engines.review.review import review
 from relay.engines.run import order, preflight, set_aside
 from relay.engines.run.agent import RUN_VARIABLE
+from relay.engines.run.attempt import one_line
 from relay.engines.run.budget import caps_not_enforced
+from relay.engines.run.disclosures import disclosures
 from relay.engines.run.job import Job, NotTaken
+from relay.engines.run.machine_faults import as_machine_fault
 from relay.engines.run.options import Options
 from relay.engines.run.output_files import delete_old_output
 from relay.engines.run.report import RunReport, Stopped, TaskReport
 from relay.engines.run.shared import FrontEnd, Run
 from relay.engines.run.task_run import run_task
-from relay.errors import Refused, RelayError
+from relay.errors import MachineFault, Refused, RelayError
 from relay.state import shared_claims
 from relay.state.leases import renew_leases
 from relay.state.project import Project
@@ -37,6 +41,8 @@ def run_queue(project: Project, options: Options, front_end: FrontEnd) -> RunRep
     """`project` is the main checkout."""
     run = Run(project.root, options, front_end)
     preflight.check_setup(project, options)
+    for notice in disclosures(project, options):
+        run.say(notice)
     with preflight.registered(project, run.id, options.tasks):
         run.notices += [*shared_claims.refresh(project), *caps_not_enforced(options)]
         _tidy_up_after_earlier_runs(project)
@@ -47,9 +53,11 @@ def run_queue(project: Project, options: Options, front_end: FrontEnd) -> RunRep
             waiting = run.waiting(lambda text: front_end.display.jobs([f"Running {text}"]))
             if not run.base.is_green(waiting):
                 raise Refused(run.base.problem, run.base.fix)
+        run.stash.restore()
         loop = _Loop(run)
         with descendants.watchdog(RUN_VARIABLE, run.id):
             loop.until_stopped()
+        run.stash.close()
     return loop.report()
 
 
@@ -80,6 +88,7 @@ class _Loop:
         self._stopped: Stopped | None = None
         self._last_look = 0.0
         self._last_renewal = time.time()
+        self._first_commit = run.project().require_repo().text("rev-parse", "HEAD")
 
     def until_stopped(self) -> None:
         with ThreadPoolExecutor(self._run.options.settings.jobs) as pool:
@@ -133,12 +142,21 @@ class _Loop:
         except NotTaken:
             raise
         except Exception as error:
+            if fault := as_machine_fault(error):
+                return self._park_for(job, fault)
             failed = failures.report(error, command=["relay", "run"], root=str(self._run.root))
             self._errors[job.task] = f"{job.task}: {failed.message} {failed.fix}"
             self._errors_in_a_row += 1
             return set_aside.park(job, f"relay met an error: {failed.message}")
         self._errors_in_a_row = 0
         return report
+
+    def _park_for(self, job: Job, fault: MachineFault) -> TaskReport:
+        if fault.hits_every_task:
+            self._run.fault, job.stopped = fault, "machine"
+        else:  # If the next tasks fail alike, the run stops.
+            job.last_failure = fault.message.partition("\n")[0]
+        return set_aside.park(job, one_line(fault.message, 600))
 
     def _collect(self, future: Future[TaskReport]) -> None:
         job, _ = self._jobs.pop(future)
@@ -188,6 +206,13 @@ class _Loop:
             review=None if run.has_left_its_branch() else review(run.root, limit=_REVIEWED),
             notices=tuple(run.notices),
         )
+        if not run.has_left_its_branch():
+            report = self._with_dependencies(report)
+        if run.fault:
+            message = run.without_secrets(run.fault.message)
+            return replace(
+                report, stopped="machine", status="held", message=message, fix=run.fault.fix
+            )
         if self._errors:
             fix = "Mend that, then repeat the command: it carries on where this run stopped."
             message = "\n".join(self._errors.values())
@@ -203,3 +228,8 @@ class _Loop:
                 fix="See to the reasons given. The same command then carries on.",
             )
         return report
+
+    def _with_dependencies(self, report: RunReport) -> RunReport:
+        repo, first = self._run.project().require_repo(), self._first_commit
+        changes = dependency_changes(repo, first, "HEAD")
+        return replace(report, added_dependencies=changes.added, install=changes.commands)

@@ -1,5 +1,6 @@
 """What a run is asked to do: its flags, laid over the manifest's `run`."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,9 @@ from relay.engines.run.agent import Agent
 from relay.errors import RelayError
 from relay.state.project import Project
 
+# The cap on cost, unless one is given, where an API key would be billed.
+_DOLLARS_ON_A_KEY = 20
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
@@ -16,6 +20,7 @@ class Options:
 
     tasks: tuple[str, ...]
     agents: tuple[Agent, ...]
+    agents_are_the_manifests: bool
     settings: RunSettings
     wait: bool
     land: bool
@@ -34,9 +39,13 @@ class Options:
         """`limits` are named as in `RunSettings`, and are None where no flag was given."""
         given = {name: value for name, value in limits.items() if value is not None}
         settings = project.manifest.run._replace(**given)  # type: ignore[arg-type]
+        chosen = _agents(agents or settings.agents)
+        if not settings.max_cost and any(agent.billing_key(os.environ) for agent in chosen):
+            settings = settings._replace(max_cost=_DOLLARS_ON_A_KEY)
         return cls(
             tasks=tuple(dict.fromkeys(project.task(name).id for name in tasks)),
-            agents=_agents(agents or settings.agents),
+            agents=chosen,
+            agents_are_the_manifests=not agents,
             settings=settings,
             wait=not no_wait,
             land=not no_land and not project.manifest.pull_requests,

@@ -2,6 +2,7 @@
 
 from relay.engines.run import order, preflight
 from relay.engines.run.budget import Budget, caps_not_enforced
+from relay.engines.run.disclosures import disclosures
 from relay.engines.run.options import Options
 from relay.engines.run.report import PlannedAgent, PlannedTask, RunPlan
 from relay.state.project import Project
@@ -30,7 +31,11 @@ def plan_run(project: Project, options: Options) -> RunPlan:
         agents=tuple(agents),
         not_taken=order.left_out(queue, options, taken, taken if options.land else ()),
         limits=limits,
-        notices=(*caps_not_enforced(options), *preflight.uncommitted_files(project)),
+        notices=(
+            *disclosures(project, options),
+            *caps_not_enforced(options),
+            *preflight.uncommitted_files(project),
+        ),
     )
 
 

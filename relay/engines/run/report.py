@@ -17,6 +17,7 @@ Stopped = Literal[
     "interrupted",
     "branch-changed",
     "base-red",
+    "machine",
     "same-failure",
     "error",
 ]
@@ -29,6 +30,7 @@ WHY_STOPPED: dict[Stopped, str] = {
     "interrupted": "the run was interrupted",
     "branch-changed": "the main checkout left its branch",
     "base-red": "the base branch turned red",
+    "machine": "the machine would fail every task",
     "same-failure": "three tasks in a row failed in the same way",
     "error": "errors kept coming",
 }
@@ -70,7 +72,10 @@ class TaskReport:
 
 @dataclass(frozen=True, kw_only=True)
 class RunReport(Result):
-    """`not_taken` maps each other unfinished task to the reason, and `unavailable` each tool."""
+    """`not_taken` maps each other unfinished task to the reason, and `unavailable` each tool.
+
+    `install` has the commands that give the user's checkout the dependencies of what has landed.
+    """
 
     tasks: tuple[TaskReport, ...]
     stopped: Stopped
@@ -78,6 +83,8 @@ class RunReport(Result):
     not_taken: dict[str, str]
     unavailable: dict[str, str]
     review: Reviewed | None
+    added_dependencies: tuple[str, ...] = ()
+    install: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ def park(job: Job, reason: str) -> TaskReport:
     if not job.is_taken:
         raise NotTaken(reason)
     job.doing, worktree = "parking", job.worktree()
+    reason = job.run.without_secrets(reason)
     job.store(reason=one_line(reason))
     if job.finished_branch():
         return job.report("finished", f"it has not landed, as {reason}")
@@ -34,7 +35,11 @@ def park(job: Job, reason: str) -> TaskReport:
 
 
 def block(job: Job, reason: str) -> TaskReport:
-    job.doing, worktree, reason = "setting it aside", job.worktree(), one_line(reason, 600)
+    job.doing, worktree, reason = (
+        "setting it aside",
+        job.worktree(),
+        one_line(job.run.without_secrets(reason), 600),
+    )
     with suppress(RelayError, OSError):
         if worktree and worktree.is_dir():
             _give_up(job, worktree, Handoff(task=job.task, blocked=reason))

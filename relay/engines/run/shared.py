@@ -13,6 +13,10 @@ from relay.engines.run.base import Base
 from relay.engines.run.budget import Budget
 from relay.engines.run.options import Options
 from relay.engines.run.report import Stopped
+from relay.engines.run.stash_guard import StashGuard
+from relay.engines.run.turns import Turns
+from relay.errors import MachineFault
+from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
 from relay.state.waiting import Waiting
 
@@ -48,8 +52,13 @@ class Run:
         self.availability = Availability(options.agents, options.settings.retry_minutes)
         self.budget = Budget(options)
         self.lease_seconds = self.project().manifest.ttl_minutes * 60
-        self.base = Base(root)
+        self.turns = Turns()
+        self.base = Base(root, self.turns)
+        self.stash = StashGuard(root, self.notify)
         self.notices: list[str] = []
+        # A fault of the machine that every task would meet.
+        self.fault: MachineFault | None = None
+        self._known_secrets = known_secrets(self.project())
         self._first_branch = self._branch()
 
     def project(self) -> Project:
@@ -57,13 +66,21 @@ class Run:
         return Project(self.root)
 
     def say(self, text: str) -> None:
-        self.front_end.display.event(text)
+        self.front_end.display.event(self.without_secrets(text))
+
+    def notify(self, text: str) -> None:
+        """Say something now, and again in the report."""
+        self.notices.append(text)
+        self.say(f"Note: {text}")
+
+    def without_secrets(self, text: str) -> str:
+        return self._known_secrets.hide(text)
 
     def must_stop(self) -> Stopped | None:
         """Why no agent may work any longer."""
         if self.front_end.interrupted.is_set():
             return "interrupted"
-        return self.budget.cap_reached()
+        return "machine" if self.fault else self.budget.cap_reached()
 
     def may_not_begin(self) -> Stopped | None:
         """Why no attempt may begin. A claim takes whatever branch is checked out for its base."""

@@ -2,6 +2,8 @@
 
 import math
 import time
+from functools import partial
+from pathlib import Path
 
 from relay.documents.tasks import DROPPED
 from relay.engines.branches.clean import clean_task
@@ -13,9 +15,11 @@ from relay.engines.run.attempt import Attempt, make_attempt, one_line
 from relay.engines.run.availability import clock_time
 from relay.engines.run.charging import is_charged
 from relay.engines.run.job import Job, NotTaken
+from relay.engines.run.machine_faults import require_free_space, require_installed
 from relay.engines.run.prepare import prepare
 from relay.engines.run.prompt import write_prompt
 from relay.engines.run.report import WHY_STOPPED, Outcome, TaskReport
+from relay.engines.session.handoff import Handoff
 from relay.engines.tasks.edit import edit_task
 from relay.errors import Refused
 from relay.state.held import read_held
@@ -102,14 +106,26 @@ def _wait_for_an_agent(job: Job) -> Agent | None:
 
 
 def _let_it_try(job: Job, agent: Agent) -> TaskReport | None:
-    attempt = _launch(job, agent)
     project = job.run.project()
-    set_aside.release_claims(project, job.attempts.session, but=job.task)
-    if not job.finished_branch() and (damage := judge.damage(job.task, attempt.worktree)):
-        job.store(charged=job.attempts.charged + 1)
-        return set_aside.block(job, f"{agent.name} left its worktree unfit for work. {damage}")
+    with job.run.turns.beside_others() as turn:
+        worktree = prepare(job, agent)
+        if _complete_an_earlier_finish(job, worktree):
+            return None
+        attempt = _launch(job, agent, worktree)
+        set_aside.release_claims(project, job.attempts.session, but=job.task)
+        if not job.finished_branch() and (damage := judge.damage(job.task, worktree)):
+            job.store(charged=job.attempts.charged + 1)
+            return set_aside.block(job, f"{agent.name} left its worktree unfit for work. {damage}")
+        judged = judge.judge(job, attempt)
+    if judged.repeat and turn.had_company and not job.run.must_stop():
+        job.doing = "waiting to run its tests alone"
+        with job.run.turns.alone():
+            judged = judged.repeat()
+    job.run.stash.clear_away(job.task)
+    if report := _park_if_not_to_blame(job, attempt, judged):
+        return report
 
-    failure = judge.judge(job, attempt)
+    failure = judged.failure
     is_settled = bool(job.finished_branch() or read_held(project, job.task))
     blocked = "" if is_settled else judge.why_blocked(job.task, attempt.worktree)
     if is_charged(job.run, job.task, attempt, has_settled=is_settled or bool(blocked)):
@@ -125,8 +141,32 @@ def _let_it_try(job: Job, agent: Agent) -> TaskReport | None:
     return None
 
 
-def _launch(job: Job, agent: Agent) -> Attempt:
-    run, worktree = job.run, prepare(job, agent)
+def _complete_an_earlier_finish(job: Job, worktree: Path) -> bool:
+    """Hand over the work that only the machine stopped. Return whether no agent is needed."""
+    if (stored := job.attempts.handoff) is None:
+        return False
+    ended = judge.hand_over_for(job, worktree, Handoff.from_json(stored), only_if_proved=False)
+    is_settled = ended.status in ("ok", "held")
+    job.store(handoff=None, charged=job.attempts.charged + is_settled)
+    return is_settled
+
+
+def _park_if_not_to_blame(job: Job, attempt: Attempt, judged: judge.Judged) -> TaskReport | None:
+    """Before red tests are charged: the base must still pass, or a server may have gone down."""
+    if not judged.failure or job.run.must_stop():
+        return None
+    require_free_space(attempt.worktree)
+    if judged.repeat is None:
+        return None
+    require_installed(attempt.worktree)
+    if not job.run.base.is_green(job.waiting(), anew=True):
+        job.stopped = "base-red"
+        return set_aside.park(job, WHY_STOPPED["base-red"])
+    return None
+
+
+def _launch(job: Job, agent: Agent, worktree: Path) -> Attempt:
+    run = job.run
     prompt = write_prompt(run, job.task, worktree, job.attempts)
     number = f"attempt {job.attempts.charged + 1} of {run.options.settings.attempts}"
     job.doing, job.has_launched = f"{agent.name}, {number}", True
@@ -151,15 +191,18 @@ def _land(job: Job, branch: str) -> TaskReport | None:
         return job.report("finished")
     job.doing = "landing"
     try:
-        landed = land(run.root, job.task, waiting=job.waiting(), only_judged_commits=True)
+        step = partial(land, run.root, job.task, waiting=job.waiting(), only_judged_commits=True)
+        landed = run.turns.alone_if_it_fails(step, has_failed=lambda landed: not landed.ok)
     except Conflicts as conflicts:
         return _redo(job, conflicts.message.removesuffix(" Nothing has changed."))
     except Refused as refusal:
         return _leave_for_a_person(job, "finished", f"{refusal.message} {refusal.fix}")
+    if landed.failure and not run.base.is_green(job.waiting(), anew=True):
+        job.stopped = "base-red"
+        return set_aside.park(job, WHY_STOPPED["base-red"])
     if not landed.ok:
         return _redo(job, _why_red(landed), landed.failure.excerpt if landed.failure else "")
-    for name, reason in clean_task(run.project(), job.task).items():
-        run.notices.append(f"{job.task} has landed, but the {name} is kept, as {reason}.")
+    run.notices += clean_task(run.project(), job.task)
     job.forget()
     return job.report("landed")
 

@@ -1,8 +1,8 @@
 """`relay session end`: put the work through the gate, then commit it with its handoff."""
 
-import time
 from dataclasses import dataclass, replace
 
+from relay.checkouts.task_worktree import prepare_for_tests
 from relay.engines.session import detached_head, formatting, preconditions, repeats
 from relay.engines.session.approval import ApprovedWork
 from relay.engines.session.commit import StaleCandidate, commit_handoff
@@ -10,6 +10,7 @@ from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Ended, Handoff
 from relay.engines.session.park import block_in_main_checkout, give_up
 from relay.engines.session.stopped import stopped_by_the_gate
+from relay.engines.session.through_the_runner import ask_the_runner
 from relay.errors import Refused
 from relay.gate import pipeline, routes
 from relay.gate.candidate import Candidate
@@ -45,6 +46,10 @@ def end_session(
     waiting: Waiting | None = None,
 ) -> Ended:
     """Hand a session's work over. Red or held, nothing is committed or marked done."""
+    project, handoff, waiting = open_project(root), handoff.checked(), waiting or Waiting()
+    handoff = replace(handoff, exclude=[as_typed_here(project, path) for path in handoff.exclude])
+    if ended := ask_the_runner(Caller(project, model, session), handoff, waiting, Ended):
+        return ended
     return hand_over(root, handoff, model=model, session=session, waiting=waiting, approved=None)
 
 
@@ -58,14 +63,13 @@ def hand_over(
     approved: ApprovedWork | None,
     only_if_proved: bool = False,
 ) -> Ended:
-    """`end_session`, for `approve` too, and for `relay run` when an agent left no handoff.
+    """Run the gate and commit in this very process: for `end_session`, `approve` and `relay run`.
 
     The project is not locked while tests run. So an attempt starts over whenever what it judged
     is no longer what it would commit.
     """
     handoff, waiting = handoff.checked(), waiting or Waiting()
     project = open_project(root)
-    handoff = replace(handoff, exclude=[as_typed_here(project, path) for path in handoff.exclude])
     require_no_known_secret(project, "The handoff", handoff.all_text)
     notices = shared_claims.refresh(project)
     if unmatched := without_a_file(project, handoff.exclude):
@@ -77,8 +81,6 @@ def hand_over(
             context = HandoffContext.of_approval(project, handoff, progress.approved)
         else:
             context = HandoffContext.of(project, handoff, Caller(project, model, session))
-        if project.run_state.attempts(context.name).exists():
-            project.run_state.handoff_tried(context.name).write(time.time())
         if handoff.gives_up:
             ended: Ended | None = give_up(context, waiting)
         else:
@@ -93,6 +95,7 @@ def hand_over(
 def _attempt(context: HandoffContext, waiting: Waiting, progress: _Progress) -> Ended | None:
     """Judge the working tree, and commit it if it passes. None means: start over."""
     preconditions.require_able_to_commit(context)
+    prepare_for_tests(context.project, waiting)
     approved = progress.approved
     with routes.quarantine(context.project) as stage:
         candidate, policy = context.for_the_gate(stage, waiting)

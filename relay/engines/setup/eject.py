@@ -4,8 +4,10 @@ import json
 import shutil
 from dataclasses import dataclass
 
+from relay.checkouts.start_up_file import remove_start_up_file
 from relay.documents import lint_comments, marked_block
 from relay.documents.entry_file import EntryFile
+from relay.engines.branches.clean import remove_kept_checkouts
 from relay.engines.branches.merge_driver import unregister_driver
 from relay.engines.result import Result
 from relay.engines.setup import connect
@@ -17,7 +19,6 @@ from relay.state.held import all_held
 from relay.state.parked import HELD, NOTES, PARKED, REJECTED
 from relay.state.project import Project, Root, open_project
 from relay.state.work import all_work
-from relay.testing import worktree_imports
 from relay.wording import first_few
 from relay.workspace import files
 
@@ -51,7 +52,8 @@ def eject(root: Root, *, everything: bool = False) -> Ejected:
         connect.apply_texts(edit, {**texts, **deleted_backups}, destroyer)
         notices = [*destroyer.notices, *_leave_git(edit)]
 
-    worktree_imports.remove(project)
+    remove_start_up_file(project)
+    remove_kept_checkouts(project)
     for folder in (project.run_state.folder, project.claims_dir, project.root / layout.BUILD):
         shutil.rmtree(folder, ignore_errors=True)
     files.remove_empty_folders_above(project.run_state.folder, project.root)

@@ -20,6 +20,7 @@ from relay.state import history, layout, survey
 from relay.state.commit_style import wordings
 from relay.state.edit import Edit, editing
 from relay.state.project import Project
+from relay.state.variable_names import remember_variable_names
 from relay.state.written import remember_written
 from relay.workspace.commit import Commit, MessageRejected, put_contents
 from relay.workspace.repo import Repo
@@ -114,6 +115,7 @@ def install(
         return _write(Edit(project.root), pieces, result)
     with editing(project) as edit:
         result = _write(edit, pieces, result)
+        remember_variable_names(edit)
         repo = edit.repo
         if repo is None:
             return _with_notice(result, f"Nothing was committed: {edit.why_no_git}.")

@@ -22,6 +22,7 @@ from relay.rules.finding import Subject
 from relay.state import history, layout, survey
 from relay.state.project import Project, Root, existing_folder, find_root
 from relay.testing import gaps, linters, listing
+from relay.testing.frameworks.python_path import with_import_path
 from relay.testing.job import Job, Order
 from relay.testing.results import FAILED, SuiteResult, outcomes
 from relay.testing.run_suite import run_orders
@@ -55,7 +56,7 @@ def onboard(
     existing_manifest = project.text(layout.MANIFEST)
     is_first = existing_manifest is None
     manifest_text = existing_manifest or _first_manifest(project, files)
-    settings = _requested_settings(project, lang, test_command)
+    settings = _requested_settings(project, files, lang, test_command)
     if not is_first:
         _record_relay_mcps_tasks(project, settings)
 
@@ -84,6 +85,7 @@ def onboard(
     for suite in suites:
         if suite.runner == "command" and not suite.report:
             notices.append(f"The suite `{suite.name}` {gaps.ONLY_AN_EXIT_CODE}.")
+    notices += filter(None, (listing.lent_program(suite, project.root) for suite in suites))
     notices += _observations(after)
     if wants_workflow:
         notices += install.missing_source_notice(draft)
@@ -108,12 +110,19 @@ def onboard(
     return install.install(project, pieces, subject, result, message)
 
 
-def _requested_settings(project: Project, lang: str | None, test_command: str) -> Settings:
+def _requested_settings(
+    project: Project, files: list[str], lang: str | None, test_command: str
+) -> Settings:
     settings: Settings = {}
     if lang:
         settings[("language",)] = arguments.choice("The language", lang, ("en", "zh"))
     if test_command:
-        settings["gate", "suites"] = [install.suite_as_json(_suite_for(project, test_command))]
+        suites: tuple[Suite, ...] = (_suite_for(project, test_command),)
+    else:
+        suites = project.manifest.gate.suites or ()
+    completed = tuple(with_import_path(project, files, suite) for suite in suites)
+    if test_command or completed != suites:
+        settings["gate", "suites"] = [install.suite_as_json(suite) for suite in completed]
     return settings
 
 
@@ -132,7 +141,7 @@ def _suite_view(project: Project, suite: Suite, files: list[str], *, dry_run: bo
         tests, problem = listing.list_tests(suite, project.root, files)
     return SuiteView(
         name=suite.name,
-        command=shlex.join(suite.command),
+        command=shlex.join((*suite.env, *suite.command)),
         runner=suite.runner,
         tests=tests,
         problem=problem,

@@ -27,6 +27,7 @@ from relay.state.patterns import as_typed_here, without_a_file
 from relay.state.project import Project, Root, open_project
 from relay.state.queue import Queue, record_finished
 from relay.state.run_records import Note, Work
+from relay.state.variable_names import remember_variable_names
 from relay.state.work import begin_work, read_work, write_work
 
 # How often to choose again when another clone publishes its claim first.
@@ -48,6 +49,8 @@ class Claimed(Result):
     shared: bool
     notes: tuple[Note, ...] = ()
     worktree: str | None = None
+    # The shell command with which to use the worktree's own packages and ports.
+    activate: str | None = None
 
 
 @dataclass(frozen=True)
@@ -100,6 +103,7 @@ def claim_task(
             claim = _with_worktree(edit, claim)
         claim = _with_conversation(edit, claim, previous, tool)
         write_claim(edit, claim)
+        remember_variable_names(edit)
         works_here = claim.checkout == str(project.root)
         if works_here:
             set_aside = _make_way(edit, chosen)
@@ -109,10 +113,10 @@ def claim_task(
         # Outside the lock, since filling a worktree can take minutes.
         work, notices = _start_work_in_worktree(edit, chosen, previous, claim)
         notices += _how_to_reach_worktree(claim)
-    elif resume and project.root != project.main_root:
-        from relay.engines.branches.worktree import mend_links
+    elif resume and project.root != project.main_root and Project(project.main_root).repo:
+        from relay.engines.branches.worktree import furnish
 
-        mend_links(project)
+        notices += furnish(Project(project.main_root), project.root)
 
     notices += _patterns_with_no_file(project, claim)
     notices += _held_work(project, chosen.id)
@@ -128,6 +132,7 @@ def claim_task(
         shared=shared,
         notes=work.notes,
         worktree=None if works_here else claim.checkout,
+        activate=None if works_here else _activation(claim),
         notices=tuple(notices),
     )
 
@@ -228,6 +233,12 @@ def _with_conversation(edit: Edit, claim: Claim, previous: Claim | None, tool: s
     if previous and previous.session == claim.session and not claim.transcript:
         return claim._replace(transcript=previous.transcript)
     return claim
+
+
+def _activation(claim: Claim) -> str:
+    from relay.checkouts.task_worktree import activation
+
+    return activation(Project(Path(claim.checkout)))
 
 
 def _how_to_reach_worktree(claim: Claim) -> list[str]:

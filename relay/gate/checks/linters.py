@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from relay.gate.candidate import Candidate
+from relay.gate.conditions import Conditions
 from relay.gate.receipt import Receipt
-from relay.gate.test_runs import Conditions
 from relay.gate.verdict import CheckResult, Failure
 from relay.testing import linters
 from relay.testing.job import Order

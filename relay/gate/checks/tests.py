@@ -9,7 +9,15 @@ from relay.gate.verdict import CheckResult, Failure
 from relay.testing import gaps
 from relay.testing.frameworks import framework_for
 from relay.testing.frameworks.base import NO_REPORT
-from relay.testing.results import FAILED, PASSED, RAN_NO_TESTS, SKIPPED, Outcome, outcomes
+from relay.testing.results import (
+    FAILED,
+    PASSED,
+    RAN_NO_TESTS,
+    SKIPPED,
+    Outcome,
+    met_a_taken_port,
+    outcomes,
+)
 from relay.testing.suites import are_detected, owns
 from relay.wording import first_few
 
@@ -41,8 +49,6 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     if reasons:
         candidate.runs.forget()
         return CheckResult(receipt=receipt, failure=_failure(candidate, reasons, failed))
-    if candidate.baseline:
-        baseline_results.remember_green_run(candidate)
     return CheckResult(receipt=receipt, notices=_known_failures_that_pass(candidate))
 
 
@@ -164,6 +170,12 @@ def _failure(candidate: Candidate, reasons: list[str], failed: list[Outcome]) ->
     """Say what an agent needs first: the acceptance's own tests, and the end of their output."""
     failed = sorted(failed, key=lambda test: not _is_an_acceptance(candidate, test))
     reasons += _why_nothing_is_tolerated(candidate)
+    if met_a_taken_port(candidate.test_results):
+        reasons.append(
+            "A port was taken. Stop what listens on it, or have the tests use RELAY_PORT"
+        )
+    if install_failure := candidate.runs.places.install_failure:
+        reasons.append(install_failure)
     if candidate.snapshot.isolation:
         reasons.append(
             f"The tests ran in a scratch checkout, because {candidate.snapshot.isolation}. If they "

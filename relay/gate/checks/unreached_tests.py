@@ -2,8 +2,8 @@
 
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
+from relay.gate.conditions import Conditions
 from relay.gate.receipt import Receipt
-from relay.gate.test_runs import Conditions
 from relay.gate.verdict import CheckResult, Failure
 from relay.testing import gaps
 from relay.testing.job import Order

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from relay.documents.manifest import Suite
 from relay.gate.candidate import Candidate
-from relay.gate.test_runs import Conditions, orders_for
+from relay.gate.conditions import Conditions, orders_for
 from relay.syntax.definitions import Definition
 from relay.syntax.emptying import emptied
 from relay.syntax.reverting import reverted

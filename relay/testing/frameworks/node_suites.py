@@ -5,11 +5,12 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
-from relay.documents.globs import is_under, matcher
+from relay.documents.globs import is_under
 from relay.documents.manifest import Suite
 from relay.state.survey import TEST_FOLDERS
 from relay.state.view import ProjectView
 from relay.testing import declared, package_json
+from relay.testing.node_workspaces import package_manager, workspace_members
 from relay.testing.project_folders import folders_with, outermost, path_in
 from relay.testing.steps import may_run_tests, steps_of
 from relay.workspace.process import shell_command
@@ -22,19 +23,18 @@ _BUILD_FOLDER = re.compile(r"(^|/)(dist|build|out|lib|esm|cjs)(/|$)")
 _RUNNER = re.compile(r"\b(jest|vitest|_?mocha|ava|tape?)\b|--test\b")
 _NEEDS_MORE_OR_REPEATS = re.compile(r"browser|e2e|bun|deno|edge|cov|ci\b|watch|perf|bench")
 _MOST_TESTS_READ = 50
-_PNPM_FILES = ("pnpm-lock.yaml", "pnpm-workspace.yaml")
 
 
 def detect(project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
     packages = folders_with(files, package_json.NAME)
     testable = [folder for folder in packages if _test_script(project, folder)]
-    members = _workspace_members(project, packages)
+    members = workspace_members(project, ".", packages)
     folders = outermost(testable)
     # Jest and Vitest look for tests in every folder, but other runners stay in their own.
     if "." in folders and not re.search(r"jest|vitest|--test$", _script_lines(project, ".")):
         folders += outermost([folder for folder in members if folder in testable])
     for folder in folders:
-        manager = _package_manager(project, files, folder)
+        manager = package_manager(project, folder)
         command: tuple[str, ...] = (manager, "test")
         if (script := _test_script(project, folder)) != "test":
             command = (manager, "run", script)
@@ -106,26 +106,6 @@ def _test_script(project: ProjectView, folder: str) -> str:
 def _script_lines(project: ProjectView, folder: str) -> str:
     steps = steps_of(project, ("npm", "run", _test_script(project, folder)), folder)
     return "\n".join(steps.lines)
-
-
-def _package_manager(project: ProjectView, files: Sequence[str], folder: str) -> str:
-    for place in (folder, "."):
-        chosen = str(package_json.read(project, place).get("packageManager", ""))
-        has_pnpm_files = any(path_in(place, name) in files for name in _PNPM_FILES)
-        if has_pnpm_files or chosen.startswith("pnpm"):
-            return "pnpm"
-        if path_in(place, "yarn.lock") in files or chosen.startswith("yarn"):
-            return "yarn"
-    return "npm"
-
-
-def _workspace_members(project: ProjectView, packages: list[str]) -> list[str]:
-    globs = package_json.read(project, ".").get("workspaces") or []
-    if isinstance(globs, dict):  # Yarn's longer form.
-        globs = globs.get("packages", [])
-    globs = declared.yaml_table(project, "pnpm-workspace.yaml").get("packages") or globs
-    is_member = matcher(tuple(str(glob).removeprefix("./") for glob in globs))
-    return [folder for folder in packages if folder != "." and is_member(folder)]
 
 
 def _siblings_need_a_build(

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from relay.documents.manifest import Suite
 from relay.state.view import ProjectView
-from relay.testing import environment
-from relay.testing.frameworks import python_suites
+from relay.testing import environment, virtual_environments
+from relay.testing.frameworks import python_path, python_suites
 from relay.testing.frameworks.base import REPORTERS, Listening, Run
 from relay.testing.package_json import copy_keys
-from relay.workspace import scratch
+from relay.workspace import links
 
 _PLUGIN = "relay_pytest_report"
 _PYTEST_AND_DEPENDENCIES = (
@@ -114,11 +114,8 @@ FRAMEWORK = Pytest()
 
 
 def put_project_on_path(run: Run) -> None:
-    """So that the tests import this checkout's code, even if another copy is installed."""
-    folders = [run.folder]
-    source = run.folder / "src"
-    if source.is_dir() and not (source / "__init__.py").exists():
-        folders.insert(0, source)
+    """Have the tests import this checkout's code, where they would find an installed copy of it."""
+    folders = python_path.with_a_copy_installed(run.folder, run.env)
     environment.prepend_imports(run.env, [run.workdir, *folders], run.workdir)
 
 
@@ -136,14 +133,15 @@ def _command_with(run: Run, *options: str) -> list[str]:
 
 def _find_pytest(run: Run) -> list[str]:
     """The project's own pytest; failing that, relay's, in the project's Python if it has one."""
+    starter = str(shutil.copy(REPORTERS / "relay_start_pytest.py", run.workdir))
     if venv := run.env.get("VIRTUAL_ENV"):
-        sites = environment.site_folders(Path(venv))
+        sites = virtual_environments.site_folders(Path(venv))
         if not any((site / "pytest").is_dir() for site in sites):
             _lend_own_pytest(run, sites)
-        return ["python", "-m", "pytest"]
+        return ["python", starter]
     if on_path := shutil.which("pytest", path=run.env.get("PATH", os.defpath)):
         return [on_path]
-    return [sys.executable, "-m", "pytest"]
+    return [sys.executable, starter]
 
 
 def _lend_own_pytest(run: Run, sites: list[Path]) -> None:
@@ -159,4 +157,4 @@ def _lend_own_pytest(run: Run, sites: list[Path]) -> None:
             module = module.parent
         # pluggy reads its own version from its metadata.
         metadata = [path.name for path in module.parent.glob(f"{name}-*.dist-info")]
-        scratch.lend(module.parent, run.workdir, [module.name, *metadata])
+        links.share(module.parent, run.workdir, [module.name, *metadata])

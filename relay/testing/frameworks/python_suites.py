@@ -23,7 +23,7 @@ UNITTEST_PATTERN = (
 )
 
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "manage.py")
-_CONFIG_FILES = ("pyproject.toml", "setup.cfg", "pytest.ini", "pytest.toml", "tox.ini")
+CONFIG_FILES = ("pyproject.toml", "setup.cfg", "pytest.ini", "pytest.toml", "tox.ini")
 _SCRIPTS = ("runtests.py", "run_tests.py", "tests/runtests.py", "tests/run_tests.py")
 _NAMES_ITS_TESTS = re.compile(r"testpaths|python_files")
 _PYTEST_STYLE = re.compile(r"(?m)^(async )?def test|^(import|from) pytest|^class Test\w*:")
@@ -93,7 +93,7 @@ class _PythonProject:
 
     @cached_property
     def _config(self) -> str:
-        return "\n".join(map(self._text, _CONFIG_FILES))
+        return "\n".join(map(self._text, CONFIG_FILES))
 
     def _text(self, path: str) -> str:
         return self.project.loose_text(path_in(self.folder, path))
@@ -110,7 +110,7 @@ class _PythonProject:
             recipes = declared.in_script(self.project, self.folder, "make test")
             text = " ".join(" ".join(command.words) for command in recipes)
             if commands := self._test_commands(recipes):
-                # An install from a scratch checkout would repoint the user's environment.
+                # The tests may run in the user's checkout, where nothing is ever installed.
                 if _GENERATES.search(text) and not _INSTALLS.search(text):
                     return [Declared(("make", "test"))]
                 return commands

@@ -1,0 +1,105 @@
+"""Install what a tree declares into a second checkout, with the project's own package manager."""
+
+import posixpath
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+
+from relay import secrets
+from relay.checkouts.managers import Manager, Place, managers_of
+from relay.checkouts.supplies import Supplies
+from relay.checkouts.thin_environment import make_thin_environment
+from relay.errors import MachineFault
+from relay.state.project import Project
+from relay.state.waiting import Waiting
+from relay.testing import environment, virtual_environments
+from relay.testing.run_suite import excerpt
+from relay.workspace import files, links, process
+from relay.workspace.relocation import Relocation
+from relay.workspace.repo import Repo
+
+_INSTALL_SECONDS = 1800
+# Nobody is there to answer, and a lock file may lag behind a list that was edited by hand.
+_UNATTENDED = {
+    "npm_config_confirm_modules_purge": "false",
+    "npm_config_frozen_lockfile": "false",
+    "pnpm_config_confirm_modules_purge": "false",
+    "pnpm_config_frozen_lockfile": "false",
+    "YARN_ENABLE_IMMUTABLE_INSTALLS": "false",
+    "COMPOSER_NO_INTERACTION": "1",
+}
+
+
+class InstallFailed(MachineFault):
+    """A package manager could not install what one task's work declares."""
+
+    hits_every_task = False
+
+
+def managers_in_use(
+    project: Project, supplies: Supplies, repo: Repo, tree: str | None = None
+) -> list[Manager]:
+    """The managers of the project, of its suites, and of each folder that has packages installed.
+
+    They are read from a `tree`, or else from the files of `repo`'s checkout.
+    """
+    prefix, suites = project.require_repo().prefix, project.manifest.gate.suites or ()
+    folders = [posixpath.normpath(prefix + cwd) for cwd in (".", *(one.cwd for one in suites))]
+    folders += [posixpath.dirname(name) or "." for name in supplies.packages]
+    managers = managers_of(repo, tree, folders)
+    # What is shared is the user's own, and relay never installs there.
+    return [one for one in managers if set(one.package_folders).isdisjoint(supplies.shared)]
+
+
+def digests_of(managers: Iterable[Manager]) -> dict[str, str]:
+    return {manager.key: manager.digest for manager in managers}
+
+
+def lacks_dependencies(
+    manager: Manager, top: Path, source: Path, at_source: dict[str, str]
+) -> bool:
+    """Whether the packages at `top` do not fit a tree. `at_source` are their `source`'s digests."""
+    if at_source.get(manager.key) != manager.digest:
+        return True
+    return not manager.is_installed(_place(manager, top, source))
+
+
+def keep_installs_inside(main: Project, root: Path, top: Path) -> None:
+    """Give pip and Bundler a place in a second checkout, where the user's have none in theirs."""
+    relocation = Relocation({str(main.require_repo().checkout.top): str(top)})
+    for folder in virtual_environments.python_folders(main):
+        has_one = virtual_environments.find(root, folder, environment.in_checkout(root, main.root))
+        if not has_one and not (root / folder / "uv.lock").exists():  # uv makes its own.
+            make_thin_environment(root / virtual_environments.USUAL_NAME, relocation)
+    if (root / "Gemfile").is_file() and links.is_inside(root / environment.OWN_GEMS, top):
+        files.ignored_folder(root / environment.OWN_GEMS)
+
+
+def install(
+    manager: Manager, top: Path, source: Path, waiting: Waiting, *, may_update_locks: bool = False
+) -> None:
+    """Install into the checkout at `top`, whose packages were copied from that at `source`."""
+    place = _place(manager, top, source)
+    if not manager.installs_inside(place) or not (command := manager.command(place)):
+        return
+    waiting.progress(f"`{shlex.join(command)}`")
+    env = {**place.env, **_UNATTENDED}
+    locks = {top / path: files.read_bytes(top / path) for path in manager.lock_files}
+    try:
+        finished = process.run(command, top / manager.folder, _INSTALL_SECONDS, env)
+    finally:
+        for path, content in locks.items():
+            if content is None:  # The project does without it.
+                path.unlink(missing_ok=True)
+            elif not may_update_locks and files.read_bytes(path) != content:
+                files.replace(path, content)
+    if finished.code != 0:
+        output = finished.problem or excerpt(secrets.redact_freely(finished.output), lines=8)
+        raise InstallFailed(
+            f"The dependencies could not be installed: `{shlex.join(command)}` failed.\n{output}",
+            "Mend the list of dependencies, or the access to their registry; then repeat this.",
+        )
+
+
+def _place(manager: Manager, top: Path, source: Path) -> Place:
+    return Place(top, environment.in_checkout(top, source, manager.folder))

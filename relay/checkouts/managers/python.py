@@ -1,0 +1,236 @@
+"""pip, uv and Poetry."""
+
+import os
+import posixpath
+import re
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from relay.checkouts.managers.base import Manager, Place, table_in
+from relay.testing import declared, virtual_environments
+from relay.testing.shell_words import Words
+from relay.workspace import files, process
+
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
+
+# The extras and groups that tests need, as opposed to those for docs or for production.
+_FOR_TESTS = ("dev", "develop", "development", "test", "tests", "testing")
+_REQUIREMENTS_FILE = re.compile(
+    rf"((({'|'.join(_FOR_TESTS)}|base|common|local)|requirements)[-_./]){{1,3}}txt"
+)
+_INCLUDES_ANOTHER = re.compile(r"(?:-r|--requirement)[ =]*(\S+)")
+_LOCKED_PACKAGE = re.compile(r'\[\[package\]\]\s+name = "([^"]+)"\s+version = "([^"]+)"')
+
+
+class _Python(Manager):
+    """What the three have in common: the standard lists in pyproject.toml, and site-packages."""
+
+    INSTALLS_INTO = (virtual_environments.USUAL_NAME, "venv", "env")
+
+    def declared(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for one in self._requirements():
+            found[_plain(one.name)] = f"{found.get(_plain(one.name), '')} {one}".strip()
+        return found
+
+    def is_installed(self, place: Place) -> bool:
+        installed = self._installed(place)
+        locked: dict[str, set[str]] = {}
+        for path in self.lock_files:
+            for name, version in _LOCKED_PACKAGE.findall(self.tree.loose_text(path)):
+                locked.setdefault(_plain(name), set()).add(version)
+        # A lock file also lists the packages of other platforms, which are not installed.
+        if any(name in locked and installed[name] not in locked[name] for name in installed):
+            return False
+        return not _unmet(self._requirements(), installed)
+
+    def installs_inside(self, place: Place) -> bool:
+        venv = self._environment(place)
+        return venv is not None and venv.is_relative_to(place.top)
+
+    def _requirements(self) -> "list[Requirement]":
+        return self._in_pyproject
+
+    @cached_property
+    def _pyproject(self) -> dict[str, Any]:
+        return declared.toml_table(self.tree, self.path("pyproject.toml"))
+
+    @cached_property
+    def _in_pyproject(self) -> "list[Requirement]":
+        return _listed_in(self._pyproject)
+
+    def _extras(self) -> list[str]:
+        return _for_tests(table_in(self._pyproject, "project", "optional-dependencies"))
+
+    def _environment(self, place: Place) -> Path | None:
+        return virtual_environments.find(place.top, self.folder, place.env)
+
+    def _installed(self, place: Place) -> dict[str, str]:
+        """The version of each package, by the name of its record."""
+        venv = self._environment(place)
+        installed: dict[str, str] = {}
+        for site in virtual_environments.site_folders(venv) if venv else ():
+            for record in (*site.glob("*.dist-info"), *site.glob("*.egg-info")):
+                name, _, rest = record.stem.partition("-")
+                installed.setdefault(_plain(name), rest.partition("-")[0])
+        return installed
+
+
+class Uv(_Python):
+    LOCK_FILES = ("uv.lock",)
+
+    @cached_property
+    def members(self) -> list[str]:
+        """The other folders of its workspace."""
+        if not table_in(self._pyproject, "tool", "uv", "workspace"):
+            return []
+        lock = self.tree.loose_text(self.path("uv.lock"))
+        folders = re.findall(r'(?m)^source = \{ (?:editable|virtual) = "(\w.*)" \}', lock)
+        return [self.path(folder) for folder in folders]
+
+    def installs_inside(self, place: Place) -> bool:
+        return True  # It makes .venv, whatever environment is active.
+
+    def command(self, place: Place, changed: Collection[str] | None = None) -> Words:
+        # Or it would remove what the user has installed by hand.
+        words = ["uv", "sync", "--inexact"]
+        if table_in(self._pyproject, "tool", "uv", "workspace"):
+            words.append("--all-packages")
+        groups = _for_tests(table_in(self._pyproject, "dependency-groups"))
+        words += [f"--group={group}" for group in groups if group != "dev"]
+        return (*words, *(f"--extra={extra}" for extra in self._extras()))
+
+    def _requirements(self) -> "list[Requirement]":
+        requirements = list(self._in_pyproject)
+        for member in self.members:
+            requirements += _listed_in(declared.toml_table(self.tree, f"{member}/pyproject.toml"))
+        return requirements
+
+
+class Poetry(_Python):
+    LOCK_FILES = ("poetry.lock",)
+
+    def command(self, place: Place, changed: Collection[str] | None = None) -> Words:
+        return ("poetry", "install", *(f"--extras={extra}" for extra in self._extras()))
+
+    def _requirements(self) -> "list[Requirement]":
+        """Its own tables give versions in a form of their own, and the lock file pins them."""
+        settings = table_in(self._pyproject, "tool", "poetry")
+        tables = [table_in(settings, "dependencies"), table_in(settings, "dev-dependencies")]
+        for group in _for_tests(table_in(settings, "group")):
+            tables.append(table_in(settings, "group", group, "dependencies"))
+        names = [
+            name for table in tables for name in table if not table_in(table, name).get("optional")
+        ]
+        return [*self._in_pyproject, *_parsed(name for name in names if name != "python")]
+
+
+class Pip(_Python):
+    """Also any other tool whose projects list their dependencies in the standard places."""
+
+    @cached_property
+    def requirements_files(self) -> list[str]:
+        """From its own folder."""
+        paths = [*self.tree.names_in(self.folder), *self.tree.names_in(self.path("requirements"))]
+        names = [os.path.relpath(path, self.folder).replace(os.sep, "/") for path in paths]
+        return [
+            name for name in names if "requirements" in name and _REQUIREMENTS_FILE.fullmatch(name)
+        ]
+
+    @cached_property
+    def digest(self) -> str:
+        # With the lines that name no package, such as a path or a URL.
+        return files.digest(sorted(self.declared().items()), self._lines)
+
+    def command(self, place: Place, changed: Collection[str] | None = None) -> Words:
+        if changed is None:
+            wanted = _unmet(self._in_pyproject, self._installed(place))
+        else:
+            wanted = [one for one in self._in_pyproject if _plain(one.name) in changed]
+        arguments = [word for name in self.requirements_files for word in ("-r", name)]
+        arguments += map(str, wanted)
+        return (*self._pip(place), "install", *arguments) if arguments else ()
+
+    def _pip(self, place: Place) -> Words:
+        venv = self._environment(place)
+        if venv is None:
+            return ("python", "-m", "pip")
+        path = (
+            os.path.relpath(venv, place.top / self.folder)
+            if venv.is_relative_to(place.top)
+            else venv
+        )
+        python = Path(path, process.VENV_PROGRAMS, "python").as_posix()
+        if "pip" in self._installed(place):
+            return (python, "-m", "pip")
+        # uv makes environments that have no pip.
+        is_of_uv = b"\nuv = " in (files.read_bytes(venv / "pyvenv.cfg") or b"")
+        return ("uv", "pip") if is_of_uv else ("pip", "--python", python)
+
+    def _requirements(self) -> "list[Requirement]":
+        # A hash or another option may follow on the line.
+        return [*self._in_pyproject, *_parsed(line.partition(" --")[0] for line in self._lines)]
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        """Those of the requirements files and of the files that they include, without comments."""
+        paths, lines = [self.path(name) for name in self.requirements_files], []
+        for path in paths:  # It grows meanwhile.
+            text = re.sub(r"\\\r?\n", " ", self.tree.loose_text(path))
+            for line in filter(
+                None, map(str.strip, re.sub(r"(?m)(^|\s)#.*", "", text).split("\n"))
+            ):
+                lines.append(line)
+                if included := _INCLUDES_ANOTHER.match(line):
+                    other = self.tree.inside(posixpath.join(posixpath.dirname(path), included[1]))
+                    if other and other not in paths:
+                        paths.append(other)
+        return lines
+
+
+def _listed_in(pyproject: dict[str, Any]) -> "list[Requirement]":
+    project = table_in(pyproject, "project")
+    lists = [project.get("dependencies"), table_in(pyproject, "tool", "uv").get("dev-dependencies")]
+    for table in (
+        table_in(project, "optional-dependencies"),
+        table_in(pyproject, "dependency-groups"),
+    ):
+        lists += [table[name] for name in _for_tests(table)]
+    requirements = _parsed(line for one in lists if isinstance(one, list) for line in one)
+    # An extra may name the project itself, to take in another extra.
+    return [one for one in requirements if _plain(one.name) != _plain(str(project.get("name")))]
+
+
+def _parsed(lines: Iterable[object]) -> "list[Requirement]":
+    """Those that name a package. The installer will complain of any that is malformed."""
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    requirements = []
+    for line in lines:
+        with suppress(InvalidRequirement):
+            requirements.append(Requirement(str(line)))
+    return requirements
+
+
+def _unmet(requirements: "list[Requirement]", installed: dict[str, str]) -> "list[Requirement]":
+    """Markers are judged for relay's own Python, so at worst the installer is asked in vain."""
+    unmet = []
+    for one in requirements:
+        version = installed.get(_plain(one.name))
+        is_met = version is not None and (not version or one.specifier.contains(version, True))
+        if not is_met and (one.marker is None or one.marker.evaluate()):
+            unmet.append(one)
+    return unmet
+
+
+def _for_tests(table: dict[str, Any]) -> list[str]:
+    return [name for name in table if name in _FOR_TESTS]
+
+
+def _plain(name: str) -> str:
+    """A package's name as indexes compare it."""
+    return re.sub(r"[-_.]+", "-", name).lower()

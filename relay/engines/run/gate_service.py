@@ -1,0 +1,128 @@
+"""While an agent works, run the gate for it whenever it asks."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from relay.engines import failures
+from relay.engines.reports.gate_report import Trial, judge_session
+from relay.engines.run.job import Job
+from relay.engines.run.machine_faults import as_machine_fault
+from relay.engines.session.end import hand_over
+from relay.engines.session.handoff import Ended, Handoff
+from relay.engines.session.through_the_runner import GateRequest
+from relay.errors import MachineFault, RelayError
+from relay.gate.test_runs import StillRunning
+from relay.state import requests, typed_json
+from relay.state.caller import Caller
+from relay.state.project import Project, open_project
+from relay.state.requests import Request
+from relay.state.waiting import Waiting
+from relay.state.work import begin_work
+from relay.testing.job import live_jobs
+
+
+class Tried(NamedTuple):
+    """An agent's try at finishing, and how its worktree stood afterwards."""
+
+    handoff: Handoff
+    was_red: bool
+    fault: MachineFault | None
+    files: object
+
+
+class GateService:
+    """Answers one request at a time, in a thread of its own."""
+
+    def __init__(self, job: Job, worktree: Path) -> None:
+        self._job = job
+        self._worktree = worktree
+        self._folder = job.run.project().run_state.requests_folder(worktree)
+        self._closing = threading.Event()
+        self.is_busy = False
+        self.was_asked_to_hand_over = False
+        self.last_finish: Tried | None = None
+
+    @contextmanager
+    def open(self) -> Iterator[None]:
+        thread = threading.Thread(target=self._serve, daemon=True)
+        with requests.serving(self._folder):
+            thread.start()
+            try:
+                yield
+            finally:
+                self._closing.set()
+                thread.join()
+                self._stop_tests()
+
+    def _serve(self) -> None:
+        while not self._closing.wait(requests.SECONDS_BETWEEN_LOOKS):
+            with suppress(OSError):  # The asker has gone, and has taken its folder along.
+                for request in requests.open_requests(self._folder)[:1]:
+                    self.is_busy = True
+                    request.answer(self._answer_to(request))
+            self.is_busy = False
+
+    def _answer_to(self, request: Request) -> dict[str, object]:
+        try:
+            asked = typed_json.from_json(GateRequest, request.read())
+            result = self._run_the_gate(asked, self._waiting(request, asked))
+        except Exception as error:
+            failed = failures.report(error, command=["relay", "run"], root=str(self._worktree))
+            return {
+                "error": {"status": failed.status, "message": failed.message, "fix": failed.fix}
+            }
+        return {"result": typed_json.to_json(result)}
+
+    def _run_the_gate(self, asked: GateRequest, waiting: Waiting) -> Ended | Trial:
+        session = asked.session or self._job.attempts.session
+        self._job.run.stash.restore()
+        if asked.handoff is None:
+            project = open_project(self._worktree)
+            return judge_session(project, Caller(project, asked.model, session), waiting)
+        self.was_asked_to_hand_over = True
+        handoff, was_red, fault = Handoff.from_json(asked.handoff), False, None
+        try:
+            ended = hand_over(
+                self._worktree,
+                handoff,
+                model=asked.model,
+                session=session,
+                waiting=waiting,
+                approved=None,
+            )
+            was_red = ended.status == "red"
+            return ended
+        except (RelayError, OSError) as error:
+            fault = as_machine_fault(error)
+            raise
+        finally:
+            if handoff.done:
+                self.last_finish = Tried(handoff, was_red, fault, state_of(self._worktree))
+
+    def _waiting(self, request: Request, asked: GateRequest) -> Waiting:
+        def report(message: str) -> None:
+            # The tests go on, and the same request again attaches to them.
+            if self._closing.is_set() or not request.is_awaited:
+                raise StillRunning("Nobody waits for the tests any longer.", "Repeat the command.")
+            request.report(message)
+
+        deadline = None if asked.seconds is None else time.monotonic() + asked.seconds
+        return Waiting(deadline=deadline, progress=report)
+
+    def _stop_tests(self) -> None:
+        for folder in live_jobs(self._job.run.project().run_state):
+            if (job := folder.read_job()) and job.home == str(self._worktree):
+                folder.stop_worker()
+
+
+def state_of(worktree: Path) -> object:
+    """What any edit or commit changes."""
+    try:
+        work = begin_work(Project(worktree), None)
+    except (RelayError, OSError):  # The agent may have broken it, which is a change too.
+        return None
+    return work.baseline, work.dirty

@@ -1,0 +1,77 @@
+"""Keep the user's stash as they left it. Every worktree shares it, and agents push and pop."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from relay.state.layout import BRANCH
+from relay.state.project import Project
+from relay.workspace import files
+from relay.workspace.repo import Repo
+from relay.workspace.stash import StashEntry, is_applied, stash_entries
+
+
+class StashGuard:
+    """All jobs share it. What it has seen is stored, so that a killed run loses no entry."""
+
+    def __init__(self, root: Path, notify: Callable[[str], None]) -> None:
+        self._project = Project(root)
+        checkout = self._project.require_repo().checkout
+        self._repo = Repo(checkout.top, checkout)
+        self._record = self._project.run_state.stash
+        self._notify = notify
+        self._lock = threading.RLock()
+
+    def look(self) -> list[StashEntry]:
+        """Remember the user's entries. Return those that were seen before and are gone."""
+        with self._lock:
+            seen, entries = self._record.read() or {}, stash_entries(self._repo)
+            present = {
+                one.commit: one.message for one in reversed(entries) if not _is_an_agents(one)
+            }
+            gone = [StashEntry(*one) for one in seen.items() if one[0] not in present]
+            # The user has popped one themselves if their own checkout has its changes.
+            gone = [entry for entry in gone if not self._is_in_the_main_checkout(entry)]
+            if (remembered := {**dict(gone), **present}) != seen:
+                self._record.write(remembered)
+            return gone
+
+    def restore(self) -> None:
+        with self._lock:
+            for entry in self.look():
+                self._repo.run(
+                    "stash", "store", "--quiet", "--message", entry.message, entry.commit
+                )
+                self._notify(f"Your stash entry went missing, and is put back: {entry.message}")
+
+    def clear_away(self, task: str) -> None:
+        """Move a task's own entries to the trash, or the user's next pop would take one."""
+        with self._lock:
+            self.restore()
+            trash = self._project.destroyer().trash
+            for position, entry in reversed(list(enumerate(stash_entries(self._repo)))):
+                name = f"stash@{{{position}}}"
+                if entry.branch == BRANCH + task and self._repo.resolve(name) == entry.commit:
+                    trash.keep_commit(self._repo, entry.commit)
+                    self._repo.run("stash", "drop", "--quiet", name)
+                    self._notify(
+                        f"{task} left a stash entry; `git stash apply {entry.commit[:12]}` has it."
+                    )
+
+    def close(self) -> None:
+        self.restore()
+        self._record.delete()
+
+    def _is_in_the_main_checkout(self, entry: StashEntry) -> bool:
+        if self._repo.resolve(entry.commit) is None:  # git has collected it.
+            return True
+
+        def versions_of(path: str) -> tuple[None, bytes]:
+            file = self._repo.root / path
+            return None, (files.read_bytes(file) or b"") if file.is_file() else b""
+
+        return is_applied(self._repo, entry, versions_of)
+
+
+def _is_an_agents(entry: StashEntry) -> bool:
+    return entry.branch.startswith(f"{BRANCH}T")

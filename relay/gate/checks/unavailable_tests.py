@@ -1,0 +1,50 @@
+"""Hold work whose green is worth less than the baseline's, since the caller cannot run a test.
+
+A test that needs DATABASE_URL skips itself without it, on the old code as on the new. So only what
+this clone remembers can show that it used to run.
+"""
+
+import os
+import re
+
+from relay.gate import baseline_results
+from relay.gate.candidate import Candidate
+from relay.gate.receipt import Receipt
+from relay.gate.verdict import CheckResult, Hold, subject
+from relay.testing import environment
+from relay.testing.results import PASSED, SKIPPED, Outcome, outcomes
+from relay.wording import first_few
+
+
+def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
+    if (baseline := candidate.baseline) is None:
+        return CheckResult()
+    skipped = outcomes(candidate.test_results, SKIPPED)
+    if not (inherited := [test for test in skipped if not test.file or baseline.has(test.file)]):
+        return CheckResult()
+    seen_before = candidate.checkout.run_state.variable_names.read() or ()
+    lacking = set(filter(environment.is_lasting, seen_before)) - os.environ.keys()
+    named = {test: lacking & _words_about(candidate, test) for test in inherited}
+    last_results = baseline_results.last_seen(candidate, baseline)
+    suspects = []
+    for test in inherited:
+        # Where no result is remembered, it is enough that it asks for a variable that is gone.
+        if last_results.get(test.id) == PASSED or (test.id not in last_results and named[test]):
+            suspects.append(test)
+    # Those that run on the old code are skipped by the work, which another check holds.
+    by_the_work = baseline_results.that_used_to_pass(candidate, suspects)
+    if not (tests := [test for test in suspects if test not in by_the_work]):
+        return CheckResult()
+
+    names = [test.id for test in tests]
+    reason = f"Tests that used to run are skipped in this environment: {first_few(names)}"
+    if variables := sorted(set().union(*(named[test] for test in tests)) or lacking):
+        reason += f". The caller lacks {first_few(variables, 20)}"
+    subjects = tuple(subject("unavailable", name) for name in names)
+    return CheckResult(holds=(Hold(reason=reason, grave=True, subjects=subjects),))
+
+
+def _words_about(candidate: Candidate, test: Outcome) -> set[str]:
+    """The names in capitals that a test's file, or its reason for skipping, mentions."""
+    text = candidate.project.loose_text(test.file) if test.file else ""
+    return set(re.findall(r"\b[A-Z][A-Z0-9_]+\b", f"{text} {test.detail}"))
