@@ -37,9 +37,12 @@ def judged(path, text, earlier=None):
     return secrets.in_file(path, lambda: [text.encode()], earlier and (lambda: [earlier.encode()]))
 
 
+NONE_KNOWN = secrets.KnownSecrets([], is_public=bool)
+
+
 def scan_last_commit(folder):
     repo = open_repo(folder.path)
-    return dict(secrets_in(repo, repo.changes("HEAD~", "HEAD")))
+    return dict(secrets_in(repo, repo.changes("HEAD~", "HEAD"), NONE_KNOWN))
 
 
 @pytest.mark.parametrize(
@@ -305,7 +308,7 @@ def test_an_object_that_cannot_be_read_is_an_error(repo):
     for unreadable in (blob, "1" * 40):
         change = Change("large.txt", ABSENT, "100644", "0" * 40, unreadable)
         with pytest.raises(GitError):
-            list(secrets_in(open_repo(repo.path), [change]))
+            list(secrets_in(open_repo(repo.path), [change], NONE_KNOWN))
 
 
 @pytest.mark.parametrize(

@@ -221,7 +221,7 @@ def test_a_template_cannot_write_the_git_hook(project):
 def test_doctor_lists_the_tests_on_request(shop):
     shop.write({"tests/conftest.py": "import no_such_module\n"})
 
-    assert "- tests pass" in shop.ok("doctor")
+    assert "- tests found: tests has" in shop.ok("doctor")
     assert "no_such_module" in shop.fails("doctor", "--list-tests")
 
 

@@ -43,6 +43,7 @@ def plan(result: RunPlan) -> str:
     return lines(
         titled("It would take, in this order:", bullets(order, most=200)) or "No task is ready.",
         _not_taken(result.not_taken),
+        *result.disclosures,
         f"Limits: {', '.join(limits)}",
         "Each agent starts in the task's worktree, with the prompt on stdin, and with RELAY_TASK, "
         "RELAY_SESSION and RELAY_MODEL set.",

@@ -114,7 +114,7 @@ def make_attempt(job: Job, agent: Agent, *, worktree: Path, prompt: str) -> Atte
             stopped = watch.until_it_ends()
         finally:
             exit_code, account = child.end()
-    run.stash.restore()
+    run.stash.take_out_of(worktree)
     after, tried = state_of(worktree), gate.last_finish
     watch.record_usage(account)
     attempt = Attempt(

@@ -31,8 +31,8 @@ def plan_run(project: Project, options: Options) -> RunPlan:
         agents=tuple(agents),
         not_taken=order.left_out(queue, options, taken, taken if options.land else ()),
         limits=limits,
+        disclosures=tuple(disclosures(project, options)),
         notices=(
-            *disclosures(project, options),
             *caps_not_enforced(options),
             *preflight.uncommitted_files(project),
         ),

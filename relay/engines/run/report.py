@@ -111,3 +111,5 @@ class RunPlan(Result):
     agents: tuple[PlannedAgent, ...]
     not_taken: dict[str, str]
     limits: dict[str, float]
+    # What the run would begin by saying: the manifest's commands, and who would be billed.
+    disclosures: tuple[str, ...]

@@ -7,8 +7,11 @@ from pathlib import Path
 from relay.state.layout import BRANCH
 from relay.state.project import Project
 from relay.workspace import files
+from relay.workspace.checkout import find_checkout
+from relay.workspace.destroy import Destroyer
 from relay.workspace.repo import Repo
-from relay.workspace.stash import StashEntry, is_applied, stash_entries
+from relay.workspace.stage import staging
+from relay.workspace.stash import StashEntry, changes_of, is_applied, stash_entries
 
 
 class StashGuard:
@@ -21,6 +24,8 @@ class StashGuard:
         self._record = self._project.run_state.stash
         self._notify = notify
         self._lock = threading.RLock()
+        # Entries that went missing, and whose changes may still lie in the worktree that took them.
+        self._popped: list[StashEntry] = []
 
     def look(self) -> list[StashEntry]:
         """Remember the user's entries. Return those that were seen before and are gone."""
@@ -43,6 +48,21 @@ class StashGuard:
                     "stash", "store", "--quiet", "--message", entry.message, entry.commit
                 )
                 self._notify(f"Your stash entry went missing, and is put back: {entry.message}")
+                self._popped.append(entry)
+
+    def take_out_of(self, worktree: Path) -> None:
+        """Restore the stash, and undo a popped entry in a worktree that has it just as it was.
+
+        The gate holds work in which it has been edited since.
+        """
+        with self._lock:
+            self.restore()
+            if not self._popped or (checkout := find_checkout(worktree)) is None:
+                return
+            repo = Repo(checkout.top, checkout)
+            for entry in list(self._popped):
+                if _undo(repo, entry, Destroyer(repo.root, repo, self._project.destroyer().trash)):
+                    self._popped.remove(entry)
 
     def clear_away(self, task: str) -> None:
         """Move a task's own entries to the trash, or the user's next pop would take one."""
@@ -75,3 +95,15 @@ class StashGuard:
 
 def _is_an_agents(entry: StashEntry) -> bool:
     return entry.branch.startswith(f"{BRANCH}T")
+
+
+def _undo(repo: Repo, entry: StashEntry, destroyer: Destroyer) -> bool:
+    """Put back each file that holds the entry's very version. Return whether there was one."""
+    stashed = {change.path: change.new_blob for change in changes_of(repo, entry)}
+    seen = {path: files.fingerprint(repo.root / path) for path in stashed}
+    with staging(repo) as stage:
+        stage.add([path for path in stage.status().changed if path in stashed])
+        changes = stage.changes("HEAD", stage.tree())
+    popped = [change for change in changes if stashed.get(change.path) == change.new_blob]
+    destroyer.undo_changes(popped, seen)
+    return bool(popped)
