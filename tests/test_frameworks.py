@@ -118,7 +118,7 @@ def test_a_job_with_keys_from_another_version_is_read(tmp_path):
     folder = JobFolder(tmp_path)
     job = Job((Order(Suite("tests", ("pytest",)), ("test_a.py",)),), root="a", home="b")
     results = [SuiteResult("tests", (Outcome("test_a.py", "test_a", FAILED),))]
-    folder.write_job(job)
+    folder.write_job(job, "")
     folder.write_results(results, ["a.py"])
     for path in tmp_path.glob("*.json"):
         path.write_text(path.read_text().replace('"name":', '"unknown": 1, "name":'))

@@ -56,7 +56,8 @@ def evaluate(candidate: Candidate, policy: Policy) -> Verdict:
         verdict = _run_checks(candidate, policy)
     finally:
         candidate.runs.places.close()
-    if verdict.status == "ok":
+    # A grave hold may be for tests that could not run, and repeating the command must not lift it.
+    if not verdict.failure and not any(hold.grave for hold in verdict.open_holds):
         remember_green_run(candidate)
     return verdict
 

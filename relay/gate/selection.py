@@ -49,7 +49,7 @@ class Selection:
             return None
         if self.skip_large_files and is_large(project, path):
             return TOO_LARGE
-        if layout.BACKUP_MARK in path or _is_lent_link(project, path):
+        if layout.BACKUP_MARK in path or _is_shared_link(project, path):
             return "relay's own"
         if path.endswith("/"):  # This is how `git status` lists an untracked repository.
             return ANOTHER_REPOSITORY
@@ -73,7 +73,7 @@ def is_large(project: Project, path: str) -> bool:
     return file.is_file() and file.lstat().st_size > LARGE_FILE_BYTES
 
 
-def _is_lent_link(project: Project, path: str) -> bool:
-    """Whether it is a link through which a worktree borrows the main checkout's file."""
+def _is_shared_link(project: Project, path: str) -> bool:
+    """Whether it is a link through which a worktree shares the main checkout's file."""
     link = project.root / path
     return link.is_symlink() and link.readlink() == project.main_root / path

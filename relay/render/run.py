@@ -46,7 +46,7 @@ def plan(result: RunPlan) -> str:
         *result.disclosures,
         f"Limits: {', '.join(limits)}",
         "Each agent starts in the task's worktree, with the prompt on stdin, and with RELAY_TASK, "
-        "RELAY_SESSION and RELAY_MODEL set.",
+        "RELAY_SESSION, RELAY_MODEL and RELAY_PORT set.",
         *map(_agent, result.agents),
     )
 

@@ -25,7 +25,7 @@ def in_worktree(main: Project, worktree: Checkout) -> str:
         stage.reveal()
         status = stage.status()
     project = Project(worktree.top / prefix)
-    work = [path for path in status.changed if not _is_lent_link(worktree, path)]
+    work = [path for path in status.changed if not _is_shared_link(worktree, path)]
     # The task that `claim` copied in is not work.
     if _has_all_lines(main, project.at("HEAD"), project):
         work = [
@@ -82,6 +82,6 @@ def _ledger_lines(project: ProjectView) -> set[str]:
     return {line.strip() for document in documents for line in document.text.split("\n")}
 
 
-def _is_lent_link(worktree: Checkout, path: str) -> bool:
+def _is_shared_link(worktree: Checkout, path: str) -> bool:
     link = worktree.top / path
     return link.is_symlink() and link.readlink() == worktree.main_top / path

@@ -136,7 +136,7 @@ def _require_installed(project: Project, agent: Agent) -> None:
 
 
 def _is_missing_from_worktrees(project: Project, word: str) -> bool:
-    """Whether a word is the relative path of a file that is neither committed nor lent."""
+    """Whether a word is the relative path of a file that is neither committed nor ignored."""
     if os.path.isabs(word) or not os.path.isfile(project.root / word):  # noqa: PTH113, PTH117
         return False
     path = posixpath.normpath(word)
