@@ -3,9 +3,9 @@
 import posixpath
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
+from relay.caching import cached_property
 from relay.documents.globs import is_under
 from relay.state import survey
 from relay.state.project import Project

@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property
 
+from relay.caching import cached_property
 from relay.documents import dialect
 from relay.documents.markdown import DATE, continued, find_field, newline_of, read_fields, today
 from relay.documents.records import Record, Records, bullets

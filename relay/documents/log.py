@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 
+from relay.caching import cached_property
 from relay.documents import dialect
 from relay.documents.lint_comments import footer_start
 from relay.documents.markdown import SPACE, now, parse_time

@@ -6,9 +6,9 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timezone
-from functools import cached_property
 from typing import NamedTuple
 
+from relay.caching import cached_property
 from relay.documents import dialect
 
 # Text pasted from a web page, or typed in Chinese, has other spaces.

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain, pairwise
 from typing import Any, Generic, TypeVar
 
+from relay.caching import cached_property
 from relay.documents import dialect
 from relay.documents.lint_comments import FOOTER_LINES
 from relay.documents.markdown import SPACE, Markdown, continued, read_fields

@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
+from relay.caching import cached_property
 from relay.documents.markdown import Markdown
 
 _SECTION = re.compile(r"(?i)\b(acceptance|success)\s+criteria\b|^\W*acceptance\W*$|验收")

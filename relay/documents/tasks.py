@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
+from relay.caching import cached_property
 from relay.documents import acceptance, dialect
 from relay.documents.lint_comments import above_the_footer, footer_start
 from relay.documents.markdown import (

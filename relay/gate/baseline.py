@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
+from relay.caching import cached_property
 from relay.documents.manifest import Manifest
 from relay.documents.tasks import Task
 from relay.errors import GitError, RelayError

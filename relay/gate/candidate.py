@@ -3,8 +3,8 @@
 import posixpath
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property
 
+from relay.caching import cached_property
 from relay.documents.acceptance import Acceptance
 from relay.documents.manifest import Manifest, Suite
 from relay.gate.baseline import Baseline

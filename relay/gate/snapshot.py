@@ -1,9 +1,10 @@
 """The tree that would be committed, built without touching the user's index."""
 
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from pathlib import Path
 
+from relay.caching import cached_property
 from relay.gate.isolation import IgnoredFiles, sort_ignored, why_isolated
 from relay.gate.selection import HIDDEN, IN_A_SUBMODULE, Selection
 from relay.state import layout, survey

@@ -1,9 +1,9 @@
 """Prepare the place in which a job's tests run: the working tree, or a scratch checkout."""
 
 from contextlib import ExitStack
-from functools import cached_property
 from pathlib import Path
 
+from relay.caching import cached_property
 from relay.checkouts import copying
 from relay.checkouts.merge_packages import packages_for
 from relay.checkouts.supplies import Supplies, supplies_of

@@ -3,9 +3,9 @@
 import re
 import shlex
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
+from relay.caching import cached_property
 from relay.documents.globs import is_under
 from relay.state.project import Project
 from relay.state.survey import project_files

@@ -3,10 +3,10 @@
 import os
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from relay import agents
+from relay.caching import cached_property
 from relay.state.project import Project
 
 # A name stands between bars in LOG and in brackets in TASKS, so it may hold neither.

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from relay.caching import cached_property
 from relay.errors import RelayError
 from relay.state import layout
 from relay.state.run_state import RunState

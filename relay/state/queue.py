@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Literal, get_args
 
+from relay.caching import cached_property
 from relay.documents.tasks import CLAIMED, DONE, DROPPED, PRIORITIES, Task
 from relay.errors import Refused
 from relay.state.caller import Caller

@@ -8,10 +8,10 @@ import os
 import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from relay.caching import cached_property
 from relay.errors import RelayError
 from relay.state import layout
 from relay.workspace import files

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from relay.caching import cached_property
 from relay.documents.manifest import Manifest, parse_manifest
 from relay.documents.tasks import Task, TaskList, parse_id, task_id
 from relay.errors import RelayError

@@ -8,11 +8,13 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
 from itertools import starmap, zip_longest
 from operator import eq
 from typing import TYPE_CHECKING
+
+from relay.caching import cached_property
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property
 
+from relay.caching import cached_property
 from relay.state.view import ProjectView
 from relay.testing import package_json
 from relay.testing.makefile import Makefile

@@ -32,6 +32,7 @@ def mirror(source: Path, target: Path, relocation: Relocation) -> None:
     """Give `target` just what `source` has. It may be missing, or hold an older or altered copy."""
     relocation = relocation.with_folder(source, target)
     source = source.resolve()
+    filecmp.clear_cache()  # It trusts a file's size and time.
     if target.is_symlink() or not target.is_dir():
         files.remove_tree(target)
         target.mkdir(parents=True)

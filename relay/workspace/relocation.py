@@ -4,9 +4,9 @@ import os
 import re
 import shlex
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
+from relay.caching import cached_property
 from relay.workspace import files, process
 
 # Where installers write absolute paths: the records of editable installs and of pnpm, and the

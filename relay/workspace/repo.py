@@ -3,10 +3,10 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from relay.caching import cached_property
 from relay.errors import GitError, Refused
 from relay.workspace.checkout import Checkout, find_checkout
 from relay.workspace.git import Git, failure, git_is_installed

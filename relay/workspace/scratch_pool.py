@@ -135,9 +135,10 @@ def _private_pool() -> Path:
     pool = _pool()
     pool.mkdir(mode=0o700, exist_ok=True)
     status = pool.lstat()
-    if sys.platform != "win32" and (status.st_uid != os.getuid() or status.st_mode & 0o077):
+    if sys.platform != "win32" and (status.st_uid != os.getuid() or status.st_mode & 0o022):
         raise RelayError(
-            f"{pool} is open to other users, so no checkout is kept there.",
+            f"Other users can write to {pool}, so no checkout is kept there.",
             "Delete it, or set TMPDIR to another folder; then repeat the command.",
         )
+    pool.chmod(0o700)  # A restored cache may have lost its mode.
     return pool

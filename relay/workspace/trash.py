@@ -7,10 +7,10 @@ them, and `relay clean` offers to remove them 30 days later.
 import os
 import re
 import time
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from relay.caching import cached_property
 from relay.workspace import files
 
 if TYPE_CHECKING:

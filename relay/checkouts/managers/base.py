@@ -5,10 +5,10 @@ import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from relay.caching import cached_property
 from relay.state.view import ProjectView
 from relay.testing.project_folders import path_in
 from relay.testing.shell_words import Words

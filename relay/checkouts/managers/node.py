@@ -2,9 +2,9 @@
 
 import posixpath
 from collections.abc import Collection
-from functools import cached_property
 from pathlib import Path
 
+from relay.caching import cached_property
 from relay.checkouts.managers.base import Manager, Place, as_table, table_in
 from relay.testing import node_workspaces, package_json
 from relay.testing.project_folders import path_in

@@ -5,10 +5,10 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from relay.caching import cached_property
 from relay.checkouts.managers.base import Manager, Place, table_in
 from relay.testing import declared, virtual_environments
 from relay.testing.shell_words import Words

@@ -1,7 +1,6 @@
 """A task's newest log entry, which an agent in a worktree leaves on the branch relay/T003."""
 
-from functools import cached_property
-
+from relay.caching import cached_property
 from relay.documents.log import Entry
 from relay.state import layout
 from relay.state.project import Project

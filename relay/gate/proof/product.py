@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
+from relay.caching import cached_property
 from relay.state.survey import is_source
 from relay.syntax.definitions import (
     Definition,

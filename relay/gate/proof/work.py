@@ -1,8 +1,8 @@
 """Take a piece of work apart: its change to the product, and the tests that came with it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
+from relay.caching import cached_property
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
 from relay.gate.inherited_tree import Restoration, restore
