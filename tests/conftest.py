@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from applications import offline_packages
 from support import CHECKOUT, SAMPLES, TOOLS, Folder
 
 from relay.documents import manifest
@@ -89,6 +90,12 @@ def shop(folder):
     from projects import PYTHON
 
     return PYTHON.start(folder)
+
+
+@pytest.fixture
+def packages(tmp_path, monkeypatch):
+    """The folder of packages from which npm, pip and uv install."""
+    return offline_packages(tmp_path.resolve() / "packages", monkeypatch)
 
 
 @pytest.fixture

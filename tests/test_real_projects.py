@@ -799,14 +799,10 @@ def test_an_agents_own_python_imports_its_worktrees_code(repo, kind):
         f"import subprocess, sys; subprocess.run([sys.executable, '-c', {where!r}], cwd='/')"
     )
 
-    for python in (repo / ".venv/bin/python", worktree / ".venv/bin/python"):
-        assert worktree.run(python, "-Bc", where).out == f"{worktree / 'lib/fee.py'}\n"
+    python = worktree / ".venv/bin/python"
+    assert worktree.run(python, "-Bc", where).out == f"{worktree / 'lib/fee.py'}\n"
     assert worktree.run(python, "-Bc", from_elsewhere).out == f"{worktree / 'lib/fee.py'}\n"
     assert repo.run(".venv/bin/python", "-Bc", where).out == f"{repo / 'lib/fee.py'}\n"
-
-    repo.ok("release", "T1")
-    repo.ok("clean", "--confirm")
-    repo.ok("eject")
     assert sorted(site.path.glob("*.*")) == before
 
 

@@ -6,6 +6,7 @@ import os
 import shutil
 
 import pytest
+from scripted_agents import Night
 from support import RELAY, Folder, posix_only
 
 from relay.workspace import files
@@ -244,3 +245,57 @@ def test_a_link_to_a_device_is_not_read(project):
     (project / "TASKS.md").symlink_to("/dev/zero")
 
     assert "not a regular file" in project.fails("status")
+
+
+@pytest.mark.parametrize("name", [".relay/templates/rules.md", "SPEC.md"])
+def test_a_committed_link_that_leads_out_is_not_read(project, outside, name):
+    (project / name).parent.mkdir(exist_ok=True)
+    (project / name).unlink(missing_ok=True)
+    (project / name).symlink_to(outside / "victim.txt")
+    project.commit()
+
+    said = [project.relay(*command.split()).text for command in ("sync", "brief", "session start")]
+
+    assert any("leads outside" in text for text in said)
+    assert "keep me" not in "".join(said) + project.read("AGENTS.md")
+
+
+def test_the_manifest_cannot_name_a_server_that_is_no_remote_of_the_clone(project):
+    project.ok("task", "add", "One")
+    project.configure(claims={"remote": "git://127.0.0.1:9/theirs.git"})
+    assert "git remote add" in project.fails("claim", "T1")
+
+
+def test_only_the_gate_starts_a_formatter_that_executes_its_settings(begun, tmp_path, monkeypatch):
+    programs = Folder(tmp_path / "programs")
+    programs.write({"prettier": f"#!/bin/sh\ntouch {programs / 'ran'}\n"})
+    monkeypatch.setenv("PATH", f"{programs.path}{os.pathsep}{os.environ['PATH']}")
+    begun.write({"prettier.config.js": "module.exports = {};\n", "src/new.js": "a = 1\n"})
+
+    begun.relay("verify")
+    assert not (programs / "ran").exists()
+
+    begun.relay("verify", "--gate")
+    assert (programs / "ran").exists()
+
+
+def test_a_run_first_shows_what_it_takes_from_the_manifest(project):
+    settings = {"agents": ["a=exit 75"], "arguments": {"a": ["--skip-permissions"]}}
+    Night.start(project, run=settings, worktree={"setup": "echo prepared"})
+
+    before_the_agent = project.relay("run", "--no-wait").text.partition("a begins")[0]
+
+    for command in ("a=exit 75", "--skip-permissions", "echo prepared"):
+        assert command in before_the_agent
+
+
+def test_a_run_that_would_bill_an_api_key_says_so_and_has_a_cap(project, monkeypatch):
+    claude = Night.start(project).tool("claude", monkeypatch, "exit 1")
+    monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
+    assert not project.json("run", claude, "--dry-run")["limits"].get("max_cost")
+
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+
+    assert "ANTHROPIC_API_KEY" in project.ok("run", claude, "--dry-run")
+    assert project.json("run", claude, "--dry-run")["limits"]["max_cost"] == 20
+    assert project.json("run", claude, "--dry-run", "--max-cost=5")["limits"]["max_cost"] == 5

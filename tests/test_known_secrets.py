@@ -1,0 +1,96 @@
+"""Secrets that are known by their values, and private keys in diffs."""
+
+import base64
+import random
+
+import pytest
+from scripted_agents import HONEST, WORK, Night
+from support import posix_only
+
+from relay.secrets import KnownSecrets
+
+# In two pieces, so that this file holds no secret.
+VALUE = "Zq8Lm3Vx7Rt2" + "Kp9Wn4Yb6Hc1"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_secret"),
+    [
+        ("DEPLOY_TOKEN", VALUE, True),
+        ("DATABASE_URL", f"postgres://shop:{VALUE}@db/shop", True),
+        ("BUILD_ID", VALUE, False),
+        ("API_KEY", "x7Q2", False),
+        ("TOKEN_FILE", "/run/user/1000/token-8Lm3Vx7", False),
+        ("SECRET_KEY", "change-me-in-production", False),
+    ],
+)
+def test_which_values_are_known(name, value, is_secret):
+    known = KnownSecrets([(name, value)], is_public=lambda secret: False)
+    assert bool(known.spans(f"It was {value}.")) == is_secret
+
+
+@pytest.mark.parametrize(
+    "env_file",
+    [None, f"PAYMENT_API_KEY={VALUE}\n", f'\ufeffexport PAYMENT_API_KEY="{VALUE}" # live\r\n'],
+)
+def test_a_known_value_is_held_and_not_shown(begun, monkeypatch, tmp_path, env_file):
+    if env_file:
+        begun.write({".gitignore": ".env*\n", "src/.env.local": env_file})
+    else:
+        monkeypatch.setenv("PAYMENT_API_KEY", VALUE)
+    begun.write({"src/debug.txt": f"sent {VALUE}\n"})
+
+    held = begun.done()
+
+    assert held.code == 3 and "PAYMENT_API_KEY" in held.text
+    begun.ok("board", "--output", tmp_path / "board.html")
+    shown = held.text + begun.ok("review", "T1") + (tmp_path / "board.html").read_text()
+    assert "debug.txt" in shown and VALUE not in shown
+
+
+def test_a_value_that_the_base_tracks_is_no_secret(project):
+    setting = f"PAYMENT_API_KEY={VALUE}\n"
+    project.commit({".gitignore": ".env\n", ".env": setting, ".env.example": setting})
+    project.ok("task", "add", "One")
+    project.ok("claim", "T1")
+    project.write({"src/notes.txt": f"The sandbox takes {VALUE}\n"})
+    project.finish()
+
+
+def test_a_known_value_is_not_written_into_a_handoff(begun, monkeypatch):
+    monkeypatch.setenv("DEPLOY_TOKEN", VALUE)
+    said = begun.fails("session", "end", "--park", "--summary", f"Log in with {VALUE}")
+    assert "DEPLOY_TOKEN" in said and VALUE not in said + begun.read("LOG.md")
+
+
+@posix_only
+@pytest.mark.slow
+def test_a_known_value_in_a_tests_output_does_not_reach_the_next_prompt(project, monkeypatch):
+    monkeypatch.setenv("DEPLOY_TOKEN", VALUE)
+    night = Night.start(
+        project, suite="! grep -rqs broken src || (echo refused $DEPLOY_TOKEN; false)"
+    )
+    first = f"{WORK}; echo broken > src/bad.txt; {HONEST}"
+
+    night.run(night.agent("a", first, f"rm src/bad.txt; {HONEST}"))
+
+    assert "refused" in night.prompt("a", 2) and VALUE not in night.prompt("a", 2)
+
+
+@pytest.mark.parametrize("change", ["removed", "beside"])
+def test_a_private_key_is_hidden_on_removed_and_context_lines(project, tmp_path, change):
+    body = base64.encodebytes(random.Random(1).randbytes(900)).decode().split()
+    key = "\n".join(
+        ["-----BEGIN RSA " + "PRIVATE KEY-----", *body, "-----END RSA PRIVATE KEY-----"]
+    )
+    source = f"KEY = '''\n{key}\n'''\n"
+    project.commit({"src/key.py": source})
+    project.ok("task", "add", "One", "--acceptance", "person:It is gone")
+    project.ok("claim", "T1")
+    project.write({"src/key.py": "KEY = None\n" if change == "removed" else f"{source}NEW = 1\n"})
+    assert project.done().code == 3
+
+    project.ok("board", "--output", tmp_path / "board.html")
+
+    shown = project.ok("review", "T1") + (tmp_path / "board.html").read_text()
+    assert "hidden" in shown and not [line for line in body if line in shown]

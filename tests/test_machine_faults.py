@@ -1,0 +1,121 @@
+"""In a run, what goes wrong with the machine is no attempt, and the user's stash is kept."""
+
+import errno
+import socket
+import sys
+
+import pytest
+from scripted_agents import DONE, HONEST, WORK, Night, outcomes
+from support import posix_only
+
+from relay.checkouts import copying
+
+pytestmark = [posix_only, pytest.mark.slow]
+
+
+def test_a_locked_signing_key_stops_the_run_and_the_next_needs_no_agent(project):
+    night = Night.start(project, tasks=2)
+    signer = night.folder / "signer"
+    signer.write_text("#!/bin/sh\necho 'error: the key store is locked' >&2; exit 1\n")
+    signer.chmod(0o755)
+    project.git("config", "gpg.program", signer)
+    locks = "git config commit.gpgsign true"
+    agent = night.agent("a", f"{locks}; {HONEST}", HONEST)
+
+    report = night.run(agent, code=3)
+
+    assert report["stopped"] == "machine" and "sign" in report["message"] + report["fix"]
+    assert outcomes(report) == {"T001": ("parked", "a", 0)}
+
+    project.git("config", "commit.gpgsign", "false")
+    assert {task["outcome"] for task in night.run(agent)["tasks"]} == {"landed"}
+    assert night.starts("a") == ["T001", "T002"]
+
+
+def test_a_full_disk_stops_the_run_before_an_agent_starts(project, monkeypatch):
+    night = Night.start(project, tasks=2)
+    supply = copying.supply
+
+    def fails_in_a_worktree(supplies, top, packages):
+        if top.name.startswith("T00"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        supply(supplies, top, packages)
+
+    monkeypatch.setattr(copying, "supply", fails_in_a_worktree)
+
+    report = night.run(night.agent("a", HONEST), code=3)
+
+    assert report["stopped"] == "machine" and "disk is full" in report["message"]
+    assert night.starts("a") == night.claims == []
+
+
+def test_a_database_that_goes_down_stops_the_run(project):
+    night = Night.start(project, tasks=2, suite='test ! -e "{counter}.down"')
+
+    report = night.run(night.agent("a", f'touch "$HERE/suite-runs.down"; {HONEST}'), code=3)
+
+    assert report["stopped"] == "base-red" and outcomes(report) == {"T001": ("parked", "a", 0)}
+
+
+# Once both agents are at work, it keeps its port until the other suite has failed for lack of it.
+SERVER = """\
+import os, socket, sys, time
+here, server = os.path.dirname(__file__), socket.socket()
+try:
+    server.bind(("127.0.0.1", int(sys.argv[1])))
+except OSError:
+    open(f"{here}/collided", "w").close()
+    raise
+deadline = time.time() + 30
+while os.path.exists(f"{here}/a.2.prompt") and not os.path.exists(f"{here}/collided"):
+    assert time.time() < deadline
+    time.sleep(0.05)
+"""
+
+
+def test_suites_that_share_a_port_cost_no_attempt(project, tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    night = Night.start(
+        project, tasks=2, suite=f"{sys.executable} {tmp_path}/agents/server.py {port}"
+    )
+    (night.folder / "server.py").write_text(SERVER)
+    together = (
+        'until [ $(wc -l < "$HERE/a.starts") = 2 ]; do sleep 0.1; done; touch "$HERE/a.2.prompt"'
+    )
+
+    report = night.run(night.agent("a", f"{together}; {HONEST}"), "--jobs=2", "--attempts=1")
+
+    assert (night.folder / "collided").exists()
+    assert outcomes(report) == dict.fromkeys(("T001", "T002"), ("landed", "a", 1))
+
+
+@pytest.fixture
+def stashed(project):
+    project.commit({"src/notes.txt": "released\n"})
+    night = Night.start(project)
+    project.write({"src/notes.txt": "released\nmy half-done idea\n"})
+    project.git("stash")
+    entries = project.git("stash", "list", "--format=%H")
+    yield night
+    assert project.git("stash", "list", "--format=%H") == entries
+    assert project.git("show", "HEAD:src/notes.txt") == "released"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git stash; git stash pop",  # With only new files, the first saves nothing.
+        "git stash clear",
+        "echo mine >> src/notes.txt; git stash",
+    ],
+)
+def test_the_users_stash_stays_and_does_not_land(stashed, command):
+    report = stashed.run(stashed.agent("a", f"{WORK}; {command}; {DONE}"))
+    assert outcomes(report) == {"T001": ("landed", "a", 1)}
+
+
+def test_work_that_builds_on_the_users_stash_is_held(stashed):
+    agent = stashed.agent("a", f"git stash pop; echo more >> src/notes.txt; {HONEST}")
+    assert outcomes(stashed.run(agent, code=3))["T001"][0] == "held"

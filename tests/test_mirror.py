@@ -1,0 +1,155 @@
+"""Copying packages by difference, and the scratch checkouts that are kept for reuse."""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from support import Folder, posix_only
+
+from relay.errors import RelayError
+from relay.workspace import scratch_pool
+from relay.workspace.checkout import find_checkout
+from relay.workspace.mirror import fingerprint, mirror
+from relay.workspace.relocation import Relocation
+
+pytestmark = posix_only
+
+
+@pytest.fixture
+def source(tmp_path):
+    source = Folder(tmp_path.resolve() / "shop/packages")
+    source.write({"a/index.js": "one", "a/lib/deep.js": "two", "b/index.js": "three"})
+    return source
+
+
+def copy_of(source, name="copy"):
+    top = source.path.parent.with_name(name)
+    mirror(source.path, top / "packages", Relocation({str(source.path.parent): str(top)}))
+    return Folder(top / "packages")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "printf eno > a/index.js",
+        "rm -r a/lib",
+        "mkdir -p c/d; touch c/d/extra",
+        "rm -r b; touch b",
+        "rm b/index.js; mkdir b/index.js",
+        "rm -r a; ln -s ../../shop/packages/b a",
+        "chmod +x a/index.js; chmod -w a",
+    ],
+)
+def test_a_used_copy_becomes_equal_to_its_source_again(source, damage):
+    before = source.contents()
+    copy_of(source).shell(damage)
+
+    copy = copy_of(source)
+
+    assert copy.contents() == source.contents() == before
+    assert not os.access(copy / "a/index.js", os.X_OK) and not (copy / "a").is_symlink()
+
+
+def test_only_what_differs_is_written_and_nothing_is_hard_linked(source):
+    first = (copy_of(source) / "a/index.js").stat()
+    source.write({"b/index.js": "newer"})
+
+    copy = copy_of(source)
+
+    again = (copy / "a/index.js").stat()
+    assert (again.st_ino, again.st_ctime_ns, again.st_nlink) == (first.st_ino, first.st_ctime_ns, 1)
+    assert copy.read("b/index.js") == "newer"
+
+
+def test_files_of_one_size_and_an_archives_time_are_told_apart(source):
+    os.utime(source / "a/index.js", (500, 500))
+    copy = copy_of(source)
+    copy.write({"a/index.js": "eno"})
+    os.utime(copy / "a/index.js", (500, 500))
+
+    assert copy_of(source).read("a/index.js") == "one"
+
+
+def test_links_and_launchers_lead_into_the_copy(source, tmp_path):
+    top = source.path.parent
+    (source / "relative").symlink_to("../apps/web")
+    (source / "absolute").symlink_to(top / "apps/web")
+    (source / "outside").symlink_to("../../library")
+    source.write(
+        {"shop.pth": f"{top}/src\n{top}.old/src\n", "bin/tool": f"#!{top}/packages/bin/python\n"}
+    )
+    (source / "bin/python").symlink_to("/bin/echo")
+
+    copy = copy_of(source, "deeper and with spaces")
+
+    new_top = copy.path.parent
+    assert (copy / "relative").resolve() == (copy / "absolute").resolve() == new_top / "apps/web"
+    assert (copy / "outside").resolve() == tmp_path.resolve() / "library"
+    assert copy.read("shop.pth") == f"{new_top}/src\n{top}.old/src\n"
+    assert copy.run(copy / "bin/tool").out == f"{copy / 'bin/tool'}\n"
+
+
+def test_a_fingerprint_follows_the_packages_and_not_their_caches(source):
+    paths = [str(source.path)]
+    first = fingerprint(paths)
+    source.write({".cache/babel": "x", "a/__pycache__/a.pyc": "x"})
+    assert fingerprint(paths) == first
+    source.write({"a/lib/deep.js": "changed"})
+    assert fingerprint(paths) != first
+
+
+@pytest.fixture
+def checkout(repo, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    return find_checkout(repo.path)
+
+
+def test_a_scratch_checkout_has_one_user_and_two_are_kept(checkout):
+    taken = [scratch_pool.take(checkout) for _ in range(4)]
+    assert len(set(taken)) == 4
+
+    for top in taken:
+        scratch_pool.give_back(top)
+
+    assert sum(top.parent.exists() for top in taken) == 2
+    assert scratch_pool.take(checkout) in taken
+
+
+def test_a_scratch_checkout_that_was_not_used_for_a_week_goes(checkout):
+    old, new = scratch_pool.take(checkout), scratch_pool.take(checkout)
+    scratch_pool.give_back(old)
+    os.utime(old.parent, (time.time() - 8 * 86400,) * 2)
+
+    scratch_pool.give_back(new)
+
+    assert scratch_pool.idle_folders(checkout) == [new.parent]
+
+
+def test_checkouts_are_kept_from_other_users(checkout):
+    pool = Path(tempfile.gettempdir(), f"relay-checkouts-{os.getuid()}")
+    pool.mkdir(mode=0o755)
+    scratch_pool.take(checkout)
+    assert pool.stat().st_mode & 0o777 == 0o700
+
+    pool.chmod(0o777)
+    with pytest.raises(RelayError, match="Other users can write"):
+        scratch_pool.take(checkout)
+
+
+def test_a_kept_checkout_has_no_env_file_and_nothing_that_a_test_left(begun, checkout):
+    begun.write({".env": "A=1\n", ".gitignore": ".env\n"})
+    suite = "test -s .env && test ! -e left && touch left"
+    begun.configure(gate={"suites": [{"command": ["sh", "-c", suite]}], "isolate": True})
+    begun.ok("release", "T1")
+    begun.ok("claim", "T1")
+
+    for number in range(2):
+        begun.write({"src/one.py": f"x = {number}\n"})
+        begun.ok("verify", "--gate")
+
+    [kept] = scratch_pool.idle_folders(checkout)
+    assert (kept / "shop/left").exists() and not (kept / "shop/.env").exists()
+    begun.ok("clean", "--confirm")
+    assert not kept.exists()
