@@ -68,18 +68,15 @@ def finish(root: Path, task: str, name: str) -> float:
 
 
 def time_worktrees(root: Path) -> list[float]:
-    """Each task lands and is cleared away before the next, as in a run."""
+    """A run finishes each task, and so clears its worktree away before the next is made."""
     times = []
     for number in range(ROUNDS + 1):
         task = add_task(root, name := f"feature{number}")
         seconds, claimed = timed(root, "claim", task, "--worktree")
         times.append(seconds)
-        finish(Path(claimed["worktree"]), task, name)
-        timed(root, "land", task)
-        # A run clears the landed task's worktree away as it starts, and keeps its packages.
-        (root / f".relay/run/attempts/{task}.json").parent.mkdir(exist_ok=True)
-        (root / f".relay/run/attempts/{task}.json").write_text("{}")
-        relay(root, "run", "--agent", "none=true")
+        write_feature(Path(claimed["worktree"]), name)
+        timed(root, "release", task)
+        timed(root, "run", "--agent", f"a=relay session end --done {task} --summary {name}")
     return times
 
 
