@@ -18,6 +18,17 @@ VALUE = "Zq8Lm3Vx7Rt2" + "Kp9Wn4Yb6Hc1"
     [
         ("DEPLOY_TOKEN", VALUE, True),
         ("DATABASE_URL", f"postgres://shop:{VALUE}@db/shop", True),
+        ("SECRET_KEY", "x7k2m%(q!8z@w#4r^9v&b*1n=p+3lq0w9e8r7t6y", True),
+        ("AWS_SECRET_ACCESS_KEY", f"/{VALUE}/{VALUE[::-1]}", True),
+        ("CONNECTION_STRING", f"Server=db;User Id=sa;Password={VALUE};", True),
+        ("RPC_URL", f"https://node.invalid/v1?apikey={VALUE}", True),
+        ("DB_PASSWORD", "marble-otter-lantern-quay", True),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "service-account.json", False),
+        ("JWT_PRIVATE_KEY", "keys/jwt-private.pem", False),
+        ("AUTH_USER_MODEL", "accounts.CustomUser", False),
+        ("PASSWORD_HASHER", "Argon2PasswordHasher", False),
+        ("AUTH_SCOPES", "openid profile email offline_access", False),
+        ("STORAGE_KEY", "shop-user-preferences", False),
         ("BUILD_ID", VALUE, False),
         ("API_KEY", "x7Q2", False),
         ("TOKEN_FILE", "/run/user/1000/token-8Lm3Vx7", False),
@@ -31,11 +42,17 @@ def test_which_values_are_known(name, value, is_secret):
 
 @pytest.mark.parametrize(
     "env_file",
-    [None, f"PAYMENT_API_KEY={VALUE}\n", f'\ufeffexport PAYMENT_API_KEY="{VALUE}" # live\r\n'],
+    [
+        {},
+        {".env": f"PAYMENT_API_KEY={VALUE}\n"},
+        {".env": f"# It's the old one\n#PAYMENT_API_KEY={VALUE}\n"},
+        {"src/.env.local": f'\ufeffexport PAYMENT_API_KEY="{VALUE}" # live\r\n'},
+        {".envs/.production/.payments": f"PAYMENT_API_KEY={VALUE}\n"},
+    ],
 )
 def test_a_known_value_is_held_and_not_shown(begun, monkeypatch, tmp_path, env_file):
     if env_file:
-        begun.write({".gitignore": ".env*\n", "src/.env.local": env_file})
+        begun.write({".gitignore": ".env*\n", **env_file})
     else:
         monkeypatch.setenv("PAYMENT_API_KEY", VALUE)
     begun.write({"src/debug.txt": f"sent {VALUE}\n"})

@@ -11,6 +11,8 @@ from relay.secrets.shapes import URL_LOGIN, Span, has_password, with_spans_hidde
 _SHORTEST_VALUE = 12
 # Such as /run/user/1000/ssh-agent, which says where a secret is kept.
 _A_PATH = r"(~|\.{0,2})(/[\w.@ -]+){2,}/?|[A-Za-z]:\\.*"
+_BASE64_KEY = r"[A-Za-z0-9+/]{40,}=*"
+_NAMES_A_PASSWORD = r"(?i)(pass(word|wd|phrase)?|pwd|secret(_?key)?|token|api_?key)$"
 
 
 class KnownSecrets:
@@ -39,12 +41,25 @@ class KnownSecrets:
 
 
 def _parts(name: str, value: str) -> Iterator[str]:
-    """The secrets in one variable: a URL's password, or each line of the value."""
-    parts = [
-        match["password"] for match in re.finditer(f"://{URL_LOGIN}", value) if has_password(match)
-    ]
-    if settings.is_secret_variable(name, value) and not re.fullmatch(_A_PATH, value):
-        parts += [line.strip() for line in value.split("\n") if not line.startswith("-----")]
+    """The secrets in one variable: a URL's password, a setting inside it, or each of its lines."""
+    logins = filter(has_password, re.finditer(f"://{URL_LOGIN}", value))
+    parts = [login["password"] for login in logins]
+    for own_name, text in ((name, value), *settings.settings_inside(value)):
+        if _is_secret(own_name, text):
+            parts += [line.strip() for line in text.split("\n") if not line.startswith("-----")]
     for part in parts:
         if len(part) >= _SHORTEST_VALUE and values.looks_like_a_password(part):
             yield part
+
+
+def _is_secret(name: str, value: str) -> bool:
+    """A value that reads like words or a file's name is one only if it is called a password."""
+    if re.fullmatch(_A_PATH, value) and not re.fullmatch(_BASE64_KEY, value):
+        return False
+    if "://" in value:
+        return settings.is_secret_variable(name, value)
+    # Without its punctuation, which in a random key may happen to look like a template's.
+    letters = re.sub(r"[\W_]", "", value)
+    if values.looks_generated(letters):
+        return settings.is_secret_variable(name, letters)
+    return bool(re.search(_NAMES_A_PASSWORD, name)) and settings.is_secret_variable(name, value)

@@ -66,6 +66,11 @@ def is_secret_variable(name: str, value: str) -> bool:
     return bool(is_named_so) and _is_credential(name, value, heading="")
 
 
+def settings_inside(value: str) -> list[tuple[str, str]]:
+    """The names and values in a connection string or a URL's query."""
+    return [(inner["name"], inner["value"]) for inner in re.finditer(_INNER_SETTING, value)]
+
+
 def _in_netrc(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     previous_word = ""
     for number, line in lines:
@@ -121,9 +126,9 @@ def _on_line(line: str, heading: str, *, only_quoted: bool) -> Iterator[str]:
         value = setting["value"].partition("</")[0].strip("\"',")
         if (is_quoted or not only_quoted) and _is_credential(setting["name"], value, heading):
             yield value
-        for inner in re.finditer(_INNER_SETTING, value):
-            if _is_credential(inner["name"], inner["value"], heading=""):
-                yield inner["value"]
+        for name, inner_value in settings_inside(value):
+            if _is_credential(name, inner_value, heading=""):
+                yield inner_value
     if not settings and not only_quoted and _is_bare_credential(line, heading):
         yield line
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -48,13 +49,19 @@ def _in_env_files(repo: Repo) -> Iterator[tuple[str, str]]:
     ignored = ("--others", "--ignored", "--exclude-standard", "--directory")
     for name in repo.fields("ls-files", "-z", *ignored):
         path = repo.root / name
-        if path.name.startswith(".env") and path.is_file():
-            yield from _variables_in(path)
+        is_named_so = any(part.startswith(".env") for part in Path(name).parts)
+        # A folder of that name holds such files, unless it is a virtual environment.
+        if is_named_so and not any((one / "pyvenv.cfg").exists() for one in (path, path.parent)):
+            for file in filter(Path.is_file, (path, *path.rglob("*"))):
+                yield from _variables_in(file)
 
 
 def _variables_in(path: Path) -> Iterator[tuple[str, str]]:
+    """With those that are commented out, since an old key often still works."""
     from dotenv.parser import parse_stream
 
-    for setting in parse_stream(io.StringIO(files.decode_loosely(path.read_bytes()))):
-        if setting.key and setting.value:
-            yield setting.key, setting.value
+    text = files.decode_loosely(path.read_bytes())
+    for source in (text, *re.findall(r"(?m)^[ \t]*#+(.*=.*)", text)):
+        for setting in parse_stream(io.StringIO(source)):
+            if setting.key and setting.value:
+                yield setting.key, setting.value
