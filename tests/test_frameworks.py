@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import sys
+from unittest import mock
 
 import pytest
 from support import CHECKOUT, posix_only
@@ -12,6 +13,7 @@ from support import CHECKOUT, posix_only
 from relay.documents.manifest import Suite
 from relay.state.project import Project
 from relay.testing.file_kinds import Protection
+from relay.testing.frameworks import vitest
 from relay.testing.job import Job, JobFolder, Order
 from relay.testing.results import FAILED, Outcome, SuiteResult
 from relay.testing.suites import guess_runner
@@ -133,3 +135,13 @@ def test_results_with_an_unreadable_test_are_no_results(tmp_path):
     folder.results_path.write_text(folder.results_path.read_text().replace('"failed"', "null"))
 
     assert folder.read_results() is None
+
+
+@posix_only
+@pytest.mark.parametrize(("version", "can_bail"), [("0.29.7", False), ("0.31.0", True)])
+def test_vitest_is_given_only_the_options_that_its_version_knows(folder, version, can_bail):
+    folder.write(
+        {".bin/vitest": "#!/bin/sh\n", "vitest/package.json": f'{{"version": "{version}"}}'}
+    )
+    run = mock.Mock(env={"PATH": str(folder / ".bin")}, steps=mock.Mock(lines=["vitest run"]))
+    assert ("--bail=0" in vitest.FRAMEWORK.added_arguments(run)) == can_bail

@@ -276,3 +276,10 @@ def test_a_dry_run_counts_no_tests_of_dependencies(repo):
     repo.write({"tests/test_a.py": test, ".venv/lib/other/tests/test_b.py": test})
 
     assert repo.json("onboard", "--dry-run")["suites"][0]["tests"] == "1 test file"
+
+
+@posix_only
+def test_an_executable_file_that_onboard_edits_stays_executable(repo):
+    repo.commit({".gitignore": "#!\n"})
+    repo.ok("onboard")
+    assert ".gitignore" in repo.committed() and repo.dirty == []

@@ -128,6 +128,11 @@ def _run_commit(stage: Stage, message: str, progress: Progress) -> Reply:
 def put_contents(
     repo: Repo, contents: Mapping[str, bytes], executables: tuple[str, ...] = ()
 ) -> None:
+    """Put files into the index. One that is executable there stays so."""
+    if not contents:
+        return
+    rows = repo.fields("--literal-pathspecs", "ls-files", "-z", "--stage", "--", *contents)
+    executables += tuple(row.partition("\t")[2] for row in rows if row.startswith("100755"))
     entries = []
     for path, content in contents.items():
         mode = "100755" if path in executables else "100644"

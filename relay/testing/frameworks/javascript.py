@@ -93,7 +93,7 @@ class JavaScript(Listening):
                 runner = {
                     "name": name,
                     "entry": framework.ENTRY_PATTERN,
-                    "add": framework.ADDED_ARGUMENTS,
+                    "add": framework.added_arguments(run),
                     "remove": framework.REMOVED_ARGUMENTS,
                     "select": framework.SELECTING_ARGUMENTS,
                     "resultsOnly": framework.RESULTS_ONLY_ARGUMENTS,
@@ -108,9 +108,12 @@ class JavaScript(Listening):
         arguments = self.file_arguments(run)
         if self.needs_arguments(run):
             report = str(run.reports / REPORT)
-            added = [argument.replace("{report}", report) for argument in self.ADDED_ARGUMENTS]
+            added = [argument.replace("{report}", report) for argument in self.added_arguments(run)]
             arguments = [*added, *arguments]
         return run.with_arguments(*arguments)
+
+    def added_arguments(self, run: Run) -> tuple[str, ...]:
+        return self.ADDED_ARGUMENTS
 
     def file_arguments(self, run: Run) -> list[str]:
         return run.file_arguments

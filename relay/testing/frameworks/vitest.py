@@ -11,6 +11,7 @@ from relay.testing.frameworks.javascript import JavaScript
 from relay.testing.launches import Launch
 from relay.testing.results import Outcome
 
+_FIRST_THAT_BAILS = (0, 31)
 _FIRST_THAT_LISTS_FILES = (2, 1)
 _IN_SOURCE_TESTS = re.compile(r"(?ms)^if \(import\.meta\.vitest\).*?(^\}|\Z)")
 
@@ -30,7 +31,6 @@ class Vitest(JavaScript):
         "--reporter=default",
         "--reporter=json",
         "--outputFile.json={report}",
-        "--bail=0",
         "--run",
     )
     REMOVED_ARGUMENTS = r"--(bail|outputFile(\.json)?)(=|\0)[^\0]*|--run|-w|--watch(=\w+)?"
@@ -41,6 +41,11 @@ class Vitest(JavaScript):
         if _IN_SOURCE_TESTS.search(new):
             return _IN_SOURCE_TESTS.sub(lambda _: inherited[0], new, count=1)
         return f"{new}\n{inherited[0]}"
+
+    def added_arguments(self, run: Run) -> tuple[str, ...]:
+        if () < _installed_version(run) < _FIRST_THAT_BAILS:  # It stops at an unknown option.
+            return self.ADDED_ARGUMENTS
+        return (*self.ADDED_ARGUMENTS, "--bail=0")
 
     def file_arguments(self, run: Run) -> list[str]:
         return [path.removeprefix("./") for path in run.file_arguments]
