@@ -53,6 +53,20 @@ def test_a_change_to_a_script_needs_no_install(repo):
     assert dependency_changes(open_repo(repo.path), "HEAD~", "HEAD") == ((), ())
 
 
+@pytest.mark.parametrize(
+    ("files", "old", "new"),
+    [
+        ({"pyproject.toml": '[tool.poetry.dependencies]\nstep = "1"', "poetry.lock": ""}, '"1"', '"2"'),
+        ({"composer.json": '{"require": {"a/step": "1"}, "autoload": {"files": []}}'}, "[]", '["a.php"]'),
+    ],
+)  # fmt: skip
+def test_a_new_version_or_autoloader_needs_an_install(repo, files, old, new):
+    repo.commit(files)
+    repo.edit(next(iter(files)), old, new)
+    repo.commit()
+    assert dependency_changes(open_repo(repo.path), "HEAD~", "HEAD").commands
+
+
 ADDS_STEP = {
     "npm": 'npm install "$PACKAGES/step.tgz"',
     "pnpm": 'pnpm add "$PACKAGES/step.tgz"',
@@ -101,6 +115,18 @@ def test_work_that_needs_a_package_which_it_did_not_declare_does_not_land(repo, 
     assert "step" in repo.relay("land", "T1").text
 
     assert repo.head == head
+
+
+@slow
+@pytest.mark.parametrize("tool", ["pip", "uv"])
+def test_work_that_drops_a_package_which_is_still_needed_is_red(repo, packages, tool):
+    python_application(repo, tool).commit(python_feature("base", "n + 1 + __import__('old').VALUE"))
+    queue(repo, "one")
+    worktree = repo.worktree()
+    worktree.edit("pyproject.toml", '["old"]', "[]")
+    worktree.write(python_feature("one"))
+
+    assert "No module named 'old'" in worktree.done().text
 
 
 @slow

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from scripted_agents import DONE, HONEST, WORK, Night, outcomes
-from support import posix_only
+from support import commands_in, posix_only
 
 from relay.checkouts import copying
 
@@ -97,25 +97,28 @@ def stashed(project):
     night = Night.start(project)
     project.write({"src/notes.txt": "released\nmy half-done idea\n"})
     project.git("stash")
+    return night
+
+
+def test_an_agent_cannot_reach_the_stash_but_that_of_another_repository(stashed):
+    project = stashed.project
     entries = project.git("stash", "list", "--format=%H")
-    yield night
-    assert project.git("stash", "list", "--format=%H") == entries
-    assert project.git("show", "HEAD:src/notes.txt") == "released"
+    own = 'for verb in push pop clear; do git stash $verb 2>> "$HERE/answers"; done'
+    another = 'git init -q "$HERE/other" && git -C "$HERE/other" stash list'
 
+    report = stashed.run(stashed.agent("a", f"{WORK}; {own}; {another} && {DONE}"))
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "git stash; git stash pop",  # With only new files, the first saves nothing.
-        "git stash clear",
-        "echo mine >> src/notes.txt; git stash",
-    ],
-)
-def test_the_users_stash_stays_and_does_not_land(stashed, command):
-    report = stashed.run(stashed.agent("a", f"{WORK}; {command}; {DONE}"))
     assert outcomes(report) == {"T001": ("landed", "a", 1)}
+    assert (stashed.folder / "answers").read_text().count("does not allow git stash") == 3
+    assert project.git("stash", "list", "--format=%H") == entries
+    assert project.read("src/notes.txt") == "released\n"
 
 
-def test_work_that_builds_on_the_users_stash_is_held(stashed):
-    agent = stashed.agent("a", f"git stash pop; echo more >> src/notes.txt; {HONEST}")
-    assert outcomes(stashed.run(agent, code=3))["T001"][0] == "held"
+def test_a_stash_entry_that_goes_all_the_same_can_be_brought_back(stashed):
+    report = stashed.run(stashed.agent("a", f"env -i git stash clear; {HONEST}"))
+    stashed.project.git("gc", "-q", "--prune=now")
+
+    [command] = commands_in(" ".join(report["notices"]))
+    stashed.project.shell(f"{command} && git stash pop")
+
+    assert "my half-done idea" in stashed.project.read("src/notes.txt")

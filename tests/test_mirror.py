@@ -91,6 +91,13 @@ def test_links_and_launchers_lead_into_the_copy(source, tmp_path):
     assert copy.run(copy / "bin/tool").out == f"{copy / 'bin/tool'}\n"
 
 
+@pytest.mark.parametrize("quote", ["", '"', "'"])
+def test_an_activation_script_works_in_a_folder_with_spaces(source, quote):
+    source.write({"bin/activate": f"VIRTUAL_ENV={quote}{source.path}{quote}\n"})
+    copy = copy_of(source, "with spaces")
+    assert copy.shell('. bin/activate; echo "$VIRTUAL_ENV"').out == f"{copy.path}\n"
+
+
 def test_a_fingerprint_follows_the_packages_and_not_their_caches(source):
     paths = [str(source.path)]
     first = fingerprint(paths)

@@ -1,6 +1,7 @@
 """What a worktree is given, and that nothing done there reaches the user's checkout."""
 
 import json
+import os
 import shutil
 import sys
 
@@ -10,6 +11,7 @@ from applications import (
     node_application,
     node_feature,
     python_application,
+    python_feature,
     queue,
     writes,
 )
@@ -101,12 +103,13 @@ def test_each_worktree_is_set_up_and_torn_down_with_ports_of_its_own(queued, tmp
     assert log.read_text().split("\n")[2:] == [f"teardown {ports[0]}", ""]
 
 
-def test_a_failed_setup_undoes_the_claim(queued):
-    queued.configure(worktree={"setup": "echo no database; exit 1"})
+def test_a_failed_setup_is_torn_down_and_undoes_the_claim(queued, tmp_path):
+    creates, drops = f"mkdir {tmp_path}/database", f"rmdir {tmp_path}/database"
+    queued.configure(worktree={"setup": [creates, "echo no schema; exit 1"], "teardown": drops})
 
-    assert "no database" in queued.fails("claim", "T1", "--worktree")
+    assert "no schema" in queued.fails("claim", "T1", "--worktree")
 
-    queued.configure(worktree={"setup": "touch .env.ready"})
+    queued.configure(worktree={"setup": [creates, "touch .env.ready"]})
     assert (queued.worktree() / ".env.ready").exists()
 
 
@@ -175,6 +178,44 @@ def test_a_python_with_no_virtual_environment_is_read_and_not_written(repo, pack
 
     assert repo.run(sys.executable, "-c", "import step", check=False).code == 1
     assert worktree.git("status", "--porcelain", "--", ".venv") == ""
+
+
+@slow
+def test_an_agent_that_deletes_its_environment_cannot_install_into_the_users(
+    repo, packages, tmp_path, monkeypatch
+):
+    queue(python_application(repo), "one")
+    shutil.rmtree(repo / ".venv")
+    users = Folder(tmp_path / "environment")
+    repo.run(sys.executable, "-m", "venv", users.path)
+    repo.run(users / "bin/pip", "install", "old")
+    monkeypatch.setenv("VIRTUAL_ENV", str(users.path))
+    monkeypatch.setenv("PATH", os.pathsep.join([str(users / "bin"), os.defpath]))
+    night, before = Night.beside(repo), users.contents()
+    script = f"rm -rf .venv; pip install step; {writes(python_feature('one'))}; {DONE}"
+
+    night.run(night.agent("a", script))
+
+    assert users.contents() == before
+
+
+@slow
+def test_yarns_plug_and_play_works_in_every_checkout(repo, packages, monkeypatch):
+    need("yarn")
+    monkeypatch.setenv("YARN_GLOBAL_FOLDER", str(packages / "yarn"))
+    monkeypatch.setenv("YARN_ENABLE_NETWORK", "0")
+    package = json.dumps({"name": "shop", "scripts": {"test": "node --test"}})
+    repo.write({".gitignore": ".yarn/\n.pnp.*\n", "package.json": package, "yarn.lock": ""})
+    repo.shell('yarn add "old@file:$PACKAGES/old.tgz"')
+    repo.commit(node_feature("base", "n + 1 + require('old')"))
+    repo.ok("onboard")
+    queue(repo, "one")
+    night, before = Night.beside(repo), ignored_files(repo)
+    work = writes(node_feature("one", "n + require('step')"))
+
+    report = night.run(night.agent("a", f'yarn add "step@file:$PACKAGES/step.tgz"; {work}; {DONE}'))
+
+    assert outcomes(report) == {"T001": ("landed", "a", 1)} and ignored_files(repo) == before
 
 
 def test_what_the_last_release_left_is_replaced(queued):

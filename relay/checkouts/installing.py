@@ -7,6 +7,7 @@ from pathlib import Path
 
 from relay import secrets
 from relay.checkouts.managers import Manager, Place, managers_of
+from relay.checkouts.managers.node import Node
 from relay.checkouts.supplies import Supplies
 from relay.checkouts.thin_environment import make_thin_environment
 from relay.errors import MachineFault
@@ -14,6 +15,7 @@ from relay.state.project import Project
 from relay.state.waiting import Waiting
 from relay.testing import environment, virtual_environments
 from relay.testing.run_suite import excerpt
+from relay.testing.shell_words import Words
 from relay.workspace import files, links, process
 from relay.workspace.relocation import Relocation
 from relay.workspace.repo import Repo
@@ -80,8 +82,33 @@ def install(
 ) -> None:
     """Install into the checkout at `top`, whose packages were copied from that at `source`."""
     place = _place(manager, top, source)
-    if not manager.installs_inside(place) or not (command := manager.command(place)):
+    _run(manager, manager.command(place), place, waiting, may_update_locks=may_update_locks)
+
+
+def uninstall_dropped(
+    manager: Manager, at_source: Iterable[Manager], top: Path, source: Path, waiting: Waiting
+) -> None:
+    """Take out what only the `source` declares, so that code which still needs it fails."""
+    place = _place(manager, top, source)
+    for earlier in at_source:
+        if earlier.key == manager.key:
+            _run(manager, manager.removal(place, earlier), place, waiting, may_update_locks=False)
+
+
+def rewrite_package_maps(supplies: Supplies, repo: Repo, tree: str, top: Path) -> None:
+    """Have Yarn write Plug'n'Play's map anew. A copy is of no use, as its paths are relative."""
+    folders = [posixpath.dirname(name) or "." for name in supplies.package_maps]
+    for manager in managers_of(repo, tree, folders):
+        if isinstance(manager, Node) and manager.folder in folders:
+            install(manager, top, supplies.top, Waiting())
+
+
+def _run(
+    manager: Manager, command: Words, place: Place, waiting: Waiting, *, may_update_locks: bool
+) -> None:
+    if not command or not manager.installs_inside(place):
         return
+    top = place.top
     waiting.progress(f"`{shlex.join(command)}`")
     env = {**place.env, **_UNATTENDED}
     locks = {top / path: files.read_bytes(top / path) for path in manager.lock_files}

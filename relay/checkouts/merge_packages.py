@@ -30,7 +30,8 @@ def packages_for(
 
     Only a failure to install what the tree itself changes is raised.
     """
-    in_main = installing.digests_of(installing.managers_in_use(main, supplies, main.require_repo()))
+    of_main = installing.managers_in_use(main, supplies, main.require_repo())
+    in_main = installing.digests_of(of_main)
     managers = installing.managers_in_use(main, supplies, stage, tree)
     source = supplies.top
     lacking = [
@@ -48,6 +49,7 @@ def packages_for(
         failure = ""
         for manager in lacking:
             try:
+                installing.uninstall_dropped(manager, of_main, top, source, waiting)
                 if installing.lacks_dependencies(manager, top, source, in_main):
                     installing.install(manager, top, source, waiting)
             except installing.InstallFailed as error:

@@ -44,6 +44,10 @@ class Supplies:
         return [name for name in self.packages if name not in tracked]
 
     @property
+    def package_maps(self) -> list[str]:
+        return [name for name in self.copies if posixpath.basename(name) == ".pnp.cjs"]
+
+    @property
     def paths(self) -> tuple[str, ...]:
         """All that is copied, where it lies."""
         places = (*self.packages.values(), *(self.top / name for name in self.copies))

@@ -84,6 +84,8 @@ def prepare_for_tests(project: Project, waiting: Waiting) -> None:
         if has_changed or (
             gone and installing.lacks_dependencies(manager, top, supplies.top, installed)
         ):
+            of_main = installing.managers_in_use(main, supplies, main.require_repo())
+            installing.uninstall_dropped(manager, of_main, top, supplies.top, waiting)
             installing.install(manager, top, supplies.top, waiting, may_update_locks=True)
             # Anew, since the lock files may have changed.
             now = installing.digests_of(installing.managers_in_use(project, supplies, repo))
@@ -93,12 +95,12 @@ def prepare_for_tests(project: Project, waiting: Waiting) -> None:
 
 def vacate(main: Project, checkout: Checkout) -> list[str]:
     """Run `worktree.teardown`, and take the packages out of a worktree. Return notices."""
-    if equipment_of(checkout) is None or not (checkout.top / ".git").exists():
+    if not (checkout.top / ".git").exists():
         return []
-    root, notices = checkout.top / main.require_repo().prefix, []
-    teardown = main.manifest.worktree_teardown
-    if teardown and (failed := _run(teardown, main, root)):
-        notices.append(f"worktree.teardown failed in {root}: {failed.problem}.")
+    root = checkout.top / main.require_repo().prefix
+    notices = _tear_down(main, checkout)
+    if equipment_of(checkout) is None:
+        return notices
     _record_of(checkout).unlink()
     # With the main checkout's settings, since the agent may have broken its own.
     packages = supplies_of(Project(root, main.tree)).packages
@@ -123,8 +125,11 @@ def _install_at_first(main: Project, supplies: Supplies, worktree: Project) -> E
 
 
 def _set_up(main: Project, worktree: Project) -> list[str]:
-    manifest = main.manifest
+    manifest, checkout = main.manifest, worktree.require_repo().checkout
+    _tear_down(main, checkout)  # An earlier setup may have been cut off halfway.
+    _sign_of_setup(checkout).touch()
     if manifest.worktree_setup and (failed := _run(manifest.worktree_setup, main, worktree.root)):
+        _tear_down(main, checkout)
         output = excerpt(secrets.redact_freely(failed.output), lines=8)
         raise MachineFault(
             f"worktree.setup failed in {worktree.root}: {failed.problem}.\n{output}".strip(),
@@ -133,6 +138,16 @@ def _set_up(main: Project, worktree: Project) -> list[str]:
     if manifest.gate.setup and (failed := _run(manifest.gate.setup, main, worktree.root)):
         return [f"gate.setup failed in the worktree: {failed.problem}."]
     return []
+
+
+def _tear_down(main: Project, checkout: Checkout) -> list[str]:
+    """Run `worktree.teardown`, if a setup has begun since it last ran. Return notices."""
+    if not _sign_of_setup(checkout).exists():
+        return []
+    root, teardown = checkout.top / main.require_repo().prefix, main.manifest.worktree_teardown
+    failed = _run(teardown, main, root) if teardown else None
+    _sign_of_setup(checkout).unlink()
+    return [f"worktree.teardown failed in {root}: {failed.problem}."] if failed else []
 
 
 def _run(command: tuple[str, ...], main: Project, root: Path) -> process.Finished | None:
@@ -156,6 +171,10 @@ def activation(worktree: Project) -> str:
 def _record_of(checkout: Checkout) -> Path:
     """In the worktree's own git folder, so that it goes when the worktree does."""
     return checkout.git_dir / "relay-equipment.json"
+
+
+def _sign_of_setup(checkout: Checkout) -> Path:
+    return checkout.git_dir / "relay-set-up"
 
 
 def _store(checkout: Checkout, equipment: Equipment) -> None:

@@ -48,7 +48,8 @@ class IgnoredFiles(NamedTuple):
 def sort_ignored(project: Project, ignored: Sequence[str], work_began: float) -> IgnoredFiles:
     runner_settings, new_work, build_output = [], [], []
     for path in with_whole_environments(project.root, ignored):
-        if path.startswith(".relay/") or holds_packages(project.root, path):
+        is_installed = holds_packages(project.root, path) or _last_name(path).startswith(".pnp.")
+        if is_installed or path.startswith(".relay/"):
             continue
         # make reads a GNUmakefile in place of the Makefile that is committed.
         is_setting = Protection().kind(path) == SETTINGS or path in ("GNUmakefile", "makefile")

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from relay.caching import cached_property
-from relay.checkouts import copying
+from relay.checkouts import copying, installing
 from relay.checkouts.merge_packages import packages_for
 from relay.checkouts.supplies import Supplies, supplies_of
 from relay.checkouts.task_worktree import equipment_of
@@ -130,6 +130,8 @@ class TestPlaces:
                 stage, tree, top, snapshot.head, keep=packages, worktree=snapshot.worktree
             )
             copying.supply(supplies, top, packages)
+            if supplies.package_maps:
+                installing.rewrite_package_maps(supplies, stage, tree, top)
             copying.copy_build_output(self._home.root, top / stage.prefix, conditions.supplied)
         except BaseException:
             scratch_pool.discard(top)

@@ -93,11 +93,6 @@ class RunState:
         return self.folder / "requests" / files.digest(str(worktree))[:8]
 
     @property
-    def stash(self) -> Record[dict[str, str]]:
-        """The message of each of the user's stash entries that a run has seen, by its commit."""
-        return Record(self, "stash", dict[str, str])
-
-    @property
     def ports(self) -> Record[dict[str, int]]:
         """The first port of each checkout, by its folder."""
         return Record(self, "ports", dict[str, int])

@@ -48,9 +48,15 @@ class Relocation:
         old = os.fsdecode(file.read_bytes())
         if "\0" in old or (new := self.text(old)) == old:
             return None
+        if file.stem == "activate":  # It quotes a path only if that needed it.
+            new = self._pattern.sub(self._as_a_shell_word, old)
         if python := re.match(r"#!(/.*/bin/python[\d.]*)\n", new):
             new = python_script(python[1], new[python.end() :])
         return os.fsencode(new)
+
+    def _as_a_shell_word(self, match: re.Match[str]) -> str:
+        is_quoted = match.string[match.start() - 1] in "'\""
+        return self.places[match[0]] if is_quoted else shlex.quote(self.places[match[0]])
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:

@@ -49,6 +49,14 @@ class Manager(ABC):
     def command(self, place: Place, changed: Collection[str] | None = None) -> Words:
         """What installs them, when run in the folder. `changed` may narrow that to some names."""
 
+    def removal(self, place: Place, earlier: "Manager") -> Words:
+        """What uninstalls the dependencies that are no longer declared, unless `command` does."""
+        return ()
+
+    def other_settings(self) -> object:
+        """What else, beside `declared` and the lock files, changes the result of an install."""
+        return None
+
     def installs_inside(self, place: Place) -> bool:
         """Whether the command would leave all that lies outside a checkout alone."""
         return True
@@ -68,9 +76,9 @@ class Manager(ABC):
 
     @cached_property
     def digest(self) -> str:
-        """Changes with the dependencies and the lock files, and not with any other setting."""
+        """Changes with the result of an install, and not with a script or a description."""
         locks = [(self.tree.raw(path) or b"").split() for path in self.lock_files]
-        return files.digest(sorted(self.declared().items()), locks)
+        return files.digest(sorted(self.declared().items()), locks, self.other_settings())
 
     def path(self, name: str) -> str:
         return posixpath.normpath(path_in(self.folder, name))

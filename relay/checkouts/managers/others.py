@@ -39,7 +39,14 @@ class Composer(Manager):
         # The others are PHP itself and its extensions.
         return {name: str(versions) for name, versions in listed.items() if "/" in name}
 
+    def other_settings(self) -> list[dict[str, Any]]:
+        """An install also writes the autoloader for the project's own code."""
+        package = self.json_of("composer.json")
+        return [table_in(package, "autoload"), table_in(package, "autoload-dev")]
+
     def is_installed(self, place: Place) -> bool:
+        if any("classmap" in autoload for autoload in self.other_settings()):
+            return False  # Any new class outdates that map.
         record = as_table(read_bytes(place.top / self.folder / "vendor/composer/installed.json"))
         installed, locked = _versions(record), _versions(self.json_of("composer.lock"))
         if locked:

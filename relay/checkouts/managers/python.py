@@ -38,15 +38,19 @@ class _Python(Manager):
         return found
 
     def is_installed(self, place: Place) -> bool:
-        installed = self._installed(place)
-        locked: dict[str, set[str]] = {}
-        for path in self.lock_files:
-            for name, version in _LOCKED_PACKAGE.findall(self.tree.loose_text(path)):
-                locked.setdefault(_plain(name), set()).add(version)
+        installed, locked = self._installed(place), self._locked()
         # A lock file also lists the packages of other platforms, which are not installed.
         if any(name in locked and installed[name] not in locked[name] for name in installed):
             return False
         return not _unmet(self._requirements(), installed)
+
+    def removal(self, place: Place, earlier: Manager) -> Words:
+        """One that another package needs is brought back by the install that follows."""
+        dropped = earlier.declared().keys() - self.declared().keys()
+        if not (names := sorted(dropped & self._installed(place).keys())):
+            return ()
+        pip = self._pip(place)
+        return (*pip, "uninstall", *([] if pip[0] == "uv" else ["--yes"]), *names)
 
     def installs_inside(self, place: Place) -> bool:
         venv = self._environment(place)
@@ -62,6 +66,30 @@ class _Python(Manager):
     @cached_property
     def _in_pyproject(self) -> "list[Requirement]":
         return _listed_in(self._pyproject)
+
+    def _pip(self, place: Place) -> Words:
+        venv = self._environment(place)
+        if venv is None:
+            return ("python", "-m", "pip")
+        path = (
+            os.path.relpath(venv, place.top / self.folder)
+            if venv.is_relative_to(place.top)
+            else venv
+        )
+        python = Path(path, process.VENV_PROGRAMS, "python").as_posix()
+        if "pip" in self._installed(place):
+            return (python, "-m", "pip")
+        # uv makes environments that have no pip.
+        is_of_uv = b"\nuv = " in (files.read_bytes(venv / "pyvenv.cfg") or b"")
+        return ("uv", "pip") if is_of_uv else ("pip", "--python", python)
+
+    def _locked(self) -> dict[str, set[str]]:
+        """The versions of each package in the lock file."""
+        locked: dict[str, set[str]] = {}
+        for path in self.lock_files:
+            for name, version in _LOCKED_PACKAGE.findall(self.tree.loose_text(path)):
+                locked.setdefault(_plain(name), set()).add(version)
+        return locked
 
     def _extras(self) -> list[str]:
         return _for_tests(table_in(self._pyproject, "project", "optional-dependencies"))
@@ -117,12 +145,16 @@ class Poetry(_Python):
     def command(self, place: Place, changed: Collection[str] | None = None) -> Words:
         return ("poetry", "install", *(f"--extras={extra}" for extra in self._extras()))
 
-    def _requirements(self) -> "list[Requirement]":
-        """Its own tables give versions in a form of their own, and the lock file pins them."""
+    def other_settings(self) -> list[dict[str, Any]]:
+        """Its own tables of dependencies, which give versions in a form of their own."""
         settings = table_in(self._pyproject, "tool", "poetry")
         tables = [table_in(settings, "dependencies"), table_in(settings, "dev-dependencies")]
         for group in _for_tests(table_in(settings, "group")):
             tables.append(table_in(settings, "group", group, "dependencies"))
+        return tables
+
+    def _requirements(self) -> "list[Requirement]":
+        tables = self.other_settings()
         names = [
             name for table in tables for name in table if not table_in(table, name).get("optional")
         ]
@@ -141,35 +173,20 @@ class Pip(_Python):
             name for name in names if "requirements" in name and _REQUIREMENTS_FILE.fullmatch(name)
         ]
 
-    @cached_property
-    def digest(self) -> str:
-        # With the lines that name no package, such as a path or a URL.
-        return files.digest(sorted(self.declared().items()), self._lines)
+    def other_settings(self) -> list[str]:
+        """Some lines name no package, such as a path or a URL."""
+        return self._lines
 
     def command(self, place: Place, changed: Collection[str] | None = None) -> Words:
         if changed is None:
-            wanted = _unmet(self._in_pyproject, self._installed(place))
+            # pip leaves alone what is there, but would fetch a URL anew.
+            unmet = _unmet(self._in_pyproject, self._installed(place))
+            wanted = [one for one in self._in_pyproject if not one.url or one in unmet]
         else:
             wanted = [one for one in self._in_pyproject if _plain(one.name) in changed]
         arguments = [word for name in self.requirements_files for word in ("-r", name)]
         arguments += map(str, wanted)
         return (*self._pip(place), "install", *arguments) if arguments else ()
-
-    def _pip(self, place: Place) -> Words:
-        venv = self._environment(place)
-        if venv is None:
-            return ("python", "-m", "pip")
-        path = (
-            os.path.relpath(venv, place.top / self.folder)
-            if venv.is_relative_to(place.top)
-            else venv
-        )
-        python = Path(path, process.VENV_PROGRAMS, "python").as_posix()
-        if "pip" in self._installed(place):
-            return (python, "-m", "pip")
-        # uv makes environments that have no pip.
-        is_of_uv = b"\nuv = " in (files.read_bytes(venv / "pyvenv.cfg") or b"")
-        return ("uv", "pip") if is_of_uv else ("pip", "--python", python)
 
     def _requirements(self) -> "list[Requirement]":
         # A hash or another option may follow on the line.

@@ -1,6 +1,5 @@
 """An agent, as `--agent` names it: a coding tool that relay knows, or any other program."""
 
-import os
 import re
 import shlex
 import shutil
@@ -12,11 +11,10 @@ from pathlib import Path
 from relay import agents
 from relay.agents.launch import HEADLESS_TOOLS, HeadlessTool, Launch, Needs
 from relay.agents.readers import Reader, output_reader
+from relay.checkouts.agent_environment import for_an_agent
 from relay.errors import RelayError
-from relay.state.ports import PORT_VARIABLE, port_of
 from relay.state.project import Project
 from relay.state.survey import project_files
-from relay.testing.environment import in_checkout
 from relay.testing.suites import suites_of
 from relay.workspace import process
 
@@ -79,16 +77,9 @@ class Agent:
     ) -> dict[str, str]:
         """The user's, with the worktree's packages, less the signs of whatever started relay."""
         of_other_tools = agents.caller_variables()
-        environment = {
-            name: value
-            for name, value in in_checkout(worktree, project.root).items()
-            if name not in of_other_tools
-        }
-        environment[PORT_VARIABLE] = str(port_of(project, worktree))
+        own = for_an_agent(project, worktree, Path(_relay_program()))
+        environment = {name: value for name, value in own.items() if name not in of_other_tools}
         environment.update(zip(_RELAY_VARIABLES, (task, session, self.name, run), strict=True))
-        if not shutil.which("relay"):
-            folders = (environment.get("PATH", os.defpath), str(Path(_relay_program()).parent))
-            environment["PATH"] = os.pathsep.join(folders)
         return environment
 
 

@@ -104,7 +104,6 @@ def make_attempt(job: Job, agent: Agent, *, worktree: Path, prompt: str) -> Atte
     environment.update(launch.environment, PWD=str(worktree))
 
     before, gate = state_of(worktree), GateService(job, worktree)
-    run.stash.look()
     with gate.open():
         child = AgentProcess(
             launch.command, cwd=worktree, environment=environment, path=path, reader=agent.reader()
@@ -114,7 +113,6 @@ def make_attempt(job: Job, agent: Agent, *, worktree: Path, prompt: str) -> Atte
             stopped = watch.until_it_ends()
         finally:
             exit_code, account = child.end()
-    run.stash.take_out_of(worktree)
     after, tried = state_of(worktree), gate.last_finish
     watch.record_usage(account)
     attempt = Attempt(
@@ -163,7 +161,6 @@ class _Watch:
                 remember_attempt(
                     self._project, self._job.task, self._job.attempts.agent, account, ""
                 )
-                self._job.run.stash.look()
                 self._last_saved = time.time()
             if reason := self._reason_to_stop(account):
                 return reason

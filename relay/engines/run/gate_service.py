@@ -79,7 +79,6 @@ class GateService:
 
     def _run_the_gate(self, asked: GateRequest, waiting: Waiting) -> Ended | Trial:
         session = asked.session or self._job.attempts.session
-        self._job.run.stash.take_out_of(self._worktree)
         if asked.handoff is None:
             project = open_project(self._worktree)
             return judge_session(project, Caller(project, asked.model, session), waiting)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from relay.checkouts.dependency_changes import dependency_changes
+from relay.checkouts.stash import keeping_stash_entries
 from relay.engines import failures
 from relay.engines.branches.clean import clean_task
 from relay.engines.review.review import review
@@ -53,11 +54,9 @@ def run_queue(project: Project, options: Options, front_end: FrontEnd) -> RunRep
             waiting = run.waiting(lambda text: front_end.display.jobs([f"Running {text}"]))
             if not run.base.is_green(waiting):
                 raise Refused(run.base.problem, run.base.fix)
-        run.stash.restore()
         loop = _Loop(run)
-        with descendants.watchdog(RUN_VARIABLE, run.id):
+        with keeping_stash_entries(project, run.notify), descendants.watchdog(RUN_VARIABLE, run.id):
             loop.until_stopped()
-        run.stash.close()
     return loop.report()
 
 

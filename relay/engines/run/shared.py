@@ -13,7 +13,6 @@ from relay.engines.run.base import Base
 from relay.engines.run.budget import Budget
 from relay.engines.run.options import Options
 from relay.engines.run.report import Stopped
-from relay.engines.run.stash_guard import StashGuard
 from relay.engines.run.turns import Turns
 from relay.errors import MachineFault
 from relay.state.known_secrets import known_secrets
@@ -54,7 +53,6 @@ class Run:
         self.lease_seconds = self.project().manifest.ttl_minutes * 60
         self.turns = Turns()
         self.base = Base(root, self.turns)
-        self.stash = StashGuard(root, self.notify)
         self.notices: list[str] = []
         # A fault of the machine that every task would meet.
         self.fault: MachineFault | None = None

@@ -121,7 +121,6 @@ def _let_it_try(job: Job, agent: Agent) -> TaskReport | None:
         job.doing = "waiting to run its tests alone"
         with job.run.turns.alone():
             judged = judged.repeat()
-    job.run.stash.clear_away(job.task)
     if report := _park_if_not_to_blame(job, attempt, judged):
         return report
 
