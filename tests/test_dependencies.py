@@ -16,6 +16,7 @@ from scripted_agents import DONE, Night, outcomes
 from support import need, posix_only
 
 from relay.checkouts.dependency_changes import dependency_changes
+from relay.checkouts.managers import Place, managers_of
 from relay.workspace.repo import open_repo
 
 pytestmark = posix_only
@@ -57,6 +58,7 @@ def test_a_change_to_a_script_needs_no_install(repo):
     ("files", "old", "new"),
     [
         ({"pyproject.toml": '[tool.poetry.dependencies]\nstep = "1"', "poetry.lock": ""}, '"1"', '"2"'),
+        ({"pyproject.toml": '[tool.poetry]\ndependencies.a = "*"\ngroup.lint.dependencies.b = "1"', "poetry.lock": ""}, '"1"', '"2"'),
         ({"composer.json": '{"require": {"a/step": "1"}, "autoload": {"files": []}}'}, "[]", '["a.php"]'),
     ],
 )  # fmt: skip
@@ -65,6 +67,34 @@ def test_a_new_version_or_autoloader_needs_an_install(repo, files, old, new):
     repo.edit(next(iter(files)), old, new)
     repo.commit()
     assert dependency_changes(open_repo(repo.path), "HEAD~", "HEAD").commands
+
+
+def locking(*names):
+    return "".join(f'[[package]]\nname = "{name}"\nversion = "1"\n' for name in names)
+
+
+@pytest.mark.parametrize(
+    ("lists", "by_hand", "removed"),
+    [
+        ("", "", ["helper", "step"]),
+        ("", "Requires-Dist: helper\n", ["step"]),
+        ("", "Requires-Dist: step\n", []),
+        ("", "Requires-Dist: step; extra == 'docs'\n", ["helper", "step"]),
+        ('optional-dependencies.compat = ["step"]\n', "", []),
+    ],
+)
+def test_what_is_uninstalled_when_a_dependency_is_dropped(repo, lists, by_hand, removed):
+    repo.commit({"pyproject.toml": PYPROJECT, "uv.lock": locking("step", "helper")})
+    lock = locking("step", "helper") if lists else ""
+    repo.commit({"pyproject.toml": f'[project]\nname = "shop"\n{lists}', "uv.lock": lock})
+    repo.write({".venv/pyvenv.cfg": "home = /usr\nuv = 1\n"})
+    needs = {"step": "Requires-Dist: helper\n", "helper": "", "shop": "Requires-Dist: step\n"}
+    for name, lines in {**needs, "tool": by_hand}.items():
+        record = f".venv/lib/python3/site-packages/{name}-1.dist-info/METADATA"
+        repo.write({record: f"Name: {name}\n{lines}"})
+    [earlier], [now] = (managers_of(open_repo(repo.path), one, ["."]) for one in ("HEAD~", "HEAD"))
+
+    assert list(now.removal(Place(repo.path, {}), earlier)[3:]) == removed
 
 
 ADDS_STEP = {

@@ -23,6 +23,13 @@ VALUE = "Zq8Lm3Vx7Rt2" + "Kp9Wn4Yb6Hc1"
         ("CONNECTION_STRING", f"Server=db;User Id=sa;Password={VALUE};", True),
         ("RPC_URL", f"https://node.invalid/v1?apikey={VALUE}", True),
         ("DB_PASSWORD", "marble-otter-lantern-quay", True),
+        ("DB_PASSWORD_PROD", "Summer-" + "Rain-2024!", True),
+        ("ENCRYPTION_KEY", "fqwTzkr8" + "2mvbXhdp", True),
+        ("MYSQL_DSN", f"shop:{VALUE}@tcp(db:3306)/shop", True),
+        ("AUTH_HEADER", f"Bearer {VALUE}", True),
+        ("GITHUB_PAT", VALUE, True),
+        ("PWD", "/home/me/shop (2)/x7k2m9q4", False),
+        ("APNS_KEY", "AuthKey_A1B2C3D4E5.p8", False),
         ("GOOGLE_APPLICATION_CREDENTIALS", "service-account.json", False),
         ("JWT_PRIVATE_KEY", "keys/jwt-private.pem", False),
         ("AUTH_USER_MODEL", "accounts.CustomUser", False),
@@ -38,6 +45,11 @@ VALUE = "Zq8Lm3Vx7Rt2" + "Kp9Wn4Yb6Hc1"
 def test_which_values_are_known(name, value, is_secret):
     known = KnownSecrets([(name, value)], is_public=lambda secret: False)
     assert bool(known.spans(f"It was {value}.")) == is_secret
+
+
+def test_each_key_of_a_list_is_known():
+    known = KnownSecrets([("API_KEYS", f"{VALUE},{VALUE[::-1]}")], is_public=lambda secret: False)
+    assert VALUE not in known.hide(f"It was {VALUE}.")
 
 
 @pytest.mark.parametrize(

@@ -181,11 +181,13 @@ def test_a_python_with_no_virtual_environment_is_read_and_not_written(repo, pack
 
 
 @slow
+@pytest.mark.parametrize("has_its_own_too", [False, True])
 def test_an_agent_that_deletes_its_environment_cannot_install_into_the_users(
-    repo, packages, tmp_path, monkeypatch
+    repo, packages, tmp_path, monkeypatch, has_its_own_too
 ):
     queue(python_application(repo), "one")
-    shutil.rmtree(repo / ".venv")
+    if not has_its_own_too:
+        shutil.rmtree(repo / ".venv")
     users = Folder(tmp_path / "environment")
     repo.run(sys.executable, "-m", "venv", users.path)
     repo.run(users / "bin/pip", "install", "old")

@@ -7,7 +7,10 @@ from relay.checkouts.stash import refuse_git_stash
 from relay.state.ports import PORT_VARIABLE, port_of
 from relay.state.project import Project
 from relay.testing import environment, virtual_environments
-from relay.workspace import files, links, process
+from relay.workspace import files, links
+
+# The programs of a virtual environment through which an install would change it.
+_INSTALLERS = ("python", "pip", "activate")
 
 
 def for_an_agent(main: Project, worktree: Path, relay_program: Path) -> dict[str, str]:
@@ -17,18 +20,28 @@ def for_an_agent(main: Project, worktree: Path, relay_program: Path) -> dict[str
     env[PORT_VARIABLE] = str(port_of(main, worktree))
     refuse_git_stash(env, checkout)
 
-    # Once an agent has deleted its copy, `pip` must not be the user's.
-    originals = virtual_environments.kept_elsewhere(main).values()
-    of_the_user = {(venv / process.VENV_PROGRAMS).resolve() for venv in originals}
-    folders = env.get("PATH", os.defpath).split(os.pathsep)
-    folders = [folder for folder in folders if Path(folder).resolve() not in of_the_user]
-    if virtual_environments.in_checkout(worktree, "."):
+    folders, programs = env.get("PATH", os.defpath).split(os.pathsep), [relay_program]
+    venvs = [
+        virtual_environments.find(worktree, folder, env)
+        for folder in (".", *virtual_environments.python_folders(main))
+    ]
+    if any(venv and venv.is_relative_to(checkout.top) for venv in venvs):
+        # Once the agent has deleted that copy, `pip` must reach no other Python.
         env["PIP_REQUIRE_VIRTUALENV"] = "1"
+        of_the_user = [one for one in folders if _is_of_another_environment(one, checkout.top)]
+        folders = [folder for folder in folders if folder not in of_the_user]
+        for folder in map(Path, of_the_user):
+            programs += [one for one in folder.iterdir() if not one.name.startswith(_INSTALLERS)]
 
-    # A folder with relay alone, since it may be installed in that very environment.
-    only_relay = checkout.git_dir / "relay-programs"
-    files.remove_tree(only_relay)
-    only_relay.mkdir()
-    links.link_each([relay_program], only_relay)
-    env["PATH"] = os.pathsep.join([*folders, str(only_relay)])
+    other_programs = checkout.git_dir / "relay-programs"
+    files.remove_tree(other_programs)
+    other_programs.mkdir()
+    links.link_each(programs, other_programs)
+    env["PATH"] = os.pathsep.join([*folders, str(other_programs)])
     return env
+
+
+def _is_of_another_environment(folder_on_path: str, top: Path) -> bool:
+    folder = Path(folder_on_path)
+    is_outside = folder.is_absolute() and not folder.is_relative_to(top)
+    return is_outside and folder.is_dir() and virtual_environments.is_one(folder.parent)

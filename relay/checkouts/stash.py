@@ -16,7 +16,7 @@ from relay.workspace.repo import Repo
 # value that is no boolean, which it quotes.
 _REFUSAL = (
     "[stash]\nshowStat = relay run does not allow git stash, which is shared with other checkouts. "
-    "To see the old code, use git show HEAD:FILE\n"
+    "To see the old code, use git show HEAD:FILE. To commit, use relay session end\n"
 )
 _SETTINGS_VARIABLE = "GIT_CONFIG_PARAMETERS"
 

@@ -9,10 +9,13 @@ from relay.secrets.shapes import URL_LOGIN, Span, has_password, with_spans_hidde
 
 # A shorter value could be any word or number.
 _SHORTEST_VALUE = 12
-# Such as /run/user/1000/ssh-agent, which says where a secret is kept.
-_A_PATH = r"(~|\.{0,2})(/[\w.@ -]+){2,}/?|[A-Za-z]:\\.*"
-_BASE64_KEY = r"[A-Za-z0-9+/]{40,}=*"
-_NAMES_A_PASSWORD = r"(?i)(pass(word|wd|phrase)?|pwd|secret(_?key)?|token|api_?key)$"
+# These say where a secret is kept, as /run/user/1000/ssh-agent and shop-4f3a2b.json do.
+_A_PATH = r"(~|\.{0,2})(/[^/\n]+){2,}/?|[A-Za-z]:\\.*"
+_A_FILE_NAME = r"[\w./~ -]+\.[a-z][a-z0-9]{1,3}"
+_BASE64_KEY = r"[A-Za-z0-9+/]{32,}=*"
+_NAMES_A_PASSWORD = r"(?i)(pass(word|wd|phrase)?|_pwd|secret(_?key)?|token|api_?key)$"
+# The password of `user:password@host` with no scheme, and the token of an Authorization header.
+_OTHER_LOGINS = r"^\w+:([^\s/@]+)@|Bearer (\S+)"
 
 
 class KnownSecrets:
@@ -41,12 +44,15 @@ class KnownSecrets:
 
 
 def _parts(name: str, value: str) -> Iterator[str]:
-    """The secrets in one variable: a URL's password, a setting inside it, or each of its lines."""
+    """The secrets in one variable: a login's password, a setting inside it, or its value."""
     logins = filter(has_password, re.finditer(f"://{URL_LOGIN}", value))
     parts = [login["password"] for login in logins]
+    others = map("".join, re.findall(_OTHER_LOGINS, value))
+    parts += [other for other in others if values.looks_generated(other)]
     for own_name, text in ((name, value), *settings.settings_inside(value)):
         if _is_secret(own_name, text):
             parts += [line.strip() for line in text.split("\n") if not line.startswith("-----")]
+            parts += filter(values.looks_generated, text.split(","))
     for part in parts:
         if len(part) >= _SHORTEST_VALUE and values.looks_like_a_password(part):
             yield part
@@ -54,12 +60,18 @@ def _parts(name: str, value: str) -> Iterator[str]:
 
 def _is_secret(name: str, value: str) -> bool:
     """A value that reads like words or a file's name is one only if it is called a password."""
-    if re.fullmatch(_A_PATH, value) and not re.fullmatch(_BASE64_KEY, value):
-        return False
-    if "://" in value:
-        return settings.is_secret_variable(name, value)
     # Without its punctuation, which in a random key may happen to look like a template's.
     letters = re.sub(r"[\W_]", "", value)
-    if values.looks_generated(letters):
-        return settings.is_secret_variable(name, letters)
-    return bool(re.search(_NAMES_A_PASSWORD, name)) and settings.is_secret_variable(name, value)
+    is_generated = values.looks_generated(letters) and "://" not in value
+    is_a_key = is_generated and re.fullmatch(_BASE64_KEY, value)
+    if name == "PWD" or (re.fullmatch(_A_PATH, value) and not is_a_key):
+        return False
+    is_plain = re.fullmatch(_A_FILE_NAME, value) or (_reads_like_words(value) and not is_generated)
+    if is_plain and not re.search(_NAMES_A_PASSWORD, name):
+        return False
+    return settings.is_secret_variable(name, letters if is_generated else value)
+
+
+def _reads_like_words(value: str) -> bool:
+    """As `accounts.CustomUser`, `Argon2Hasher` and `openid profile` do."""
+    return not re.search(r"[^\w ./:,-]|\d[\da-z]|[A-Z][A-Z\d]", value)

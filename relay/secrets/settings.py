@@ -62,7 +62,7 @@ def credentials(path: str, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[i
 
 def is_secret_variable(name: str, value: str) -> bool:
     """Whether a variable is named like a credential, and has a value that may be one."""
-    is_named_so = re.search(f"{_CREDENTIAL_NAME}|hook", _snake_case(name))
+    is_named_so = re.search(f"{_CREDENTIAL_NAME}|hook|_pat$", _snake_case(name))
     return bool(is_named_so) and _is_credential(name, value, heading="")
 
 

@@ -3,13 +3,18 @@
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from relay.caching import cached_property
 from relay.checkouts.managers.base import Manager, Place, table_in
+from relay.checkouts.managers.requirements import (
+    needed_by_nothing,
+    parse_requirements,
+    plain_name,
+    unmet_requirements,
+)
 from relay.testing import declared, virtual_environments
 from relay.testing.shell_words import Words
 from relay.workspace import files, process
@@ -34,7 +39,7 @@ class _Python(Manager):
     def declared(self) -> dict[str, str]:
         found: dict[str, str] = {}
         for one in self._requirements():
-            found[_plain(one.name)] = f"{found.get(_plain(one.name), '')} {one}".strip()
+            found[plain_name(one.name)] = f"{found.get(plain_name(one.name), '')} {one}".strip()
         return found
 
     def is_installed(self, place: Place) -> bool:
@@ -42,12 +47,17 @@ class _Python(Manager):
         # A lock file also lists the packages of other platforms, which are not installed.
         if any(name in locked and installed[name] not in locked[name] for name in installed):
             return False
-        return not _unmet(self._requirements(), installed)
+        return not unmet_requirements(self._requirements(), installed)
 
     def removal(self, place: Place, earlier: Manager) -> Words:
-        """One that another package needs is brought back by the install that follows."""
-        dropped = earlier.declared().keys() - self.declared().keys()
-        if not (names := sorted(dropped & self._installed(place).keys())):
+        """One that only an extra of another package needs comes back with the next install."""
+        assert isinstance(earlier, _Python)
+        dropped = earlier.declared().keys() - self._names_mentioned()
+        dropped |= earlier._locked().keys() - self._locked().keys()
+        venv, own_name = self._environment(place), table_in(self._pyproject, "project").get("name")
+        if not dropped or venv is None:
+            return ()
+        if not (names := needed_by_nothing(dropped, venv, but=str(own_name))):
             return ()
         pip = self._pip(place)
         return (*pip, "uninstall", *([] if pip[0] == "uv" else ["--yes"]), *names)
@@ -83,12 +93,21 @@ class _Python(Manager):
         is_of_uv = b"\nuv = " in (files.read_bytes(venv / "pyvenv.cfg") or b"")
         return ("uv", "pip") if is_of_uv else ("pip", "--python", python)
 
+    def _names_mentioned(self) -> set[str]:
+        """Every word of the lists, so also of the extras and groups that tests do not need."""
+        paths = [*self.tree.names_in(self.folder), *self.tree.names_in(self.path("requirements"))]
+        lists = [
+            path for path in paths if re.search(r"requirements.*\.txt$|pyproject\.toml$", path)
+        ]
+        text = re.sub("#.*", "", "\n".join(map(self.tree.loose_text, lists)))
+        return {*self.declared(), *map(plain_name, re.findall(r"[\w.-]+", text))}
+
     def _locked(self) -> dict[str, set[str]]:
         """The versions of each package in the lock file."""
         locked: dict[str, set[str]] = {}
         for path in self.lock_files:
             for name, version in _LOCKED_PACKAGE.findall(self.tree.loose_text(path)):
-                locked.setdefault(_plain(name), set()).add(version)
+                locked.setdefault(plain_name(name), set()).add(version)
         return locked
 
     def _extras(self) -> list[str]:
@@ -104,7 +123,7 @@ class _Python(Manager):
         for site in virtual_environments.site_folders(venv) if venv else ():
             for record in (*site.glob("*.dist-info"), *site.glob("*.egg-info")):
                 name, _, rest = record.stem.partition("-")
-                installed.setdefault(_plain(name), rest.partition("-")[0])
+                installed.setdefault(plain_name(name), rest.partition("-")[0])
         return installed
 
 
@@ -145,20 +164,28 @@ class Poetry(_Python):
     def command(self, place: Place, changed: Collection[str] | None = None) -> Words:
         return ("poetry", "install", *(f"--extras={extra}" for extra in self._extras()))
 
-    def other_settings(self) -> list[dict[str, Any]]:
-        """Its own tables of dependencies, which give versions in a form of their own."""
+    def other_settings(self) -> list[object]:
+        """All that its lock file must agree with. A stale one makes every install fail."""
+        settings = table_in(self._pyproject, "tool", "poetry")
+        return [
+            *map(settings.get, ("dependencies", "dev-dependencies", "group", "extras", "source")),
+            table_in(self._pyproject, "project", "optional-dependencies"),
+            table_in(self._pyproject, "dependency-groups"),
+        ]
+
+    def _requirements(self) -> "list[Requirement]":
+        """Its own tables give versions in a form of their own, and the lock file pins them."""
         settings = table_in(self._pyproject, "tool", "poetry")
         tables = [table_in(settings, "dependencies"), table_in(settings, "dev-dependencies")]
         for group in _for_tests(table_in(settings, "group")):
             tables.append(table_in(settings, "group", group, "dependencies"))
-        return tables
-
-    def _requirements(self) -> "list[Requirement]":
-        tables = self.other_settings()
         names = [
             name for table in tables for name in table if not table_in(table, name).get("optional")
         ]
-        return [*self._in_pyproject, *_parsed(name for name in names if name != "python")]
+        return [
+            *self._in_pyproject,
+            *parse_requirements(name for name in names if name != "python"),
+        ]
 
 
 class Pip(_Python):
@@ -180,17 +207,20 @@ class Pip(_Python):
     def command(self, place: Place, changed: Collection[str] | None = None) -> Words:
         if changed is None:
             # pip leaves alone what is there, but would fetch a URL anew.
-            unmet = _unmet(self._in_pyproject, self._installed(place))
+            unmet = unmet_requirements(self._in_pyproject, self._installed(place))
             wanted = [one for one in self._in_pyproject if not one.url or one in unmet]
         else:
-            wanted = [one for one in self._in_pyproject if _plain(one.name) in changed]
+            wanted = [one for one in self._in_pyproject if plain_name(one.name) in changed]
         arguments = [word for name in self.requirements_files for word in ("-r", name)]
         arguments += map(str, wanted)
         return (*self._pip(place), "install", *arguments) if arguments else ()
 
     def _requirements(self) -> "list[Requirement]":
         # A hash or another option may follow on the line.
-        return [*self._in_pyproject, *_parsed(line.partition(" --")[0] for line in self._lines)]
+        return [
+            *self._in_pyproject,
+            *parse_requirements(line.partition(" --")[0] for line in self._lines),
+        ]
 
     @cached_property
     def _lines(self) -> list[str]:
@@ -217,37 +247,14 @@ def _listed_in(pyproject: dict[str, Any]) -> "list[Requirement]":
         table_in(pyproject, "dependency-groups"),
     ):
         lists += [table[name] for name in _for_tests(table)]
-    requirements = _parsed(line for one in lists if isinstance(one, list) for line in one)
+    requirements = parse_requirements(
+        line for one in lists if isinstance(one, list) for line in one
+    )
     # An extra may name the project itself, to take in another extra.
-    return [one for one in requirements if _plain(one.name) != _plain(str(project.get("name")))]
-
-
-def _parsed(lines: Iterable[object]) -> "list[Requirement]":
-    """Those that name a package. The installer will complain of any that is malformed."""
-    from packaging.requirements import InvalidRequirement, Requirement
-
-    requirements = []
-    for line in lines:
-        with suppress(InvalidRequirement):
-            requirements.append(Requirement(str(line)))
-    return requirements
-
-
-def _unmet(requirements: "list[Requirement]", installed: dict[str, str]) -> "list[Requirement]":
-    """Markers are judged for relay's own Python, so at worst the installer is asked in vain."""
-    unmet = []
-    for one in requirements:
-        version = installed.get(_plain(one.name))
-        is_met = version is not None and (not version or one.specifier.contains(version, True))
-        if not is_met and (one.marker is None or one.marker.evaluate()):
-            unmet.append(one)
-    return unmet
+    return [
+        one for one in requirements if plain_name(one.name) != plain_name(str(project.get("name")))
+    ]
 
 
 def _for_tests(table: dict[str, Any]) -> list[str]:
     return [name for name in table if name in _FOR_TESTS]
-
-
-def _plain(name: str) -> str:
-    """A package's name as indexes compare it."""
-    return re.sub(r"[-_.]+", "-", name).lower()
