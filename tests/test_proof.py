@@ -520,7 +520,11 @@ def test_pytest_may_keep_its_temporary_files_below_an_ignored_folder(repo):
 
 @slow
 def test_a_build_that_is_slow_only_in_a_fresh_checkout_is_not_taken_for_a_hang(repo):
-    suite = {"name": "tests", "command": ["pytest"], "build": ["sh", "-c", "ls built || sleep 10"]}
+    suite = {
+        "name": "tests",
+        "command": ["pytest", "-o", "pythonpath=src"],
+        "build": ["sh", "-c", "ls built || sleep 10"],
+    }
     claimed_with(repo, PROJECTS["py"], suites=[suite])
     repo.append(".git/info/exclude", "built\n")
     repo.write({"built": ""} | REWORKED_PY)
@@ -573,7 +577,11 @@ def test_adding_tests_is_told_from_changing_what_the_old_ones_rely_on(path, old,
 
 @slow
 def test_a_short_suite_that_is_mostly_a_build_has_time_to_be_graded(repo):
-    suite = {"name": "tests", "command": ["pytest"], "build": ["sleep", "11"]}
+    suite = {
+        "name": "tests",
+        "command": ["pytest", "-o", "pythonpath=src"],
+        "build": ["sleep", "11"],
+    }
     claimed_with(repo, PROJECTS["py"], suites=[suite])
     write(repo, py(CAP_PY, *CAPS_PY)[2])
 

@@ -113,7 +113,8 @@ def test_a_python_package_that_was_uninstalled_does_not_either(repo):
 
 
 def test_mending_an_import_that_never_worked_is_proved(repo):
-    claimed_with(repo, {"fee.py": "from maths import ceil" + ROUNDS_PY, "tests/test_a.py": "def test_a(): pass\n"})  # fmt: skip
+    files = {"conftest.py": "", "tests/test_a.py": "def test_a(): pass\n"}
+    claimed_with(repo, files | {"fee.py": "from maths import ceil" + ROUNDS_PY})
     repo.write({"fee.py": "from math import ceil" + ROUNDS_PY, "tests/test_fee.py": TEST_PY})
 
     assert evidence(repo)["proof"] == "proved"

@@ -437,7 +437,7 @@ def test_a_crate_with_no_tests_must_only_compile(repo):
     ],
 )  # fmt: skip
 def test_the_rest_of_a_chain_runs_after_a_tolerated_failure(repo, command, files, later):
-    begin(repo, {**PYTHON, **files}, "--test-command", command, later=later)
+    begin(repo, {**PYTHON, **files, "conftest.py": ""}, "--test-command", command, later=later)
     repo.edit("fee.py", "20", "30")
     assert "tests/test_fee.py::test_by_day" in stopped(repo, 1)
 

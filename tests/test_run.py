@@ -271,7 +271,8 @@ def test_a_base_that_turns_red_stops_the_run_and_costs_no_attempts(project):
     assert (outcomes(report), report["stopped"]) == ({"T001": ("finished", "a", 1)}, "base-red")
     assert "main is already red" in report["message"]
     project.git("revert", "--no-edit", "HEAD")
-    assert outcomes(night.run(agent)) == {"T001": ("landed", "a", 0), "T002": ("landed", "a", 1)}
+    assert outcomes(night.run(agent)) == {"T001": ("landed", "a", 1), "T002": ("landed", "a", 1)}
+    assert night.starts("a") == ["T001", "T002"]
 
 
 @slow
