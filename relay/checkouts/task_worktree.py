@@ -44,7 +44,8 @@ def equipment_of(checkout: Checkout | None) -> Equipment | None:
 
 def equip(main: Project, worktree: Project) -> list[str]:
     """Give a worktree its own copy of all that its tests need. Return notices."""
-    supplies, checkout = supplies_of(main), worktree.require_repo().checkout
+    ignored = main.require_repo().status(ignored=True).ignored
+    supplies, checkout = supplies_of(main, ignored), worktree.require_repo().checkout
     if equipment := equipment_of(checkout):
         links.share(supplies.top, checkout.top, supplies.shared)
         if equipment.install_failure:
@@ -55,7 +56,6 @@ def equip(main: Project, worktree: Project) -> list[str]:
     packages = supplies.packages_outside(worktree.require_repo(), "HEAD")
     spares.take_spares(checkout, checkout.top, packages)
     copying.supply(supplies, checkout.top, packages)
-    ignored = main.require_repo().status(ignored=True).ignored
     builds = [path for path in ignored if Path(path).name in _BUILDS]
     copying.copy_build_output(main.root, worktree.root, builds)
     installing.keep_installs_inside(main, worktree.root, checkout.top)

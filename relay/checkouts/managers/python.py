@@ -93,9 +93,13 @@ class _Python(Manager):
         is_of_uv = b"\nuv = " in (files.read_bytes(venv / "pyvenv.cfg") or b"")
         return ("uv", "pip") if is_of_uv else ("pip", "--python", python)
 
+    def _files_nearby(self) -> list[str]:
+        """Those of its folder and of `requirements/`, where lists of dependencies are kept."""
+        return [*self.tree.names_in(self.folder), *self.tree.names_in(self.path("requirements"))]
+
     def _names_mentioned(self) -> set[str]:
         """Every word of the lists, so also of the extras and groups that tests do not need."""
-        paths = [*self.tree.names_in(self.folder), *self.tree.names_in(self.path("requirements"))]
+        paths = self._files_nearby()
         lists = [
             path for path in paths if re.search(r"requirements.*\.txt$|pyproject\.toml$", path)
         ]
@@ -194,7 +198,7 @@ class Pip(_Python):
     @cached_property
     def requirements_files(self) -> list[str]:
         """From its own folder."""
-        paths = [*self.tree.names_in(self.folder), *self.tree.names_in(self.path("requirements"))]
+        paths = self._files_nearby()
         names = [os.path.relpath(path, self.folder).replace(os.sep, "/") for path in paths]
         return [
             name for name in names if "requirements" in name and _REQUIREMENTS_FILE.fullmatch(name)

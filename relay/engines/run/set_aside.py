@@ -35,11 +35,8 @@ def park(job: Job, reason: str) -> TaskReport:
 
 
 def block(job: Job, reason: str) -> TaskReport:
-    job.doing, worktree, reason = (
-        "setting it aside",
-        job.worktree(),
-        one_line(job.run.without_secrets(reason), 600),
-    )
+    job.doing, worktree = "setting it aside", job.worktree()
+    reason = one_line(job.run.without_secrets(reason), 600)
     with suppress(RelayError, OSError):
         if worktree and worktree.is_dir():
             _give_up(job, worktree, Handoff(task=job.task, blocked=reason))

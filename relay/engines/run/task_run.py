@@ -158,10 +158,15 @@ def _park_if_not_to_blame(job: Job, attempt: Attempt, judged: judge.Judged) -> T
     if judged.repeat is None:
         return None
     require_installed(attempt.worktree)
-    if not job.run.base.is_green(job.waiting(), anew=True):
-        job.stopped = "base-red"
-        return set_aside.park(job, WHY_STOPPED["base-red"])
-    return None
+    return _park_if_the_base_is_red(job)
+
+
+def _park_if_the_base_is_red(job: Job) -> TaskReport | None:
+    """Test the base anew, and stop the run if it fails too."""
+    if job.run.base.is_green(job.waiting(), anew=True):
+        return None
+    job.stopped = "base-red"
+    return set_aside.park(job, WHY_STOPPED["base-red"])
 
 
 def _launch(job: Job, agent: Agent, worktree: Path) -> Attempt:
@@ -196,9 +201,8 @@ def _land(job: Job, branch: str) -> TaskReport | None:
         return _redo(job, conflicts.message.removesuffix(" Nothing has changed."))
     except Refused as refusal:
         return _leave_for_a_person(job, "finished", f"{refusal.message} {refusal.fix}")
-    if landed.failure and not run.base.is_green(job.waiting(), anew=True):
-        job.stopped = "base-red"
-        return set_aside.park(job, WHY_STOPPED["base-red"])
+    if landed.failure and (report := _park_if_the_base_is_red(job)):
+        return report
     if not landed.ok:
         return _redo(job, _why_red(landed), landed.failure.excerpt if landed.failure else "")
     run.notices += clean_task(run.project(), job.task)
