@@ -41,6 +41,7 @@ def offline_packages(folder, monkeypatch):
         _write_wheel(folder, name, value)
     for name, value in {
         "PACKAGES": folder,
+        "CI": "true",  # Installers are stricter there, and a test must not pass only elsewhere.
         "PIP_NO_INDEX": 1,
         "PIP_FIND_LINKS": folder,
         "PIP_DISABLE_PIP_VERSION_CHECK": 1,

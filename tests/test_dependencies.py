@@ -13,9 +13,10 @@ from applications import (
     writes,
 )
 from scripted_agents import DONE, Night, outcomes
-from support import need, posix_only
+from support import Folder, need, posix_only
 
 from relay.checkouts.dependency_changes import dependency_changes
+from relay.checkouts.installer_files import lent_to_an_installer
 from relay.checkouts.managers import Place, managers_of
 from relay.workspace.repo import open_repo
 
@@ -97,6 +98,88 @@ def test_what_is_uninstalled_when_a_dependency_is_dropped(repo, lists, by_hand, 
     assert list(now.removal(Place(repo.path, {}), earlier)[3:]) == removed
 
 
+@pytest.mark.parametrize(
+    ("name", "for_the_user", "for_the_installer"),
+    [
+        ("package.json", '{"a": "file:../lib"}', '{"a": "file:../../lib"}'),
+        ("pnpm-lock.yaml", "a@file:../lib/a.tgz: {}\r\n", "a@file:../../lib/a.tgz: {}\r\n"),
+        ("requirements.txt", "-e ../lib/[dev] # é", "-e ../../lib/[dev] # é"),
+        ("web/package.json", '"file:../../lib"', '"file:../../../lib"'),
+        ("web/package.json", '"file:../inside"', '"file:../inside"'),
+        ("web/package.json", '"cp ../.env ."', '"cp ../.env ."'),
+        ("package.json", '"file:../nowhere"', '"file:../nowhere"'),
+    ],
+)
+def test_a_path_out_of_the_repository_leads_to_the_same_place(
+    folder, name, for_the_user, for_the_installer
+):
+    main, worktree = folder / "shop", folder / "shop.worktrees/T001"
+    folder.write({"lib/a.tgz": "", "shop/inside": "", "shop/.env": ""})
+    folder.write({f"{worktree}/inside": "", f"{worktree}/{name}": for_the_user.encode()})
+
+    with lent_to_an_installer([name], worktree, main, keep_changes=True):
+        assert (worktree / name).read_bytes().decode() == for_the_installer
+
+    assert (worktree / name).read_bytes().decode() == for_the_user
+
+
+def test_a_lock_file_that_nobody_changed_keeps_its_bytes(folder):
+    """From the worktree's top, the member's path happens to lead to the same place."""
+    main, worktree = folder / "shop", folder / "shop.worktrees/T001"
+    lock = '{"../lib": {}, "web": {"lib": "file:../../lib"}}'
+    folder.write({"lib/a.js": "", f"{main}/a.lock": lock, f"{worktree}/a.lock": lock})
+
+    with lent_to_an_installer(["a.lock", "web/package.json"], worktree, main, keep_changes=True):
+        assert (worktree / "a.lock").read_text() != lock
+
+    assert (worktree / "a.lock").read_text() == lock
+
+
+# From nothing, and without mending a wrong lock file on the quiet.
+INSTALLS_AS_LOCKED = {
+    "npm": "rm -rf node_modules $npm_config_cache && npm ci",
+    "pnpm": "rm -rf node_modules web/node_modules && pnpm install --frozen-lockfile --store-dir ../new-store",
+}
+
+
+@slow
+@pytest.mark.parametrize("tool", INSTALLS_AS_LOCKED)
+def test_a_dependency_beside_the_checkout_is_installed_in_a_worktree(repo, packages, tool):
+    need(tool)
+    node_application(repo, install=f"{tool} add ../packages/old.tgz")
+    queue(repo, "one")
+    worktree = repo.worktree()
+    worktree.shell("npm pkg set dependencies.step=file:../packages/step.tgz")
+    worktree.write(node_feature("one", "n + require('step') + require('old')"))
+    worktree.finish()
+
+    repo.ok("land", "T1")
+
+    repo.shell(f"{INSTALLS_AS_LOCKED[tool]} && node --test")
+
+
+@slow
+@pytest.mark.parametrize("tool", INSTALLS_AS_LOCKED)
+def test_a_workspace_member_keeps_its_path_out_of_the_repository(repo, packages, tool):
+    need(tool)
+    Folder(packages).write({"lib/package.json": '{"name": "lib", "version": "1.0.0"}'})
+    Folder(packages).write({"lib/index.js": "module.exports = 0;"})
+    member = {"name": "web", "dependencies": {"lib": "file:../../packages/lib"}}
+    files = {"web/package.json": json.dumps(member), "web/zero.js": "exports.n = require('lib');"}
+    if tool == "pnpm":
+        files["pnpm-workspace.yaml"] = "packages: [web]\n"
+    node_application(repo, files, install=f"npm pkg set workspaces[0]=web && {tool} install")
+    queue(repo, "one")
+    worktree = repo.worktree()
+    worktree.shell('npm pkg set dependencies.step="file:$PACKAGES/step.tgz"')
+    worktree.write(node_feature("one", "n + require('step') + require('../web/zero').n"))
+    worktree.finish()
+
+    repo.ok("land", "T1")
+
+    repo.shell(f"{INSTALLS_AS_LOCKED[tool]} && node --test")
+
+
 ADDS_STEP = {
     "npm": 'npm install "$PACKAGES/step.tgz"',
     "pnpm": 'pnpm add "$PACKAGES/step.tgz"',
@@ -131,6 +214,20 @@ def test_one_task_adds_a_dependency_and_the_next_uses_it(repo, packages, tool):
     [command] = report["install"]
     assert command in repo.ok("review") and repo.shell(tests, check=False).code != 0
     repo.shell(f"{command} && {tests}")
+    assert repo.git("status", "--porcelain") == ""
+    if tool in INSTALLS_AS_LOCKED:
+        repo.shell(f"{INSTALLS_AS_LOCKED[tool]} && {tests}")
+
+
+@slow
+def test_the_users_tests_do_not_include_those_of_spare_packages(repo):
+    node_application(repo).write({"node_modules/a/test/own.js": "throw new Error('ran');"})
+    queue(repo, "one")
+    night = Night.beside(repo)
+    night.run(night.agent("a", f"{writes(node_feature('one'))}; {DONE}"))
+    assert list((repo / ".git").rglob("own.js"))
+
+    repo.shell("node --test")
 
 
 @slow

@@ -2,17 +2,11 @@
 
 import os
 import posixpath
-import re
 import shlex
 from typing import NamedTuple
 
-from relay.checkouts.managers import Place, managers_of
+from relay.checkouts.managers import LISTS_DEPENDENCIES, Place, managers_of
 from relay.workspace.repo import Repo
-
-LISTS_DEPENDENCIES = re.compile(
-    r"(^|/)(package\.json|pyproject\.toml|Gemfile|composer\.json)$"
-    r"|requirements.*\.txt$|[.-]lock(b|\.json|\.yaml)?$"
-)
 
 
 class DependencyChanges(NamedTuple):

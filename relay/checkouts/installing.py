@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from relay import secrets
+from relay.checkouts.installer_files import lent_to_an_installer
 from relay.checkouts.managers import Manager, Place, managers_of
 from relay.checkouts.managers.node import Node
 from relay.checkouts.supplies import Supplies
@@ -82,7 +83,7 @@ def install(
 ) -> None:
     """Install into the checkout at `top`, whose packages were copied from that at `source`."""
     place = _place(manager, top, source)
-    _run(manager, manager.command(place), place, waiting, may_update_locks=may_update_locks)
+    _run(manager, manager.command(place), place, source, waiting, may_update_locks=may_update_locks)
 
 
 def uninstall_dropped(
@@ -92,7 +93,8 @@ def uninstall_dropped(
     place = _place(manager, top, source)
     for earlier in at_source:
         if earlier.key == manager.key:
-            _run(manager, manager.removal(place, earlier), place, waiting, may_update_locks=False)
+            removal = manager.removal(place, earlier)
+            _run(manager, removal, place, source, waiting, may_update_locks=False)
 
 
 def rewrite_package_maps(supplies: Supplies, repo: Repo, tree: str, top: Path) -> None:
@@ -104,28 +106,27 @@ def rewrite_package_maps(supplies: Supplies, repo: Repo, tree: str, top: Path) -
 
 
 def _run(
-    manager: Manager, command: Words, place: Place, waiting: Waiting, *, may_update_locks: bool
+    manager: Manager,
+    command: Words,
+    place: Place,
+    source: Path,
+    waiting: Waiting,
+    *,
+    may_update_locks: bool,
 ) -> None:
     if not command or not manager.installs_inside(place):
         return
-    top = place.top
     waiting.progress(f"`{shlex.join(command)}`")
     env = {**place.env, **_UNATTENDED}
-    locks = {top / path: files.read_bytes(top / path) for path in manager.lock_files}
-    try:
-        finished = process.run(command, top / manager.folder, _INSTALL_SECONDS, env)
-    finally:
-        for path, content in locks.items():
-            if content is None:  # The project does without it.
-                path.unlink(missing_ok=True)
-            elif not may_update_locks and files.read_bytes(path) != content:
-                files.replace(path, content)
-    if finished.code != 0:
-        output = finished.problem or excerpt(secrets.redact_freely(finished.output), lines=8)
-        raise InstallFailed(
-            f"The dependencies could not be installed: `{shlex.join(command)}` failed.\n{output}",
-            "Mend the list of dependencies, or the access to their registry; then repeat this.",
-        )
+    with lent_to_an_installer(manager.lists, place.top, source, keep_changes=may_update_locks):
+        finished = process.run(command, place.top / manager.folder, _INSTALL_SECONDS, env)
+        if finished.code != 0:
+            output = finished.problem or excerpt(secrets.redact_freely(finished.output), lines=8)
+            typed = shlex.join(command)
+            raise InstallFailed(
+                f"The dependencies could not be installed: `{typed}` failed.\n{output}",
+                "Mend the list of dependencies, or the access to their registry; then repeat this.",
+            )
 
 
 def _place(manager: Manager, top: Path, source: Path) -> Place:

@@ -65,7 +65,7 @@ def packages_for(
 
 @contextmanager
 def _checkout_beside_the_worktrees(stage: Stage) -> Iterator[Path]:
-    """There, a dependency on a relative path means what it meant to the agent who added it."""
+    """Yield a place for a checkout that is as deep as a worktree, and on the same disk."""
     folder = layout.worktrees_folder(stage.checkout.main_top)
     for left_behind in folder.glob(f"{_NAME}-*-*"):
         pid = left_behind.name.split("-")[1]

@@ -42,8 +42,8 @@ def leave_spares(checkout: Checkout, top: Path, names: Iterable[str]) -> None:
         folder = top / name
         if folder.is_symlink() or not _can_be_installed_again(folder):
             continue
-        spares_folder(checkout).mkdir(exist_ok=True)
         for place in _places_for(checkout, name):
+            place.parent.mkdir(parents=True, exist_ok=True)
             with suppress(OSError):  # It is taken, or on another disk.
                 folder.rename(place)
                 break
@@ -52,7 +52,9 @@ def leave_spares(checkout: Checkout, top: Path, names: Iterable[str]) -> None:
 
 def _places_for(checkout: Checkout, name: str) -> list[Path]:
     key = files.digest(name)[:8]
-    return [spares_folder(checkout) / f"{key}-{number}" for number in range(_MOST_OF_EACH)]
+    # Before Node 22, `node --test` looks for tests in every folder but one of this name.
+    folder = spares_folder(checkout) / "node_modules"
+    return [folder / f"{key}-{number}" for number in range(_MOST_OF_EACH)]
 
 
 def _can_be_installed_again(folder: Path) -> bool:

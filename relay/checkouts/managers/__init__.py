@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from pathlib import PurePosixPath
 
-from relay.checkouts.managers.base import Manager, Place
+from relay.checkouts.managers.base import LISTS_DEPENDENCIES, Manager, Place
 from relay.checkouts.managers.node import Node
 from relay.checkouts.managers.others import Bundler, Composer
 from relay.checkouts.managers.python import Pip, Poetry, Uv
@@ -13,7 +13,7 @@ from relay.state.tree import DiskTree, GitTree
 from relay.state.view import ProjectView
 from relay.workspace.repo import Repo
 
-__all__ = ["Manager", "Place", "managers_of"]
+__all__ = ["LISTS_DEPENDENCIES", "Manager", "Place", "managers_of"]
 
 
 def managers_of(repo: Repo, tree: str | None, folders: Iterable[str]) -> list[Manager]:

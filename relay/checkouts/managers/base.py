@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
@@ -13,6 +14,11 @@ from relay.state.view import ProjectView
 from relay.testing.project_folders import path_in
 from relay.testing.shell_words import Words
 from relay.workspace import files
+
+LISTS_DEPENDENCIES = re.compile(
+    r"(^|/)(package\.json|pyproject\.toml|Gemfile|composer\.json)$"
+    r"|requirements.*\.txt$|[.-]lock(b|\.json|\.yaml)?$"
+)
 
 
 class Place(NamedTuple):
@@ -73,6 +79,13 @@ class Manager(ABC):
     @property
     def lock_files(self) -> list[str]:
         return [self.path(name) for name in self.LOCK_FILES]
+
+    @property
+    def lists(self) -> list[str]:
+        """The files in its folder and below that name dependencies, lock files included."""
+        named = filter(LISTS_DEPENDENCIES.search, self.all_files())
+        below = [path for path in named if Path(path).is_relative_to(self.folder)]
+        return list(dict.fromkeys((*below, *self.lock_files)))
 
     @cached_property
     def digest(self) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
-from relay.checkouts.dependency_changes import LISTS_DEPENDENCIES, dependency_changes
+from relay.checkouts.dependency_changes import dependency_changes
+from relay.checkouts.managers import LISTS_DEPENDENCIES
 from relay.documents.log import Entry
 from relay.engines.history.commits import commits_of, start_of
 from relay.engines.review.items import Item, Sourced
