@@ -142,18 +142,22 @@ INSTALLS_AS_LOCKED = {
 }
 
 
+def land_work_that_lists_step(repo, path, result):
+    queue(repo, "one")
+    worktree = repo.worktree()
+    worktree.shell(f'npm pkg set dependencies.step="file:{path}"')
+    worktree.write(node_feature("one", result))
+    worktree.finish()
+    repo.ok("land", "T1")
+
+
 @slow
 @pytest.mark.parametrize("tool", INSTALLS_AS_LOCKED)
 def test_a_dependency_beside_the_checkout_is_installed_in_a_worktree(repo, packages, tool):
     need(tool)
     node_application(repo, install=f"{tool} add ../packages/old.tgz")
-    queue(repo, "one")
-    worktree = repo.worktree()
-    worktree.shell("npm pkg set dependencies.step=file:../packages/step.tgz")
-    worktree.write(node_feature("one", "n + require('step') + require('old')"))
-    worktree.finish()
 
-    repo.ok("land", "T1")
+    land_work_that_lists_step(repo, "../packages/step.tgz", "n + require('step') + require('old')")
 
     repo.shell(f"{INSTALLS_AS_LOCKED[tool]} && node --test")
 
@@ -169,13 +173,10 @@ def test_a_workspace_member_keeps_its_path_out_of_the_repository(repo, packages,
     if tool == "pnpm":
         files["pnpm-workspace.yaml"] = "packages: [web]\n"
     node_application(repo, files, install=f"npm pkg set workspaces[0]=web && {tool} install")
-    queue(repo, "one")
-    worktree = repo.worktree()
-    worktree.shell('npm pkg set dependencies.step="file:$PACKAGES/step.tgz"')
-    worktree.write(node_feature("one", "n + require('step') + require('../web/zero').n"))
-    worktree.finish()
 
-    repo.ok("land", "T1")
+    land_work_that_lists_step(
+        repo, "$PACKAGES/step.tgz", "n + require('step') + require('../web/zero').n"
+    )
 
     repo.shell(f"{INSTALLS_AS_LOCKED[tool]} && node --test")
 

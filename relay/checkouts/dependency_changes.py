@@ -18,7 +18,7 @@ class DependencyChanges(NamedTuple):
 
 def dependency_changes(repo: Repo, old: str, new: str) -> DependencyChanges:
     """Compare two commits. The commands are to be run in `repo`'s root."""
-    changes = Repo(repo.checkout.top, repo.checkout).changes(old, new)
+    changes = repo.whole.changes(old, new)
     lists = [change.path for change in changes if LISTS_DEPENDENCIES.search(change.path)]
     if not (folders := {posixpath.dirname(path) or "." for path in lists}):
         return DependencyChanges()

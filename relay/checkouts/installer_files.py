@@ -27,19 +27,21 @@ def lent_to_an_installer(
     """
     before = {name: files.read_bytes(top / name) for name in names}
     lent = {name: _repointed(name, before[name], names, users_top, top) for name in names}
+
+    def as_changed(name: str) -> bytes | None:
+        now = files.read_bytes(top / name)
+        is_untouched = now == lent[name] and before[name] == files.read_bytes(users_top / name)
+        # A lock file that the project does without is not kept.
+        if is_untouched or before[name] is None:
+            return before[name]
+        return _repointed(name, now, names, top, users_top)
+
     final = before
     try:
         _write(top, lent)
         yield
         if keep_changes:
-            final = dict(before)
-            for name in names:
-                now = files.read_bytes(top / name)
-                began_as_the_users = before[name] == files.read_bytes(users_top / name)
-                is_untouched = began_as_the_users and now == lent[name]
-                # A lock file that the project does without is not kept.
-                if before[name] is not None and not is_untouched:
-                    final[name] = _repointed(name, now, names, top, users_top)
+            final = {name: as_changed(name) for name in names}
     finally:
         _write(top, final)
 

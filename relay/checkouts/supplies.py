@@ -70,7 +70,7 @@ def supplies_of(
     """
     repo = project.require_repo()
     top, prefix = repo.checkout.top, repo.prefix
-    whole = Repo(top, repo.checkout)
+    whole = repo.whole
     if ignored is None or prefix:
         ignored = whole.status(ignored=True).ignored
     shared = tuple(prefix + path for path in (project.manifest.gate.link if link is None else link))

@@ -116,7 +116,7 @@ def _changed_code_beside_the_project(repo: Repo) -> str | None:
     """In a monorepo, the project's tests may import code from other folders."""
     if not repo.prefix:
         return None
-    for path in Repo(repo.checkout.top, repo.checkout).status().changed:
+    for path in repo.whole.status().changed:
         if not path.startswith(repo.prefix) and survey.is_source(path):
             return path
     return None

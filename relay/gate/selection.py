@@ -7,7 +7,7 @@ from relay.documents.globs import is_under, matcher
 from relay.state import layout
 from relay.state.project import Project
 from relay.state.run_records import Work
-from relay.workspace import files
+from relay.workspace import files, links
 from relay.workspace.repo import Change
 
 LARGE_FILE_BYTES = 50 * files.MEGABYTE
@@ -49,7 +49,7 @@ class Selection:
             return None
         if self.skip_large_files and is_large(project, path):
             return TOO_LARGE
-        if layout.BACKUP_MARK in path or _is_shared_link(project, path):
+        if layout.BACKUP_MARK in path or links.is_shared(project.main_root, project.root, path):
             return "relay's own"
         if path.endswith("/"):  # This is how `git status` lists an untracked repository.
             return ANOTHER_REPOSITORY
@@ -71,9 +71,3 @@ class Selection:
 def is_large(project: Project, path: str) -> bool:
     file = project.root / path
     return file.is_file() and file.lstat().st_size > LARGE_FILE_BYTES
-
-
-def _is_shared_link(project: Project, path: str) -> bool:
-    """Whether it is a link through which a worktree shares the main checkout's file."""
-    link = project.root / path
-    return link.is_symlink() and link.readlink() == project.main_root / path

@@ -27,6 +27,12 @@ def share(owner: Path, other: Path, paths: Iterable[str]) -> None:
             _link_unless_there(source, target)
 
 
+def is_shared(owner: Path, other: Path, path: str) -> bool:
+    """Whether a path of the `other` checkout is a link to the `owner`'s file of that name."""
+    link = other / path
+    return link.is_symlink() and link.readlink() == owner / path
+
+
 def link_each(paths: Iterable[Path], folder: Path) -> None:
     for path in paths:
         _link_unless_there(path, folder / path.name)

@@ -89,6 +89,11 @@ class Repo(Git):
         """The root's path within the checkout: empty, or ending in a slash."""
         return "".join(f"{part}/" for part in self.root.relative_to(self.checkout.top).parts)
 
+    @property
+    def whole(self) -> "Repo":
+        """The same repository from the top of its checkout, of which `root` may be a folder."""
+        return Repo(self.checkout.top, self.checkout, env=self.env)
+
     @cached_property
     def empty_tree(self) -> str:
         return self.text("hash-object", "-t", "tree", "--stdin")

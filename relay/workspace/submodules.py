@@ -10,7 +10,7 @@ from relay.workspace.stage import staging
 
 def submodules_in(repo: Repo, tree: str) -> dict[str, str]:
     """The commit of each submodule, by its path from the top of the checkout."""
-    entries = Repo(repo.checkout.top, repo.checkout, env=repo.env).entries_in(tree)
+    entries = repo.whole.entries_in(tree)
     return {path: entry.blob for path, entry in entries.items() if entry.mode == SUBMODULE}
 
 

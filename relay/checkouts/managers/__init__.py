@@ -21,7 +21,7 @@ def managers_of(repo: Repo, tree: str | None, folders: Iterable[str]) -> list[Ma
 
     The folders are named from the top of the repository.
     """
-    whole = Repo(repo.checkout.top, repo.checkout, env=repo.env)
+    whole = repo.whole
     view = ProjectView(GitTree(whole, tree) if tree else DiskTree(whole.root), whole.root.name)
     all_files = cache(partial(whole.files_in, tree) if tree else whole.files)
     places = {

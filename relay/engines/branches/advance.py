@@ -53,8 +53,7 @@ def _advance_checkout(edit: Edit, branch: str, old: str, new: str) -> list[str]:
         raise BranchMoved
     repo.require_writable()
     status = repo.status()
-    # In the whole repository, of which the project may be only a folder.
-    arriving = Repo(repo.checkout.top, repo.checkout).changes(old, new)
+    arriving = repo.whole.changes(old, new)
     arriving_paths = {change.path for change in arriving}
     # TASKS, LOG and DECISIONS nearly always have uncommitted edits, so those are carried across.
     carried = []

@@ -7,6 +7,7 @@ from relay.state import layout
 from relay.state.project import Project
 from relay.state.view import ProjectView
 from relay.wording import first_few
+from relay.workspace import links
 from relay.workspace.checkout import Checkout
 from relay.workspace.merge_commits import merge_commits
 from relay.workspace.repo import Repo
@@ -25,7 +26,11 @@ def in_worktree(main: Project, worktree: Checkout) -> str:
         stage.reveal()
         status = stage.status()
     project = Project(worktree.top / prefix)
-    work = [path for path in status.changed if not _is_shared_link(worktree, path)]
+    work = [
+        path
+        for path in status.changed
+        if not links.is_shared(worktree.main_top, worktree.top, path)
+    ]
     # The task that `claim` copied in is not work.
     if _has_all_lines(main, project.at("HEAD"), project):
         work = [
@@ -52,7 +57,7 @@ def is_merged(main: Project, commit: str) -> bool:
         return True
     if (fork := repo.ask("merge-base", "HEAD", commit)) is None:
         return False
-    whole = Repo(repo.checkout.top, repo.checkout)
+    whole = repo.whole
     tree, conflicts = merge_commits(whole, "HEAD", commit)
     # Where a binary file or a deletion conflicts, git keeps HEAD's side and the tree looks merged.
     differing = [*conflicts, *(change.path for change in whole.changes("HEAD", tree))]
@@ -80,8 +85,3 @@ def _has_all_lines(main: ProjectView, before: ProjectView, after: ProjectView) -
 def _ledger_lines(project: ProjectView) -> set[str]:
     documents = (*project.ledger.documents, project.archived_tasks, *project.log_archives.values())
     return {line.strip() for document in documents for line in document.text.split("\n")}
-
-
-def _is_shared_link(worktree: Checkout, path: str) -> bool:
-    link = worktree.top / path
-    return link.is_symlink() and link.readlink() == worktree.main_top / path
