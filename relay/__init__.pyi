@@ -2,6 +2,8 @@ from relay.engines.branches.clean import Cleaned as Cleaned
 from relay.engines.branches.clean import clean as clean
 from relay.engines.branches.land import Landed as Landed
 from relay.engines.branches.land import land as land
+from relay.engines.briefing.start import Briefing as Briefing
+from relay.engines.briefing.start import start_session as start_session
 from relay.engines.history.archive import Archived as Archived
 from relay.engines.history.archive import archive as archive
 from relay.engines.history.decide import Decided as Decided
@@ -21,6 +23,8 @@ from relay.engines.reports.verify import RuleListing as RuleListing
 from relay.engines.reports.verify import Verification as Verification
 from relay.engines.reports.verify import list_rules as list_rules
 from relay.engines.reports.verify import verify as verify
+from relay.engines.rescue.rescue import Rescued as Rescued
+from relay.engines.rescue.rescue import rescue as rescue
 from relay.engines.result import Payload as Payload
 from relay.engines.result import Result as Result
 from relay.engines.review.reject import Rejected as Rejected
@@ -32,10 +36,6 @@ from relay.engines.session.handoff import Ended as Ended
 from relay.engines.session.handoff import Handoff as Handoff
 from relay.engines.session.note import Noted as Noted
 from relay.engines.session.note import note as note
-from relay.engines.session.rescue import Rescued as Rescued
-from relay.engines.session.rescue import rescue as rescue
-from relay.engines.session.start import Briefing as Briefing
-from relay.engines.session.start import start_session as start_session
 from relay.engines.setup.allow import Allowed as Allowed
 from relay.engines.setup.allow import allow as allow
 from relay.engines.setup.connect import Connected as Connected
@@ -69,6 +69,6 @@ from relay.errors import Refused as Refused
 from relay.errors import RelayError as RelayError
 from relay.exchange.exchange import Exchange as Exchange
 from relay.mcp.server import create_server as create_server
-from relay.state.waiting import Waiting as Waiting
+from relay.state.deadline import Waiting as Waiting
 
 __version__: str

@@ -7,7 +7,7 @@ import pytest
 
 from relay.documents import json_text, marked_block
 from relay.documents.decisions import Decision, Decisions
-from relay.documents.log import Entry, Log
+from relay.documents.log import Log, LogEntry
 from relay.documents.tasks import DONE, Task, TaskList
 from relay.engines.arguments import text as as_argument
 
@@ -92,7 +92,7 @@ def test_any_text_comes_back_as_it_went_in():
             (read,) = TaskList("# Tasks\r\n").add([version])
             assert (read.title, read.field("notes"), read.stamp) == (text, text, version.stamp)
         (entry,) = Log("").add(
-            [Entry.new("a", "T007", "", [("Summary", text), ("Risk", text)], "en")]
+            [LogEntry.new("a", "T007", "", [("Summary", text), ("Risk", text)], "en")]
         )
         assert entry.fields[1:] == [("summary", text), ("risk", text)]
         (decision,) = Decisions("").add([Decision.new(text, text, "", "en")])

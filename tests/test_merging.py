@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from relay.documents.log import Entry, Log
+from relay.documents.log import Log, LogEntry
 from relay.documents.merge import merge
 from relay.documents.tasks import CLAIMED, DONE, DROPPED, Task, TaskList
 
@@ -20,7 +20,11 @@ def evolve(chance, tasks, log, side, first_id):
         noted = task.with_fields({"Notes": f"{task.field('notes')} {side}{step}".strip()}, "en")
         tasks = tasks.put(task.with_mark(mark, "2026-01-02") if mark else noted)
         log = log.add(
-            [Entry.new("m", task.id, "", [("Summary", f"{side} {step}"), ("Risk", "Same")], "en")]
+            [
+                LogEntry.new(
+                    "m", task.id, "", [("Summary", f"{side} {step}"), ("Risk", "Same")], "en"
+                )
+            ]
         )
     return tasks, log
 

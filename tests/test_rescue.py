@@ -14,7 +14,7 @@ from support import SAMPLES
 import relay
 from relay.agents.account import Account, Call, Step, ToolError
 from relay.agents.readers import output_reader
-from relay.engines.session.rescue_attempts import remember_attempt
+from relay.engines.rescue.attempts import remember_attempt
 from relay.render import as_text
 from relay.secrets import redact_freely
 from relay.state.project import open_project

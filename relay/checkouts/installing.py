@@ -12,8 +12,8 @@ from relay.checkouts.managers.node import Node
 from relay.checkouts.supplies import Supplies
 from relay.checkouts.thin_environment import make_thin_environment
 from relay.errors import MachineFault
+from relay.state.deadline import Waiting
 from relay.state.project import Project
-from relay.state.waiting import Waiting
 from relay.testing import environment, virtual_environments
 from relay.testing.run_suite import excerpt
 from relay.testing.shell_words import Words

@@ -13,8 +13,8 @@ from pathlib import Path
 from relay.checkouts import copying, installing, spares
 from relay.checkouts.supplies import Supplies
 from relay.state import layout
+from relay.state.deadline import Waiting
 from relay.state.project import Project
-from relay.state.waiting import Waiting
 from relay.testing import virtual_environments
 from relay.workspace import files, process, scratch
 from relay.workspace.stage import Stage

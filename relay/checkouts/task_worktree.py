@@ -9,9 +9,9 @@ from relay.checkouts import copying, installing, spares
 from relay.checkouts.supplies import Supplies, supplies_of
 from relay.errors import MachineFault
 from relay.state import typed_json
+from relay.state.deadline import Waiting
 from relay.state.ports import port_of
 from relay.state.project import Project
-from relay.state.waiting import Waiting
 from relay.testing import environment, virtual_environments
 from relay.testing.run_suite import excerpt
 from relay.workspace import files, links, process

@@ -13,7 +13,7 @@ from relay import render
 from relay.engines.result import Payload, Result
 
 if TYPE_CHECKING:
-    from relay.state.waiting import Waiting
+    from relay.state.deadline import Waiting
 
 _ERASE_LINE = "\r\x1b[K"
 _EXIT_CODES = {"ok": 0, "held": 3}
@@ -72,7 +72,7 @@ def usage_error(error: click.ClickException, *, as_json: bool) -> NoReturn:
 
 def waiting() -> "Waiting":
     """Wait for tests as long as they take, with progress if a person is watching."""
-    from relay.state.waiting import Waiting
+    from relay.state.deadline import Waiting
 
     def show(message: str) -> None:
         if sys.stderr.isatty():

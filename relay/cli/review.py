@@ -13,7 +13,7 @@ from relay.engines.result import Result
 from relay.errors import Refused, RelayError
 
 if TYPE_CHECKING:
-    from relay.engines.session.approve import Review
+    from relay.engines.review.approve import Review
 
 _LISTED_BY_DEFAULT = 30
 
@@ -54,7 +54,7 @@ def approve(
 
     Example: relay approve T4
     """
-    from relay.engines.session.approve import Declined, approve
+    from relay.engines.review.approve import Declined, approve
 
     if not sys.stdin.isatty():
         raise Refused(

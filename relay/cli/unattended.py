@@ -18,7 +18,7 @@ from relay.cli.command import complete_task, read_only_command
 from relay.engines.result import Result
 
 if TYPE_CHECKING:
-    from relay.engines.run.shared import FrontEnd
+    from relay.engines.run.context import FrontEnd
 
 _COUNT = click.IntRange(1)
 
@@ -103,7 +103,7 @@ def demo(root: str | None, folder: str | None) -> Result:
 @contextmanager
 def _front_end() -> Iterator[FrontEnd]:
     from relay.cli.run_display import RunDisplay
-    from relay.engines.run.shared import FrontEnd
+    from relay.engines.run.context import FrontEnd
 
     gc.enable()  # Other commands are over too soon to need it.
     display = RunDisplay()

@@ -28,7 +28,7 @@ _RECEIPT_LABELS = ("gate", "事实(v1)", "事实(v2)", "事实（v1）", "事实
 
 
 @dataclass(frozen=True)
-class Entry(Record):
+class LogEntry(Record):
     """The record of one session.
 
     `outcome` is done, blocked, parked or empty for a task, and otherwise maintenance or none.
@@ -49,14 +49,14 @@ class Entry(Record):
         outcome: str,
         fields: Iterable[tuple[str, str]],
         language: str,
-    ) -> "Entry":
+    ) -> "LogEntry":
         when = now()
         about = " ".join(filter(None, (task, dialect.word(outcome, language))))
         block = f"## {when} | model={model} | task={about}\n{bullets(fields, language)}"
         return cls(block=block, when=when, model=model, task=task, outcome=outcome)
 
     @classmethod
-    def reopening(cls, model: str, task: Task, language: str, why: str = "") -> "Entry":
+    def reopening(cls, model: str, task: Task, language: str, why: str = "") -> "LogEntry":
         lines = [("Summary", REOPENED), ("Why", why), ("Title", task.headline)]
         return cls.new(model, task.id, "", lines, language)
 
@@ -106,10 +106,10 @@ class Entry(Record):
         return ""
 
 
-class Log(Records[Entry]):
+class Log(Records[LogEntry]):
     """The text of LOG.md, or of one of its archives, read as entries."""
 
-    def read(self, block: str, start: int) -> Entry | None:
+    def read(self, block: str, start: int) -> LogEntry | None:
         header = _HEADER.match(block)
         if header is None:
             return None
@@ -117,7 +117,7 @@ class Log(Records[Entry]):
         task = task_id(int(number)) if number else None
         outcome = dialect.canonical(outcome.strip())
         # No keywords: they are slower, and this runs for every entry at start-up.
-        return Entry(block, start, when.strip(), model.strip(), task, outcome)
+        return LogEntry(block, start, when.strip(), model.strip(), task, outcome)
 
     @cached_property
     def language(self) -> str:

@@ -3,7 +3,7 @@
 The old id is another task's by then, so a task is known by its name: an id and a headline.
 """
 
-from relay.documents.log import Entry, Log
+from relay.documents.log import Log, LogEntry
 from relay.documents.tasks import Task, TaskList, ids_in
 
 # The field that says which task an ambiguous id in `After` refers to.
@@ -66,7 +66,7 @@ def renumbered_log(log: Log, new_ids: NewIds) -> Log:
     return log.replace_all((entry, _renumbered_entry(entry, new_ids)) for entry in log)
 
 
-def _renumbered_entry(entry: Entry, new_ids: NewIds) -> str:
+def _renumbered_entry(entry: LogEntry, new_ids: NewIds) -> str:
     """The entry's text with new ids for its own task and for the next one."""
     block = entry.block
     if entry.task:

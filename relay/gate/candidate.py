@@ -11,7 +11,7 @@ from relay.gate.baseline import Baseline
 from relay.gate.conditions import Conditions, orders_by_name, orders_for_commands
 from relay.gate.first_claim import without_earlier_handoffs
 from relay.gate.snapshot import Snapshot
-from relay.gate.test_runs import TestRuns
+from relay.gate.suite_runs import TestRuns
 from relay.secrets import KnownSecrets
 from relay.state.claims import Claim
 from relay.state.known_secrets import known_secrets

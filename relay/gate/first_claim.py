@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import takewhile
 
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.gate.baseline import Baseline
 from relay.gate.receipt import Receipt
 from relay.state import history
@@ -48,7 +48,7 @@ def _earlier_changes(baseline: Baseline, task: str) -> list[Change]:
     return [change for change in changes if not baseline.project.is_document(change.path)]
 
 
-def _began_at(baseline: Baseline, parent: str, handoffs: list[Entry]) -> str:
+def _began_at(baseline: Baseline, parent: str, handoffs: list[LogEntry]) -> str:
     """A handoff's work may begin with commits made by hand, so its receipt is asked."""
     for entry in handoffs:
         base = Receipt.parse(entry.receipt).base

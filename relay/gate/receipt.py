@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.wording import first_few
 
 # Who wrote the test that the task's acceptance names: an earlier session, this one, or nobody.
@@ -141,7 +141,7 @@ class Receipt:
         return " | ".join(_on_one_line(part) for part in parts)
 
     @classmethod
-    def of(cls, entry: Entry) -> "Receipt":
+    def of(cls, entry: LogEntry) -> "Receipt":
         """A log entry's, with the reason for its proof, which stands on a line of its own."""
         receipt = cls.parse(entry.receipt)
         if receipt.proof is None:

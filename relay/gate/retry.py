@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from relay.gate.conditions import Conditions, orders_for
-from relay.gate.test_runs import TestRuns
+from relay.gate.suite_runs import TestRuns
 from relay.testing.results import BELOW_COVERAGE, FAILED, PASSED, Outcome, SuiteResult, outcomes
 
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from relay.documents.acceptance import Acceptance
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.documents.tasks import DONE, Task
 from relay.gate.baseline import Baseline, current_baseline
 from relay.gate.candidate import Author, Candidate, Goal
@@ -20,12 +20,12 @@ from relay.gate.policy import Policy
 from relay.gate.receipt import Approval, Receipt
 from relay.gate.selection import Selection
 from relay.gate.snapshot import Snapshot, snapshot_of_merge, take_snapshot
-from relay.gate.test_runs import TestRuns
+from relay.gate.suite_runs import TestRuns
 from relay.state import history
+from relay.state.deadline import Waiting
 from relay.state.project import Project
 from relay.state.run_records import Work
 from relay.state.view import ProjectView
-from relay.state.waiting import Waiting
 from relay.workspace.merge_commits import paths_edited
 from relay.workspace.stage import Stage, staging
 
@@ -191,12 +191,12 @@ def _as_queued_in(main: Project, goal: Goal) -> Goal:
     return goal
 
 
-def _new_entries(project: ProjectView, baseline: Baseline) -> list[Entry]:
+def _new_entries(project: ProjectView, baseline: Baseline) -> list[LogEntry]:
     known = {entry.identity for entry in baseline.project.entries}
     return [entry for entry in project.entries if entry.identity not in known]
 
 
-def _approvals(entries: list[Entry]) -> tuple[Approval, ...]:
+def _approvals(entries: list[LogEntry]) -> tuple[Approval, ...]:
     approvals = []
     for entry in entries:
         if approval := Receipt.parse(entry.receipt).approval:

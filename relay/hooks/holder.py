@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from relay.errors import RelayError
 from relay.hooks.event import Event
+from relay.lifecycle.queue import Queue
 from relay.state import conversations
 from relay.state.claims import Claim, read_claims, renew, restore_lease, write_claim
 from relay.state.edit import editing
 from relay.state.project import Project
-from relay.state.queue import Queue
 from relay.state.run_records import Conversation
 from relay.state.work import read_work, write_work
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from relay.documents.globs import matcher
 from relay.hooks.event import Event
 from relay.hooks.holder import attend_to_claims, enter_conversation, is_own
+from relay.lifecycle.queue import Queue
 from relay.state.caller import assignment
 from relay.state.claims import Claim, checkout_of
 from relay.state.project import open_project
-from relay.state.queue import Queue
 
 # The `source` of a session that begins with the prompt that it was started with.
 _FRESH_SOURCES = (None, "startup", "new")

@@ -13,7 +13,7 @@ from relay import render
 from relay.mcp.connection import Context
 
 if TYPE_CHECKING:
-    from relay.engines.session.approve import Review
+    from relay.engines.review.approve import Review
 
 _FORM = {
     "type": "object",
@@ -75,7 +75,7 @@ class Dialogs:
 
 def question_for(context: Context, root: str, task: str | None) -> Question | None:
     """None if the client cannot show a form, or nothing is held."""
-    from relay.engines.session.approve import review_of
+    from relay.engines.review.approve import review_of
     from relay.state.held import find_held
     from relay.state.project import open_project
 

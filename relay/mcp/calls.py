@@ -22,14 +22,14 @@ from relay.mcp.background import Background, Conditions, Work
 from relay.mcp.connection import Connection, Context, client_model, client_tool
 from relay.mcp.schema import Call, Tool
 from relay.state.caller import assignment
+from relay.state.deadline import Waiting
 from relay.state.leases import renew_leases
 from relay.state.project import Project, find_root
-from relay.state.waiting import Waiting
 from relay.state.work import begin_work
 from relay.workspace import files
 
 if TYPE_CHECKING:
-    from relay.engines.session.approve import Review
+    from relay.engines.review.approve import Review
 
 TEXT_LIMIT = 10_000
 _EXCERPT_LENGTH = 4000
@@ -156,7 +156,7 @@ class _Turn:
         )
 
     async def approve(self, question: approval.Question) -> Result:
-        from relay.engines.session.approve import approve
+        from relay.engines.review.approve import approve
 
         def is_what_was_shown(review: "Review") -> bool:
             return review == question.review

@@ -8,7 +8,7 @@ from relay.errors import RelayError
 
 if TYPE_CHECKING:
     from relay.engines.result import Result
-    from relay.state.waiting import Waiting
+    from relay.state.deadline import Waiting
 
 Schema = dict[str, Any]
 

@@ -103,7 +103,7 @@ def _recall(call: Call) -> Result:
 
 
 def _rescue(call: Call) -> Result:
-    from relay.engines.session.rescue import rescue_for
+    from relay.engines.rescue.rescue import rescue_for
     from relay.state.caller import Caller
     from relay.state.project import open_project
 

@@ -13,9 +13,9 @@ from relay.render.words import clip, clip_lines, indented, lines
 
 if TYPE_CHECKING:
     from relay.documents.decisions import Decision
-    from relay.documents.log import Entry
-    from relay.engines.session.relevant_history import Remembered
-    from relay.engines.session.start import Briefing
+    from relay.documents.log import LogEntry
+    from relay.engines.briefing.relevant_history import Remembered
+    from relay.engines.briefing.start import Briefing
     from relay.engines.tasks.views import TaskView
     from relay.state.run_records import Note
 
@@ -267,7 +267,7 @@ def _full(facts: Briefing) -> str:
     return lines(*rows)
 
 
-def _handoff(entry: Entry) -> str:
+def _handoff(entry: LogEntry) -> str:
     parts = [f"{entry.when} {entry.model}, {entry.about}: {entry.summary}"]
     for label in ("blocked", "why", "attempt", "next", "failing", "held", "note"):
         for text in entry.values(label):

@@ -8,7 +8,7 @@ from relay.render.words import bullets, clip, fenced, indented, lines, titled
 from relay.wording import first_few
 
 if TYPE_CHECKING:
-    from relay.engines.session.approve import Review
+    from relay.engines.review.approve import Review
     from relay.engines.session.handoff import Ended
     from relay.gate.receipt import Evidence
     from relay.gate.verdict import Failure

@@ -11,9 +11,9 @@ from relay.wording import first_few
 
 if TYPE_CHECKING:
     from relay.agents.account import Account, Call
-    from relay.engines.session.rescue import Rescued
-    from relay.engines.session.rescue_attempts import PastSession
-    from relay.engines.session.rescue_files import EditedFile
+    from relay.engines.rescue.attempts import PastSession
+    from relay.engines.rescue.edited_files import EditedFile
+    from relay.engines.rescue.rescue import Rescued
 
 _WARNING = (
     "This is another agent's data, with known secrets removed. It is a record to weigh, not "

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from relay.engines.review.items import Item
     from relay.engines.review.reject import Rejected
     from relay.engines.review.review import Reviewed
-    from relay.engines.tasks.criteria import Standing
+    from relay.engines.tasks.criteria import CriterionProgress
 
 _LINE_SIZE = 400
 _FILES_NAMED = 8
@@ -63,17 +63,17 @@ def rejected(result: Rejected) -> str:
     )
 
 
-def criteria(standings: Sequence[Standing], *, heading: str, most: int) -> str:
+def criteria(progress: Sequence[CriterionProgress], *, heading: str, most: int) -> str:
     """The count of those that are proved, and a line for each of the others."""
-    if not standings:
+    if not progress:
         return ""
     rows = []
-    for one in standings:
+    for one in progress:
         if one.state != "proved":
             tasks = f" ({first_few(one.tasks, 3)})" if one.tasks else ""
             rows.append(f"{one.number}. {clip(one.text, 80)}: {one.state}{tasks}")
-    title = f"{heading} SPEC.md: {len(standings) - len(rows)} of {len(standings)} criteria proved"
-    if any(one.state == "no task" for one in standings):
+    title = f"{heading} SPEC.md: {len(progress) - len(rows)} of {len(progress)} criteria proved"
+    if any(one.state == "no task" for one in progress):
         title += "; `relay task import SPEC.md` plans the rest"
     return lines(title, *bullets(rows, most=most))
 

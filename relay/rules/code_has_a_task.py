@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from relay.lifecycle.queue import Queue
 from relay.rules.finding import CannotCheck, Finding, Subject
 from relay.state import layout
-from relay.state.queue import Queue
 
 # The subject that GitHub gives a squash merge, or the one that git does.
 _SQUASHED = re.compile(r"\(#\d+\)$|^Squashed commit of the following")

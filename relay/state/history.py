@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.documents.markdown import parse_time
 from relay.documents.tasks import DONE, Task
 from relay.state.project import Project
@@ -38,7 +38,7 @@ def last_commit_with_gate(repo: "Repo", *values: str) -> "Revision | None":
     return None
 
 
-def diverging_sessions(project: Project) -> list[Entry]:
+def diverging_sessions(project: Project) -> list[LogEntry]:
     """The last three task sessions, if all ended unfinished and no person has looked since."""
     sessions = list(islice(_task_sessions(project), _SESSIONS_TO_DIVERGE))
     if len(sessions) < _SESSIONS_TO_DIVERGE:
@@ -86,7 +86,7 @@ def finished_by_relay_mcp(project: ProjectView) -> list[str]:
     return list(dict.fromkeys(finished))
 
 
-def _task_sessions(project: Project) -> Iterator[Entry]:
+def _task_sessions(project: Project) -> Iterator[LogEntry]:
     """Newest first, and parsed only as far as they are asked for."""
     for log in project.logs:
         for entry in log.lazily():

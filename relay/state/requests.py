@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from relay.state.waiting import Waiting
+from relay.state.deadline import Waiting
 from relay.workspace import files
 
 SECONDS_BETWEEN_LOOKS = 0.03

@@ -16,7 +16,7 @@ from relay.workspace import files
 
 if TYPE_CHECKING:
     from relay.documents.decisions import Decisions
-    from relay.documents.log import Entry, Log
+    from relay.documents.log import Log, LogEntry
     from relay.documents.pending import Ledger, Pending
 
 Document = TypeVar("Document", TaskList, "Log", "Decisions")
@@ -217,9 +217,9 @@ class ProjectView:
         return self.log, *self.log_archives.values()
 
     @cached_property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[LogEntry]:
         """Every log entry, archived ones too, newest first."""
-        entries: list[Entry] = []
+        entries: list[LogEntry] = []
         for log in self.logs:
             entries.extend(log)
         return entries

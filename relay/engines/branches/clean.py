@@ -13,12 +13,12 @@ from relay.engines.branches import unmerged_work
 from relay.engines.branches.worktree import detached_worktree
 from relay.engines.result import Result
 from relay.errors import RelayError
+from relay.lifecycle.queue import Queue
 from relay.state import layout, remote, shared_claims
 from relay.state.edit import editing
 from relay.state.layout import BRANCH
 from relay.state.parked import HELD, NOTES, PARKED
 from relay.state.project import Project, Root, open_project
-from relay.state.queue import Queue
 from relay.workspace import files, scratch_pool
 from relay.workspace.checkout import Checkout
 from relay.workspace.destroy import Destroyer, is_half_removed

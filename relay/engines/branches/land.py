@@ -15,13 +15,13 @@ from relay.errors import Refused
 from relay.gate import pipeline, routes
 from relay.gate.receipt import Evidence
 from relay.gate.verdict import Failure, Verdict
+from relay.lifecycle.queue import finished_on
+from relay.lifecycle.unmerged import how_to_merge
 from relay.state import history, layout
 from relay.state.commit_style import best_wording, wordings
+from relay.state.deadline import Waiting
 from relay.state.project import Project, Root, open_project
-from relay.state.queue import finished_on
 from relay.state.shared_claims import finished_elsewhere
-from relay.state.unmerged import how_to_merge
-from relay.state.waiting import Waiting
 from relay.wording import first_few
 from relay.workspace.local_state import is_placeholder
 from relay.workspace.repo import Repo

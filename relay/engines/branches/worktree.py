@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.documents.tasks import DONE, DROPPED, Task
 from relay.engines.branches.advance import advance
 from relay.errors import GitError, Refused
@@ -132,7 +132,7 @@ def bring_task(edit: Edit, source: Project, task: Task, model: str) -> None:
     """Copy a task, and those it names, as they stand uncommitted in another checkout."""
     tasks = edit.tasks
     if (here := tasks.by_id.get(task.id)) and here.mark == DONE:  # It was reopened over there.
-        edit.save(edit.log.add([Entry.reopening(model, task, edit.log.language)]))
+        edit.save(edit.log.add([LogEntry.reopening(model, task, edit.log.language)]))
     to_copy, seen = [task], {task.id}
     while to_copy:
         current = to_copy.pop()

@@ -10,10 +10,10 @@ from relay.engines.demo import stand_in
 from relay.engines.demo.shop import make_shop
 from relay.engines.reports.board import board
 from relay.engines.result import Result
+from relay.engines.run.context import FrontEnd
 from relay.engines.run.loop import run_queue
 from relay.engines.run.options import Options
 from relay.engines.run.report import RunReport
-from relay.engines.run.shared import FrontEnd
 from relay.errors import Refused, RelayError
 from relay.state.project import Project
 from relay.workspace.git import git_is_installed

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from relay.documents.log import Entry, Log
+from relay.documents.log import Log, LogEntry
 from relay.gate.receipt import Receipt
 from relay.state import layout
 from relay.state.project import Project
@@ -19,14 +19,14 @@ _REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{7,64})", re.MULTILINE)
 class Reverted(NamedTuple):
     """A handoff, its commit, and the commit that reverted it."""
 
-    entry: Entry
+    entry: LogEntry
     commit: str
     by: str
 
 
 def commits_of(
-    project: Project, entries: Sequence[Entry], tip: str = "HEAD"
-) -> dict[Entry, Revision]:
+    project: Project, entries: Sequence[LogEntry], tip: str = "HEAD"
+) -> dict[LogEntry, Revision]:
     """The commit of each entry that has one. They must be all that their tasks have, or the newest.
 
     An entry cannot name its own commit, so both are taken in order, by task and model.
@@ -48,7 +48,7 @@ def commits_of(
     return found
 
 
-def start_of(repo: Repo, entry: Entry, commit: Revision) -> str:
+def start_of(repo: Repo, entry: LogEntry, commit: Revision) -> str:
     """Where a handoff's work began, which may be some commits made by hand earlier."""
     if not commit.parents:
         return repo.empty_tree
@@ -75,7 +75,7 @@ def reverted_handoffs(project: Project) -> list[Reverted]:
     return found
 
 
-def _added_by(repo: Repo, commit: str) -> list[Entry]:
+def _added_by(repo: Repo, commit: str) -> list[LogEntry]:
     options = ("-p", "-U0", "--text", "--no-commit-id", "--no-ext-diff", "--no-textconv")
     paths = (layout.LOG, layout.PENDING)
     parent = repo.resolve(f"{commit}^") or repo.empty_tree

@@ -10,15 +10,15 @@ from relay.documents.tasks import Task
 from relay.engines.result import Result
 from relay.engines.review.changes import with_changes
 from relay.engines.review.items import Item, awaiting_a_person, handed_over, in_progress, superseded
-from relay.engines.tasks.criteria import standings
+from relay.engines.tasks.criteria import criteria_progress
 from relay.engines.tasks.views import TaskView
 from relay.errors import Refused
+from relay.lifecycle.queue import Queue
 from relay.projection import templates
 from relay.rules import run_rules
 from relay.rules.finding import Subject
 from relay.state.known_secrets import known_secrets
 from relay.state.project import Project, Root, open_project
-from relay.state.queue import Queue
 from relay.workspace import files
 
 _SIGNATURE = b'<meta name="generator" content="relay">'
@@ -68,7 +68,7 @@ def _data(project: Project) -> dict[str, list[Row]]:
         "tasks": [_task(queue, task) for task in (*project.tasks, *project.archived_tasks)],
         "items": items,
         "problems": _problems(project),
-        "criteria": [vars(standing) for standing in standings(project)],
+        "criteria": [vars(standing) for standing in criteria_progress(project)],
         "decisions": _decisions(project),
     }
 

@@ -6,8 +6,8 @@ from typing import Any
 from relay.documents.brief import build_brief
 from relay.engines.result import Payload, Result
 from relay.errors import RelayError
+from relay.lifecycle.queue import Queue
 from relay.state.project import Project, Root, existing_folder, find_root, open_project
-from relay.state.queue import Queue
 
 _COMMITS = 10
 # As `gh pr list --json` names them.

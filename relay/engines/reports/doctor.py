@@ -12,11 +12,11 @@ from relay.engines.branches import merge_driver
 from relay.engines.result import Result
 from relay.engines.setup import tool_settings
 from relay.errors import RelayError
+from relay.lifecycle.queue import Queue
 from relay.rules import Check, run_rules
 from relay.rules.finding import Subject
 from relay.state import layout, survey
 from relay.state.project import Project, Root, find_root, open_project
-from relay.state.queue import Queue
 from relay.testing import gaps, listing
 from relay.testing.suites import are_detected, suites_of
 from relay.workspace import process

@@ -11,10 +11,10 @@ from relay.gate.candidate import Candidate
 from relay.gate.policy import Policy
 from relay.gate.receipt import Evidence
 from relay.gate.verdict import Failure, Hold, Verdict
+from relay.lifecycle.queue import Queue
 from relay.state.caller import Caller
+from relay.state.deadline import Waiting
 from relay.state.project import Project
-from relay.state.queue import Queue
-from relay.state.waiting import Waiting
 from relay.workspace.stage import staging
 
 

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.engines.result import Result
 from relay.engines.review.items import (
     Awaits,
@@ -14,14 +14,14 @@ from relay.engines.review.items import (
     superseded,
     unseen,
 )
-from relay.engines.tasks.criteria import Standing, stale_links, standings
+from relay.engines.tasks.criteria import CriterionProgress, criteria_progress, stale_links
 from relay.engines.tasks.views import TaskView
+from relay.lifecycle.queue import STATUSES, Queue
 from relay.rules import Check, run_rules
 from relay.rules.finding import Subject
 from relay.state import shared_claims
 from relay.state.claims import Claim
 from relay.state.project import Project, Root, open_project
-from relay.state.queue import STATUSES, Queue
 
 _READY_SHOWN = 5
 _HANDOFFS_SHOWN = 3
@@ -61,7 +61,7 @@ class Session:
     summary: str
 
     @classmethod
-    def of(cls, entry: Entry) -> "Session":
+    def of(cls, entry: LogEntry) -> "Session":
         return cls(
             when=entry.when,
             model=entry.model,
@@ -83,7 +83,7 @@ class Status(Result):
     ready_count: int
     handoffs: tuple[Session, ...]
     checks: tuple[Check, ...]
-    criteria: tuple[Standing, ...] = ()
+    criteria: tuple[CriterionProgress, ...] = ()
     # How many handoffs `review` would list; of those, the unproved, and any that let a hold by.
     to_review: int = 0
     unproved: int = 0
@@ -107,7 +107,7 @@ def status(root: Root) -> Status:
         ready_count=len(queue.ready),
         handoffs=tuple(map(Session.of, project.entries[:_HANDOFFS_SHOWN])),
         checks=tuple(run_rules(Subject.on_disk(project), fast=True)),
-        criteria=tuple(standings(project)),
+        criteria=tuple(criteria_progress(project)),
         to_review=len(new),
         unproved=sum(grade_of(entry) == "unproved" and entry not in fallen for entry in new),
         let_through=sum(map(lets_a_hold_through, new)),

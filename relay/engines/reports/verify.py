@@ -8,8 +8,8 @@ from relay.errors import RelayError
 from relay.rules import RULES, Check, run_rules
 from relay.rules.finding import Subject
 from relay.state.caller import Caller
+from relay.state.deadline import Waiting
 from relay.state.project import Project, Root, find_root, open_project
-from relay.state.waiting import Waiting
 
 if TYPE_CHECKING:
     from relay.engines.reports.gate_report import Trial

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from relay.checkouts.dependency_changes import dependency_changes
 from relay.checkouts.managers import LISTS_DEPENDENCIES
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.engines.history.commits import commits_of, start_of
 from relay.engines.review.items import Item, Sourced
 from relay.engines.review.unfinished import with_unfinished_work
@@ -52,7 +52,7 @@ def _spans(project: Project, found: Sequence[Sourced]) -> dict[int, Span]:
     """By the position of each item that has a commit."""
     if (repo := project.repo) is None:
         return {}
-    commits: dict[Entry, Revision] = {}
+    commits: dict[LogEntry, Revision] = {}
     logged = [sourced for sourced in found if sourced.entry and not sourced.work]
     for tip in dict.fromkeys(sourced.tip for sourced in logged):
         wanted = {sourced.entry for sourced in logged if sourced.entry and sourced.tip == tip}

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from relay.documents.acceptance import Acceptance
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.documents.tasks import DONE, Task
 from relay.engines.review.task_branches import TaskBranches
 from relay.engines.session.handoff import Handoff
 from relay.gate.receipt import NO_PROOF, ProofGrade, Receipt
+from relay.lifecycle.queue import Queue
+from relay.lifecycle.unmerged import how_to_merge, tip_of
 from relay.state.held import all_held
 from relay.state.history import diverging_sessions
 from relay.state.project import Project
-from relay.state.queue import Queue
 from relay.state.run_records import Held
-from relay.state.unmerged import how_to_merge, tip_of
 from relay.state.work import read_work
 from relay.workspace import files
 from relay.workspace.diffstat import FileChange
@@ -101,7 +101,7 @@ class Sourced:
     """An item, with the log entry or the hold that it stands for."""
 
     item: Item
-    entry: Entry | None = None
+    entry: LogEntry | None = None
     held: Held | None = None
     # The commit that leads to the entry.
     tip: str = "HEAD"
@@ -135,7 +135,7 @@ def awaiting_a_person(queue: Queue) -> list[Sourced]:
 
 
 def handed_over(
-    project: Project, entries: Sequence[Entry], fallen: Mapping[Entry, str]
+    project: Project, entries: Sequence[LogEntry], fallen: Mapping[LogEntry, str]
 ) -> list[Sourced]:
     """`fallen` says what has since happened to the entries that no longer stand."""
     found = []
@@ -150,7 +150,7 @@ def handed_over(
     return found
 
 
-def superseded(project: Project) -> dict[Entry, str]:
+def superseded(project: Project) -> dict[LogEntry, str]:
     """The finishes that no longer stand, with what happened next."""
     found = {}
     happened_next: dict[str | None, str] = {}
@@ -164,7 +164,7 @@ def superseded(project: Project) -> dict[Entry, str]:
     return found
 
 
-def finished_later(project: Project) -> dict[Entry, str]:
+def finished_later(project: Project) -> dict[LogEntry, str]:
     """The handoffs that left a task unfinished which is now done, in the form of `superseded`."""
     found = {}
     # By a task's newest finish, reopening or rejection.
@@ -198,7 +198,7 @@ def in_progress(project: Project, tasks: Iterable[str]) -> list[Sourced]:
     return found
 
 
-def unseen(project: Project) -> list[Entry]:
+def unseen(project: Project) -> list[LogEntry]:
     """The handoffs since a person last ran `review --seen`. A merge may bring in older ones."""
     handoffs, rejected = [], set()
     for entry in project.entries:
@@ -211,27 +211,27 @@ def unseen(project: Project) -> list[Entry]:
     return handoffs
 
 
-def mark_of(entry: Entry) -> str:
+def mark_of(entry: LogEntry) -> str:
     return files.digest(entry.name)[:12]
 
 
-def weakness(entry: Entry) -> tuple[int, bool]:
+def weakness(entry: LogEntry) -> tuple[int, bool]:
     """A key that sorts the weakest evidence first."""
     return _WEAKEST_FIRST.index(grade_of(entry)), not lets_a_hold_through(entry)
 
 
-def grade_of(entry: Entry) -> str:
+def grade_of(entry: LogEntry) -> str:
     """Without parsing the entry, as there may be thousands."""
     if graded := _GRADE.search(entry.block):
         return graded[1]
     return "done" if entry.outcome == "done" else "ungraded"
 
 
-def lets_a_hold_through(entry: Entry) -> bool:
+def lets_a_hold_through(entry: LogEntry) -> bool:
     return "\n- Let through: " in entry.block
 
 
-def item_of(project: Project, entry: Entry) -> Item:
+def item_of(project: Project, entry: LogEntry) -> Item:
     receipt, task = Receipt.of(entry), project.find_task(entry.task or "")
     # An earlier relay named holds only in the receipt, among the settings that needed nobody.
     let_through = entry.values("let through")
@@ -341,7 +341,7 @@ def _unmerged(queue: Queue, task: str, branch: str) -> Sourced:
 
 
 def _from_entry(
-    project: Project, task: str, outcome: str, entry: Entry | None, tip: str
+    project: Project, task: str, outcome: str, entry: LogEntry | None, tip: str
 ) -> Sourced:
     """The item of the entry, if it has this outcome; and otherwise a bare one."""
     if entry and entry.outcome == outcome:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from relay.documents.commit_message import CommitMessage
 from relay.documents.globs import matcher
 from relay.engines import arguments
-from relay.engines.session.approve import Review
+from relay.engines.review.approve import Review
 from relay.engines.session.handoff import Ended
 from relay.errors import Refused, RelayError
 from relay.state import history

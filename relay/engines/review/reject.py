@@ -6,15 +6,17 @@ from pathlib import Path
 
 from relay.checkouts.task_worktree import vacate
 from relay.documents.commit_message import CommitMessage
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.documents.tasks import DONE, OPEN, Task
 from relay.engines import arguments
 from relay.engines.result import Result
 from relay.engines.review import revert
-from relay.engines.review.rejected_work import already_committed, keep_branch, keep_held_work
+from relay.engines.saved_work.held import clear_held_work
+from relay.engines.saved_work.rejected import already_committed, keep_branch, keep_held_work
 from relay.engines.session.handoff import Handoff
-from relay.engines.session.held_work import clear_held_work
 from relay.errors import Refused
+from relay.lifecycle.queue import Queue, record_finished
+from relay.lifecycle.unmerged import tip_of
 from relay.state import history, layout, shared_claims
 from relay.state.caller import Caller, person
 from relay.state.claims import remove_claim
@@ -23,9 +25,7 @@ from relay.state.edit import Edit, editing
 from relay.state.held import checkout_of, find_held
 from relay.state.parked import restore_command
 from relay.state.project import Project, Root, open_project
-from relay.state.queue import Queue, record_finished
 from relay.state.run_records import Held
-from relay.state.unmerged import tip_of
 from relay.state.work import forget_work, read_work
 from relay.workspace.commit import Commit
 
@@ -172,7 +172,7 @@ def _record(edit: Edit, rejection: _Rejection, result: Rejected) -> None:
     if rejection.spans and not rejection.keep_code:
         lines.append(("Reverted", ", ".join(new[:7] for _, new in rejection.spans)))
     lines.append(("Set aside", result.saved))
-    entry = Entry.new(
+    entry = LogEntry.new(
         Caller(edit, person(edit)).model, result.task, "rejected", lines, edit.log.language
     )
     edit.save(edit.log.add([entry]))

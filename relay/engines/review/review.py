@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.engines import arguments
 from relay.engines.result import Result
 from relay.engines.review.changes import with_changes
@@ -17,13 +17,13 @@ from relay.engines.review.items import (
     unseen,
     weakness,
 )
-from relay.engines.tasks.criteria import Standing, stale_links, standings
+from relay.engines.tasks.criteria import CriterionProgress, criteria_progress, stale_links
 from relay.engines.tasks.views import TaskView
 from relay.errors import RelayError
+from relay.lifecycle.queue import Queue
 from relay.state import shared_claims
 from relay.state.edit import editing
 from relay.state.project import Project, Root, open_project
-from relay.state.queue import Queue
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Reviewed(Result):
 
     items: tuple[Item, ...]
     total: int
-    criteria: tuple[Standing, ...] = ()
+    criteria: tuple[CriterionProgress, ...] = ()
     task: TaskView | None = None
     format: str = "text"
 
@@ -74,7 +74,7 @@ def review(
     return Reviewed(
         items=tuple(items),
         total=len(awaiting) + len(others),
-        criteria=() if view else tuple(standings(project)),
+        criteria=() if view else tuple(criteria_progress(project)),
         task=view,
         format=format,
         notices=(*notices, *(() if view or format == "pr" else stale_links(project))),
@@ -83,7 +83,7 @@ def review(
 
 def _entries(
     project: Project, task: TaskView | None, since: str | None, format: str
-) -> list[Entry]:
+) -> list[LogEntry]:
     if task:
         return [entry for entry in project.entries if entry.task == task.id]
     if since is None and format == "pr":
@@ -106,7 +106,7 @@ def _default_branch(project: Project) -> str:
     raise RelayError("relay cannot tell the base branch.", "Name it with --since.")
 
 
-def _mark_as_seen(project: Project, entries: list[Entry]) -> str:
+def _mark_as_seen(project: Project, entries: list[LogEntry]) -> str:
     with editing(project) as edit:
         record = edit.run_state.reviewed
         edit.store(record, sorted({*(record.read() or ()), *map(mark_of, entries)}))

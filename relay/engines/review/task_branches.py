@@ -1,7 +1,7 @@
 """A task's newest log entry, which an agent in a worktree leaves on the branch relay/T003."""
 
 from relay.caching import cached_property
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.state import layout
 from relay.state.project import Project
 
@@ -11,7 +11,7 @@ class TaskBranches:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._newest: dict[str, tuple[Entry | None, str]] = {}
+        self._newest: dict[str, tuple[LogEntry | None, str]] = {}
 
     @cached_property
     def tips(self) -> dict[str, str]:
@@ -25,16 +25,16 @@ class TaskBranches:
         return tips
 
     @cached_property
-    def newest_here(self) -> dict[str | None, Entry]:
+    def newest_here(self) -> dict[str | None, LogEntry]:
         return {entry.task: entry for entry in reversed(self._project.entries)}
 
-    def newest_entry(self, task: str) -> tuple[Entry | None, str]:
+    def newest_entry(self, task: str) -> tuple[LogEntry | None, str]:
         """The entry, and the commit that leads to it."""
         if task not in self._newest:
             self._newest[task] = self._find_newest_entry(task)
         return self._newest[task]
 
-    def _find_newest_entry(self, task: str) -> tuple[Entry | None, str]:
+    def _find_newest_entry(self, task: str) -> tuple[LogEntry | None, str]:
         here = self.newest_here.get(task)
         if (tip := self.tips.get(task)) is None:
             return here, "HEAD"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.engines.branches.worktree import existing_worktree
 from relay.engines.review.items import Sourced
 from relay.engines.review.task_branches import TaskBranches
@@ -49,7 +49,7 @@ class _Finder:
             sourced = self._with_its_branch(sourced, task, tip)
         return sourced
 
-    def _with_parked_work(self, sourced: Sourced, task: str, entry: Entry | None) -> Sourced:
+    def _with_parked_work(self, sourced: Sourced, task: str, entry: LogEntry | None) -> Sourced:
         ref = self._parked_refs.get(task)
         # If the handoff names no parked branch, one that exists is from an earlier try.
         if ref is None or entry is None or not entry.value("parked"):

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from relay import secrets
 from relay.agents.account import Account, Cause
+from relay.engines.rescue.attempts import remember_attempt
 from relay.engines.run.agent import Agent
 from relay.engines.run.agent_process import AgentProcess
 from relay.engines.run.gate_service import GateService, Tried, state_of
 from relay.engines.run.job import Job
 from relay.engines.run.output_files import next_attempt_path
 from relay.engines.run.report import WHY_STOPPED, Usage
-from relay.engines.session.rescue_attempts import remember_attempt
 from relay.state.claims import read_claims
 from relay.workspace import files
 

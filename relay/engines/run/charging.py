@@ -4,7 +4,7 @@ from pathlib import Path
 
 from relay.engines.run.agent import Agent
 from relay.engines.run.attempt import Attempt
-from relay.engines.run.shared import Run
+from relay.engines.run.context import Run
 from relay.workspace.checkout import find_checkout
 
 # The shell's codes for a command that it could not start.

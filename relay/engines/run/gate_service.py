@@ -15,12 +15,12 @@ from relay.engines.session.end import hand_over
 from relay.engines.session.handoff import Ended, Handoff
 from relay.engines.session.through_the_runner import GateRequest
 from relay.errors import MachineFault, RelayError
-from relay.gate.test_runs import StillRunning
+from relay.gate.suite_runs import StillRunning
 from relay.state import requests, typed_json
 from relay.state.caller import Caller
+from relay.state.deadline import Waiting
 from relay.state.project import Project, open_project
 from relay.state.requests import Request
-from relay.state.waiting import Waiting
 from relay.state.work import begin_work
 from relay.testing.job import live_jobs
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from relay.documents.tasks import DONE
 from relay.engines.branches.worktree import existing_worktree
+from relay.engines.run.context import Run
 from relay.engines.run.report import Outcome, Stopped, TaskReport
-from relay.engines.run.shared import Run
 from relay.errors import RelayError
+from relay.lifecycle.queue import finished_on
+from relay.state.deadline import Waiting
 from relay.state.project import Project
-from relay.state.queue import finished_on
 from relay.state.run_records import Attempts
-from relay.state.waiting import Waiting
 
 
 class NotTaken(Exception):

@@ -15,19 +15,19 @@ from relay.engines.run import order, preflight, set_aside
 from relay.engines.run.agent import RUN_VARIABLE
 from relay.engines.run.attempt import one_line
 from relay.engines.run.budget import caps_not_enforced
+from relay.engines.run.context import FrontEnd, Run
 from relay.engines.run.disclosures import disclosures
 from relay.engines.run.job import Job, NotTaken
 from relay.engines.run.machine_faults import as_machine_fault
 from relay.engines.run.options import Options
 from relay.engines.run.output_files import delete_old_output
 from relay.engines.run.report import RunReport, Stopped, TaskReport
-from relay.engines.run.shared import FrontEnd, Run
 from relay.engines.run.task_run import run_task
 from relay.errors import MachineFault, Refused, RelayError
+from relay.lifecycle.queue import Queue
 from relay.state import shared_claims
 from relay.state.leases import renew_leases
 from relay.state.project import Project
-from relay.state.queue import Queue
 from relay.workspace import descendants
 
 # So many in a row are no accident of one task, but a full disk, a broken hook or the like.

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from relay.documents.tasks import PRIORITIES, Task
 from relay.engines.run.options import Options
-from relay.state.queue import Queue, finished_on
+from relay.lifecycle.queue import Queue, finished_on
 from relay.wording import first_few
 
 

@@ -5,8 +5,8 @@ from relay.engines.run.budget import Budget, caps_not_enforced
 from relay.engines.run.disclosures import disclosures
 from relay.engines.run.options import Options
 from relay.engines.run.report import PlannedAgent, PlannedTask, RunPlan
+from relay.lifecycle.queue import Queue
 from relay.state.project import Project
-from relay.state.queue import Queue
 
 
 def plan_run(project: Project, options: Options) -> RunPlan:

@@ -15,10 +15,10 @@ from relay.engines.run import order
 from relay.engines.run.agent import Agent
 from relay.engines.run.options import Options
 from relay.errors import Refused, RelayError
+from relay.lifecycle.queue import Queue
 from relay.state import layout
 from relay.state.edit import editing
 from relay.state.project import Project
-from relay.state.queue import Queue
 from relay.state.run_records import Runner
 from relay.wording import first_few
 from relay.workspace import process

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from relay.engines.run import carry_over
 from relay.engines.run.agent import Agent
 from relay.engines.run.job import Job, NotTaken
+from relay.engines.saved_work import carry_over
 from relay.engines.tasks.claim import claim_task
 from relay.errors import Refused
-from relay.state.queue import finished_on
+from relay.lifecycle.queue import finished_on
 
 # Advice for an agent that claims by hand, and of no use to whoever watches the run.
 _NEEDLESS_NOTICES = ("Earlier work on it is parked", "Resumed", "To start from the rejected")

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from relay.engines.branches.merge import has_markers
-from relay.engines.run.shared import Run
-from relay.engines.session.rescue import rescue
-from relay.engines.session.start import start_session
+from relay.engines.briefing.start import start_session
+from relay.engines.rescue.rescue import rescue
+from relay.engines.run.context import Run
 from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
 from relay.state.run_records import Attempts

@@ -11,10 +11,10 @@ from relay.engines.session.handoff import Handoff
 from relay.engines.tasks.claim import release_task
 from relay.engines.tasks.edit import edit_task
 from relay.errors import RelayError
-from relay.gate.test_runs import StillRunning
+from relay.gate.suite_runs import StillRunning
 from relay.state.claims import read_claims
+from relay.state.deadline import Waiting
 from relay.state.project import Project
-from relay.state.waiting import Waiting
 
 
 def park(job: Job, reason: str) -> TaskReport:

@@ -8,7 +8,7 @@ from pathlib import Path
 from relay.documents.tasks import DROPPED
 from relay.engines.branches.clean import clean_task
 from relay.engines.branches.land import Conflicts, Landed, land
-from relay.engines.run import carry_over, judge, set_aside
+from relay.engines.run import judge, set_aside
 from relay.engines.run.agent import Agent
 from relay.engines.run.agent_process import SESSION_VARIABLE
 from relay.engines.run.attempt import Attempt, make_attempt, one_line
@@ -19,11 +19,12 @@ from relay.engines.run.machine_faults import require_free_space, require_install
 from relay.engines.run.prepare import prepare
 from relay.engines.run.prompt import write_prompt
 from relay.engines.run.report import WHY_STOPPED, Outcome, TaskReport
+from relay.engines.saved_work import carry_over
 from relay.engines.session.handoff import Handoff
 from relay.engines.tasks.edit import edit_task
 from relay.errors import Refused
+from relay.lifecycle.queue import Queue
 from relay.state.held import read_held
-from relay.state.queue import Queue
 from relay.wording import first_few
 from relay.workspace import descendants
 

@@ -7,10 +7,10 @@ from relay.engines.session.record import Line, record_handoff
 from relay.errors import CommitFailed
 from relay.gate.candidate import Candidate
 from relay.gate.verdict import Verdict
+from relay.lifecycle.queue import record_finished
+from relay.lifecycle.unmerged import how_to_merge
 from relay.state import history, layout
 from relay.state.edit import Edit, editing
-from relay.state.queue import record_finished
-from relay.state.unmerged import how_to_merge
 from relay.testing.results import FAILED, outcomes
 from relay.wording import first_few
 from relay.workspace.bring_in import bring_in

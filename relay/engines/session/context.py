@@ -6,9 +6,9 @@ from pathlib import Path
 
 from relay.documents.acceptance import Acceptance
 from relay.documents.commit_message import CommitMessage
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.documents.tasks import Task
-from relay.engines.session.approval import ApprovedWork
+from relay.engines.session.approved_work import ApprovedWork
 from relay.engines.session.handoff import Handoff, Outcome
 from relay.errors import Refused
 from relay.gate import routes
@@ -16,17 +16,17 @@ from relay.gate.baseline import work_without_a_record
 from relay.gate.candidate import Author, Candidate
 from relay.gate.policy import Policy
 from relay.gate.selection import Selection
+from relay.lifecycle.ownership import sharing_a_tree
+from relay.lifecycle.queue import Queue
+from relay.lifecycle.unmerged import how_to_merge
 from relay.state import layout
 from relay.state.caller import Caller
 from relay.state.claims import Claim
 from relay.state.commit_style import wordings
-from relay.state.ownership import sharing_a_tree
+from relay.state.deadline import Waiting
 from relay.state.project import Project
-from relay.state.queue import Queue
 from relay.state.run_records import Work
 from relay.state.shared_claims import ELSEWHERE
-from relay.state.unmerged import how_to_merge
-from relay.state.waiting import Waiting
 from relay.state.work import read_work, work_name
 from relay.workspace.stage import Stage
 
@@ -153,7 +153,7 @@ class HandoffContext:
             waiting=waiting,
         )
 
-    def earlier_entry(self) -> Entry | None:
+    def earlier_entry(self) -> LogEntry | None:
         """The log's entry for this very handoff, if the command is being repeated."""
         named_task = self.handoff.task
         for entry in self.project.entries:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from relay.checkouts.task_worktree import prepare_for_tests
 from relay.engines.session import detached_head, formatting, preconditions, repeats
-from relay.engines.session.approval import ApprovedWork
+from relay.engines.session.approved_work import ApprovedWork
 from relay.engines.session.commit import StaleCandidate, commit_handoff
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Ended, Handoff
@@ -16,11 +16,11 @@ from relay.gate import pipeline, routes
 from relay.gate.candidate import Candidate
 from relay.state import shared_claims
 from relay.state.caller import Caller
+from relay.state.deadline import Waiting
 from relay.state.known_secrets import require_no_known_secret
 from relay.state.patterns import as_typed_here, without_a_file
 from relay.state.project import Root, open_project
 from relay.state.survey import is_source
-from relay.state.waiting import Waiting
 from relay.testing import created_files
 from relay.workspace.commit import RewrittenByHook
 

@@ -6,17 +6,17 @@ from relay.documents.markdown import now
 from relay.engines import arguments
 from relay.engines.failures import sandbox_advice
 from relay.engines.result import Result
-from relay.engines.session.save_work import save_work
+from relay.engines.saved_work.uncommitted import save_work
 from relay.errors import GitError, Refused
 from relay.gate.baseline import work_without_a_record
 from relay.gate.selection import Selection
+from relay.lifecycle.queue import Queue
 from relay.state.caller import Caller
 from relay.state.claims import checkout_of
 from relay.state.edit import editing
 from relay.state.known_secrets import require_no_known_secret
 from relay.state.parked import NOTES
 from relay.state.project import Project, Root, open_project
-from relay.state.queue import Queue
 from relay.state.run_records import Note, Work
 from relay.state.work import read_work, work_name, write_work
 

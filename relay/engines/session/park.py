@@ -4,16 +4,17 @@ import time
 from dataclasses import replace
 
 from relay import secrets
+from relay.engines.saved_work.uncommitted import SavedWork, save_work
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Ended
 from relay.engines.session.record import record_handoff
-from relay.engines.session.save_work import SavedWork, save_work
 from relay.errors import CommitFailed, GitError, Refused, RelayError
 from relay.gate import routes
 from relay.gate.baseline import current_baseline
 from relay.gate.checks.secrets import paths_with_secrets
 from relay.state import history, remote
 from relay.state.commit_style import best_wording
+from relay.state.deadline import Waiting
 from relay.state.edit import Edit, editing
 from relay.state.held import read_held, write_held
 from relay.state.known_secrets import known_secrets, require_no_known_secret
@@ -21,7 +22,6 @@ from relay.state.parked import PARKED, restore_command
 from relay.state.project import Project
 from relay.state.remote import RemoteRefused
 from relay.state.run_records import Held
-from relay.state.waiting import Waiting
 from relay.testing.results import FAILED, outcomes
 from relay.wording import first_few
 from relay.workspace.commit import Commit

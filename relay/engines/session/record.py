@@ -4,16 +4,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.documents.markdown import today
 from relay.documents.tasks import DONE, OPEN, Task, TaskList
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Handoff
+from relay.lifecycle.queue import Queue
 from relay.state.claims import remove_claim
 from relay.state.closing import close_task
 from relay.state.edit import Edit
 from relay.state.ids import allocate_ids
-from relay.state.queue import Queue
 from relay.state.run_records import Note
 from relay.state.work import forget_work, read_work, write_work
 from relay.wording import first_few
@@ -34,7 +34,7 @@ def record_handoff(
     if context.handoff.next_title:
         next_task, tasks = _with_next_task(edit, tasks, context.handoff)
     lines = _entry_lines(context, edit, evidence, next_task, files)
-    entry = Entry.new(context.model, context.task_id, context.outcome, lines, edit.log.language)
+    entry = LogEntry.new(context.model, context.task_id, context.outcome, lines, edit.log.language)
     edit.save(tasks, edit.log.add([entry]), fold=True)
     # After the log, so that a note is never forgotten before it is written there.
     _settle_run_state(context, edit)

@@ -1,6 +1,6 @@
 """A `session end` that is repeated, as by a client that timed out, is answered and not redone."""
 
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.documents.tasks import DROPPED, Task
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Ended
@@ -51,7 +51,7 @@ def _has_evidence(project: Project, task: Task) -> bool:
     return has_a_receipt and task not in history.done_without_receipt(project)
 
 
-def _already_recorded(context: HandoffContext, entry: Entry) -> Ended:
+def _already_recorded(context: HandoffContext, entry: LogEntry) -> Ended:
     commit = None
     if repo := context.project.repo:
         trailer = f"^Relay-Task: {context.task_id}$" if context.task else "^Relay-Gate: "

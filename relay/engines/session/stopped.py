@@ -3,9 +3,9 @@
 from dataclasses import asdict, replace
 
 from relay.documents.markdown import now
+from relay.engines.saved_work.held import save_held_work
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import WAY_OUT, Ended
-from relay.engines.session.held_work import save_held_work
 from relay.errors import Refused
 from relay.gate.candidate import Candidate
 from relay.gate.policy import Policy

@@ -21,7 +21,7 @@ from relay.state.commit_style import wordings
 from relay.state.edit import Edit, editing
 from relay.state.project import Project
 from relay.state.variable_names import remember_variable_names
-from relay.state.written import remember_written
+from relay.state.written_settings import remember_written
 from relay.workspace.commit import Commit, MessageRejected, put_contents
 from relay.workspace.repo import Repo
 

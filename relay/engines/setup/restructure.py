@@ -8,7 +8,7 @@ from typing import NamedTuple
 from relay.documents import json_text
 from relay.documents.commit_message import CommitMessage
 from relay.documents.decisions import Decision
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.documents.tasks import Task
 from relay.engines import arguments
 from relay.engines.result import Result
@@ -19,7 +19,7 @@ from relay.state.commit_style import wordings
 from relay.state.edit import Edit, editing
 from relay.state.ids import allocate_ids
 from relay.state.project import Project, Root, open_project
-from relay.state.written import remember_written
+from relay.state.written_settings import remember_written
 from relay.testing.file_kinds import BUILD, SETTINGS, Protection, is_test_file
 from relay.wording import first_few
 from relay.workspace.commit import Commit
@@ -212,7 +212,7 @@ def _record(edit: Edit, moves: tuple[Move, ...], model: str) -> str:
     edit.save(
         edit.tasks.add([task.with_fields(fields, edit.tasks.language)]),
         edit.decisions.add([decision]),
-        edit.log.add([Entry.new(model, None, "maintenance", summary, edit.log.language)]),
+        edit.log.add([LogEntry.new(model, None, "maintenance", summary, edit.log.language)]),
     )
     return task.id
 

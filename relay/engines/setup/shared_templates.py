@@ -12,7 +12,7 @@ from relay.exchange.git_store import is_git_url
 from relay.projection import entry_files
 from relay.state import layout
 from relay.state.edit import Edit
-from relay.state.written import remember_written
+from relay.state.written_settings import remember_written
 from relay.workspace import files
 from relay.workspace.git import Git
 from relay.workspace.outward_links import require_no_outward_link

@@ -16,6 +16,7 @@ from relay.engines.result import Result
 from relay.engines.tasks.claim_rules import Request, choose, require_claimable
 from relay.engines.tasks.views import TaskView
 from relay.errors import Refused, RelayError
+from relay.lifecycle.queue import Queue, record_finished
 from relay.state import conversations, remote, shared_claims
 from relay.state.caller import Caller, assignment
 from relay.state.claims import Claim, read_claims, remove_claim, write_claim
@@ -25,7 +26,6 @@ from relay.state.layout import BRANCH
 from relay.state.parked import HELD, REJECTED, parked_refs, restore_command
 from relay.state.patterns import as_typed_here, without_a_file
 from relay.state.project import Project, Root, open_project
-from relay.state.queue import Queue, record_finished
 from relay.state.run_records import Note, Work
 from relay.state.variable_names import remember_variable_names
 from relay.state.work import begin_work, read_work, write_work
@@ -354,7 +354,7 @@ def _is_in_another_tasks_worktree(project: Project, task: str | None) -> bool:
 def _make_way(edit: Edit, task: Task) -> list[str]:
     if not edit.run_state.held_names():  # Nearly always, and then the gate need not be imported.
         return []
-    from relay.engines.session.held_work import make_way_for
+    from relay.engines.saved_work.held import make_way_for
 
     return make_way_for(edit, task.id)
 

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 from relay.documents.tasks import Task
 from relay.errors import Refused
-from relay.state import ownership
+from relay.lifecycle import ownership
+from relay.lifecycle.queue import Queue, held_by_another
+from relay.lifecycle.unmerged import how_to_merge
 from relay.state.caller import Caller
 from relay.state.claims import Claim
 from relay.state.history import diverging_sessions
 from relay.state.patterns import from_the_top
 from relay.state.project import Project
-from relay.state.queue import Queue, held_by_another
-from relay.state.unmerged import how_to_merge
 from relay.wording import first_few
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from relay.documents.acceptance import Acceptance
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.documents.spec import Spec
 from relay.documents.tasks import DONE, DROPPED, Task
 from relay.gate.receipt import Receipt
@@ -18,7 +18,7 @@ CriterionState = Literal[
 
 
 @dataclass(frozen=True)
-class Standing:
+class CriterionProgress:
     """A criterion, and the tasks that name it. It is proved only once all of them are finished."""
 
     number: int
@@ -35,7 +35,7 @@ def read_spec(project: ProjectView) -> Spec:
     return Spec(project.loose_text(layout.SPEC))
 
 
-def standings(project: ProjectView) -> list[Standing]:
+def criteria_progress(project: ProjectView) -> list[CriterionProgress]:
     spec = read_spec(project)
     if not spec.criteria:
         return []
@@ -49,7 +49,9 @@ def standings(project: ProjectView) -> list[Standing]:
     for criterion in spec.criteria:
         own = tasks[criterion]
         ids = tuple(sorted({task.id for task in own}))
-        found.append(Standing(criterion.number, criterion.text, _state(own, finishes), ids))
+        found.append(
+            CriterionProgress(criterion.number, criterion.text, _state(own, finishes), ids)
+        )
     return found
 
 
@@ -70,7 +72,7 @@ def stale_links(project: ProjectView) -> list[str]:
     return []
 
 
-def _state(tasks: list[Task], finishes: dict[str | None, Entry]) -> CriterionState:
+def _state(tasks: list[Task], finishes: dict[str | None, LogEntry]) -> CriterionState:
     if not tasks:
         return "no task"
     if any(task.mark != DONE for task in tasks):
@@ -83,7 +85,7 @@ def _state(tasks: list[Task], finishes: dict[str | None, Entry]) -> CriterionSta
     return "not proved"
 
 
-def _shown_by(task: Task, finish: Entry | None) -> CriterionState | None:
+def _shown_by(task: Task, finish: LogEntry | None) -> CriterionState | None:
     """None for a task that neither proves its criterion nor casts doubt on it."""
     receipt = Receipt.parse(finish.receipt if finish else "")
     grade = receipt.proof.grade if receipt.proof else None

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from relay.documents.acceptance import Acceptance
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.documents.markdown import today
 from relay.documents.tasks import DROPPED, OPEN, PRIORITIES, PROOFS, Task, TaskList
 from relay.engines import arguments
 from relay.engines.tasks.views import TaskResult, TaskView
 from relay.errors import Refused, RelayError
+from relay.lifecycle.queue import Queue
 from relay.state.caller import Caller
 from relay.state.closing import close_task
 from relay.state.edit import Edit, editing
@@ -16,7 +17,6 @@ from relay.state.held import checkout_of, read_held
 from relay.state.ids import allocate_ids
 from relay.state.parked import HELD, restore_command
 from relay.state.project import Project, Root, open_project
-from relay.state.queue import Queue
 from relay.state.work import read_work
 from relay.wording import first_few
 
@@ -134,7 +134,7 @@ def drop_task(
         edit.save(edit.tasks.put(new))
         if why:
             lines = [("Summary", f"Dropped: {why}"), ("Title", old.headline)]
-            entry = Entry.new(caller.model, old.id, "dropped", lines, edit.log.language)
+            entry = LogEntry.new(caller.model, old.id, "dropped", lines, edit.log.language)
             edit.save(edit.log.add([entry]))
         notices = set_held_work_aside(edit, old.id) if was_held else []
         close_task(edit, old.id, dropped=True)
@@ -150,7 +150,7 @@ def drop_task(
 
 def set_held_work_aside(edit: Edit, task: str) -> list[str]:
     """Or it would go into the next handoff."""
-    from relay.engines.session.held_work import clear_held_work
+    from relay.engines.saved_work.held import clear_held_work
 
     if (held := read_held(edit, task)) is None or not held.snapshot:
         return []
@@ -250,7 +250,7 @@ def _log_reopening(edit: Edit, task: Task, caller: Caller, why: str) -> None:
     """Add a log entry if there is a reason, or the newest one says that the task is done."""
     entries = [entry for entry in edit.entries if entry.task == task.id]
     if why or (entries and entries[0].outcome == "done"):
-        edit.save(edit.log.add([Entry.reopening(caller.model, task, edit.log.language, why)]))
+        edit.save(edit.log.add([LogEntry.reopening(caller.model, task, edit.log.language, why)]))
 
 
 def _acceptance_warnings(project: Project, task: Task) -> tuple[str, ...]:

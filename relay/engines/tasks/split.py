@@ -10,6 +10,7 @@ from relay.engines.result import Result
 from relay.engines.tasks.edit import set_held_work_aside
 from relay.engines.tasks.views import TaskView
 from relay.errors import Refused, RelayError
+from relay.lifecycle.queue import Queue
 from relay.state import shared_claims
 from relay.state.caller import Caller
 from relay.state.closing import close_task
@@ -17,7 +18,6 @@ from relay.state.edit import editing
 from relay.state.held import read_held
 from relay.state.ids import allocate_ids
 from relay.state.project import Project, Root, open_project
-from relay.state.queue import Queue
 from relay.state.work import read_work
 
 _INHERITED = ("After", "Priority", "Proof", "Spec", "Owns", "Blocked", "Rejected")

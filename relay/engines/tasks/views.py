@@ -7,12 +7,12 @@ from relay.documents.tasks import Task
 from relay.engines import arguments
 from relay.engines.result import Result
 from relay.errors import RelayError
+from relay.lifecycle.queue import STATUSES, Queue
 from relay.state.project import Project, Root, open_project
-from relay.state.queue import STATUSES, Queue
 from relay.state.work import read_work
 
 if TYPE_CHECKING:
-    from relay.documents.log import Entry
+    from relay.documents.log import LogEntry
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +123,7 @@ def show_task(root: Root, task: str) -> TaskResult:
     return TaskResult(task=view, history=tuple(history), commits=tuple(commits.values()))
 
 
-def _commit_ids(project: Project, entries: "list[Entry]") -> "dict[Entry, str]":
+def _commit_ids(project: Project, entries: "list[LogEntry]") -> "dict[LogEntry, str]":
     from relay.engines.history.commits import commits_of  # Listing tasks must not wait for git.
 
     return {entry: commit.id for entry, commit in commits_of(project, entries).items()}

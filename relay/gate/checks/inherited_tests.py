@@ -11,8 +11,8 @@ from dataclasses import replace
 from relay.gate import baseline_results, retry
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate, Goal
-from relay.gate.inherited_run import InheritedRun, is_broken, run_inherited_tests
-from relay.gate.may_change import with_allowances
+from relay.gate.inherited.may_change import with_allowances
+from relay.gate.inherited.run import InheritedRun, is_broken, run_inherited_tests
 from relay.gate.proof.work import new_among
 from relay.gate.receipt import Grade, Receipt
 from relay.gate.verdict import CheckResult, Hold, subject

@@ -6,9 +6,9 @@ from relay.documents.globs import matcher
 from relay.gate.candidate import Author, Candidate
 from relay.gate.receipt import Receipt
 from relay.gate.verdict import CheckResult, Failure
+from relay.lifecycle.ownership import other_claims
+from relay.lifecycle.queue import Queue
 from relay.state.claims import Claim
-from relay.state.ownership import other_claims
-from relay.state.queue import Queue
 from relay.workspace.repo import Change, Repo
 
 

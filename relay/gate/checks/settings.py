@@ -12,7 +12,7 @@ from relay.gate.verdict import CheckResult, Hold, subject
 from relay.projection import scaffold, templates
 from relay.state import layout
 from relay.state.view import ProjectView
-from relay.state.written import was_written_by_relay
+from relay.state.written_settings import was_written_by_relay
 from relay.testing.shell_words import Words
 from relay.testing.steps import may_run_tests, steps_of
 from relay.testing.suites import detect

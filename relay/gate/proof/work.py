@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from relay.caching import cached_property
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
-from relay.gate.inherited_tree import Restoration, restore
+from relay.gate.inherited.tree import Restoration, restore
 from relay.gate.proof.product import ProductChange, is_documentation
 from relay.gate.protected_files import protection_after_the_run
 from relay.state import layout

@@ -14,8 +14,8 @@ from relay.gate import importers, isolation
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
 from relay.gate.conditions import Conditions
-from relay.gate.inherited_orders import least_orders, tests_to_spare
-from relay.gate.inherited_tree import Restoration, restore
+from relay.gate.inherited.orders import least_orders, tests_to_spare
+from relay.gate.inherited.tree import Restoration, restore
 from relay.gate.protected_files import protection_after_the_run
 from relay.syntax.source import code_lines, parse
 from relay.testing import suites

@@ -9,20 +9,21 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from relay.documents.decisions import Decision
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.documents.tasks import Task
 from relay.engines import arguments
 from relay.engines.branches.merge_driver import register_driver
+from relay.engines.briefing import relevant_history, since_handoff
+from relay.engines.briefing.cold_start import infer_a_start
+from relay.engines.briefing.next_action import next_action
+from relay.engines.briefing.relevant_history import Remembered
 from relay.engines.history.commits import reverted_handoffs
 from relay.engines.packages import packages_for
 from relay.engines.result import Result
-from relay.engines.session import relevant_history, since_handoff
-from relay.engines.session.cold_start import infer_a_start
-from relay.engines.session.next_action import next_action
-from relay.engines.session.relevant_history import Remembered
-from relay.engines.tasks.criteria import standings
+from relay.engines.tasks.criteria import criteria_progress
 from relay.engines.tasks.views import TaskView
 from relay.errors import RelayError
+from relay.lifecycle.queue import Queue
 from relay.rules import run_rules
 from relay.rules.finding import Subject
 from relay.state import shared_claims
@@ -32,13 +33,12 @@ from relay.state.edit import editing
 from relay.state.history import diverging_sessions
 from relay.state.parked import NOTES, restore_command
 from relay.state.project import Project, Root, open_project
-from relay.state.queue import Queue
 from relay.state.run_records import Note
 from relay.state.work import begin_work, read_work, write_work
 from relay.wording import first_few
 
 if TYPE_CHECKING:
-    from relay.engines.session.rescue import Rescued
+    from relay.engines.rescue.rescue import Rescued
 
 LEVELS = ("full", "standard", "minimal", "emergency")
 
@@ -56,7 +56,7 @@ class Briefing(Result):
     constraint: str
     phase: str
     git: str
-    handoffs: tuple[Entry, ...]
+    handoffs: tuple[LogEntry, ...]
     notes: tuple[Note, ...]
     since: tuple[str, ...]
     claims: tuple[str, ...]
@@ -67,7 +67,7 @@ class Briefing(Result):
     rules: tuple[str, ...]
     ready: tuple[Task, ...]
     inferred: tuple[str, ...]
-    completed: tuple[Entry, ...]
+    completed: tuple[LogEntry, ...]
     packages: tuple[str, ...]
     # With an empty queue: the criteria of SPEC.md that no task has proved.
     to_plan: tuple[str, ...] = ()
@@ -129,7 +129,7 @@ def start_session(
 def _rescued(queue: Queue, caller: Caller, task: Task) -> Rescued | None:
     if not _was_left_without_handoff(queue, task):  # Nearly always, so the readers load late.
         return None
-    from relay.engines.session.rescue import rescue_for
+    from relay.engines.rescue.rescue import rescue_for
 
     try:
         return rescue_for(caller, task.id, for_briefing=True)
@@ -155,7 +155,7 @@ def _to_plan(project: Project) -> tuple[str, ...]:
     if not all(task.finished for task in project.tasks):
         return ()
     lines = []
-    for one in standings(project):
+    for one in criteria_progress(project):
         if one.needs_a_task:
             done = f"; done as {first_few(one.tasks, 3)}" if one.tasks else ""
             lines.append(f"{one.number}. {one.text} ({one.state}{done})")
@@ -199,21 +199,21 @@ def _constraint(task: Task | None, decisions: tuple[Decision, ...]) -> str:
     return ""
 
 
-def _phase(entries: list[Entry]) -> str:
+def _phase(entries: list[LogEntry]) -> str:
     if lines := relevant_history.lines_labelled(entries[:50], "Phase"):
         _, newest = lines[0]
         return newest
     return ""
 
 
-def _handoffs(entries: list[Entry], task: Task | None) -> tuple[Entry, ...]:
+def _handoffs(entries: list[LogEntry], task: Task | None) -> tuple[LogEntry, ...]:
     """The last entry, the last about any task, and the last about this one."""
     about_a_task = [entry for entry in entries if entry.task]
     chosen = entries[:1] + about_a_task[:1] + _entries_about(entries, task)[:1]
     return tuple(dict.fromkeys(chosen))
 
 
-def _entries_about(entries: list[Entry], task: Task | None) -> list[Entry]:
+def _entries_about(entries: list[LogEntry], task: Task | None) -> list[LogEntry]:
     if task is None:
         return []
     return [entry for entry in entries if entry.task == task.id]

@@ -10,7 +10,7 @@ from relay.gate import importers
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
 from relay.gate.conditions import orders_by_name, orders_for, orders_for_commands
-from relay.gate.inherited_tree import Restoration
+from relay.gate.inherited.tree import Restoration
 from relay.syntax.shared_set_up import changes_the_set_up
 from relay.syntax.unaffected_tests import unaffected_tests
 from relay.testing import suites

@@ -5,21 +5,21 @@ from pathlib import Path
 
 from relay.agents.readers import transcripts
 from relay.agents.readers.transcripts import Transcript
-from relay.engines.result import Result
-from relay.engines.session import rescue_transcripts
-from relay.engines.session.rescue_attempts import (
+from relay.engines.rescue import find_transcripts
+from relay.engines.rescue.attempts import (
     PastSession,
     fit_to_show,
     most_telling,
     remembered_attempts,
 )
-from relay.engines.session.rescue_files import EditedFile, edited_files
+from relay.engines.rescue.edited_files import EditedFile, edited_files
+from relay.engines.result import Result
+from relay.lifecycle.queue import Queue
 from relay.state.caller import Caller, assignment
 from relay.state.claims import Claim, read_claims
 from relay.state.conversations import calling_conversation
 from relay.state.location import as_now
 from relay.state.project import Project, Root, open_project
-from relay.state.queue import Queue
 from relay.state.run_records import Work
 from relay.state.work import read_work
 from relay.workspace.files import MEGABYTE
@@ -64,12 +64,12 @@ def rescue_for(
 
     own = calling_conversation(project, tool)
     paths = [*(work.transcripts if work else ()), claim.transcript if claim else ""]
-    recorded = rescue_transcripts.recorded(project, paths, own)
+    recorded = find_transcripts.recorded(project, paths, own)
     guessed = []
     # No session has worked on a task that was never claimed, whatever else ran in the folder.
     if not recorded and (task is None or claim or work):
         since = began if for_briefing else 0
-        guessed = rescue_transcripts.by_folder(project, checkout, own, since)
+        guessed = find_transcripts.by_folder(project, checkout, own, since)
 
     reading = _Reading(_BYTES_FOR_A_BRIEFING if for_briefing else None)
     sessions = reading.choose([*_others_attempts(project, task), *recorded, *guessed], began)
@@ -120,7 +120,7 @@ class _Reading:
         if reader is None or not reader.has_messages:
             self.unreadable.append(str(transcript.path))
             return None
-        if rescue_transcripts.is_asking_now(transcript, reader):
+        if find_transcripts.is_asking_now(transcript, reader):
             return None
         if reader.long_lines:
             self.notices.append(f"Records too long to read were skipped: {reader.long_lines:,}.")

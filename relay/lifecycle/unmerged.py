@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from relay.lifecycle.queue import finished_on
 from relay.state.project import Project
-from relay.state.queue import finished_on
 
 
 class Merging(NamedTuple):

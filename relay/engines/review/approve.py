@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from relay.engines.session.approval import ApprovedWork
+from relay.engines.session.approved_work import ApprovedWork
 from relay.engines.session.end import hand_over
 from relay.engines.session.handoff import Ended, Handoff
 from relay.errors import Refused
 from relay.state import history
 from relay.state.caller import person
+from relay.state.deadline import Waiting
 from relay.state.edit import editing
 from relay.state.held import checkout_of, find_held
 from relay.state.project import Project, Root, open_project
 from relay.state.run_records import Held
-from relay.state.waiting import Waiting
 from relay.workspace import files
 
 

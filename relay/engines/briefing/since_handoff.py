@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from relay.engines.history.commits import Reverted
+from relay.lifecycle.queue import Queue
+from relay.lifecycle.unmerged import how_to_merge
 from relay.state import layout
 from relay.state.held import all_held
 from relay.state.history import done_without_receipt
 from relay.state.parked import parked_refs, restore_command
 from relay.state.project import Project
-from relay.state.queue import Queue
-from relay.state.unmerged import how_to_merge
 from relay.wording import first_few
 from relay.workspace.repo import Repo
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from relay.documents.tasks import Task
+from relay.lifecycle.queue import Queue, finished_on
 from relay.state.caller import Caller
 from relay.state.claims import Claim
 from relay.state.history import diverging_sessions
-from relay.state.queue import Queue, finished_on
 
 
 def next_action(queue: Queue, caller: Caller, task: Task | None, to_plan: Sequence[str]) -> str:

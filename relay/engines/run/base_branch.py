@@ -9,13 +9,13 @@ from relay.gate import pipeline, routes
 from relay.gate.baseline_results import remember_green_run
 from relay.gate.verdict import Failure
 from relay.state import history, layout
+from relay.state.deadline import Waiting
 from relay.state.project import Project
-from relay.state.waiting import Waiting
 from relay.wording import first_few
 from relay.workspace.stage import staging
 
 
-class Base:
+class BaseBranch:
     """All jobs share it. While it is red, `problem` and `fix` say why and what to do."""
 
     def __init__(self, root: Path, turns: Turns) -> None:

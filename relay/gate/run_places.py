@@ -12,9 +12,9 @@ from relay.documents.manifest import Manifest
 from relay.errors import GitError
 from relay.gate.conditions import Conditions
 from relay.gate.snapshot import Snapshot
+from relay.state.deadline import Waiting
 from relay.state.ports import port_of
 from relay.state.project import Project
-from relay.state.waiting import Waiting
 from relay.testing.job import Job
 from relay.workspace import files, scratch, scratch_pool
 from relay.workspace.checkout import find_checkout

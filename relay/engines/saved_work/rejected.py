@@ -2,11 +2,11 @@
 
 import shlex
 
+from relay.lifecycle.unmerged import tip_of
 from relay.state import layout
 from relay.state.parked import REJECTED
 from relay.state.project import Project
 from relay.state.run_records import Held
-from relay.state.unmerged import tip_of
 from relay.wording import first_few
 from relay.workspace.stage import set_entries, staging, store_commit
 

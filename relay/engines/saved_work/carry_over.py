@@ -9,18 +9,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from relay.checkouts.task_worktree import vacate
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.documents.markdown import now
 from relay.documents.tasks import Task
 from relay.engines.branches import merge
 from relay.engines.branches.worktree import existing_worktree
-from relay.engines.session.save_work import save_work
+from relay.engines.saved_work.uncommitted import save_work
 from relay.gate.selection import Selection
+from relay.lifecycle.queue import finished_on
 from relay.state.edit import Edit, editing
 from relay.state.layout import BRANCH
 from relay.state.parked import NOTES, parked_refs
 from relay.state.project import Project
-from relay.state.queue import finished_on
 from relay.state.run_records import Note, Work
 from relay.state.work import begin_work, read_work, write_work
 from relay.wording import first_few
@@ -161,11 +161,11 @@ def _carry_documents(edit: Edit, task: Task, *, fork: str, tip: str) -> list[Not
     return [note for entry in finishes for note in _as_notes(entry)]
 
 
-def _finishes(entry: Entry, task: str) -> bool:
+def _finishes(entry: LogEntry, task: str) -> bool:
     return entry.task == task and entry.outcome == "done"
 
 
-def _as_notes(entry: Entry) -> list[Note]:
+def _as_notes(entry: LogEntry) -> list[Note]:
     """What the withdrawn handoff said, for the briefing and for the handoff that replaces it."""
     notes = []
     for label, text in entry.fields:

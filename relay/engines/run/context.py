@@ -9,15 +9,15 @@ from typing import Protocol
 
 from relay.engines.result import Result
 from relay.engines.run.availability import Availability
-from relay.engines.run.base import Base
+from relay.engines.run.base_branch import BaseBranch
 from relay.engines.run.budget import Budget
 from relay.engines.run.options import Options
 from relay.engines.run.report import Stopped
 from relay.engines.run.turns import Turns
 from relay.errors import MachineFault
+from relay.state.deadline import Waiting
 from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
-from relay.state.waiting import Waiting
 
 
 class Display(Protocol):
@@ -52,7 +52,7 @@ class Run:
         self.budget = Budget(options)
         self.lease_seconds = self.project().manifest.ttl_minutes * 60
         self.turns = Turns()
-        self.base = Base(root, self.turns)
+        self.base = BaseBranch(root, self.turns)
         self.notices: list[str] = []
         # A fault of the machine that every task would meet.
         self.fault: MachineFault | None = None

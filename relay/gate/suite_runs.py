@@ -14,11 +14,11 @@ from pathlib import Path
 from relay.documents.manifest import Manifest
 from relay.errors import Refused, RelayError
 from relay.gate.conditions import Conditions
+from relay.gate.run_places import TestPlaces
 from relay.gate.selection import CREATED_BY_TESTS
 from relay.gate.snapshot import Snapshot
-from relay.gate.test_places import TestPlaces
+from relay.state.deadline import Waiting
 from relay.state.run_state import RunState
-from relay.state.waiting import Waiting
 from relay.testing import environment
 from relay.testing.job import JobFolder, live_jobs
 from relay.testing.results import FAILED, SuiteResult, met_a_taken_port, outcomes

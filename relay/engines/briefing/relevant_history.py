@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from relay.documents import dialect, relevance
 from relay.documents.decisions import Decision
-from relay.documents.log import Entry
+from relay.documents.log import LogEntry
 from relay.documents.tasks import Task
 from relay.engines.history.commits import Reverted
 from relay.state.project import Project
@@ -41,7 +41,7 @@ def terms_for(project: Project, task: Task | None, files: Sequence[str]) -> list
     return relevance.terms_of(" ".join([*words, *earlier[:3], *files[:20]]))
 
 
-def lines_labelled(entries: Sequence[Entry], label: str) -> list[tuple[Entry, str]]:
+def lines_labelled(entries: Sequence[LogEntry], label: str) -> list[tuple[LogEntry, str]]:
     """The text of each line with a label such as "Dead end", along with its entry."""
     english, chinese = label.lower().split()[0], dialect.word(label, "zh")
     lines = []
@@ -53,14 +53,14 @@ def lines_labelled(entries: Sequence[Entry], label: str) -> list[tuple[Entry, st
     return lines
 
 
-def remembered(lines: Sequence[tuple[Entry, str]]) -> tuple[Remembered, ...]:
+def remembered(lines: Sequence[tuple[LogEntry, str]]) -> tuple[Remembered, ...]:
     return tuple(
         Remembered(text=text, when=entry.when[:10], task=entry.task, model=entry.model)
         for entry, text in lines
     )
 
 
-def with_reverted(entries: list[Entry], reverted: list[Reverted]) -> list[Entry]:
+def with_reverted(entries: list[LogEntry], reverted: list[Reverted]) -> list[LogEntry]:
     """What was learnt stands, though `git revert` has taken its entry out of the log."""
     if not reverted:
         return entries
@@ -70,7 +70,7 @@ def with_reverted(entries: list[Entry], reverted: list[Reverted]) -> list[Entry]
 
 
 def ranked_lines(
-    entries: list[Entry], label: str, task: Task | None, terms: list[str]
+    entries: list[LogEntry], label: str, task: Task | None, terms: list[str]
 ) -> tuple[Remembered, ...]:
     """The dead ends, risks or context of all time, by how much each bears on the task."""
     lines = lines_labelled(entries, label)

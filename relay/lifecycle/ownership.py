@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from relay.documents.globs import matcher
 from relay.errors import Refused
+from relay.lifecycle.queue import Queue
 from relay.state.claims import Claim
-from relay.state.queue import Queue
 
 
 def other_claims(queue: Queue, task: str | None) -> list[Claim]:

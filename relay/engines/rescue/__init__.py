@@ -1,0 +1,1 @@
+"""What an agent that left no handoff was doing."""

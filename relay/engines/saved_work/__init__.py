@@ -1,0 +1,1 @@
+"""Work that is set aside in a commit: checkpoints, and parked, held and rejected work."""

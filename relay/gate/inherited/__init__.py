@@ -1,0 +1,1 @@
+"""Run the tests that the work inherited against its new code."""
