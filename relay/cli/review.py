@@ -1,6 +1,7 @@
 """review, approve and reject: the person's commands."""
 
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -42,19 +43,24 @@ def review(limit: int | None, **options: Any) -> Result:
 
 @click.command()
 @optional_task
-@click.argument("further_globs", nargs=-1, metavar="")
+@click.argument("others", nargs=-1, metavar="[TASK]…")
 @click.option(
     "--may-change", metavar="GLOB…", multiple=True, help="Allow in advance that these tests change."
 )
+@click.option("--no-land", is_flag=True, help="Leave the approved work on its branch.")
 @engine_command
 def approve(
-    root: str | None, task: str | None, may_change: tuple[str, ...], further_globs: tuple[str, ...]
+    root: str | None,
+    task: str | None,
+    may_change: tuple[str, ...],
+    others: tuple[str, ...],
+    no_land: bool,
 ) -> Result:
-    """For a person: complete a held handoff, or allow a task to change some tests.
+    """For a person: complete and land held work, or allow a task to change some tests.
 
-    Example: relay approve T4
+    Example: relay approve T4 T5
     """
-    from relay.engines.review.approve import Declined, approve
+    from relay.engines.review.approve import Declined, approve, approve_each
 
     if not sys.stdin.isatty():
         raise Refused(
@@ -66,15 +72,16 @@ def approve(
 
         if not task:
             raise RelayError("--may-change needs a task.", "Name it: `relay approve T4 …`.")
-        return allow_changes(root, task, (*may_change, *further_globs), confirm=_ask)
-    if further_globs:
-        raise click.UsageError("Approve one task at a time.")
+        return allow_changes(root, task, (*may_change, *others), confirm=_ask)
+    approve_one = partial(approve, root, confirm=_ask, land=not no_land, waiting=output.waiting())
+    if task and others:
+        return approve_each(root, (task, *others), approve_one)
     try:
-        return approve(root, task, confirm=_ask, waiting=output.waiting())
+        return approve_one(task)
     except Declined as declined:
         click.echo("Why not? A reason sends it back; none leaves it held: ", nl=False, err=True)
         if why := sys.stdin.readline().strip():
-            return relay.reject(root, declined.held.task, why=why)
+            return relay.reject(root, declined.task, why=why, waiting=output.waiting())
         raise
 
 
@@ -88,7 +95,7 @@ def reject(**options: Any) -> Result:
 
     Example: relay reject T4 --why "The cap must be per order"
     """
-    return relay.reject(**options)
+    return relay.reject(**options, waiting=output.waiting())
 
 
 def _ask(asked: "Review") -> bool:

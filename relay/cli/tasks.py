@@ -7,9 +7,10 @@ import click
 import relay
 from relay.cli.command import complete_task, engine_command, model_option, session_option
 from relay.engines.result import Result
+from relay.lifecycle.standing import STANDINGS
 
 _PRIORITIES = click.Choice(["high", "normal", "low"])
-_STATUSES = click.Choice(["open", "claimed", "blocked", "done", "dropped"])
+_STATUSES = click.Choice(["open", *STANDINGS])
 _ACCEPTANCE = "test:PATH, test:PATH::NAME, person:WHAT TO SIGN OFF, or free text."
 _LISTED_BY_DEFAULT = 20
 

@@ -24,6 +24,7 @@ _ARCHIVE_POINTER = re.compile(r"^<!-- relay:log-archive:([^\n>]*)-->", re.MULTIL
 # Marks of the pending files that were folded last. A merge can leave several such lines.
 _FOLDED = re.compile(r"\n<!-- relay:folded:([ 0-9a-f]*)-->[ \t\r]*(?=\n|\Z)")
 _FOLDED_KEPT = 200
+_CREDIT = re.compile(r" \(noted by ([^()\n]+)\)\Z")
 _RECEIPT_LABELS = ("gate", "事实(v1)", "事实(v2)", "事实（v1）", "事实（v2）")
 
 
@@ -87,6 +88,20 @@ class LogEntry(Record):
         return self.value("summary")
 
     @property
+    def handoff_id(self) -> str:
+        """The id that its commit has as `Relay-Handoff`. Without one, its time stands in."""
+        return self.value("handoff") or self.when
+
+    def author_of(self, line: str) -> tuple[str, str]:
+        """Return who wrote one of its notes or dead ends, and the text less any credit."""
+        if credit := _CREDIT.search(line):
+            return credit[1], line[: credit.start()]
+        return self.model, line
+
+    def finishes(self, task: str) -> bool:
+        return self.task == task and self.outcome == "done"
+
+    @property
     def is_a_handoff(self) -> bool:
         """False if it only records that a task was reopened, rejected or dropped."""
         if self.outcome:
@@ -104,6 +119,11 @@ class LogEntry(Record):
             if label in _RECEIPT_LABELS:
                 return value
         return ""
+
+
+def credited(text: str, *, author: str, in_entry_of: str) -> str:
+    """Return a line for an entry, naming its author if the entry is someone else's."""
+    return text if author == in_entry_of else f"{text} (noted by {author})"
 
 
 class Log(Records[LogEntry]):

@@ -160,6 +160,11 @@ class Manifest(NamedTuple):
     unknown_keys: tuple[tuple[str, str], ...]
     raw: Mapping[str, Any]
 
+    @property
+    def remote_for_pull_requests(self) -> str:
+        """The remote that finished branches are pushed to; empty if they land in this clone."""
+        return (self.claims_remote or "origin") if self.pull_requests else ""
+
 
 def parse_manifest(text: str) -> Manifest:
     top = _Section(json_text.loads(text, PATH), "")

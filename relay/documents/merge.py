@@ -3,23 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 from relay.documents.decisions import Decisions
 from relay.documents.excerpt import Change, apply_in_turn
 from relay.documents.log import Log
-from relay.documents.markdown import Markdown, newline_of, read_fields
+from relay.documents.markdown import Markdown, newline_of
 from relay.documents.prose import merge_prose
 from relay.documents.records import Record, Records
 from relay.documents.renumbering import MEANS, moves_in, new_ids_in, with_moves
-from relay.documents.tasks import CLAIMED, DONE, DROPPED, OPEN, Task, TaskList
+from relay.documents.tasks import CLAIMED, DONE, DROPPED, FIELDS, OPEN, Task, TaskList
 
-_FIELDS = (
-    *("Acceptance", "After", "Priority", "Blocked", "Owns", "Notes", "Was", MEANS, "Merged"),
-    *("Spec", "May change", "Rejected", "Proof", "Split into"),
-)
 # The fields that can hold both sides' values, and what goes between the two.
 _SEPARATORS = {"After": ", ", "Notes": "\n", "Was": "\n", "Merged": "\n"}
 _MARKS_BY_PROGRESS = (OPEN, CLAIMED, DROPPED, DONE)
@@ -33,10 +28,15 @@ D = TypeVar("D", Log, Decisions)
 # What identifies a task across versions: its id, and its title if the id is ambiguous.
 _TaskKey = tuple[str, str]
 _TasksByKey = dict[_TaskKey, Task]
+# The ids that name several tasks, each with whether it takes the acceptance to tell those apart.
+_AmbiguousIds = dict[str, bool]
 
 
-def merge(name: str, base: str, ours: str, theirs: str) -> str:
-    """Merge three versions of the protocol file with this name."""
+def merge(name: str, base: str, ours: str, theirs: str, *, same_clone: bool = False) -> str:
+    """Merge three versions of the protocol file with this name.
+
+    The `same_clone` gives out no id twice, so there a task that both sides added is one task.
+    """
     if _with_lf(theirs) in (_with_lf(base), _with_lf(ours)):
         return ours
     if _with_lf(ours) == _with_lf(base):
@@ -44,7 +44,7 @@ def merge(name: str, base: str, ours: str, theirs: str) -> str:
 
     if name.endswith("TASKS.md"):
         base_tasks, our_tasks, their_tasks = _with_the_same_ids(base, ours, theirs)
-        merged = merge_tasks(base_tasks, our_tasks, their_tasks)
+        merged = merge_tasks(base_tasks, our_tasks, their_tasks, same_clone=same_clone)
         return merge_prose(base_tasks, merged, their_tasks)
     if name.endswith("DECISIONS.md"):
         return _merge_records_and_prose(Decisions(base), Decisions(ours), Decisions(theirs))
@@ -58,9 +58,11 @@ def conflicting_sides(text: str) -> tuple[str, str] | None:
     return _CONFLICT.sub(r"\1", text), _CONFLICT.sub(r"\2", text)
 
 
-def merge_tasks(base: TaskList, ours: TaskList, theirs: TaskList) -> TaskList:
+def merge_tasks(
+    base: TaskList, ours: TaskList, theirs: TaskList, *, same_clone: bool = False
+) -> TaskList:
     """Merge task by task. Two tasks that took one id both survive, for `relay sync` to renumber."""
-    ambiguous_ids = _ambiguous_ids(base, ours, theirs)
+    ambiguous_ids = _ambiguous_ids(base, ours, theirs, same_clone)
     base_tasks = _tasks_by_key(base, ambiguous_ids)
     our_tasks = _tasks_by_key(ours, ambiguous_ids)
     their_tasks = _under_their_old_keys(_tasks_by_key(theirs, ambiguous_ids), base_tasks, our_tasks)
@@ -135,7 +137,7 @@ def _with_the_same_ids(base: str, ours: str, theirs: str) -> list[TaskList]:
     return versions
 
 
-def _move(tasks: TaskList, key: _TaskKey, task: Task, ambiguous_ids: set[str]) -> TaskList:
+def _move(tasks: TaskList, key: _TaskKey, task: Task, ambiguous_ids: _AmbiguousIds) -> TaskList:
     # Each move shifts the offsets, so the task is looked up afresh.
     return tasks.put(task, old=_tasks_by_key(tasks, ambiguous_ids)[key])
 
@@ -144,28 +146,32 @@ def _merge_records_and_prose(base: D, ours: D, theirs: D) -> str:
     return merge_prose(base, merge_records(base, ours, theirs), theirs)
 
 
-def _ambiguous_ids(base: TaskList, ours: TaskList, theirs: TaskList) -> set[str]:
-    """The ids that name several tasks, within one version or because both sides added one."""
-    ambiguous = set()
-    for version in (base, ours, theirs):
-        for task in version:
-            if version.by_id[task.id].title != task.title:
-                ambiguous.add(task.id)
-
+def _ambiguous_ids(
+    base: TaskList, ours: TaskList, theirs: TaskList, same_clone: bool
+) -> _AmbiguousIds:
+    """Return the ids that name several tasks, in one version or because both sides added one."""
+    pairs = [(side.by_id[task.id], task) for side in (base, ours, theirs) for task in side]
     added_by_both = (ours.by_id.keys() & theirs.by_id.keys()) - base.by_id.keys()
-    for task_id in added_by_both:
-        if ours.by_id[task_id].title != theirs.by_id[task_id].title:
-            ambiguous.add(task_id)
+    pairs += [(ours.by_id[task_id], theirs.by_id[task_id]) for task_id in added_by_both]
+    ambiguous: _AmbiguousIds = {}
+    for first, second in pairs:
+        if first is second:
+            continue
+        acceptances = {first.acceptance, second.acceptance} - {""}
+        if first.title != second.title:
+            ambiguous.setdefault(first.id, False)
+        elif len(acceptances) > 1 and not same_clone:
+            ambiguous[first.id] = True
     return ambiguous
 
 
-def _task_key(task: Task, ambiguous_ids: set[str]) -> _TaskKey:
-    if task.id in ambiguous_ids:
-        return task.id, task.title
-    return task.id, ""
+def _task_key(task: Task, ambiguous_ids: _AmbiguousIds) -> _TaskKey:
+    if task.id not in ambiguous_ids:
+        return task.id, ""
+    return task.id, f"{task.title}\n{task.acceptance}" if ambiguous_ids[task.id] else task.title
 
 
-def _tasks_by_key(tasks: TaskList, ambiguous_ids: set[str]) -> _TasksByKey:
+def _tasks_by_key(tasks: TaskList, ambiguous_ids: _AmbiguousIds) -> _TasksByKey:
     """Of a task that is listed twice, this keeps the copy that is further along."""
     by_key: _TasksByKey = {}
     for task in tasks:
@@ -193,7 +199,7 @@ def _detail_lines(task: Task) -> set[str]:
     return {line.strip() for line in task.block.split("\n")[1:]} - {""}
 
 
-def _with_meaning(task: Task, side: TaskList, ambiguous_ids: set[str]) -> Task:
+def _with_meaning(task: Task, side: TaskList, ambiguous_ids: _AmbiguousIds) -> Task:
     """Record which task each ambiguous id in `After` means, while its side is still known."""
     meanings = []
     for task_id in task.after:
@@ -217,22 +223,17 @@ def _merge_task(base: Task | None, ours: Task, theirs: Task, language: str) -> T
         values["Rejected"] = ""
     task = ours.with_title(title).with_fields(values, language).with_mark(leader.mark, leader.stamp)
 
-    known_lines = set(_free_lines(ours))
+    known_lines = set(ours.detail)
     if base:
-        known_lines.update(_free_lines(base))
-    their_additions = "".join(
-        f"{line}\n" for line in _free_lines(theirs) if line not in known_lines
-    )
-    if their_additions:
-        return replace(task, block=f"{task.block.rstrip()}\n{their_additions}")
-    return task
+        known_lines.update(base.detail)
+    return task.with_detail(line for line in theirs.detail if line not in known_lines)
 
 
 def _merge_values(base: Task | None, ours: Task, theirs: Task) -> dict[str, str]:
     """The merged title and fields, by label. A value of theirs that loses is noted in `Merged`."""
     values = {}
     overruled = []
-    for label in ("Title", *_FIELDS):
+    for label in ("Title", *FIELDS):
         base_value = _value_of(base, label)
         our_value = _value_of(ours, label)
         their_value = _value_of(theirs, label)
@@ -280,22 +281,6 @@ def _side_that_sets_the_mark(base: Task | None, ours: Task, theirs: Task) -> Tas
     if base and ours.mark == base.mark:
         return theirs
     return max(ours, theirs, key=_progress)
-
-
-def _free_lines(task: Task) -> list[str]:
-    """The lines of a task that are neither its title nor a field that relay knows."""
-    known_labels = {label.lower() for label in _FIELDS}
-    known_labels.add("")  # The title is the field with no label.
-    known_numbers: set[int] = set()
-    for field in read_fields(task.block):
-        if field.label in known_labels:
-            known_numbers.update(range(field.first, field.last + 1))
-
-    lines = []
-    for number, line in enumerate(task.block.split("\n")):
-        if number not in known_numbers and line.strip():
-            lines.append(line.rstrip())
-    return lines
 
 
 def _records_by_key(records: Iterable[Record]) -> dict[tuple[str, int], Record]:

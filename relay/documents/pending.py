@@ -20,6 +20,7 @@ from relay.documents.merge import merge_records, merge_tasks
 from relay.documents.prose import Document, prose
 from relay.documents.records import Record, Records
 from relay.documents.renumbering import NewIds, moves_in, name_of, renumbered_log, with_moves
+from relay.documents.task_changes import changed_blocks
 from relay.documents.tasks import Task, TaskList
 
 _INTRO = "<!-- relay:pending v1. `relay sync --fold` moves this into LOG, TASKS and DECISIONS. -->"
@@ -207,10 +208,7 @@ def _changed_tasks(old: TaskList, new: TaskList) -> tuple[str, str]:
     """
     if old.text == new.text:
         return "", ""
-    old_blocks, new_blocks = list(map(_normalised, old)), list(map(_normalised, new))
-    unchanged = set(old_blocks) & set(new_blocks)
-    before = "".join(block for block in old_blocks if block not in unchanged)
-    after = "".join(block for block in new_blocks if block not in unchanged)
+    before, after = changed_blocks(old, new)
 
     changed = TaskList(before + after)
     awaited = {task_id for task in changed for task_id in task.after} - changed.by_id.keys()

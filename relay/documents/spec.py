@@ -34,23 +34,23 @@ class Spec(Markdown):
         for mark, words in items:
             text = " ".join(re.sub(r"<!--.*?-->", "", words).split())
             criterion = Criterion(len(found) + 1, text, is_ticked=mark.lower() == "x")
-            found.setdefault(_plain(text), criterion)
+            found.setdefault(plain_words(text), criterion)
         return list(found.values())
 
     def linked_by(self, words: str) -> Criterion | None:
         """The criterion with these very words. One more, such as "never", makes it another."""
-        return self._by_words.get(_plain(words))
+        return self._by_words.get(plain_words(words))
 
     def meant_by(self, words: str) -> list[Criterion]:
         """The criteria that have these very words or, failing that, that contain them."""
         if criterion := self.linked_by(words):
             return [criterion]
-        wanted = _plain(words)
+        wanted = plain_words(words)
         return [one for text, one in self._by_words.items() if wanted and wanted in text]
 
     @cached_property
     def _by_words(self) -> dict[str, Criterion]:
-        return {_plain(criterion.text): criterion for criterion in self.criteria}
+        return {plain_words(criterion.text): criterion for criterion in self.criteria}
 
     def _lines_of_the_section(self) -> list[str]:
         """Those under its subheadings too. What is no prose becomes an empty line."""
@@ -86,6 +86,6 @@ def _list_items(lines: list[str]) -> list[tuple[str, str]]:
     return items
 
 
-def _plain(text: str) -> str:
-    """Without what a formatter or a typist would change."""
+def plain_words(text: str) -> str:
+    """Return the text without what a formatter or a typist would change."""
     return " ".join(re.sub(r"[*_`\\]", "", text).casefold().split()).rstrip(".。")

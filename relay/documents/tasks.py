@@ -23,6 +23,10 @@ from relay.errors import RelayError
 OPEN, CLAIMED, DONE, DROPPED = " ", "~", "x", "-"
 PRIORITIES = ("high", "normal", "low")
 PROOFS = ("required", "optional")
+FIELDS = (
+    *("Acceptance", "After", "Priority", "Blocked", "Owns", "Notes", "Was", "Means", "Merged"),
+    *("Spec", "May change", "Rejected", "Proof", "Split into"),
+)
 
 
 _SECTIONS = {CLAIMED: "In progress", OPEN: "To do", DONE: "Done", DROPPED: "Done"}
@@ -148,6 +152,23 @@ class Task:
     def spec(self) -> tuple[str, ...]:
         """The criteria of SPEC.md that it serves, one to a line."""
         return tuple(filter(None, self.field("spec").split("\n")))
+
+    @property
+    def detail(self) -> list[str]:
+        """The lines that are neither its title nor a field that relay knows."""
+        known_labels = {"", *(label.lower() for label in FIELDS)}  # The title has no label.
+        known_numbers: set[int] = set()
+        for field in read_fields(self.block):
+            if field.label in known_labels:
+                known_numbers.update(range(field.first, field.last + 1))
+        lines = enumerate(self.block.split("\n"))
+        return [line.rstrip() for at, line in lines if at not in known_numbers and line.strip()]
+
+    def with_detail(self, lines: Iterable[str]) -> "Task":
+        """Return the task with further lines at its end."""
+        if added := "".join(f"{line}\n" for line in lines):
+            return replace(self, block=f"{self.block.rstrip()}\n{added}")
+        return self
 
     def field(self, label: str) -> str:
         """The value of the first field with this lower-case English label, or ""."""

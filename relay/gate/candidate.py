@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from relay.caching import cached_property
 from relay.documents.acceptance import Acceptance
 from relay.documents.manifest import Manifest, Suite
+from relay.documents.tasks import TaskList
 from relay.gate.baseline import Baseline
 from relay.gate.conditions import Conditions, orders_by_name, orders_for_commands
 from relay.gate.first_claim import without_earlier_handoffs
@@ -16,6 +17,7 @@ from relay.secrets import KnownSecrets
 from relay.state.claims import Claim
 from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
+from relay.state.run_records import AgreedQueue
 from relay.state.view import ProjectView
 from relay.testing import c_source
 from relay.testing.file_kinds import Protection
@@ -33,7 +35,7 @@ class Goal:
     acceptance: Acceptance
     # The acceptance as it stood when the work began.
     original: Acceptance
-    # This too as it stood then.
+    # Whether the task had `Proof: optional` when the work began.
     proof_is_optional: bool = False
     # The reason given with `--unproved`.
     excuse: str = ""
@@ -55,6 +57,17 @@ class Author:
 
 
 @dataclass(frozen=True)
+class QueueEdits:
+    """The queue as a person had it, and the tasks as the agent of `own_task` left them."""
+
+    agreed: AgreedQueue
+    tasks: TaskList
+    own_task: str | None
+    # Others have since changed the queue in these, so what the agent has from them is not its own.
+    others: tuple[ProjectView, ...] = ()
+
+
+@dataclass(frozen=True)
 class Candidate:
     """A tree, the baseline that it is compared with, and what is claimed of it."""
 
@@ -71,6 +84,10 @@ class Candidate:
     author: Author | None
     # Run the tests even if only the protocol's documents have changed.
     always_test: bool
+    # Set when `relay run` hands the work over or lands it.
+    is_unattended: bool = False
+    # None where no agent has to answer for the queue, as in CI.
+    queue_edits: QueueEdits | None = None
 
     @property
     def project(self) -> ProjectView:

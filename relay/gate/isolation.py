@@ -105,7 +105,7 @@ def why_isolated(
 def _could_affect_tests(path: str, reason: str, status: Status) -> bool:
     if survey.is_source(path):
         return True
-    if reason == CREATED_BY_TESTS:
+    if reason == CREATED_BY_TESTS or layout.is_bookkeeping(path):
         return False
     if reason == ANOTHER_REPOSITORY and not is_in_a_dependency(path):
         return True

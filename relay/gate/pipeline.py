@@ -15,6 +15,7 @@ from relay.gate.checks import (
     linters,
     ownership,
     proof,
+    queue,
     rules,
     secrets,
     settings,
@@ -23,6 +24,7 @@ from relay.gate.checks import (
     unavailable_tests,
     unreached_tests,
 )
+from relay.gate.earlier_approvals import with_earlier_approval
 from relay.gate.policy import Policy
 from relay.gate.receipt import Approval, Receipt
 from relay.gate.verdict import CheckResult, Failure, Hold, Verdict, subject
@@ -42,6 +44,7 @@ CHECKS: tuple[Check, ...] = (
     unavailable_tests.check,
     inherited_tests.check,
     settings.check,
+    queue.check,
     acceptance_line.check,
     sign_off.check,
     proof.check,
@@ -71,7 +74,8 @@ def _run_checks(candidate: Candidate, policy: Policy) -> Verdict:
     for check in CHECKS:
         result = check(candidate, receipt)
         receipt = result.receipt or receipt
-        holds += map(_with_a_subject, result.holds)
+        for hold in result.holds:
+            holds.append(with_earlier_approval(candidate, policy, _with_a_subject(hold)))
         notices += result.notices
         if result.failure:
             failure, refused = result.failure, result.refused

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from relay.gate.receipt import Approval
 from relay.gate.verdict import Hold
+from relay.state.run_records import ApprovedChange
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,8 @@ class Policy:
     # `gate.guard` in the baseline's manifest: "hold", or "report" to let most holds through.
     guard: str
     approvals: tuple[Approval, ...] = ()
+    # What was approved before the work moved to a newer base.
+    earlier: tuple[ApprovedChange, ...] = ()
     # Files that were committed by hand after the last handoff, and so after any approval.
     changed_by_hand: frozenset[str] = frozenset()
     # In CI a hold does not fail the build, so the tests must still run.

@@ -9,25 +9,36 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from relay.documents.acceptance import Acceptance
 from relay.documents.log import LogEntry
 from relay.documents.tasks import DONE, Task
 from relay.gate.baseline import Baseline, current_baseline
-from relay.gate.candidate import Author, Candidate, Goal
+from relay.gate.candidate import Author, Candidate, Goal, QueueEdits
 from relay.gate.checks.settings import manifest_hold
 from relay.gate.policy import Policy
 from relay.gate.receipt import Approval, Receipt
 from relay.gate.selection import Selection
 from relay.gate.snapshot import Snapshot, snapshot_of_merge, take_snapshot
 from relay.gate.suite_runs import TestRuns
-from relay.state import history
+from relay.lifecycle.record import TaskRecord
+from relay.state import agreed_queue, history
 from relay.state.deadline import Waiting
 from relay.state.project import Project
 from relay.state.run_records import Work
 from relay.state.view import ProjectView
 from relay.workspace.merge_commits import paths_edited
+from relay.workspace.repo import Repo
 from relay.workspace.stage import Stage, staging
+
+
+class ByHand(NamedTuple):
+    """The files that were committed on a branch after its last handoff, `before`, up to `after`."""
+
+    paths: frozenset[str] = frozenset()
+    before: str = ""
+    after: str = ""
 
 
 @contextmanager
@@ -52,7 +63,7 @@ def for_session(
     approval: Approval | None,
     waiting: Waiting,
 ) -> tuple[Candidate, Policy]:
-    """The working tree, against the commit at which the work began."""
+    """Return the working tree, to be judged against the commit at which the work began."""
     snapshot, work = take_snapshot(checkout, stage, selection), selection.work
     baseline = None
     if stage:
@@ -67,17 +78,46 @@ def for_session(
         goals.append(replace(goal, excuse=excuse))
     candidate = _candidate(snapshot, baseline, goals, author, snapshot.project, waiting)
     queued = (*candidate.queued, Acceptance.parse(next_acceptance))
-    candidate = replace(candidate, queued=queued, always_test=False)
-    policy = Policy(guard=candidate.inherited_manifest.gate.guard)
-    if approval:
-        policy = replace(policy, approvals=(approval,))
+    if not selection.takes_bookkeeping:  # The snapshot then lacks the tasks that came with it.
+        queued += _queued(checkout, goals)
+    record = TaskRecord(checkout, work.task)
+    attempts, claim = record.attempts, author.claim
+    candidate = replace(
+        candidate,
+        queued=queued,
+        always_test=False,
+        is_unattended=bool(attempts and claim and claim.session == attempts.session),
+        queue_edits=_edits_since_the_claim(candidate, work),
+    )
+    policy = Policy(
+        guard=candidate.inherited_manifest.gate.guard,
+        approvals=(approval,) if approval else (),
+        earlier=record.branch.approved,
+    )
     return candidate, policy
+
+
+def _edits_since_the_claim(candidate: Candidate, work: Work) -> QueueEdits | None:
+    """Return the edits to the queue that a task's agent must answer for. None with no task."""
+    checkout, baseline = candidate.checkout, candidate.baseline
+    own_task = checkout.branch_task or work.task
+    if own_task is None:
+        return None
+    others: list[ProjectView] = []
+    if baseline and baseline.commit != work.baseline:
+        others.append(baseline.project)
+    agreed = agreed_queue.read(checkout)
+    if checkout.branch_task and baseline:
+        agreed = agreed or agreed_queue.queue_of(baseline.project)
+        if checkout.root != checkout.main_root:
+            others.append(candidate.main_project)
+    return agreed and QueueEdits(agreed, candidate.project.tasks, own_task, tuple(others))
 
 
 def for_branch(
     checkout: Project, stage: Stage, *, start: str, waiting: Waiting
 ) -> tuple[Candidate, Policy]:
-    """The working tree, against the commit at which its branch left the base."""
+    """Return the working tree, to be judged against where its branch left the base."""
     # In CI, earlier steps have just made the ignored files, so none of them counts as new work.
     selection = Selection(Work(started=math.inf), everything=True)
     snapshot = take_snapshot(checkout, stage, selection)
@@ -105,22 +145,37 @@ def for_merge(
     tree: str,
     worktree: Path | None,
     waiting: Waiting,
+    by_hand: ByHand | None = None,
 ) -> tuple[Candidate, Policy]:
-    """The `tree` that merges a branch's `tip` into `base`, against that base."""
+    """Return the `tree` that merges a branch's `tip` into `base`, to be judged against the base."""
     snapshot = snapshot_of_merge(checkout, stage, base=base, tree=tree, worktree=worktree)
     project, baseline = snapshot.project, Baseline(stage, base, tree, tip=tip)
-    entries, changed_by_hand = _new_entries(project, baseline), _changed_by_hand(baseline)
+    entries, by_hand = _new_entries(project, baseline), by_hand or ByHand()
     # The claim is gone by now. What was handed over was checked against it at the time.
-    author = Author(model=entries[0].model if entries else "", paths=changed_by_hand)
+    author = Author(model=entries[0].model if entries else "", paths=by_hand.paths)
     main = Project(checkout.main_root)
     goals = [_as_queued_in(main, goal) for goal in _newly_done(project, baseline)]
     candidate = _candidate(snapshot, baseline, goals, author, project, waiting)
+    if by_hand.before and by_hand.after and any(map(project.is_document, by_hand.paths)):
+        before, after = checkout.at(by_hand.before), checkout.at(by_hand.after)
+        own_task = goals[0].task if goals else None
+        others = (baseline.project, main)
+        edits = QueueEdits(agreed_queue.queue_of(before), after.tasks, own_task, others)
+        candidate = replace(candidate, queue_edits=edits)
     policy = Policy(
         guard=candidate.inherited_manifest.gate.guard,
         approvals=_approvals(entries),
-        changed_by_hand=changed_by_hand,
+        changed_by_hand=by_hand.paths,
     )
     return candidate, policy
+
+
+def changed_by_hand(repo: Repo, tip: str, not_in: Sequence[str]) -> ByHand:
+    """Return what a branch's commits changed that no handoff came after."""
+    commits = repo.log("--full-history", "--topo-order", tip, "--not", *not_in, "--", ".")
+    gated = [commit.id for commit in commits if history.passed_the_gate(commit)]
+    paths = paths_edited(repo, tip, "--not", *not_in, *gated, "--")
+    return ByHand(paths, before=gated[0] if gated else "", after=tip)
 
 
 def _candidate(
@@ -131,22 +186,26 @@ def _candidate(
     test_settings: ProjectView,
     waiting: Waiting,
 ) -> Candidate:
-    project, finishing = snapshot.project, {goal.task for goal in goals}
-    queued = []
-    for task in project.tasks:
-        # Looking for the word is far quicker than reading the fields of 10,000 tasks.
-        if not task.finished and task.id not in finishing and "test" in task.block.lower():
-            queued.append(_acceptance(task.acceptance, project))
     return Candidate(
         snapshot=snapshot,
         baseline=baseline,
         test_settings=test_settings,
         runs=TestRuns(snapshot, test_settings.manifest, waiting),
         goals=tuple(goals),
-        queued=tuple(queued),
+        queued=_queued(snapshot.project, goals),
         author=author,
         always_test=True,
     )
+
+
+def _queued(project: ProjectView, goals: Sequence[Goal]) -> tuple[Acceptance, ...]:
+    """Return the acceptances of the tasks that are still to be done."""
+    finishing, queued = {goal.task for goal in goals}, []
+    for task in project.tasks:
+        # Looking for the word is far quicker than reading the fields of 10,000 tasks.
+        if not task.finished and task.id not in finishing and "test" in task.block.lower():
+            queued.append(_acceptance(task.acceptance, project))
+    return tuple(queued)
 
 
 def _acceptance(line: str, project: ProjectView) -> Acceptance:
@@ -184,10 +243,15 @@ def _excuse_in_the_log(project: ProjectView, task: Task) -> str:
 
 
 def _as_queued_in(main: Project, goal: Goal) -> Goal:
-    """A worktree gets its task as the main checkout has it, uncommitted edits included."""
+    """Return the goal as the main checkout now sets it, uncommitted edits included."""
     task = main.find_task(goal.task)
-    if task and not task.finished and task.acceptance == goal.acceptance.text:
-        return replace(goal, original=goal.acceptance, proof_is_optional=task.proof_is_optional)
+    if task is None or task.finished:
+        return goal
+    wanted = _acceptance(task.acceptance, main)
+    goal = replace(goal, original=wanted, proof_is_optional=task.proof_is_optional)
+    claimed_with = TaskRecord(main, goal.task).branch.acceptance
+    if claimed_with is not None and task.acceptance not in ("", claimed_with):
+        return replace(goal, acceptance=wanted)  # A person has changed it since the claim.
     return goal
 
 
@@ -202,9 +266,3 @@ def _approvals(entries: list[LogEntry]) -> tuple[Approval, ...]:
         if approval := Receipt.parse(entry.receipt).approval:
             approvals.append(approval)
     return tuple(approvals)
-
-
-def _changed_by_hand(baseline: Baseline) -> frozenset[str]:
-    """The files touched by those commits of the branch that no handoff came after."""
-    gated = [commit.id for commit in baseline.commits_since if history.passed_the_gate(commit)]
-    return paths_edited(baseline.stage, baseline.tip, "--not", baseline.commit, *gated, "--")

@@ -35,6 +35,8 @@ class Selection:
     belongs_to: Callable[[str], str | None] | None = None
     # What a person has approved. If given, nothing else is taken.
     only: frozenset[str] | None = None
+    # With `only`: whether the uncommitted changes to TASKS and LOG go along all the same.
+    takes_bookkeeping: bool = True
     # A hold's changes to HEAD. They are taken as they are, whatever the working tree has.
     pinned: tuple[Change, ...] = ()
     skip_large_files: bool = False
@@ -43,7 +45,7 @@ class Selection:
         self, project: Project, path: str, fingerprint: str, *, created_by_tests: bool
     ) -> str | None:
         """None if the change is taken. The first rule that applies decides."""
-        if self.only is not None and not layout.is_bookkeeping(path):
+        if self.only is not None and not (self.takes_bookkeeping and layout.is_bookkeeping(path)):
             return None if path in self.only else "not part of what was approved"
         if project.is_document(path) or layout.is_setting(path):
             return None

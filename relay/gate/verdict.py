@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from relay.gate.receipt import Receipt
+from relay.state.run_records import HoldKind
 from relay.workspace import files
 
 Status = Literal["ok", "red", "refused", "held"]
-# How the reason begins when a secret is held.
-SECRET = "Secret: "
 
 
 @dataclass(frozen=True)
@@ -43,10 +42,7 @@ class Hold:
     # The inherited tests that it is about, and who allowed in advance that they change.
     tests: tuple[str, ...] = ()
     allowed_by: str = ""
-
-    @property
-    def is_a_secret(self) -> bool:
-        return self.reason.startswith(SECRET)
+    kind: HoldKind = "other"
 
     @property
     def always_needs_a_person(self) -> bool:

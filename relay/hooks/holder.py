@@ -5,13 +5,14 @@ from contextlib import suppress
 
 from relay.errors import RelayError
 from relay.hooks.event import Event
+from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord
 from relay.state import conversations
-from relay.state.claims import Claim, read_claims, renew, restore_lease, write_claim
+from relay.state.claims import Claim, read_claims, renew, restore_lease
 from relay.state.edit import editing
 from relay.state.project import Project
 from relay.state.run_records import Conversation
-from relay.state.work import read_work, write_work
 
 
 def is_own(claim: Claim, event: Event, project: Project) -> bool:
@@ -69,7 +70,7 @@ def enter_conversation(event: Event, project: Project) -> bool:
         if previous and conversation.follows_another:
             inherited = [old for old in read_claims(edit).values() if old.tool == previous.label]
         for claim in inherited:
-            write_claim(edit, claim._replace(tool=conversation.label))
+            transitions.update_claim(edit, claim._replace(tool=conversation.label))
         edit.apply()
         for claim in inherited:
             restore_lease(edit, claim)
@@ -89,8 +90,8 @@ def _record_holder(event: Event, project: Project, seen: Claim) -> None:
         claim = read_claims(edit).get(seen.task)
         if claim is None or claim.session != seen.session:
             return  # It ended, or changed hands, while we waited for the lock.
-        write_claim(edit, claim._replace(tool=tool, transcript=transcript))
-        if work := read_work(edit, claim.task):
-            write_work(edit, conversations.with_transcript(work, transcript))
+        transitions.update_claim(edit, claim._replace(tool=tool, transcript=transcript))
+        if work := TaskRecord(edit, claim.task).work:
+            transitions.update_work(edit, conversations.with_transcript(work, transcript))
         edit.apply()
         restore_lease(edit, claim)

@@ -14,6 +14,12 @@ def other_claims(queue: Queue, task: str | None) -> list[Claim]:
     return [claim for claim in queue.claims.values() if claim.task != task and not claim.expired]
 
 
+def neighbours_of(queue: Queue, task: str | None) -> list[Claim]:
+    """Return the live claims on other tasks that are being worked on in this checkout."""
+    here = str(queue.project.root)
+    return [claim for claim in other_claims(queue, task) if claim.checkout == here]
+
+
 def overlapping(queue: Queue, task: str, owns: Sequence[str]) -> Claim | None:
     """A live claim that owns a path, present or future, that these globs also match."""
     if not owns:
@@ -44,8 +50,7 @@ def require_no_overlap(queue: Queue, task: str, owns: Sequence[str]) -> None:
 
 def sharing_a_tree(queue: Queue, own: Claim | None) -> Callable[[str], str | None] | None:
     """Where agents work side by side in one tree: why a path is not the caller's to commit."""
-    others = other_claims(queue, own.task if own else None)
-    neighbours = [claim for claim in others if claim.checkout == str(queue.project.root)]
+    neighbours = neighbours_of(queue, own.task if own else None)
     own_globs = own.owns if own else ()
     if not neighbours or not (own_globs or any(claim.owns for claim in neighbours)):
         return None

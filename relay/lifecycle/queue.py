@@ -1,31 +1,56 @@
-"""The tasks together with their claims: what is ready, and who has claimed what."""
+"""All of a project's tasks, each with the facts that decide its standing."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, get_args
 
 from relay.caching import cached_property
-from relay.documents.tasks import CLAIMED, DONE, DROPPED, PRIORITIES, Task
+from relay.documents.tasks import CLAIMED, PRIORITIES, Task
 from relay.errors import Refused
+from relay.lifecycle import record
+from relay.lifecycle.record import TaskRecord
+from relay.lifecycle.stacking import may_be_built_on, outdated_tasks
+from relay.lifecycle.standing import Facts, Standing, Unmerged, standing_of
 from relay.state.caller import Caller
 from relay.state.claims import Claim, claim_from_mark, read_claims
-from relay.state.held import all_held
 from relay.state.project import Project
+from relay.state.run_records import Held
 from relay.state.shared_claims import finished_elsewhere, remote_claims
-
-if TYPE_CHECKING:
-    from relay.state.edit import Edit
-
-TaskStatus = Literal["open", "claimed", "blocked", "done", "dropped"]
-STATUSES: tuple[TaskStatus, ...] = get_args(TaskStatus)
 
 
 @dataclass(frozen=True)
 class Queue:
-    """A task's status depends on more than its box: on claims, branches and other tasks."""
+    """The tasks as one checkout sees them. Each kind of fact is read once, when first needed."""
 
     project: Project
+
+    def standing(self, task: Task) -> Standing:
+        return standing_of(self.facts(task))
+
+    def facts(self, task: Task) -> Facts:
+        if task.finished:
+            return Facts(task, held=self.held.get(task.id))
+        return Facts(
+            task,
+            claim=self.live_claim(task.id),
+            held=self.held.get(task.id),
+            unmerged=self.unmerged.get(task.id),
+            waiting_for=tuple(self.waiting_for(task)),
+            left_by_a_run=self._left_by_runs.get(task.id, ""),
+            parked_by_a_session=self._parked_by_sessions.get(task.id, ""),
+            outdated_by=self.outdated.get(task.id, ()),
+        )
+
+    @cached_property
+    def ready(self) -> list[Task]:
+        """The tasks that a claim may take, parked ones too: by priority, then position."""
+        ready = []
+        for task in self.project.tasks:
+            if not task.finished:
+                facts = self.facts(task)
+                if not facts.waiting_for and standing_of(facts).name in ("ready", "parked"):
+                    ready.append(task)
+        return sorted(ready, key=lambda task: PRIORITIES.index(task.priority))
 
     @cached_property
     def claims(self) -> dict[str, Claim]:
@@ -44,70 +69,96 @@ class Queue:
                 claims[task_id] = shared
         for task_id in list(claims):
             known = project.tasks.by_id.get(task_id)
-            if known and known.finished:
+            # The agent of a held task has stopped, and an outdated hold no longer says so.
+            has_lost_its_hold = task_id in self.outdated and TaskRecord(project, task_id).held
+            if (known and known.finished) or has_lost_its_hold:
                 del claims[task_id]
         return claims
-
-    def _trusts_mark_of(self, task: Task) -> bool:
-        """A `[~]` may be another clone's claim. Where this one has had the task, its locks tell."""
-        return not self.project.run_state.work(task.id).exists() and task.id not in self.unmerged
-
-    @cached_property
-    def unmerged(self) -> dict[str, str]:
-        """Tasks that look unfinished here, with the branch on which each was finished."""
-        found = self._still_open(finished_elsewhere(self.project))
-        found.update(self._finished_on_local_branches())
-        if found:
-            # If the log says done and the box does not, it was merged and then reopened.
-            for entry in self.project.entries:
-                if entry.task and entry.outcome == "done":
-                    found.pop(entry.task, None)
-        return found
-
-    def _finished_on_local_branches(self) -> dict[str, str]:
-        recorded = {task_id: branch for task_id, (branch, _) in finished_on(self.project).items()}
-        # Nearly always there are none, and git need not be started.
-        if not (branches := self._still_open(recorded)):
-            return {}
-        if (repo := self.project.repo) is None or repo.head() is None:
-            return {}
-        not_merged = repo.refs("--no-merged=HEAD", "refs/heads")
-        return {task: name for task, name in branches.items() if f"refs/heads/{name}" in not_merged}
-
-    def _still_open(self, branches: dict[str, str]) -> dict[str, str]:
-        still_open = {}
-        for task_id, branch in branches.items():
-            task = self.project.tasks.by_id.get(task_id)
-            if task and not task.finished:
-                still_open[task_id] = branch
-        return still_open
-
-    @cached_property
-    def held(self) -> set[str]:
-        """The tasks whose handoff awaits a person."""
-        return {held.name for held in all_held(self.project)}
-
-    @cached_property
-    def ready(self) -> list[Task]:
-        """By priority, then position."""
-        ready = filter(self.is_ready, self.project.tasks)
-        return sorted(ready, key=lambda task: PRIORITIES.index(task.priority))
 
     def live_claim(self, task: str) -> Claim | None:
         claim = self.claims.get(task)
         return claim if claim and not claim.expired else None
 
-    def status(self, task: Task) -> TaskStatus:
-        if task.mark == DROPPED:
-            return "dropped"
-        if task.mark == DONE or task.id in self.unmerged:
-            return "done"
-        if self.live_claim(task.id):
-            return "claimed"
-        return "blocked" if task.field("blocked") else "open"
+    def _trusts_mark_of(self, task: Task) -> bool:
+        """Whether a `[~]` is another clone's claim. If this one began the task, its locks tell."""
+        return TaskRecord(self.project, task.id).work is None and task.id not in self.unmerged
+
+    def can_be_built_on(self, task_id: str) -> bool:
+        """Whether a run may start another task from this one's work, although it has not landed."""
+        task = self.project.tasks.by_id.get(task_id)
+        if task is None or task.field("blocked"):
+            return False
+        if held := self.held.get(task_id):
+            return may_be_built_on(held)
+        return task_id in self.unmerged and TaskRecord(self.project, task_id).finish is not None
+
+    @cached_property
+    def outdated(self) -> dict[str, tuple[str, ...]]:
+        """The tasks that must be done again, each with the fallen ones that it was built on."""
+        return outdated_tasks(self.project)
+
+    @cached_property
+    def held(self) -> dict[str, Held]:
+        """The handoffs that await a person, by their task or their session's name."""
+        holds = record.all_held(self.project)
+        return {held.name: held for held in holds if held.name not in self.outdated}
+
+    @cached_property
+    def unmerged(self) -> dict[str, Unmerged]:
+        """The tasks that look unfinished here, and are finished on some other branch."""
+        found = {}
+        for task, branch in finished_elsewhere(self.project).items():
+            if self._awaits_a_merge(task):
+                found[task] = Unmerged(branch, is_in_review=True)
+        return found | self._finished_on_local_branches()
+
+    def _finished_on_local_branches(self) -> dict[str, Unmerged]:
+        project = self.project
+        finishes = record.all_finishes(project)
+        branches = {
+            task: one.branch for task, one in finishes.items() if self._awaits_a_merge(task)
+        }
+        # Nearly always there are none, and git need not be started.
+        if not branches or (repo := project.repo) is None or repo.head() is None:
+            return {}
+        not_merged = repo.refs("--no-merged=HEAD", "refs/heads", "refs/remotes")
+        remote = project.manifest.remote_for_pull_requests
+        found = {}
+        for task, branch in branches.items():
+            if tip := not_merged.get(f"refs/heads/{branch}"):
+                is_pushed = not_merged.get(f"refs/remotes/{remote}/{branch}") == tip
+                found[task] = Unmerged(branch, is_in_review=is_pushed, push_to=remote)
+        return found
+
+    def _awaits_a_merge(self, task_id: str) -> bool:
+        """Whether a finish has yet to reach this log. If it has, the task was since reopened."""
+        task = self.project.tasks.by_id.get(task_id)
+        if task is None or task.finished or task_id in self.outdated:
+            return False
+        handoff = TaskRecord(self.project, task_id).branch.finished_by
+        for entry in self.project.entries:
+            if entry.finishes(task_id) and handoff in ("", entry.handoff_id):
+                return False
+        return True
+
+    @cached_property
+    def _left_by_runs(self) -> dict[str, str]:
+        reasons = {}
+        for task in record.attempted_tasks(self.project):
+            attempts, claim = TaskRecord(self.project, task).attempts, self.claims.get(task)
+            if attempts is None or task in self.outdated:
+                continue
+            # A run that was killed could give no reason, and has left its claim to expire.
+            was_killed = claim is not None and claim.session == attempts.session
+            reasons[task] = "the run was cut short" if was_killed else attempts.reason
+        return reasons
+
+    @cached_property
+    def _parked_by_sessions(self) -> dict[str, str]:
+        return {work.task: work.parked for work in record.all_work(self.project) if work.task}
 
     def waiting_for(self, task: Task) -> list[str]:
-        """The tasks in its `After` line that are unfinished, or do not exist.
+        """Return the tasks in its `After` line that are unfinished, or do not exist.
 
         One that was split stands for its parts: another branch may have named it meanwhile.
         """
@@ -121,33 +172,38 @@ class Queue:
                 needed += [part for part in earlier.parts if part not in needed]
         return waiting
 
-    def is_ready(self, task: Task) -> bool:
-        if task.finished or task.id in self.held:
-            return False
-        return self.status(task) == "open" and not self.waiting_for(task)
+    def lacking(self, task: Task) -> list[str]:
+        """Return the tasks that it waits for, less those whose work its branch was built on."""
+        waiting = self.waiting_for(task)
+        if not waiting or task.id in self.outdated:
+            return waiting
+        built_on = TaskRecord(self.project, task.id).branch.built_on
+        return [earlier for earlier in waiting if earlier not in built_on]
 
-    def held_by(self, caller: Caller) -> list[Claim]:
-        """The caller's claims, newest first, less held tasks if it has gone on to another."""
+    def unavailable_to(self, task: Task) -> list[str]:
+        """Return the tasks that it lacks, and whose work a run cannot start it from either."""
+        return [earlier for earlier in self.lacking(task) if not self.can_be_built_on(earlier)]
+
+    def claims_of(self, caller: Caller) -> list[Claim]:
+        """Return the caller's claims, newest first, less held ones if it has taken another."""
         mine = [claim for claim in self.claims.values() if claim.is_held_by(caller)]
         mine = [claim for claim in mine if claim.task not in self.held] or mine
         return sorted(mine, key=lambda claim: -claim.since)
 
     def lost_by(self, caller: Caller) -> dict[str, str]:
-        """The tasks that were taken from the caller's session, with who took each."""
-        from relay.state.work import all_work
-
+        """Return the tasks that were taken from the caller's session, with who took each."""
         if not caller.session:
             return {}
         lost = {}
-        for work in all_work(self.project):
+        for work in record.all_work(self.project):
             if taker := work.ousted.get(caller.session):
                 lost[str(work.task)] = taker
         return lost
 
     def require_not_held_by_others(self, task: str | None, caller: Caller) -> None:
-        """With no task, refuse a caller who has lost the only one that it had."""
+        """Refuse a caller if another has claimed the task; or has taken its only one from it."""
         for lost_task, taker in self.lost_by(caller).items():
-            if lost_task == task or (task is None and not self.held_by(caller)):
+            if lost_task == task or (task is None and not self.claims_of(caller)):
                 raise Refused(
                     f"Your claim on {lost_task} was taken over by {taker}.",
                     "Stop work on it. Run `relay claim` for another task.",
@@ -167,18 +223,3 @@ def held_by_another(claim: Claim, caller: Caller) -> Refused:
         "Run `relay claim` for another task. If this claim is yours, pass its --session or "
         f"--model; if that agent has stopped, run `relay claim {claim.task} {way_in}`.",
     )
-
-
-def finished_on(project: Project) -> dict[str, tuple[str, str]]:
-    """For each task finished in this clone: the branch, and the base branch of its claim."""
-    stored = project.run_state.finished.read() or {}
-    return {task: (names[0], names[1]) for task, names in stored.items() if len(names) == 2}
-
-
-def record_finished(edit: Edit, task: str, branches: tuple[str, str] | None) -> None:
-    """With no `branches`, forget that it was."""
-    finished = edit.run_state.finished.read() or {}
-    if branches:
-        edit.store(edit.run_state.finished, {**finished, task: list(branches)})
-    elif finished.pop(task, None):
-        edit.store(edit.run_state.finished, finished)

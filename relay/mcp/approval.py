@@ -76,7 +76,7 @@ class Dialogs:
 def question_for(context: Context, root: str, task: str | None) -> Question | None:
     """None if the client cannot show a form, or nothing is held."""
     from relay.engines.review.approve import review_of
-    from relay.state.held import find_held
+    from relay.lifecycle.record import find_held
     from relay.state.project import open_project
 
     if not _can_show_forms(context):

@@ -16,6 +16,7 @@ from relay import render
 from relay.engines import failures
 from relay.engines.result import Payload, Result
 from relay.errors import RelayError
+from relay.lifecycle.record import work_from_now
 from relay.mcp import approval
 from relay.mcp.arguments import Arguments, ignored_notice, read_arguments
 from relay.mcp.background import Background, Conditions, Work
@@ -25,7 +26,6 @@ from relay.state.caller import assignment
 from relay.state.deadline import Waiting
 from relay.state.leases import renew_leases
 from relay.state.project import Project, find_root
-from relay.state.work import begin_work
 from relay.workspace import files
 
 if TYPE_CHECKING:
@@ -199,7 +199,7 @@ def _conditions(tool: Tool, root: str) -> object:
     project = Project(project_root)
     if project.repo is None:
         return object()
-    work = begin_work(project, None)
+    work = work_from_now(project, None)
     return work.baseline, work.dirty, project.repo.refs("refs/heads")
 
 

@@ -6,6 +6,7 @@ import relay
 from relay.engines import arguments
 from relay.engines.result import Result
 from relay.errors import RelayError
+from relay.lifecycle.standing import STANDINGS
 from relay.mcp.schema import Call, Tool, flag, integer, number, one_of, text, texts
 
 _WHO = {"model": text("Your name, e.g. claude"), "session": text()}
@@ -239,7 +240,7 @@ TOOLS = (
             "blocked": text(),
             "reopen": flag(),
             "ready": flag("List only what can be claimed"),
-            "status": one_of("open", "claimed", "blocked", "done", "dropped"),
+            "status": one_of("open", *STANDINGS),
             "limit": integer(),
             "local": flag(),
         },

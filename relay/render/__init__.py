@@ -10,7 +10,7 @@ from typing import Any
 
 from relay.engines.result import Payload, Result
 
-_BRIEFING = "session.start.Briefing"
+_BRIEFING = "briefing.start.Briefing"
 # Each result class in `relay.engines`, and the function in this package that renders it. They are
 # given as paths, so that a command imports only its own engine and its own renderer.
 _RENDERERS = {
@@ -26,7 +26,7 @@ _RENDERERS = {
     "tasks.claim.Released": "tasks.released",
     "history.decide.Decided": "memory.decided",
     "session.note.Noted": "memory.noted",
-    "session.rescue.Rescued": "rescue.rescued",
+    "rescue.rescue.Rescued": "rescue.rescued",
     _BRIEFING: "briefing.briefing",
     "history.recall.Recalled": "memory.recalled",
     "history.archive.Archived": "memory.archived",
@@ -45,6 +45,7 @@ _RENDERERS = {
     "tasks.split.Split": "tasks.split",
     "review.review.Reviewed": "review.reviewed",
     "review.reject.Rejected": "review.rejected",
+    "review.approve.Approved": "handoff.approved",
     "session.handoff.Ended": "handoff.ended",
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\x9b\ud800-\udfff]")

@@ -8,7 +8,7 @@ from relay.render.words import bullets, clip, fenced, indented, lines, titled
 from relay.wording import first_few
 
 if TYPE_CHECKING:
-    from relay.engines.review.approve import Review
+    from relay.engines.review.approve import Approved, Review
     from relay.engines.session.handoff import Ended
     from relay.gate.receipt import Evidence
     from relay.gate.verdict import Failure
@@ -36,6 +36,14 @@ def ended(result: Ended) -> str:
         result.next_task and f"- Next: {result.next_task}",
         _left_out(result),
     )
+
+
+def approved(result: Approved) -> str:
+    parts = []
+    for one in result.tasks:
+        parts.append(ended(one) if one.ok else f"{one.task} is not approved. {one.message}")
+        parts += [f"- {notice}" for notice in one.notices]
+    return lines(*parts)
 
 
 def proof_line(evidence: Evidence | None) -> str:
@@ -68,7 +76,9 @@ def _headline(result: Ended) -> str:
         headline = f"{result.task} is {result.outcome or 'handed over unfinished'}."
     else:
         headline = "The session is logged."
-    if result.commit:
+    if result.landed_on and result.commit:
+        headline += f" It has landed on {result.landed_on}, now at {result.commit[:7]}."
+    elif result.commit:
         headline += f" Commit {result.commit[:7]}."
     evidence = result.evidence
     if evidence and evidence.advice:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def status(result: Status) -> str:
-    counts = ", ".join(f"{count:,} {state}" for state, count in result.counts.items() if count)
+    counts = ", ".join(f"{count:,} {state}" for state, count in result.standings.items() if count)
     return lines(
         f"# {clip(result.project, 60)}: {counts or 'no tasks'}",
         titled("\n## Needs a person", _attention(result)),
@@ -46,7 +46,8 @@ def diagnosis(result: Diagnosis) -> str:
 def _attention(result: Status) -> list[str]:
     rows = []
     for item in result.attention:
-        rows.append(f"{_words(item.task, item.kind)}: {clip(item.detail, 60)} (`{item.fix}`)")
+        about = _words(item.task, item.standing or item.kind)
+        rows.append(f"{about}: {clip(item.detail, 60)} (`{item.fix}`)")
     return bullets(rows, most=5)
 
 

@@ -59,7 +59,7 @@ def rejected(result: Rejected) -> str:
         result.reverted and f"- Taken back: {first_few(result.reverted, 10)}",
         result.built_on_it
         and f"- Finished tasks that built on it: {first_few(result.built_on_it, 20)}",
-        result.reverted and "- No tests were run; `relay verify --gate` runs them.",
+        result.tests and f"- {result.tests}",
     )
 
 
@@ -85,7 +85,7 @@ def _in_brief(item: Item) -> str:
 
 def _in_full(item: Item) -> str:
     return lines(
-        f"\n## {item.standing}",
+        f"\n## {item.in_words}",
         *_facts(item, indented, most_files=len(item.files) + len(item.unsaved)),
         item.evidence and f"- Evidence: {item.evidence}",
         *(f"- Dead end: {indented(text)}" for text in item.dead_ends),
@@ -98,10 +98,13 @@ def _in_full(item: Item) -> str:
 
 def _heading(item: Item) -> str:
     about = " ".join(filter(None, (item.task, clip(item.title, 100)))) or "No task"
-    return f"{about}: {item.standing}"
+    return f"{about}: {item.in_words}"
 
 
-def _facts(item: Item, text: Callable[[str], str], most_files: int) -> list[str]:
+def _facts(
+    item: Item, text: Callable[[str], str], most_files: int, names: Callable[[str], str] = str
+) -> list[str]:
+    """Return the lines about an item. `text` shapes prose, and `names` a list of files."""
     rows = [f"- Why: {text(reason)}" for reason in item.why]
     if item.model:
         # A blocked session's summary is often just its reason.
@@ -110,11 +113,16 @@ def _facts(item: Item, text: Callable[[str], str], most_files: int) -> list[str]
     if item.reason:
         rows.append(f"- {(item.proof or 'proof').capitalize()}: {text(item.reason)}")
     rows += [f"- Risk: {text(risk)}" for risk in item.risks]
-    label = f"Approved by {item.approved_by}" if item.approved_by else "Only reported, not held"
+    label = (
+        f"Approved by {text(item.approved_by)}" if item.approved_by else "Only reported, not held"
+    )
     rows += [f"- {label}: {text(reason)}" for reason in item.let_through]
     # "0 files" would belie the work that lies in the worktree.
     if item.files or (item.commit and not item.unsaved):
-        rows.append(f"- {_changes(item, most_files)}")
+        rows.append(f"- {_changes(item, most_files, names)}")
+    if item.meanwhile:
+        commits = text(first_few(item.meanwhile, most_files))
+        rows.append(f"- Committed by hand during the work, by its agent or by you: {commits}")
     if item.added_dependencies:
         rows.append(f"- Adds dependencies: {text(first_few(item.added_dependencies, 50))}")
     if item.install:
@@ -123,15 +131,15 @@ def _facts(item: Item, text: Callable[[str], str], most_files: int) -> list[str]
     if item.worktree:
         rows.append(f"- Worktree: {text(item.worktree)}")
     if item.unsaved:
-        names = [clip(name, 200) for name in item.unsaved]
-        rows.append(f"- Only in the worktree: {first_few(names, most_files)}")
+        unsaved = first_few([clip(name, 200) for name in item.unsaved], most_files)
+        rows.append(f"- Only in the worktree: {names(unsaved)}")
     if item.queued:
         titles = [clip(title, 100) for title in item.queued]
-        rows.append(f"- Queued there, and not yet here: {first_few(titles, _TASKS_NAMED)}")
+        rows.append(f"- Queued there, and not yet here: {names(first_few(titles, _TASKS_NAMED))}")
     return rows
 
 
-def _changes(item: Item, most_files: int) -> str:
+def _changes(item: Item, most_files: int, escaped: Callable[[str], str]) -> str:
     # Deletions first, so that they are never among those left unnamed.
     changes = sorted(item.changes, key=lambda change: change.kind != "deleted")
     names = [one.path if one.kind == "changed" else f"{one.path} ({one.kind})" for one in changes]
@@ -143,7 +151,8 @@ def _changes(item: Item, most_files: int) -> str:
     if item.commit:
         words = f"{_what_the_commit_is(item)} {item.commit[:7]}, {words}"
     if item.files:
-        words += f": {first_few([clip(name, 200) for name in names or item.files], most_files)}"
+        shown = first_few([clip(name, 200) for name in names or item.files], most_files)
+        words += f": {escaped(shown)}"
     return words
 
 
@@ -163,7 +172,7 @@ def _pull_request(result: Reviewed) -> str:
     sections = []
     for item in result.items:
         sections.append(f"\n### {_as_plain_text(_heading(item))}\n")
-        sections += _facts(item, _as_plain_text, most_files=30)
+        sections += _facts(item, _as_plain_text, most_files=30, names=_escaped)
         if item.evidence:
             sections.append(f"- Evidence: {_as_plain_text(item.evidence)}")
         sections += [f"- Dead end: {_as_plain_text(text)}" for text in item.dead_ends]
@@ -175,8 +184,13 @@ def _pull_request(result: Reviewed) -> str:
 
 
 def _as_plain_text(text: str) -> str:
-    """On a code host, an agent's words must not become markup, links or mentions."""
+    """Return an agent's words so that a code host makes no markup of them, but for code spans."""
     pieces = re.split(r"(`[^`\n]+`)", text)
-    pieces[::2] = [re.sub(r"([\\`*_\[\]<>~&])", r"\\\1", piece) for piece in pieces[::2]]
-    pieces[::2] = [re.sub(r"[@#](?=\w)", "\\g<0>&#8203;", piece) for piece in pieces[::2]]
+    pieces[::2] = map(_escaped, pieces[::2])
     return indented("".join(pieces))
+
+
+def _escaped(text: str) -> str:
+    """Return text that cannot become markup, a link or a mention."""
+    without_markup = re.sub(r"([\\`*_\[\]<>~&])", r"\\\1", text)
+    return re.sub(r"[@#](?=\w)", "\\g<0>&#8203;", without_markup)

@@ -24,6 +24,9 @@ def report(result: RunReport) -> str:
     return lines(
         f"The run stopped, as {WHY_STOPPED[result.stopped]}: {summary or 'no task was taken'}.",
         *bullets(map(_task, tasks), most=50),
+        titled(
+            "These commits reached the base without the gate:", bullets(result.ungated, most=20)
+        ),
         result.added_dependencies
         and f"Added dependencies: {first_few(result.added_dependencies, 50)}",
         result.install

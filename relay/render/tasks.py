@@ -18,7 +18,9 @@ def task_result(result: TaskResult) -> str:
     if result.action:
         return f"{result.action.capitalize()} {task.id}: {clip(task.title, 200)}"
     history = bullets((clip_lines(line, 300) for line in result.history), most=len(result.history))
-    return lines(f"{task.id} {indented(task.title)}", *details(task), titled("History:", history))
+    actions = [f"- {action.label}: `{action.command}`" for action in task.actions]
+    heading = f"{task.id} {indented(task.title)}"
+    return lines(heading, *details(task), *actions, titled("History:", history))
 
 
 def task_listing(result: TaskListing) -> str:
@@ -54,24 +56,17 @@ def claimed(result: Claimed) -> str:
         result.worktree and f"- Worktree: {result.worktree} (do all of the work there)",
         result.activate and f"- Before you test or install there: `{result.activate}`",
         titled("Notes from earlier work on it, newest first:", bullets(notes, most=10)),
-        _follows_another(result) and f"What the last session was doing: `relay rescue {task.id}`",
+        result.follows_another and f"What the last session was doing: `relay rescue {task.id}`",
         f'When it is finished: `relay session end --done {task.id} --summary "…"`',
     )
 
 
-def _follows_another(result: Claimed) -> bool:
-    signs = (" took over from ", "Resumed the claim of ")
-    return any(sign in notice for notice in result.notices for sign in signs)
-
-
 def released(result: Released) -> str:
-    return f"{result.task.id} is {result.task.status} again."
+    return f"{result.task.id} is {result.task.standing} again."
 
 
 def state(task: TaskView) -> str:
-    words = [f"claimed by {task.holder}" if task.holder else task.status]
-    if task.held:
-        words = ["held"]
+    words = [f"claimed by {task.holder}" if task.standing == "claimed" else task.standing]
     if task.priority != "normal" and task.status not in ("done", "dropped"):
         words.append(task.priority)
     if task.waiting_for:
@@ -82,6 +77,7 @@ def state(task: TaskView) -> str:
 def details(task: TaskView) -> list[str]:
     fields = (
         ("Status", state(task)),
+        ("Why", "" if task.standing in ("claimed", "blocked", "waiting") else task.reason),
         ("Rejected", task.rejected),
         ("Spec", "\n".join(task.spec)),
         ("Acceptance", task.acceptance),

@@ -7,7 +7,7 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from relay.documents.markdown import parse_time
 from relay.documents.tasks import Task, ids_in
@@ -16,9 +16,6 @@ from relay.state.caller import Caller
 from relay.state.location import as_now, as_stored
 from relay.state.project import Project
 from relay.workspace import files
-
-if TYPE_CHECKING:
-    from relay.state.edit import Edit
 
 
 class Claim(NamedTuple):
@@ -71,13 +68,13 @@ def claim_from_mark(task: Task, project: Project) -> Claim:
     return Claim(task=task.id, model=model, renewed=since, ttl_minutes=ttl, since=since)
 
 
-def write_claim(edit: Edit, claim: Claim) -> None:
-    files.ignored_folder(edit.claims_dir)
+def encode_claim(project: Project, claim: Claim) -> bytes:
+    """Return the content of a claim's lock file."""
     state = {
         "task": claim.task,
         "model": claim.model,
         "session": claim.session,
-        "checkout": as_stored(edit, claim.checkout),
+        "checkout": as_stored(project, claim.checkout),
         "since": claim.since,
         "renewed": claim.renewed,
         "ttlMinutes": claim.ttl_minutes,
@@ -85,11 +82,7 @@ def write_claim(edit: Edit, claim: Claim) -> None:
         "tool": claim.tool,
         "transcript": claim.transcript,
     }
-    edit.put(_path(edit, claim.task), files.dump_state(state))
-
-
-def remove_claim(edit: Edit, task: str) -> None:
-    edit.put(_path(edit, task), None)
+    return files.dump_state(state)
 
 
 def renew(project: Project, claim: Claim) -> None:

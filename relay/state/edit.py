@@ -12,7 +12,7 @@ from relay.documents.decisions import Decisions
 from relay.documents.log import Log
 from relay.documents.tasks import TaskList
 from relay.errors import RelayError
-from relay.state import layout
+from relay.state import agreed_queue, layout
 from relay.state.location import remember_home
 from relay.state.project import Project
 from relay.state.run_state import Record
@@ -40,11 +40,16 @@ class Edit(Project):
         self.new_pending_name: str | None = None
         # The project's own files among the writes.
         self.written: list[str] = []
+        # Set where an agent at work changes the tasks, which its handoff must then answer for.
+        self.is_by_the_agent = False
+        # Set where only this edit's lines will be committed, so it must take in no others.
+        self.keeps_apart = False
 
     def and_then(self) -> "Edit":
         """The same transaction, reading the project as its changes so far will leave it."""
         edit = Edit(self.root)
         edit._writes, edit.written = self._writes, self.written
+        edit.is_by_the_agent, edit.keeps_apart = self.is_by_the_agent, self.keeps_apart
         edit._bytes = {name: self._writes[self.root / name].new for name in self.written}
         return edit
 
@@ -59,11 +64,14 @@ class Edit(Project):
         With `fold`, the pending handoffs move into the files too, unless this is a side branch or
         one of them holds text that would be lost.
         """
+        for document in documents:
+            if isinstance(document, TaskList) and not self.is_by_the_agent:
+                agreed_queue.follow(self, document)
         if self.pending_names or self.manifest.pull_requests:
             from relay.state import pending
 
             ledger = self._ledger_with(documents)
-            can_fold = fold and not self.unread_pending_lines
+            can_fold = fold and not self.unread_pending_lines and not self.keeps_apart
             if pending.is_on_a_side_branch(self) or (self.pending_names and not can_fold):
                 pending.write_pending(self, ledger)
                 return

@@ -24,6 +24,11 @@ BRANCH = "relay/"
 TASK_BRANCHES = f"refs/heads/{BRANCH}T*"
 
 
+def task_of_branch(branch: str) -> str | None:
+    """Return the task that relay made a branch for; None for any other branch."""
+    return branch.removeprefix(BRANCH) if branch.startswith(f"{BRANCH}T") else None
+
+
 def is_bookkeeping(path: str) -> bool:
     """Whether a handoff itself writes the file, so that no verdict can depend on it."""
     return path in (TASKS, LOG) or path.startswith(f"{PENDING}/")

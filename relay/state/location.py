@@ -7,6 +7,8 @@ import os
 from pathlib import Path
 
 from relay.state.project import Project
+from relay.state.run_records import SESSION_PREFIX
+from relay.workspace import files
 
 
 def remember_home(project: Project) -> None:
@@ -32,3 +34,8 @@ def _rebased(folder: str, old: str, new: str) -> str:
     if old == new or not Path(folder).is_absolute():
         return folder
     return os.path.normpath(Path(new, os.path.relpath(folder, old)))
+
+
+def checkout_name(project: Project) -> str:
+    """Return the name under which a checkout's own records and refs are kept."""
+    return SESSION_PREFIX + files.digest(as_stored(project, str(project.root)))[:8]

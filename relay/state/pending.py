@@ -31,10 +31,12 @@ def is_on_a_side_branch(project: "Project") -> bool:
 def write_pending(edit: "Edit", new: Ledger) -> None:
     """Put the changes in this branch's draft, which the next log entry completes."""
     draft = None
-    if edit.pending_names and _is_draft(edit, edit.pending_names[-1]):
+    if edit.pending_names and not edit.keeps_apart and _is_draft(edit, edit.pending_names[-1]):
         draft = edit.pending_names[-1]
     completed = edit.pending[:-1] if draft else edit.pending
-    stored = _reset_to_committed(edit) or edit.stored_ledger
+    stored = edit.stored_ledger
+    if not edit.keeps_apart:
+        stored = _reset_to_committed(edit) or stored
     stored = replace(stored, tasks=stored.tasks.add(edit.unarchived_tasks))
     pending = Pending.between(ledger_after(stored, completed), new)
     if pending != Pending():

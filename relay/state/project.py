@@ -101,6 +101,11 @@ class Project(ProjectView):
             return self.root
         return self.checkout.main_top / self.root.relative_to(self.checkout.top)
 
+    @property
+    def branch_task(self) -> str | None:
+        """The task whose own branch is checked out here, if any."""
+        return layout.task_of_branch(self.checkout.branch) if self.checkout else None
+
     @cached_property
     def _state_dir(self) -> Path:
         """The only way to the run state, so that none is read before it is known to be ours."""

@@ -1,10 +1,20 @@
-"""The values that `run_state.py` stores. Their fields are the keys of the JSON files."""
+"""The values that are stored in `.relay/run/`. Their fields are the keys of the JSON files."""
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 _MOST_CLOCK_SKEW_MINUTES = 5
+# How the name begins that a checkout gives to work with no task.
+SESSION_PREFIX = "session-"
+
+# What a hold is about, where that matters to more than the person who reads its reason.
+HoldKind = Literal["secret", "old tests", "sign-off", "other"]
+
+
+def task_named(name: str) -> str | None:
+    """Return the task that a record's name stands for, or None if it is a session's."""
+    return None if name.startswith(SESSION_PREFIX) else name
 
 
 @dataclass(frozen=True)
@@ -13,6 +23,12 @@ class Note:
     model: str
     text: str
     dead_end: bool = False
+
+    def for_entry_of(self, model: str) -> str:
+        """Return its text for a log entry, naming its author if the entry is another's."""
+        from relay.documents.log import credited
+
+        return credited(self.text, author=self.model, in_entry_of=model)
 
 
 @dataclass(frozen=True)
@@ -41,6 +57,8 @@ class Work:
     one_sided_conflicts: tuple[str, ...] = ()
     # The coding tools' transcripts of the last few conversations that worked on it, newest last.
     transcripts: tuple[str, ...] = ()
+    # The summary of the handoff that parked it, until the next claim.
+    parked: str = ""
 
 
 @dataclass(frozen=True)
@@ -75,21 +93,48 @@ class Held:
     proof_reason: str = ""
     # Whether the task was ticked by hand before the gate was asked.
     was_ticked: bool = False
+    # The id that its log entry will have, and what its holds are about. Release 0.2.0 has neither.
+    handoff_id: str = ""
+    kinds: tuple[HoldKind, ...] = ()
+    # The tasks that the agent added or changed in a shared checkout, as they were and as they are.
+    tasks_before: str = ""
+    tasks_after: str = ""
 
     @property
     def task(self) -> str | None:
-        if self.name.startswith("session-"):
-            return None
-        return self.name
+        return task_named(self.name)
 
-    @property
-    def command(self) -> str:
-        return f"relay approve {self.task or ''}".strip()
 
-    @property
-    def reject_command(self) -> str:
-        """It wants the reason after it."""
-        return " ".join(filter(None, ("relay reject", self.task, "--why")))
+class ApprovedChange(NamedTuple):
+    """A hold that a person has approved: its subjects, and a digest of the edits shown for it."""
+
+    by: str
+    subjects: tuple[str, ...]
+    edits: str
+
+
+class Branch(NamedTuple):
+    """What is known of the branch on which a task is done."""
+
+    # The commit at which relay made it. All that follows is the task's own.
+    start: str = ""
+    # The tasks whose unlanded work `start` has, each with the id of that handoff.
+    built_on: dict[str, str] = {}  # noqa: RUF012
+    # The id of the handoff that finished the task, and the acceptance that it was claimed with.
+    finished_by: str = ""
+    acceptance: str | None = None
+    # These outlast a move to a newer base.
+    approved: tuple[ApprovedChange, ...] = ()
+    # Its tip when it landed, and the commit of the base that has those changes.
+    landed: str = ""
+    landed_as: str = ""
+
+
+class AgreedQueue(NamedTuple):
+    """The text of the tasks, and SPEC.md's criteria, less what an agent at work has changed."""
+
+    tasks: str
+    criteria: tuple[str, ...]
 
 
 class Allowance(NamedTuple):

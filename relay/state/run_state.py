@@ -1,6 +1,7 @@
-"""`.relay/run/`: what one clone remembers between commands. Every file in it is named here.
+"""`.relay/run/`: what one clone remembers between commands.
 
-The lock and the journal are the exception; they belong to `workspace/journal.py`.
+The files about one task are named in `lifecycle/record_files.py`. The lock and the journal belong
+to `workspace/journal.py`.
 """
 
 from pathlib import Path
@@ -8,15 +9,11 @@ from typing import Generic, TypeVar
 
 from relay.state import typed_json
 from relay.state.run_records import (
-    Allowance,
-    Attempts,
+    AgreedQueue,
     Conversation,
-    Held,
     IdCounter,
-    LastFailure,
     Runner,
     SharedRef,
-    Work,
 )
 from relay.workspace import files
 
@@ -54,7 +51,7 @@ class Record(Generic[T]):
 
 
 class RunState:
-    """A `name` below is a task's id or, for work with no task, `work.work_name`."""
+    """The files of the run state that are not about one task."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -62,31 +59,14 @@ class RunState:
     def create(self) -> Path:
         return files.ignored_folder(self.folder)
 
-    def work(self, name: str) -> Record[Work]:
-        return Record(self, f"work/{name}", Work)
-
-    def begun_tasks(self) -> list[str]:
-        return [path.stem for path in sorted(self.folder.glob("work/T*.json"))]
-
-    def held(self, name: str) -> Record[Held]:
-        return Record(self, f"held/{name}", Held)
-
-    def held_names(self) -> list[str]:
-        return [path.stem for path in sorted(self.folder.glob("held/*.json"))]
-
-    def allowance(self, task: str) -> Record[Allowance]:
-        return Record(self, f"may-change/{task}", Allowance)
-
-    def last_failure(self, name: str) -> Record[LastFailure]:
-        return Record(self, f"logs/failing-{name}", LastFailure)
-
     @property
     def runners(self) -> Record[dict[str, Runner]]:
         """By the id of each run."""
         return Record(self, "runners", dict[str, Runner])
 
-    def attempts(self, task: str) -> Record[Attempts]:
-        return Record(self, f"attempts/{task}", Attempts)
+    def agreed_queue(self, checkout: str) -> Record[AgreedQueue]:
+        """The queue as it was before an agent began in the checkout of this name."""
+        return Record(self, f"agreed/{checkout}", AgreedQueue)
 
     def requests_folder(self, worktree: Path) -> Path:
         """Where an agent's commands ask the runner for the gate. See `state/requests.py`."""
@@ -105,9 +85,6 @@ class RunState:
     def variable_names(self) -> Record[list[str]]:
         """The environment variables of the last green run, and of set-ups and claims since."""
         return Record(self, "variable-names", list[str])
-
-    def attempted_tasks(self) -> list[str]:
-        return [path.stem for path in sorted(self.folder.glob("attempts/T*.json"))]
 
     def tasks_with_output(self) -> list[str]:
         return [path.name for path in sorted(self.folder.glob("output/T*"))]
@@ -146,11 +123,6 @@ class RunState:
     @property
     def ids(self) -> Record[IdCounter]:
         return Record(self, "ids", IdCounter)
-
-    @property
-    def finished(self) -> Record[dict[str, list[str]]]:
-        """For each task finished in this clone: its branch, and the base branch of its claim."""
-        return Record(self, "finished", dict[str, list[str]])
 
     @property
     def shared_refs(self) -> Record[dict[str, SharedRef]]:

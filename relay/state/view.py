@@ -131,7 +131,7 @@ class ProjectView:
         folded = set(self._stored(Log, layout.LOG).folded)
         handoffs = []
         for name in self.pending_names:
-            if folded and self.pending_mark(name) in folded:
+            if folded and not folded.isdisjoint(self._marks_of(name)):
                 handoffs.append(Pending())
             else:
                 handoffs.append(Pending.parse(self.text(name) or ""))
@@ -139,8 +139,12 @@ class ProjectView:
         return following_new_ids(handoffs, new_ids)
 
     def pending_mark(self, name: str) -> str:
-        """How the log remembers a file that was folded: by its name, and the words in it."""
-        return files.digest(name, (self.text(name) or "").split())[:8]
+        """Return how the log remembers a file that was folded: by its name, which is unique."""
+        return files.digest(name)[:8]
+
+    def _marks_of(self, name: str) -> tuple[str, str]:
+        """Return the file's mark, and the one that release 0.2.0 made of its name and words."""
+        return self.pending_mark(name), files.digest(name, (self.text(name) or "").split())[:8]
 
     @cached_property
     def unread_pending_lines(self) -> dict[str, int]:

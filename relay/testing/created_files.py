@@ -1,8 +1,8 @@
 """Files that tests create in the working tree. They are nobody's work, and stay out of commits."""
 
+from relay.state.location import checkout_name
 from relay.state.project import Project
 from relay.state.run_state import Record
-from relay.state.work import work_name
 from relay.testing.job import live_jobs
 from relay.workspace import files
 from relay.workspace.stage import staging
@@ -51,4 +51,4 @@ def among(project: Project, untracked: frozenset[str]) -> set[str]:
 
 
 def _record(project: Project) -> Record[dict[str, str]]:
-    return project.run_state.created_by_tests(work_name(project, None))
+    return project.run_state.created_by_tests(checkout_name(project))

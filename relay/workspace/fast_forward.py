@@ -10,6 +10,10 @@ from relay.workspace.repo import Repo
 from relay.workspace.stage import set_entries
 
 
+class BranchMoved(Exception):
+    """Someone else has moved the branch first."""
+
+
 @dataclass(frozen=True)
 class FastForward:
     """A move of the checked-out branch, with its files, to the commit `target`.
@@ -39,6 +43,8 @@ class FastForward:
         merge = ("merge", *options, self.target)
         reply = self.repo.attempt(*merge, timeout=commit.timeout(), on_start=progress.record_git)
         if not self.repo.is_ancestor(self.target, "HEAD"):
+            if not self.repo.is_ancestor("HEAD", self.target):
+                raise BranchMoved
             raise Refused(
                 f"git would not advance the branch in {self.repo.checkout.top}: {reply.complaint}",
                 "Commit or stash those changes there, then repeat the command.",

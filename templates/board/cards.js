@@ -12,22 +12,22 @@ function taskBadges(task) {
   const grade = task.status === "done" && (finish?.proof ?? (finish?.evidence ? "no proof" : "no evidence"));
   const signOff = itemsOf(task).some((item) => item.sign_off);
   const priority = !isFinished(task) && task.priority !== "normal" && task.priority;
-  return [badge(STATES[task.state], task.state), badge(grade === "unknown" ? "proof unknown" : grade, grade), badge(priority), badge(task.rejected && "rejected"), badge(signOff && "sign-off")];
+  return [badge(STANDINGS[task.standing], task.standing), badge(grade === "unknown" ? "proof unknown" : grade, grade), badge(priority), badge(task.rejected && "rejected"), badge(signOff && "sign-off")];
 }
 
 function taskCard(task) {
-  const holder = task.state === "claimed" && `claimed by ${task.holder}`;
+  const holder = task.standing === "claimed" && `claimed by ${task.holder}`;
   const waiting = task.waiting_for.length && `waits for ${task.waiting_for.join(", ")}`;
   const label = [make("b", {}, task.id), ` ${task.title}`];
   const title = tasksById.get(task.id) === task ? taskLink(task.id, ...label) : [...label, " ", badge("its id is taken", "error")];
-  return card(`task ${task.state}`, make("p", {}, title), make("p", {}, taskBadges(task)), quiet(holder, shortened(waiting || ""), shortened(task.blocked)));
+  return card(`task ${task.standing}`, make("p", {}, title), make("p", {}, taskBadges(task)), quiet(holder, shortened(waiting || ""), shortened(task.blocked)));
 }
 
 const itemTone = (item) => (item.since ? "superseded" : asClass(item.awaits ?? item.proof ?? item.outcome));
 
 function itemHeading(item) {
   const title = item.task ? taskLink(item.task, make("b", {}, item.task), ` ${item.title ?? ""}`) : make("b", {}, "No task");
-  return make("p", {}, title, " ", badge(item.standing, itemTone(item)));
+  return make("p", {}, title, " ", badge(item.in_words, itemTone(item)));
 }
 
 // A handoff, or something that awaits a person, with nothing left out.

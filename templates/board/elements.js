@@ -1,11 +1,13 @@
 // The data, and the small pieces that all else is made of. Users' text only ever becomes text nodes.
 const data = JSON.parse(document.getElementById("data").textContent);
-const STATES = {
+const STANDINGS = {
   held: "Held",
   blocked: "Blocked",
-  unmerged: "Not landed",
+  parked: "Parked",
+  unlanded: "Unlanded",
+  "in-review": "In review",
   claimed: "Claimed",
-  open: "Ready",
+  ready: "Ready",
   waiting: "Waiting",
   done: "Done",
   dropped: "Dropped",
@@ -25,7 +27,7 @@ const dependantsByTask = groupBy(data.tasks, (task) => task.after);
 const itemsOf = (task) => itemsByTask.get(task.id) ?? [];
 const dependantsOf = (task) => dependantsByTask.get(task.id) ?? [];
 const earlierThan = (task) => task.after.map((id) => tasksById.get(id)).filter(Boolean);
-const isFinished = (task) => task.state === "done" || task.state === "dropped";
+const isFinished = (task) => task.standing === "done" || task.standing === "dropped";
 
 function groupBy(rows, keysOf) {
   const groups = new Map();

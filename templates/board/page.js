@@ -13,12 +13,12 @@ function fillList(section, rows, draw, whenEmpty = "None.") {
 }
 
 function tasksByState(tasks) {
-  const byState = groupBy(tasks, (task) => [task.state]);
-  const named = isNamedExactly(tasks[0]) && tasks[0].state;
-  const states = [...new Set([named, ...Object.keys(STATES)])].filter((state) => byState.has(state));
+  const byStanding = groupBy(tasks, (task) => [task.standing]);
+  const named = isNamedExactly(tasks[0]) && tasks[0].standing;
+  const states = [...new Set([named, ...Object.keys(STANDINGS)])].filter((state) => byStanding.has(state));
   return states.map((state) => {
-    const own = byState.get(state);
-    return make("div", {}, make("h3", { class: state }, `${STATES[state]} · ${own.length.toLocaleString("en")}`), paged(own, taskCard));
+    const own = byStanding.get(state);
+    return make("div", {}, make("h3", { class: state }, `${STANDINGS[state]} · ${own.length.toLocaleString("en")}`), paged(own, taskCard));
   });
 }
 

@@ -5,12 +5,12 @@ let opener = null;
 function linkWithState(id) {
   const task = tasksById.get(id);
   if (!task) return `${id}, which does not exist`;
-  return make("span", {}, taskLink(id, `${id} ${task.title}`), " ", badge(STATES[task.state], task.state));
+  return make("span", {}, taskLink(id, `${id} ${task.title}`), " ", badge(STANDINGS[task.standing], task.standing));
 }
 
 function wholeTask(task) {
   const details = facts([
-    ["Claimed by", task.state === "claimed" && task.holder],
+    ["Claimed by", task.standing === "claimed" && task.holder],
     ["Rejected", task.rejected],
     ["Blocked", task.blocked],
     ["Spec", task.spec],
@@ -25,7 +25,7 @@ function wholeTask(task) {
     closeTask();
     showInGraph(task);
   };
-  const handoffs = itemsOf(task).map((item) => itemCard(item, make("p", {}, badge(item.standing, itemTone(item)))));
+  const handoffs = itemsOf(task).map((item) => itemCard(item, make("p", {}, badge(item.in_words, itemTone(item)))));
   return [
     make("p", {}, taskBadges(task)),
     details,

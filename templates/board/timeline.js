@@ -5,7 +5,7 @@ function timeline(sessions) {
   const shown = sessions.slice(0, TIMELINE_SESSIONS).reverse();
   const lanes = [...new Set(shown.map((session) => session.model))].flatMap((model) => {
     const dots = shown.map((session, index) => {
-      const about = make("title", {}, `${session.when} ${session.task ?? ""} ${session.standing}`);
+      const about = make("title", {}, `${session.when} ${session.task ?? ""} ${session.in_words}`);
       const cx = `${3 + (94 * (index + 0.5)) / shown.length}%`;
       return session.model === model && make("circle", { cx, cy: 13, r: 5, class: asClass(session.outcome) }, about);
     });

@@ -9,14 +9,10 @@ from relay.state.project import Project
 from relay.wording import first_few
 from relay.workspace import files
 from relay.workspace.destroy import Destroyer
-from relay.workspace.fast_forward import FastForward
+from relay.workspace.fast_forward import BranchMoved, FastForward
 from relay.workspace.repo import SUBMODULE, Repo
 
 _TASK_LINE = re.compile(r"[-*+] \[.\] T\d")
-
-
-class BranchMoved(Exception):
-    """Someone else has moved the branch first."""
 
 
 def advance(repo: Repo, branch: str, *, old: str, new: str) -> list[str]:

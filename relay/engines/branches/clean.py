@@ -8,16 +8,19 @@ from pathlib import Path
 
 from relay.checkouts.spares import spares_folder
 from relay.checkouts.task_worktree import vacate
-from relay.documents.tasks import DROPPED
 from relay.engines.branches import unmerged_work
+from relay.engines.branches.own_work import own_start
 from relay.engines.branches.worktree import detached_worktree
 from relay.engines.result import Result
+from relay.engines.saved_work import store
+from relay.engines.saved_work.expiry import why_keep
+from relay.engines.saved_work.store import SavedWork
 from relay.errors import RelayError
+from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
 from relay.state import layout, remote, shared_claims
 from relay.state.edit import editing
 from relay.state.layout import BRANCH
-from relay.state.parked import HELD, NOTES, PARKED
 from relay.state.project import Project, Root, open_project
 from relay.workspace import files, scratch_pool
 from relay.workspace.checkout import Checkout
@@ -54,7 +57,7 @@ def clean(root: Root, *, confirm: bool = False) -> Cleaned:
         destroyer, queue = edit.destroyer(), Queue(edit)
         leftovers = [
             *_task_branches(queue, destroyer, here.root, layout.TASK_BRANCHES),
-            *_snapshots(edit, destroyer, (NOTES, PARKED, HELD)),
+            *_snapshots(queue, destroyer, store.saved_here(edit.require_repo(), *store.REASONS)),
             *_finished_markers(edit),
             *_expired_trash(edit, destroyer),
             *_kept_checkouts(edit),
@@ -81,7 +84,9 @@ def clean_task(project: Project, task: str) -> list[str]:
         for leftover in _task_branches(Queue(edit), destroyer, project.root, branch):
             if reason := _examine(leftover, remove=True):
                 notices.append(f"{task} has landed, but the {leftover.name} is kept, as {reason}.")
-        for leftover in _snapshots(edit, destroyer, (NOTES + task,)):
+        checkpoints = store.saved_here(edit.require_repo(), "checkpoint")
+        own = [saved for saved in checkpoints if saved.name == task]
+        for leftover in _snapshots(Queue(edit), destroyer, own):
             _examine(leftover, remove=True)
     return notices
 
@@ -132,7 +137,7 @@ def _task_branches(
         worktree = repo.checkout.using(branch) or detached_worktree(repo.checkout, task)
         yield _Leftover(
             name=f"worktree {worktree.top}" if worktree else f"branch {branch}",
-            remove=partial(_remove_branch, destroyer, ref, commit, worktree),
+            remove=partial(_remove_branch, queue.project, destroyer, task, commit, worktree),
             reason_to_keep=partial(_why_keep_branch, queue, branch, commit, worktree, here),
             worktree=worktree,
         )
@@ -141,10 +146,11 @@ def _task_branches(
 def _why_keep_branch(
     queue: Queue, branch: str, commit: str, worktree: Checkout | None, here: Path
 ) -> str:
-    if queue.live_claim(branch.removeprefix(BRANCH)):
-        return "it is claimed"
-    if branch.removeprefix(BRANCH) in queue.held:
+    task = branch.removeprefix(BRANCH)
+    if task in queue.held:
         return "it is held for a person"
+    if queue.live_claim(task):
+        return "it is claimed"
     if worktree and not is_half_removed(worktree):
         if not worktree.is_linked or here.is_relative_to(worktree.top):
             return "you are in it"
@@ -157,38 +163,28 @@ def _why_keep_branch(
             )
         if reason := unmerged_work.in_worktree(queue.project, worktree):
             return reason
-    return "" if unmerged_work.is_merged(queue.project, commit) else "it has unmerged commits"
+    has_no_own_work = own_start(queue.project, task, base="HEAD", tip=commit) == commit
+    if has_no_own_work or unmerged_work.is_merged(queue.project, commit):
+        return ""
+    return "it has unmerged commits"
 
 
-def _remove_branch(destroyer: Destroyer, ref: str, commit: str, worktree: Checkout | None) -> None:
+def _remove_branch(
+    project: Project, destroyer: Destroyer, task: str, commit: str, worktree: Checkout | None
+) -> None:
     if worktree:
         destroyer.remove_worktree(worktree)
-    destroyer.delete_ref(ref, commit)
+    destroyer.delete_ref(f"refs/heads/{BRANCH}{task}", commit)
+    transitions.forget_branch(project, task)
 
 
-def _snapshots(
-    project: Project, destroyer: Destroyer, patterns: tuple[str, ...]
-) -> Iterator[_Leftover]:
-    for ref, commit in project.require_repo().refs(*patterns).items():
+def _snapshots(queue: Queue, destroyer: Destroyer, found: list[SavedWork]) -> Iterator[_Leftover]:
+    for saved in found:
         yield _Leftover(
-            name=f"snapshot {ref}",
-            remove=partial(destroyer.delete_ref, ref, commit),
-            reason_to_keep=partial(_why_keep_snapshot, project, ref),
+            name=f"snapshot {saved.ref}",
+            remove=partial(destroyer.delete_ref, saved.ref, saved.commit),
+            reason_to_keep=partial(why_keep, queue, saved),
         )
-
-
-def _why_keep_snapshot(project: Project, ref: str) -> str:
-    if user := project.require_repo().checkout.using(ref.removeprefix("refs/heads/")):
-        return f"it is checked out in {user.top}"
-    name = ref.rpartition("/")[2]
-    task = project.find_task(name)
-    # Once it is approved or rejected, held work is kept elsewhere. That of a dropped task is not.
-    if ref.startswith(HELD) and not (task and task.mark == DROPPED):
-        return "it is held for a person" if name in Queue(project).held else ""
-    # A checkpoint is outdated by the finished work; a parked attempt may differ from it.
-    if ref.startswith(NOTES) and task and task.finished:
-        return ""
-    return "" if unmerged_work.is_snapshot_merged(project, ref) else "it has unmerged work"
 
 
 def _expired_trash(project: Project, destroyer: Destroyer) -> Iterator[_Leftover]:

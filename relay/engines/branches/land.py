@@ -1,34 +1,41 @@
 """`relay land`: merge a finished task into its base branch, if the result passes the gate."""
 
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from relay.checkouts.dependency_changes import dependency_changes
 from relay.documents.commit_message import CommitMessage
-from relay.documents.tasks import DONE, parse_id
+from relay.documents.tasks import parse_id
 from relay.engines.branches import merge
-from relay.engines.branches.advance import BranchMoved, advance, require_not_being_rewritten
+from relay.engines.branches.advance import advance, require_not_being_rewritten
+from relay.engines.branches.landing_rules import not_finished_here, require_still_wanted
+from relay.engines.branches.own_work import is_done_at, own_start
 from relay.engines.branches.worktree import detached_worktree
 from relay.engines.result import Result
 from relay.errors import Refused
 from relay.gate import pipeline, routes
+from relay.gate.candidate import Candidate
 from relay.gate.receipt import Evidence
 from relay.gate.verdict import Failure, Verdict
-from relay.lifecycle.queue import finished_on
-from relay.lifecycle.unmerged import how_to_merge
+from relay.lifecycle import actions, transitions
+from relay.lifecycle.record import TaskRecord
 from relay.state import history, layout
 from relay.state.commit_style import best_wording, wordings
 from relay.state.deadline import Waiting
 from relay.state.project import Project, Root, open_project
-from relay.state.shared_claims import finished_elsewhere
 from relay.wording import first_few
+from relay.workspace.fast_forward import BranchMoved
 from relay.workspace.local_state import is_placeholder
 from relay.workspace.repo import Repo
 from relay.workspace.stage import staging
 from relay.workspace.submodules import commits_to_fetch, submodules_in
 
 _MOST_ATTEMPTS = 10
+
+# Shows a person the holds of a landing. Returns their name if they agree, and otherwise raises.
+Ask = Callable[[Candidate, Verdict], str]
 
 
 @dataclass(frozen=True)
@@ -42,117 +49,153 @@ class Landed(Result):
     receipt: str = ""
     failure: Failure | None = None
     evidence: Evidence | None = None
+    awaits_sign_off: bool = False
 
 
 class Conflicts(Refused):
     """The branch cannot be merged until someone has resolved them."""
 
+    def __init__(self, what: str, fix: str) -> None:
+        super().__init__(f"{what} Nothing has changed.", fix)
+        self.what = what
+
+
+@dataclass(frozen=True)
+class _Options:
+    waiting: Waiting
+    unattended: bool
+    ask: Ask | None
+
 
 def land(
-    root: Root, task: str, *, waiting: Waiting | None = None, only_judged_commits: bool = False
+    root: Root,
+    task: str,
+    *,
+    waiting: Waiting | None = None,
+    unattended: bool = False,
+    ask: Ask | None = None,
 ) -> Landed:
-    """It gives the same result in whichever of the project's checkouts it is run.
+    """Bring a finished task's work onto its base as that is now. Any checkout may call this.
 
-    With `only_judged_commits`, a branch that has commits made by hand is never fast-forwarded, so
-    that each commit on the base's first-parent line is green.
+    If `unattended`, proof is required by default, and a branch with commits made by hand is never
+    fast-forwarded, so that each commit on the base's first-parent line is green.
     """
     from filelock import FileLock
 
     project = open_project(root)
     landing = _what_to_land(project, parse_id(task))
+    if landing.commit:
+        return landing
     project.run_state.create()
     # One at a time, or each landing would make all the others test again. Not the project's lock.
     with FileLock(project.run_state.landing_lock):
         for _ in range(_MOST_ATTEMPTS):
             try:
-                return _attempt(project, landing, waiting or Waiting(), only_judged_commits)
+                return _attempt(project, landing, _Options(waiting or Waiting(), unattended, ask))
             except BranchMoved:
                 continue
     raise Refused(f"{landing.base} kept moving while the tests ran.", "Repeat the command.")
 
 
 def _what_to_land(project: Project, task: str) -> Landed:
-    repo = project.require_repo()
-    branch, base = finished_on(project).get(task) or (layout.BRANCH + task, "")
+    """Return the task's branch and base, or refuse. If it has landed, `commit` is set."""
+    repo, main = project.require_repo(), Project(project.main_root)
+    branch, base = TaskRecord(project, task).finish or (layout.BRANCH + task, "")
     if not base or base == branch:
-        main = Project(project.main_root).require_repo().checkout
-        base = main.branch or main.suspended_branch()
-    if not _is_done_on(project, task, f"refs/heads/{branch}"):
-        if elsewhere := finished_elsewhere(project).get(task):
-            merging = how_to_merge(project, task, elsewhere)
-            raise Refused(
-                f"{task} was finished in another clone, on {elsewhere}.",
-                f"`{merging.command}` {merging.effect}.",
-            )
-        raise Refused(
-            f"{task} is not finished on any branch here.",
-            f"Run `relay session end --done {task}` in its worktree first.",
-        )
-    _require_not_rejected(project, task)
-    if not base or not repo.resolve(f"refs/heads/{base}"):
+        checkout = main.require_repo().checkout
+        base = checkout.branch or checkout.suspended_branch()
+    if not base or not (base_commit := repo.resolve(f"refs/heads/{base}")):
         raise Refused(
             f"{task} has no base branch to land on.", "Check one out in the main checkout."
         )
-    return Landed(task=task, branch=branch, base=base)
+    landing = Landed(task=task, branch=branch, base=base)
+    if not is_done_at(project, task, f"refs/heads/{branch}"):
+        if is_done_at(project, task, base_commit):
+            return _landed_already(landing, base_commit)
+        raise not_finished_here(main, task)
+    require_still_wanted(main, task, branch)
+    return landing
 
 
-def _require_not_rejected(project: Project, task_id: str) -> None:
-    """With `reject --keep-code` the branch stays, and still says that the task is done."""
-    if task_id in finished_on(project) or task_id in finished_elsewhere(project):
-        return
-    task = Project(project.main_root).find_task(task_id)
-    if task and not task.finished and task.field("rejected"):
-        raise Refused(
-            f"{task_id} was rejected, and has not been finished again.",
-            f"Run `relay claim {task_id}`, and finish it in its worktree.",
-        )
+def _landed_already(landing: Landed, base: str) -> Landed:
+    return replace(landing, commit=base, notices=("It had landed already.",))
 
 
-def _is_done_on(project: Project, task_id: str, ref: str) -> bool:
-    if not project.require_repo().resolve(ref):
-        return False
-    task = project.at(ref).find_task(task_id)
-    return task is not None and task.mark == DONE
-
-
-def _attempt(
-    project: Project, landing: Landed, waiting: Waiting, only_judged_commits: bool
-) -> Landed:
+def _attempt(project: Project, landing: Landed, options: _Options) -> Landed:
     repo = project.require_repo()
     base = repo.text("rev-parse", f"refs/heads/{landing.base}")
     tip = repo.text("rev-parse", f"refs/heads/{landing.branch}")
-    if repo.is_ancestor(tip, base):
-        return replace(landing, commit=base, notices=("It had landed already.",))
+    start = None
+    if layout.task_of_branch(landing.branch):
+        start = own_start(project, landing.task, base=f"refs/heads/{landing.base}", tip=tip)
+    if start == tip or repo.is_ancestor(tip, base):
+        return _landed_already(landing, base)
     require_not_being_rewritten(repo, landing.base)
     if worktree := _worktree_of(repo, landing):
         _fetch_submodule_commits(repo, worktree, tip)
 
     with staging(repo) as stage:
-        tree, conflicts = merge.merged_tree(project, stage, base=base, tip=tip)
+        tree, conflicts = merge.merged_tree(project, stage, base=base, tip=tip, start=start)
         _require_no_conflicts(repo, landing, conflicts)
         _require_no_run_state(stage, landing, tree)
+        by_hand = routes.changed_by_hand(stage, tip, not_in=[base, start or base])
+        work = _on_the_base(repo, landing, tree, base, start, tip) if start else tip
         candidate, policy = routes.for_merge(
-            project, stage, base=base, tip=tip, tree=tree, worktree=worktree, waiting=waiting
+            project,
+            stage,
+            base=base,
+            tip=work,
+            tree=tree,
+            worktree=worktree,
+            waiting=options.waiting,
+            by_hand=by_hand,
         )
-        verdict = pipeline.evaluate(candidate, policy)
+        candidate = replace(candidate, is_unattended=options.unattended)
+        verdict = pipeline.evaluate(candidate, replace(policy, may_stop_early=not options.ask))
+        approved_by = ""
+        if verdict.status == "held" and options.ask:
+            approved_by = options.ask(candidate, verdict)
     landing = replace(landing, receipt=str(verdict.receipt), evidence=verdict.receipt.evidence)
-    if verdict.status != "ok":
+    if verdict.status != "ok" and not approved_by:
         return _stopped(repo, landing, verdict)
 
-    new = tip
-    has_diverged = not repo.is_ancestor(base, tip)
-    if has_diverged or (only_judged_commits and _has_unjudged_code(project, base, tip)):
-        subject = f"Land {landing.task} from {landing.branch}"
-        trailers = {"Task": landing.task, "Gate": history.PASSED}
-        messages = wordings(project, CommitMessage(words=subject, trailers=trailers))
-        message = best_wording(project, messages)
-        new = merge.merge_commit(repo, tree=tree, base=base, tip=tip, message=message)
+    new = work
+    needs_a_merge = start or approved_by or not repo.is_ancestor(base, work)
+    if needs_a_merge or (options.unattended and _has_unjudged_code(project, base, work)):
+        message = _merge_message(project, landing, approved_by)
+        new = merge.commit_tree(repo, tree=tree, parents=(base, work), message=message)
+    # Once more, since a person may have rejected or changed the task while the tests ran.
+    _require_as_judged(candidate.main_project, landing)
     notices = advance(repo, landing.base, old=base, new=new)
+    transitions.land(project, landing.task, tip=tip, landed_as=new)
     if commands := dependency_changes(repo, base, new).commands:
         notices.append(
             f"It changes the dependencies. In your checkout, run `{' && '.join(commands)}`."
         )
     return replace(landing, commit=new, notices=tuple(notices))
+
+
+def _on_the_base(repo: Repo, landing: Landed, tree: str, base: str, start: str, tip: str) -> str:
+    """Return one commit on `base` with the task's work, and none of the history below `start`."""
+    commits = repo.log("--first-parent", f"{start}..{tip}", "--")
+    handoffs = [commit for commit in commits if commit.trailer("Relay-Task") == landing.task]
+    finish = next(filter(history.passed_the_gate, handoffs), commits[0])
+    return merge.commit_tree(repo, tree=tree, parents=[base], message=finish.message)
+
+
+def _merge_message(project: Project, landing: Landed, approved_by: str) -> str:
+    gate = history.APPROVED if approved_by else history.PASSED
+    trailers = {"Task": landing.task, "Approved-By": approved_by, "Gate": gate}
+    message = CommitMessage(words=f"Land {landing.task} from {landing.branch}", trailers=trailers)
+    return best_wording(project, wordings(project, message))
+
+
+def _require_as_judged(main_before: Project, landing: Landed) -> None:
+    main = Project(main_before.root)
+    require_still_wanted(main, landing.task, landing.branch)
+    before, now = main_before.find_task(landing.task), main.find_task(landing.task)
+    if before and now and before.acceptance != now.acceptance:
+        raise BranchMoved
 
 
 def _has_unjudged_code(project: Project, base: str, tip: str) -> bool:
@@ -168,7 +211,9 @@ def _stopped(repo: Repo, landing: Landed, verdict: Verdict) -> Landed:
         message, fix = "; ".join(failure.reasons), _how_to_mend(repo, landing, has_conflicts=False)
     else:
         message = "; ".join(hold.reason for hold in verdict.open_holds)
-        fix = f"Ask a person to review {landing.branch}, and to merge it with git if they agree."
+        fix = f"Ask a person to run `{actions.approve(landing.task).command}`, which lands it."
+        needs_only_a_sign_off = all(hold.kind == "sign-off" for hold in verdict.open_holds)
+        landing = replace(landing, awaits_sign_off=needs_only_a_sign_off)
     return replace(landing, status=verdict.status, failure=failure, message=message, fix=fix)
 
 
@@ -180,7 +225,7 @@ def _worktree_of(repo: Repo, landing: Landed) -> Path | None:
 
 
 def _fetch_submodule_commits(repo: Repo, worktree: Path, tip: str) -> None:
-    """A commit made in a worktree's submodule exists only there, and the landed tree needs it."""
+    """Fetch the commits that exist only in the worktree's submodules, for the landed tree."""
     wanted = submodules_in(repo, tip)
     for owner, in_main, commit in commits_to_fetch(worktree, repo.checkout.main_top, wanted):
         if in_main:
@@ -191,8 +236,7 @@ def _fetch_submodule_commits(repo: Repo, worktree: Path, tip: str) -> None:
 def _require_no_conflicts(repo: Repo, landing: Landed, conflicts: list[str]) -> None:
     if conflicts:
         raise Conflicts(
-            f"{landing.branch} conflicts with {landing.base} in {first_few(conflicts)}. "
-            "Nothing has changed.",
+            f"{landing.branch} conflicts with {landing.base} in {first_few(conflicts)}.",
             _how_to_mend(repo, landing, has_conflicts=True),
         )
 

@@ -1,25 +1,29 @@
 """Merge a task's branch into its base without checking anything out."""
 
 import re
+from collections.abc import Sequence
 
 from relay.documents.merge import merge
 from relay.errors import CannotCommit
 from relay.state.view import ProjectView
 from relay.workspace import commit, files
-from relay.workspace.merge_commits import merge_commits
+from relay.workspace.merge_commits import apply_change, merge_commits
 from relay.workspace.repo import Repo
 from relay.workspace.stage import Stage
 
 
 def merged_tree(
-    project: ProjectView, stage: Stage, *, base: str, tip: str
+    project: ProjectView, stage: Stage, *, base: str, tip: str, start: str | None = None
 ) -> tuple[str, list[str]]:
-    """The merged tree, and the files that conflict.
+    """Return the merged tree, and the files that conflict. With `start`, only what follows it.
 
-    The protocol's files never do: they are merged by task and entry, whatever git made of them.
+    The protocol's files never conflict: they are merged by task and entry.
     """
-    tree, conflicts = merge_commits(stage, base, tip)
-    fork = stage.text("merge-base", base, tip)
+    if start:
+        tree, conflicts = apply_change(stage, start, tip, onto=base)
+    else:
+        tree, conflicts = merge_commits(stage, base, tip)
+    fork = start or stage.text("merge-base", base, tip)
     changed_on_the_branch = {change.path for change in stage.changes(fork, tip)}
     merged = {}
     for change in stage.changes(fork, base):
@@ -40,7 +44,7 @@ def merged_document(
     path: str, *, ancestor: bytes | None, ours: bytes | None, theirs: bytes | None
 ) -> bytes:
     texts = [files.decode(version or b"", path) for version in (ancestor, ours, theirs)]
-    return files.encode_like(merge(path, *texts), ours)
+    return files.encode_like(merge(path, *texts, same_clone=True), ours)
 
 
 def has_markers(content: bytes | None) -> bool:
@@ -48,8 +52,9 @@ def has_markers(content: bytes | None) -> bool:
     return re.search(rb"(?m)^(<{7}|>{7}) ", content or b"") is not None
 
 
-def merge_commit(repo: Repo, *, tree: str, base: str, tip: str, message: str) -> str:
-    arguments = ["commit-tree", "-p", base, "-p", tip, tree]
+def commit_tree(repo: Repo, *, tree: str, parents: Sequence[str], message: str) -> str:
+    """Make a commit in the user's name, signed if theirs are, and return it."""
+    arguments = ["commit-tree", *(word for parent in parents for word in ("-p", parent)), tree]
     # Unlike `git commit`, commit-tree signs only when it is told to.
     if repo.is_enabled("commit.gpgSign"):
         arguments.insert(1, "-S")

@@ -5,9 +5,12 @@ from pathlib import Path
 from relay.documents.log import LogEntry
 from relay.documents.tasks import DONE, DROPPED, Task
 from relay.engines.branches.advance import advance
+from relay.engines.branches.foundation import foundation_for
 from relay.errors import GitError, Refused
+from relay.lifecycle import transitions
+from relay.lifecycle.queue import Queue
 from relay.state import layout
-from relay.state.edit import Edit
+from relay.state.edit import Edit, editing
 from relay.state.layout import BRANCH
 from relay.state.project import Project
 from relay.wording import first_few
@@ -40,14 +43,14 @@ def _usual_place(checkout: Checkout, task: str) -> Path:
     return layout.worktrees_folder(checkout.main_top) / task
 
 
-def add_worktree(project: Project, task: str) -> Path:
+def add_worktree(edit: Edit, task: str) -> Path:
     """Make the task's worktree, still empty, or find it. Return the project's root in it."""
-    repo, branch = project.require_repo(), BRANCH + task
+    repo, branch = edit.require_repo(), BRANCH + task
     top = _usual_place(repo.checkout, task)
     if (top / ".git").is_file():
         # If the folder above both was renamed, each still points at the other's old path.
         repo.attempt("worktree", "repair", str(top))
-    if found := existing_worktree(project, task):
+    if found := existing_worktree(edit, task):
         return found
     if repo.show("HEAD", layout.MANIFEST) is None:
         raise Refused(
@@ -58,9 +61,10 @@ def add_worktree(project: Project, task: str) -> Path:
         # With force, since git may remember a worktree whose folder was deleted.
         repo.run("worktree", "add", "--quiet", "--no-checkout", "--force", str(top), branch)
     else:
-        repo.run(
-            "worktree", "add", "--quiet", "--no-checkout", "--no-track", "-b", branch, str(top)
-        )
+        start, built_on = foundation_for(Queue(edit), edit.task(task))
+        transitions.start_branch(edit, task, start, built_on)
+        options = ("--quiet", "--no-checkout", "--no-track", "-b", branch)
+        repo.run("worktree", "add", *options, str(top), start)
     return top / repo.prefix
 
 
@@ -117,7 +121,7 @@ def _add_submodules(source: Repo, repo: Repo) -> list[str]:
 
 
 def catch_up(source: Project, root: Path, task: str) -> list[str]:
-    """A task that landed and was reopened begins from today's code, not from its old branch."""
+    """Move the branch of a task that landed and was reopened up to today's code."""
     repo, branch = source.require_repo(), BRANCH + task
     there = Project(root).find_task(task)
     if there is None or there.mark != DONE:
@@ -125,7 +129,10 @@ def catch_up(source: Project, root: Path, task: str) -> list[str]:
     old, new = repo.resolve(f"refs/heads/{branch}"), repo.head()
     if not old or not new or old == new or not repo.is_ancestor(old, new):
         return []
-    return advance(repo, branch, old=old, new=new)
+    notices = advance(repo, branch, old=old, new=new)
+    with editing(source) as edit:
+        transitions.start_branch(edit, task, new, {})
+    return notices
 
 
 def bring_task(edit: Edit, source: Project, task: Task, model: str) -> None:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from relay.documents.tasks import Task
-from relay.lifecycle.queue import Queue, finished_on
+from relay.lifecycle import actions
+from relay.lifecycle.queue import Queue
 from relay.state.caller import Caller
 from relay.state.claims import Claim
 from relay.state.history import diverging_sessions
@@ -13,7 +14,7 @@ def next_action(queue: Queue, caller: Caller, task: Task | None, to_plan: Sequen
     project = queue.project
     if diverging_sessions(project):
         return "Stop and ask a person: the last three task sessions all ended unfinished."
-    if not queue.held_by(caller) and (landing := _landing(queue)):
+    if not queue.claims_of(caller) and (landing := _landing(queue)):
         return f"Run `{landing}`, then `relay claim` for the next task."
     if task:
         return _about_a_task(queue, caller, task)
@@ -28,30 +29,31 @@ def next_action(queue: Queue, caller: Caller, task: Task | None, to_plan: Sequen
 
 
 def _landing(queue: Queue) -> str:
-    """The command for finished work that only waits to be landed, since others may build on it."""
-    if queue.project.manifest.pull_requests:
-        return ""
-    finished_here = finished_on(queue.project) if queue.unmerged else {}
-    return next((f"relay land {task}" for task in queue.unmerged if task in finished_here), "")
+    """Return the command for work that only waits to be landed, since others may build on it."""
+    for task in queue.unmerged:
+        landing = actions.land(task)
+        if landing in queue.standing(queue.project.task(task)).actions:
+            return landing.command
+    return ""
 
 
 def _about_a_task(queue: Queue, caller: Caller, task: Task) -> str:
-    status = queue.status(task)
-    if status in ("done", "dropped"):
-        return f"{task.id} is {status}. Run `relay claim` for the next task."
-    if task.id in queue.held:
+    standing, claim = queue.standing(task), queue.claims.get(task.id)
+    if standing.name in ("done", "dropped", "unlanded", "in-review"):
+        return f"{task.id} is {standing.name}. Run `relay claim` for the next task."
+    if standing.name == "held":
         return (
             f"{task.id} is held until a person runs `relay approve {task.id}`. "
             "Do not wait: run `relay claim` for the next task."
         )
-    if claim := queue.live_claim(task.id):
+    if standing.name == "claimed" and claim:
         return _about_a_claim(claim, caller)
-    if waiting := queue.waiting_for(task):
-        return f"{task.id} waits for {', '.join(waiting[:5])}. Run `relay claim` for a ready task."
-    if task.field("blocked"):
+    if standing.name == "waiting":
+        return f"{task.id} {standing.reasons[0]}. Run `relay claim` for a ready task."
+    if standing.name == "blocked":
         return f"{task.id} is blocked. Once that is resolved, run `relay claim {task.id}`."
-    if expired := queue.claims.get(task.id):
-        return f"Run `relay claim {task.id}` to take over from {expired.model}."
+    if claim:
+        return f"Run `relay claim {task.id}` to take over from {claim.model}."
     return f"Run `relay claim {task.id}`."
 
 

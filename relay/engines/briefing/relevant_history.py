@@ -9,7 +9,7 @@ from relay.documents import dialect, relevance
 from relay.documents.decisions import Decision
 from relay.documents.log import LogEntry
 from relay.documents.tasks import Task
-from relay.engines.history.commits import Reverted
+from relay.engines.history.reverts import Reverted
 from relay.state.project import Project
 
 T = TypeVar("T")
@@ -54,10 +54,11 @@ def lines_labelled(entries: Sequence[LogEntry], label: str) -> list[tuple[LogEnt
 
 
 def remembered(lines: Sequence[tuple[LogEntry, str]]) -> tuple[Remembered, ...]:
-    return tuple(
-        Remembered(text=text, when=entry.when[:10], task=entry.task, model=entry.model)
-        for entry, text in lines
-    )
+    found = []
+    for entry, line in lines:
+        author, text = entry.author_of(line)
+        found.append(Remembered(text=text, when=entry.when[:10], task=entry.task, model=author))
+    return tuple(found)
 
 
 def with_reverted(entries: list[LogEntry], reverted: list[Reverted]) -> list[LogEntry]:

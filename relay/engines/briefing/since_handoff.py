@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from relay.engines.history.commits import Reverted
+from relay.engines.history.reverts import Reverted
+from relay.engines.history.task_work import in_brief
+from relay.engines.saved_work import store
 from relay.lifecycle.queue import Queue
-from relay.lifecycle.unmerged import how_to_merge
+from relay.lifecycle.standing import standing_of_a_hold
 from relay.state import layout
-from relay.state.held import all_held
 from relay.state.history import done_without_receipt
-from relay.state.parked import parked_refs, restore_command
 from relay.state.project import Project
 from relay.wording import first_few
 from relay.workspace.repo import Repo
@@ -43,21 +43,22 @@ def git_state(project: Project) -> GitState:
 def since_last_handoff(queue: Queue, reverted: list[Reverted]) -> Iterator[str]:
     project = queue.project
     yield from _reverts(project, reverted)
-    for held in all_held(project):
-        yield f"Held until a person runs `{held.command}`: {'; '.join(held.reasons)}"
+    for held in queue.held.values():
+        standing = standing_of_a_hold(held)
+        yield f"Held until a person runs `{standing.actions[0].command}`: {standing.reason}"
     logged = {entry.task for entry in project.entries if entry.outcome == "done"}
     if ticked := [task.id for task in done_without_receipt(project) if task.id not in logged]:
         yield f"Ticked by hand, with no evidence from the gate: {first_few(ticked)}"
-    for task, branch in queue.unmerged.items():
-        command = how_to_merge(project, task, branch).command
-        yield f"{task} is finished on {branch} but not merged here: `{command}`"
+    for task in queue.unmerged:
+        standing = queue.standing(project.task(task))
+        yield f"{task} is {standing.name} ({standing.reason}): `{standing.actions[0].command}`"
     if project.repo:
         yield from _ungated_commits(project.repo)
         yield from _parked(project, project.repo)
 
 
 def _reverts(project: Project, reverted: list[Reverted]) -> Iterator[str]:
-    """Those that nothing has followed: for a task, no later finish; for other work, no handoff."""
+    """Describe the reverts that nothing has followed: no finish of the task, or no handoff."""
     for entry, commit, by in reverted:
         others = [one for one in project.entries if one.name != entry.name]
         later = [one for one in others if one.when >= entry.when]
@@ -79,14 +80,14 @@ def _ungated_commits(repo: Repo) -> Iterator[str]:
     selection = (f"-{_MOST_COMMITS}", "--no-merges", f"{handoff[0].id}..HEAD")
     for commit in repo.log(*selection, "--", *paths):
         if not commit.trailer("Relay-Gate"):
-            ungated.append(f"{commit.id[:7]} {commit.subject[:60]}")
+            ungated.append(in_brief(commit))
     if ungated:
         yield f"Commits that skipped the gate: {first_few(ungated, 4)}"
 
 
 def _parked(project: Project, repo: Repo) -> Iterator[str]:
-    for name, ref in parked_refs(repo).items():
+    for name, saved in store.newest_parked(repo).items():
         task = project.find_task(name)
         if task is None or not task.finished:
-            restore = restore_command(ref)
+            restore = saved.restore_command
             yield f"Parked work of {name}; if it is not in the working tree: `{restore}`"

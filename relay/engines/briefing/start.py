@@ -17,13 +17,17 @@ from relay.engines.briefing import relevant_history, since_handoff
 from relay.engines.briefing.cold_start import infer_a_start
 from relay.engines.briefing.next_action import next_action
 from relay.engines.briefing.relevant_history import Remembered
-from relay.engines.history.commits import reverted_handoffs
+from relay.engines.history.branch_logs import BranchLogs
+from relay.engines.history.reverts import reverted_handoffs
 from relay.engines.packages import packages_for
 from relay.engines.result import Result
+from relay.engines.saved_work import store
 from relay.engines.tasks.criteria import criteria_progress
 from relay.engines.tasks.views import TaskView
 from relay.errors import RelayError
+from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord, work_so_far
 from relay.rules import run_rules
 from relay.rules.finding import Subject
 from relay.state import shared_claims
@@ -31,10 +35,8 @@ from relay.state.caller import Caller
 from relay.state.claims import Claim
 from relay.state.edit import editing
 from relay.state.history import diverging_sessions
-from relay.state.parked import NOTES, restore_command
 from relay.state.project import Project, Root, open_project
 from relay.state.run_records import Note
-from relay.state.work import begin_work, read_work, write_work
 from relay.wording import first_few
 
 if TYPE_CHECKING:
@@ -93,6 +95,8 @@ def start_session(
     _record_the_start(project)
 
     entries = project.entries
+    if focus and (on_its_branch := BranchLogs(project).only_on_its_branch(focus.id)):
+        entries = sorted([*on_its_branch, *entries], key=attrgetter("when"), reverse=True)
     reverted = reverted_handoffs(project)
     history = relevant_history.with_reverted(entries, reverted)
     to_plan = _to_plan(project)
@@ -143,7 +147,7 @@ def _was_left_without_handoff(queue: Queue, task: Task) -> bool:
         return False
     if claim.expired:
         return True
-    work = read_work(queue.project, task.id)
+    work = TaskRecord(queue.project, task.id).work
     if work is None:
         return False
     # Taking over from an earlier session of the same model shows only in `ousted`.
@@ -166,9 +170,9 @@ def _record_the_start(project: Project) -> None:
     """Work that is never claimed takes its baseline from here."""
     # A briefing is worth having even where nothing can be written.
     with suppress(OSError):
-        if read_work(project, None) is None:
+        if TaskRecord(project, None).work is None:
             with editing(project) as edit:
-                write_work(edit, read_work(edit, None) or begin_work(edit, None))
+                transitions.update_work(edit, work_so_far(edit, None))
         if project.repo:
             register_driver(project.repo)
 
@@ -183,7 +187,7 @@ def _focus(queue: Queue, caller: Caller) -> Task | None:
             begun_here.append(claim)
         if claim.expired:
             abandoned.append(claim)
-    for claim in (*queue.held_by(caller), *begun_here, *abandoned):
+    for claim in (*queue.claims_of(caller), *begun_here, *abandoned):
         if (task := project.tasks.by_id.get(claim.task)) and task.id not in queue.held:
             return task
     stuck = {entry.task for entry in diverging_sessions(project)}
@@ -220,7 +224,7 @@ def _entries_about(entries: list[LogEntry], task: Task | None) -> list[LogEntry]
 
 
 def _notes(project: Project, task: str | None) -> tuple[Note, ...]:
-    work = read_work(project, task)
+    work = TaskRecord(project, task).work
     return work.notes if work else ()
 
 
@@ -260,10 +264,12 @@ def _describe(project: Project, claim: Claim, focus: Task | None) -> str:
     if claim.owns:
         parts.append(f"owns {', '.join(claim.owns)}")
     if notes := _notes(project, claim.task):
-        snapshot = NOTES + claim.task
+        snapshot = store.ref_for("checkpoint", claim.task)
         # The notes of the briefing's own task have a section to themselves.
         if focus is None or focus.id != claim.task:
             parts.append(f"notes: {' / '.join(note.text[:150] for note in notes[-2:])}")
         elif project.repo and project.repo.resolve(snapshot):
-            parts.append(f"if its edits are gone, `{restore_command(snapshot)}` restores them")
+            parts.append(
+                f"if its edits are gone, `{store.restore_command(snapshot)}` restores them"
+            )
     return "; ".join(parts)

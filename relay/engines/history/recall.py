@@ -9,11 +9,12 @@ from typing import Literal
 from relay.documents import relevance
 from relay.documents.tasks import ids_in, parse_id
 from relay.engines import arguments
-from relay.engines.history.commits import commits_of, reverted_handoffs
+from relay.engines.history.reverts import reverted_handoffs
+from relay.engines.history.task_work import commits_of
 from relay.engines.result import Result
 from relay.errors import RelayError
+from relay.lifecycle.record import all_work
 from relay.state.project import Project, Root, open_project
-from relay.state.work import all_work
 
 _DEFAULT_LIMIT = 10
 _SNIPPET_LENGTH = 500

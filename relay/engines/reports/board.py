@@ -14,6 +14,7 @@ from relay.engines.tasks.criteria import criteria_progress
 from relay.engines.tasks.views import TaskView
 from relay.errors import Refused
 from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import begun_tasks
 from relay.projection import templates
 from relay.rules import run_rules
 from relay.rules.finding import Subject
@@ -78,27 +79,20 @@ def _items(queue: Queue) -> list[Row]:
     awaiting = awaiting_a_person(queue)
     shown_already = {one.entry for one in awaiting}
     entries = [entry for entry in project.entries if entry not in shown_already]
-    begun = in_progress(project, project.run_state.begun_tasks())
-    found = [*awaiting, *begun, *handed_over(project, entries, superseded(project))]
+    begun = in_progress(queue, begun_tasks(project))
+    found = [*awaiting, *begun, *handed_over(queue, entries, superseded(project))]
     items = with_changes(project, found, wants_diff=lambda item: bool(item.awaits))
     return [_item(item) for item in items]
 
 
 def _task(queue: Queue, task: Task) -> Row:
     view = TaskView.of(task, queue)
-    state = view.status
-    if view.held:
-        state = "held"
-    elif task.id in queue.unmerged:
-        state = "unmerged"
-    elif state == "open" and view.waiting_for:
-        state = "waiting"
     row = {name: getattr(view, name) for name in view.__dataclass_fields__}
-    return _without_blanks({**row, "state": state})
+    return _without_blanks({**row, "actions": ()})  # Its items have them.
 
 
 def _item(item: Item) -> Row:
-    row = {**vars(item), "standing": item.standing, "receipt": ""}
+    row = {**vars(item), "in_words": item.in_words, "receipt": ""}
     row["actions"] = [vars(action) for action in item.actions]
     row["changes"] = [vars(change) for change in item.changes]
     return _without_blanks(row)

@@ -52,7 +52,7 @@ def _commits(project: Project) -> list[dict[str, str]]:
 def _unfinished_tasks(project: Project) -> list[dict[str, str]]:
     queue, todos = Queue(project), []
     for task in project.tasks:
-        if queue.status(task) not in ("done", "dropped"):
+        if queue.facts(task).status not in ("done", "dropped"):
             text = _line(task.title) or task.id
             todos.append({"text": text, "source": task.id, "priority": task.priority})
     return todos

@@ -129,8 +129,8 @@ def _worktrees(project: Project) -> Iterator[_Seen]:
         if queue.live_claim(task_id):
             continue
         fix = "Run `relay clean`."
-        if task_id in queue.unmerged:
-            fix = f"Run `relay land {task_id}`."
+        if (task := project.find_task(task_id)) and queue.standing(task).awaits_a_person:
+            fix = queue.standing(task).actions[0].hint
         yield _Seen("warn", f"nobody is working on relay/{task_id}", fix)
     yield _Seen("pass", f"{len(branches)} of relay's own")
 

@@ -33,7 +33,7 @@ class Trial:
 
 def judge_session(project: Project, caller: Caller, waiting: Waiting) -> Trial:
     """What `session end --done` would say of the caller's task."""
-    claims = Queue(project).held_by(caller)
+    claims = Queue(project).claims_of(caller)
     task = claims[0].task if claims else ""
     context = HandoffContext.of(project, Handoff(done=task, task=task), caller)
     prepare_for_tests(project, waiting)

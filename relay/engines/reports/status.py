@@ -1,7 +1,8 @@
 """The state of the whole project, for a person."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
 
 from relay.documents.log import LogEntry
 from relay.engines.result import Result
@@ -16,7 +17,8 @@ from relay.engines.review.items import (
 )
 from relay.engines.tasks.criteria import CriterionProgress, criteria_progress, stale_links
 from relay.engines.tasks.views import TaskView
-from relay.lifecycle.queue import STATUSES, Queue
+from relay.lifecycle.queue import Queue
+from relay.lifecycle.standing import STANDINGS, STATUSES, standing_of
 from relay.rules import Check, run_rules
 from relay.rules.finding import Subject
 from relay.state import shared_claims
@@ -35,6 +37,8 @@ class Attention:
     task: str | None
     detail: str
     fix: str
+    # Empty if it is not about a task.
+    standing: str = ""
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,8 @@ class Status(Result):
     to_review: int = 0
     unproved: int = 0
     let_through: int = 0
+    # How many tasks have each standing. `counts` has the same by their coarser status.
+    standings: dict[str, int] = field(default_factory=dict)
 
 
 def status(root: Root) -> Status:
@@ -95,16 +101,22 @@ def status(root: Root) -> Status:
     notices = shared_claims.refresh(project)
     queue = Queue(project)
     counts: dict[str, int] = dict.fromkeys(STATUSES, 0)
+    standings: dict[str, int] = dict.fromkeys(STANDINGS, 0)
     for task in (*project.tasks, *project.archived_tasks):
-        counts[queue.status(task)] += 1
+        facts = queue.facts(task)
+        counts[facts.status] += 1
+        standings[standing_of(facts).name] += 1
+    ready = (task for task in queue.ready if queue.standing(task).name == "ready")
+    claims = [claim for claim in queue.claims.values() if claim.task not in queue.held]
     new, fallen = unseen(project), superseded(project)
     return Status(
         project=project.name,
         counts=counts,
+        standings=standings,
         attention=tuple(_attention(one.item) for one in awaiting_a_person(queue)),
-        claims=tuple(_holding(project, claim) for claim in queue.claims.values()),
-        ready=tuple(TaskView.of(task, queue) for task in queue.ready[:_READY_SHOWN]),
-        ready_count=len(queue.ready),
+        claims=tuple(_holding(project, claim) for claim in claims),
+        ready=tuple(TaskView.of(task, queue) for task in islice(ready, _READY_SHOWN)),
+        ready_count=standings["ready"],
         handoffs=tuple(map(Session.of, project.entries[:_HANDOFFS_SHOWN])),
         checks=tuple(run_rules(Subject.on_disk(project), fast=True)),
         criteria=tuple(criteria_progress(project)),
@@ -118,7 +130,13 @@ def status(root: Root) -> Status:
 def _attention(item: Item) -> Attention:
     assert item.awaits is not None
     detail = "; ".join(item.why)
-    return Attention(kind=item.awaits, task=item.task, detail=detail, fix=item.actions[0].command)
+    return Attention(
+        kind=item.awaits,
+        task=item.task,
+        detail=detail,
+        fix=item.actions[0].command,
+        standing=item.standing,
+    )
 
 
 def _holding(project: Project, claim: Claim) -> Holding:

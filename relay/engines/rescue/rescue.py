@@ -15,13 +15,13 @@ from relay.engines.rescue.attempts import (
 from relay.engines.rescue.edited_files import EditedFile, edited_files
 from relay.engines.result import Result
 from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord
 from relay.state.caller import Caller, assignment
 from relay.state.claims import Claim, read_claims
 from relay.state.conversations import calling_conversation
 from relay.state.location import as_now
 from relay.state.project import Project, Root, open_project
 from relay.state.run_records import Work
-from relay.state.work import read_work
 from relay.workspace.files import MEGABYTE
 
 # A briefing must come at once, however long the transcript is.
@@ -58,7 +58,7 @@ def rescue_for(
     project = caller.project
     task = project.task(task).id if task else _task_meant(caller)
     claim = read_claims(project).get(task) if task else None
-    work = read_work(project, task) if task else None
+    work = TaskRecord(project, task).work if task else None
     checkout = _checkout_of(project, claim, work)
     began = work.started if work else 0
 
@@ -160,7 +160,7 @@ def _task_meant(caller: Caller) -> str | None:
     claims = sorted(queue.claims.values(), key=lambda claim: claim.renewed, reverse=True)
     here = [claim for claim in claims if claim.checkout == str(caller.project.root)]
     abandoned = [claim for claim in claims if claim.expired]
-    for claim in (*queue.held_by(caller), *here, *abandoned):
+    for claim in (*queue.claims_of(caller), *here, *abandoned):
         return claim.task
     return None
 

@@ -1,19 +1,29 @@
 """Let a person complete a held handoff. No tool that a model can call reaches this."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from relay.documents.tasks import parse_id
+from relay.engines.branches.land import land as land_task
+from relay.engines.result import Result
 from relay.engines.session.approved_work import ApprovedWork
+from relay.engines.session.commit import how_it_gets_merged
 from relay.engines.session.end import hand_over
 from relay.engines.session.handoff import Ended, Handoff
+from relay.engines.session.stopped import diff_of
 from relay.errors import Refused
-from relay.state import history
+from relay.gate.candidate import Candidate
+from relay.gate.verdict import Verdict
+from relay.lifecycle import actions
+from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord, find_held, where_held
+from relay.state import history, layout
 from relay.state.caller import person
 from relay.state.deadline import Waiting
 from relay.state.edit import editing
-from relay.state.held import checkout_of, find_held
 from relay.state.project import Project, Root, open_project
 from relay.state.run_records import Held
+from relay.wording import first_few
 from relay.workspace import files
 
 
@@ -32,12 +42,12 @@ class Review:
 
 
 class Declined(Refused):
-    """The person said no to `held`."""
+    """The person said no to the work of `task`, or of the held session."""
 
-    def __init__(self, held: Held) -> None:
-        fix = f'To send it back to the agents: `{held.reject_command} "…"`.'
+    def __init__(self, task: str | None) -> None:
+        fix = f"To send it back to the agents: `{actions.reject(task).command}`."
         super().__init__("Not approved; nothing has changed.", fix)
-        self.held = held
+        self.task = task
 
 
 @dataclass
@@ -48,8 +58,15 @@ class _Question:
 
     def ask(self) -> None:
         if not self.was_asked and not self.confirm(review_of(self.held)):
-            raise Declined(self.held)
+            raise Declined(self.held.task)
         self.was_asked = True
+
+
+@dataclass(frozen=True)
+class Approved(Result):
+    """What came of each task, when several were named. Its status is that of the first failure."""
+
+    tasks: tuple[Ended, ...]
 
 
 def approve(
@@ -57,13 +74,26 @@ def approve(
     task: str | None = None,
     *,
     confirm: Callable[[Review], bool],
+    land: bool = False,
     waiting: Waiting | None = None,
 ) -> Ended:
-    """Judge the held work on today's code, show it through `confirm`, and on a yes commit it."""
+    """Judge the held work on today's code, show it through `confirm`, and on a yes commit it.
+
+    With `land`, work that is then on a branch lands too, unless it is for a pull request.
+    """
     project = open_project(root)
+    main = Project(project.main_root)
+    may_land = land and not main.manifest.pull_requests
     held = find_held(project, task)
     if held is None:
+        if task and may_land and parse_id(task) in Queue(main).unmerged:
+            return _land(main, Ended(task=parse_id(task), outcome="done"), confirm, waiting)
         return _approve_divergence(project, task, confirm)
+    if fallen := Queue(main).outdated.get(held.name):
+        raise Refused(
+            f"{held.name} was built on work of {first_few(fallen)} that no longer stands.",
+            "The next `relay run` has an agent move it onto today's code.",
+        )
     question = _Question(held, confirm)
     ended = _complete(project, question, waiting)
     if ended.status == "held" and not question.was_asked:
@@ -71,9 +101,74 @@ def approve(
         question.held = find_held(project, held.task) or held
         ended = _complete(project, question, waiting)
     if ended.status == "red":
-        fix = f'It cannot be approved as it is. Send it back: `{held.reject_command} "…"`.'
+        fix = f"It cannot be approved as it is. {actions.reject(held.task).hint}"
         return replace(ended, fix=fix)
-    return ended
+    if not ended.ok or ended.outcome != "done" or ended.task is None:
+        return ended
+    main = Project(project.main_root)
+    if may_land and layout.task_of_branch(held.branch) and ended.task in Queue(main).unmerged:
+        try:
+            landed = _land(main, ended, confirm, waiting)
+        except Refused as refusal:
+            landed = Ended(status="refused", message=refusal.message, fix=refusal.fix)
+        if landed.ok:
+            return landed
+        # The approval stands, so this is no failure.
+        notices = [f"It is approved, and has not landed. {landed.message} {landed.fix}"]
+    else:
+        notices = how_it_gets_merged(where_held(project, held), ended.task)
+    return replace(ended, notices=(*ended.notices, *notices))
+
+
+def approve_each(root: Root, tasks: Sequence[str], approve_one: Callable[[str], Ended]) -> Approved:
+    """Approve several tasks, each after those that it builds on. A failure stops no other."""
+    project = open_project(root)
+    ids = dict.fromkeys(project.task(task).id for task in tasks)
+    results = []
+    for task in sorted(ids, key=lambda task: len(TaskRecord(project, task).branch.built_on)):
+        try:
+            results.append(approve_one(task))
+        except Refused as refusal:
+            results.append(Ended(task, status="refused", message=refusal.message, fix=refusal.fix))
+    if failed := next((result for result in results if not result.ok), None):
+        message = f"{failed.task} is not approved. {failed.message}"
+        return Approved(tuple(results), status=failed.status, message=message, fix=failed.fix)
+    return Approved(tuple(results))
+
+
+def _land(
+    main: Project, ended: Ended, confirm: Callable[[Review], bool], waiting: Waiting | None
+) -> Ended:
+    """Land a finished task, asking the person about any hold that only the landing shows."""
+    assert ended.task is not None
+
+    def ask(candidate: Candidate, verdict: Verdict) -> str:
+        holds = verdict.open_holds
+        reasons = tuple(hold.reason for hold in holds)
+        if not confirm(Review(f"Land {ended.task}?", reasons, diff=diff_of(candidate, holds))):
+            raise Declined(ended.task)
+        return person(main)
+
+    landed = land_task(main.root, ended.task, waiting=waiting, ask=ask)
+    if not landed.ok:
+        return replace(
+            ended,
+            status=landed.status,
+            message=f"{landed.message}.",
+            fix=landed.fix,
+            failure=landed.failure,
+        )
+    notices = [*ended.notices, *landed.notices]
+    stacked = [
+        one for one in Queue(Project(main.root)).unmerged if _builds_on(main, one, ended.task)
+    ]
+    if stacked:
+        notices.append(f"Built on it, for `relay run` or `relay land`: {first_few(stacked, 20)}.")
+    return replace(ended, commit=landed.commit, landed_on=landed.base, notices=tuple(notices))
+
+
+def _builds_on(project: Project, task: str, earlier: str) -> bool:
+    return earlier in TaskRecord(project, task).branch.built_on
 
 
 def review_of(held: Held) -> Review:
@@ -91,7 +186,7 @@ def review_of(held: Held) -> Review:
 
 def _complete(project: Project, question: _Question, waiting: Waiting | None) -> Ended:
     held = question.held
-    checkout = checkout_of(project, held)
+    checkout = where_held(project, held)
     _require_same_branch(checkout, held)
     return hand_over(
         checkout.root,
@@ -110,7 +205,7 @@ def _require_same_branch(checkout: Project, held: Held) -> None:
     if repo.resolve(f"refs/heads/{held.branch}"):
         raise Refused(
             f"This was held on the branch {held.branch}, which {checkout.root} has since left.",
-            f"Run `git switch {held.branch}` there, then `{held.command}`.",
+            f"Run `git switch {held.branch}` there, then `{actions.approve(held.task).command}`.",
         )
 
 

@@ -3,31 +3,39 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from typing import NamedTuple
 
 from relay.checkouts.dependency_changes import dependency_changes
 from relay.checkouts.managers import LISTS_DEPENDENCIES
 from relay.documents.log import LogEntry
-from relay.engines.history.commits import commits_of, start_of
+from relay.engines.history import task_work
+from relay.engines.history.task_work import Span
 from relay.engines.review.items import Item, Sourced
 from relay.engines.review.unfinished import with_unfinished_work
 from relay.gate.shown_diff import shown_diff
+from relay.lifecycle.record import held_commit
 from relay.state import layout
-from relay.state.held import saved_commit
 from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
 from relay.state.run_records import Held
+from relay.wording import first_few
 from relay.workspace.diffstat import FileChange, diffstats
-from relay.workspace.repo import Repo, Revision
+from relay.workspace.repo import Revision
 
-# An older and a newer commit.
-Span = tuple[str, str]
+
+class _Work(NamedTuple):
+    """Where an item's own work lies, and the commits made by hand that may or may not be its."""
+
+    span: Span
+    meanwhile: Sequence[Revision] = ()
 
 
 def with_changes(
     project: Project, found: Sequence[Sourced], *, wants_diff: Callable[[Item], bool]
 ) -> list[Item]:
     found = with_unfinished_work(project, found)
-    spans = _spans(project, found)
+    works = _works(project, found)
+    spans = {position: work.span for position, work in works.items()}
     stats = {}
     if spans:
         stats = dict(zip(spans, diffstats(project.require_repo(), [*spans.values()]), strict=True))
@@ -38,7 +46,8 @@ def with_changes(
         if position in spans:
             item = _with_files(item, stats[position])
             item = _with_dependencies(project, item, spans[position])
-            item = replace(item, commit=spans[position][1])
+            meanwhile = tuple(map(_with_its_files, works[position].meanwhile))
+            item = replace(item, commit=spans[position][1], meanwhile=meanwhile)
         if wants_diff(item):
             diff = sourced.held.diff if sourced.held else ""
             if position in spans:
@@ -48,38 +57,42 @@ def with_changes(
     return items
 
 
-def _spans(project: Project, found: Sequence[Sourced]) -> dict[int, Span]:
-    """By the position of each item that has a commit."""
+def _works(project: Project, found: Sequence[Sourced]) -> dict[int, _Work]:
+    """Return the work of each item that has a commit, by the item's position."""
     if (repo := project.repo) is None:
         return {}
     commits: dict[LogEntry, Revision] = {}
     logged = [sourced for sourced in found if sourced.entry and not sourced.work]
     for tip in dict.fromkeys(sourced.tip for sourced in logged):
-        wanted = {sourced.entry for sourced in logged if sourced.entry and sourced.tip == tip}
-        tasks = {entry.task for entry in wanted}
-        entries = project.entries if tip == "HEAD" else project.at(tip).entries
-        matched = commits_of(project, [entry for entry in entries if entry.task in tasks], tip)
-        commits.update({entry: matched[entry] for entry in wanted if entry in matched})
-    spans = {}
+        entries = [sourced.entry for sourced in logged if sourced.entry and sourced.tip == tip]
+        commits |= task_work.commits_of(project, entries, tip)
+    works = {}
     for position, sourced in enumerate(found):
         if sourced.work:
-            spans[position] = sourced.work
-        elif sourced.held and (span := _span_of_a_hold(project, repo, sourced.held)):
-            spans[position] = span
+            works[position] = _Work(sourced.work)
+        elif sourced.held and (commit_id := held_commit(project, sourced.held)):
+            works[position] = _held_work(project, sourced.held, commit_id)
         elif sourced.entry and (commit := commits.get(sourced.entry)) and commit.parents:
-            spans[position] = start_of(repo, sourced.entry, commit), commit.id
-    return spans
+            span = task_work.span_of(repo, sourced.entry, commit)
+            works[position] = _Work(span, task_work.made_meanwhile(project, sourced.entry, commit))
+    return works
 
 
-def _span_of_a_hold(project: Project, repo: Repo, held: Held) -> Span | None:
-    if (commit := saved_commit(project, held)) is None:
-        return None
-    start = repo.resolve(held.base) if held.base else None
-    return start or repo.text("rev-parse", f"{commit}^"), commit
+def _held_work(project: Project, held: Held, commit: str) -> _Work:
+    repo = project.require_repo()
+    parent = repo.text("rev-parse", f"{commit}^")
+    base = (held.base and repo.resolve(held.base)) or parent
+    if base == parent or layout.task_of_branch(held.branch):
+        return _Work((base, commit))
+    return _Work((parent, commit), task_work.code_committed_by_hand(project, base, parent))
+
+
+def _with_its_files(commit: Revision) -> str:
+    return f"{task_work.in_brief(commit)} ({first_few(commit.paths, 3)})"
 
 
 def _without_git(sourced: Sourced) -> Item:
-    """With the names that the hold or the log has, for when there is no commit to ask."""
+    """Return the item with the files that its hold or entry names, in case it has no commit."""
     names: Sequence[str] = ()
     if sourced.held:
         names = sorted(sourced.held.files or ())

@@ -7,31 +7,34 @@ from typing import Literal
 
 from relay.documents.acceptance import Acceptance
 from relay.documents.log import LogEntry
-from relay.documents.tasks import DONE, Task
-from relay.engines.review.task_branches import TaskBranches
+from relay.documents.tasks import Task
+from relay.engines.branches.own_work import tip_of
+from relay.engines.history.branch_logs import BranchLogs
 from relay.engines.session.handoff import Handoff
 from relay.gate.receipt import NO_PROOF, ProofGrade, Receipt
+from relay.lifecycle.actions import Action
 from relay.lifecycle.queue import Queue
-from relay.lifecycle.unmerged import how_to_merge, tip_of
-from relay.state.held import all_held
+from relay.lifecycle.record import TaskRecord
+from relay.lifecycle.standing import Standing, StandingName, standing_of_a_hold
 from relay.state.history import diverging_sessions
 from relay.state.project import Project
 from relay.state.run_records import Held
-from relay.state.work import read_work
 from relay.workspace import files
 from relay.workspace.diffstat import FileChange
 
 Awaits = Literal["held", "blocked", "diverging", "unmerged", "parked"]
 
+# For each standing that may await a person, the most pressing first: `awaits`, and its outcome.
+_AWAITING: dict[StandingName, tuple[Awaits, str]] = {
+    "blocked": ("blocked", "blocked"),
+    "unlanded": ("unmerged", "done"),
+    "in-review": ("unmerged", "done"),
+    "parked": ("parked", "parked"),
+}
+
 # The weakest evidence first. A finish from before proof has no grade; nor has unfinished work.
 _WEAKEST_FIRST = ("unproved", "unknown", "done", "ungraded", "exercised", "proved")
 _GRADE = re.compile(r"\n- Gate: .*? \| proof (unproved|unknown|exercised|proved)\b")
-
-
-@dataclass(frozen=True)
-class Action:
-    label: str
-    command: str
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ class Item:
     task: str | None
     outcome: str
     title: str = ""
+    # Where its task stands now.
+    standing: str = ""
     awaits: Awaits | None = None
     why: tuple[str, ...] = ()
     sign_off: str = ""
@@ -77,17 +82,19 @@ class Item:
     files: tuple[str, ...] = ()
     changes: tuple[FileChange, ...] = ()
     diff: str = ""
+    # Commits made by hand in a shared checkout during the work, by its agent or by a person.
+    meanwhile: tuple[str, ...] = ()
     # The dependencies that it adds, and the commands that install them in the user's checkout.
     added_dependencies: tuple[str, ...] = ()
     install: tuple[str, ...] = ()
 
     @property
-    def standing(self) -> str:
-        """The outcome in a few words."""
+    def in_words(self) -> str:
+        """What awaits a person, or how the handoff ended."""
         if self.sign_off:
-            return "awaits your sign-off"
-        if self.awaits == "unmerged":
-            return "done, not landed"
+            return "held, awaits your sign-off"
+        if self.awaits:
+            return self.standing or self.outcome
         outcome = "logged" if self.outcome == "none" else self.outcome
         if self.since:
             return f"{outcome}, but since {self.since}"
@@ -110,9 +117,9 @@ class Sourced:
 
 
 def awaiting_a_person(queue: Queue) -> list[Sourced]:
-    """The most pressing first."""
+    """Return what awaits a person, the most pressing first."""
     project = queue.project
-    found = [Sourced(_of_a_hold(project, held), held=held) for held in all_held(project)]
+    found = [Sourced(_of_a_hold(project, held), held=held) for held in queue.held.values()]
     if diverging_sessions(project):
         item = Item(
             task=None,
@@ -122,31 +129,28 @@ def awaiting_a_person(queue: Queue) -> list[Sourced]:
             actions=(Action("Let agents go on", "relay approve"),),
         )
         found.append(Sourced(item))
-    branches = TaskBranches(project)
-    for task in project.tasks:
-        if not task.finished and queue.status(task) == "blocked" and task.id not in queue.held:
-            found.append(_blocked(project, branches, task))
-    for task_id, branch in queue.unmerged.items():
-        found.append(_unmerged(queue, task_id, branch))
-    for task_id in project.run_state.attempted_tasks():
-        if why := _why_a_run_parked(queue, task_id):
-            found.append(_parked(project, branches, task_id, why))
+    logs = BranchLogs(project)
+    standings = [(task, queue.standing(task)) for task in project.tasks if not task.finished]
+    for name in _AWAITING:
+        for task, standing in standings:
+            if standing.name == name and standing.awaits_a_person:
+                found.append(_awaiting(queue, logs, task, standing))
     return found
 
 
 def handed_over(
-    project: Project, entries: Sequence[LogEntry], fallen: Mapping[LogEntry, str]
+    queue: Queue, entries: Sequence[LogEntry], fallen: Mapping[LogEntry, str]
 ) -> list[Sourced]:
-    """`fallen` says what has since happened to the entries that no longer stand."""
+    """Return the items of log entries. `fallen` says what became of those that no longer stand."""
     found = []
     for entry in entries:
-        item = item_of(project, entry)
-        task = project.find_task(entry.task or "")
-        if entry in fallen:
-            item = replace(item, since=fallen[entry])
-        elif task and task.mark == DONE and entry.outcome == "done":
-            item = replace(item, actions=(_reject(task.id),))
-        found.append(Sourced(item, entry=entry))
+        item = item_of(queue.project, entry)
+        if task := queue.project.find_task(entry.task or ""):
+            standing = queue.standing(task)
+            item = replace(item, standing=standing.name)
+            if entry not in fallen and standing.name == entry.outcome == "done":
+                item = replace(item, actions=standing.actions)
+        found.append(Sourced(replace(item, since=fallen.get(entry, "")), entry=entry))
     return found
 
 
@@ -179,20 +183,22 @@ def finished_later(project: Project) -> dict[LogEntry, str]:
     return found
 
 
-def in_progress(project: Project, tasks: Iterable[str]) -> list[Sourced]:
-    """The notes on these tasks that no handoff has carried yet."""
-    found = []
+def in_progress(queue: Queue, tasks: Iterable[str]) -> list[Sourced]:
+    """Return the notes on these tasks that no handoff has carried yet."""
+    project, found = queue.project, []
     for task_id in tasks:
-        work, task = read_work(project, task_id), project.find_task(task_id)
+        work, task = TaskRecord(project, task_id).work, project.find_task(task_id)
         if work and work.notes and task:
+            texts = {note: note.for_entry_of(work.notes[-1].model) for note in work.notes}
             item = Item(
                 task=task.id,
                 outcome="in progress",
+                standing=queue.standing(task).name,
                 title=task.title,
                 model=work.notes[-1].model,
                 when=work.notes[-1].when,
-                dead_ends=tuple(note.text for note in work.notes if note.dead_end),
-                notes=tuple(note.text for note in work.notes if not note.dead_end),
+                dead_ends=tuple(texts[note] for note in work.notes if note.dead_end),
+                notes=tuple(texts[note] for note in work.notes if not note.dead_end),
             )
             found.append(Sourced(item))
     return found
@@ -221,7 +227,7 @@ def weakness(entry: LogEntry) -> tuple[int, bool]:
 
 
 def grade_of(entry: LogEntry) -> str:
-    """Without parsing the entry, as there may be thousands."""
+    """Return an entry's grade of proof without parsing it, as there may be thousands."""
     if graded := _GRADE.search(entry.block):
         return graded[1]
     return "done" if entry.outcome == "done" else "ungraded"
@@ -269,12 +275,14 @@ def _with_evidence(item: Item, printed_receipt: str, reason: str) -> Item:
 
 def _of_a_hold(project: Project, held: Held) -> Item:
     handoff, task = Handoff.from_json(held.handoff), project.find_task(held.name)
+    standing = standing_of_a_hold(held)
     item = Item(
         task=held.task,
         outcome="held",
         title=task.title if task else "",
+        standing=standing.name,
         awaits="held",
-        why=tuple(held.reasons),
+        why=standing.reasons,
         sign_off=Acceptance.parse(task.acceptance).sign_off if task else "",
         model=held.model,
         when=held.when,
@@ -282,72 +290,32 @@ def _of_a_hold(project: Project, held: Held) -> Item:
         risks=tuple(handoff.risks),
         dead_ends=tuple(handoff.dead_ends),
         context=tuple(handoff.context),
-        actions=(Action("Approve", held.command), Action("Reject", f'{held.reject_command} "…"')),
+        actions=standing.actions,
     )
     if held.receipt and not held.has_secret:  # A secret is held before any test has run.
         return _with_evidence(item, held.receipt, held.proof_reason)
     return item
 
 
-def _blocked(project: Project, branches: TaskBranches, task: Task) -> Sourced:
-    found = _from_entry(project, task.id, "blocked", *branches.newest_entry(task.id))
-    actions = (Action("Unblock", f'relay task edit {task.id} --blocked ""'),)
-    item = replace(found.item, awaits="blocked", why=(task.field("blocked"),), actions=actions)
-    return replace(found, item=item)
-
-
-def _why_a_run_parked(queue: Queue, task_id: str) -> str:
-    """Empty if it did not, or if the task has since been taken up, held, blocked or closed."""
-    task = queue.project.tasks.by_id.get(task_id)
-    if task is None or queue.status(task) != "open" or task_id in queue.held:
-        return ""
-    if (attempts := queue.project.run_state.attempts(task_id).read()) is None:
-        return ""
-    # A run that was killed could give no reason, and has left its claim to expire.
-    claim = queue.claims.get(task_id)
-    if claim and claim.session == attempts.session:
-        return "the run was cut short"
-    return attempts.reason
-
-
-def _parked(project: Project, branches: TaskBranches, task: str, why: str) -> Sourced:
-    found = _from_entry(project, task, "parked", *branches.newest_entry(task))
-    actions = (
-        Action("Carry on", f"relay run {task}"),
-        Action("Take it yourself", f"relay claim {task} --worktree"),
-    )
-    return replace(found, item=replace(found.item, awaits="parked", why=(why,), actions=actions))
-
-
-def _unmerged(queue: Queue, task: str, branch: str) -> Sourced:
-    project = queue.project
-    tip = tip_of(project, branch) or "HEAD"
-    entries = project.entries if tip == "HEAD" else project.at(tip).entries
-    newest = next((entry for entry in entries if entry.task == task), None)
-    found = _from_entry(project, task, "done", newest, tip)
-    why = [f"finished on {branch}"]
-    attempts = project.run_state.attempts(task).read()
-    if attempts and attempts.reason:
-        why.append(f"the last run left it: {attempts.reason}")
-    merging = how_to_merge(project, task, branch)
+def _awaiting(queue: Queue, logs: BranchLogs, task: Task, standing: Standing) -> Sourced:
+    """Return the item of a task that awaits a person, with the handoff that left it so."""
+    project, (awaits, outcome) = queue.project, _AWAITING[standing.name]
+    unmerged = queue.unmerged.get(task.id)
+    if unmerged and (tip := tip_of(project, unmerged.branch)):
+        entry = next((one for one in project.at(tip).entries if one.task == task.id), None)
+        outcome = "done"
+    else:
+        entry = logs.newest_entry(task.id)
+        tip = logs.tip_for(entry) if entry else "HEAD"
+    if entry and entry.outcome != outcome:
+        entry = None
+    item = item_of(project, entry) if entry else Item(task.id, outcome, title=task.title)
     item = replace(
-        found.item,
-        awaits="unmerged",
-        why=tuple(why),
-        branch=branch,
-        actions=(Action(merging.label, merging.command), _reject(task)),
+        item,
+        standing=standing.name,
+        awaits=awaits,
+        why=standing.reasons,
+        actions=standing.actions,
+        branch=unmerged.branch if unmerged else "",
     )
-    return replace(found, item=item)
-
-
-def _from_entry(
-    project: Project, task: str, outcome: str, entry: LogEntry | None, tip: str
-) -> Sourced:
-    """The item of the entry, if it has this outcome; and otherwise a bare one."""
-    if entry and entry.outcome == outcome:
-        return Sourced(item_of(project, entry), entry=entry, tip=tip)
-    return Sourced(Item(task=task, outcome=outcome, title=project.task(task).title))
-
-
-def _reject(task: str) -> Action:
-    return Action("Reject", f'relay reject {task} --why "…"')
+    return Sourced(item, entry=entry, tip=tip)

@@ -5,14 +5,16 @@ from collections.abc import Callable, Sequence
 from relay.documents.commit_message import CommitMessage
 from relay.documents.globs import matcher
 from relay.engines import arguments
+from relay.engines.own_lines import with_own_lines_only
 from relay.engines.review.approve import Review
 from relay.engines.session.handoff import Ended
 from relay.errors import Refused, RelayError
+from relay.lifecycle import actions, transitions
+from relay.lifecycle.queue import Queue
 from relay.state import history
 from relay.state.caller import person
 from relay.state.commit_style import wordings
 from relay.state.edit import Edit, editing
-from relay.state.held import read_held
 from relay.state.project import Project, Root, open_project
 from relay.state.run_records import Allowance
 from relay.state.survey import project_files
@@ -23,7 +25,7 @@ from relay.workspace.commit import Commit
 def allow_changes(
     root: Root, task: str, globs: Sequence[str], *, confirm: Callable[[Review], bool]
 ) -> Ended:
-    """The globs replace those that the task had."""
+    """Ask a person, and commit the task's `May change` line in place of any that it had."""
     project = Project(open_project(root).main_root)
     globs = arguments.texts("--may-change", ",".join(globs).replace("`", "").split(","))
     found = project.task(task)
@@ -41,21 +43,23 @@ def allow_changes(
 
     by = person(project)
     with editing(project) as edit:
+        edit.keeps_apart = True
         line = {"May change": ", ".join(f"`{glob}`" for glob in globs)}
         edit.save(edit.tasks.put(edit.task(found.id).with_fields(line, edit.tasks.language)))
-        edit.store(edit.run_state.allowance(found.id), Allowance(by=by, globs=globs))
+        transitions.allow_changes(edit, found.id, Allowance(by=by, globs=globs))
         commit = edit.apply(_commit(edit, found.id, by))
     notices = [f"{found.id} may change {', '.join(globs)}. Failures there are listed, not held."]
-    if held := read_held(project, found.id):
-        notices.append(f"Its earlier handoff is still held; `{held.command}` completes that.")
+    if found.id in Queue(project).held:
+        notices.append(f"Its earlier handoff is still held. {actions.approve(found.id).hint}")
     return Ended(task=found.id, outcome="approved", commit=commit, notices=tuple(notices))
 
 
 def _commit(edit: Edit, task: str, by: str) -> Commit | None:
-    """Other clones trust the line only if it did not arrive in an agent's handoff."""
+    """Return a commit of the line alone. Other clones would not trust it in a handoff's."""
     if edit.repo is None or not edit.manifest.auto_commit or not edit.written:
         return None
     trailers = {"Task": task, "Approved-By": by, "Gate": history.SKIPPED}
     words = f"Allow {task} to change some inherited tests"
     message, *rewordings = wordings(edit, CommitMessage(words=words, trailers=trailers))
-    return Commit(repo=edit.repo, message=message, rewordings=rewordings, paths=tuple(edit.written))
+    commit = Commit(edit.repo, message, rewordings=rewordings, paths=tuple(edit.written))
+    return with_own_lines_only(commit, edit)

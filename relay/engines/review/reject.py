@@ -1,33 +1,41 @@
 """`relay reject`: a person sends a task back, with the reason."""
 
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from relay.checkouts.task_worktree import vacate
 from relay.documents.commit_message import CommitMessage
-from relay.documents.log import LogEntry
-from relay.documents.tasks import DONE, OPEN, Task
+from relay.documents.log import LogEntry, credited
+from relay.documents.tasks import DONE, Task
 from relay.engines import arguments
+from relay.engines.branches.own_work import tip_of
+from relay.engines.history.task_work import Span, in_brief
+from relay.engines.own_lines import with_own_lines_only
 from relay.engines.result import Result
 from relay.engines.review import revert
-from relay.engines.saved_work.held import clear_held_work
+from relay.engines.review.still_green import require_green_without, tasks_built_on
+from relay.engines.saved_work.held import clear_held_work, withdraw_task_changes
 from relay.engines.saved_work.rejected import already_committed, keep_branch, keep_held_work
+from relay.engines.saved_work.store import restore_command
 from relay.engines.session.handoff import Handoff
 from relay.errors import Refused
-from relay.lifecycle.queue import Queue, record_finished
-from relay.lifecycle.unmerged import tip_of
+from relay.lifecycle import transitions
+from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord, find_held, where_held
 from relay.state import history, layout, shared_claims
 from relay.state.caller import Caller, person
-from relay.state.claims import remove_claim
 from relay.state.commit_style import wordings
+from relay.state.deadline import Waiting
 from relay.state.edit import Edit, editing
-from relay.state.held import checkout_of, find_held
-from relay.state.parked import restore_command
 from relay.state.project import Project, Root, open_project
 from relay.state.run_records import Held
-from relay.state.work import forget_work, read_work
+from relay.wording import first_few
 from relay.workspace.commit import Commit
+from relay.workspace.repo import Revision
+
+_MOST_ATTEMPTS = 5
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,8 @@ class Rejected(Result):
     saved: str = ""
     # The finished tasks that came after it, and wait for it or changed the same files.
     built_on_it: tuple[str, ...] = ()
+    # What the tests showed without its work, if any was taken back.
+    tests: str = ""
 
 
 @dataclass
@@ -52,53 +62,83 @@ class _Rejection:
     keep_code: bool
     # The branch that the work is on, if that is not the one checked out.
     branch: str = ""
-    spans: list[revert.Span] = field(default_factory=list)
+    spans: list[Span] = field(default_factory=list)
+    # Commits made by hand during the work, which stay.
+    meanwhile: list[Revision] = field(default_factory=list)
+    # HEAD's tree without the spans, and what its tests showed.
+    tree: str | None = None
+    tests: str = ""
 
     @property
     def name(self) -> str:
         return self.task.id if self.task else "this session"
 
 
-def reject(root: Root, task: str | None = None, *, why: str, keep_code: bool = False) -> Rejected:
-    """With no task, it is the one handoff that is held."""
+def reject(
+    root: Root,
+    task: str | None = None,
+    *,
+    why: str,
+    keep_code: bool = False,
+    waiting: Waiting | None = None,
+) -> Rejected:
+    """Take a task's own work back and reopen it, or change nothing. By default, the held one."""
     why = arguments.text("--why", why, required=True)
-    project = _where_to_reject(open_project(root), task)
-    notices = shared_claims.refresh(project)
-    with editing(project) as edit:
-        rejection = _what_to_reject(edit, task, why, keep_code)
-        result = _carry_out(edit, rejection)
-    if rejection.task:
-        notices += shared_claims.withdraw(project, rejection.task.id, None)
-    return replace(result, notices=(*result.notices, *notices))
+    root = _where_to_reject(open_project(root), task).root
+    notices = shared_claims.refresh(Project(root))
+    for _ in range(_MOST_ATTEMPTS):
+        project = Project(root)
+        rejection = _what_to_reject(project, task, why, keep_code)
+        before = _state_of(project, rejection)
+        # The project is not locked while tests run, so it is looked at again afterwards.
+        _take_back_on_trial(project, rejection, waiting or Waiting())
+        with editing(project) as edit:
+            if _state_of(edit, rejection) != before:
+                continue
+            result = _carry_out(edit, rejection)
+        if rejection.task:
+            notices += shared_claims.withdraw(project, rejection.task.id, None)
+        return replace(result, notices=(*result.notices, *notices))
+    raise Refused("Other commits kept arriving while the tests ran.", "Repeat the command.")
 
 
 def _where_to_reject(project: Project, task: str | None) -> Project:
-    """A task's own worktree is about to go, so the main checkout keeps the record."""
-    if project.checkout and project.checkout.branch.startswith(f"{layout.BRANCH}T"):
+    """Return the checkout that is to keep the record. A task's own worktree is about to go."""
+    if project.branch_task:
         return Project(project.main_root)
     held = find_held(project, task)
-    if held and not held.branch.startswith(f"{layout.BRANCH}T"):
-        return checkout_of(project, held)
+    if held and not layout.task_of_branch(held.branch):
+        return where_held(project, held)
     return project
 
 
-def _what_to_reject(edit: Edit, name: str | None, why: str, keep_code: bool) -> _Rejection:
-    held = find_held(edit, name)
+def _state_of(project: Project, rejection: _Rejection) -> tuple[object, ...]:
+    """Return all that must not change between planning a rejection and carrying it out."""
+    record = TaskRecord(project, rejection.held.name if rejection.held else rejection.name)
+    task = project.find_task(rejection.name)
+    return project.repo and project.repo.head(), task and task.block, record.held, record.finish
+
+
+def _what_to_reject(project: Project, name: str | None, why: str, keep_code: bool) -> _Rejection:
+    held, queue = find_held(project, name), Queue(project)
     if held and not name:
         name = held.task
     if not name and not held:
         raise Refused("Nothing is held.", "Name the task to reject; `relay review` lists them.")
-    task = edit.task(name) if name else None
+    task = project.task(name) if name else None
     rejection = _Rejection(task=task, held=held, why=why, keep_code=keep_code)
     if held:
-        if held.checkout != str(edit.root):
+        if held.checkout != str(project.root):
             rejection.branch = held.branch
-        elif edit.repo:
-            rejection.spans = revert.committed_before_the_hold(edit, held)
-    elif task and task.id in Queue(edit).unmerged:
-        rejection.branch = Queue(edit).unmerged[task.id]
+        elif project.repo and not keep_code:
+            rejection.meanwhile = revert.committed_before_the_hold(project, held)
+    elif task and task.id in queue.unmerged:
+        rejection.branch = queue.unmerged[task.id].branch
     elif task and task.mark == DONE:
-        rejection.spans = _finished_work(edit, rejection)
+        if not keep_code:
+            rejection.spans, rejection.meanwhile = _finished_work(project, rejection)
+    elif task and task.id in queue.outdated:
+        rejection.branch = layout.BRANCH + task.id
     else:
         raise Refused(
             f"{rejection.name} is neither held nor finished, so there is nothing to reject.",
@@ -108,35 +148,76 @@ def _what_to_reject(edit: Edit, name: str | None, why: str, keep_code: bool) -> 
     return rejection
 
 
-def _finished_work(edit: Edit, rejection: _Rejection) -> list[revert.Span]:
-    if rejection.keep_code:
-        return []
-    spans = revert.committed_work(edit, rejection.name) if edit.repo else []
-    if not spans:
-        raise Refused(
-            f"relay finds no commit of its own for {rejection.name}, as after a squash merge.",
-            f"Take the code back by hand if need be, and run `{_keep_code_command(rejection)}`.",
-        )
-    return spans
+def _finished_work(project: Project, rejection: _Rejection) -> revert.CommittedWork:
+    with suppress(revert.UnknownWork):
+        if project.repo:
+            return revert.committed_work(project, rejection.name)
+    raise Refused(
+        f"relay finds no commit that has only the work of {rejection.name}, as after a squash "
+        "merge.",
+        f"Take the code back by hand if need be, and run `{_keep_code_command(rejection)}`.",
+    )
+
+
+def _take_back_on_trial(project: Project, rejection: _Rejection, waiting: Waiting) -> None:
+    """Build the tree that lacks the work, and test it. Nothing changes yet."""
+    if (repo := project.repo) is None:
+        return
+    if project.manifest.auto_commit:
+        repo.require_writable()
+    if not rejection.spans or rejection.task is None:
+        return
+    keep_code = _keep_code_command(rejection)
+    rejection.tree = revert.tree_without(project, rejection.spans, keep_code)
+    if not repo.changes("HEAD", rejection.tree):
+        if rejection.meanwhile:  # All that the task did must be among those.
+            raise Refused(
+                f"The handoff of {rejection.name} committed no code. {_uncertain(rejection)}",
+                f"Take back those that are the task's with `{_revert_command(rejection)}`, and "
+                f"run `{keep_code}`.",
+            )
+        return
+    otherwise = f"Or leave the code for the next agent to mend: `{keep_code}`."
+    if rejection.meanwhile:
+        otherwise += f" {_uncertain(rejection)} `{_revert_command(rejection)}` takes them back."
+    rejection.tests = require_green_without(
+        project, rejection.task, rejection.tree, waiting=waiting, otherwise=otherwise
+    )
+
+
+def _uncertain(rejection: _Rejection) -> str:
+    commits = first_few([in_brief(commit) for commit in rejection.meanwhile], 10)
+    return f"relay cannot tell who committed these by hand during the work: {commits}."
+
+
+def _revert_command(rejection: _Rejection) -> str:
+    return f"git revert --no-edit {' '.join(commit.id[:12] for commit in rejection.meanwhile)}"
 
 
 def _carry_out(edit: Edit, rejection: _Rejection) -> Rejected:
-    repo = edit.repo
-    result = Rejected(task=rejection.task.id if rejection.task else None)
-    tree = None
-    if repo and edit.manifest.auto_commit:
-        repo.require_writable()
-    if rejection.spans and not rejection.keep_code:
-        tree = revert.tree_without(edit, rejection.spans, _keep_code_command(rejection))
+    task, edit.keeps_apart = rejection.task, True
+    result = Rejected(task=task.id if task else None, tests=rejection.tests)
     saved, notices = _set_aside(edit, rejection)
     result = replace(result, saved=saved)
-    if tree:
-        result = replace(result, reverted=tuple(revert.put_into_working_tree(edit, tree)))
+    if rejection.tree:
+        result = replace(result, reverted=tuple(revert.put_into_working_tree(edit, rejection.tree)))
     _record(edit, rejection, result)
-    commit = edit.apply(_commit(edit, rejection, tree))
+    commit = edit.apply(_commit(edit, rejection))
+    if rejection.held and rejection.held.checkout == str(edit.root) and not rejection.keep_code:
+        with editing(edit) as afterwards:  # Apart, since those changes were never committed.
+            withdraw_task_changes(afterwards, rejection.held)
     notices += _remove_branch(edit, rejection)
-    built_on_it = _built_on(edit, rejection.task)
-    return replace(result, commit=commit, built_on_it=built_on_it, notices=tuple(notices))
+    if rejection.meanwhile:
+        notices.append(
+            f"{_uncertain(rejection)} They stay; `{_revert_command(rejection)}` takes them back."
+        )
+    outdated = Queue(Project(edit.root)).outdated
+    if stacked := [one for one, fallen in outdated.items() if rejection.name in fallen]:
+        notices.append(
+            f"Built on its work, and so going back to an agent: {first_few(stacked, 20)}."
+        )
+    built_on_it = tasks_built_on(edit, task) if task and task.mark == DONE else ()
+    return replace(result, commit=commit, built_on_it=tuple(built_on_it), notices=tuple(notices))
 
 
 def _set_aside(edit: Edit, rejection: _Rejection) -> tuple[str, list[str]]:
@@ -160,86 +241,79 @@ def _set_aside(edit: Edit, rejection: _Rejection) -> tuple[str, list[str]]:
 def _take_held_work_away(edit: Edit, held: Held, ref: str) -> list[str]:
     notices = []
     if Path(held.checkout).is_dir():
-        notices += clear_held_work(checkout_of(edit, held), held)[1]
+        notices += clear_held_work(where_held(edit, held), held)[1]
     if ref:
         notices += already_committed(edit, ref)
     return notices
 
 
 def _record(edit: Edit, rejection: _Rejection, result: Rejected) -> None:
-    task, held = rejection.task, rejection.held
-    lines = [("Summary", f"Rejected: {rejection.why}"), *_lessons(edit, rejection)]
-    if rejection.spans and not rejection.keep_code:
+    task, held, by = rejection.task, rejection.held, Caller(edit, person(edit)).model
+    lines = [("Summary", f"Rejected: {rejection.why}"), *_lessons(edit, rejection, by)]
+    if rejection.spans:
         lines.append(("Reverted", ", ".join(new[:7] for _, new in rejection.spans)))
-    lines.append(("Set aside", result.saved))
-    entry = LogEntry.new(
-        Caller(edit, person(edit)).model, result.task, "rejected", lines, edit.log.language
-    )
+    lines += [("Set aside", result.saved), ("Title", task.headline if task else "")]
+    entry = LogEntry.new(by, result.task, "rejected", lines, edit.log.language)
     edit.save(edit.log.add([entry]))
-    if held:
-        edit.forget(edit.run_state.held(held.name))
-    if task is None:
-        return
-    reopened = task.with_mark(OPEN).with_fields({"Rejected": rejection.why}, edit.tasks.language)
-    if task.id in edit.tasks.by_id:
-        edit.save(edit.tasks.put(reopened))
-    else:
-        edit.save(edit.tasks.add([reopened]))
-        archive = edit.stored_archive.replace_all([(edit.stored_archive.by_id[task.id], "")])
-        edit.write(layout.ARCHIVED_TASKS, archive.text)
-    remove_claim(edit, task.id)
-    record_finished(edit, task.id, None)
-    # Why a run left the rejected work is no longer news, and would list the task as parked.
-    record = edit.run_state.attempts(task.id)
-    if attempts := record.read():
-        edit.store(record, attempts._replace(reason=""))
-    # Code that stays must still be judged against the tests that it first inherited.
-    if not rejection.keep_code:
-        forget_work(edit, task.id)
+    if task:
+        transitions.reject(edit, task, rejection.why, keep_code=rejection.keep_code)
+    elif held:
+        transitions.lift_hold(edit, held.name)
 
 
-def _lessons(edit: Edit, rejection: _Rejection) -> list[tuple[str, str]]:
-    """What the attempt had to say, as far as this branch's log would never get it."""
-    lines = []
-    if rejection.task and not rejection.keep_code and (work := read_work(edit, rejection.name)):
-        lines += [("Dead end" if note.dead_end else "Note", note.text) for note in work.notes]
-    if rejection.held:
-        handoff = Handoff.from_json(rejection.held.handoff)
-        lines.append(("Attempt", f"{rejection.held.model}: {handoff.summary}"))
-        lines += [("Dead end", text) for text in handoff.dead_ends]
-        lines += [("Risk", text) for text in handoff.risks]
+def _lessons(edit: Edit, rejection: _Rejection, by: str) -> list[tuple[str, str]]:
+    """Return what the attempt had to say that this branch's log lacks, each with its author."""
+    said = []
+    work = TaskRecord(edit, rejection.name).work if rejection.task else None
+    if work and not rejection.keep_code:
+        said += [
+            ("Dead end" if note.dead_end else "Note", note.model, note.text) for note in work.notes
+        ]
+    attempts = []
+    if held := rejection.held:
+        handoff = Handoff.from_json(held.handoff)
+        attempts.append(f"{held.model}: {handoff.summary}")
+        said += [("Dead end", held.model, text) for text in handoff.dead_ends]
+        said += [("Risk", held.model, text) for text in handoff.risks]
     if rejection.branch and (tip := tip_of(edit, rejection.branch)):
         known = {entry.name for entry in edit.entries}
         for entry in edit.at(tip).entries:
             if entry.task == rejection.name and entry.name not in known:
-                lines.append(("Attempt", f"{entry.model}: {entry.summary}"))
-                lines += [("Dead end", text) for text in entry.values("dead end")]
-                lines += [("Risk", text) for text in entry.values("risk")]
+                attempts.append(f"{entry.model}: {entry.summary}")
+                for label in ("Dead end", "Risk"):
+                    said += [
+                        (label, *entry.author_of(text)) for text in entry.values(label.lower())
+                    ]
+    lines = [("Attempt", attempt) for attempt in attempts]
+    lines += [
+        (label, credited(text, author=author, in_entry_of=by)) for label, author, text in said
+    ]
     return list(dict.fromkeys(lines))
 
 
-def _commit(edit: Edit, rejection: _Rejection, tree: str | None) -> Commit | None:
+def _commit(edit: Edit, rejection: _Rejection) -> Commit | None:
     if edit.repo is None or not edit.manifest.auto_commit:
         return None
     trailers = {
         "Task": rejection.task.id if rejection.task else "",
         "Model": Caller(edit, person(edit)).model,
-        "Gate": history.REVERTED if tree else history.SKIPPED,
+        "Gate": history.REVERTED if rejection.tree else history.SKIPPED,
     }
     words = f"Reject {rejection.name}\n\n{rejection.why}"
     message, *rewordings = wordings(edit, CommitMessage(words=words, trailers=trailers))
-    return Commit(
+    commit = Commit(
         repo=edit.repo,
         message=message,
         rewordings=rewordings,
-        tree=tree,
+        tree=rejection.tree,
         paths=tuple(dict.fromkeys(edit.written)),
         hooks_may_rewrite=edit.is_document,
     )
+    return with_own_lines_only(commit, edit)
 
 
 def _remove_branch(edit: Edit, rejection: _Rejection) -> list[str]:
-    """So that the next claim begins afresh. A branch that relay did not make stays."""
+    """Remove the task's own branch and worktree, so that the next claim begins afresh."""
     branch = rejection.branch
     if not branch or rejection.keep_code:
         return []
@@ -254,23 +328,8 @@ def _remove_branch(edit: Edit, rejection: _Rejection) -> list[str]:
         destroyer.delete_ref(f"refs/heads/{branch}", tip)
     except Refused as error:
         return [f"{branch} stays, so the next claim begins from it: {error.message}."]
+    transitions.forget_branch(edit, rejection.name)
     return [f"The worktree and branch of {rejection.name} are removed.", *destroyer.notices]
-
-
-def _built_on(project: Project, task: Task | None) -> tuple[str, ...]:
-    if task is None or task.mark != DONE:
-        return ()
-    own = [entry for entry in project.entries if entry.task == task.id]
-    files = {path for entry in own for path in entry.value("files").split(", ") if path}
-    later = project.entries[: project.entries.index(own[0])] if own else []
-    ids = {entry.task for entry in later if files & set(entry.value("files").split(", "))}
-    finished = [one for one in (*project.tasks, *project.archived_tasks) if one.mark == DONE]
-    waited = {task.id}
-    # TASKS.md has the most recently finished first.
-    for other in reversed(finished):
-        if waited.intersection(other.after):
-            waited.add(other.id)
-    return tuple(sorted({one.id for one in finished} & (ids | waited) - {task.id}))
 
 
 def _keep_code_command(rejection: _Rejection) -> str:

@@ -1,9 +1,10 @@
 """`relay review`: one list of what awaits a person, and of what was handed over."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from relay.documents.log import LogEntry
 from relay.engines import arguments
+from relay.engines.history.branch_logs import BranchLogs
 from relay.engines.result import Result
 from relay.engines.review.changes import with_changes
 from relay.engines.review.items import (
@@ -46,7 +47,7 @@ def review(
     format: str = "text",
     limit: int | None = None,
 ) -> Reviewed:
-    """`limit` never cuts what awaits a person. With `seen`, later reviews leave these out."""
+    """List what awaits a person, then up to `limit` handoffs. With `seen`, mark those as read."""
     arguments.choice("The format", format, ("text", "pr"))
     project = open_project(root)
     notices = shared_claims.refresh(project)
@@ -62,12 +63,15 @@ def review(
     others = [entry for entry in entries if entry not in shown_already]
     fallen = superseded(project)
     if view:
-        begun = in_progress(project, [view.id])
-        found = [*awaiting, *begun, *handed_over(project, others, fallen)]
+        begun = in_progress(queue, [view.id])
+        earlier = handed_over(queue, others, fallen)
+        logs = BranchLogs(project)
+        earlier = [replace(one, tip=logs.tip_for(one.entry)) for one in earlier if one.entry]
+        found = [*awaiting, *begun, *earlier]
     else:
         fallen.update(finished_later(project))
         others.sort(key=lambda entry: (entry in fallen, weakness(entry)))
-        found = [*awaiting, *handed_over(project, others[: limit or None], fallen)]
+        found = [*awaiting, *handed_over(queue, others[: limit or None], fallen)]
     items = with_changes(project, found, wants_diff=lambda _: bool(view) and format == "text")
     if seen:
         notices.append(_mark_as_seen(project, entries))
@@ -85,7 +89,7 @@ def _entries(
     project: Project, task: TaskView | None, since: str | None, format: str
 ) -> list[LogEntry]:
     if task:
-        return [entry for entry in project.entries if entry.task == task.id]
+        return BranchLogs(project).entries_about(task.id)
     if since is None and format == "pr":
         since = _default_branch(project)
     if since is None:

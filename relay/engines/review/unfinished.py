@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from relay.documents.log import LogEntry
+from relay.engines.branches.own_work import own_start
 from relay.engines.branches.worktree import existing_worktree
+from relay.engines.history.branch_logs import BranchLogs
 from relay.engines.review.items import Sourced
-from relay.engines.review.task_branches import TaskBranches
+from relay.engines.saved_work import store
 from relay.errors import RelayError
 from relay.state import layout
-from relay.state.parked import parked_refs
 from relay.state.project import Project
 from relay.workspace.repo import Repo
 
@@ -18,7 +19,7 @@ _UNFINISHED = ("blocked", "parked")
 
 
 def with_unfinished_work(project: Project, found: Sequence[Sourced]) -> Sequence[Sourced]:
-    """The commit of such a handoff has only the log: the work itself lies elsewhere."""
+    """Give blocked and parked items their work, which their handoff's own commit lacks."""
     if not any(one.item.outcome in _UNFINISHED for one in found) or project.repo is None:
         return found
     finder = _Finder(project, project.repo)
@@ -31,8 +32,8 @@ class _Finder:
     def __init__(self, project: Project, repo: Repo) -> None:
         self._project = project
         self._repo = repo
-        self._branches = TaskBranches(project)
-        self._parked_refs = parked_refs(repo)
+        self._branches = BranchLogs(project)
+        self._parked = store.newest_parked(repo)
 
     def complete(self, sourced: Sourced) -> Sourced:
         task = sourced.item.task
@@ -43,27 +44,26 @@ class _Finder:
             if sourced.entry == self._branches.newest_here.get(task):
                 return self._with_parked_work(sourced, task, sourced.entry)
             return sourced
-        entry, _ = self._branches.newest_entry(task)
+        entry = self._branches.newest_entry(task)
         sourced = self._with_parked_work(sourced, task, entry)
         if tip := self._branches.tips.get(task):
             sourced = self._with_its_branch(sourced, task, tip)
         return sourced
 
     def _with_parked_work(self, sourced: Sourced, task: str, entry: LogEntry | None) -> Sourced:
-        ref = self._parked_refs.get(task)
+        saved = self._parked.get(task)
         # If the handoff names no parked branch, one that exists is from an earlier try.
-        if ref is None or entry is None or not entry.value("parked"):
+        if saved is None or entry is None or not entry.value("parked"):
             return sourced
-        commit = self._repo.text("rev-parse", ref)
         # From where it left this branch, so that the agent's own commits are included.
-        if (start := self._fork_point(f"{commit}^")) is None:
+        if (start := self._start(task, f"{saved.commit}^")) is None:
             return sourced
-        branch = ref.removeprefix("refs/heads/").removeprefix("refs/remotes/")
-        return replace(sourced, item=replace(sourced.item, branch=branch), work=(start, commit))
+        item = replace(sourced.item, branch=saved.short_ref)
+        return replace(sourced, item=item, work=(start, saved.commit))
 
     def _with_its_branch(self, sourced: Sourced, task: str, tip: str) -> Sourced:
         item, work = sourced.item, sourced.work
-        start = self._fork_point(tip)
+        start = self._start(task, tip)
         if work is None and start and start != tip:
             item, work = replace(item, branch=layout.BRANCH + task), (start, tip)
         worktree = existing_worktree(self._project, task)
@@ -88,11 +88,12 @@ class _Finder:
             return ()
         return tuple(f"{task.id} {task.headline}" for task in new)
 
-    def _fork_point(self, commit: str) -> str | None:
-        """None if either has no history, or they share none."""
+    def _start(self, task: str, commit: str) -> str | None:
+        """Return where the task's own work in a commit begins; None if it shares no history."""
         if self._repo.head() is None or self._repo.resolve(commit) is None:
             return None
-        return self._repo.ask("merge-base", "HEAD", commit)
+        own = own_start(self._project, task, base="HEAD", tip=commit)
+        return own or self._repo.ask("merge-base", "HEAD", commit)
 
 
 def _uncommitted_files(worktree: Path) -> tuple[str, ...]:

@@ -16,12 +16,12 @@ from relay.engines.session.handoff import Ended, Handoff
 from relay.engines.session.through_the_runner import GateRequest
 from relay.errors import MachineFault, RelayError
 from relay.gate.suite_runs import StillRunning
+from relay.lifecycle.record import work_from_now
 from relay.state import requests, typed_json
 from relay.state.caller import Caller
 from relay.state.deadline import Waiting
 from relay.state.project import Project, open_project
 from relay.state.requests import Request
-from relay.state.work import begin_work
 from relay.testing.job import live_jobs
 
 
@@ -121,7 +121,7 @@ class GateService:
 def state_of(worktree: Path) -> object:
     """What any edit or commit changes."""
     try:
-        work = begin_work(Project(worktree), None)
+        work = work_from_now(Project(worktree), None)
     except (RelayError, OSError):  # The agent may have broken it, which is a change too.
         return None
     return work.baseline, work.dirty

@@ -3,15 +3,16 @@
 import os
 from pathlib import Path
 
-from relay.documents.tasks import DONE
+from relay.engines.branches.own_work import is_done_at
 from relay.engines.branches.worktree import existing_worktree
 from relay.engines.run.context import Run
 from relay.engines.run.report import Outcome, Stopped, TaskReport
 from relay.errors import RelayError
-from relay.lifecycle.queue import finished_on
+from relay.lifecycle import transitions
+from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord
 from relay.state.deadline import Waiting
-from relay.state.project import Project
-from relay.state.run_records import Attempts
+from relay.state.run_records import Attempts, Held
 
 
 class NotTaken(Exception):
@@ -26,8 +27,7 @@ class Job:
         self.run = run
         self.task = task
         self.title = project.task(task).headline
-        self._record = project.run_state.attempts(task)
-        earlier = self._record.read()
+        earlier = TaskRecord(project, task).attempts
         self.attempts = earlier or Attempts(session=os.urandom(6).hex())
         # By this run, or by an earlier one that it carries on from.
         self.is_taken = earlier is not None
@@ -41,11 +41,11 @@ class Job:
 
     def store(self, **changes: object) -> None:
         self.attempts = self.attempts._replace(**changes)  # type: ignore[arg-type]
-        self._record.write(self.attempts)
+        transitions.note_attempts(self.run.project(), self.task, self.attempts)
 
     def forget(self) -> None:
-        """No later run is to carry on from this one."""
-        self._record.delete()
+        """Record that no later run is to carry on from this one."""
+        transitions.note_attempts(self.run.project(), self.task, None)
 
     def say(self, text: str) -> None:
         self.run.say(f"{self.task}: {text}")
@@ -60,20 +60,19 @@ class Job:
         return existing_worktree(self.run.project(), self.task)
 
     def finished_branch(self) -> str:
-        """The branch on which the gate has committed it, unless it was reopened since."""
+        """Return the branch on which the gate has committed the task, if that finish stands."""
         project = self.run.project()
-        branch, _ = finished_on(project).get(self.task, ("", ""))
-        if not branch or self.attempts.to_carry_over:
+        finish = TaskRecord(project, self.task).finish
+        if not finish or self.attempts.to_carry_over or self.task in Queue(project).outdated:
             return ""
-        if (tip := project.require_repo().resolve(f"refs/heads/{branch}")) is None:
-            return ""
-        worktree = self.worktree()
-        views = [project.at(tip), Project(worktree)] if worktree else [project.at(tip)]
         try:
-            tasks = [view.find_task(self.task) for view in views]
+            is_done = is_done_at(project, self.task, f"refs/heads/{finish.branch}")
         except RelayError:  # The agent has left TASKS.md unreadable.
             return ""
-        return branch if all(task and task.mark == DONE for task in tasks) else ""
+        return finish.branch if is_done else ""
+
+    def held(self) -> Held | None:
+        return Queue(self.run.project()).held.get(self.task)
 
     def report(self, outcome: Outcome, reason: str = "") -> TaskReport:
         output = self.run.project().run_state.output_folder(self.task)

@@ -14,12 +14,11 @@ from relay.engines.session.end import hand_over
 from relay.engines.session.handoff import WAY_OUT, Ended, Handoff
 from relay.errors import MachineFault, RelayError
 from relay.gate.selection import TOO_LARGE, is_large
+from relay.lifecycle.record import TaskRecord
 from relay.state import history
 from relay.state.claims import read_claims
-from relay.state.held import read_held
 from relay.state.layout import BRANCH
 from relay.state.project import Project, open_project
-from relay.state.work import read_work
 from relay.wording import first_few
 
 
@@ -34,7 +33,7 @@ class Judged(NamedTuple):
 def judge(job: Job, attempt: Attempt) -> Judged:
     """Hand over for an agent that did not. Raise a fault of the machine that kept it from that."""
     project, lead = job.run.project(), f"{attempt.agent.name} {attempt.ending}"
-    if job.finished_branch() or read_held(project, job.task):
+    if job.finished_branch() or job.held():
         return Judged()
     claim = read_claims(project).get(job.task)
     if claim is None or claim.session != job.attempts.session:
@@ -44,7 +43,7 @@ def judge(job: Job, attempt: Attempt) -> Judged:
         raise tried.fault
     if tried and tried.was_red:
         failure = f"{lead}, and its handoff was not accepted."
-        red = project.run_state.last_failure(job.task).read()
+        red = TaskRecord(project, job.task).last_failure
         repeat = partial(_ask_the_gate, job, attempt, tried.handoff, only_if_proved=False)
         if not _can_be_judged_by_a_test(project, job.task):
             return Judged(f"{failure} {red.failing if red else ''}".strip(), repeat)
@@ -141,14 +140,14 @@ def changed_after_the_handoff(project: Project, branch: str) -> list[str]:
 
 def _can_be_judged_by_a_test(project: Project, task_id: str) -> bool:
     """By the acceptance as it stood at the first claim, since the agent can edit its own."""
-    work = read_work(project, task_id)
+    work = TaskRecord(project, task_id).work
     line = work.acceptance if work and work.acceptance else ""
     acceptance = Acceptance.parse(line, project.manifest.acceptance_commands)
     return bool(acceptance.selector or acceptance.command)
 
 
 def _what_tests_cannot_settle(project: Project, task_id: str, worktree: Path) -> str:
-    work = read_work(project, task_id)
+    work = TaskRecord(project, task_id).work
     if work and work.one_sided_conflicts:
         return f"an agent must settle the conflict in {first_few(work.one_sided_conflicts)}."
     if not worktree.is_dir():

@@ -10,6 +10,7 @@ from relay.checkouts.dependency_changes import dependency_changes
 from relay.checkouts.stash import keeping_stash_entries
 from relay.engines import failures
 from relay.engines.branches.clean import clean_task
+from relay.engines.history.task_work import in_brief
 from relay.engines.review.review import review
 from relay.engines.run import order, preflight, set_aside
 from relay.engines.run.agent import RUN_VARIABLE
@@ -24,7 +25,9 @@ from relay.engines.run.output_files import delete_old_output
 from relay.engines.run.report import RunReport, Stopped, TaskReport
 from relay.engines.run.task_run import run_task
 from relay.errors import MachineFault, Refused, RelayError
+from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import attempted_tasks
 from relay.state import shared_claims
 from relay.state.leases import renew_leases
 from relay.state.project import Project
@@ -61,14 +64,14 @@ def run_queue(project: Project, options: Options, front_end: FrontEnd) -> RunRep
 
 
 def _tidy_up_after_earlier_runs(project: Project) -> None:
-    """One may have been killed just after a task landed, or was blocked."""
+    """Clean up after tasks that have landed or were blocked since a run left them."""
     queue = Queue(project)
-    for task_id in project.run_state.attempted_tasks():
+    for task_id in attempted_tasks(project):
         task = project.find_task(task_id)
         if task and task.finished:
             clean_task(project, task_id)
-        if task is None or task.finished or queue.status(task) == "blocked":
-            project.run_state.attempts(task_id).delete()
+        if task is None or task.finished or queue.facts(task).status == "blocked":
+            transitions.note_attempts(project, task_id, None)
     delete_old_output(project)
 
 
@@ -123,8 +126,9 @@ class _Loop:
 
     def _next_task(self) -> str | None:
         options = self._run.options
-        taken = {*self._reports, *(job.task for job, _ in self._jobs.values())}
-        task = order.next_task(Queue(self._run.project()), options, {*taken, *self._deferred})
+        under_way = {job.task for job, _ in self._jobs.values()}
+        queue, taken = Queue(self._run.project()), {*self._reports, *under_way}
+        task = order.next_task(queue, options, {*taken, *self._deferred}, under_way)
         if task and not 0 < options.settings.max_tasks <= len(taken):
             return task.id
         if self._postponed:
@@ -192,8 +196,9 @@ class _Loop:
         self._run.front_end.display.jobs(lines)
 
     def report(self) -> RunReport:
-        run, tasks = self._run, tuple(self._reports.values())
-        not_taken = order.left_out(Queue(run.project()), run.options, self._reports)
+        run, queue = self._run, Queue(self._run.project())
+        tasks = tuple(_with_standing(queue, report) for report in self._reports.values())
+        not_taken = order.left_out(queue, run.options, self._reports)
         not_taken.update(self._deferred)
         report = RunReport(
             tasks=tasks,
@@ -206,7 +211,7 @@ class _Loop:
             notices=tuple(run.notices),
         )
         if not run.has_left_its_branch():
-            report = self._with_dependencies(report)
+            report = self._with_news_of_the_base(report)
         if run.fault:
             message = run.without_secrets(run.fault.message)
             return replace(
@@ -228,7 +233,16 @@ class _Loop:
             )
         return report
 
-    def _with_dependencies(self, report: RunReport) -> RunReport:
+    def _with_news_of_the_base(self, report: RunReport) -> RunReport:
         repo, first = self._run.project().require_repo(), self._first_commit
         changes = dependency_changes(repo, first, "HEAD")
-        return replace(report, added_dependencies=changes.added, install=changes.commands)
+        arrived = repo.log("--first-parent", f"{first}..HEAD", "--")
+        ungated = tuple(in_brief(commit) for commit in arrived if not commit.trailer("Relay-Gate"))
+        return replace(
+            report, added_dependencies=changes.added, install=changes.commands, ungated=ungated
+        )
+
+
+def _with_standing(queue: Queue, report: TaskReport) -> TaskReport:
+    task = queue.project.find_task(report.id)
+    return replace(report, standing=queue.standing(task).name) if task else report

@@ -4,60 +4,68 @@ from collections.abc import Collection
 
 from relay.documents.tasks import PRIORITIES, Task
 from relay.engines.run.options import Options
-from relay.lifecycle.queue import Queue, finished_on
+from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord, attempted_tasks
 from relay.wording import first_few
 
 
 def wanted(queue: Queue, options: Options) -> list[Task]:
-    """The unfinished tasks: those that a run has begun first, then as named or by priority."""
+    """Return the unfinished tasks: those that a run has begun, then as named or by priority."""
     project = queue.project
     if options.tasks:
         tasks = [task for task in map(project.find_task, options.tasks) if task]
     else:
         tasks = sorted(project.tasks, key=lambda task: PRIORITIES.index(task.priority))
-    begun = set(project.run_state.attempted_tasks())
+    begun = set(attempted_tasks(project))
     unfinished = [task for task in tasks if not task.finished]
     return sorted(unfinished, key=lambda task: task.id not in begun)
 
 
 def obstacle(queue: Queue, options: Options, task: Task, landed: Collection[str] = ()) -> str:
-    """Why the run cannot take the task now, supposing that some others have `landed`."""
-    record = queue.project.run_state.attempts(task.id)
-    is_named = task.id in options.tasks
-    if task.field("blocked") and not is_named:
-        return f"it is blocked: {task.field('blocked')}"
-    if branch := queue.unmerged.get(task.id):
-        attempts = record.read()
-        is_ours = (attempts or is_named) and task.id in finished_on(queue.project)
-        if is_ours and (options.land or attempts):
-            return ""
-        return f"it is finished on {branch}, which is not merged here"
-    if task.id in queue.held:
+    """Return why the run cannot take the task now, supposing that some others have `landed`."""
+    standing, record = queue.standing(task), TaskRecord(queue.project, task.id)
+    is_named, attempts = task.id in options.tasks, record.attempts
+    if standing.name == "blocked" and not is_named:
+        return f"it is blocked: {standing.reason}"
+    if standing.name == "held":
         return "it is held for a person"
-    if claim := queue.live_claim(task.id):
-        attempts = record.read()
-        if attempts is None or claim.session != attempts.session:
-            return f"it is claimed by {claim.model}"
-    if waiting := [earlier for earlier in queue.waiting_for(task) if earlier not in landed]:
-        return f"it waits for {first_few(waiting)}"
+    claim = queue.live_claim(task.id)
+    if (
+        standing.name == "claimed"
+        and claim
+        and not (attempts and claim.session == attempts.session)
+    ):
+        return f"it is {standing.reason}"
+    needed = queue.unavailable_to(task)
+    if unmerged := queue.unmerged.get(task.id):
+        # The run lands what a run has finished, or what it is asked to.
+        if not record.finish or not (attempts or (is_named and options.land)):
+            return f"it is finished on {unmerged.branch}, which is not merged here"
+        needed = queue.waiting_for(task)
+    if waiting := [earlier for earlier in needed if earlier not in landed]:
+        return f"it {'lands after' if unmerged else 'waits for'} {first_few(waiting)}"
     return ""
 
 
-def next_task(queue: Queue, options: Options, passed_over: Collection[str]) -> Task | None:
+def next_task(
+    queue: Queue, options: Options, passed_over: Collection[str], under_way: Collection[str]
+) -> Task | None:
+    """Return the task to take next. One that comes after a task `under_way` waits for its end."""
     for task in wanted(queue, options):
-        if task.id not in passed_over and not obstacle(queue, options, task):
+        if task.id in passed_over or obstacle(queue, options, task):
+            continue
+        if not any(earlier in under_way for earlier in queue.waiting_for(task)):
             return task
     return None
 
 
 def likely_order(queue: Queue, options: Options) -> list[Task]:
-    """If all goes well, and one task is worked at a time."""
+    """Return the tasks that the run takes if all goes well, and it works on one at a time."""
     order: dict[str, Task] = {}
     left = wanted(queue, options)
     most = options.settings.max_tasks or len(left)
     while len(order) < most:
-        landed = order if options.land else ()
-        task = next((one for one in left if not obstacle(queue, options, one, landed)), None)
+        task = next((one for one in left if not obstacle(queue, options, one, order)), None)
         if task is None:
             break
         order[task.id] = task

@@ -29,7 +29,7 @@ def plan_run(project: Project, options: Options) -> RunPlan:
     return RunPlan(
         order=tuple(PlannedTask(id=task.id, title=task.headline) for task in likely),
         agents=tuple(agents),
-        not_taken=order.left_out(queue, options, taken, taken if options.land else ()),
+        not_taken=order.left_out(queue, options, taken, taken),
         limits=limits,
         disclosures=tuple(disclosures(project, options)),
         notices=(

@@ -7,17 +7,16 @@ from relay.engines.run.job import Job, NotTaken
 from relay.engines.saved_work import carry_over
 from relay.engines.tasks.claim import claim_task
 from relay.errors import Refused
-from relay.lifecycle.queue import finished_on
-
-# Advice for an agent that claims by hand, and of no use to whoever watches the run.
-_NEEDLESS_NOTICES = ("Earlier work on it is parked", "Resumed", "To start from the rejected")
+from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord
 
 
 def prepare(job: Job, agent: Agent) -> Path:
-    """Work from an earlier run is moved onto today's base, which may have what it lacked."""
+    """Claim the task and return its worktree, with any earlier work moved onto today's base."""
     project, job.doing = job.run.project(), "preparing its worktree"
     to_carry = job.attempts.to_carry_over
-    if not to_carry and (not job.has_launched or job.worktree() is None):
+    is_outdated = job.task in Queue(project).outdated
+    if not to_carry and (not job.has_launched or job.worktree() is None or is_outdated):
         to_carry = carry_over.work_left_behind(project, job.task)
     job.store(agent=agent.name, to_carry_over=to_carry, reason="")
     if not to_carry:
@@ -41,9 +40,10 @@ def _claim(job: Job) -> Path:
             model=job.attempts.agent,
             session=job.attempts.session,
             # Only from its own earlier finish, which could not land or was reopened.
-            takeover=job.is_taken and job.task in finished_on(job.run.project()),
+            takeover=job.is_taken and TaskRecord(job.run.project(), job.task).finish is not None,
             worktree=True,
             tool="",  # Not the coding tool from which the run was started.
+            for_a_run=True,
         )
     except Refused as refusal:
         if job.is_taken:
@@ -52,6 +52,5 @@ def _claim(job: Job) -> Path:
         raise NotTaken(refusal.message) from None
     job.is_taken = True
     for notice in claimed.notices:
-        if not notice.startswith(_NEEDLESS_NOTICES):
-            job.say(notice)
+        job.say(notice)
     return Path(claimed.worktree or job.run.root)

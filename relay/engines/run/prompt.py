@@ -6,10 +6,10 @@ from relay.engines.branches.merge import has_markers
 from relay.engines.briefing.start import start_session
 from relay.engines.rescue.rescue import rescue
 from relay.engines.run.context import Run
+from relay.lifecycle.record import TaskRecord
 from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
 from relay.state.run_records import Attempts
-from relay.state.work import read_work
 from relay.wording import first_few
 
 _INSTRUCTIONS = """\
@@ -37,6 +37,7 @@ def write_prompt(run: Run, task: str, worktree: Path, attempts: Attempts) -> str
     parts = [_INSTRUCTIONS.format(task=task)]
     if attempts.failure:
         parts += ["# Why the last attempt did not finish it", attempts.failure]
+    parts += _unlanded_work(run.project(), task)
     parts += _conflicts(Project(worktree), task)
     parts += ["# Briefing", run.front_end.as_text(briefing)]
     rescued = rescue(worktree, task, **caller)
@@ -45,8 +46,19 @@ def write_prompt(run: Run, task: str, worktree: Path, attempts: Attempts) -> str
     return known_secrets(Project(worktree)).hide("\n\n".join(parts) + "\n")
 
 
+def _unlanded_work(main: Project, task: str) -> list[str]:
+    lines = []
+    for earlier in TaskRecord(main, task).branch.built_on:
+        if (found := main.find_task(earlier)) and not found.finished:
+            lines.append(f"- {found.id} {found.headline}")
+    if not lines:
+        return []
+    lead = "This folder has the work of these tasks, which only waits for a person. Build on it."
+    return ["# Finished work that has not landed", lead, "\n".join(lines)]
+
+
 def _conflicts(worktree: Project, task: str) -> list[str]:
-    if (work := read_work(worktree, task)) is None:
+    if (work := TaskRecord(worktree, task).work) is None:
         return []
     parts = []
     if marked := [path for path in work.conflicts if has_markers(worktree.raw(path))]:

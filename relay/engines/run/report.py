@@ -62,6 +62,8 @@ class TaskReport:
     id: str
     title: str
     outcome: Outcome
+    # Where it stands at the end of the run.
+    standing: str = ""
     agent: str
     attempts: int
     reason: str = ""
@@ -85,6 +87,8 @@ class RunReport(Result):
     review: Reviewed | None
     added_dependencies: tuple[str, ...] = ()
     install: tuple[str, ...] = ()
+    # The commits that reached the base during the run without passing the gate.
+    ungated: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

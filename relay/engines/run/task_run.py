@@ -24,7 +24,6 @@ from relay.engines.session.handoff import Handoff
 from relay.engines.tasks.edit import edit_task
 from relay.errors import Refused
 from relay.lifecycle.queue import Queue
-from relay.state.held import read_held
 from relay.wording import first_few
 from relay.workspace import descendants
 
@@ -46,13 +45,15 @@ def run_task(job: Job) -> TaskReport:
 
 
 def _next_step(job: Job) -> TaskReport | None:
-    """Here and below, None means that there is more to do."""
+    """Take the task's next step. Like the steps below, return its report, or None to go on."""
     if report := _give_way_to_a_person(job):
         return report
     if branch := job.finished_branch():
         return _land(job, branch)
-    if held := read_held(job.run.project(), job.task):
+    if held := job.held():
         return _leave_for_a_person(job, "held", "; ".join(held.reasons))
+    if report := _wait_for_earlier_tasks(job):
+        return report
     if job.attempts.charged >= job.run.options.settings.attempts:
         job.last_failure = _first_line(job.attempts.failure)
         return set_aside.block(job, f"Out of attempts. In the last, {job.last_failure}")
@@ -63,7 +64,7 @@ def _next_step(job: Job) -> TaskReport | None:
 
 
 def _give_way_to_a_person(job: Job) -> TaskReport | None:
-    """While the run works, a person may block the task, close it, or take it over."""
+    """Leave a task that a person has meanwhile blocked, closed or taken over."""
     if job.run.has_left_its_branch():
         return None
     queue = Queue(job.run.project())
@@ -84,6 +85,18 @@ def _give_way_to_a_person(job: Job) -> TaskReport | None:
         return _leave_for_a_person(job, outcome, reason)
     job.forget()
     return job.report(outcome, reason)
+
+
+def _wait_for_earlier_tasks(job: Job) -> TaskReport | None:
+    """Leave a task if the work that it builds on was rejected meanwhile."""
+    queue = Queue(job.run.project())
+    if not (earlier := queue.unavailable_to(queue.project.task(job.task))):
+        return None
+    reason = f"it waits for {first_few(earlier)}"
+    if not job.is_taken:
+        raise NotTaken(reason)
+    set_aside.release_claims(queue.project, job.attempts.session)
+    return _leave_for_a_person(job, "parked", reason)
 
 
 def _wait_for_an_agent(job: Job) -> Agent | None:
@@ -126,7 +139,7 @@ def _let_it_try(job: Job, agent: Agent) -> TaskReport | None:
         return report
 
     failure = judged.failure
-    is_settled = bool(job.finished_branch() or read_held(project, job.task))
+    is_settled = bool(job.finished_branch() or job.held())
     blocked = "" if is_settled else judge.why_blocked(job.task, attempt.worktree)
     if is_charged(job.run, job.task, attempt, has_settled=is_settled or bool(blocked)):
         job.store(charged=job.attempts.charged + 1, failure=failure)
@@ -152,7 +165,7 @@ def _complete_an_earlier_finish(job: Job, worktree: Path) -> bool:
 
 
 def _park_if_not_to_blame(job: Job, attempt: Attempt, judged: judge.Judged) -> TaskReport | None:
-    """Before red tests are charged: the base must still pass, or a server may have gone down."""
+    """Park a task whose tests are red if the base fails too, as when a server has gone down."""
     if not judged.failure or job.run.must_stop():
         return None
     require_free_space(attempt.worktree)
@@ -180,7 +193,7 @@ def _launch(job: Job, agent: Agent, worktree: Path) -> Attempt:
 
 
 def _should_make_way(job: Job, attempt: Attempt) -> bool:
-    """If it is this task that breaks the agent, only trying another will show that."""
+    """Whether to try another task first, which alone shows if this one breaks the agent."""
     error, run = attempt.account.error, job.run
     has_no_known_cause = error is None or error.cause in ("other", "overflow")
     must_wait = run.options.wait and run.availability.first_available() is None
@@ -194,16 +207,23 @@ def _land(job: Job, branch: str) -> TaskReport | None:
     if not run.options.land:
         job.forget()
         return job.report("finished")
+    queue = Queue(run.project())
+    if earlier := queue.waiting_for(queue.project.task(job.task)):
+        stacked = job.report("finished", f"It lands after {first_few(earlier)}.")
+        job.store(charged=0, failure="", reason="")
+        return stacked
     job.doing = "landing"
     try:
-        step = partial(land, run.root, job.task, waiting=job.waiting(), only_judged_commits=True)
+        step = partial(land, run.root, job.task, waiting=job.waiting(), unattended=True)
         landed = run.turns.alone_if_it_fails(step, has_failed=lambda landed: not landed.ok)
     except Conflicts as conflicts:
-        return _redo(job, conflicts.message.removesuffix(" Nothing has changed."))
+        return _redo(job, conflicts.what)
     except Refused as refusal:
         return _leave_for_a_person(job, "finished", f"{refusal.message} {refusal.fix}")
     if landed.failure and (report := _park_if_the_base_is_red(job)):
         return report
+    if landed.awaits_sign_off:  # No agent can give that.
+        return _leave_for_a_person(job, "finished", f"{landed.message}. {landed.fix}")
     if not landed.ok:
         return _redo(job, _why_red(landed), landed.failure.excerpt if landed.failure else "")
     run.notices += clean_task(run.project(), job.task)
@@ -219,7 +239,7 @@ def _why_red(landed: Landed) -> str:
 
 
 def _redo(job: Job, reason: str, details: str = "") -> TaskReport | None:
-    """Finished work that cannot land goes back to an agent, on top of the base as it is now."""
+    """Send finished work that cannot land back to an agent, on top of the base as it is now."""
     if job.attempts.charged >= job.run.options.settings.attempts:
         return _leave_for_a_person(job, "finished", f"{reason} No attempt was left to mend that.")
     job.say(f"it cannot land. {one_line(reason)}")
@@ -240,7 +260,7 @@ def _redo(job: Job, reason: str, details: str = "") -> TaskReport | None:
 
 
 def _leave_for_a_person(job: Job, outcome: Outcome, reason: str) -> TaskReport:
-    """Whatever they decide, a later run takes the task up with all of its attempts."""
+    """Report a task that awaits a person. A later run takes it up with all of its attempts."""
     report = job.report(outcome, reason)
     job.store(charged=0, failure="", reason=reason if outcome == "finished" else "")
     return report

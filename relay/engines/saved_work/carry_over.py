@@ -13,16 +13,18 @@ from relay.documents.log import LogEntry
 from relay.documents.markdown import now
 from relay.documents.tasks import Task
 from relay.engines.branches import merge
+from relay.engines.branches.own_work import own_start
 from relay.engines.branches.worktree import existing_worktree
-from relay.engines.saved_work.uncommitted import save_work
+from relay.engines.saved_work import store
+from relay.engines.saved_work.uncommitted import save_uncommitted
 from relay.gate.selection import Selection
-from relay.lifecycle.queue import finished_on
+from relay.lifecycle import transitions
+from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord, work_so_far
 from relay.state.edit import Edit, editing
 from relay.state.layout import BRANCH
-from relay.state.parked import NOTES, parked_refs
 from relay.state.project import Project
 from relay.state.run_records import Note, Work
-from relay.state.work import begin_work, read_work, write_work
 from relay.wording import first_few
 from relay.workspace.bring_in import bring_in
 from relay.workspace.checkout import find_checkout
@@ -31,20 +33,36 @@ from relay.workspace.destroy import is_half_removed
 from relay.workspace.repo import Change
 from relay.workspace.stage import set_entries, staging, store_commit
 
+# Trailers of a commit that is to be carried over: where the task's own work begins, and whether
+# what lies below that was rejected or taken off the base.
+_START, _HAS_FALLEN = "Relay-Start", "Relay-Start-Fell"
+
 
 def work_left_behind(project: Project, task: str) -> str:
-    """A commit with the task's work, unless its worktree has that on top of today's base."""
-    repo, branch = project.require_repo(), BRANCH + task
+    """Return a commit with the task's work, unless its worktree has all that it should build on."""
+    repo, branch, queue = project.require_repo(), BRANCH + task, Queue(project)
     tip, worktree = repo.resolve(f"refs/heads/{branch}"), existing_worktree(project, task)
     if tip is None:
-        return _parked(project, task)
-    if worktree and repo.is_ancestor("HEAD", tip):
+        parked = _parked(project, task)
+        return parked and _ready_to_carry(project, task, f"{parked}^{{tree}}", parked)
+    is_current = task not in queue.outdated and not queue.lacking(project.task(task))
+    if worktree and is_current and repo.is_ancestor("HEAD", tip):
         return ""
     return all_work_on(project, task, branch)
 
 
+def must_start_over(queue: Queue, task: str) -> bool:
+    """Whether a task's branch has commits under its own work that the base must not get."""
+    if task in queue.outdated:
+        return True
+    landed, repo = TaskRecord(queue.project, task).branch.landed, queue.project.repo
+    if not landed or repo is None or not repo.resolve(f"refs/heads/{BRANCH}{task}"):
+        return False
+    return not repo.is_ancestor(landed, "HEAD")
+
+
 def all_work_on(project: Project, task: str, branch: str) -> str:
-    """One commit, with the branch's work and what is uncommitted in its worktree or was parked."""
+    """Return one commit with the branch's work, and what is uncommitted there or was parked."""
     repo, worktree = project.require_repo(), existing_worktree(project, task)
     tip = repo.text("rev-parse", f"refs/heads/{branch}")
     changes: Sequence[Change] = ()
@@ -53,33 +71,42 @@ def all_work_on(project: Project, task: str, branch: str) -> str:
         there = Project(worktree)
         tip = there.require_repo().text("rev-parse", "HEAD")
         everything = Selection(Work(), everything=True)
-        changes = save_work(there, everything, ref=NOTES + task, message="Checkpoint\n").changes
+        changes = save_uncommitted(there, everything, reason="checkpoint", name=task).changes
         for path in there.require_repo().status().changed:
             if there.is_document(path) and (content := there.raw(path)) is not None:
                 documents[path] = content
-    elif task not in finished_on(project) and (parked := _parked(project, task)):
+    elif not TaskRecord(project, task).finish and (parked := _parked(project, task)):
         changes = repo.changes(f"{parked}^", parked)
     with staging(repo) as stage:
         stage.reset(tip)
         set_entries(stage, [change.new_entry for change in changes])
         put_contents(stage, documents)
-        commit = store_commit(stage, stage.tree(), [tip], f"The work on {task} so far\n")
+        return _ready_to_carry(project, task, stage.tree(), tip)
+
+
+def _ready_to_carry(project: Project, task: str, tree: str, tip: str) -> str:
+    """Commit a tree on `tip`, saying which part of it is the task's own, and keep that."""
+    repo, parents = project.require_repo(), [tip]
+    message = f"The work on {task} so far\n"
+    if start := own_start(project, task, base="HEAD", tip=tip):
+        parents = list(dict.fromkeys((tip, start)))
+        message += f"\n{_START}: {start}\n"
+        if task in Queue(project).outdated or not TaskRecord(project, task).branch.built_on:
+            message += f"{_HAS_FALLEN}: yes\n"
+    commit = store_commit(repo, tree, parents, message)
     project.destroyer().trash.keep_commit(repo, commit)
     return commit
 
 
 def _parked(project: Project, task: str) -> str:
-    """Not if the task has since been finished or rejected, which outdates it."""
-    repo = project.require_repo()
-    ref = parked_refs(repo).get(task)
+    """Return the task's parked commit, or nothing if the task has been finished or rejected."""
+    saved = store.newest_parked(project.require_repo()).get(task)
     outcomes = {entry.outcome for entry in project.entries if entry.task == task}
-    if ref is None or outcomes & {"done", "rejected"}:
-        return ""
-    return repo.resolve(ref) or ""
+    return saved.commit if saved and not outcomes & {"done", "rejected"} else ""
 
 
 def remove_old_worktree(project: Project, task: str) -> Path | None:
-    """Its commits stay in the trash. Return the folder with the files that they lack, if any."""
+    """Move a task's worktree and branch to the trash. Return the folder of uncommitted files."""
     if (root := existing_worktree(project, task)) and (checkout := find_checkout(root)):
         vacate(project, checkout)
     with editing(project) as edit:
@@ -95,32 +122,37 @@ def remove_old_worktree(project: Project, task: str) -> Path | None:
                 repo.run("worktree", "remove", "--force", str(worktree.top))
         if commit := repo.resolve(f"refs/heads/{branch}"):
             destroyer.delete_ref(f"refs/heads/{branch}", commit)
+        transitions.start_over(edit, task)
     return destroyer.trash.folder if destroyer.trash.folder.is_dir() else None
 
 
 def carry_over(worktree: Path, task_id: str, commit: str) -> None:
+    """Put the task's own part of a commit into its new worktree, uncommitted."""
     with editing(Project(worktree)) as edit:
         repo, task = edit.require_repo(), edit.task(task_id)
-        head = repo.text("rev-parse", "HEAD")
+        head, (carried,) = repo.text("rev-parse", "HEAD"), repo.log("-1", commit, "--")
+        start = carried.trailer(_START) or None
         with staging(repo) as stage:
-            tree, conflicts = merge.merged_tree(edit, stage, base=head, tip=commit)
+            tree, conflicts = merge.merged_tree(edit, stage, base=head, tip=commit, start=start)
         code = [change for change in repo.changes(head, tree) if not edit.is_mergeable(change.path)]
+        if carried.trailer(_HAS_FALLEN):  # The task's side of a conflict has the fallen lines too.
+            code = [change for change in code if change.path not in conflicts]
         conflicts += bring_in(edit.destroyer(), tree, code)
-        fork = repo.text("merge-base", head, commit)
+        fork = start or repo.text("merge-base", head, commit)
         notes = _carry_documents(edit, task, fork=fork, tip=commit)
 
-        work = read_work(edit, task_id) or begin_work(edit, task)
+        work = work_so_far(edit, task)
         if work.checkout != str(edit.main_root):
             # A person may have mended the task or its test. All that an agent did in a worktree
             # is now uncommitted, so none of it can hide below the new baseline.
             work = replace(work, baseline=head, dirty={}, acceptance=task.acceptance)
             work = replace(work, proof_is_optional=task.proof_is_optional)
         work = replace(work, notes=tuple(dict.fromkeys((*work.notes, *notes))))
-        write_work(edit, _with_conflicts(work, worktree, conflicts, commit))
+        transitions.update_work(edit, _with_conflicts(work, worktree, conflicts, commit))
 
 
 def _with_conflicts(work: Work, worktree: Path, conflicts: list[str], commit: str) -> Work:
-    """Where git cannot mark a conflict, as in a binary or deleted file, it keeps only one side."""
+    """Return the work with its conflicts: those that git marked, and those left with one side."""
     marked, one_sided, notes = [], [], []
     for path in conflicts:
         file = worktree / path
@@ -130,8 +162,8 @@ def _with_conflicts(work: Work, worktree: Path, conflicts: list[str], commit: st
             one_sided.append(path)
     if one_sided:
         text = (
-            f"The task and the base both changed {first_few(one_sided, 30)}, and git could keep "
-            f"only one side. The task's own is in the commit {commit[:12]}."
+            f"The task and the base both changed {first_few(one_sided, 30)}, and only one side "
+            f"could be kept. The task's own is in the commit {commit[:12]}."
         )
         notes.append(Note(when=now(), model="relay", text=text))
     return replace(
@@ -143,7 +175,7 @@ def _with_conflicts(work: Work, worktree: Path, conflicts: list[str], commit: st
 
 
 def _carry_documents(edit: Edit, task: Task, *, fork: str, tip: str) -> list[Note]:
-    """New tasks, decisions and handoffs come along. A finish is withdrawn, and becomes notes."""
+    """Bring new tasks, decisions and handoffs along. Withdraw a finish, and return it as notes."""
     repo = edit.require_repo()
     for change in repo.changes(fork, tip):
         if edit.is_mergeable(change.path):
@@ -156,17 +188,13 @@ def _carry_documents(edit: Edit, task: Task, *, fork: str, tip: str) -> list[Not
             edit.write_bytes(change.path, merged)
     known = {entry.identity for entry in edit.entries}
     after = edit.and_then()
-    finishes = [one for one in after.log if _finishes(one, task.id) and one.identity not in known]
+    finishes = [one for one in after.log if one.finishes(task.id) and one.identity not in known]
     after.save(after.tasks.put(task), after.log.replace_all((entry, "") for entry in finishes))
     return [note for entry in finishes for note in _as_notes(entry)]
 
 
-def _finishes(entry: LogEntry, task: str) -> bool:
-    return entry.task == task and entry.outcome == "done"
-
-
 def _as_notes(entry: LogEntry) -> list[Note]:
-    """What the withdrawn handoff said, for the briefing and for the handoff that replaces it."""
+    """Return what the withdrawn handoff said, for the next agent and its handoff."""
     notes = []
     for label, text in entry.fields:
         if label in ("summary", "risk", "context", "note", "dead end") and text:
@@ -174,6 +202,7 @@ def _as_notes(entry: LogEntry) -> list[Note]:
                 text = f"Finished by {entry.model} on an older base: {text}"
             elif label == "risk":
                 text = f"Risk: {text}"
-            note = Note(when=entry.when or now(), model=entry.model, text=text)
+            author, text = entry.author_of(text)
+            note = Note(when=entry.when or now(), model=author, text=text)
             notes.append(replace(note, dead_end=label == "dead end"))
     return notes

@@ -1,21 +1,23 @@
 """Save a held handoff's work in a commit of its own, and clear it away for the next task."""
 
+from relay.documents.merge import merge_tasks
+from relay.documents.tasks import TaskList
+from relay.engines.saved_work import store
 from relay.errors import GitError
 from relay.gate.candidate import Candidate
-from relay.state import layout
-from relay.state.claims import remove_claim
+from relay.lifecycle import actions, transitions
+from relay.lifecycle.record import all_held, held_commit
+from relay.state import history, layout
 from relay.state.edit import Edit
-from relay.state.held import all_held, saved_commit
-from relay.state.parked import HELD
 from relay.state.project import Project
 from relay.state.run_records import Held
 from relay.wording import first_few
 from relay.workspace.files import fingerprint
-from relay.workspace.stage import set_entries, store_commit
+from relay.workspace.stage import set_entries
 
 
 def save_held_work(candidate: Candidate, name: str) -> str:
-    """Return the commit, which leaves the tasks, the log and the decisions as HEAD has them."""
+    """Commit the candidate's code on top of HEAD, less the tasks, log and decisions."""
     snapshot, project = candidate.snapshot, candidate.checkout
     if snapshot.stage is None or snapshot.head is None:
         return ""
@@ -26,11 +28,8 @@ def save_held_work(candidate: Candidate, name: str) -> str:
             entries.append(change.new_entry)
     stage.reset(snapshot.head)
     set_entries(stage, entries)
-    # An earlier hold's work stays reachable, as a second parent.
-    parents = filter(None, (snapshot.head, stage.resolve(HELD + name)))
-    commit = store_commit(stage, stage.tree(), parents, f"Held: {name}\n")
-    stage.run("update-ref", HELD + name, commit)
-    return commit
+    message = f"Held: {name}\n\nRelay-Gate: {history.SKIPPED}\n"
+    return store.save(stage, store.ref_for("held", name), stage.tree(), [snapshot.head], message)
 
 
 def make_way_for(edit: Edit, task: str) -> list[str]:
@@ -42,19 +41,34 @@ def make_way_for(edit: Edit, task: str) -> list[str]:
     for held in all_held(edit):
         if held.task in (None, task) or held.checkout != str(edit.root):
             continue
-        remove_claim(edit, held.name)
+        transitions.end_claim(edit, held.name)
+        withdraw_task_changes(edit.and_then(), held)
         cleared, said = clear_held_work(edit, held)
         if cleared:
             notices.append(
-                f"The held work of {held.name} is saved for `{held.command}`, and cleared from "
-                "the working tree."
+                f"The held work of {held.name} is saved, and cleared from the working tree. It "
+                f"waits for a person to run `{actions.approve(held.task).command}`."
             )
         notices += said
     return notices
 
 
+def withdraw_task_changes(edit: Edit, held: Held) -> None:
+    """Undo what held work changed in other tasks. Those that it added stay."""
+    before, after = TaskList(held.tasks_before), TaskList(held.tasks_after)
+    kept = [task for task in after if task.id == held.task or task.id not in before.by_id]
+    own = [(task, "") for task in before if task.id == held.task]
+    before, after = before.replace_all(own), after.replace_all((task, "") for task in kept)
+    if before.tasks:
+        edit.save(merge_tasks(after, edit.tasks, before, same_clone=True))
+        edit.keep_replaced(edit.destroyer(), [layout.TASKS])
+
+
 def clear_held_work(checkout: Project, held: Held) -> tuple[bool, list[str]]:
-    """Whether any was cleared, and notices. If some of it was edited since, all of it stays."""
+    """Take held work out of the working tree, unless some of it was edited since.
+
+    Return whether any was cleared, and notices.
+    """
     if (repo := checkout.repo) is None:
         return False, []
     as_held, changed = held.files or {}, set(repo.status().changed)
@@ -62,7 +76,7 @@ def clear_held_work(checkout: Project, held: Held) -> tuple[bool, list[str]]:
     edited = [path for path in present if fingerprint(checkout.root / path) != as_held[path]]
     if present == edited:  # It is gone, and other work has since changed those files.
         return False, []
-    commit = saved_commit(checkout, held)
+    commit = held_commit(checkout, held)
     if edited or commit is None:
         why = f"{first_few(edited)} has been edited since" if edited else "no copy could be kept"
         return False, [f"The work of {held.name} stays in the working tree, as {why}."]

@@ -2,21 +2,21 @@
 
 from dataclasses import dataclass, field, replace
 
+from relay.engines.saved_work import store
 from relay.gate.checks.secrets import secrets_in
 from relay.gate.selection import ANOTHER_REPOSITORY, HIDDEN, IN_A_SUBMODULE, TOO_LARGE, Selection
 from relay.gate.snapshot import take_snapshot
 from relay.state.known_secrets import known_secrets
-from relay.state.parked import PARKED, parked_refs
 from relay.state.project import Project
 from relay.wording import first_few
 from relay.workspace.repo import Change, Repo
-from relay.workspace.stage import staging, store_commit
+from relay.workspace.stage import staging
 
 _SECRETS = "secrets"
 
 
 @dataclass(frozen=True)
-class SavedWork:
+class SavedChanges:
     """What `note` or `--park` saved."""
 
     # Empty when there was nothing to save.
@@ -46,9 +46,15 @@ class SavedWork:
         return sentences
 
 
-def save_work(
-    project: Project, selection: Selection, *, ref: str, message: str, is_repeat: bool = False
-) -> SavedWork:
+def save_uncommitted(
+    project: Project,
+    selection: Selection,
+    *,
+    reason: store.Reason,
+    name: str,
+    message: str = "Checkpoint\n",
+    is_repeat: bool = False,
+) -> SavedChanges:
     """Save the uncommitted changes, less secrets, large files and the protocol's documents."""
     repo = project.require_repo()
     with staging(repo, quarantine=True) as stage:
@@ -58,14 +64,14 @@ def save_work(
         not_saved = {
             path: _SECRETS for path, _ in secrets_in(stage, changes, known_secrets(project))
         }
-    for path, reason in snapshot.left_out.items():
-        if reason in (HIDDEN, IN_A_SUBMODULE, TOO_LARGE, ANOTHER_REPOSITORY):
-            not_saved[path] = reason
+    for path, why in snapshot.left_out.items():
+        if why in (HIDDEN, IN_A_SUBMODULE, TOO_LARGE, ANOTHER_REPOSITORY):
+            not_saved[path] = why
     changes = [change for change in changes if change.path not in not_saved]
     if not changes:
-        return SavedWork(not_saved=not_saved)
-    saved = SavedWork(
-        ref=_not_checked_out(repo, ref),
+        return SavedChanges(not_saved=not_saved)
+    saved = SavedChanges(
+        ref=_not_checked_out(repo, store.ref_for(reason, name)),
         changes=tuple(changes),
         fingerprints=snapshot.dirty,
         not_saved=not_saved,
@@ -73,7 +79,13 @@ def save_work(
     tree = _store_tree(repo, snapshot.head, changes)
     if _is_saved_already(repo, saved, tree, is_repeat):
         return saved
-    return _commit_on_ref(repo, saved, head=snapshot.head, tree=tree, message=message)
+    previous = repo.resolve(saved.ref)
+    if reason == "parked" and (newest := store.newest_parked(repo).get(name)):
+        previous = newest.commit  # Another clone may have parked the same task more recently.
+    store.save(repo, saved.ref, tree, (snapshot.head, previous), message)
+    if previous and previous != snapshot.head and _changed_paths(repo, previous) - set(saved.paths):
+        return replace(saved, earlier=previous)
+    return saved
 
 
 def _store_tree(repo: Repo, head: str | None, changes: list[Change]) -> str:
@@ -87,35 +99,19 @@ def _store_tree(repo: Repo, head: str | None, changes: list[Change]) -> str:
 
 
 def _not_checked_out(repo: Repo, ref: str) -> str:
-    """Moving a branch that is checked out would change the files under whoever is on it."""
-    while ref.startswith(PARKED) and repo.checkout.using(ref.removeprefix("refs/heads/")):
+    """Return the ref, or another if moving it would change the files under whoever is on it."""
+    while repo.checkout.using(ref.removeprefix("refs/heads/")):
         folder, _, name = ref.rpartition("/")
         ref = f"{folder}/again/{name}"
     return ref
 
 
-def _is_saved_already(repo: Repo, saved: SavedWork, tree: str, is_repeat: bool) -> bool:
+def _is_saved_already(repo: Repo, saved: SavedChanges, tree: str, is_repeat: bool) -> bool:
     if not repo.resolve(saved.ref):
         return False
     differing = {change.path for change in repo.changes(saved.ref, tree)}
     # If `--clean` was killed halfway, the ref rightly has more than is left in the working tree.
     return not differing or (is_repeat and differing.isdisjoint(saved.paths))
-
-
-def _commit_on_ref(
-    repo: Repo, saved: SavedWork, *, head: str | None, tree: str, message: str
-) -> SavedWork:
-    current = previous = repo.resolve(saved.ref)
-    if saved.ref.startswith(PARKED):
-        # Another clone may have parked the same task more recently.
-        newest = parked_refs(repo).get(saved.ref.rpartition("/")[2])
-        previous = repo.resolve(newest or saved.ref)
-    # As parents, so that every earlier save stays reachable.
-    parents = dict.fromkeys(filter(None, (head, previous, current)))
-    repo.run("update-ref", saved.ref, store_commit(repo, tree, parents, message), current or "")
-    if previous and previous != head and _changed_paths(repo, previous) - set(saved.paths):
-        return replace(saved, earlier=previous)
-    return saved
 
 
 def _changed_paths(repo: Repo, commit: str) -> set[str]:

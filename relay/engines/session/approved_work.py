@@ -3,11 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from relay.documents.merge import merge_tasks
+from relay.documents.tasks import TaskList
 from relay.errors import Refused
+from relay.gate.candidate import Candidate, QueueEdits
 from relay.gate.receipt import Approval
 from relay.gate.selection import Selection
 from relay.gate.snapshot import Snapshot
-from relay.state.held import saved_commit
+from relay.lifecycle import actions
+from relay.lifecycle.record import held_commit
+from relay.state.agreed_queue import queue_of
 from relay.state.project import Project
 from relay.state.run_records import Held
 from relay.wording import first_few
@@ -42,7 +47,7 @@ class ApprovedWork:
 
     def narrowed(self, selection: Selection, project: Project, stage: Stage | None) -> Selection:
         """A selection of the held work and nothing else, merged with what HEAD now has."""
-        commit = saved_commit(project, self.held)
+        commit = held_commit(project, self.held)
         if stage is None or commit is None:
             only = None if self.loose_files is None else frozenset(self.loose_files)
             return replace(selection, only=only)
@@ -53,6 +58,19 @@ class ApprovedWork:
             if self._is_on_disk(project, change, is_as_saved=change.new_entry in saved):
                 on_disk.add(change.path)
         return replace(selection, only=frozenset(on_disk), pinned=tuple(changes))
+
+    def queue_edits(self, candidate: Candidate) -> QueueEdits | None:
+        """Return what the agent had changed in the queue when it was held in a shared checkout."""
+        if self.held.task is None:
+            return None
+        before = candidate.baseline.project if candidate.baseline else candidate.project
+        agreed = queue_of(before)._replace(tasks=self.held.tasks_before)
+        return QueueEdits(agreed, TaskList(self.held.tasks_after), self.held.task)
+
+    def with_task_changes(self, tasks: TaskList) -> TaskList:
+        """Return the tasks with what the agent had added and changed when it was held."""
+        before, after = TaskList(self.held.tasks_before), TaskList(self.held.tasks_after)
+        return merge_tasks(before, tasks, after, same_clone=True)
 
     def checked_against(self, snapshot: Snapshot) -> "ApprovedWork":
         """Refuse loose files that are not what was held. From here on, go by those files."""
@@ -81,9 +99,10 @@ class ApprovedWork:
             start = self.held.base
         merged = apply_change(stage, start, commit, onto="HEAD")
         if conflicts := [path for path in merged.conflicts if not project.is_mergeable(path)]:
+            redo = actions.reject(self.held.task, "Redo it on the new code")
             raise Refused(
                 f"The held work conflicts with later commits, in {first_few(conflicts)}.",
-                f'Have it done again: `{self.held.reject_command} "Redo it on the new code"`.',
+                f"Have it done again: `{redo.command}`.",
             )
         changes = stage.changes("HEAD", merged.tree)
         return [change for change in changes if not project.is_mergeable(change.path)]
@@ -106,7 +125,7 @@ class ApprovedWork:
 
 def _loose_files(project: Project, held: Held) -> dict[str, str] | None:
     """The held files that its commit lacks, with their fingerprints."""
-    commit = saved_commit(project, held)
+    commit = held_commit(project, held)
     if commit is None:
         return held.files
     saved = {change.path for change in project.require_repo().changes(f"{commit}^", commit)}

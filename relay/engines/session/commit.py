@@ -1,16 +1,24 @@
 """Commit work that has passed the gate, together with its log entry and its ticked task."""
 
+from collections.abc import Sequence
+from functools import partial
+
 from relay.documents.acceptance import Acceptance
+from relay.documents.tasks import TaskList
+from relay.engines.history.task_work import code_committed_by_hand
+from relay.engines.own_lines import with_own_lines_only
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Ended
 from relay.engines.session.record import Line, record_handoff
 from relay.errors import CommitFailed
 from relay.gate.candidate import Candidate
+from relay.gate.earlier_approvals import approved_changes
 from relay.gate.verdict import Verdict
-from relay.lifecycle.queue import record_finished
-from relay.lifecycle.unmerged import how_to_merge
+from relay.lifecycle import transitions
+from relay.lifecycle.queue import Queue
 from relay.state import history, layout
 from relay.state.edit import Edit, editing
+from relay.state.project import Project
 from relay.testing.results import FAILED, outcomes
 from relay.wording import first_few
 from relay.workspace.bring_in import bring_in
@@ -26,12 +34,16 @@ def commit_handoff(context: HandoffContext, candidate: Candidate, verdict: Verdi
     notices = [*_about_the_next_tasks_test(context, candidate), *verdict.notices]
     if verdict.holds and not context.approved:
         notices += [f"Let through, for `relay review`: {hold.reason}." for hold in verdict.holds]
-    project.run_state.last_failure(context.name).delete()
+    transitions.note_failure(project, context.name, None)
+    files, commits = _own_work(context, candidate)
+    approved = []
+    if context.approved and project.branch_task:
+        approved = approved_changes(candidate, verdict, context.approved.approval.by)
     with editing(project) as edit:
+        edit.keeps_apart = context.commits_own_lines_only
         _require_as_judged(context, candidate, edit)
-        next_task = record_handoff(
-            context, edit, _evidence_lines(context, verdict), candidate.files_of_work
-        )
+        lines = [*_evidence_lines(context, verdict), ("Commits", ", ".join(commits))]
+        next_task = record_handoff(context, edit, lines, files, approved)
         notices += _bring_in_held_work(candidate, edit)
         commit = None
         if _will_commit(context):
@@ -45,10 +57,8 @@ def commit_handoff(context: HandoffContext, candidate: Candidate, verdict: Verdi
         except CommitFailed as error:
             error.fix += " The tests passed, and will not run again; nothing is marked done yet."
             raise
-    if commit_id and context.handoff.done and _is_on_a_worktrees_branch(context):
-        branch = project.require_repo().branch() or ""
-        merging = how_to_merge(project, context.handoff.done, branch)
-        notices.append(f"It is on this worktree's branch; `{merging.command}` {merging.effect}.")
+    if commit_id and context.handoff.done and not context.approved:
+        notices += how_it_gets_merged(project, context.handoff.done)
     return Ended(
         task=context.task_id,
         outcome=context.outcome,
@@ -59,6 +69,29 @@ def commit_handoff(context: HandoffContext, candidate: Candidate, verdict: Verdi
         left_out={} if context.approved else candidate.snapshot.left_out,
         notices=tuple(notices),
     )
+
+
+def how_it_gets_merged(project: Project, task_id: str) -> list[str]:
+    """Return a notice with the next step, if a finished task is on a worktree's branch."""
+    if project.root == project.main_root:
+        return []
+    queue = Queue(Project(project.main_root))
+    task = queue.project.find_task(task_id)
+    if task and task_id in queue.unmerged:
+        return [f"It is on this worktree's branch. {queue.standing(task).actions[0].hint}"]
+    return []
+
+
+def _own_work(context: HandoffContext, candidate: Candidate) -> tuple[Sequence[str], list[str]]:
+    """Return the files of the handoff's own work, and its commits that were made by hand."""
+    project, baseline, head = context.project, candidate.baseline, candidate.snapshot.head
+    if baseline is None or head is None or head == baseline.commit:
+        return candidate.files_of_work, []
+    if not project.branch_task:
+        paths = [change.path for change in baseline.stage.changes(head, baseline.snapshot_tree)]
+        return sorted(path for path in paths if not project.is_document(path)), []
+    by_hand = code_committed_by_hand(project, baseline.commit, head)
+    return candidate.files_of_work, [commit.id[:12] for commit in by_hand]
 
 
 def _evidence_lines(context: HandoffContext, verdict: Verdict) -> list[Line]:
@@ -75,13 +108,8 @@ def _will_commit(context: HandoffContext) -> bool:
     return context.project.repo is not None and context.project.manifest.auto_commit
 
 
-def _is_on_a_worktrees_branch(context: HandoffContext) -> bool:
-    project = context.project
-    return project.root != project.main_root and project.require_repo().branch() is not None
-
-
 def _require_as_judged(context: HandoffContext, candidate: Candidate, edit: Edit) -> None:
-    """Now that the project is locked: has it changed since the snapshot was taken?"""
+    """Raise if the project has changed since the snapshot was taken. Call it under the lock."""
     task = context.task
     if task and not task.finished and edit.task(task.id).finished:
         raise StaleCandidate
@@ -111,9 +139,6 @@ def _prepare_commit(
     repo, snapshot = context.project.require_repo(), candidate.snapshot
     assert snapshot.stage is not None
     snapshot.stage.keep_objects()
-    if task := context.handoff.done:
-        branch = repo.branch() or layout.BRANCH + task
-        record_finished(edit, task, (branch, context.work.base_branch or ""))
     approval = verdict.receipt.approval
     if not candidate.goals and not candidate.files_of_work:
         gate = history.SKIPPED
@@ -124,7 +149,7 @@ def _prepare_commit(
     # These are taken from the working tree, since other agents may have written to them meanwhile.
     bookkeeping = [path for path in snapshot.taken if layout.is_bookkeeping(path)]
     message, *rewordings = context.commit_messages(gate, approval.by if approval else "")
-    return Commit(
+    commit = Commit(
         repo=repo,
         message=message,
         rewordings=rewordings,
@@ -133,6 +158,20 @@ def _prepare_commit(
         hooks_may_rewrite=edit.is_document,
         how_to_reword=context.how_to_reword,
     )
+    if context.commits_own_lines_only:
+        return with_own_lines_only(commit, edit, also=partial(_as_approved, context))
+    return commit
+
+
+def _as_approved(context: HandoffContext, committed: TaskList) -> TaskList:
+    """Return the committed tasks with the held handoff's changes, which may lie on disk already."""
+    assert context.approved is not None
+    tasks = context.approved.with_task_changes(committed)
+    if context.task and context.handoff.done:
+        own = tasks.by_id.get(context.task.id)
+        finished = transitions.as_finished(own or context.task, tasks.language)
+        return tasks.put(finished) if own else tasks.add([finished])
+    return tasks
 
 
 def _keep_staged_versions(candidate: Candidate, commit: Commit, edit: Edit) -> list[str]:
@@ -144,7 +183,7 @@ def _keep_staged_versions(candidate: Candidate, commit: Commit, edit: Edit) -> l
 
 
 def _about_the_next_tasks_test(context: HandoffContext, candidate: Candidate) -> list[str]:
-    """A test that is handed on can show the next task done only if it is red now."""
+    """Return a notice of whether the test that is handed on is red, as it must be to show much."""
     if not (selector := Acceptance.parse(context.handoff.next_acceptance).selector):
         return []
     tests = [test for test in outcomes(candidate.test_results) if test.matches(selector)]

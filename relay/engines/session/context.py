@@ -1,7 +1,8 @@
 """A handoff together with who gives it, and the task, claim and work that it is about."""
 
+import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from relay.documents.acceptance import Acceptance
@@ -18,7 +19,7 @@ from relay.gate.policy import Policy
 from relay.gate.selection import Selection
 from relay.lifecycle.ownership import sharing_a_tree
 from relay.lifecycle.queue import Queue
-from relay.lifecycle.unmerged import how_to_merge
+from relay.lifecycle.record import TaskRecord
 from relay.state import layout
 from relay.state.caller import Caller
 from relay.state.claims import Claim
@@ -27,10 +28,13 @@ from relay.state.deadline import Waiting
 from relay.state.project import Project
 from relay.state.run_records import Work
 from relay.state.shared_claims import ELSEWHERE
-from relay.state.work import read_work, work_name
 from relay.workspace.stage import Stage
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(summary|task)\s*\}\}")
+
+
+def _new_id() -> str:
+    return os.urandom(5).hex()
 
 
 @dataclass(frozen=True)
@@ -47,12 +51,14 @@ class HandoffContext:
     work: Work
     # Set while a person completes a held handoff.
     approved: ApprovedWork | None = None
+    # It ties the log entry to its commit.
+    handoff_id: str = field(default_factory=_new_id)
 
     @classmethod
     def of(cls, project: Project, handoff: Handoff, caller: Caller) -> "HandoffContext":
-        """Refuses a caller who may not hand this task over, or not from this checkout."""
+        """Find a handoff's task and work. Refuse a caller who may not hand it over from here."""
         queue = Queue(project)
-        own_claims = queue.held_by(caller)
+        own_claims = queue.claims_of(caller)
         task = _task_meant(project, handoff, own_claims)
         queue.require_not_held_by_others(task.id if task else None, caller)
         if task:
@@ -76,7 +82,7 @@ class HandoffContext:
     def of_approval(
         cls, project: Project, handoff: Handoff, approved: ApprovedWork
     ) -> "HandoffContext":
-        """The agent may since have gone on to another task, so only the hold says what is meant."""
+        """Find a held handoff's task and work from the hold alone, as its agent has moved on."""
         held = approved.held
         task = project.task(held.task) if held.task else None
         claim = Queue(project).claims.get(held.name)
@@ -92,6 +98,7 @@ class HandoffContext:
             claim=claim,
             work=_work_of(project, task, None),
             approved=approved,
+            handoff_id=held.handoff_id or _new_id(),
         )
 
     @property
@@ -103,7 +110,12 @@ class HandoffContext:
         """What its records in the run state are called."""
         if self.approved:
             return self.approved.held.name
-        return work_name(self.project, self.task_id)
+        return TaskRecord(self.project, self.task_id).name
+
+    @property
+    def commits_own_lines_only(self) -> bool:
+        """Whether this is an approval in a checkout where a person may have text of their own."""
+        return self.approved is not None and not self.project.branch_task
 
     @property
     def outcome(self) -> Outcome:
@@ -138,10 +150,11 @@ class HandoffContext:
         author = Author(model=self.model, claim=self.claim)
         if self.approved:
             selection = self.approved.narrowed(selection, self.project, stage)
+            selection = replace(selection, takes_bookkeeping=not self.commits_own_lines_only)
             approval = self.approved.approval
             # Whose the paths were was checked when it was held, and the claim may be gone.
             author = replace(author, paths=frozenset())
-        return routes.for_session(
+        candidate, policy = routes.for_session(
             self.project,
             stage,
             selection=selection,
@@ -152,6 +165,9 @@ class HandoffContext:
             approval=approval,
             waiting=waiting,
         )
+        if self.approved and self.commits_own_lines_only:
+            candidate = replace(candidate, queue_edits=self.approved.queue_edits(candidate))
+        return candidate, policy
 
     def earlier_entry(self) -> LogEntry | None:
         """The log's entry for this very handoff, if the command is being repeated."""
@@ -166,7 +182,7 @@ class HandoffContext:
         return None
 
     def commit_messages(self, gate: str, approved_by: str = "", *, lead: str = "") -> list[str]:
-        """The wordings to try, in order. `lead` goes before the subject."""
+        """Return the wordings to try, in order. `lead` goes before the subject of saved work."""
         first_line, _, body = self.handoff.summary.partition("\n")
         values = {"summary": first_line, "task": self.task_id or self.outcome}
         template = self.project.manifest.commit_template
@@ -175,6 +191,7 @@ class HandoffContext:
         trailers = {
             "Task": self.task_id or "",
             "Model": self.model,
+            "Handoff": "" if lead else self.handoff_id,
             "Approved-By": approved_by,
             "Gate": gate,
         }
@@ -205,10 +222,10 @@ def _work_of(project: Project, task: Task | None, claim: Claim | None) -> Work:
     """How the work began: at the task's first claim, else at `session start`, else as git says."""
     work = None
     if task:
-        work = read_work(project, task.id)
+        work = TaskRecord(project, task.id).work
     elif claim:
-        work = read_work(project, claim.task)
-    return work or read_work(project, None) or work_without_a_record(project.repo)
+        work = TaskRecord(project, claim.task).work
+    return work or TaskRecord(project, None).work or work_without_a_record(project.repo)
 
 
 def _require_right_checkout(queue: Queue, task: Task, handoff: Handoff) -> None:
@@ -220,6 +237,6 @@ def _require_right_checkout(queue: Queue, task: Task, handoff: Handoff) -> None:
                 f"The work on {claim.task} is in the worktree {claim.checkout}.",
                 "Run the command there, or name it with --root.",
             )
-    if handoff.done and (branch := queue.unmerged.get(task.id)):
-        fix = f"Run `{how_to_merge(project, task.id, branch).command}`."
-        raise Refused(f"{task.id} is already finished on {branch}.", fix)
+    if handoff.done and (unmerged := queue.unmerged.get(task.id)):
+        message = f"{task.id} is already finished on {unmerged.branch}."
+        raise Refused(message, queue.standing(task).actions[0].hint)

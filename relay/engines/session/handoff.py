@@ -107,3 +107,5 @@ class Ended(Result):
     holds: tuple[str, ...] = ()
     diff: str = ""
     evidence: Evidence | None = None
+    # The base branch, if an approval also landed the work. `commit` is then that branch's.
+    landed_on: str = ""

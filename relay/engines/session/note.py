@@ -6,19 +6,19 @@ from relay.documents.markdown import now
 from relay.engines import arguments
 from relay.engines.failures import sandbox_advice
 from relay.engines.result import Result
-from relay.engines.saved_work.uncommitted import save_work
+from relay.engines.saved_work.uncommitted import save_uncommitted
 from relay.errors import GitError, Refused
 from relay.gate.baseline import work_without_a_record
 from relay.gate.selection import Selection
+from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord
 from relay.state.caller import Caller
 from relay.state.claims import checkout_of
 from relay.state.edit import editing
 from relay.state.known_secrets import require_no_known_secret
-from relay.state.parked import NOTES
 from relay.state.project import Project, Root, open_project
 from relay.state.run_records import Note, Work
-from relay.state.work import read_work, work_name, write_work
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def note(
     with editing(open_project(root)) as edit:
         require_no_known_secret(edit, "The note", text)
         caller, queue = Caller(edit, model, session), Queue(edit)
-        claims = queue.held_by(caller)
+        claims = queue.claims_of(caller)
         task_id = claims[0].task if claims else None
         if task:
             task_id = edit.task(task).id
@@ -55,7 +55,7 @@ def note(
         author = claims[0].model if claims and not model else caller.model
         new_note = Note(when=now(), model=author, text=text, dead_end=dead_end)
         work = _work_to_note_in(edit, task_id)
-        write_work(edit, replace(work, notes=(*work.notes, new_note)))
+        transitions.update_work(edit, replace(work, notes=(*work.notes, new_note)))
     claim = queue.claims.get(task_id or "")
     # The caller may sit in the main checkout while its work is in a worktree.
     checkout = checkout_of(edit, claim) if claim and claim.is_held_by(caller) else edit
@@ -64,10 +64,10 @@ def note(
 
 
 def _work_to_note_in(project: Project, task: str | None) -> Work:
-    if work := read_work(project, task):
+    if work := TaskRecord(project, task).work:
         return work
     # Not `begin_work`, which would take this session's own changes for someone else's.
-    session = read_work(project, None) or work_without_a_record(project.repo)
+    session = TaskRecord(project, None).work or work_without_a_record(project.repo)
     return replace(session, task=task, notes=())
 
 
@@ -75,11 +75,9 @@ def checkpoint(project: Project, task: str | None) -> tuple[str | None, tuple[st
     """Save the working tree under `refs/relay/`. Return the ref, and what was not saved."""
     if project.repo is None:
         return None, (f"No snapshot was taken: {project.why_no_git}.",)
-    ref = NOTES + work_name(project, task)
+    everything, name = Selection(Work(), everything=True), TaskRecord(project, task).name
     try:
-        saved = save_work(
-            project, Selection(Work(), everything=True), ref=ref, message="Checkpoint\n"
-        )
+        saved = save_uncommitted(project, everything, reason="checkpoint", name=name)
     except GitError as error:
         notice = f"No snapshot was taken. {error.message} {sandbox_advice(error.message)}"
         return None, (notice.rstrip(),)

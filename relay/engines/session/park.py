@@ -4,7 +4,10 @@ import time
 from dataclasses import replace
 
 from relay import secrets
-from relay.engines.saved_work.uncommitted import SavedWork, save_work
+from relay.documents.task_changes import task_changes
+from relay.documents.tasks import TaskList
+from relay.engines.saved_work.store import restore_command
+from relay.engines.saved_work.uncommitted import SavedChanges, save_uncommitted
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Ended
 from relay.engines.session.record import record_handoff
@@ -12,13 +15,13 @@ from relay.errors import CommitFailed, GitError, Refused, RelayError
 from relay.gate import routes
 from relay.gate.baseline import current_baseline
 from relay.gate.checks.secrets import paths_with_secrets
-from relay.state import history, remote
+from relay.lifecycle import transitions
+from relay.lifecycle.record import TaskRecord
+from relay.state import agreed_queue, history, remote
 from relay.state.commit_style import best_wording
 from relay.state.deadline import Waiting
 from relay.state.edit import Edit, editing
-from relay.state.held import read_held, write_held
 from relay.state.known_secrets import known_secrets, require_no_known_secret
-from relay.state.parked import PARKED, restore_command
 from relay.state.project import Project
 from relay.state.remote import RemoteRefused
 from relay.state.run_records import Held
@@ -34,21 +37,26 @@ _SECONDS_FOR_TESTS = 20
 def give_up(context: HandoffContext, waiting: Waiting) -> Ended:
     """Save the work on a branch, and commit only the handoff. The gate is not asked."""
     project = context.project
-    is_repeat = context.claim is None and context.earlier_entry() is not None
+    earlier = None if context.claim else context.earlier_entry()
+    if earlier:
+        context = replace(context, handoff_id=earlier.value("handoff"))
+    is_repeat = earlier is not None
     failing = "" if is_repeat else _failing_tests(context, waiting)
     saved, notices = _save_work(context, is_repeat)
-    held = read_held(project, context.name)
+    held = TaskRecord(project, context.name).held
     evidence = [
         ("Failing", failing),
         ("Held", "; ".join(held.reasons) if held else ""),
         ("Parked", saved.branch),
+        # Giving up is never held, so this is all that shows it.
+        ("Risk", "" if is_repeat else _changes_to_other_tasks(context)),
     ]
     next_task = None
     with editing(project) as edit:
         if not is_repeat:
             next_task = record_handoff(context, edit, evidence, saved.paths)
         if held and saved.ref:
-            write_held(project, replace(held, parked=_ref_with_held_work(held, saved)))
+            transitions.hold(project, replace(held, parked=_ref_with_held_work(held, saved)))
         ended = _commit_documents(edit, context)
     if context.handoff.clean and saved.ref and ended.ok:
         notices += _clear(project, saved)
@@ -56,7 +64,7 @@ def give_up(context: HandoffContext, waiting: Waiting) -> Ended:
 
 
 def block_in_main_checkout(context: HandoffContext) -> None:
-    """A worktree's TASKS.md is on its own branch, where the queue would not see it."""
+    """Block the task in the main checkout too, which does not see a worktree's TASKS.md."""
     if context.task is None or context.project.root == context.project.main_root:
         return
     with editing(Project(context.project.main_root)) as edit:
@@ -66,9 +74,17 @@ def block_in_main_checkout(context: HandoffContext) -> None:
             edit.save(edit.tasks.put(blocked))
 
 
+def _changes_to_other_tasks(context: HandoffContext) -> str:
+    agreed = agreed_queue.read(context.project)
+    if agreed is None or context.claim is None:
+        return ""
+    changes = task_changes(TaskList(agreed.tasks), context.project.tasks, context.task_id)
+    return f"The queue changed: {first_few([str(one) for one in changes], 10)}" if changes else ""
+
+
 def _failing_tests(context: HandoffContext, waiting: Waiting) -> str:
-    """For the next agent. Nothing that goes wrong here may stop the handoff."""
-    last = context.project.run_state.last_failure(context.name).read()
+    """Name the failing tests for the next agent. Nothing here may stop the handoff."""
+    last = TaskRecord(context.project, context.name).last_failure
     briefly = replace(waiting, deadline=time.monotonic() + _SECONDS_FOR_TESTS)
     try:
         with routes.quarantine(context.project) as stage:
@@ -89,22 +105,23 @@ def _failing_tests(context: HandoffContext, waiting: Waiting) -> str:
     return first_few(failing, 10)
 
 
-def _save_work(context: HandoffContext, is_repeat: bool) -> tuple[SavedWork, list[str]]:
-    """What was saved, and what the user should know of it."""
+def _save_work(context: HandoffContext, is_repeat: bool) -> tuple[SavedChanges, list[str]]:
+    """Save the work on its parked branch. Return what was saved, and notices."""
     project = context.project
     if project.repo is None:
-        return SavedWork(), []
+        return SavedChanges(), []
     try:
         messages = context.commit_messages(history.SKIPPED, lead="Unfinished: ")
-        saved = save_work(
+        saved = save_uncommitted(
             project,
             context.selection(),
-            ref=PARKED + context.name,
+            reason="parked",
+            name=context.name,
             message=best_wording(project, messages),
             is_repeat=is_repeat,
         )
     except GitError as error:
-        return SavedWork(), [f"The work is only in the working tree. {error.message}"]
+        return SavedChanges(), [f"The work is only in the working tree. {error.message}"]
     notices = []
     if saved.ref:
         restore = restore_command(saved.ref)
@@ -139,8 +156,8 @@ def _push(context: HandoffContext, ref: str) -> str:
     return "It is pushed, for other clones."
 
 
-def _ref_with_held_work(held: Held, saved: SavedWork) -> str:
-    """The parked ref, if all that it holds is still as it was when the handoff was held."""
+def _ref_with_held_work(held: Held, saved: SavedChanges) -> str:
+    """Return the parked ref, if all that it holds is as it was when the handoff was held."""
     shown = held.files or {}
     if all(shown.get(path) == saved.fingerprints[path] for path in saved.paths):
         return saved.ref
@@ -148,7 +165,7 @@ def _ref_with_held_work(held: Held, saved: SavedWork) -> str:
 
 
 def _commit_documents(edit: Edit, context: HandoffContext) -> Ended:
-    """If they cannot be committed they are still written, when the edit ends."""
+    """Commit the protocol's documents. If that fails, they are still written."""
     ended = Ended(task=context.task_id, outcome=context.outcome)
     if (repo := edit.repo) is None or not edit.manifest.auto_commit:
         reason = "autoCommit is off" if repo else edit.why_no_git
@@ -189,7 +206,7 @@ def _require_fit_to_commit(project: Project, path: str, status: Status) -> None:
             raise Refused(f"{path} holds a secret.", "Remove it, then repeat the command.")
 
 
-def _clear(project: Project, saved: SavedWork) -> list[str]:
+def _clear(project: Project, saved: SavedChanges) -> list[str]:
     destroyer = project.destroyer()
     try:
         left = destroyer.undo_changes(saved.changes, saved.fingerprints)

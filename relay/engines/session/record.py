@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from relay.documents.log import LogEntry
-from relay.documents.markdown import today
-from relay.documents.tasks import DONE, OPEN, Task, TaskList
+from relay.documents.tasks import Task, TaskList
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Handoff
+from relay.lifecycle import transitions
+from relay.lifecycle.ownership import neighbours_of
 from relay.lifecycle.queue import Queue
-from relay.state.claims import remove_claim
-from relay.state.closing import close_task
+from relay.lifecycle.record import Finish, TaskRecord
+from relay.state import agreed_queue, layout
 from relay.state.edit import Edit
 from relay.state.ids import allocate_ids
-from relay.state.run_records import Note
-from relay.state.work import forget_work, read_work, write_work
+from relay.state.run_records import ApprovedChange, Note, Work
 from relay.wording import first_few
 
 # A labelled line of a log entry. One whose text is empty is left out.
@@ -23,13 +23,19 @@ Line = tuple[str, str]
 
 
 def record_handoff(
-    context: HandoffContext, edit: Edit, evidence: Sequence[Line], files: Sequence[str]
+    context: HandoffContext,
+    edit: Edit,
+    evidence: Sequence[Line],
+    files: Sequence[str],
+    approved: Sequence[ApprovedChange] = (),
 ) -> str | None:
     """Write the handoff and give up the claim. Return the next task's id, if there is one."""
     tasks = edit.tasks
+    if context.approved and context.commits_own_lines_only:
+        tasks = context.approved.with_task_changes(tasks)
     if context.task:
         Queue(edit).require_not_held_by_others(context.task.id, context.caller)
-        tasks = _with_task_updated(edit, context.task.id, context.handoff)
+        tasks = _with_task_updated(tasks, context.task.id, context.handoff)
     next_task = None
     if context.handoff.next_title:
         next_task, tasks = _with_next_task(edit, tasks, context.handoff)
@@ -37,20 +43,17 @@ def record_handoff(
     entry = LogEntry.new(context.model, context.task_id, context.outcome, lines, edit.log.language)
     edit.save(tasks, edit.log.add([entry]), fold=True)
     # After the log, so that a note is never forgotten before it is written there.
-    _settle_run_state(context, edit)
+    _settle_run_state(context, edit, approved)
     return next_task.id if next_task else None
 
 
-def _with_task_updated(edit: Edit, task_id: str, handoff: Handoff) -> TaskList:
-    task = edit.task(task_id)
-    is_archived = task.id not in edit.tasks.by_id
-    if is_archived or (task.finished and not handoff.done):
-        return edit.tasks
-    task = task.with_mark(DONE, today()) if handoff.done else task.with_mark(OPEN)
-    fields = {"Blocked": handoff.blocked}
+def _with_task_updated(tasks: TaskList, task_id: str, handoff: Handoff) -> TaskList:
+    task = tasks.by_id.get(task_id)
+    if task is None or (task.finished and not handoff.done):  # It is archived, or was closed.
+        return tasks
     if handoff.done:
-        fields["Rejected"] = ""
-    return edit.tasks.put(task.with_fields(fields, edit.tasks.language))
+        return tasks.put(transitions.as_finished(task, tasks.language))
+    return tasks.put(transitions.as_paused(task, tasks.language, blocked=handoff.blocked))
 
 
 def _with_next_task(edit: Edit, tasks: TaskList, handoff: Handoff) -> tuple[Task, TaskList]:
@@ -87,16 +90,17 @@ def _entry_lines(
     notes: list[Note] = []
     takeovers: list[str] = []
     for task_id in _works_ended(context):
-        if work := read_work(edit, task_id):
+        if work := TaskRecord(edit, task_id).work:
             notes += work.notes
             takeovers += work.takeovers
-    dead_ends = [note.text for note in notes if note.dead_end] + list(handoff.dead_ends)
+    texts = {note: note.for_entry_of(context.model) for note in notes}
+    dead_ends = [texts[note] for note in notes if note.dead_end] + list(handoff.dead_ends)
 
     lines = [("Summary", handoff.summary), ("Blocked", handoff.blocked), *evidence]
     lines += [("Dead end", text) for text in dict.fromkeys(dead_ends)]
     lines += [("Risk", text) for text in handoff.risks]
     lines += [("Context", text) for text in handoff.context]
-    lines += [("Note", note.text) for note in notes if not note.dead_end]
+    lines += [("Note", texts[note]) for note in notes if not note.dead_end]
     lines += [("Takeover", text) for text in takeovers]
     lines.append(("Phase", handoff.phase))
     if next_task:
@@ -105,34 +109,43 @@ def _entry_lines(
         lines.append(("Title", context.task.headline))
     if context.claim:
         lines.append(("Session", context.claim.session))
+    lines.append(("Handoff", context.handoff_id))
     lines.append(("Files", first_few([_printable(path) for path in files], 12)))
     return lines
 
 
 def _works_ended(context: HandoffContext) -> list[str | None]:
-    """The session's and the task's. By the time of an approval, the session may be another's."""
+    """Return whose work ends: the task's, and the session's unless that is another's by now."""
     if context.approved and context.task and not context.claim:
         return [context.task_id]
     return list(dict.fromkeys((None, context.task_id)))
 
 
 def _printable(path: str) -> str:
-    """A file's name may hold line breaks, or bytes that are not text."""
+    """Return a file's name on one line, less any bytes that are not text."""
     return " ".join(path.encode(errors="replace").decode().split())
 
 
-def _settle_run_state(context: HandoffContext, edit: Edit) -> None:
+def _settle_run_state(
+    context: HandoffContext, edit: Edit, approved: Sequence[ApprovedChange]
+) -> None:
     handoff, task = context.handoff, context.task
-    work = read_work(edit, context.task_id) or replace(context.work, task=context.task_id)
+    work = TaskRecord(edit, context.task_id).work or replace(context.work, task=context.task_id)
     if None in _works_ended(context):
-        forget_work(edit, None)
-    if task and handoff.done:
-        close_task(edit, task.id)
-        return
-    if task:
-        remove_claim(edit, task.id)
+        transitions.end_session(edit)
     if not handoff.gives_up:  # Parked work can still be approved.
-        edit.forget(edit.run_state.held(context.name))
-    if task or handoff.gives_up:
-        # Unfinished work keeps its baseline, so that giving up cannot move it.
-        write_work(edit, replace(work, notes=(), takeovers=()))
+        transitions.lift_hold(edit, context.name)
+    if task and handoff.done:
+        transitions.finish(edit, work, context.handoff_id, _where_finished(edit, work), approved)
+    elif task:
+        transitions.pause(edit, task.id, work, parked=handoff.summary if handoff.park else "")
+    elif handoff.gives_up:
+        transitions.update_work(edit, replace(work, notes=(), takeovers=()))
+    if task and (handoff.done or not edit.branch_task) and not neighbours_of(Queue(edit), task.id):
+        agreed_queue.forget(edit)
+
+
+def _where_finished(edit: Edit, work: Work) -> Finish | None:
+    if edit.repo is None or not edit.manifest.auto_commit:
+        return None
+    return Finish(edit.repo.branch() or f"{layout.BRANCH}{work.task}", work.base_branch or "")

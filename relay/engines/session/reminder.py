@@ -1,11 +1,10 @@
 """Tell an agent, once, that it is about to stop with work that nobody has been told about."""
 
 from relay.agents.base import CodingTool
+from relay.lifecycle.record import TaskRecord, work_from_now
 from relay.state.caller import assignment
 from relay.state.claims import Claim, checkout_of
-from relay.state.held import read_held
 from relay.state.project import Project
-from relay.state.work import begin_work, read_work
 from relay.workspace import files
 
 
@@ -19,7 +18,7 @@ def remind_once(
         occasion.append(conversation)
     marker = project.run_state.new_log(f"reminded-{files.digest(*occasion)}")
     checkout = checkout_of(project, claim)
-    if marker.exists() or read_held(project, claim.task) or not _has_work(checkout, claim):
+    if marker.exists() or TaskRecord(project, claim.task).held or not _has_work(checkout, claim):
         return None
     try:  # Some tools run a hook twice at once, and only one may speak.
         marker.touch(exist_ok=False)
@@ -38,10 +37,10 @@ def remind_once(
 
 
 def _has_work(checkout: Project, claim: Claim) -> bool:
-    began = read_work(checkout, claim.task)
+    began = TaskRecord(checkout, claim.task).work
     if began is None:
         return False
-    now = begin_work(checkout, None)
+    now = work_from_now(checkout, None)
     edited = [path for path in now.dirty if now.dirty[path] != began.dirty.get(path)]
     return now.baseline != began.baseline or not all(map(checkout.is_document, edited))
 

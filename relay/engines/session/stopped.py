@@ -8,10 +8,12 @@ from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import WAY_OUT, Ended
 from relay.errors import Refused
 from relay.gate.candidate import Candidate
+from relay.gate.checks.queue import edited_blocks
 from relay.gate.policy import Policy
 from relay.gate.shown_diff import shown_diff
 from relay.gate.verdict import Failure, Hold, Verdict
-from relay.state.held import write_held
+from relay.lifecycle import actions, transitions
+from relay.state import layout
 from relay.state.run_records import Held, LastFailure
 from relay.wording import first_few
 from relay.workspace.files import fingerprint
@@ -35,7 +37,7 @@ def stopped_by_the_gate(
 def _red(context: HandoffContext, candidate: Candidate, failure: Failure) -> Ended:
     failing = first_few(failure.tests, 10) or failure.reasons[0]
     last_failure = LastFailure(tree=candidate.snapshot.code_tree, failing=failing)
-    context.project.run_state.last_failure(context.name).write(last_failure)
+    transitions.note_failure(context.project, context.name, last_failure)
     return Ended(
         task=context.task_id,
         left_out=candidate.snapshot.left_out,
@@ -47,11 +49,10 @@ def _red(context: HandoffContext, candidate: Candidate, failure: Failure) -> End
 
 
 def _held(context: HandoffContext, candidate: Candidate, policy: Policy, verdict: Verdict) -> Ended:
-    context.project.run_state.last_failure(context.name).delete()
     held = _record_of(context, candidate, policy, verdict)
-    write_held(context.project, held)
+    transitions.hold(context.project, held)
     go_on = "If that is intended, it now waits for a person, who runs "
-    go_on += f"`{held.command}`; never run that yourself. "
+    go_on += f"`{actions.approve(held.task).command}`; never run that yourself. "
     if held.snapshot and held.task:
         go_on += "Your work is saved, so do not wait: `relay claim` gives you the next task. "
     return Ended(
@@ -70,7 +71,7 @@ def _record_of(
 ) -> Held:
     project, baseline, proof = context.project, candidate.baseline, verdict.receipt.proof
     earlier = context.approved.held if context.approved else None
-    has_secret = any(hold.is_a_secret for hold in verdict.holds)
+    has_secret = any(hold.kind == "secret" for hold in verdict.holds)
     # A secret is held before the tests run, so one handoff can be held, and approved, twice.
     approved: list[str] = []
     for approval in policy.approvals:
@@ -78,6 +79,9 @@ def _record_of(
     to_show = verdict.open_holds
     if not approved:
         to_show = replace(policy, approvals=()).open_holds(verdict.holds)
+    tasks_before, tasks_after = ("", "") if project.branch_task else edited_blocks(candidate)
+    if earlier:
+        tasks_before, tasks_after = earlier.tasks_before, earlier.tasks_after
     return Held(
         name=context.name,
         handoff=asdict(context.handoff),
@@ -86,7 +90,7 @@ def _record_of(
         checkout=str(project.root),
         tree=candidate.snapshot.code_tree,
         reasons=[hold.reason for hold in to_show],
-        diff=_diff(candidate, to_show),
+        diff=diff_of(candidate, to_show),
         approved=approved,
         parked=earlier.parked if earlier else "",
         files=_fingerprints(candidate, verdict.holds, earlier),
@@ -99,6 +103,10 @@ def _record_of(
         receipt=str(verdict.receipt),
         proof_reason=proof.reason if proof else "",
         was_ticked=bool(context.task and context.task.finished),
+        handoff_id=context.handoff_id,
+        kinds=tuple(dict.fromkeys(hold.kind for hold in to_show)),
+        tasks_before=tasks_before,
+        tasks_after=tasks_after,
     )
 
 
@@ -116,17 +124,18 @@ def _paths_of(holds: tuple[Hold, ...]) -> list[str]:
 def _fingerprints(
     candidate: Candidate, holds: tuple[Hold, ...], earlier: Held | None
 ) -> dict[str, str]:
-    """Of the files that would be committed, and of the held ones that already are."""
+    """Return the fingerprints of the files to commit, and of held ones that are committed."""
     if earlier and earlier.files and candidate.snapshot.not_on_disk:
         return earlier.files  # What the working tree now has at those paths is other work.
     fingerprints = candidate.snapshot.fingerprints
     for path in _paths_of(holds):
-        if path not in candidate.snapshot.dirty:
+        if path not in candidate.snapshot.dirty and not layout.is_bookkeeping(path):
             fingerprints[path] = fingerprint(candidate.checkout.root / path)
     return fingerprints
 
 
-def _diff(candidate: Candidate, holds: tuple[Hold, ...]) -> str:
+def diff_of(candidate: Candidate, holds: tuple[Hold, ...]) -> str:
+    """Return the diff that a person is shown for some holds."""
     paths = _paths_of(holds)[:_MOST_FILES_IN_A_DIFF]
     if (baseline := candidate.baseline) is None or not paths:
         return ""

@@ -10,15 +10,14 @@ from relay.documents.entry_file import EntryFile
 from relay.engines.branches.clean import remove_kept_checkouts
 from relay.engines.branches.merge_driver import unregister_driver
 from relay.engines.result import Result
+from relay.engines.saved_work import store
 from relay.engines.setup import connect
 from relay.errors import Refused
+from relay.lifecycle.record import all_held, all_work
 from relay.projection import entry_files, ignore_files, scaffold
 from relay.state import layout
 from relay.state.edit import Edit, editing
-from relay.state.held import all_held
-from relay.state.parked import HELD, NOTES, PARKED, REJECTED
 from relay.state.project import Project, Root, open_project
-from relay.state.work import all_work
 from relay.wording import first_few
 from relay.workspace import files
 
@@ -170,6 +169,7 @@ def _leave_git(edit: Edit) -> list[str]:
     if repo is None:
         return []
     unregister_driver(repo)
-    if saved := list(repo.refs(NOTES, PARKED, HELD, REJECTED, layout.TASK_BRANCHES)):
+    kept = store.saved_here(repo, *store.REASONS)
+    if saved := [*(one.ref for one in kept), *repo.refs(layout.TASK_BRANCHES)]:
         return [f"These refs may hold work, so they stay: {', '.join(saved[:10])}."]
     return []

@@ -1,17 +1,15 @@
 """Mend what merges leave in TASKS, LOG and DECISIONS: conflict markers and colliding ids."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 from relay.documents.merge import conflicting_sides, merge
 from relay.documents.renumbering import MEANS, name_of, new_ids_in, renumbered_log
 from relay.documents.tasks import Task, TaskList
-from relay.state.claims import read_claims, remove_claim, write_claim
+from relay.lifecycle import transitions
 from relay.state.edit import Edit
 from relay.state.ids import allocate_ids
 from relay.state.layout import LEDGER_FILES
 from relay.state.project import Project
-from relay.state.work import forget_work, read_work, write_work
 from relay.workspace import files
 from relay.workspace.repo import Repo
 
@@ -65,7 +63,10 @@ def renumber(edit: Edit) -> list[str]:
     ids_by_name = {}
     notices = []
     for task, new_id in new_ids.items():
-        ids_by_name[name_of(task)] = new_id
+        # The log names a task by its id and headline, which the one that keeps the id may share.
+        twins = [one for one in edit.tasks if one not in new_ids and name_of(one) == name_of(task)]
+        if all(task.finished and not twin.finished for twin in twins):
+            ids_by_name[name_of(task)] = new_id
         notices.append(f"Renumbered {task.id} to {new_id}: {task.headline[:80]}")
 
     replacements = []
@@ -79,7 +80,7 @@ def renumber(edit: Edit) -> list[str]:
         if task in new_ids:
             former_ids = ", ".join(filter(None, (task.field("was"), task.id)))
             new = new.with_fields({"Was": former_ids}, edit.tasks.language).with_id(new_ids[task])
-            _move_claim(edit, task, new.id)
+            transitions.renumber(edit, task, new.id)
         replacements.append((task, new.block))
     edit.save(edit.tasks.replace_all(replacements), renumbered_log(edit.log, ids_by_name))
     return notices
@@ -114,18 +115,6 @@ def _with_new_references(task: Task, ids_by_name: dict[str, str], tasks: TaskLis
             new_ids[old_id] = ids_by_name[name]
     after = ", ".join(new_ids.get(task_id, task_id) for task_id in task.after)
     return task.with_fields({"After": after, MEANS: ""}, tasks.language)
-
-
-def _move_claim(edit: Edit, task: Task, new_id: str) -> None:
-    work = read_work(edit, task.id)
-    # The record under the old id may be that of the task which keeps it.
-    if work is None or work.title != task.title:
-        return
-    forget_work(edit, task.id)
-    write_work(edit, replace(work, task=new_id))
-    if claim := read_claims(edit).get(task.id):
-        remove_claim(edit, task.id)
-        write_claim(edit, claim._replace(task=new_id))
 
 
 def _published_titles(project: Project) -> dict[str, str]:

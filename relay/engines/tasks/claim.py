@@ -10,25 +10,26 @@ from pathlib import Path
 from relay import agents
 from relay.documents.globs import matcher
 from relay.documents.markdown import now
-from relay.documents.tasks import CLAIMED, OPEN, Task
+from relay.documents.tasks import Task, parse_id
 from relay.engines import arguments
 from relay.engines.result import Result
+from relay.engines.saved_work import store
 from relay.engines.tasks.claim_rules import Request, choose, require_claimable
 from relay.engines.tasks.views import TaskView
 from relay.errors import Refused, RelayError
-from relay.lifecycle.queue import Queue, record_finished
-from relay.state import conversations, remote, shared_claims
+from relay.lifecycle import transitions
+from relay.lifecycle.ownership import other_claims
+from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord, all_held, tasks_with_a_branch, work_so_far
+from relay.state import agreed_queue, conversations, remote, shared_claims
 from relay.state.caller import Caller, assignment
-from relay.state.claims import Claim, read_claims, remove_claim, write_claim
+from relay.state.claims import Claim, read_claims
 from relay.state.edit import Edit, editing
-from relay.state.held import read_held
 from relay.state.layout import BRANCH
-from relay.state.parked import HELD, REJECTED, parked_refs, restore_command
 from relay.state.patterns import as_typed_here, without_a_file
 from relay.state.project import Project, Root, open_project
 from relay.state.run_records import Note, Work
 from relay.state.variable_names import remember_variable_names
-from relay.state.work import begin_work, read_work, write_work
 
 # How often to choose again when another clone publishes its claim first.
 _ATTEMPTS = 40
@@ -51,6 +52,8 @@ class Claimed(Result):
     worktree: str | None = None
     # The shell command with which to use the worktree's own packages and ports.
     activate: str | None = None
+    # Whether the task was taken over or resumed from a session that left no handoff.
+    follows_another: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,11 +76,13 @@ def claim_task(
     worktree: bool | None = None,
     owns: Sequence[str] = (),
     tool: str | None = None,
+    for_a_run: bool = False,
 ) -> Claimed:
     """Become the holder of a task; with none named, of the best ready one.
 
     `tool` is the coding tool that will do the work, as NAME or NAME:CONVERSATION. By default it is
-    the one that is calling; pass "" to claim for an agent that is yet to be started.
+    the one that is calling; pass "" to claim for an agent that is yet to be started. A claim
+    `for_a_run` may build on unlanded work, and comes without advice on restoring earlier work.
     """
     project = open_project(root)
     task = task or _assigned_task(project, session)
@@ -91,24 +96,25 @@ def claim_task(
     patterns = tuple(as_typed_here(project, typed) for typed in arguments.texts("--owns", owns))
     matcher(patterns)  # Refuses a malformed pattern.
     caller = Caller(project, model, session)
-    request = Request(caller=caller, resume=resume, takeover=takeover, owns=patterns)
+    request = Request(
+        caller=caller, resume=resume, takeover=takeover, owns=patterns, for_a_run=for_a_run
+    )
     shared = bool(project.manifest.claims_remote) and not local
+    task, earlier_work = _clear_outdated_branch(project, task, request)
+    worktree = True if earlier_work else worktree
 
     with editing(project) as edit:
         chosen, previous, claim = _acquire(edit, task, request, ttl_minutes, shared=shared)
-        record_finished(edit, chosen.id, None)
         if worktree is None:
             worktree = edit.manifest.worktrees or _has_worktree(edit, chosen)
         if worktree:
             claim = _with_worktree(edit, claim)
         claim = _with_conversation(edit, claim, previous, tool)
-        write_claim(edit, claim)
+        transitions.claim(edit, claim)
         remember_variable_names(edit)
         works_here = claim.checkout == str(project.root)
         if works_here:
-            set_aside = _make_way(edit, chosen)
-            work, notices = _start_work(edit, chosen, previous, claim)
-            notices += set_aside
+            work, notices = _start_work(edit, chosen.id, previous, claim)
     if not works_here:
         # Outside the lock, since filling a worktree can take minutes.
         work, notices = _start_work_in_worktree(edit, chosen, previous, claim)
@@ -118,13 +124,21 @@ def claim_task(
 
         notices += furnish(Project(project.main_root), project.root)
 
+    if earlier_work:
+        from relay.engines.saved_work.carry_over import carry_over
+
+        carry_over(Path(claim.checkout), chosen.id, earlier_work)
+        notices.append("Its earlier work is in the worktree, uncommitted, on today's code.")
+
     notices += _patterns_with_no_file(project, claim)
     notices += _held_work(project, chosen.id)
-    notices += _parked_work(project, chosen.id)
-    notices += _rejected_work(project, chosen)
-    view = TaskView.of(chosen, Queue(edit))
+    follows_another = previous is not None and previous.session != claim.session
+    if not for_a_run:
+        notices += _parked_work(project, chosen.id) + _rejected_work(project, chosen)
+    after = Project(edit.root)
     return Claimed(
-        task=replace(view, status="claimed", holder=claim.model, blocked=""),
+        task=replace(TaskView.of(after.task(chosen.id), Queue(after)), blocked=""),
+        follows_another=follows_another,
         session=claim.session,
         model=claim.model,
         ttl_minutes=ttl_minutes,
@@ -157,9 +171,7 @@ def release_task(
             queue.require_not_held_by_others(found.id, caller)
         elif claim and not claim.is_held_by(caller):
             _record_forced_release(edit, found, claim, caller)
-        remove_claim(edit, found.id)
-        if found.mark == CLAIMED:
-            edit.save(edit.tasks.put(found.with_mark(OPEN)))
+        transitions.release(edit, found)
     if claim:
         notices += shared_claims.withdraw(project, found.id, claim.session)
     else:
@@ -181,9 +193,38 @@ def _is_callers_worktree_claim(
 
 def _record_forced_release(edit: Edit, task: Task, claim: Claim, caller: Caller) -> None:
     """Keep who released the task, so that its holder can be told."""
-    if work := read_work(edit, task.id):
+    if work := TaskRecord(edit, task.id).work:
         ousted = {**work.ousted, claim.session: f"{caller.model}, who released it"}
-        write_work(edit, replace(work, ousted=ousted))
+        transitions.update_work(edit, replace(work, ousted=ousted))
+
+
+def _clear_outdated_branch(
+    project: Project, task: str | None, request: Request
+) -> tuple[str | None, str]:
+    """Remove the task's branch if it rests on work that must not land.
+
+    Return the task if one had to be chosen, and a commit with that branch's own work.
+    """
+    if not tasks_with_a_branch(project):  # Nearly always, and then no more need be imported.
+        return task, ""
+    from relay.engines.saved_work import carry_over
+
+    queue = Queue(Project(project.main_root))
+    if (chosen := queue.project.find_task(parse_id(task)) if task else None) is None:
+        if task or project.root != project.main_root:
+            return task, ""
+        chosen = choose(queue, request)
+    if not carry_over.must_start_over(queue, chosen.id):
+        return task, ""
+    if project.branch_task == chosen.id and project.root != project.main_root:
+        raise Refused(
+            f"This worktree of {chosen.id} rests on work that is not on the base.",
+            f"Claim it from {project.main_root}, which moves its work to a new worktree.",
+        )
+    require_claimable(queue, chosen, request)
+    work = carry_over.work_left_behind(queue.project, chosen.id)
+    carry_over.remove_old_worktree(queue.project, chosen.id)
+    return chosen.id, work
 
 
 def _acquire(
@@ -261,29 +302,34 @@ def _with_worktree(edit: Edit, claim: Claim) -> Claim:
 
 
 def _start_work(
-    edit: Edit, task: Task, previous: Claim | None, claim: Claim
+    edit: Edit, task_id: str, previous: Claim | None, claim: Claim
 ) -> tuple[Work, list[str]]:
-    """Mark the task as claimed and record its holder. Return the record, and notices."""
-    work = read_work(edit, task.id) or begin_work(edit, task)
-    work, notices = _change_holder(work, previous, claim)
+    """Mark the task as claimed in this checkout, and record its holder. Return notices too."""
+    queue = Queue(edit)
+    at_work = [one for one in other_claims(queue, None) if one.task not in queue.held]
+    is_agreed = edit.branch_task or any(one.checkout == claim.checkout for one in at_work)
+    set_aside = _make_way(edit, task_id)
+    edit = edit.and_then()
+    task = edit.task(task_id)
+    work, notices = _change_holder(work_so_far(edit, task), previous, claim)
     if reason := task.field("blocked"):
         notices.append(f"It was blocked, and no longer is: {reason}")
-    task = task.with_fields({"Blocked": ""}, edit.tasks.language)
-    # The mark would be a change of its own on a branch, where it only gets in the way.
-    if not edit.manifest.pull_requests:
-        task = task.with_mark(CLAIMED, f"{claim.model}, {now()}")
-    edit.save(edit.tasks.put(task))
-    write_work(edit, work)
-    return work, notices
+    transitions.mark_as_claimed(edit, task, claim.model)
+    transitions.update_work(edit, work)
+    # While an agent is at work here, claiming again must not excuse what it has changed.
+    if not is_agreed and not TaskRecord(edit, task_id).held:
+        agreed_queue.take_as_it_stands(edit)
+    return work, notices + set_aside
 
 
 def _start_work_in_worktree(
     source: Project, task: Task, previous: Claim | None, claim: Claim
 ) -> tuple[Work, list[str]]:
     """Fill the claim's worktree from `source`, and record the work there."""
-    from relay.engines.branches.worktree import bring_task, catch_up, furnish
+    from relay.engines.branches.worktree import bring_task, catch_up, furnish, is_unfilled
 
     root = Path(claim.checkout)
+    is_new = is_unfilled(root)
     try:
         notices = furnish(source, root)
         notices += catch_up(source, root, task.id)
@@ -291,12 +337,16 @@ def _start_work_in_worktree(
         _undo_claim(source, claim, previous)
         raise
     with editing(Project(root)) as edit:
-        work = read_work(edit, task.id) or begin_work(edit, task)
+        work, branch = work_so_far(edit, task), TaskRecord(edit, task.id).branch
         work = replace(work, base_branch=source.require_repo().branch() or work.base_branch)
+        if is_new and branch.built_on:  # What it builds on is inherited, whenever it first began.
+            work = replace(work, baseline=branch.start)
         work, holder_notices = _change_holder(work, previous, claim)
         unblocked = task.with_fields({"Blocked": ""}, source.tasks.language)
         bring_task(edit, source, unblocked, claim.model)
-        write_work(edit, work)
+        transitions.update_work(edit, work)
+        if is_new or agreed_queue.read(edit) is None:
+            agreed_queue.take_as_it_stands(edit)
     return work, notices + holder_notices
 
 
@@ -306,9 +356,9 @@ def _undo_claim(project: Project, claim: Claim, previous: Claim | None) -> None:
 
     with editing(project) as edit:
         if previous and previous.session and not previous.expired:
-            write_claim(edit, previous)
+            transitions.update_claim(edit, previous)
         else:
-            remove_claim(edit, claim.task)
+            transitions.end_claim(edit, claim.task)
         _unpublish(edit, claim)
     if is_unfilled(Path(claim.checkout)):
         remove_unfilled(project, Path(claim.checkout))
@@ -324,7 +374,7 @@ def _unpublish(edit: Edit, claim: Claim) -> None:
 
 def _change_holder(work: Work, previous: Claim | None, claim: Claim) -> tuple[Work, list[str]]:
     """The record of the work with a new holder, and what that holder should know."""
-    work = conversations.with_transcript(work, claim.transcript)
+    work = conversations.with_transcript(replace(work, parked=""), claim.transcript)
     ousted = dict(work.ousted)
     ousted.pop(claim.session, None)
     if previous is None or previous.session == claim.session:
@@ -343,20 +393,17 @@ def _has_worktree(project: Project, task: Task) -> bool:
 
 
 def _is_in_another_tasks_worktree(project: Project, task: str | None) -> bool:
-    checkout = project.checkout
-    if not checkout or not checkout.is_linked or not checkout.branch.startswith(f"{BRANCH}T"):
+    if not project.branch_task or project.root == project.main_root:
         return False
-    if not task:
-        return True
-    return checkout.branch != BRANCH + project.task(task).id
+    return not task or project.branch_task != project.task(task).id
 
 
-def _make_way(edit: Edit, task: Task) -> list[str]:
-    if not edit.run_state.held_names():  # Nearly always, and then the gate need not be imported.
+def _make_way(edit: Edit, task: str) -> list[str]:
+    if not all_held(edit):  # Nearly always, and then the gate need not be imported.
         return []
     from relay.engines.saved_work.held import make_way_for
 
-    return make_way_for(edit, task.id)
+    return make_way_for(edit, task)
 
 
 def _patterns_with_no_file(project: Project, claim: Claim) -> list[str]:
@@ -370,30 +417,26 @@ def _patterns_with_no_file(project: Project, claim: Claim) -> list[str]:
 
 
 def _held_work(project: Project, task: str) -> list[str]:
-    if (held := read_held(project, task)) is None:
+    if (held := TaskRecord(project, task).held) is None:
         return []
     notice = f"It is held for a person, and a new handoff would replace that: {held.reasons[0]}."
     if held.snapshot:
-        notice += f" If its work is not here, `{restore_command(HELD + task)}`."
+        notice += (
+            f" If its work is not here, `{store.restore_command(store.ref_for('held', task))}`."
+        )
     return [notice]
 
 
 def _rejected_work(project: Project, task: Task) -> list[str]:
-    if not task.field("rejected"):
+    if not task.field("rejected") or project.repo is None:
         return []
-    rejections = (
-        one for one in project.entries if (one.task, one.outcome) == (task.id, "rejected")
-    )
-    ref = next((entry.value("set aside") for entry in rejections), "")
-    # The log is text that anyone can write, and another clone does not have the ref.
-    if project.repo and ref in project.repo.refs(REJECTED):
-        return [f"To start from the rejected attempt, if it is not here: `{restore_command(ref)}`."]
+    if saved := [one for one in store.saved_here(project.repo, "rejected") if one.name == task.id]:
+        restore = saved[-1].restore_command
+        return [f"To start from the rejected attempt, if it is not here: `{restore}`."]
     return []
 
 
 def _parked_work(project: Project, task: str) -> list[str]:
-    if project.repo is None:
-        return []
-    if ref := parked_refs(project.repo).get(task):
-        return [f"Earlier work on it is parked; if it is not here, `{restore_command(ref)}`."]
+    if project.repo and (saved := store.newest_parked(project.repo).get(task)):
+        return [f"Earlier work on it is parked; if it is not here, `{saved.restore_command}`."]
     return []

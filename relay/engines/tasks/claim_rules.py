@@ -6,7 +6,6 @@ from relay.documents.tasks import Task
 from relay.errors import Refused
 from relay.lifecycle import ownership
 from relay.lifecycle.queue import Queue, held_by_another
-from relay.lifecycle.unmerged import how_to_merge
 from relay.state.caller import Caller
 from relay.state.claims import Claim
 from relay.state.history import diverging_sessions
@@ -22,6 +21,7 @@ class Request(NamedTuple):
     resume: bool
     takeover: bool
     owns: tuple[str, ...]
+    for_a_run: bool = False
 
     def owns_for(
         self, project: Project, task: Task, previous: Claim | None = None
@@ -60,7 +60,7 @@ def choose(queue: Queue, request: Request) -> Task:
     if unfinished := sum(not task.finished for task in queue.project.tasks):
         raise Refused(
             f"No task is ready: all {unfinished} left are claimed, held, blocked, waiting or "
-            "unmerged.",
+            "unlanded.",
             "See `relay task list`, and try again when another agent has finished.",
         )
     fix = 'Add one with `relay task add "Title"`, or plan SPEC.md with `relay session start`.'
@@ -70,16 +70,15 @@ def choose(queue: Queue, request: Request) -> Task:
 def require_claimable(queue: Queue, task: Task, request: Request) -> Claim | None:
     """Refuse a task that cannot be claimed; return the claim that is to be replaced."""
     project = queue.project
-    branch = queue.unmerged.get(task.id)
-    if branch and not request.takeover:
-        merging = how_to_merge(project, task.id, branch)
+    standing = queue.standing(task)
+    if (unmerged := queue.unmerged.get(task.id)) and not request.takeover:
         raise Refused(
-            f"{task.id} is finished on the branch {branch}, which is not merged here yet.",
-            f"`{merging.command}` {merging.effect}. To do it anew, add --takeover.",
+            f"{task.id} is finished on the branch {unmerged.branch}, which is not merged here yet.",
+            f"{standing.actions[0].hint} To do it anew, add --takeover.",
         )
     if task.finished:
-        raise Refused(f"{task.id} is {queue.status(task)}.", "Run `relay claim` for a ready task.")
-    if waiting := queue.waiting_for(task):
+        raise Refused(f"{task.id} is {standing.name}.", "Run `relay claim` for a ready task.")
+    if waiting := queue.unavailable_to(task) if request.for_a_run else queue.lacking(task):
         raise Refused(
             f"{task.id} waits for {first_few(waiting)}.",
             f"Finish that first, or change the order with `relay task edit {task.id} --after …`.",

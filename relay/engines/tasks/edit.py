@@ -1,26 +1,41 @@
 """Add, edit and drop tasks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from relay.documents.acceptance import Acceptance
 from relay.documents.log import LogEntry
-from relay.documents.markdown import today
-from relay.documents.tasks import DROPPED, OPEN, PRIORITIES, PROOFS, Task, TaskList
+from relay.documents.tasks import DROPPED, PRIORITIES, PROOFS, Task, TaskList
 from relay.engines import arguments
+from relay.engines.saved_work import store
 from relay.engines.tasks.views import TaskResult, TaskView
 from relay.errors import Refused, RelayError
+from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
-from relay.state.caller import Caller
-from relay.state.closing import close_task
+from relay.lifecycle.record import TaskRecord, where_held
+from relay.state.caller import Caller, detected_model
+from relay.state.claims import read_claims
 from relay.state.edit import Edit, editing
-from relay.state.held import checkout_of, read_held
 from relay.state.ids import allocate_ids
-from relay.state.parked import HELD, restore_command
 from relay.state.project import Project, Root, open_project
-from relay.state.work import read_work
 from relay.wording import first_few
 
 _MOST_IN_A_CIRCLE = 12
+
+
+@contextmanager
+def editing_tasks(
+    root: Root, model: str | None = None, session: str | None = None
+) -> Iterator[Edit]:
+    """Begin an edit of the queue, noting whether it comes from an agent at work in the checkout."""
+    with editing(open_project(root)) as edit:
+        caller = Caller(edit, model, session)
+        if edit.branch_task or model or caller.session or detected_model():
+            claims = read_claims(edit).values()
+            edit.is_by_the_agent = bool(edit.branch_task) or any(
+                claim.checkout == str(edit.root) and claim.is_held_by(caller) for claim in claims
+            )
+        yield edit
 
 
 def add_task(
@@ -36,7 +51,7 @@ def add_task(
     spec: Sequence[str] = (),
 ) -> TaskResult:
     title = arguments.text("The title", title, required=True)
-    with editing(open_project(root)) as edit:
+    with editing_tasks(root) as edit:
         fields = _fields(
             edit, acceptance=acceptance, notes=notes, after=after, priority=priority, proof=proof
         )
@@ -73,7 +88,7 @@ def edit_task(
     if why and not reopen:
         raise RelayError("--why needs --reopen.", "To add to the task, use --append-notes.")
     notices: tuple[str, ...] = ()
-    with editing(open_project(root)) as edit:
+    with editing_tasks(root, model) as edit:
         old = _editable(edit, task)
         if append_notes is not None:
             addition = arguments.text("--append-notes", append_notes, required=True)
@@ -95,10 +110,7 @@ def edit_task(
         if title is not None:
             new = new.with_title(arguments.text("The title", title, required=True))
         if reopen:
-            new = new.with_mark(OPEN)
-            _log_reopening(edit, new, Caller(edit, model), why)
-            if old.finished:  # If it was closed by hand, it may still have a hold from before.
-                edit.forget(edit.run_state.held(old.id))
+            new = transitions.reopen(edit, new, Caller(edit, model).model, why)
         tasks = edit.tasks.put(new)
         if after:
             _require_no_cycle(tasks, old.id)
@@ -107,16 +119,18 @@ def edit_task(
     replaces_acceptance = old.acceptance not in ("", new.acceptance)
     if replaces_acceptance and old.id in Queue(edit).claims:
         notices += (f"{old.id} is claimed, so finishing it will now need a person's approval.",)
-    if new.proof_is_optional != old.proof_is_optional and read_work(edit, old.id):
+    if new.proof_is_optional != old.proof_is_optional and TaskRecord(edit, old.id).work:
         notices += (f"{old.id} has been begun, so its proof counts as it stood at the claim.",)
-    return TaskResult(task=TaskView.of(new, Queue(edit)), action="edited", notices=notices)
+    return TaskResult(
+        task=TaskView.of(new, Queue(Project(edit.root))), action="edited", notices=notices
+    )
 
 
 def drop_task(
     root: Root, task: str, *, model: str | None = None, session: str | None = None, why: str = ""
 ) -> TaskResult:
     why = arguments.text("--why", why)
-    with editing(open_project(root)) as edit:
+    with editing_tasks(root, model, session) as edit:
         old = _editable(edit, task)
         if old.finished and old.mark != DROPPED:
             raise Refused(
@@ -128,16 +142,12 @@ def drop_task(
             queue.require_not_held_by_others(old.id, caller)
         unfinished = [one for one in edit.tasks if not one.finished]
         freed = [one.id for one in unfinished if queue.waiting_for(one) == [old.id]]
-        new = old
-        if old.mark != DROPPED:
-            new = old.with_mark(DROPPED, today())
-        edit.save(edit.tasks.put(new))
+        new = transitions.drop(edit, old, edit.tasks)
         if why:
             lines = [("Summary", f"Dropped: {why}"), ("Title", old.headline)]
             entry = LogEntry.new(caller.model, old.id, "dropped", lines, edit.log.language)
             edit.save(edit.log.add([entry]))
         notices = set_held_work_aside(edit, old.id) if was_held else []
-        close_task(edit, old.id, dropped=True)
     if freed:
         notices.append(f"No longer waiting for it, and so now free: {first_few(freed, 20)}.")
     if selector := Acceptance.parse(old.acceptance).selector:
@@ -145,17 +155,20 @@ def drop_task(
             f"The gate no longer tolerates {selector} being red. If it is, mend or "
             "remove it; removing a committed test needs a person's approval."
         )
-    return TaskResult(task=TaskView.of(new, Queue(edit)), action="dropped", notices=tuple(notices))
+    return TaskResult(
+        task=TaskView.of(new, Queue(Project(edit.root))), action="dropped", notices=tuple(notices)
+    )
 
 
 def set_held_work_aside(edit: Edit, task: str) -> list[str]:
-    """Or it would go into the next handoff."""
+    """Clear a closed task's held work from the tree, or it would go into the next handoff."""
     from relay.engines.saved_work.held import clear_held_work
 
-    if (held := read_held(edit, task)) is None or not held.snapshot:
+    if (held := TaskRecord(edit, task).held) is None or not held.snapshot:
         return []
-    _, notices = clear_held_work(checkout_of(edit, held), held)
-    return [f"Its held work is set aside; `{restore_command(HELD + task)}` restores it.", *notices]
+    _, notices = clear_held_work(where_held(edit, held), held)
+    restore = store.restore_command(store.ref_for("held", task))
+    return [f"Its held work is set aside; `{restore}` restores it.", *notices]
 
 
 def _criteria(project: Project, given: Sequence[str]) -> tuple[str, tuple[str, ...]]:
@@ -244,13 +257,6 @@ def _dependencies(project: Project, after: Sequence[str]) -> str:
     names = " ".join(after).replace(",", " ").split()
     task_ids = [project.task(name).id for name in names]
     return ", ".join(dict.fromkeys(task_ids))
-
-
-def _log_reopening(edit: Edit, task: Task, caller: Caller, why: str) -> None:
-    """Add a log entry if there is a reason, or the newest one says that the task is done."""
-    entries = [entry for entry in edit.entries if entry.task == task.id]
-    if why or (entries and entries[0].outcome == "done"):
-        edit.save(edit.log.add([LogEntry.reopening(caller.model, task, edit.log.language, why)]))
 
 
 def _acceptance_warnings(project: Project, task: Task) -> tuple[str, ...]:

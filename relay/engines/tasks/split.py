@@ -3,22 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from relay.documents.markdown import today
-from relay.documents.tasks import DROPPED, Task, TaskList
+from relay.documents.log import credited
+from relay.documents.tasks import Task, TaskList
 from relay.engines import arguments
+from relay.engines.history.branch_logs import BranchLogs
 from relay.engines.result import Result
-from relay.engines.tasks.edit import set_held_work_aside
+from relay.engines.tasks.edit import editing_tasks, set_held_work_aside
 from relay.engines.tasks.views import TaskView
 from relay.errors import Refused, RelayError
+from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord
 from relay.state import shared_claims
 from relay.state.caller import Caller
-from relay.state.closing import close_task
-from relay.state.edit import editing
-from relay.state.held import read_held
 from relay.state.ids import allocate_ids
-from relay.state.project import Project, Root, open_project
-from relay.state.work import read_work
+from relay.state.project import Project, Root
 
 _INHERITED = ("After", "Priority", "Proof", "Spec", "Owns", "Blocked", "Rejected")
 
@@ -44,10 +43,12 @@ def split_task(
     titles = arguments.texts("A title", titles)
     if len(titles) < 2:
         raise RelayError("A split needs at least two titles.", 'Quote each: "First" "Second".')
-    with editing(open_project(root)) as edit:
+    with editing_tasks(root, model, session) as edit:
         whole, queue = edit.task(task), Queue(edit)
         if whole.finished or whole.id in queue.unmerged:
-            raise Refused(f"{whole.id} is {queue.status(whole)}.", "Add tasks for further work.")
+            raise Refused(
+                f"{whole.id} is {queue.standing(whole).name}.", "Add tasks for further work."
+            )
         was_held = whole.id in queue.held
         if not was_held:
             queue.require_not_held_by_others(whole.id, Caller(edit, model, session))
@@ -56,10 +57,9 @@ def split_task(
         dependants = [one for one in edit.tasks if not one.finished and whole.id in one.after]
         tasks = _waiting_for_the_parts(edit.tasks, dependants, whole.id, ids)
         replaced = whole.with_fields({"Split into": ", ".join(ids)}, tasks.language)
-        edit.save(tasks.put(replaced.with_mark(DROPPED, today())).add(parts))
+        transitions.drop(edit, replaced, tasks.add(parts))
         claim = queue.claims.get(whole.id)
         notices = set_held_work_aside(edit, whole.id) if was_held else []
-        close_task(edit, whole.id, dropped=True)
     if claim:
         notices += shared_claims.withdraw(edit, whole.id, claim.session)
     if whole.acceptance:
@@ -77,25 +77,29 @@ def _parts(project: Project, whole: Task, titles: dict[str, str]) -> list[Task]:
     language = project.tasks.language
     fields = {label: whole.field(label.lower()) for label in _INHERITED}
     notes = [f"Part of {whole.id}: {whole.headline}", whole.field("notes")]
-    notes += [f"Dead end: {text}" for text in _unlogged_dead_ends(project, whole.id)]
+    notes += [f"Dead end: {text}" for text in _dead_ends(project, whole.id)]
     fields["Notes"] = "\n".join(filter(None, notes))
     *earlier, last = (
-        Task.new(task_id, title).with_fields(fields, language) for task_id, title in titles.items()
+        Task.new(task_id, title).with_fields(fields, language).with_detail(whole.detail)
+        for task_id, title in titles.items()
     )
     # The acceptance is that of the whole, so it can be met only when all else is done.
     if whole.acceptance:
-        after = ", ".join(part.id for part in earlier)
+        after = ", ".join([*whole.after, *(part.id for part in earlier)])
         last = last.with_fields({"Acceptance": whole.acceptance, "After": after}, language)
     return [*earlier, last]
 
 
-def _unlogged_dead_ends(project: Project, task: str) -> list[str]:
-    """Those that only a handoff of the whole task would have carried into the log."""
-    work, held = read_work(project, task), read_held(project, task)
-    dead_ends = [note.text for note in work.notes if note.dead_end] if work else []
-    if held:
-        dead_ends += held.handoff.get("dead_ends") or ()
-    return dead_ends
+def _dead_ends(project: Project, task: str) -> list[str]:
+    """Return all that was tried in vain for the whole task, each with its author."""
+    record, found = TaskRecord(project, task), []
+    if work := record.work:
+        found += [(note.model, note.text) for note in work.notes if note.dead_end]
+    if held := record.held:
+        found += [(held.model, text) for text in held.handoff.get("dead_ends") or ()]
+    for entry in BranchLogs(project).entries_about(task):
+        found += map(entry.author_of, entry.values("dead end"))
+    return [credited(text, author=author, in_entry_of="") for author, text in dict.fromkeys(found)]
 
 
 def _waiting_for_the_parts(

@@ -7,9 +7,11 @@ from relay.documents.tasks import Task
 from relay.engines import arguments
 from relay.engines.result import Result
 from relay.errors import RelayError
-from relay.lifecycle.queue import STATUSES, Queue
+from relay.lifecycle.actions import Action
+from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord
+from relay.lifecycle.standing import STANDINGS, Facts, StandingName, standing_of
 from relay.state.project import Project, Root, open_project
-from relay.state.work import read_work
 
 if TYPE_CHECKING:
     from relay.documents.log import LogEntry
@@ -36,31 +38,34 @@ class TaskView:
     may_change: tuple[str, ...] = ()
     # Why a person sent it back, until it is done again.
     rejected: str = ""
+    # Where it stands, why, and what a person can do. `status` is a coarser word for the same.
+    standing: StandingName = "ready"
+    reason: str = ""
+    actions: tuple[Action, ...] = ()
 
     @classmethod
     def of(cls, task: Task, queue: Queue, *, is_new: bool = False) -> "TaskView":
-        """A new task has no claim, which spares reading all the others."""
-        status, holder = "open", ""
-        if not is_new:
-            status = queue.status(task)
-            if claim := queue.live_claim(task.id):
-                holder = claim.model
-        waiting_for: tuple[str, ...] = ()
-        if not task.finished:
-            waiting_for = tuple(queue.waiting_for(task))
+        """Return the view of a task. A new one has no record, which spares reading the others'."""
+        facts = (
+            Facts(task, waiting_for=tuple(queue.waiting_for(task))) if is_new else queue.facts(task)
+        )
+        standing = standing_of(facts)
         return cls(
             id=task.id,
             title=task.title,
-            status=status,
+            status=facts.status,
+            standing=standing.name,
+            reason=standing.reason,
+            actions=standing.actions,
             acceptance=task.acceptance,
             after=task.after,
             priority=task.priority,
             notes=task.field("notes"),
             blocked=task.field("blocked"),
-            waiting_for=waiting_for,
-            holder=holder,
+            waiting_for=facts.waiting_for,
+            holder=facts.claim.model if facts.claim else "",
             proof="optional" if task.proof_is_optional else "required",
-            held=not is_new and task.id in queue.held,
+            held=facts.held is not None,
             spec=task.spec,
             may_change=task.may_change,
             rejected=task.field("rejected"),
@@ -92,8 +97,8 @@ def list_tasks(
     queue = Queue(project)
     tasks = queue.ready if ready else sorted(project.tasks, key=lambda task: task.finished)
     if status:
-        arguments.choice("The status", status, STATUSES)
-        tasks = [task for task in tasks if queue.status(task) == status]
+        arguments.choice("The status", status, ("open", *STANDINGS))
+        tasks = [task for task in tasks if _is(status, queue.facts(task))]
     if limit is not None and limit < 0:
         raise RelayError("The limit cannot be negative.", "Give a number, or 0 for all tasks.")
     total = len(tasks)
@@ -103,13 +108,19 @@ def list_tasks(
     return TaskListing(tasks=shown, total=total, notices=_unread_lines(project))
 
 
+def _is(status: str, facts: Facts) -> bool:
+    return facts.status == "open" if status == "open" else standing_of(facts).name == status
+
+
 def show_task(root: Root, task: str) -> TaskResult:
+    from relay.engines.history.branch_logs import BranchLogs
+
     project = open_project(root)
     found = project.task(task)
-    entries = [entry for entry in project.entries if entry.task == found.id]
+    entries = BranchLogs(project).entries_about(found.id)
     commits = _commit_ids(project, entries)
     history = []
-    if work := read_work(project, found.id):
+    if work := TaskRecord(project, found.id).work:
         for note in reversed(work.notes):
             kind = "dead end" if note.dead_end else "note"
             history.append(f"{note.when} {note.model}, {kind}: {note.text}")
@@ -119,12 +130,14 @@ def show_task(root: Root, task: str) -> TaskResult:
             outcome += f" in {commits[entry][:7]}"
         summary = ": ".join([entry.summary, *entry.values("why")])
         history.append(f"{entry.when} {entry.model}, {outcome}: {summary}")
+        for author, text in map(entry.author_of, entry.values("dead end")):
+            history.append(f"{entry.when} {author}, dead end: {text}")
     view = TaskView.of(found, Queue(project))
     return TaskResult(task=view, history=tuple(history), commits=tuple(commits.values()))
 
 
 def _commit_ids(project: Project, entries: "list[LogEntry]") -> "dict[LogEntry, str]":
-    from relay.engines.history.commits import commits_of  # Listing tasks must not wait for git.
+    from relay.engines.history.task_work import commits_of  # Listing must not wait for git.
 
     return {entry: commit.id for entry, commit in commits_of(project, entries).items()}
 

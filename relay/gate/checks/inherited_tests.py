@@ -64,6 +64,8 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
         was_rewritten = any(goal.task in hold.disproves for hold in holds)
         grade = "self-written" if was_rewritten else _grade(run, goal)
         receipt = replace(receipt, acceptance=grade)
+    # A grave hold weakens another task's test, which is more than a change to old ones.
+    holds = [hold if hold.grave else replace(hold, kind="old tests") for hold in holds]
     return CheckResult(receipt=receipt, holds=tuple(holds))
 
 

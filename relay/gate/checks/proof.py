@@ -56,13 +56,10 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
 
 
 def _setting(candidate: Candidate) -> str:
-    """Nobody reads a report at night, so `relay run` requires proof unless the manifest chooses."""
-    manifest, run_state = candidate.inherited_manifest, candidate.checkout.run_state
+    """Return `gate.proof`. Nobody reads a report at night, so there the default is to require."""
+    manifest = candidate.inherited_manifest
     is_chosen = "proof" in (manifest.raw.get("gate") or {})
-    is_unattended = any(run_state.attempts(goal.task).exists() for goal in candidate.goals)
-    if manifest.gate.proof == "report" and is_unattended and not is_chosen:
-        return "require"
-    return manifest.gate.proof
+    return "require" if candidate.is_unattended and not is_chosen else manifest.gate.proof
 
 
 def _hold_for_sign(sign: Sign) -> Hold:

@@ -8,7 +8,7 @@ from relay.gate import blob_reader
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
 from relay.gate.receipt import Receipt
-from relay.gate.verdict import SECRET, CheckResult, Hold, subject
+from relay.gate.verdict import CheckResult, Hold, subject
 from relay.secrets import KnownSecrets
 from relay.workspace.repo import ABSENT, LINK, SUBMODULE, Change, Repo, Revision
 
@@ -35,7 +35,8 @@ def secret_holds(candidate: Candidate) -> tuple[Hold, ...]:
     for path, finding in findings.items():
         subjects = tuple(subject("secret", path, blob) for blob in sorted(versions[path]))
         # With no paths, since those are shown as a diff.
-        holds.append(Hold(reason=f"{SECRET}{path}{finding}", grave=True, subjects=subjects))
+        reason = f"Secret: {path}{finding}"
+        holds.append(Hold(reason=reason, grave=True, subjects=subjects, kind="secret"))
     return tuple(holds)
 
 

@@ -14,6 +14,7 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
                 paths=candidate.files_of_work,
                 disproves=(goal.task,),
                 subjects=(subject("sign-off", goal.task, goal.sign_off),),
+                kind="sign-off",
             )
             holds.append(hold)
     return CheckResult(holds=tuple(holds))

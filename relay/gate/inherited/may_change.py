@@ -13,6 +13,7 @@ from relay.documents.tasks import Task
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
 from relay.gate.verdict import Hold
+from relay.lifecycle.record import TaskRecord
 from relay.projection import templates
 from relay.state import layout
 from relay.state.run_records import Allowance
@@ -60,7 +61,7 @@ def _allowances(candidate: Candidate, baseline: Baseline) -> list[Allowance]:
         task = candidate.main_project.find_task(task_id)
         if task is None or not task.may_change:
             continue
-        recorded = candidate.checkout.run_state.allowance(task_id).read()
+        recorded = TaskRecord(candidate.checkout, task_id).allowance
         if allowance := recorded or _committed_by_a_person(baseline, task):
             globs = tuple(glob for glob in allowance.globs if glob in task.may_change)
             found.append(allowance._replace(globs=globs))

@@ -1,0 +1,57 @@
+"""Whether a finished task may land. The task as it stands in the main checkout decides."""
+
+from relay.documents.tasks import DROPPED
+from relay.engines.branches.own_work import is_done_at
+from relay.errors import Refused
+from relay.lifecycle import actions
+from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord
+from relay.state.project import Project
+from relay.state.shared_claims import finished_elsewhere
+from relay.wording import first_few
+
+
+def not_finished_here(main: Project, task: str) -> Refused:
+    """Return the refusal for a task that no branch of this clone has finished."""
+    if elsewhere := finished_elsewhere(main).get(task):
+        return Refused(
+            f"{task} was finished in another clone, on {elsewhere}.", actions.pull(elsewhere).hint
+        )
+    if task in Queue(main).held:
+        return Refused(f"{task} is held for a person.", actions.approve(task).hint)
+    return Refused(
+        f"{task} is not finished on any branch here.",
+        f"Run `relay session end --done {task}` in its worktree first.",
+    )
+
+
+def require_still_wanted(main: Project, task_id: str, branch: str) -> None:
+    """Refuse a task that a person has since dropped, blocked, rejected or put after another."""
+    task, queue, record = main.find_task(task_id), Queue(main), TaskRecord(main, task_id)
+    if task is None:
+        # A task that was added on the branch itself has never been here.
+        start = record.branch.start and main.require_repo().resolve(record.branch.start)
+        if start and main.at(start).find_task(task_id):
+            raise Refused(f"{task_id} was deleted from TASKS.md.", "Put it back to land its work.")
+        return
+    if task.mark == DROPPED:
+        raise Refused(f"{task_id} was dropped.", f"Its work stays on {branch}; nothing has landed.")
+    if task.finished:
+        return
+    redo = f"Run `relay claim {task_id}` and finish it in its worktree, or `relay run {task_id}`."
+    if fallen := queue.outdated.get(task_id):
+        raise Refused(
+            f"{task_id} was built on work of {first_few(fallen)} that no longer stands.", redo
+        )
+    # With `reject --keep-code` the branch stays, and still says that the task is done.
+    if task.field("rejected") and not record.finish and task_id not in finished_elsewhere(main):
+        raise Refused(f"{task_id} was rejected, and has not been finished again.", redo)
+    if reason := task.field("blocked"):
+        raise Refused(f"{task_id} is blocked: {reason}", actions.unblock(task_id).hint)
+    built_on = [one for one in record.branch.built_on if not main.task(one).finished]
+    tip = f"refs/heads/{branch}"
+    others = [one for one in queue.waiting_for(task) if not is_done_at(main, one, tip)]
+    if earlier := list(dict.fromkeys([*built_on, *others])):
+        raise Refused(
+            f"{task_id} lands after {first_few(earlier)}.", actions.look_at(earlier[0]).hint
+        )

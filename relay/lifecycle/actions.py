@@ -1,0 +1,60 @@
+"""What a person can do next with a task."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Action:
+    """A command, and a few words for what it does."""
+
+    label: str
+    command: str
+
+    @property
+    def hint(self) -> str:
+        """The action as a sentence, for the end of a message."""
+        return f"{self.label}: `{self.command}`."
+
+
+def claim(task: str) -> Action:
+    return Action("Claim", _relay("claim", task))
+
+
+def approve(task: str | None) -> Action:
+    return Action("Approve", _relay("approve", task))
+
+
+def reject(task: str | None, why: str = "…") -> Action:
+    return Action("Reject", _relay("reject", task, "--why", f'"{why}"'))
+
+
+def unblock(task: str) -> Action:
+    return Action("Unblock", _relay("task edit", task, '--blocked ""'))
+
+
+def carry_on(task: str) -> Action:
+    return Action("Carry on", _relay("run", task))
+
+
+def take_yourself(task: str) -> Action:
+    return Action("Take it yourself", _relay("claim", task, "--worktree"))
+
+
+def land(task: str) -> Action:
+    return Action("Land", _relay("land", task))
+
+
+def look_at(task: str) -> Action:
+    return Action(f"First see to {task}", _relay("review", task))
+
+
+def push(remote: str, branch: str) -> Action:
+    return Action("Push for a pull request", f"git push {remote} {branch}")
+
+
+def pull(branch: str) -> Action:
+    return Action(f"Once {branch} is merged", "git pull")
+
+
+def _relay(*words: str | None) -> str:
+    return " ".join(filter(None, ("relay", *words)))

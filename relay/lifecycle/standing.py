@@ -1,0 +1,132 @@
+"""Where a task stands. `standing_of` alone decides that, and every view shows its answer."""
+
+from typing import Literal, NamedTuple, get_args
+
+from relay.documents.tasks import DONE, DROPPED, Task
+from relay.lifecycle import actions
+from relay.lifecycle.actions import Action
+from relay.state.claims import Claim
+from relay.state.run_records import Held
+from relay.wording import first_few
+
+StandingName = Literal[
+    "ready",
+    "waiting",
+    "claimed",
+    "held",
+    "blocked",
+    "parked",
+    "unlanded",
+    "in-review",
+    "done",
+    "dropped",
+]
+STANDINGS: tuple[StandingName, ...] = get_args(StandingName)
+
+# The coarser `status` that JSON gives beside the standing.
+TaskStatus = Literal["open", "claimed", "blocked", "done", "dropped"]
+STATUSES: tuple[TaskStatus, ...] = get_args(TaskStatus)
+
+
+class Unmerged(NamedTuple):
+    """A finish on a branch that is not merged here."""
+
+    branch: str
+    # Whether it is up to others now: it was pushed for a pull request, or is another clone's.
+    is_in_review: bool = False
+    # With `pullRequests`, the remote to push it to.
+    push_to: str = ""
+
+    def how_to_merge(self, task: str) -> Action:
+        if self.is_in_review:
+            return actions.pull(self.branch)
+        return actions.push(self.push_to, self.branch) if self.push_to else actions.land(task)
+
+
+class Facts(NamedTuple):
+    """All that a task's standing depends on. `Queue.facts` gathers them."""
+
+    task: Task
+    # Its claim, if the lease is still running.
+    claim: Claim | None = None
+    held: Held | None = None
+    unmerged: Unmerged | None = None
+    # The unfinished tasks that it comes after.
+    waiting_for: tuple[str, ...] = ()
+    # Why a run left it, and the summary with which a session parked it.
+    left_by_a_run: str = ""
+    parked_by_a_session: str = ""
+    # The tasks that it was built on, and which have since been rejected or changed.
+    outdated_by: tuple[str, ...] = ()
+
+    @property
+    def status(self) -> TaskStatus:
+        if self.task.mark == DROPPED:
+            return "dropped"
+        if self.task.mark == DONE or self.unmerged:
+            return "done"
+        if self.claim:
+            return "claimed"
+        return "blocked" if self.task.field("blocked") else "open"
+
+
+class Standing(NamedTuple):
+    """A task's standing, the reasons for it, and what can be done, the likeliest action first."""
+
+    name: StandingName
+    reasons: tuple[str, ...] = ()
+    actions: tuple[Action, ...] = ()
+    awaits_a_person: bool = False
+
+    @property
+    def reason(self) -> str:
+        return "; ".join(self.reasons)
+
+
+def standing_of(facts: Facts) -> Standing:
+    """Decide where a task stands. The first case that applies is the answer."""
+    task = facts.task
+    if task.mark == DROPPED:
+        return Standing("dropped")
+    if facts.held:
+        return standing_of_a_hold(facts.held)
+    if task.mark == DONE:
+        return Standing("done", actions=(actions.reject(task.id),))
+    if facts.claim and not facts.unmerged:
+        return Standing("claimed", (f"claimed by {facts.claim.model}",))
+    if reason := task.field("blocked"):
+        return Standing("blocked", (reason,), (actions.unblock(task.id),), awaits_a_person=True)
+    if facts.unmerged:
+        return _finished_on_a_branch(facts, facts.unmerged)
+    if facts.left_by_a_run:
+        choices = (actions.carry_on(task.id), actions.take_yourself(task.id))
+        return Standing("parked", (facts.left_by_a_run,), choices, awaits_a_person=True)
+    if facts.waiting_for:
+        return Standing("waiting", (f"waits for {first_few(facts.waiting_for)}", *_redo(facts)))
+    if facts.parked_by_a_session:
+        return Standing("parked", (facts.parked_by_a_session,), (actions.claim(task.id),))
+    return Standing("ready", _redo(facts), (actions.claim(task.id),))
+
+
+def standing_of_a_hold(held: Held) -> Standing:
+    """Return the standing of a held handoff, which need not have a task."""
+    choices = (actions.approve(held.task), actions.reject(held.task))
+    return Standing("held", tuple(held.reasons), choices, awaits_a_person=True)
+
+
+def _finished_on_a_branch(facts: Facts, unmerged: Unmerged) -> Standing:
+    task = facts.task.id
+    reasons, first_step = [f"finished on {unmerged.branch}"], unmerged.how_to_merge(task)
+    if facts.left_by_a_run:
+        reasons.append(f"the last run left it: {facts.left_by_a_run}")
+    if facts.waiting_for and not unmerged.is_in_review:
+        reasons.append(f"it lands after {first_few(facts.waiting_for)}")
+        first_step = actions.look_at(facts.waiting_for[0])
+    name: StandingName = "in-review" if unmerged.is_in_review else "unlanded"
+    return Standing(name, tuple(reasons), (first_step, actions.reject(task)), awaits_a_person=True)
+
+
+def _redo(facts: Facts) -> tuple[str, ...]:
+    if not facts.outdated_by:
+        return ()
+    return (f"it was built on work of {first_few(facts.outdated_by)} that no longer stands",)

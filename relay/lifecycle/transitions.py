@@ -1,0 +1,265 @@
+"""Every step of a task's life. Nothing else changes a task's mark, its claim or its record.
+
+    from                     step        to
+    ready, parked, blocked   claim       claimed
+    claimed                  release     ready
+    claimed                  pause       ready, parked or blocked
+    claimed                  hold        held
+    claimed, held            finish      done; or unlanded, on a branch of its own
+    unlanded                 land        done
+    held, unlanded, done     reject      ready
+    held, unlanded           start_over  ready
+    any but done             drop        dropped
+    any                      reopen      ready
+
+A step that takes an `Edit` happens with all else in that edit, or not at all. The commands decide
+whether a step is allowed, from the task's standing.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from relay.documents.log import LogEntry
+from relay.documents.markdown import now, today
+from relay.documents.tasks import CLAIMED, DONE, DROPPED, OPEN, Task, TaskList
+from relay.lifecycle import record_files
+from relay.lifecycle.record import Finish, TaskRecord
+from relay.lifecycle.record_files import RecordFiles
+from relay.state import layout
+from relay.state.claims import Claim, encode_claim, read_claims
+from relay.state.edit import Edit
+from relay.state.location import as_stored
+from relay.state.project import Project
+from relay.state.run_records import (
+    Allowance,
+    ApprovedChange,
+    Attempts,
+    Branch,
+    Held,
+    LastFailure,
+    Note,
+    Work,
+)
+from relay.workspace import files
+
+
+def claim(edit: Edit, new: Claim) -> None:
+    """Give a task to its new holder. An earlier finish no longer counts."""
+    update_claim(edit, new)
+    _set_finish(edit, new.task, None)
+
+
+def mark_as_claimed(edit: Edit, task: Task, model: str) -> None:
+    """Show a claim in TASKS.md, and unblock the task."""
+    task = task.with_fields({"Blocked": ""}, edit.tasks.language)
+    # On a branch for a pull request, the mark would be a change that only gets in the way.
+    if not edit.manifest.pull_requests:
+        task = task.with_mark(CLAIMED, f"{model}, {now()}")
+    edit.save(edit.tasks.put(task))
+
+
+def update_claim(edit: Edit, changed: Claim) -> None:
+    files.ignored_folder(edit.claims_dir)
+    edit.put(RecordFiles(edit, changed.task).claim, encode_claim(edit, changed))
+
+
+def end_claim(edit: Edit, task: str) -> None:
+    edit.put(RecordFiles(edit, task).claim, None)
+
+
+def release(edit: Edit, task: Task) -> None:
+    """Give a task back with no handoff. Its notes and baseline stay for the next holder."""
+    end_claim(edit, task.id)
+    if task.mark == CLAIMED:
+        edit.save(edit.tasks.put(task.with_mark(OPEN)))
+
+
+def update_work(edit: Edit, work: Work) -> None:
+    edit.store(_files_of(edit, work.task).work, work)
+
+
+def end_session(edit: Edit) -> None:
+    """Forget the work that was done in this checkout with no task."""
+    edit.forget(_files_of(edit, None).work)
+
+
+def start_branch(edit: Edit, task: str, start: str, built_on: Mapping[str, str]) -> None:
+    """Record that a task's branch begins anew at a commit. What a person approved stays."""
+    approved = TaskRecord(edit, task).branch.approved
+    record = RecordFiles(edit, task)
+    edit.store(record.branch, Branch(start=start, built_on=dict(built_on), approved=approved))
+
+
+def start_over(edit: Edit, task: str) -> None:
+    """Withdraw a task's held or finished handoff, since its work is moving to a newer base."""
+    lift_hold(edit, task)
+    _set_finish(edit, task, None)
+    start_branch(edit, task, "", {})
+
+
+def hold(project: Project, held: Held) -> None:
+    """Record a handoff that waits for a person."""
+    record = RecordFiles(project, held.name)
+    record.last_failure.delete()
+    record.held.write(replace(held, checkout=as_stored(project, held.checkout)))
+
+
+def lift_hold(edit: Edit, name: str) -> None:
+    edit.forget(RecordFiles(edit, name).held)
+
+
+def note_failure(project: Project, name: str, failure: LastFailure | None) -> None:
+    """Record which tests failed at a handoff; None if it was green."""
+    file = RecordFiles(project, name).last_failure
+    if failure:
+        file.write(failure)
+    else:
+        file.delete()
+
+
+def pause(edit: Edit, task: str, work: Work, *, parked: str = "") -> None:
+    """End a claim with a handoff that leaves the task unfinished.
+
+    The work keeps its baseline, so that giving up cannot move it. Its notes are in the log now.
+    """
+    end_claim(edit, task)
+    update_work(edit, replace(work, notes=(), takeovers=(), parked=parked))
+
+
+def as_paused(task: Task, language: str, *, blocked: str) -> Task:
+    """Return a task as TASKS.md has it after `pause`."""
+    return task.with_mark(OPEN).with_fields({"Blocked": blocked}, language)
+
+
+def finish(
+    edit: Edit, work: Work, handoff: str, where: Finish | None, approved: Iterable[ApprovedChange]
+) -> None:
+    """End a task's work with the handoff of this id. `where` is None if nothing is committed."""
+    assert work.task is not None
+    record = RecordFiles(edit, work.task)
+    edit.forget(record.work)
+    _close(edit, work.task)
+    _set_finish(edit, work.task, where)
+    branch = TaskRecord(edit, work.task).branch
+    if branch.start or (where and where.branch != where.base):
+        all_approved = tuple(dict.fromkeys((*branch.approved, *approved)))
+        branch = branch._replace(finished_by=handoff, acceptance=work.acceptance)
+        edit.store(record.branch, branch._replace(approved=all_approved))
+
+
+def as_finished(task: Task, language: str) -> Task:
+    """Return a task as TASKS.md has it after `finish`."""
+    return task.with_mark(DONE, today()).with_fields({"Blocked": "", "Rejected": ""}, language)
+
+
+def land(project: Project, task: str, *, tip: str, landed_as: str) -> None:
+    """Record that the work on a task's branch, up to `tip`, has reached its base."""
+    start = TaskRecord(project, task).branch.start
+    RecordFiles(project, task).branch.write(Branch(start, landed=tip, landed_as=landed_as))
+
+
+def forget_branch(project: Project, task: str) -> None:
+    """Forget a branch that is gone."""
+    RecordFiles(project, task).branch.delete()
+
+
+def reject(edit: Edit, task: Task, why: str, *, keep_code: bool) -> None:
+    """Reopen a task with a person's reason, and withdraw all that was approved of it."""
+    rejected = task.with_mark(OPEN).with_fields({"Rejected": why}, edit.tasks.language)
+    if task.id in edit.tasks.by_id:
+        edit.save(edit.tasks.put(rejected))
+    else:
+        edit.save(edit.tasks.add([rejected]))
+        archive = edit.stored_archive.replace_all([(edit.stored_archive.by_id[task.id], "")])
+        edit.write(layout.ARCHIVED_TASKS, archive.text)
+    record = RecordFiles(edit, task.id)
+    end_claim(edit, task.id)
+    lift_hold(edit, task.id)
+    _withdraw_finish(edit, task.id)
+    # Code that stays must still be judged against the tests that it first inherited.
+    if not keep_code:
+        edit.forget(record.work)
+
+
+def drop(edit: Edit, task: Task, tasks: TaskList) -> Task:
+    """Close a task undone, and return it as it then stands. `tasks` is the list to save it in.
+
+    Its work stays on record: no log entry has its notes, and reopening must not move its baseline.
+    """
+    if task.mark != DROPPED:
+        task = task.with_mark(DROPPED, today())
+    edit.save(tasks.put(task))
+    record = TaskRecord(edit, task.id)
+    if (held := record.held) and (work := record.work):
+        dead_ends = held.handoff.get("dead_ends") or ()
+        notes = [Note(when=now(), model=held.model, text=text, dead_end=True) for text in dead_ends]
+        update_work(edit, replace(work, notes=(*work.notes, *notes)))
+    _close(edit, task.id)
+    return task
+
+
+def reopen(edit: Edit, task: Task, model: str, why: str) -> Task:
+    """Withdraw a task's finish, and return the task for the caller to save."""
+    newest = next((entry for entry in edit.entries if entry.task == task.id), None)
+    if why or (newest and newest.outcome == "done"):
+        edit.save(edit.log.add([LogEntry.reopening(model, task, edit.log.language, why)]))
+    if task.finished:  # If it was closed by hand, it may still have a hold from before.
+        lift_hold(edit, task.id)
+    _withdraw_finish(edit, task.id)
+    return task.with_mark(OPEN)
+
+
+def renumber(edit: Edit, task: Task, new_id: str) -> None:
+    """Move the claim and the work of a task that has had to give up its id."""
+    work = TaskRecord(edit, task.id).work
+    # The record under the old id may be that of the task which keeps it.
+    if work is None or work.title != task.title:
+        return
+    edit.forget(RecordFiles(edit, task.id).work)
+    update_work(edit, replace(work, task=new_id))
+    if old := read_claims(edit).get(task.id):
+        end_claim(edit, task.id)
+        update_claim(edit, old._replace(task=new_id))
+
+
+def allow_changes(edit: Edit, task: str, allowance: Allowance) -> None:
+    edit.store(RecordFiles(edit, task).allowance, allowance)
+
+
+def note_attempts(project: Project, task: str, attempts: Attempts | None) -> None:
+    """Record how far a run has got with a task; None if no later run is to carry on from it."""
+    file = RecordFiles(project, task).attempts
+    if attempts:
+        file.write(attempts)
+    else:
+        file.delete()
+
+
+def _close(edit: Edit, task: str) -> None:
+    record = RecordFiles(edit, task)
+    end_claim(edit, task)
+    for file in (record.held, record.allowance, record.last_failure):
+        edit.forget(file)
+
+
+def _withdraw_finish(edit: Edit, task: str) -> None:
+    record = RecordFiles(edit, task)
+    _set_finish(edit, task, None)
+    if branch := record.branch.read():
+        edit.store(record.branch, branch._replace(finished_by="", approved=()))
+    # Why a run left that work is no longer news, and would show the task as parked.
+    if attempts := record.attempts.read():
+        edit.store(record.attempts, attempts._replace(reason=""))
+
+
+def _set_finish(edit: Edit, task: str, where: Finish | None) -> None:
+    file = record_files.finishes(edit)
+    finishes = file.read() or {}
+    if where:
+        edit.store(file, {**finishes, task: list(where)})
+    elif finishes.pop(task, None):
+        edit.store(file, finishes)
+
+
+def _files_of(project: Project, task: str | None) -> RecordFiles:
+    return RecordFiles(project, TaskRecord(project, task).name)
