@@ -92,6 +92,19 @@ class Pending:
     def applied_to(self, ledger: Ledger) -> Ledger:
         return ledger_after(ledger, [self])
 
+    def not_yet_in(self, ledger: Ledger, archived: TaskList) -> "Pending":
+        """Return only the tasks, entries and decisions that are wholly new to a ledger."""
+        ids = ledger.tasks.by_id.keys() | archived.by_id.keys()
+        handoffs = {(entry.handoff_id, entry.model) for entry in ledger.log}
+        decided = {decision.name for decision in ledger.decisions}
+        entries = [one for one in Log(self.log) if (one.handoff_id, one.model) not in handoffs]
+        decisions = [one for one in Decisions(self.decisions) if one.name not in decided]
+        return Pending(
+            tasks="".join(_normalised(task) for task in TaskList(self.tasks) if task.id not in ids),
+            log="\n".join(map(_normalised, entries)),
+            decisions="\n".join(map(_normalised, decisions)),
+        )
+
     def text(self) -> str:
         text = ""
         for field in fields(self):

@@ -23,6 +23,8 @@ Document = TypeVar("Document", TaskList, "Log", "Decisions")
 
 DOCUMENT_LIMIT = 50 * files.MEGABYTE
 MANIFEST_LIMIT = files.MEGABYTE
+# The length of each half of a folded file's mark.
+_HALF = 8
 
 
 @lru_cache(maxsize=4)
@@ -120,7 +122,8 @@ class ProjectView:
     def pending(self) -> list[Pending]:
         """What those files hold, in the same order, and with the ids that their tasks have now.
 
-        One that was folded before, and that a stacked branch has brought back, holds nothing.
+        A stacked branch may bring back one that was folded before. That holds nothing or, if it
+        was edited since, only the tasks, entries and decisions that are new.
         """
         from relay.documents.log import Log
         from relay.documents.pending import Pending, following_new_ids
@@ -128,23 +131,26 @@ class ProjectView:
 
         if not self.pending_names:
             return []
-        folded = set(self._stored(Log, layout.LOG).folded)
+        folded = self._stored(Log, layout.LOG).folded
+        # Release 0.2.0 stored only the second half of each mark.
+        names, versions = {mark[:-_HALF] for mark in folded}, {mark[-_HALF:] for mark in folded}
         handoffs = []
         for name in self.pending_names:
-            if folded and not folded.isdisjoint(self._marks_of(name)):
+            mark = self.pending_mark(name) if folded else ""
+            if mark[_HALF:] in versions:
                 handoffs.append(Pending())
-            else:
-                handoffs.append(Pending.parse(self.text(name) or ""))
+                continue
+            handoff = Pending.parse(self.text(name) or "")
+            if mark and mark[:_HALF] in names:
+                handoff = handoff.not_yet_in(self.stored_ledger, self.stored_archive)
+            handoffs.append(handoff)
         new_ids = new_ids_in(self.stored_archive) | new_ids_in(self._stored(TaskList, layout.TASKS))
         return following_new_ids(handoffs, new_ids)
 
     def pending_mark(self, name: str) -> str:
-        """Return how the log remembers a file that was folded: by its name, which is unique."""
-        return files.digest(name)[:8]
-
-    def _marks_of(self, name: str) -> tuple[str, str]:
-        """Return the file's mark, and the one that release 0.2.0 made of its name and words."""
-        return self.pending_mark(name), files.digest(name, (self.text(name) or "").split())[:8]
+        """Return how the log remembers a folded file: a digest of its name, then of its words."""
+        words = (self.text(name) or "").split()
+        return files.digest(name)[:_HALF] + files.digest(name, words)[:_HALF]
 
     @cached_property
     def unread_pending_lines(self) -> dict[str, int]:

@@ -204,8 +204,9 @@ def _carry_out(edit: Edit, rejection: _Rejection) -> Rejected:
     _record(edit, rejection, result)
     commit = edit.apply(_commit(edit, rejection))
     if rejection.held and rejection.held.checkout == str(edit.root) and not rejection.keep_code:
-        with editing(edit) as afterwards:  # Apart, since those changes were never committed.
-            withdraw_task_changes(afterwards, rejection.held)
+        afterwards = Edit(edit.root)  # Apart, since those changes were never committed.
+        withdraw_task_changes(afterwards, rejection.held)
+        afterwards.apply()
     notices += _remove_branch(edit, rejection)
     if rejection.meanwhile:
         notices.append(

@@ -1,0 +1,201 @@
+"""`review`, `reject` and `land` go by a task's own recorded work, and by nothing else."""
+
+import os
+import shutil
+
+import pytest
+from scripted_agents import HONEST, Night, outcomes
+
+import relay
+
+CHECK = 'for f in src/*.sh; do [ ! -f "$f" ] || sh "$f" || exit 1; done'
+
+
+def finish(project, task, files, *flags):
+    project.ok("claim", task)
+    project.write(files)
+    project.finish(*flags, task=task)
+
+
+def test_a_commit_made_by_hand_in_a_shared_checkout_is_named_and_not_taken_back(begun):
+    begun.write({"src/mine.txt": "mine\n"})
+    begun.git("add", "src/mine.txt")
+    begun.git("commit", "-qm", "My own work")
+    begun.finish()
+    (item,) = begun.json("review", "T1")["items"]
+    assert item["files"] == ["src/one.py"] and "My own work (src/mine.txt)" in item["meanwhile"][0]
+    assert "git revert" in begun.ok("reject", "T1", "--why", "No")
+    assert (begun / "src/mine.txt").exists() and not (begun / "src/one.py").exists()
+
+
+def test_commits_made_by_hand_on_the_tasks_own_branch_are_its_work(project):
+    project.ok("task", "add", "One")
+    project.commit()
+    tree = project.worktree()
+    tree.commit({"src/first.txt": "1\n"})
+    tree.write({"src/second.txt": "2\n"})
+    tree.finish()
+    project.ok("land", "T1")
+    assert project.json("review", "T1")["items"][0]["files"] == ["src/first.txt", "src/second.txt"]
+    assert project.json("reject", "T1", "--why", "No")["reverted"] == [
+        "src/first.txt",
+        "src/second.txt",
+    ]
+
+
+def test_a_handoff_into_which_other_work_was_squashed_is_not_taken_back(begun):
+    begun.finish()
+    begun.write({"src/mine.txt": "mine\n"})
+    begun.git("add", "-A")
+    begun.git("commit", "-q", "--amend", "--no-edit")
+    assert "--keep-code" in begun.fails("reject", "T1", "--why", "No")
+    assert (begun / "src/mine.txt").exists()
+
+
+@pytest.mark.parametrize(("task", "gone", "kept"), [("T1", "a", "b"), ("T2", "b", "a")])
+def test_a_tasks_work_follows_it_when_it_is_renumbered(project, task, gone, kept):
+    project.git("clone", "-q", "--bare", ".", "../origin.git")
+    clones = {}
+    for name in "ab":
+        project.git("clone", "-q", "../origin.git", f"../{name}")
+        clone = clones[name] = type(project)(project.path.with_name(name))
+        clone.ok("session", "start")
+        clone.ok("task", "add", f"Make {name}")
+        finish(clone, "T001", {f"src/{name}.txt": "work\n"})
+    clones["a"].git("push", "-q")
+    both = clones["b"]
+    both.git("pull", "-q", "--no-rebase", "--no-edit")
+    both.ok("sync")
+    both.commit()
+    assert both.json("review", task)["items"][0]["files"] == [f"src/{gone}.txt"]
+    both.ok("reject", task, "--why", "No")
+    assert not (both / f"src/{gone}.txt").exists() and (both / f"src/{kept}.txt").exists()
+
+
+def test_a_rejection_that_would_turn_the_base_red_changes_nothing(project):
+    Night.start(project, tasks=2, suite=CHECK)
+    finish(project, "T001", {"src/lib.sh": "hi() { :; }\n"})
+    finish(project, "T002", {"src/user.sh": ". src/lib.sh; hi\n"})
+    head, contents = project.head, project.contents()
+    assert "may depend on it: T002" in project.fails("reject", "T1", "--why", "No")
+    assert (project.head, project.contents()) == (head, contents)
+    project.ok("reject", "T2", "--why", "No")
+    assert "The other tests pass" in project.ok("reject", "T1", "--why", "No")
+
+
+def test_the_rejected_tasks_own_acceptance_may_fail(shop):
+    shop.write({"src/fee.py": "def fee(days):\n    return min(500, max(0, days) * 20)\n"})
+    shop.finish()
+    assert shop.json("reject", "T1", "--why", "No")["reverted"] == ["src/fee.py"]
+
+
+@pytest.mark.parametrize("conflicts", [False, True])
+def test_a_commit_that_was_taken_off_the_base_stays_off(project, conflicts):
+    night = Night.start(project)
+    project.commit({"src/salaries.csv": "90000\n"}, message="Oops")
+    edit = "echo more >> src/salaries.csv" if conflicts else ":"
+    agent = night.agent("a", f'git -C "$MAIN" reset -q --hard HEAD~1; {edit}; {HONEST}', HONEST)
+    assert outcomes(night.run(agent))["T001"][0] == "landed"
+    assert "Oops" not in project.git("log", "--format=%s")
+    assert "90000" not in project.git("log", "-p") and (project / "src/T001.txt").exists()
+
+
+def test_a_landing_tries_again_when_a_person_commits_at_the_last_moment(project, monkeypatch):
+    project.ok("task", "add", "One")
+    project.commit()
+    tree = project.worktree()
+    tree.write({"src/one.txt": "1\n"})
+    tree.finish()
+    git, shims = shutil.which("git"), project.path.with_name("shims")
+    mine = f'mkdir "{shims}/once" 2>/dev/null && {git} commit -q --allow-empty -m Mine'
+    script = f'#!/bin/sh\ncase "$*" in *--ff-only*) {mine};; esac\nexec {git} "$@"\n'
+    project.write({"../shims/git": script})
+    monkeypatch.setenv("PATH", f"{shims}{os.pathsep}{os.environ['PATH']}")
+    landing = project.spawn("land", "T1")
+    assert landing.wait() == 0, landing.stdout.read()
+    assert "Mine" in project.git("log", "--format=%s") and (project / "src/one.txt").exists()
+
+
+def test_a_run_that_parked_a_task_does_not_make_the_gate_stricter_for_a_person(project):
+    project.configure(gate={"suites": [{"command": ["true"]}]})
+    project.ok("task", "add", "One")
+    project.commit()
+    night = Night.beside(project)
+    night.run(night.agent("absent", "exit 1"), code=3)
+    tree = project.worktree("T1", "--model", "person")
+    tree.write({"src/one.py": "def one():\n    return 1\n"})
+    assert tree.done("--model", "person", "--json").json["evidence"]["proof"] == "unproved"
+    assert project.json("task", "show", "T1")["task"]["standing"] == "unlanded"
+
+
+def test_rejected_work_is_kept_until_its_task_is_closed(project):
+    project.ok("task", "add", "One", "--acceptance", "person:Look")
+    project.ok("claim", "T1")
+    project.write({"src/one.txt": "1\n"})
+    assert project.done().code == 3
+    name = f"snapshot {project.json('reject', 'T1', '--why', 'No')['saved']}"
+    assert name in project.json("clean")["kept"]
+    project.ok("task", "drop", "T1")
+    assert name in project.json("clean")["removable"]
+
+
+def test_an_unblocked_task_keeps_its_history_with_each_author(project):
+    project.ok("task", "add", "One")
+    project.commit()
+    tree = project.worktree("T1", "--model", "claude")
+    tree.ok("note", "Polling is too slow", "--dead-end", "--model", "claude")
+    project.ok("claim", "T1", "--takeover", "--model", "codex")
+    tree.ok("session", "end", "--blocked", "No key", "--dead-end", "Guessing", "--model", "codex")
+    project.ok("task", "edit", "T1", "--blocked", "")
+    history = " / ".join(project.json("task", "show", "T1")["history"])
+    assert "codex, blocked: No key" in history and "codex, dead end: Guessing" in history
+    assert "claude, dead end: Polling is too slow" in history
+    assert "Polling is too slow (noted by claude)" in project.ok("review", "T1")
+    briefed = relay.start_session(project.path, task="T1").dead_ends
+    assert {(one.model, one.text) for one in briefed} == {
+        ("claude", "Polling is too slow"),
+        ("codex", "Guessing"),
+    }
+
+
+def test_the_parts_of_a_split_keep_its_notes_its_detail_and_what_it_waited_for(project):
+    project.ok("task", "add", "Back up")
+    project.ok(
+        "task", "add", "Migrate", "--after", "T1", "--acceptance", "Gone", "--notes", "At night"
+    )
+    project.edit("TASKS.md", "  Notes: At night\n", "  Notes: At night\n  - keep the index\n")
+    project.ok("task", "split", "T2", "Announce it", "Drop the table")
+    project.ok("task", "drop", "T3")
+    last = project.json("task", "show", "T4")["task"]
+    assert last["waiting_for"] == ["T001"] and "At night" in last["notes"]
+    assert project.read("TASKS.md").count("keep the index") == 3
+
+
+def test_a_folded_handoff_is_not_applied_again_when_it_comes_back_edited(project):
+    project.ok("task", "add", "One")
+    project.commit()
+    project.configure(pullRequests=True)
+    project.git("switch", "-qc", "one")
+    finish(project, "T001", {"src/one.txt": "1\n"})
+    (pending,) = (project / ".relay/pending").iterdir()
+    edited = pending.read_text().replace("Finish T001", "Finish it")
+    project.git("switch", "-q", "main")
+    project.git("merge", "-q", "one")
+    project.ok("sync", "--fold")
+    project.ok("task", "edit", "T1", "--reopen")
+    project.commit({f".relay/pending/{pending.name}": edited})
+    project.ok("sync", "--fold")
+    assert project.status() == "open" and project.read("LOG.md").count("task=T001 done") == 1
+
+
+def test_a_files_name_and_a_summary_stay_text(project):
+    project.git("switch", "-qc", "feature")
+    project.ok("task", "add", "One")
+    project.ok("task", "add", "Two")
+    finish(project, "T001", {"src/<b> @admin [a](b).txt": "1\n"})
+    project.ok("claim", "T2")
+    summary = f"Document what git writes:\nThis reverts commit {project.head}."
+    project.ok("session", "end", "--done", "T2", "--summary", summary)
+    body = project.ok("review", "--format", "pr", "--since", "main")
+    assert r"src/\<b\> @&#8203;admin \[a\](b).txt" in body
+    assert "was reverted" not in project.ok("session", "start")
