@@ -50,14 +50,14 @@ from relay.engines.setup.restructure import restructure as restructure
 from relay.engines.setup.sync import Synced as Synced
 from relay.engines.setup.sync import sync as sync
 from relay.engines.tasks.claim import Claimed as Claimed
-from relay.engines.tasks.claim import Released as Released
 from relay.engines.tasks.claim import claim_task as claim_task
-from relay.engines.tasks.claim import release_task as release_task
 from relay.engines.tasks.edit import add_task as add_task
 from relay.engines.tasks.edit import drop_task as drop_task
 from relay.engines.tasks.edit import edit_task as edit_task
 from relay.engines.tasks.importing import Imported as Imported
 from relay.engines.tasks.importing import import_tasks as import_tasks
+from relay.engines.tasks.release import Released as Released
+from relay.engines.tasks.release import release_task as release_task
 from relay.engines.tasks.split import Split as Split
 from relay.engines.tasks.split import split_task as split_task
 from relay.engines.tasks.views import TaskListing as TaskListing

@@ -23,7 +23,7 @@ _RENDERERS = {
     "tasks.views.TaskResult": "tasks.task_result",
     "tasks.views.TaskListing": "tasks.task_listing",
     "tasks.claim.Claimed": "tasks.claimed",
-    "tasks.claim.Released": "tasks.released",
+    "tasks.release.Released": "tasks.released",
     "history.decide.Decided": "memory.decided",
     "session.note.Noted": "memory.noted",
     "rescue.rescue.Rescued": "rescue.rescued",

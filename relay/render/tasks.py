@@ -8,7 +8,8 @@ from relay.render.words import bullets, clip, clip_lines, indented, lines, title
 from relay.wording import first_few
 
 if TYPE_CHECKING:
-    from relay.engines.tasks.claim import Claimed, Released
+    from relay.engines.tasks.claim import Claimed
+    from relay.engines.tasks.release import Released
     from relay.engines.tasks.split import Split
     from relay.engines.tasks.views import TaskListing, TaskResult, TaskView
 

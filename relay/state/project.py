@@ -106,6 +106,9 @@ class Project(ProjectView):
         """The task whose own branch is checked out here, if any."""
         return layout.task_of_branch(self.checkout.branch) if self.checkout else None
 
+    def has_worktree_for(self, task: str) -> bool:
+        return bool(self.checkout and self.checkout.top_with_branch(layout.BRANCH + task))
+
     @cached_property
     def _state_dir(self) -> Path:
         """The only way to the run state, so that none is read before it is known to be ours."""

@@ -7,19 +7,24 @@ from pathlib import Path
 
 from relay.checkouts.task_worktree import vacate
 from relay.documents.commit_message import CommitMessage
-from relay.documents.log import LogEntry, credited
+from relay.documents.log import LogEntry
 from relay.documents.tasks import DONE, Task
 from relay.engines import arguments
-from relay.engines.branches.own_work import tip_of
 from relay.engines.history.task_work import Span, in_brief
 from relay.engines.own_lines import with_own_lines_only
 from relay.engines.result import Result
 from relay.engines.review import revert
+from relay.engines.review.committed_work import (
+    CommittedWork,
+    UnknownWork,
+    committed_before_the_hold,
+    committed_work,
+)
+from relay.engines.review.lessons import lessons_of
 from relay.engines.review.still_green import require_green_without, tasks_built_on
 from relay.engines.saved_work.held import clear_held_work, withdraw_task_changes
 from relay.engines.saved_work.rejected import already_committed, keep_branch, keep_held_work
 from relay.engines.saved_work.store import restore_command
-from relay.engines.session.handoff import Handoff
 from relay.errors import Refused
 from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
@@ -131,7 +136,7 @@ def _what_to_reject(project: Project, name: str | None, why: str, keep_code: boo
         if held.checkout != str(project.root):
             rejection.branch = held.branch
         elif project.repo and not keep_code:
-            rejection.meanwhile = revert.committed_before_the_hold(project, held)
+            rejection.meanwhile = committed_before_the_hold(project, held)
     elif task and task.id in queue.unmerged:
         rejection.branch = queue.unmerged[task.id].branch
     elif task and task.mark == DONE:
@@ -148,10 +153,10 @@ def _what_to_reject(project: Project, name: str | None, why: str, keep_code: boo
     return rejection
 
 
-def _finished_work(project: Project, rejection: _Rejection) -> revert.CommittedWork:
-    with suppress(revert.UnknownWork):
+def _finished_work(project: Project, rejection: _Rejection) -> CommittedWork:
+    with suppress(UnknownWork):
         if project.repo:
-            return revert.committed_work(project, rejection.name)
+            return committed_work(project, rejection.name)
     raise Refused(
         f"relay finds no commit that has only the work of {rejection.name}, as after a squash "
         "merge.",
@@ -250,7 +255,9 @@ def _take_held_work_away(edit: Edit, held: Held, ref: str) -> list[str]:
 
 def _record(edit: Edit, rejection: _Rejection, result: Rejected) -> None:
     task, held, by = rejection.task, rejection.held, Caller(edit, person(edit)).model
-    lines = [("Summary", f"Rejected: {rejection.why}"), *_lessons(edit, rejection, by)]
+    work = TaskRecord(edit, task.id).work if task and not rejection.keep_code else None
+    lessons = lessons_of(edit, result.task, by=by, work=work, held=held, branch=rejection.branch)
+    lines = [("Summary", f"Rejected: {rejection.why}"), *lessons]
     if rejection.spans:
         lines.append(("Reverted", ", ".join(new[:7] for _, new in rejection.spans)))
     lines += [("Set aside", result.saved), ("Title", task.headline if task else "")]
@@ -260,36 +267,6 @@ def _record(edit: Edit, rejection: _Rejection, result: Rejected) -> None:
         transitions.reject(edit, task, rejection.why, keep_code=rejection.keep_code)
     elif held:
         transitions.lift_hold(edit, held.name)
-
-
-def _lessons(edit: Edit, rejection: _Rejection, by: str) -> list[tuple[str, str]]:
-    """Return what the attempt had to say that this branch's log lacks, each with its author."""
-    said = []
-    work = TaskRecord(edit, rejection.name).work if rejection.task else None
-    if work and not rejection.keep_code:
-        said += [
-            ("Dead end" if note.dead_end else "Note", note.model, note.text) for note in work.notes
-        ]
-    attempts = []
-    if held := rejection.held:
-        handoff = Handoff.from_json(held.handoff)
-        attempts.append(f"{held.model}: {handoff.summary}")
-        said += [("Dead end", held.model, text) for text in handoff.dead_ends]
-        said += [("Risk", held.model, text) for text in handoff.risks]
-    if rejection.branch and (tip := tip_of(edit, rejection.branch)):
-        known = {entry.name for entry in edit.entries}
-        for entry in edit.at(tip).entries:
-            if entry.task == rejection.name and entry.name not in known:
-                attempts.append(f"{entry.model}: {entry.summary}")
-                for label in ("Dead end", "Risk"):
-                    said += [
-                        (label, *entry.author_of(text)) for text in entry.values(label.lower())
-                    ]
-    lines = [("Attempt", attempt) for attempt in attempts]
-    lines += [
-        (label, credited(text, author=author, in_entry_of=by)) for label, author, text in said
-    ]
-    return list(dict.fromkeys(lines))
 
 
 def _commit(edit: Edit, rejection: _Rejection) -> Commit | None:

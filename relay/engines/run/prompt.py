@@ -17,7 +17,8 @@ Carry out task {task} in this folder, and no other task. It is already claimed f
 watching and nobody can answer a question, so decide what you can for yourself.
 
 Write a test, see it fail, then make it pass. Never weaken a test, or bend the code to please one. \
-Do not commit, merge or switch branches: relay does that.
+Do not commit, merge or switch branches: relay does that. You may add tasks, but leave the others \
+and SPEC.md's criteria as they are.
 
 Before you stop, hand over in one of these ways. If you have the tool `relay_session_end`, use it \
 in place of the command.

@@ -8,8 +8,8 @@ from relay.engines.run.job import Job, NotTaken
 from relay.engines.run.report import TaskReport
 from relay.engines.session.end import end_session
 from relay.engines.session.handoff import Handoff
-from relay.engines.tasks.claim import release_task
 from relay.engines.tasks.edit import edit_task
+from relay.engines.tasks.release import release_task
 from relay.errors import RelayError
 from relay.gate.suite_runs import StillRunning
 from relay.state.claims import read_claims

@@ -1,34 +1,36 @@
-"""Claim and release tasks."""
+"""`relay claim`: become the holder of a task."""
 
 import os
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from relay import agents
 from relay.documents.globs import matcher
-from relay.documents.markdown import now
 from relay.documents.tasks import Task, parse_id
 from relay.engines import arguments
 from relay.engines.result import Result
-from relay.engines.saved_work import store
+from relay.engines.tasks.claim_notices import (
+    about_held_work,
+    about_parked_work,
+    about_rejected_work,
+    how_to_reach_worktree,
+    patterns_with_no_file,
+)
 from relay.engines.tasks.claim_rules import Request, choose, require_claimable
+from relay.engines.tasks.start_work import start_work_here, start_work_in_worktree, unpublish
 from relay.engines.tasks.views import TaskView
 from relay.errors import Refused, RelayError
 from relay.lifecycle import transitions
-from relay.lifecycle.ownership import other_claims
 from relay.lifecycle.queue import Queue
-from relay.lifecycle.record import TaskRecord, all_held, tasks_with_a_branch, work_so_far
-from relay.state import agreed_queue, conversations, remote, shared_claims
+from relay.lifecycle.record import tasks_with_a_branch
+from relay.state import conversations, remote, shared_claims
 from relay.state.caller import Caller, assignment
 from relay.state.claims import Claim, read_claims
 from relay.state.edit import Edit, editing
-from relay.state.layout import BRANCH
-from relay.state.patterns import as_typed_here, without_a_file
+from relay.state.patterns import as_typed_here
 from relay.state.project import Project, Root, open_project
-from relay.state.run_records import Note, Work
+from relay.state.run_records import Note
 from relay.state.variable_names import remember_variable_names
 
 # How often to choose again when another clone publishes its claim first.
@@ -54,13 +56,6 @@ class Claimed(Result):
     activate: str | None = None
     # Whether the task was taken over or resumed from a session that left no handoff.
     follows_another: bool = False
-
-
-@dataclass(frozen=True)
-class Released(Result):
-    """A task as it stands after it was given back."""
-
-    task: TaskView
 
 
 def claim_task(
@@ -106,7 +101,7 @@ def claim_task(
     with editing(project) as edit:
         chosen, previous, claim = _acquire(edit, task, request, ttl_minutes, shared=shared)
         if worktree is None:
-            worktree = edit.manifest.worktrees or _has_worktree(edit, chosen)
+            worktree = edit.manifest.worktrees or edit.has_worktree_for(chosen.id)
         if worktree:
             claim = _with_worktree(edit, claim)
         claim = _with_conversation(edit, claim, previous, tool)
@@ -114,11 +109,11 @@ def claim_task(
         remember_variable_names(edit)
         works_here = claim.checkout == str(project.root)
         if works_here:
-            work, notices = _start_work(edit, chosen.id, previous, claim)
+            work, notices = start_work_here(edit, chosen.id, previous, claim)
     if not works_here:
         # Outside the lock, since filling a worktree can take minutes.
-        work, notices = _start_work_in_worktree(edit, chosen, previous, claim)
-        notices += _how_to_reach_worktree(claim)
+        work, notices = start_work_in_worktree(edit, chosen, previous, claim)
+        notices += how_to_reach_worktree(claim)
     elif resume and project.root != project.main_root and Project(project.main_root).repo:
         from relay.engines.branches.worktree import furnish
 
@@ -130,11 +125,11 @@ def claim_task(
         carry_over(Path(claim.checkout), chosen.id, earlier_work)
         notices.append("Its earlier work is in the worktree, uncommitted, on today's code.")
 
-    notices += _patterns_with_no_file(project, claim)
-    notices += _held_work(project, chosen.id)
+    notices += patterns_with_no_file(project, claim)
+    notices += about_held_work(project, chosen.id)
     follows_another = previous is not None and previous.session != claim.session
     if not for_a_run:
-        notices += _parked_work(project, chosen.id) + _rejected_work(project, chosen)
+        notices += about_parked_work(project, chosen.id) + about_rejected_work(project, chosen)
     after = Project(edit.root)
     return Claimed(
         task=replace(TaskView.of(after.task(chosen.id), Queue(after)), blocked=""),
@@ -149,53 +144,6 @@ def claim_task(
         activate=None if works_here else _activation(claim),
         notices=tuple(notices),
     )
-
-
-def release_task(
-    root: Root,
-    task: str,
-    *,
-    model: str | None = None,
-    session: str | None = None,
-    force: bool = False,
-) -> Released:
-    """Give a task back. Its notes and baseline stay for the next holder."""
-    project = open_project(root)
-    notices = shared_claims.refresh(project)
-    with editing(project) as edit:
-        found = edit.task(task)
-        queue = Queue(edit)
-        caller = Caller(edit, model, session)
-        claim = queue.claims.get(found.id)
-        if not force and not _is_callers_worktree_claim(edit, found, claim, caller):
-            queue.require_not_held_by_others(found.id, caller)
-        elif claim and not claim.is_held_by(caller):
-            _record_forced_release(edit, found, claim, caller)
-        transitions.release(edit, found)
-    if claim:
-        notices += shared_claims.withdraw(project, found.id, claim.session)
-    else:
-        if force:
-            notices += shared_claims.withdraw(project, found.id, None)
-        notices.append(f"{found.id} was not claimed.")
-    after = Project(edit.root)
-    return Released(task=TaskView.of(after.task(found.id), Queue(after)), notices=tuple(notices))
-
-
-def _is_callers_worktree_claim(
-    project: Project, task: Task, claim: Claim | None, caller: Caller
-) -> bool:
-    """Whether a caller with no session is of the model that claimed the task into a worktree."""
-    if claim is None or caller.session:
-        return False
-    return claim.model == caller.model and _has_worktree(project, task)
-
-
-def _record_forced_release(edit: Edit, task: Task, claim: Claim, caller: Caller) -> None:
-    """Keep who released the task, so that its holder can be told."""
-    if work := TaskRecord(edit, task.id).work:
-        ousted = {**work.ousted, claim.session: f"{caller.model}, who released it"}
-        transitions.update_work(edit, replace(work, ousted=ousted))
 
 
 def _clear_outdated_branch(
@@ -230,7 +178,7 @@ def _clear_outdated_branch(
 def _acquire(
     edit: Edit, task: str | None, request: Request, ttl_minutes: float, *, shared: bool
 ) -> tuple[Task, Claim | None, Claim]:
-    """The task, the claim that is replaced, and the new one: on the remote too, if it is shared."""
+    """Return the task, the claim that is replaced, and the new one; publish that if shared."""
     session = arguments.text("The session", request.caller.session) or os.urandom(6).hex()
     if shared:
         remote.fetch(edit)
@@ -255,7 +203,7 @@ def _acquire(
 
 
 def _assigned_task(project: Project, session: str | None) -> str | None:
-    """Under `relay run`, an agent that asks for a task out of habit gets the one that it has."""
+    """Return the task that a run has claimed for this agent, who may ask for one out of habit."""
     assigned = assignment()
     if assigned is None or session not in (None, assigned.session):
         return None
@@ -264,7 +212,7 @@ def _assigned_task(project: Project, session: str | None) -> str | None:
 
 
 def _with_conversation(edit: Edit, claim: Claim, previous: Claim | None, tool: str | None) -> Claim:
-    """The claim, with what hooks will know its holder by, and the holder's transcript."""
+    """Return the claim with what hooks will know its holder by, and the holder's transcript."""
     conversation = conversations.calling_conversation(edit, tool)
     if conversation:
         claim = claim._replace(tool=conversation.label, transcript=conversation.transcript)
@@ -282,161 +230,18 @@ def _activation(claim: Claim) -> str:
     return activation(Project(Path(claim.checkout)))
 
 
-def _how_to_reach_worktree(claim: Claim) -> list[str]:
-    """Coding tools write only below the folder in which they were started."""
-    how = agents.named(claim.tool.partition(":")[0]).how_to_add_folder
-    if not how:
-        return []
-    return [f"If you may not write there, ask the user for {how.format(folder=claim.checkout)}."]
-
-
 def _with_worktree(edit: Edit, claim: Claim) -> Claim:
-    """The claim, moved to its task's worktree, which is made if need be."""
+    """Return the claim, moved to its task's worktree, which is made if need be."""
     from relay.engines.branches.worktree import add_worktree
 
     try:
         return claim._replace(checkout=str(add_worktree(edit, claim.task)))
     except (RelayError, OSError):
-        _unpublish(edit, claim)
+        unpublish(edit, claim)
         raise
-
-
-def _start_work(
-    edit: Edit, task_id: str, previous: Claim | None, claim: Claim
-) -> tuple[Work, list[str]]:
-    """Mark the task as claimed in this checkout, and record its holder. Return notices too."""
-    queue = Queue(edit)
-    at_work = [one for one in other_claims(queue, None) if one.task not in queue.held]
-    is_agreed = edit.branch_task or any(one.checkout == claim.checkout for one in at_work)
-    set_aside = _make_way(edit, task_id)
-    edit = edit.and_then()
-    task = edit.task(task_id)
-    work, notices = _change_holder(work_so_far(edit, task), previous, claim)
-    if reason := task.field("blocked"):
-        notices.append(f"It was blocked, and no longer is: {reason}")
-    transitions.mark_as_claimed(edit, task, claim.model)
-    transitions.update_work(edit, work)
-    # While an agent is at work here, claiming again must not excuse what it has changed.
-    if not is_agreed and not TaskRecord(edit, task_id).held:
-        agreed_queue.take_as_it_stands(edit)
-    return work, notices + set_aside
-
-
-def _start_work_in_worktree(
-    source: Project, task: Task, previous: Claim | None, claim: Claim
-) -> tuple[Work, list[str]]:
-    """Fill the claim's worktree from `source`, and record the work there."""
-    from relay.engines.branches.worktree import bring_task, catch_up, furnish, is_unfilled
-
-    root = Path(claim.checkout)
-    is_new = is_unfilled(root)
-    try:
-        notices = furnish(source, root)
-        notices += catch_up(source, root, task.id)
-    except (RelayError, OSError):
-        _undo_claim(source, claim, previous)
-        raise
-    with editing(Project(root)) as edit:
-        work, branch = work_so_far(edit, task), TaskRecord(edit, task.id).branch
-        work = replace(work, base_branch=source.require_repo().branch() or work.base_branch)
-        if is_new and branch.built_on:  # What it builds on is inherited, whenever it first began.
-            work = replace(work, baseline=branch.start)
-        work, holder_notices = _change_holder(work, previous, claim)
-        unblocked = task.with_fields({"Blocked": ""}, source.tasks.language)
-        bring_task(edit, source, unblocked, claim.model)
-        transitions.update_work(edit, work)
-        if is_new or agreed_queue.read(edit) is None:
-            agreed_queue.take_as_it_stands(edit)
-    return work, notices + holder_notices
-
-
-def _undo_claim(project: Project, claim: Claim, previous: Claim | None) -> None:
-    """Undo a claim whose worktree could not be filled, so that the command can be repeated."""
-    from relay.engines.branches.worktree import is_unfilled, remove_unfilled
-
-    with editing(project) as edit:
-        if previous and previous.session and not previous.expired:
-            transitions.update_claim(edit, previous)
-        else:
-            transitions.end_claim(edit, claim.task)
-        _unpublish(edit, claim)
-    if is_unfilled(Path(claim.checkout)):
-        remove_unfilled(project, Path(claim.checkout))
-
-
-def _unpublish(edit: Edit, claim: Claim) -> None:
-    """Remove the claim from the remote, if it got there."""
-    shared = remote.last_fetched(edit).get(claim.task)
-    if shared and shared.state.get("session") == claim.session:
-        with suppress(remote.RemoteRefused):  # The lease then simply expires.
-            remote.swap(edit, claim.task, shared, None)
-
-
-def _change_holder(work: Work, previous: Claim | None, claim: Claim) -> tuple[Work, list[str]]:
-    """The record of the work with a new holder, and what that holder should know."""
-    work = conversations.with_transcript(replace(work, parked=""), claim.transcript)
-    ousted = dict(work.ousted)
-    ousted.pop(claim.session, None)
-    if previous is None or previous.session == claim.session:
-        return replace(work, ousted=ousted), []
-    ousted[previous.session] = f"{claim.model} at {now()}"
-    work = replace(work, ousted=ousted)
-    if previous.model == claim.model and not previous.expired:
-        return work, [f"Resumed the claim of an earlier {claim.model} session."]
-    lease = "had expired" if previous.expired else "was still running"
-    event = f"{claim.model} took over from {previous.model} at {now()}; the lease {lease}"
-    return replace(work, takeovers=(*work.takeovers, event)), [f"{event}."]
-
-
-def _has_worktree(project: Project, task: Task) -> bool:
-    return bool(project.checkout and project.checkout.top_with_branch(BRANCH + task.id))
 
 
 def _is_in_another_tasks_worktree(project: Project, task: str | None) -> bool:
     if not project.branch_task or project.root == project.main_root:
         return False
     return not task or project.branch_task != project.task(task).id
-
-
-def _make_way(edit: Edit, task: str) -> list[str]:
-    if not all_held(edit):  # Nearly always, and then the gate need not be imported.
-        return []
-    from relay.engines.saved_work.held import make_way_for
-
-    return make_way_for(edit, task)
-
-
-def _patterns_with_no_file(project: Project, claim: Claim) -> list[str]:
-    unmatched = without_a_file(project, claim.owns)
-    if not unmatched:
-        return []
-    return [
-        f"No file matches {', '.join(unmatched)} yet. If that is a mistake, claim again with "
-        "--resume and one --owns for each pattern, written from the project's top."
-    ]
-
-
-def _held_work(project: Project, task: str) -> list[str]:
-    if (held := TaskRecord(project, task).held) is None:
-        return []
-    notice = f"It is held for a person, and a new handoff would replace that: {held.reasons[0]}."
-    if held.snapshot:
-        notice += (
-            f" If its work is not here, `{store.restore_command(store.ref_for('held', task))}`."
-        )
-    return [notice]
-
-
-def _rejected_work(project: Project, task: Task) -> list[str]:
-    if not task.field("rejected") or project.repo is None:
-        return []
-    if saved := [one for one in store.saved_here(project.repo, "rejected") if one.name == task.id]:
-        restore = saved[-1].restore_command
-        return [f"To start from the rejected attempt, if it is not here: `{restore}`."]
-    return []
-
-
-def _parked_work(project: Project, task: str) -> list[str]:
-    if project.repo and (saved := store.newest_parked(project.repo).get(task)):
-        return [f"Earlier work on it is parked; if it is not here, `{saved.restore_command}`."]
-    return []
