@@ -62,7 +62,8 @@ class Connection:
     def observe(self, result: Result, root: str) -> None:
         """Follow the claims that this connection makes and gives up."""
         from relay.engines.session.handoff import Ended
-        from relay.engines.tasks.claim import Claimed, Released
+        from relay.engines.tasks.claim import Claimed
+        from relay.engines.tasks.release import Released
 
         if isinstance(result, Claimed):
             self.claims.pop(result.task.id, None)  # So that it is added again as the newest.
