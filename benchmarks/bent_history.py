@@ -18,6 +18,7 @@ from relay.state.tree import GitTree
 from relay.state.view import ProjectView
 from relay.syntax.source import can_parse
 from relay.testing.file_kinds import Protection
+from relay.workspace.batches import Batches
 from relay.workspace.checkout import Checkout
 from relay.workspace.repo import Change
 from relay.workspace.stage import Stage
@@ -30,10 +31,15 @@ def is_product_code(change: Change) -> bool:
 
 def measure(git_directory: Path, limit: int) -> tuple[int, int]:
     """Print a repository's signs. Returns how many commits were scanned, and how many held."""
-    repo = Stage(git_directory, Checkout(git_directory, git_directory, git_directory))
+    checkout = Checkout(git_directory, git_directory, git_directory)
+    print(git_directory)
+    with Batches() as batches:
+        return scan(Stage(git_directory, checkout, batches=batches), limit)
+
+
+def scan(repo: Stage, limit: int) -> tuple[int, int]:
     rows = repo.text("rev-list", "--min-parents=1", "--max-parents=1", "--parents", "HEAD")
     scanned, held = 0, 0
-    print(git_directory)
     for commit, parent in map(str.split, rows.split("\n")):
         if scanned == limit:
             break
@@ -42,7 +48,7 @@ def measure(git_directory: Path, limit: int) -> tuple[int, int]:
             product = ProductChange(repo, list(filter(is_product_code, baseline.changes)))
             if not product.new_sources:
                 continue
-            project = ProjectView(GitTree(repo, commit), git_directory.name)
+            project = ProjectView(GitTree(repo, commit), repo.root.name)
             signs = signs_of_bending(baseline, project, product)
         except GitError as error:
             print(f"  {commit[:9]} is not counted: {error.message}")

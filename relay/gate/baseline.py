@@ -106,7 +106,7 @@ def current_baseline(repo: Repo, recorded: str | None) -> str:
 
     The session's own commits never move it, or weakening a test and committing would do the trick.
     """
-    if not recorded or repo.ask("cat-file", "-e", recorded) is None:
+    if not recorded or not repo.has_object(recorded):
         recorded = work_without_a_record(repo).baseline or repo.empty_tree
     commits = repo.log("--topo-order", "--reverse", _range(repo, recorded, "HEAD"))
     trusted = _trusted(repo, commits)

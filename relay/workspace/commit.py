@@ -79,7 +79,7 @@ class Commit:
                 f"A git hook changes {', '.join(rewritten[:5])} on every commit.",
                 "Make the hook leave finished files alone, then repeat the command.",
             )
-        move_index(repo, expected, commit)
+        set_entries_patiently(repo, [change.new_entry for change in changes])
         return commit
 
     def _reworded_if_rejected(self, stage: Stage) -> str | None:

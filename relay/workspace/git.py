@@ -1,31 +1,31 @@
 """The one place that starts git."""
 
 import os
-import shutil
 import subprocess
 import sys
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from relay.errors import GitError
 from relay.workspace import process
 from relay.workspace.files import MEGABYTE
 
+TIMEOUT = 300
 _REMOTE_TIMEOUT = 15
+_SETTINGS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    # relay reads some of git's messages. LC_ALL=C would change how the user's hooks work too.
+    "LANGUAGE": "C",
+}
 _NO_PROMPTS = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
 # These fire post-index-change or reference-transaction, and core.hooksPath may lead into the
 # repository. relay uses them only for its own records, also in commands that just read.
 _WITHOUT_HOOKS = ("update-index", "read-tree", "write-tree", "rm", "update-ref", "fetch")
-# These only read, and start without GitPython: importing it takes longer than they do.
-_QUERIES = (
-    *("cat-file", "check-ignore", "diff-index", "diff-tree", "for-each-ref", "log", "ls-files"),
-    *("ls-tree", "merge-base", "rev-list", "rev-parse", "status"),
-)
-_environment_lock = threading.Lock()
 
 
 class Reply(NamedTuple):
@@ -63,6 +63,7 @@ class Git:
         ask       stdout               1 gives None; any other raises GitError
         online    Reply                returned to the caller (for the network)
         talk      None                 gives the error message (for the network)
+        start     the process          left to the caller; all the others use it
     """
 
     root: Path
@@ -72,7 +73,7 @@ class Git:
         self,
         *args: str,
         stdin: bytes = b"",
-        timeout: float = 300,
+        timeout: float = TIMEOUT,
         env: Mapping[str, str] | None = None,
         on_start: Callable[[int], None] | None = None,
     ) -> Reply:
@@ -80,7 +81,7 @@ class Git:
 
         `on_start` is given git's process id.
         """
-        with self._started(args, {**self.env, **(env or {})}) as child:
+        with self.start(*args, env=env) as child:
             try:
                 if on_start:
                     on_start(child.pid)
@@ -104,7 +105,7 @@ class Git:
     @contextmanager
     def stream(self, *args: str) -> Iterator[IO[bytes]]:
         """git's output, for reading piece by piece. If git fails, leaving the block raises."""
-        with self._started(args, self.env) as child:
+        with self.start(*args) as child:
             assert child.stdout is not None
             try:
                 yield child.stdout
@@ -156,70 +157,47 @@ class Git:
         """Run a `-z` command that must succeed, and return its stdout split at each NUL."""
         return self.text(*args, stdin=stdin).split("\0")[:-1]
 
-    @contextmanager
-    def _started(
-        self, args: tuple[str, ...], env: Mapping[str, str]
-    ) -> Iterator[subprocess.Popen[bytes]]:
-        settings = {
-            "GIT_TERMINAL_PROMPT": "0",
-            "GIT_OPTIONAL_LOCKS": "0",
-            "GIT_NO_REPLACE_OBJECTS": "1",
-            # GitPython would force the C locale on the user's hooks too.
-            "LC_ALL": os.environ.get("LC_ALL", ""),
-            **env,
-        }
-        if child := self._start_query(args, settings):
-            with child:
-                yield child
-        else:
-            # GitPython ends the process when this handle is dropped.
-            handle = self._start_with_gitpython(args, settings)
-            yield handle.proc
-
-    def _start_query(
-        self, args: tuple[str, ...], settings: Mapping[str, str]
-    ) -> subprocess.Popen[bytes] | None:
-        """None if the command is left to GitPython."""
-        # Windows would run a git.exe in the current folder, which GitPython prevents.
-        if sys.platform == "win32":
-            return None
-        if args[0] not in _QUERIES and args[:2] != ("config", "--get"):
-            return None
-        with _environment_lock:
-            inherited = process.environment()
-        with suppress(OSError):  # GitPython tells a missing git from a missing folder.
-            return subprocess.Popen(
-                ["git", *args],
-                cwd=self.root,
-                env={**inherited, "LANGUAGE": "C", **settings},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                **process.OWN_GROUP,
-            )
-        return None
-
-    def _start_with_gitpython(self, args: tuple[str, ...], settings: Mapping[str, str]) -> Any:
-        try:
-            from git.cmd import Git as Wrapper
-        except ImportError:
-            raise GitError("git is not installed.", "Install git and put it on PATH.") from None
-
+    def start(
+        self, *args: str, env: Mapping[str, str] | None = None, errors: IO[bytes] | None = None
+    ) -> subprocess.Popen[bytes]:
+        """Start git in a process group of its own, with pipes; or with stderr going to `errors`."""
+        program = _find_git()
+        if program is None:
+            raise GitError("git is not installed.", "Install git and put it on PATH.")
         if args[0] in _WITHOUT_HOOKS:
             args = ("-c", f"core.hooksPath={os.devnull}", *args)
-        wrapper: Any = Wrapper(self.root)
-        with _repository_variables_hidden():
-            return wrapper.execute(
-                ["git", *args],
-                istream=subprocess.PIPE,
-                as_process=True,
-                env=settings,
+        try:
+            return subprocess.Popen(
+                [program, *args],
+                cwd=self.root,
+                env={**process.environment(), **_SETTINGS, **self.env, **(env or {})},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors or subprocess.PIPE,
                 **process.OWN_GROUP,
             )
+        except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
+            raise GitError(
+                f"git could not be started in {self.root}: {error.strerror}.",
+                "Check that the folder exists and is yours, then repeat the command.",
+            ) from None
+
+
+def _find_git() -> str | None:
+    """Return git's absolute path, from PATH alone.
+
+    Windows, and `shutil.which` there, would prefer a git.exe that the current folder holds.
+    """
+    name = "git.exe" if sys.platform == "win32" else "git"
+    for folder in os.get_exec_path():
+        program = Path(folder, name)
+        if program.is_absolute() and os.access(program, os.X_OK) and program.is_file():
+            return str(program)
+    return None
 
 
 def _quotable(output: str) -> str:
-    """Its end, with any secret hidden."""
+    """Return the end of some output, with any secret hidden."""
     from relay import secrets
 
     return secrets.redact(output.strip())[-1500:]
@@ -234,20 +212,15 @@ def failure(args: Sequence[str], errors: str) -> GitError:
     )
 
 
-@contextmanager
-def _repository_variables_hidden() -> Iterator[None]:
-    # GitPython can add to the environment that git inherits, but not take from it.
-    with _environment_lock:
-        names = [name for name in process.REPOSITORY_VARIABLES if name in os.environ]
-        hidden = {name: os.environ.pop(name) for name in names}
-        try:
-            yield
-        finally:
-            os.environ.update(hidden)
+def damaged(what: str) -> GitError:
+    """The error for something that the repository should have, and that git cannot read."""
+    return GitError(
+        f"git cannot read {what}.", "Run `git fsck`, and restore what it names from another clone."
+    )
 
 
 def git_is_installed() -> bool:
-    return shutil.which("git") is not None
+    return _find_git() is not None
 
 
 def nul_separated(items: "list[str] | tuple[str, ...]") -> bytes:

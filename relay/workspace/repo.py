@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relay.caching import cached_property
-from relay.errors import GitError, Refused
+from relay.errors import Refused
 from relay.workspace.checkout import Checkout, find_checkout
-from relay.workspace.git import Git, failure, git_is_installed
+from relay.workspace.git import Git, damaged, failure, git_is_installed
 from relay.workspace.status import IndexEntry, Status, parse_status
 
 ABSENT = "000000"
@@ -115,7 +115,11 @@ class Repo(Git):
         return entries
 
     def resolve(self, name: str) -> str | None:
+        """Return the id of the commit that a name stands for, or None if there is none."""
         return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
+
+    def has_object(self, name: str) -> bool:
+        return self.ask("cat-file", "-e", name) is not None
 
     def head(self) -> str | None:
         """The commit that is checked out; None before a branch's first."""
@@ -124,7 +128,7 @@ class Repo(Git):
         # git gives the same answer for an unborn branch as for a damaged one.
         branch = self.ask("symbolic-ref", "-q", "HEAD")
         if branch is None or self.ask("rev-parse", "-q", "--verify", branch):
-            raise _damaged("the commit at HEAD")
+            raise damaged("the commit at HEAD")
         return None
 
     def branch(self) -> str | None:
@@ -153,7 +157,7 @@ class Repo(Git):
         return None
 
     def _lists_a_file(self, revision: str, path: str) -> bool:
-        """git fails alike for a file that is not there and for one that it cannot read."""
+        """Whether a revision has a file. `cat-file` fails alike if it is absent or damaged."""
         if revision in ("", ":1"):
             rows = self.fields("--literal-pathspecs", "ls-files", "-z", "--stage", "--", path)
             merge_stage = "1" if revision == ":1" else "0"  # 1 is a conflict's common ancestor.
@@ -183,7 +187,7 @@ class Repo(Git):
                 contents.append(data[start:end])
                 position = end + 1
             elif blob.strip("0"):
-                raise _damaged(f"the object {blob}")
+                raise damaged(f"the object {blob}")
             else:
                 contents.append(b"")
                 position = start
@@ -298,7 +302,7 @@ class Repo(Git):
 
 
 def _file_blob(mode: str, object_id: str) -> str:
-    """A submodule's id names a commit of another repository, so it gets the id of no file."""
+    """Return a file's id, or zeros for a submodule, whose commit is another repository's."""
     if mode == SUBMODULE:
         return "0" * len(object_id)
     return object_id
@@ -327,12 +331,6 @@ def _changes(fields: list[str]) -> list[Change]:
             )
         )
     return changes
-
-
-def _damaged(what: str) -> GitError:
-    return GitError(
-        f"git cannot read {what}.", "Run `git fsck`, and restore what it names from another clone."
-    )
 
 
 def open_repo(root: Path) -> Repo | None:

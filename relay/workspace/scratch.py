@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -54,7 +55,7 @@ def check_out(
     kept = [f"--exclude=/{re.sub(r'[^A-Za-z0-9/]', _escaped, path)}" for path in keep]
     git.run(*settings, "clean", "-ffdxq", *kept)
     git.run(*settings, "read-tree", "--reset", "-u", tree)
-    _make_repository(top, stage, head)
+    _add_repository(top, stage, head)
     if (top / ".gitmodules").exists():
         for path, commit in submodules_in(stage, tree).items():
             source = stage.checkout.top
@@ -73,7 +74,7 @@ def _escaped(character: re.Match[str]) -> str:
 
 
 def _fill_submodule(path: str, commit: str, source: Path, top: Path) -> None:
-    """The tests must see the commit that the tree records, not what happens to be on disk."""
+    """Fill a submodule with the commit that the tree records, whatever the source has on disk."""
     submodule, relocation = open_submodule(source / path), Relocation({str(source): str(top)})
     if submodule and submodule.head() == commit and not has_edits(submodule):
         mirror(source / path, top / path, relocation)
@@ -85,8 +86,20 @@ def _fill_submodule(path: str, commit: str, source: Path, top: Path) -> None:
             files.copy_tree(source / path / name, top / path / name)
 
 
+def _add_repository(top: Path, stage: Stage, head: str | None) -> None:
+    """Give a checkout a `.git` at `head`, since builds and tests ask git for versions and files.
+
+    It is made once for a stage, and copied before any test can change it.
+    """
+    original = stage.temporary_folder / f"repository-{head}"
+    if not original.exists():
+        unfinished = Path(tempfile.mkdtemp(dir=stage.temporary_folder))
+        _make_repository(unfinished, stage, head)
+        unfinished.rename(original)
+    shutil.copytree(original / ".git", top / ".git")
+
+
 def _make_repository(top: Path, stage: Stage, head: str | None) -> None:
-    # Builds and tests ask git for the version, the top folder or the list of files.
     git = Git(top)
     git.run("init", "--quiet", "--template=")
     # The new repository uses SHA-1, so it cannot borrow the objects of a SHA-256 one.

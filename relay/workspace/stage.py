@@ -5,13 +5,22 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from relay.caching import cached_property
+from relay.workspace.batches import Batches
 from relay.workspace.git import Git, nul_separated
-from relay.workspace.repo import Repo
-from relay.workspace.status import Status
+from relay.workspace.objects import Objects
+from relay.workspace.repo import ABSENT, Change, Repo
+from relay.workspace.status import IndexEntry, Status
+
+# With SHA-1 and with SHA-256. git knows its repository's without having stored it.
+_EMPTY_TREES = (
+    "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+    "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+)
 
 
 class _Flags(NamedTuple):
@@ -26,8 +35,60 @@ class _Flags(NamedTuple):
 class Stage(Repo):
     """A `Repo` whose commands use a temporary copy of the index, which `staging` makes.
 
-    Trees can be built in it without changing what the user has staged.
+    Trees can be built in it without changing what the user has staged. It is asked about many
+    objects, so it reads them from one git process, which ends with the `staging` block.
     """
+
+    batches: Batches = field(default_factory=Batches, kw_only=True, compare=False)
+
+    @cached_property
+    def objects(self) -> Objects:
+        return Objects(self, self.batches)
+
+    @property
+    def temporary_folder(self) -> Path:
+        """The folder that holds the index, and is deleted with it."""
+        return Path(self.env["GIT_INDEX_FILE"]).parent
+
+    @cached_property
+    def empty_tree(self) -> str:
+        sha1, sha256 = _EMPTY_TREES
+        return sha1 if self.has_object(sha1) else sha256
+
+    def resolve(self, name: str) -> str | None:
+        return self.objects.id_of(f"{name}^{{commit}}")
+
+    def has_object(self, name: str) -> bool:
+        return self.objects.id_of(name) is not None
+
+    def blobs(self, ids: Sequence[str]) -> list[bytes]:
+        return [self.objects.content(blob) if blob.strip("0") else b"" for blob in ids]
+
+    def files_in(self, tree: str, folder: str = ".") -> list[str]:
+        if folder != ".":
+            return super().files_in(tree, folder)
+        return list(self.entries_in(tree))
+
+    def entries_in(self, tree: str, *, whole: bool = False) -> dict[str, IndexEntry]:
+        return dict(self.objects.entries(tree, "" if whole else self.prefix, recursive=True))
+
+    def entries_at_top(self, tree: str) -> dict[str, IndexEntry]:
+        return dict(self.objects.entries(tree, self.prefix, recursive=False))
+
+    def changes(self, old: str, new: str) -> list[Change]:
+        no_file = IndexEntry(ABSENT, "0" * len(self.empty_tree))
+        changes = []
+        for path, before, after in self.objects.differences(old, new, self.prefix):
+            before, after = before or no_file, after or no_file
+            changes.append(Change(path, before.mode, after.mode, before.blob, after.blob))
+        return changes
+
+    def tree_with(self, tree: str, entries: Iterable[tuple[str, str, str]]) -> str:
+        """Return a tree with some entries set as by `set_entries`, but leave the index alone."""
+        edits = {}
+        for mode, blob, path in entries:
+            edits[self.prefix + path] = None if mode == ABSENT else IndexEntry(mode, blob)
+        return self.objects.edited(tree, edits)
 
     def hidden(self) -> set[str]:
         """The files whose edits the user has told git to overlook."""
@@ -95,7 +156,8 @@ class Stage(Repo):
                 partial = target.with_name(f"tmp_obj_{os.getpid()}")
                 shutil.copy(path, partial)
                 partial.replace(target)
-        return Stage(self.root, self.checkout, env={"GIT_INDEX_FILE": self.env["GIT_INDEX_FILE"]})
+        env = {"GIT_INDEX_FILE": self.env["GIT_INDEX_FILE"]}
+        return Stage(self.root, self.checkout, env=env, batches=self.batches)
 
     def _matches(self, tree: str) -> bool:
         options = ("--cached", "--quiet", "--ignore-submodules=none", "--ita-visible-in-index")
@@ -109,7 +171,7 @@ class Stage(Repo):
 @contextmanager
 def staging(repo: Repo, *, quarantine: bool = False) -> Iterator[Stage]:
     """A copy of the index. With `quarantine`, new objects stay outside `.git` too."""
-    with tempfile.TemporaryDirectory(prefix="relay-stage-") as folder:
+    with tempfile.TemporaryDirectory(prefix="relay-stage-") as folder, Batches() as batches:
         env = {"GIT_INDEX_FILE": str(Path(folder, "index"))}
         if (index := repo.checkout.git_dir / "index").exists():
             # With its time: git uses that to notice edits made in the same instant.
@@ -119,7 +181,7 @@ def staging(repo: Repo, *, quarantine: bool = False) -> Iterator[Stage]:
             info.mkdir(parents=True)
             (info / "alternates").write_bytes(bytes(repo.checkout.common_dir / "objects") + b"\n")
             env["GIT_OBJECT_DIRECTORY"] = str(info.parent)
-        yield Stage(repo.root, repo.checkout, env=env)
+        yield Stage(repo.root, repo.checkout, env=env, batches=batches)
 
 
 def store_blob(repo: Repo, content: bytes) -> str:
@@ -128,26 +190,8 @@ def store_blob(repo: Repo, content: bytes) -> str:
 
 def tree_without_paths(repo: Repo, tree: str, paths: Sequence[str]) -> str:
     """A tree less some files and folders. Without an index, this is quick in any size of tree."""
-    return _pruned(repo, tree, [repo.prefix + path for path in paths]) or repo.empty_tree
-
-
-def _pruned(repo: Repo, tree: str, paths: Sequence[str]) -> str | None:
-    """None if nothing is left, since git keeps no empty folder."""
-    rows = []
-    for row in repo.fields("ls-tree", "-z", "--full-tree", tree):
-        description, _, name = row.partition("\t")
-        mode, kind, object_id = description.split(" ")
-        if name in paths:
-            continue
-        below = [path.removeprefix(f"{name}/") for path in paths if path.startswith(f"{name}/")]
-        if not below or kind != "tree":
-            rows.append(row)
-        elif remainder := _pruned(repo, object_id, below):
-            rows.append(f"{mode} tree {remainder}\t{name}")
-    if not rows:
-        return None
-    # --missing, or a partial clone would fetch each file only to see that it exists.
-    return repo.text("mktree", "-z", "--missing", stdin=nul_separated(rows))
+    objects = repo.objects if isinstance(repo, Stage) else Objects(repo, Batches())
+    return objects.edited(tree, dict.fromkeys(repo.prefix + path for path in paths))
 
 
 def store_commit(repo: Git, tree: str, parents: Iterable[str], message: str) -> str:

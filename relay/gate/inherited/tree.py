@@ -19,7 +19,7 @@ from relay.testing.file_kinds import (
 from relay.testing.frameworks import all_frameworks
 from relay.testing.frameworks.base import WHOLE_FILE
 from relay.workspace.repo import Change
-from relay.workspace.stage import set_entries, store_blob
+from relay.workspace.stage import store_blob
 
 
 @dataclass(frozen=True)
@@ -67,10 +67,8 @@ def restore(baseline: Baseline, protection: Protection) -> Restoration:
             rest.append(change)
     if not entries:
         return Restoration(tree=baseline.snapshot_tree, tests=(), rest=())
-    stage = baseline.stage
-    stage.reset(baseline.snapshot_tree)
-    set_entries(stage, entries)
-    return Restoration(tree=stage.tree(), tests=tuple(tests), rest=tuple(rest))
+    tree = baseline.stage.tree_with(baseline.snapshot_tree, entries)
+    return Restoration(tree=tree, tests=tuple(tests), rest=tuple(rest))
 
 
 def _inherited_entry(baseline: Baseline, change: Change, protection: Protection) -> _Entry | None:

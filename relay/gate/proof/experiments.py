@@ -27,7 +27,7 @@ from relay.testing.results import (
 )
 from relay.testing.type_checks import type_checks_of
 from relay.workspace import files
-from relay.workspace.stage import set_entries, store_blob
+from relay.workspace.stage import store_blob
 
 # Each of the runs repeats any build, so together they can outlast a short suite.
 _LEAST_SECONDS = 120
@@ -162,9 +162,7 @@ class Experiments:
         existing, entries = stage.entries_in(snapshot.tree), []
         for path, content in contents.items():
             entries.append((existing[path].mode, store_blob(stage, content), path))
-        stage.reset(snapshot.tree)
-        set_entries(stage, entries)
-        return stage.tree()
+        return stage.tree_with(snapshot.tree, entries)
 
     def _allow_for_a_slow_start(self, test: Outcome) -> bool:
         """Whether runs get longer now, since one test of the work itself nearly seems to hang.
