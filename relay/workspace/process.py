@@ -117,25 +117,42 @@ def detach(command: Sequence[str], cwd: Path, errors: Path) -> "subprocess.Popen
 def kill_group(pid: int, *, gently: bool = False) -> None:
     """End a process that was started in its own group, with all that it started."""
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True)
+        _kill_with_descendants(pid)
     else:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGTERM if gently else signal.SIGKILL)
 
 
+def _kill_with_descendants(pid: int) -> None:
+    """Kill a process and all below it, where no signal reaches a whole group."""
+    import psutil
+
+    with suppress(psutil.Error):
+        top = psutil.Process(pid)
+        for doomed in (top, *top.children(recursive=True)):
+            with suppress(psutil.Error):
+                doomed.kill()
+
+
 def identity(pid: int) -> str | None:
-    """What tells a running process from a later one with the same pid; None if none is running."""
+    """Return what tells a running process from a later one with its pid; None if none runs."""
     if sys.platform == "linux":
         return _identity_on_linux(pid)
-    command = ["ps", "-o", "lstart=", "-p", str(pid)]
-    if sys.platform == "win32":
-        command = ["powershell", "-NoProfile", "-c", f"(Get-Process -Id {pid}).StartTime.Ticks"]
-    same_format = {**os.environ, "LC_ALL": "C", "TZ": "UTC"}
-    finished = subprocess.run(command, capture_output=True, text=True, env=same_format)
-    return finished.stdout.strip() or None
+    return _start_time(pid)
+
+
+def _start_time(pid: int) -> str | None:
+    import psutil
+
+    try:
+        found = psutil.Process(pid)
+        return None if found.status() == psutil.STATUS_ZOMBIE else str(found.create_time())
+    except (psutil.Error, ValueError):  # The latter is for a negative pid.
+        return None
 
 
 def _identity_on_linux(pid: int) -> str | None:
+    """Return the boot's id and the ticks since. psutil's time moves there when the clock is set."""
     try:
         stat = Path(f"/proc/{pid}/stat").read_bytes()
     except OSError:
