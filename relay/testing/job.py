@@ -82,7 +82,7 @@ class JobFolder:
 
     @property
     def supplies_fingerprint(self) -> str | None:
-        """That of the packages and `.env` files with which the tests ran."""
+        """The fingerprint of the packages and `.env` files with which the tests ran."""
         fingerprint: str | None = files.load_state(self.path / "supplies.json")
         return fingerprint
 
@@ -119,10 +119,8 @@ class JobFolder:
 
     def read_results(self) -> tuple[list[SuiteResult], list[str]] | None:
         """The results, and the files that changed under the run and so made it void."""
-        data = files.load_state(self.results_path)
-        stored = _read_as(_StoredResults, data)
-        # typed_json drops an item that it cannot read, and that could be the one failed test.
-        if stored is None or not _has_every_test(stored.results, data["results"]):
+        stored = _read_as(_StoredResults, files.load_state(self.results_path))
+        if stored is None:
             return None
         return stored.results, stored.changed
 
@@ -167,18 +165,9 @@ def live_jobs(run_state: RunState) -> list[JobFolder]:
 
 
 def _read_as(kind: type[T], data: Any) -> T | None:
+    """Read all of a value, or return None. A dropped item could be the one failed test."""
     try:
-        value: T = typed_json.from_json(kind, data)
+        value: T = typed_json.from_json(kind, data, strict=True)
     except typed_json.WrongShape:
         return None
     return value
-
-
-def _has_every_test(results: list[SuiteResult], written: list[Any]) -> bool:
-    if len(results) != len(written):
-        return False
-    for result, data in zip(results, written, strict=True):
-        tests = data.get("tests")
-        if not isinstance(tests, list) or len(tests) != len(result.tests):
-            return False
-    return True
