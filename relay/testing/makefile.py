@@ -75,7 +75,7 @@ class Makefile:
         for line in rule.recipe:
             line = self._expanded(line).strip().lstrip("@-+")
             line = re.sub(r"\$[<^]", lambda _: " ".join(prerequisites), line)
-            lines.append(line.replace("$@", target))
+            lines.append(line.replace("$@", target).replace("$$", "$"))
         # With no recipe, the work is done by pattern rules or an included file.
         if not rule.recipe and not all(map(self.has, prerequisites)):
             lines.append(" ".join(["make-unknown-rules", *prerequisites]))

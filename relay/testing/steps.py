@@ -1,8 +1,8 @@
 """What a command really runs, behind package scripts, make, Composer and shell scripts."""
 
 import json
-import posixpath
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -12,7 +12,13 @@ from relay.state.view import ProjectView
 from relay.testing import package_json
 from relay.testing.makefile import Makefile
 from relay.testing.project_folders import path_in
-from relay.testing.shell_words import Words, commands_in, is_one_command, program_of, without_prefix
+from relay.testing.shell_words import (
+    Words,
+    command_that_takes_arguments,
+    commands_with_folders,
+    program_of,
+    without_prefix,
+)
 
 _MOST_STEPS = 500
 _MOST_LEVELS = 8
@@ -64,10 +70,8 @@ def steps_of(project: ProjectView, command: Sequence[str], folder: str) -> Steps
             commands.append(words)
             return
         wrappers.append(words)
-        for inner in commands_in(script):
-            if inner[0] == "cd" and len(inner) == 2:
-                folder = posixpath.normpath(path_in(folder, inner[1]))
-            expand(inner, folder, level + 1)
+        for inner in commands_with_folders(script, folder):
+            expand(inner.words, inner.folder, level + 1)
 
     expand(words, folder, level=0)
     takes_arguments = _takes_arguments(project, words, folder, commands)
@@ -75,7 +79,7 @@ def steps_of(project: ProjectView, command: Sequence[str], folder: str) -> Steps
 
 
 def may_run_tests(words: Words) -> bool:
-    """False for a linter, a chore, and a program such as `./demo` that names nothing of tests."""
+    """Whether a command may run tests. A linter, a chore or a program such as `./demo` does not."""
     program = program_of(words)
     if _LINTERS.fullmatch(program) or _CHORES.fullmatch(program):
         return False
@@ -88,7 +92,7 @@ def may_run_tests(words: Words) -> bool:
 
 
 def _script_behind(project: ProjectView, words: Words, folder: str) -> str | None:
-    """None if the command is a step in itself."""
+    """Return the script that a command runs, or None if the command is a step in itself."""
     if not words:
         return None
     program, arguments = program_of(words), words[1:]
@@ -116,7 +120,7 @@ def _package_script(project: ProjectView, words: Words, folder: str) -> str | No
     scripts = package_json.scripts_of(project, folder)
     if name not in scripts:
         return None
-    main = " ".join([scripts[name], *arguments])
+    main = " ".join([scripts[name], *map(shlex.quote, arguments)])
     return "\n".join([scripts.get(f"pre{name}", ""), main, scripts.get(f"post{name}", "")])
 
 
@@ -181,8 +185,8 @@ def _takes_arguments(project: ProjectView, words: Words, folder: str, steps: lis
         return False
     name, _ = _script_call(without_prefix(words))
     scripts = package_json.scripts_of(project, folder)
-    last = re.split(r"&&|;", scripts[name])[-1]
-    if f"post{name}" in scripts or not is_one_command(last):
+    last = command_that_takes_arguments(scripts[name])
+    if f"post{name}" in scripts or not last:
         return False
     # If it calls another script, that one's package manager would keep the arguments.
-    return program_of(steps[-1]) in map(program_of, commands_in(last))
+    return program_of(steps[-1]) == program_of(last)
