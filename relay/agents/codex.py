@@ -37,8 +37,9 @@ class Codex(CodingTool):
     toml_server = TomlServer(
         file=".codex/config.toml",
         table="mcp_servers",
-        values={**SERVER, "tool_timeout_sec": 900},
-        later_values={
+        values={
+            **SERVER,
+            "tool_timeout_sec": 900,
             # Otherwise the first turn begins before the server is up, and lacks its tools.
             "required": True,
             # `codex exec` cannot ask, and so would refuse every tool that writes.

@@ -23,7 +23,7 @@ class Gemini(CodingTool):
         Setting(_FILE, ("mcpServers", "relay"), SERVER_WITH_TIMEOUT),
         # Gemini joins SessionStart's text to the front of the first prompt, and on resuming drops
         # every message that begins with a hook's text. BeforeAgent's goes after the prompt.
-        _HOOKS.nested("BeforeAgent", "prompt", replaces=_HOOKS.nested("SessionStart", "start")),
+        _HOOKS.nested("BeforeAgent", "prompt"),
         _HOOKS.nested("PreCompress", "compact"),
         _HOOKS.nested("AfterAgent", "stop"),
         _HOOKS.nested("BeforeTool", "edit", matcher="write_file|replace"),

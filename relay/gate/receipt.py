@@ -136,7 +136,6 @@ class Receipt:
         if self.approval:
             if self.approval.subjects:
                 parts.append(f"approval {' '.join(self.approval.subjects)}")
-            # Last, where readers of format 1 look for it.
             parts.append(f"approved by {self.approval.by}")
         return " | ".join(_on_one_line(part) for part in parts)
 

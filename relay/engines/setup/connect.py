@@ -118,7 +118,10 @@ def _connected(edit: Edit, names: Sequence[str]) -> Texts:
                 in_file = [other for other in settings if other.file == file]
                 users_paths[file] = tool_settings.present_paths(original, in_file)
             text = texts.get(file, original)
-            texts[file] = tool_settings.upgraded(text, setting, users_paths.get(file, []))
+            texts[file] = tool_settings.added(text, setting)
+        for hook in tool_settings.unwanted_hooks(edit, tool):
+            kept = users_paths.get(hook.file, [])
+            texts[hook.file] = tool_settings.removed(texts[hook.file] or "", [hook], kept)
         if server := tool.toml_server:
             texts[server.file] = toml_settings.with_server(edit.text(server.file), server)
     edit.store(edit.run_state.before_connecting, users_paths)
@@ -153,6 +156,8 @@ def _settings_to_remove(project: Project, names: Sequence[str]) -> dict[str, lis
             in_file = by_file.setdefault(setting.file, [])
             if setting not in still_needed:
                 in_file.append(setting)
+        for hook in tool_settings.unwanted_hooks(project, tool):
+            by_file[hook.file].append(hook)
     return by_file
 
 

@@ -15,17 +15,17 @@ def with_server(text: str | None, server: TomlServer) -> str:
     entry = _entry(text, server)
     if entry is None:
         lines = [f"[{server.table}.relay]\n"]
-        for key, value in {**server.values, **server.later_values}.items():
+        for key, value in server.values.items():
             lines.append(f"{key} = {json.dumps(value)}\n")
         text = marked_block.with_block(text, "".join(lines))
     elif block := marked_block.block_in(text):
-        text = text.replace(block, _upgraded(block, entry, server), 1)
+        text = text.replace(block, _completed(block, entry, server), 1)
     _entry(text, server)  # Raises if the block broke the file, as after an inline table.
     return text
 
 
-def _upgraded(block: str, entry: Any, server: TomlServer) -> str:
-    """The block with the later values. The user's own stay, and their lists only grow.
+def _completed(block: str, entry: Any, server: TomlServer) -> str:
+    """Return the block with the keys that it lacks. A value that the user changed stays.
 
     `entry` is as the whole file has it, since keys below the block belong to its table too.
     """
@@ -36,11 +36,9 @@ def _upgraded(block: str, entry: Any, server: TomlServer) -> str:
     in_block = document.get(server.table, {}).get("relay")
     if not isinstance(in_block, dict):
         return block
-    for key, value in server.later_values.items():
+    for key, value in server.values.items():
         if key not in entry:
             in_block[key] = value
-        elif isinstance(value, list) and isinstance(in_block.get(key), list):
-            in_block[key].extend([item for item in value if item not in entry[key]])
     new_body = tomlkit.dumps(document)
     if new_body == body:
         return block

@@ -1,13 +1,12 @@
 """Put relay's entries into a coding tool's settings, or take them out, leaving all the rest."""
 
-from collections import Counter
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from relay.agents.base import CodingTool
-from relay.agents.settings import VERSION_PATH, Setting
+from relay.agents.settings import VERSION_PATH, Setting, hook_command
 from relay.documents import json_text
-from relay.documents.markdown import newline_of
 from relay.engines.setup import toml_settings
 from relay.errors import RelayError
 from relay.state.project import Project
@@ -27,12 +26,38 @@ def settings_of(project: Project, tool: CodingTool) -> list[Setting]:
     return settings
 
 
+def unwanted_hooks(project: Project, tool: CodingTool) -> list[Setting]:
+    """Return relay's own hooks in a tool's files that are not among the tool's settings."""
+    wanted = settings_of(project, tool)
+    places = {(setting.file, setting.path, setting.command) for setting in wanted}
+    unwanted = []
+    for file in dict.fromkeys(setting.file for setting in wanted if setting.command):
+        if "relay" not in project.loose_text(file):
+            continue
+        triggers = _value_at(project.text(file), ("hooks",), file)
+        for trigger, entries in triggers.items() if isinstance(triggers, dict) else ():
+            path = ("hooks", trigger)
+            for command in _own_commands(entries, tool):
+                if (file, path, command) not in places:
+                    unwanted.append(Setting(file, path, None, command=command))
+    return unwanted
+
+
+def _own_commands(entries: object, tool: CodingTool) -> Iterator[str]:
+    """Yield the commands of a trigger's hooks that are, to the letter, as relay writes them."""
+    for entry in entries if isinstance(entries, list) else ():
+        if isinstance(entry, dict):
+            yield from _own_commands(entry.get("hooks"), tool)
+            event = re.match(r"relay hook (\w+)", str(entry.get("command")))
+            if event and entry["command"] == hook_command(event[1], tool.name):
+                yield entry["command"]
+
+
 def outdated_files(project: Project, tool: CodingTool) -> list[str]:
-    """The files that lack some of relay's entries for a tool, or still have a replaced one."""
-    outdated = []
+    """Return the files that lack some of relay's entries for a tool, or have an unwanted hook."""
+    outdated = [hook.file for hook in unwanted_hooks(project, tool)]
     for setting in settings_of(project, tool):
-        text = project.text(setting.file)
-        if not has(text, setting) or (setting.replaces and has(text, setting.replaces)):
+        if not has(project.text(setting.file), setting):
             outdated.append(setting.file)
     if server := tool.toml_server:
         text = project.text(server.file)
@@ -86,26 +111,6 @@ def added(text: str | None, setting: Setting) -> str:
     return json_text.with_value(text, setting.path, setting.value)
 
 
-def upgraded(text: str | None, setting: Setting, users_paths: list[str]) -> str:
-    """The text with the setting, and without the hook that it replaces.
-
-    Options that the user gave the old hook go to the new one, and comments in it to the top.
-    """
-    old = setting.replaces
-    if text is None or old is None or (path := _find_hook(text, old)) is None:
-        return added(text, setting)
-    entry = _load(text, old.file)
-    for key in path:
-        entry = entry[key]
-    handler = {**entry.get("hooks", [entry])[0], "command": setting.command}
-    successor = Setting(setting.file, setting.path, {"hooks": [handler]}, command=setting.command)
-
-    new_text = _without_setting(added(text, successor), old, users_paths)
-    new_text = _without_empty_containers(new_text, old, users_paths)
-    lost = Counter(json_text.comments_in(text)) - Counter(json_text.comments_in(new_text))
-    return newline_of(text).join([*lost.elements(), new_text])
-
-
 def present_paths(text: str | None, settings: Iterable[Setting]) -> list[str]:
     """The parts of the settings' paths that a file has before relay adds to it.
 
@@ -128,9 +133,8 @@ def removed(text: str, settings: list[Setting], users_paths: list[str]) -> str |
     `users_paths` are what `present_paths` found before connecting. Those stay.
     """
     for setting in reversed(settings):
-        for form in filter(None, (setting.replaces, setting)):
-            text = _without_setting(text, form, users_paths)
-            text = _without_empty_containers(text, form, users_paths)
+        text = _without_setting(text, setting, users_paths)
+        text = _without_empty_containers(text, setting, users_paths)
     if text.strip() == "{}" and "" not in users_paths:
         return None
     return text
