@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from relay.gate.conditions import Conditions, orders_for
 from relay.gate.suite_runs import TestRuns
-from relay.testing.results import BELOW_COVERAGE, FAILED, PASSED, Outcome, SuiteResult, outcomes
+from relay.testing.results import FAILED, PASSED, Outcome, SuiteResult, outcomes
 
 
 def flaky_among(
@@ -29,7 +29,7 @@ def flaky_among(
     again = runs.run("the tests again", replace(conditions, orders=tuple(orders)))
     failed_before = {test.id for test in outcomes(results, FAILED)}
     has_moved = any(test.id not in failed_before for test in outcomes(again, FAILED))
-    if has_moved or any(result.problem not in ("", BELOW_COVERAGE) for result in again):
+    if has_moved or any(result.has_problem_other_than("coverage") for result in again):
         return set()
     return _passing(failed, again)
 

@@ -13,11 +13,9 @@ SKIPPED: Final = "skipped"
 # A file that loaded and ran no test: a helper, or a test file that exited early.
 EMPTY: Final = "empty"
 
-# Problems of a run that are not always the work's fault.
-DID_NOT_BUILD = "did not build"
-OUT_OF_TIME = "ran out of time"
+# The problems of a run that are not always the work's fault. Any other has the kind "".
+ProblemKind = Literal["", "build", "time", "no-report", "no-tests", "coverage"]
 RAN_NO_TESTS = "ran no tests"
-BELOW_COVERAGE = "passed its tests, but is below its coverage threshold"
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,8 @@ def _is_named(full_name: str, wanted: str) -> bool:
 class SuiteResult:
     """One suite's run. `problem` is set when the run itself went wrong, whatever the tests did.
 
-    With `cut_short`, a failure may have kept a later step of the command from running.
+    It is worded for people; code goes by `problem_kind`. With `cut_short`, a failure may have kept
+    a later step of the command from running.
     """
 
     suite: str
@@ -80,6 +79,10 @@ class SuiteResult:
     log: str = ""
     cut_short: bool = False
     seconds: float = 0
+    problem_kind: ProblemKind = ""
+
+    def has_problem_other_than(self, *kinds: ProblemKind) -> bool:
+        return bool(self.problem) and self.problem_kind not in kinds
 
 
 def outcomes(results: list[SuiteResult], *wanted: TestResult) -> list[Outcome]:

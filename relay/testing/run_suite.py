@@ -21,11 +21,8 @@ from relay.testing.frameworks.base import NoReport, Run
 from relay.testing.job import Job, Order
 from relay.testing.launches import launches_in
 from relay.testing.results import (
-    BELOW_COVERAGE,
-    DID_NOT_BUILD,
     EMPTY,
     FAILED,
-    OUT_OF_TIME,
     RAN_NO_TESTS,
     SKIPPED,
     Outcome,
@@ -58,7 +55,7 @@ def run_orders(job: Job, log_path: Callable[[int], Path]) -> list[SuiteResult]:
         started = time.monotonic()
         result = _build_and_run(job, order, log_path(number), failed_builds, deadline)
         if result.problem and time.monotonic() >= deadline:
-            result = replace(result, problem=OUT_OF_TIME)
+            result = replace(result, problem="ran out of time", problem_kind="time")
         results.append(replace(result, seconds=time.monotonic() - started))
     return results
 
@@ -79,7 +76,7 @@ def _build_and_run(
         failed_builds[suite.build] = environment.run_setup(suite.build, root, home, seconds)
     if failure := failed_builds[suite.build]:
         result = _logged(suite.name, presentable(failure.output), log)
-        return replace(result, problem=f"{DID_NOT_BUILD}: {failure.problem}")
+        return replace(result, problem=f"did not build: {failure.problem}", problem_kind="build")
 
     suite = replace(suite, timeout=min(suite.timeout, deadline - time.monotonic()))
     with prepared(replace(order, suite=suite), root, home) as run:
@@ -142,7 +139,8 @@ def _run(run: Run, log: Path) -> SuiteResult:
     except NoReport as reason:
         # In a chain of commands, a runner's own exit code is only on record.
         codes = [finished.code, *(launch.exit_code for launch in launches_in(run.reports))]
-        return replace(result, problem=f"{reason} (exit code {next(filter(None, codes), 0)})")
+        problem = f"{reason} (exit code {next(filter(None, codes), 0)})"
+        return replace(result, problem=problem, problem_kind=reason.kind)
     except UNREADABLE:
         return replace(result, problem="wrote a report that relay cannot read")
     if tests is None:
@@ -159,13 +157,17 @@ def _run(run: Run, log: Path) -> SuiteResult:
     result = replace(result, tests=_tidied(run, tests), cut_short=cut_short and has_failures)
     if run.files:  # A few files may well hold no test that runs, and cover little.
         return result
-    if not has_failures and (problem := _why_nothing_passed(tests)):
-        return replace(result, problem=problem)
+    results = {test.result for test in tests}
+    if results <= {EMPTY}:
+        return replace(result, problem=RAN_NO_TESTS, problem_kind="no-tests")
+    if results <= {SKIPPED, EMPTY}:
+        return replace(result, problem="skipped every test")
     if not unexplained_code:
         return result
     skipped_tests = cut_short and any(map(may_run_tests, later_steps))
     if _BELOW_THRESHOLD.search(output[-_EXCERPT_WINDOW:]) and not skipped_tests:
-        return replace(result, problem=BELOW_COVERAGE)
+        problem = "passed its tests, but is below its coverage threshold"
+        return replace(result, problem=problem, problem_kind="coverage")
     return replace(result, problem=f"exited with code {unexplained_code}, though no test failed")
 
 
@@ -236,15 +238,6 @@ def excerpt(output: str, lines: int = 20) -> str:
 def _readable_lines(text: str) -> list[str]:
     """The lines, cut short, without those that are blank or JSON."""
     return [line[:200] for line in text.split("\n") if line.strip() and not line.startswith('{"')]
-
-
-def _why_nothing_passed(tests: list[Outcome]) -> str:
-    results = {test.result for test in tests}
-    if results <= {EMPTY}:
-        return RAN_NO_TESTS
-    if results <= {SKIPPED, EMPTY}:
-        return "skipped every test"
-    return ""
 
 
 def _tidied(run: Run, tests: list[Outcome]) -> tuple[Outcome, ...]:

@@ -8,11 +8,9 @@ from relay.gate.receipt import NO_TESTS, ONLY_DOCUMENTS, Receipt
 from relay.gate.verdict import CheckResult, Failure
 from relay.testing import gaps
 from relay.testing.frameworks import framework_for
-from relay.testing.frameworks.base import NO_REPORT
 from relay.testing.results import (
     FAILED,
     PASSED,
-    RAN_NO_TESTS,
     SKIPPED,
     Outcome,
     met_a_taken_port,
@@ -65,7 +63,7 @@ def _may_fail(candidate: Candidate, test: Outcome) -> bool:
 def _broken_suites(candidate: Candidate) -> list[str]:
     reasons = []
     for result in candidate.test_results:
-        if result.problem == RAN_NO_TESTS and _has_no_tests_to_run(candidate, result.suite):
+        if result.problem_kind == "no-tests" and _has_no_tests_to_run(candidate, result.suite):
             continue
         if result.problem:
             reasons.append(f"Suite `{result.suite}`: {result.problem}")
@@ -192,7 +190,7 @@ def _failure(candidate: Candidate, reasons: list[str], failed: list[Outcome]) ->
     if red and not excerpt:
         excerpt = red[0].excerpt
     fix = "Mend the cause, then repeat the command."
-    ran_nothing = any(result.problem.startswith((RAN_NO_TESTS, NO_REPORT)) for result in red)
+    ran_nothing = any(result.problem_kind in ("no-tests", "no-report") for result in red)
     if ran_nothing and are_detected(candidate.test_settings):
         fix += f" relay may have detected the wrong one. {gaps.FIX}"
     return Failure(

@@ -21,10 +21,8 @@ from relay.syntax.source import code_lines, parse
 from relay.testing import suites
 from relay.testing.job import Order
 from relay.testing.results import (
-    BELOW_COVERAGE,
     FAILED,
     PASSED,
-    RAN_NO_TESTS,
     SKIPPED,
     SuiteResult,
     outcomes,
@@ -85,7 +83,7 @@ def run_inherited_tests(candidate: Candidate, baseline: Baseline) -> InheritedRu
 
 def is_broken(result: SuiteResult) -> bool:
     # A baseline with no tests has none to weaken, and its tests need not cover the new code.
-    return result.problem not in ("", RAN_NO_TESTS, BELOW_COVERAGE)
+    return result.has_problem_other_than("no-tests", "coverage")
 
 
 def _run_of_edited_tests(plan: InheritedRun) -> InheritedRun | None:

@@ -14,10 +14,7 @@ from relay.syntax.reverting import reverted
 from relay.syntax.source import can_parse
 from relay.testing.job import Order
 from relay.testing.results import (
-    BELOW_COVERAGE,
-    DID_NOT_BUILD,
     FAILED,
-    OUT_OF_TIME,
     PASSED,
     SKIPPED,
     Outcome,
@@ -65,7 +62,7 @@ class Observed:
 
     @property
     def did_not_build(self) -> bool:
-        return any(result.problem.startswith(DID_NOT_BUILD) for result in self.results)
+        return any(result.problem_kind == "build" for result in self.results)
 
     @property
     def log(self) -> str:
@@ -110,7 +107,7 @@ class Experiments:
             seconds = min(seconds, self._hangs_after)
         results = self._run(what, Conditions(tuple(orders), tree, seconds=seconds))
         observed = _observed(tests, results, self._candidate.test_results)
-        if not any(result.problem == OUT_OF_TIME for result in results):
+        if not any(result.problem_kind == "time" for result in results):
             return observed
         if seconds == seconds_left:
             raise OutOfTime
@@ -183,7 +180,7 @@ class Experiments:
     def _passes(self, check: Suite, tree: str) -> bool:
         conditions = Conditions((Order(check),), tree, seconds=self._seconds_left())
         (result,) = self._run("the type check", conditions)
-        if result.problem == OUT_OF_TIME:
+        if result.problem_kind == "time":
             raise OutOfTime
         return not result.problem
 
@@ -229,7 +226,7 @@ def _observed(
             failed.append(outcome)
         else:
             not_run.append(test)
-    has_a_problem = any(result.problem not in ("", BELOW_COVERAGE) for result in results)
+    has_a_problem = any(result.has_problem_other_than("coverage") for result in results)
     tolerated = {test.id for test in outcomes(own_results, FAILED, SKIPPED)}
     failures = {test.id for test in seen.values() if test.result == FAILED}
     return Observed(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from relay.state.survey import is_artefact
 from relay.testing import package_json
-from relay.testing.frameworks.base import NO_REPORT, NoReport, Run
+from relay.testing.frameworks.base import NothingReported, Run
 from relay.testing.frameworks.javascript import JavaScript
 from relay.testing.launches import Launch
 from relay.testing.results import FAILED, Outcome
@@ -33,7 +33,7 @@ class Ava(JavaScript):
     def read_tests(self, run: Run, launch: Launch) -> list[Outcome]:
         text = launch.native.read_text("utf-8", "replace") if launch.native.exists() else ""
         if not _FINISHED.search(text):
-            raise NoReport(NO_REPORT)
+            raise NothingReported
         files = _TestFiles(launch.cwd)
         tests = []
         for point in parse_tap(text):

@@ -9,14 +9,13 @@ from pathlib import Path
 from relay.documents.manifest import Suite
 from relay.state.view import ProjectView
 from relay.testing.launches import Launch
-from relay.testing.results import Outcome
+from relay.testing.results import Outcome, ProblemKind
 from relay.testing.steps import Steps
 from relay.workspace.checkout import find_checkout
 
 REPORTERS = Path(__file__).parent / "reporters"
 # How many characters of a failure's output are kept.
 DETAIL_LIMIT = 1500
-NO_REPORT = "wrote no report"
 # What `Framework.restore` returns to have the baseline's file put back whole.
 WHOLE_FILE = b""
 
@@ -83,6 +82,17 @@ class Run:
 
 class NoReport(Exception):
     """The runner's report is missing or stops short. The message follows the suite's name."""
+
+    kind: ProblemKind = ""
+
+
+class NothingReported(NoReport):
+    """The runner reported no test at all, so it may be the wrong runner."""
+
+    kind = "no-report"
+
+    def __init__(self, message: str = "wrote no report") -> None:
+        super().__init__(message)
 
 
 class Framework:
@@ -233,7 +243,9 @@ class Framework:
     def read_launch(self, run: Run, launch: Launch) -> list[Outcome]:
         """Each test's result in one launch. May raise `NoReport`."""
         if not launch.finished:
-            raise NoReport("exited before its tests had finished" if launch.tests else NO_REPORT)
+            if not launch.tests:
+                raise NothingReported
+            raise NoReport("exited before its tests had finished")
         tests = []
         for record in launch.tests:
             file = record["file"] and run.relative(launch.cwd / record["file"])
@@ -272,4 +284,4 @@ class Listening(Framework):
         # A wrapper may run it where no reporter reaches, as in a container.
         if not run.steps.is_direct and any(map(self.recognises, run.steps.lines)):
             return None
-        raise NoReport(NO_REPORT)
+        raise NothingReported

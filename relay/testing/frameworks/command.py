@@ -8,7 +8,7 @@ from pathlib import Path
 from relay.documents.manifest import Suite
 from relay.state.view import ProjectView
 from relay.testing import junit, makefile
-from relay.testing.frameworks.base import Framework, NoReport, Run
+from relay.testing.frameworks.base import Framework, NoReport, NothingReported, Run
 from relay.testing.results import Outcome
 from relay.testing.steps import may_run_tests, steps_of
 
@@ -55,7 +55,7 @@ class Command(Framework):
                 raise NoReport(f"did not write {run.suite.report}")
             return junit.read_reports(reports, partial(_locate, run))
         if _NOTHING_RAN.search(output):
-            raise NoReport("ran no tests")
+            raise NothingReported("ran no tests")
         return None
 
 

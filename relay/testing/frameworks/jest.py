@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from relay.testing.frameworks.base import DETAIL_LIMIT, NO_REPORT, NoReport, Run
+from relay.testing.frameworks.base import DETAIL_LIMIT, NothingReported, Run
 from relay.testing.frameworks.javascript import JavaScript
 from relay.testing.launches import Launch
 from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, TestResult
@@ -64,7 +64,7 @@ FRAMEWORK = Jest()
 
 def read_json_report(run: Run, path: Path) -> list[Outcome]:
     if not path.exists():
-        raise NoReport(NO_REPORT)
+        raise NothingReported
     tests = []
     for file_report in json.loads(path.read_text("utf-8", "replace"))["testResults"]:
         tests += _read_file_report(run, file_report)

@@ -8,7 +8,7 @@ from relay.documents.globs import is_under
 from relay.documents.manifest import Suite
 from relay.state.view import ProjectView
 from relay.testing import declared, junit, package_json
-from relay.testing.frameworks.base import NO_REPORT, Framework, NoReport, Run
+from relay.testing.frameworks.base import Framework, NoReport, NothingReported, Run
 from relay.testing.project_folders import folders_with, outermost, path_in
 from relay.testing.results import FAILED, Outcome
 from relay.testing.shell_words import program_of
@@ -60,7 +60,7 @@ class PhpUnit(Framework):
         report = run.reports / "junit.xml"
         # PHPUnit creates the file first, and fills it last.
         if not report.exists() or not report.stat().st_size:
-            raise NoReport(NO_REPORT)
+            raise NothingReported
         tests = junit.read_reports([report], partial(_locate, run))
         # stopOnFailure cannot be turned off from outside. It leaves the last line without a total.
         progress = _PROGRESS.findall(output)

@@ -5,7 +5,7 @@ import shutil
 
 from relay.testing import doctests
 from relay.testing.frameworks import command, pytest, python_suites
-from relay.testing.frameworks.base import NO_REPORT, REPORTERS, Framework, NoReport, Run
+from relay.testing.frameworks.base import REPORTERS, Framework, NothingReported, Run
 from relay.testing.results import Outcome
 
 
@@ -37,7 +37,7 @@ class Unittest(Framework):
     def read(self, run: Run, output: str) -> list[Outcome] | None:
         # relay cannot tell a script that has its own runner from one that runs nothing.
         if run.suite.detected:
-            raise NoReport(NO_REPORT)
+            raise NothingReported
         return command.FRAMEWORK.read(run, output)
 
 
