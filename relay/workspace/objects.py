@@ -6,6 +6,7 @@ Paths are from the top of the tree. A `revision` is any name of a commit or a tr
 import re
 import stat
 from collections.abc import Iterator, Mapping
+from functools import cache
 
 from relay.errors import GitError
 from relay.workspace.batches import Batches
@@ -41,14 +42,12 @@ class Objects:
             raise damaged(f"the object {object_id}")
         return found[1]
 
-    def entries(
-        self, revision: str, folder: str = "", *, recursive: bool
-    ) -> Iterator[tuple[str, IndexEntry]]:
-        """Yield the files below a folder, or else the files and folders directly in it."""
+    def entries(self, revision: str, folder: str, *, recursive: bool) -> dict[str, IndexEntry]:
+        """Return the files below a folder, or else the files and folders directly in it."""
         tree = self._tree_at(revision, folder)
         if recursive:
             return self._files(tree, "")
-        return ((name.removesuffix("/"), entry) for name, entry in self._listing(tree).items())
+        return {name.removesuffix("/"): entry for name, entry in self._listing(tree).items()}
 
     def differences(self, old: str, new: str, folder: str = "") -> Iterator[Difference]:
         """Yield the files below a folder that differ between two revisions, in git's order."""
@@ -67,12 +66,14 @@ class Objects:
             tree = _id_in(self._listing(tree).get(f"{name}/"))
         return tree
 
-    def _files(self, tree: str | None, folder: str) -> Iterator[tuple[str, IndexEntry]]:
+    def _files(self, tree: str | None, folder: str) -> dict[str, IndexEntry]:
+        files = {}
         for name, entry in self._listing(tree).items():
             if entry.mode == FOLDER:
-                yield from self._files(entry.blob, folder + name)
+                files.update(self._files(entry.blob, folder + name))
             else:
-                yield folder + name, entry
+                files[folder + name] = entry
+        return files
 
     def _differences(self, old: str | None, new: str | None, folder: str) -> Iterator[Difference]:
         before, after = self._listing(old), self._listing(new)
@@ -141,20 +142,19 @@ class Objects:
 def _parse_tree(tree: str, content: bytes) -> _Listing:
     """Read a tree object: for each entry, "MODE NAME", a NUL, and the id as raw bytes."""
     row = re.compile(rb"([0-7]+) ([^\0]+)\0(.{%d})" % (len(tree) // 2), re.DOTALL)
+    if row.sub(b"", content):
+        raise damaged(f"the tree {tree}")
     listing = {}
-    position = 0
-    while position < len(content):
-        found = row.match(content, position)
-        if found is None:
-            raise damaged(f"the tree {tree}")
-        mode, name = _usual_mode(int(found[1], 8)), found[2].decode("utf-8", "surrogateescape")
-        listing[f"{name}/" if mode == FOLDER else name] = IndexEntry(mode, found[3].hex())
-        position = found.end()
+    for raw_mode, raw_name, raw_id in row.findall(content):
+        mode, name = _usual_mode(raw_mode), raw_name.decode("utf-8", "surrogateescape")
+        listing[f"{name}/" if mode == FOLDER else name] = IndexEntry(mode, raw_id.hex())
     return listing
 
 
-def _usual_mode(mode: int) -> str:
+@cache
+def _usual_mode(stored: bytes) -> str:
     """Return a mode as git shows it. Old trees hold others too, such as 100664."""
+    mode = int(stored, 8)
     if stat.S_ISREG(mode):
         return "100755" if mode & stat.S_IXUSR else "100644"
     if stat.S_ISDIR(mode):

@@ -70,10 +70,10 @@ class Stage(Repo):
         return list(self.entries_in(tree))
 
     def entries_in(self, tree: str, *, whole: bool = False) -> dict[str, IndexEntry]:
-        return dict(self.objects.entries(tree, "" if whole else self.prefix, recursive=True))
+        return self.objects.entries(tree, "" if whole else self.prefix, recursive=True)
 
     def entries_at_top(self, tree: str) -> dict[str, IndexEntry]:
-        return dict(self.objects.entries(tree, self.prefix, recursive=False))
+        return self.objects.entries(tree, self.prefix, recursive=False)
 
     def changes(self, old: str, new: str) -> list[Change]:
         no_file = IndexEntry(ABSENT, "0" * len(self.empty_tree))
