@@ -42,7 +42,7 @@ class Baseline:
 
     @cached_property
     def manifest(self) -> Manifest | None:
-        """None if the baseline has none, or a broken one that this work may be mending."""
+        """The baseline's manifest; None if it has none, or a broken one that this work may mend."""
         try:
             if not self.project.raw(layout.MANIFEST):
                 return None
@@ -65,7 +65,7 @@ class Baseline:
         return frozenset(self.stage.files_in(self.commit))
 
     def has(self, path: str) -> bool:
-        """Whether it has a file, or a folder, of this name."""
+        """Whether the baseline has a file, or a folder, of this name."""
         return path in self.files or any(file.startswith(f"{path}/") for file in self.files)
 
     @cached_property
@@ -90,7 +90,7 @@ class Baseline:
 
 
 def work_without_a_record(repo: Repo | None) -> Work:
-    """With no claim and no `session start`, the work began at the last gated commit."""
+    """Return the start of work that no claim or `session start` recorded: the last gated commit."""
     if repo is None:
         return Work()
     gated = history.last_commit_with_gate(repo, history.PASSED, history.APPROVED, history.SETUP)
@@ -122,7 +122,10 @@ def current_baseline(repo: Repo, recorded: str | None) -> str:
 
 
 def _trusted(repo: Repo, commits: list[Revision]) -> list[str]:
-    """Of some commits, oldest first: those that passed the gate, or that are not the session's."""
+    """Return the ids of the commits that passed the gate or are not the session's.
+
+    `commits` must be oldest first.
+    """
     if not commits:
         return []
     fetched = _fetched(repo, commits)
@@ -143,12 +146,12 @@ def _is_a_rejection(repo: Repo, commit: Revision) -> bool:
 
 
 def _was_amended(repo: Repo, commit: Revision) -> bool:
-    """Amending keeps the trailers, so only the reflog tells."""
+    """Whether a commit was made by amending. That keeps the trailers, so only the reflog tells."""
     return any(visited == commit.id and "(amend)" in action for visited, action in repo.reflog)
 
 
 def _fetched(repo: Repo, commits: list[Revision]) -> set[str]:
-    """Those of some commits that are on a remote, and were not made in this clone."""
+    """Return the ids of the commits that are on a remote, and were not made in this clone."""
     remote_tips = list(repo.refs("refs/remotes").values())
     # `git pull URL` leaves no other trace than FETCH_HEAD.
     if (repo.checkout.git_dir / "FETCH_HEAD").exists() and (pulled := repo.resolve("FETCH_HEAD")):

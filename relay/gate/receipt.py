@@ -78,7 +78,10 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Receipt:
-    """Printing keeps five names of each list and seven digits of each id."""
+    """The evidence of a verdict, as it goes in the log.
+
+    Printing keeps five names of each list and seven digits of each id.
+    """
 
     passed: int = 0
     skipped: int = 0
@@ -111,7 +114,7 @@ class Receipt:
 
     @property
     def in_words(self) -> str:
-        """For a person, and with no ids."""
+        """Return the receipt as sentences for a person, with no ids."""
         tests = "test" if self.passed == 1 else "tests"
         sentences = [self.untested or f"{self.passed:,} {tests} passed, {self.skipped:,} skipped"]
         if self.exit_code_only and not self.passed:
@@ -141,7 +144,7 @@ class Receipt:
 
     @classmethod
     def of(cls, entry: LogEntry) -> "Receipt":
-        """A log entry's, with the reason for its proof, which stands on a line of its own."""
+        """Read a log entry's receipt, with the reason for its proof from the line that holds it."""
         receipt = cls.parse(entry.receipt)
         if receipt.proof is None:
             return receipt
@@ -184,7 +187,7 @@ def without_ids(printed: str) -> str:
 
 
 def _on_one_line(text: str) -> str:
-    """A bar in a test's name must not be able to start a part of its own."""
+    """Return a text without line ends and bars, so that it cannot start a part of its own."""
     return " ".join(text.replace("|", "¦").split())
 
 

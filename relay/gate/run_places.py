@@ -42,7 +42,7 @@ class TestPlaces:
 
     @cached_property
     def fingerprints(self) -> tuple[str, ...]:
-        """Those of the packages and `.env` files on which a result must have been reached.
+        """The fingerprints of packages and `.env` files under which a result may be reused.
 
         The first is today's. A worktree's own counts for its merge too, while neither has changed.
         """
@@ -104,7 +104,10 @@ class TestPlaces:
         )
 
     def _with_dependencies(self, stage: Stage) -> Supplies:
-        """Only for a merge is anything installed. A session's checkout has what it has."""
+        """Return the supplies for a scratch checkout, having installed a merge's dependencies.
+
+        Nothing is installed for a session, whose checkout has what it has.
+        """
         if not self._snapshot.is_merge:
             return self._supplies
         if self._installed is None:

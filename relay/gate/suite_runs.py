@@ -53,7 +53,10 @@ class TestRuns:
         self._reusable_since = time.time() - REUSE_SECONDS
 
     def run(self, what: str, conditions: Conditions) -> list[SuiteResult]:
-        """One result for each order. `what` is shown as progress."""
+        """Run some orders, or reuse their run, and return one result for each.
+
+        `what` is shown as progress.
+        """
         if not conditions.orders:
             return []
         folder = self._folder_for(what, conditions)
@@ -90,6 +93,7 @@ class TestRuns:
             shutil.rmtree(folder.path, ignore_errors=True)
 
     def _folder_for(self, what: str, conditions: Conditions) -> JobFolder:
+        """Return the folder of a run, named by all that its result depends on."""
         snapshot, tree = self._snapshot, conditions.tree
         # With the inode, so that results that were copied from elsewhere never count as ours.
         inode = self._run_state.create().stat().st_ino
@@ -110,7 +114,7 @@ class TestRuns:
         return folder((code_tree, self._settings.link, self._settings.setup, conditions.supplied))
 
     def _files_beside_the_tree(self) -> list[tuple[str, str]]:
-        """The files that a run in place can see although the commit lacks them, as they stand."""
+        """Return the files that a run in place can see although the commit lacks them."""
         snapshot = self._snapshot
         seen = []
         for path in snapshot.ignored.runner_settings:
@@ -237,7 +241,7 @@ def _delete_old_runs(run_state: RunState) -> None:
 
 
 def _modified(path: Path) -> float:
-    """When a file was last written; now, if it is not there."""
+    """Return when a file was last written, or the present time if it is not there."""
     try:
         return path.stat().st_mtime
     except OSError:

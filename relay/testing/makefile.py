@@ -51,7 +51,7 @@ class Makefile:
         return target in self._rules
 
     def targets_behind(self, target: str) -> list[str]:
-        """Those of its prerequisites that are targets themselves."""
+        """Return those of a target's prerequisites that are targets themselves."""
         names = self._expanded(" ".join(self._rules[target].prerequisites)).split()
         return list(filter(self.has, names))
 

@@ -67,7 +67,7 @@ def _build_and_run(
     failed_builds: dict[Words, process.Finished | None],
     deadline: float,
 ) -> SuiteResult:
-    """Suites that share a build wait for it only once."""
+    """Build a suite and run it. Suites that share a build wait for it only once."""
     root, home, suite = Path(job.root), Path(job.home), order.suite
     if layout.BUILD in " ".join(suite.build):
         files.ignored_folder(root / layout.BUILD)
@@ -96,7 +96,7 @@ def _build_and_run(
 
 
 def _pass_ids(run: Run, variable: str, ids: tuple[str, ...]) -> None:
-    """The variable names a file, as the environment is too small for thousands."""
+    """Hand test ids to the runner in a file, as the environment is too small for thousands."""
     path = run.workdir / f"{variable}.json"
     files.store_state(path, ids)
     run.env[variable] = str(path)

@@ -53,7 +53,7 @@ class Steps:
 
     @property
     def is_direct(self) -> bool:
-        """Whether it is as good as running one program."""
+        """Whether the command is as good as running one program."""
         return self.takes_arguments and len(self.commands) == 1
 
 

@@ -83,7 +83,7 @@ class Commit:
         return commit
 
     def _reworded_if_rejected(self, stage: Stage) -> str | None:
-        """After a failed commit: a message that will pass, or None if that was not the cause."""
+        """Return a message that the commit-msg hook accepts; None if it had no objection."""
         # git does not say which hook stopped a commit, so the one for messages is asked alone.
         objection = objection_to(stage, self.message, timeout())
         if objection is None:

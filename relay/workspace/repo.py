@@ -172,7 +172,7 @@ class Repo(Git):
         return self.ask("check-ignore", "--", path) is not None
 
     def blobs(self, ids: Sequence[str]) -> list[bytes]:
-        """The content of many files from one git process. The id of zeros, no file, is empty."""
+        """Return the content of many files, from one git process. The id of zeros gives b""."""
         if not ids:
             return []
         data = self.run("cat-file", "--batch", stdin="\n".join([*ids, ""]).encode()).data

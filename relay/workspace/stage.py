@@ -170,7 +170,7 @@ class Stage(Repo):
 
 @contextmanager
 def staging(repo: Repo, *, quarantine: bool = False) -> Iterator[Stage]:
-    """A copy of the index. With `quarantine`, new objects stay outside `.git` too."""
+    """Yield a stage on a copy of the index. With `quarantine`, new objects stay outside `.git`."""
     with tempfile.TemporaryDirectory(prefix="relay-stage-") as folder, Batches() as batches:
         env = {"GIT_INDEX_FILE": str(Path(folder, "index"))}
         if (index := repo.checkout.git_dir / "index").exists():
@@ -195,7 +195,7 @@ def tree_without_paths(repo: Repo, tree: str, paths: Sequence[str]) -> str:
 
 
 def store_commit(repo: Git, tree: str, parents: Iterable[str], message: str) -> str:
-    """A commit of relay's own keeping: no hooks, no signing, and no need for an identity."""
+    """Store a commit for relay's own use, with no hooks, no signing and no need for an identity."""
     identity = {
         "GIT_AUTHOR_NAME": "relay",
         "GIT_AUTHOR_EMAIL": "relay@localhost",

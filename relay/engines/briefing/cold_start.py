@@ -17,6 +17,7 @@ _BULLET_OR_HEADING = re.compile(r"(?m)^[ \t]*(?:[-*+]|\d+\.|#+) +(\S.*)")
 
 
 def infer_a_start(project: Project) -> Iterator[str]:
+    """Yield hints at what the work is, from plan files, TODO comments and recent commits."""
     for name in _plan_files(project):
         if items := _open_items(project.loose_text(name)):
             yield f"{name} lists: {'; '.join(item.strip()[:100] for item in items[:4])}"
@@ -43,14 +44,14 @@ def _plan_files(project: Project) -> Iterator[str]:
 
 
 def _open_items(text: str) -> list[str]:
-    """A plan's unticked boxes; with no boxes, its bullets and headings; else its first lines."""
+    """Return a plan's unticked boxes; with no boxes, its bullets and headings, or first lines."""
     if boxes := _CHECKBOX.findall(text):
         return [item for mark, item in boxes if mark == " "]
     return _BULLET_OR_HEADING.findall(text) or text.strip().split("\n")[:3]
 
 
 def _todo_comments(repo: Repo) -> list[str]:
-    """The first fifty, and at most two from a file."""
+    """Return the code's first fifty TODO and FIXME comments, at most two from a file."""
     found = repo.ask("grep", "-InE", r"\b(TODO|FIXME)[:(]", "--", ".", ":!*.md") or ""
     comments = []
     # Counted here, since `git grep --max-count` needs git 2.38.

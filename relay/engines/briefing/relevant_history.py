@@ -33,7 +33,7 @@ class Remembered:
 
 
 def terms_for(project: Project, task: Task | None, files: Sequence[str]) -> list[str]:
-    """The task's id and words, then the files that it has touched."""
+    """Return the terms to search the history for: a task's id and words, and its files."""
     if task is None:
         return relevance.terms_of(" ".join(files[:20]))
     earlier = [entry.value("files") for entry in project.entries if entry.task == task.id]
@@ -42,7 +42,7 @@ def terms_for(project: Project, task: Task | None, files: Sequence[str]) -> list
 
 
 def lines_labelled(entries: Sequence[LogEntry], label: str) -> list[tuple[LogEntry, str]]:
-    """The text of each line with a label such as "Dead end", along with its entry."""
+    """Return the text of each log line with a label such as "Dead end", along with its entry."""
     english, chinese = label.lower().split()[0], dialect.word(label, "zh")
     lines = []
     for entry in entries:
@@ -61,7 +61,10 @@ def remembered(lines: Sequence[tuple[LogEntry, str]]) -> tuple[Remembered, ...]:
 
 
 def with_reverted(entries: list[LogEntry], reverted: list[Reverted]) -> list[LogEntry]:
-    """What was learnt stands, though `git revert` has taken its entry out of the log."""
+    """Return the log's entries together with those that `git revert` took out, newest first.
+
+    What was learnt in reverted work still stands.
+    """
     if not reverted:
         return entries
     known = {entry.name for entry in entries}
@@ -72,7 +75,7 @@ def with_reverted(entries: list[LogEntry], reverted: list[Reverted]) -> list[Log
 def ranked_lines(
     entries: list[LogEntry], label: str, task: Task | None, terms: list[str]
 ) -> tuple[Remembered, ...]:
-    """The dead ends, risks or context of all time, by how much each bears on the task."""
+    """Return all dead ends, risks or context of the log, by how much each bears on the task."""
     lines = lines_labelled(entries, label)
     own_scores = relevance.scores(terms, [text for _, text in lines])
     contexts = [f"{entry.summary} {entry.value('files')}" for entry, _ in lines]
@@ -89,12 +92,14 @@ def ranked_lines(
 
 
 def decisions(project: Project, terms: list[str]) -> tuple[Decision, ...]:
+    """Return the current decisions, by how well each matches the terms."""
     current = [decision for decision in project.decisions if decision.is_current]
     scores = relevance.scores(terms, [decision.block for decision in current])
     return tuple(_ranked(current, [scores.get(index, 0) for index in range(len(current))]))
 
 
 def _ranked(newest_first: Sequence[T], weights: list[float]) -> list[T]:
+    """Order items with the best few first, then the newest few, then the rest by weight."""
     positions = range(len(newest_first))
     by_weight = sorted(positions, key=lambda position: -weights[position])
     order = dict.fromkeys([*by_weight[:_BEST], *positions[:_NEWEST], *by_weight[_BEST:]])

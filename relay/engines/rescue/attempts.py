@@ -48,7 +48,7 @@ def remember_attempt(
 
 
 def remembered_attempts(project: Project, task: str) -> list[PastSession]:
-    """The newest first."""
+    """Return the stored attempts at a task, the newest first."""
     try:
         stored = files.load_state(_path(project, task))
         attempts: list[PastSession] = typed_json.from_json(list[PastSession], stored)
@@ -58,45 +58,54 @@ def remembered_attempts(project: Project, task: str) -> list[PastSession]:
 
 
 def most_telling(sessions: list[PastSession]) -> PastSession | None:
-    """The first that worked, or else the first that said anything."""
+    """Return the first session that did any work, or else the first that said anything."""
     worked = [session for session in sessions if session.account.has_worked]
     spoke = [session for session in sessions if session.account.last_words]
     return next(iter(worked + spoke), None)
 
 
 def fit_to_show(account: Account) -> Account:
-    """A copy with no secrets and no long texts."""
-    plan = [Step(text=_start(step.text), status=_start(step.status, 20)) for step in account.plan]
+    """Return a copy of an account with no secrets and no long texts."""
+    plan = [
+        Step(text=_shortened(step.text), status=_shortened(step.status, 20))
+        for step in account.plan
+    ]
     error = account.error
     if error:
-        error = replace(error, message=_start(error.message, _SHORT_TEXT))
+        error = replace(error, message=_shortened(error.message, _SHORT_TEXT))
     return replace(
         account,
-        session=_start(account.session),
+        session=_shortened(account.session),
         error=error,
-        last_words=_both_ends(account.last_words, _LONG_TEXT),
-        edited=[_start(path, _SHORT_TEXT) for path in account.edited],
-        requests=[_start(request, _SHORT_TEXT) for request in account.requests],
-        summary=_start(account.summary, _LONG_TEXT),
+        last_words=_shortened_in_the_middle(account.last_words, _LONG_TEXT),
+        edited=[_shortened(path, _SHORT_TEXT) for path in account.edited],
+        requests=[_shortened(request, _SHORT_TEXT) for request in account.requests],
+        summary=_shortened(account.summary, _LONG_TEXT),
         plan=plan,
-        commands=[_call(call) for call in account.commands],
-        failures=[_call(call) for call in account.failures],
+        commands=[_shortened_call(call) for call in account.commands],
+        failures=[_shortened_call(call) for call in account.failures],
     )
 
 
-def _call(call: Call) -> Call:
-    return replace(call, text=_start(call.text), output=_both_ends(call.output, _SHORT_TEXT))
+def _shortened_call(call: Call) -> Call:
+    return replace(
+        call, text=_shortened(call.text), output=_shortened_in_the_middle(call.output, _SHORT_TEXT)
+    )
 
 
-def _start(text: str, size: int = _LINE) -> str:
+def _shortened(text: str, size: int = _LINE) -> str:
+    """Shorten a text to its start, and remove its secrets."""
     text = redact_freely(text)
     if len(text) <= size:
         return text
     return f"{text[: size - 1]}…"
 
 
-def _both_ends(text: str, size: int) -> str:
-    """Mostly the end, where a program says what went wrong and an agent what is left to do."""
+def _shortened_in_the_middle(text: str, size: int) -> str:
+    """Shorten a text to its start and its end, and remove its secrets.
+
+    It keeps more of the end, where a program says what went wrong and an agent what is left to do.
+    """
     text = redact_freely(text)
     if len(text) <= size:
         return text

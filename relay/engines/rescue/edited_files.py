@@ -24,7 +24,8 @@ class EditedFile:
 
 
 def edited_files(checkout: Path, paths: Iterable[str]) -> tuple[EditedFile, ...]:
-    relative_paths = {path: _inside(checkout, path) for path in paths}
+    """Return how each of a session's edited files compares with the last commit."""
+    relative_paths = {path: _relative_path(checkout, path) for path in paths}
     status = None
     if any(relative_paths.values()) and checkout.is_dir() and (repo := Project(checkout).repo):
         status = repo.status(ignored=True)
@@ -37,7 +38,8 @@ def edited_files(checkout: Path, paths: Iterable[str]) -> tuple[EditedFile, ...]
     return tuple(EditedFile(path=path, state=state) for path, state in states.items())
 
 
-def _inside(checkout: Path, path: str) -> str:
+def _relative_path(checkout: Path, path: str) -> str:
+    """Return a path relative to the checkout, or "" if it lies outside."""
     try:
         relative = files.relative_inside(checkout, checkout / path)
     except (OSError, ValueError):  # No file can have such a name.

@@ -20,7 +20,10 @@ _LONGEST_ASKING_SECONDS = 120
 
 
 def recorded(project: Project, paths: list[str], own: Conversation | None) -> list[Transcript]:
-    """Those of the paths that the hooks gave. A path alone is no reason to trust a file."""
+    """Return the transcripts at the paths that hooks gave, if they are this project's.
+
+    The caller's own is left out.
+    """
     found = []
     for path in dict.fromkeys(filter(None, paths)):
         transcript = transcripts.at_path(Path(path))
@@ -34,7 +37,7 @@ def recorded(project: Project, paths: list[str], own: Conversation | None) -> li
 def by_folder(
     project: Project, checkout: Path, own: Conversation | None, since: float
 ) -> list[Transcript]:
-    """The newest few of sessions that were started in a checkout."""
+    """Return the newest few transcripts of other sessions that were started in a checkout."""
 
     def is_wanted(transcript: Transcript) -> bool:
         if _is_own(transcript, own):
@@ -45,7 +48,10 @@ def by_folder(
 
 
 def is_asking_now(transcript: Transcript, reader: TranscriptReader) -> bool:
-    """Not every tool tells its session's id, but each records a call before making it."""
+    """Whether a transcript is the caller's own, since it ends in an open call to relay.
+
+    Not every tool tells its session's id, but each records a call before making it.
+    """
     is_fresh = time.time() - transcript.modified < _LONGEST_ASKING_SECONDS
     if not is_fresh or reader.account.error:
         return False
@@ -61,7 +67,10 @@ def _is_own(transcript: Transcript, own: Conversation | None) -> bool:
 
 
 def _checkout_around(project: Project, folder: str) -> Path | None:
-    """The checkout of this project in which a folder lies, unless it is in another within that."""
+    """Return the checkout of this project in which a folder lies.
+
+    None if there is none, or if the folder is in another project within it.
+    """
     if "\0" in folder or not Path(folder).is_absolute():
         return None
     roots = {project.root, project.main_root}

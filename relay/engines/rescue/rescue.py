@@ -54,7 +54,10 @@ def rescue(
 def rescue_for(
     caller: Caller, task: str | None, *, tool: str | None = None, for_briefing: bool = False
 ) -> Rescued:
-    """`tool` is the coding tool that is calling, as `claim_task` takes it."""
+    """Find and read the last session on a task, or on the task that the caller seems to mean.
+
+    `tool` is the coding tool that is calling, as `claim_task` takes it.
+    """
     project = caller.project
     task = project.task(task).id if task else _task_meant(caller)
     claim = read_claims(project).get(task) if task else None
@@ -98,13 +101,13 @@ class _Reading:
         self.notices: list[str] = []
 
     def choose(self, sources: list[PastSession | Transcript], began: float) -> list[PastSession]:
-        """The newest session and, if it edited and ran nothing, the most telling before it."""
+        """Return the newest session and, if it edited and ran nothing, a telling earlier one."""
         sessions: list[PastSession] = []
-        for source in sorted(sources, key=_when, reverse=True):
-            if sessions and _when(source) < began:
+        for source in sorted(sources, key=_last_heard_of, reverse=True):
+            if sessions and _last_heard_of(source) < began:
                 break
             past = self._read(source) if isinstance(source, Transcript) else source
-            if past is None or any(_is_same(past, newer) for newer in sessions):
+            if past is None or any(_is_same_session(past, newer) for newer in sessions):
                 continue
             sessions.append(past)
             if past.account.has_acted:
@@ -132,19 +135,19 @@ class _Reading:
         )
 
 
-def _when(source: PastSession | Transcript) -> float:
+def _last_heard_of(source: PastSession | Transcript) -> float:
     return source.modified if isinstance(source, Transcript) else source.when
 
 
-def _is_same(past: PastSession, other: PastSession) -> bool:
-    """An attempt of `relay run` has a transcript as well."""
+def _is_same_session(past: PastSession, other: PastSession) -> bool:
+    """Whether two records are of one session, as a run's attempt and its transcript are."""
     if not (past.transcript or other.transcript):
         return False
     return bool(past.account.session) and past.account.session == other.account.session
 
 
 def _others_attempts(project: Project, task: str | None) -> list[PastSession]:
-    """To an agent that `relay run` has started, the attempt under way is its own."""
+    """Return the stored attempts at a task, less the one that the caller is itself making."""
     if task is None:
         return []
     attempts = remembered_attempts(project, task)
@@ -155,7 +158,7 @@ def _others_attempts(project: Project, task: str | None) -> list[PastSession]:
 
 
 def _task_meant(caller: Caller) -> str | None:
-    """The caller's own task; else one claimed in this checkout; else an abandoned one."""
+    """Return the caller's own task; else one claimed in this checkout; else an abandoned one."""
     queue = Queue(caller.project)
     claims = sorted(queue.claims.values(), key=lambda claim: claim.renewed, reverse=True)
     here = [claim for claim in claims if claim.checkout == str(caller.project.root)]
@@ -166,7 +169,7 @@ def _task_meant(caller: Caller) -> str | None:
 
 
 def _checkout_of(project: Project, claim: Claim | None, work: Work | None) -> Path:
-    """Where the task's work is done, or was."""
+    """Return the folder in which the task's work is done, or was."""
     if claim and Path(claim.checkout).is_absolute():
         return Path(claim.checkout)
     if work and work.checkout:

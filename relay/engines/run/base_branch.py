@@ -16,7 +16,10 @@ from relay.workspace.stage import staging
 
 
 class BaseBranch:
-    """All jobs share it. While it is red, `problem` and `fix` say why and what to do."""
+    """Judges the base branch for all the jobs of a run.
+
+    While it is red, `problem` and `fix` say why and what to do.
+    """
 
     def __init__(self, root: Path, turns: Turns) -> None:
         self._root = root
@@ -26,7 +29,11 @@ class BaseBranch:
         self.problem = self.fix = ""
 
     def is_green(self, waiting: Waiting, *, anew: bool = False) -> bool:
-        """Whether it passes. Unless asked `anew`, only a commit past the gate is tested again."""
+        """Whether the base branch passes the gate.
+
+        After the first time, only a new commit that bypassed the gate is tested, unless asked
+        `anew`.
+        """
         with self._lock:
             project = Project(self._root)
             (head,) = project.require_repo().log("-1", "HEAD", "--")
@@ -35,11 +42,12 @@ class BaseBranch:
             self.problem = self.fix = ""
             if anew or not self._judged_commit or not history.passed_the_gate(head):
                 step = partial(_failure_of, project, head.id, waiting, anew=anew)
-                self._explain(project, self._turns.alone_if_it_fails(step, has_failed=bool))
+                self._record_failure(project, self._turns.alone_if_it_fails(step, has_failed=bool))
             self._judged_commit = head.id
             return not self.problem
 
-    def _explain(self, project: Project, failure: Failure | None) -> None:
+    def _record_failure(self, project: Project, failure: Failure | None) -> None:
+        """Set `problem` and `fix` from the gate's failure, if there is one."""
         repo = project.require_repo()
         if failure is None:
             return
@@ -63,6 +71,7 @@ class BaseBranch:
 
 
 def _failure_of(project: Project, head: str, waiting: Waiting, *, anew: bool) -> Failure | None:
+    """Put a commit through the gate, and return its failure, or None if it passes."""
     repo = project.require_repo()
     tree = repo.text("rev-parse", f"{head}^{{tree}}")
     with staging(repo) as stage:

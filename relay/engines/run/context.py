@@ -24,10 +24,10 @@ class Display(Protocol):
     """Where a run says what it is doing. Any thread may call it."""
 
     def event(self, text: str) -> None:
-        """Something has happened that is worth a line of its own."""
+        """Show a line about something that has happened."""
 
     def jobs(self, lines: list[str]) -> None:
-        """What each job is doing now."""
+        """Show what each job is doing now."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +41,7 @@ class FrontEnd:
 
 
 class Run:
-    """`root` is the project in the main checkout."""
+    """The state that all the jobs of one run share. `root` is the main checkout's project."""
 
     def __init__(self, root: Path, options: Options, front_end: FrontEnd) -> None:
         self.id = os.urandom(6).hex()
@@ -60,7 +60,7 @@ class Run:
         self._first_branch = self._branch()
 
     def project(self) -> Project:
-        """The main checkout as it is now. A `Project` keeps what it has once read."""
+        """Return the main checkout as it is now. A `Project` keeps what it has once read."""
         return Project(self.root)
 
     def say(self, text: str) -> None:
@@ -75,13 +75,16 @@ class Run:
         return self._known_secrets.hide(text)
 
     def must_stop(self) -> Stopped | None:
-        """Why no agent may work any longer."""
+        """Return why no agent may work any longer, or None if they may."""
         if self.front_end.interrupted.is_set():
             return "interrupted"
         return "machine" if self.fault else self.budget.cap_reached()
 
     def may_not_begin(self) -> Stopped | None:
-        """Why no attempt may begin. A claim takes whatever branch is checked out for its base."""
+        """Return why no new attempt may begin, or None if one may.
+
+        A change of branch is a reason, since a claim takes whatever is checked out for its base.
+        """
         if self.has_left_its_branch():
             return "branch-changed"
         return self.must_stop()
@@ -94,7 +97,7 @@ class Run:
         return checkout.branch if checkout else ""
 
     def waiting(self, progress: Callable[[str], None]) -> Waiting:
-        """Wait for tests until the run is interrupted, at which the gate stops them."""
+        """Return a `Waiting` that reports progress, and stops the tests at an interruption."""
 
         def report(message: str) -> None:
             if self.front_end.interrupted.is_set():

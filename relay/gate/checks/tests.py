@@ -71,7 +71,7 @@ def _broken_suites(candidate: Candidate) -> list[str]:
 
 
 def _has_no_tests_to_run(candidate: Candidate, suite_name: str) -> bool:
-    """As in a crate with no tests, where `cargo test` still shows that it compiles."""
+    """Whether a suite rightly runs no test, as `cargo test` in a crate that has none."""
     for suite in candidate.suites:
         if suite.name == suite_name and framework_for(suite).RUNS_WITHOUT_TESTS:
             return not gaps.has_tests_for(candidate.project, candidate.snapshot.files, suite)
@@ -79,7 +79,7 @@ def _has_no_tests_to_run(candidate: Candidate, suite_name: str) -> bool:
 
 
 def _cut_short(candidate: Candidate, flaky: set[str]) -> list[str]:
-    """A failure that is let through must not hide the steps that come after it."""
+    """Return a reason for each suite in which a tolerated failure hides the later steps."""
     reasons = []
     for result in candidate.test_results:
         # A retry that passed has run those steps.

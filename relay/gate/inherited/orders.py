@@ -22,7 +22,10 @@ _SECONDS_REPEATED_PER_FILE = 1
 
 
 def least_orders(candidate: Candidate, baseline: Baseline, restoration: Restoration) -> list[Order]:
-    """The least that must run; nothing, if the work changed nothing that decides a test."""
+    """Return the fewest orders that show whether the baseline's tests pass on the new code.
+
+    There are none if the work changed nothing that decides a test.
+    """
     inherited = candidate.inherited_suites
     suites_changed = not set(inherited) <= set(candidate.suites)
     settings_changed = suites_changed or bool(candidate.snapshot.ignored.runner_settings)
@@ -68,7 +71,7 @@ def least_orders(candidate: Candidate, baseline: Baseline, restoration: Restorat
 def tests_to_spare(
     candidate: Candidate, baseline: Baseline, restoration: Restoration, orders: Sequence[Order]
 ) -> list[Outcome]:
-    """The slow tests of edited Python files that have just passed as they were inherited."""
+    """Return the slow tests of edited Python files that are unchanged and have just passed."""
     selectors = [goal.original.selector for goal in candidate.goals]
     passed = outcomes(candidate.test_results, PASSED)
     edits = [change for change in restoration.tests if not change.added]
@@ -90,7 +93,10 @@ def tests_to_spare(
 
 
 def _too_slow_to_repeat(tests: list[Outcome]) -> list[Outcome]:
-    """A new test or import may have set up what an old test lacks, so the quick ones run again."""
+    """Return a file's tests, less the quickest ones that together fit a small budget.
+
+    Those run again, since a new test or import may have set up what an old test lacks.
+    """
     by_speed = sorted(tests, key=lambda test: test.seconds)
     totals = accumulate(test.seconds for test in by_speed)
     quick = sum(1 for total in totals if total <= _SECONDS_REPEATED_PER_FILE)
@@ -108,7 +114,7 @@ def _sets_up_other_files_differently(
 
 
 def _files_affected_by(candidate: Candidate, baseline: Baseline, change: Change) -> list[str]:
-    """A changed test file and those that may import it; empty if all tests must run."""
+    """Return a changed test file and those that may import it; empty if all tests must run."""
     if change.deleted:
         return []
     affected = [change.path]
@@ -123,7 +129,10 @@ def _files_affected_by(candidate: Candidate, baseline: Baseline, change: Change)
 
 
 def _means_a_namesake(candidate: Candidate, importer: str, line: str, test_file: str) -> bool:
-    """Product code that says `fee` means test/fee.js only if it says `test` too."""
+    """Whether a line of product code names another module than the test file of that name.
+
+    A line that says `fee` is taken to mean test/fee.js only if it says `test` too.
+    """
     if candidate.protection.kind(importer) or importer in candidate.files_with_tests:
         return False
     folder = posixpath.dirname(test_file)

@@ -57,6 +57,7 @@ class InheritedRun:
 
 
 def run_inherited_tests(candidate: Candidate, baseline: Baseline) -> InheritedRun:
+    """Run the baseline's tests on the new code, in the quickest way that gives a sure result."""
     restoration = restore(baseline, protection_after_the_run(candidate, baseline))
     least = Conditions(tuple(least_orders(candidate, baseline, restoration)), restoration.tree)
     plan = InheritedRun(candidate, baseline, restoration, least, results=[])
@@ -82,12 +83,16 @@ def run_inherited_tests(candidate: Candidate, baseline: Baseline) -> InheritedRu
 
 
 def is_broken(result: SuiteResult) -> bool:
+    """Whether a suite's inherited run went wrong as a whole."""
     # A baseline with no tests has none to weaken, and its tests need not cover the new code.
     return result.has_problem_other_than("no-tests", "coverage")
 
 
 def _run_of_edited_tests(plan: InheritedRun) -> InheritedRun | None:
-    """One file can be most of a suite, so first try without its slow tests that were not edited."""
+    """Run the inherited tests without the slow, unedited ones; None if there are none such.
+
+    This is tried first, since one file can be most of a suite.
+    """
     spared = tests_to_spare(plan.candidate, plan.baseline, plan.restoration, plan.conditions.orders)
     if not spared:
         return None
@@ -106,7 +111,7 @@ def _run_of_edited_tests(plan: InheritedRun) -> InheritedRun | None:
 
 
 def _are_due_to_the_work(troubles: set[str], run: InheritedRun) -> bool:
-    """Whether these are failed tests that need none of the spared ones to have run first."""
+    """Whether the troubles are failed tests that need none of the spared ones to run first."""
     if not troubles <= {test.id for test in outcomes(run.results, FAILED) if test.name}:
         return False
     runs = run.candidate.runs
@@ -120,7 +125,7 @@ def _are_due_to_the_work(troubles: set[str], run: InheritedRun) -> bool:
 def _conditions_to_try(
     candidate: Candidate, restoration: Restoration, least: Conditions
 ) -> Iterator[Conditions]:
-    """From the quickest to the fullest. Most runs need only the first."""
+    """Yield the ways to run the inherited tests, from the quickest to the fullest."""
     yield least
     whole = _in_full(least)
     if whole != least:
@@ -140,7 +145,10 @@ def _in_full(conditions: Conditions) -> Conditions:
 
 
 def _could_fail_after_other_files(run: InheritedRun) -> bool:
-    """Where files share a process, a check that was edited may fail only after another has run."""
+    """Whether a file that lost a check ran alone, although its suite's files share a process.
+
+    The old check may fail only after another file has run.
+    """
     for order in run.conditions.orders:
         if order.by_name or suites.isolates_files(order.suite):
             continue
@@ -160,7 +168,7 @@ def _as_control(candidate: Candidate, conditions: Conditions) -> Conditions:
 
 
 def _troubles(run: InheritedRun, results: list[SuiteResult]) -> set[str]:
-    """The suites, tests and files that fare worse in some results than in the work's own run."""
+    """Return the suites, tests and files that fare worse in `results` than in the work's run."""
     own_results = run.candidate.test_results
     own = {test.id: test.result for test in outcomes(own_results)}
     troubles = {result.suite for result in results if is_broken(result)}

@@ -39,7 +39,7 @@ class Restoration:
 
     @property
     def touches_every_test(self) -> bool:
-        """Whether any test could be affected. New data cannot: no inherited test names it."""
+        """Whether what was undone could affect any test. New data cannot: no old test names it."""
         return not all(_is_new_data(change) for change in self.rest)
 
 
@@ -52,6 +52,7 @@ class _Entry(NamedTuple):
 
 
 def restore(baseline: Baseline, protection: Protection) -> Restoration:
+    """Build the tree of the new code with the baseline's tests, fixtures and test settings."""
     entries = []
     tests = []
     rest = []
@@ -72,7 +73,7 @@ def restore(baseline: Baseline, protection: Protection) -> Restoration:
 
 
 def _inherited_entry(baseline: Baseline, change: Change, protection: Protection) -> _Entry | None:
-    """What the inherited run has in place of a changed file; None if the change stays."""
+    """Return what the inherited run has in place of a changed file; None if the change stays."""
     kind = protection.kind(change.path)
     frameworks = all_frameworks().values()
     if any(framework.is_mixed_source(change.path) for framework in frameworks):
@@ -84,7 +85,7 @@ def _inherited_entry(baseline: Baseline, change: Change, protection: Protection)
     if kind is None or (change.deleted and change.path in protection.with_tests_inside):
         return None
     if kind == BUILD:
-        return _build_file(baseline, change, protection)
+        return _restored_build_file(baseline, change, protection)
     if kind == MIXED and not change.deleted:
         return _partly_restored(baseline, change)
     if kind == SETTINGS and not change.added:
@@ -94,8 +95,10 @@ def _inherited_entry(baseline: Baseline, change: Change, protection: Protection)
     return _old_entry(change)
 
 
-def _build_file(baseline: Baseline, change: Change, protection: Protection) -> _Entry | None:
-    """The new list of sources, with the old rules for the tests."""
+def _restored_build_file(
+    baseline: Baseline, change: Change, protection: Protection
+) -> _Entry | None:
+    """Return a build file with the new list of sources and the old rules for the tests."""
     folder, among_tests = posixpath.dirname(change.path), is_in_a_test_folder(change.path)
     if change.added and not among_tests and folder and not baseline.has(folder):
         return None  # It builds a new part of the product.
@@ -119,7 +122,7 @@ def _build_file(baseline: Baseline, change: Change, protection: Protection) -> _
 
 
 def _partly_restored(baseline: Baseline, change: Change) -> _Entry | None:
-    """The new file, with each framework's part as it was at the baseline."""
+    """Return the new file, with each framework's part of it as it was at the baseline."""
     old, new = baseline.stage.versions(change)
     name = posixpath.basename(change.path)
     content = new

@@ -69,7 +69,7 @@ class Observed:
         return self.results[0].log if self.results else ""
 
     def missing_packages(self) -> set[str]:
-        """Some runners name them in a test's result, and others only in their output."""
+        """Return the packages that could not be imported, by the results and the output."""
         errors = [test.detail for test in with_exit_codes(self.results)]
         for result in self.results:
             if result.log:
@@ -78,12 +78,15 @@ class Observed:
 
     @property
     def failed_on_behaviour(self) -> list[Outcome]:
-        """Those that got as far as using the code, and found it wrong."""
+        """The failed tests that got as far as using the code, and found it wrong."""
         return [test for test in self.failed if not _MISSING_NAME.search(_error_in(test.detail))]
 
 
 class Experiments:
-    """With `narrow`, only the tests in question are run, as far as their runner can do that."""
+    """Runs a candidate's tests on other trees, and keeps count of the time that this takes.
+
+    With `narrow`, only the tests in question are run, as far as their runner can do that.
+    """
 
     def __init__(self, candidate: Candidate) -> None:
         self._candidate = candidate
@@ -99,7 +102,7 @@ class Experiments:
     def on_tree(
         self, what: str, tree: str, tests: Sequence[Outcome], *, one_is_enough: bool = False
     ) -> Observed:
-        """With `one_is_enough`, the run may stop at its first failure."""
+        """Run some tests on a tree. With `one_is_enough`, the run may stop at its first failure."""
         orders = self._orders(tests, stop_early=one_is_enough)
         seconds = seconds_left = self._seconds_left()
         # A compiled language may need far longer for its first build in a scratch checkout.
@@ -119,6 +122,7 @@ class Experiments:
     def emptied(
         self, definitions: Sequence[Definition], tests: Sequence[Outcome], *, loudly: bool = False
     ) -> Observed:
+        """Run some tests on the work, with some of its definitions emptied."""
         contents = {}
         for source in dict.fromkeys(definition.source for definition in definitions):
             own = [definition for definition in definitions if definition.source == source]
@@ -133,17 +137,17 @@ class Experiments:
     def reverted(
         self, old_versions: Mapping[Definition, Definition], tests: Sequence[Outcome]
     ) -> Observed:
-        """The work, but with some functions as they were."""
+        """Run some tests on the work, with some of its functions as they were before."""
         sources = {function.source for function in old_versions}
         tree = self._work_with({source.path: reverted(source, old_versions) for source in sources})
         return self.on_tree("the tests on the old functions", tree, tests, one_is_enough=True)
 
     def control(self, tests: Sequence[Outcome]) -> Observed:
-        """The work itself, under the same conditions. A test that fails here shows nothing."""
+        """Run some tests on the work itself, in the same way. One that fails here shows nothing."""
         return self.on_tree("the tests, as a control", self._candidate.snapshot.tree, tests)
 
     def type_check_red_on(self, tree: str) -> str | None:
-        """The command of one that fails there, and passes on the work."""
+        """Return the command of a type check that fails on a tree and passes on the work."""
         candidate = self._candidate
         for suite in candidate.suites:
             for check in type_checks_of(candidate.project, suite):
@@ -162,7 +166,7 @@ class Experiments:
         return stage.tree_with(snapshot.tree, entries)
 
     def _allow_for_a_slow_start(self, test: Outcome) -> bool:
-        """Whether runs get longer now, since one test of the work itself nearly seems to hang.
+        """Time one test on the work, and allow later runs longer if it is slow; return whether so.
 
         A build that is cached in the working tree starts from nothing in a scratch checkout.
         """
@@ -240,5 +244,5 @@ def _observed(
 
 
 def _error_in(detail: str) -> str:
-    """pytest quotes the source too, and marks the error's own lines with an E."""
+    """Return a failure's error without the source that pytest quotes around its E lines."""
     return "\n".join(re.findall(r"(?m)^E .*", detail)) or detail
