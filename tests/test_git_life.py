@@ -205,7 +205,7 @@ def test_an_unresolved_conflict_is_refused_but_can_be_parked(begun):
     assert begun.dirty == ["UU src/one.py"]
 
 
-@pytest.mark.parametrize("command", ["log", "cat-file", "status", "ls-files", "diff-tree"])
+@pytest.mark.parametrize("command", ["log", "cat-file", "status", "ls-files", "mktree"])
 def test_a_git_command_that_fails_lets_no_secret_through(begun, tmp_path, monkeypatch, command):
     begun.commit({"src/key.py": f"key = '{TOKEN}'\n"})
     begun.commit({"src/key.py": None})

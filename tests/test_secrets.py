@@ -291,8 +291,8 @@ def test_large_and_many_files_are_scanned_in_bounded_memory(repo):
 
 def test_small_files_share_a_git_process(repo, monkeypatch):
     repo.commit({f"{number}.txt": str(number) for number in range(50)})
-    started, start = [], Git._started
-    monkeypatch.setattr(Git, "_started", lambda *args: started.append(args) or start(*args))
+    started, start = [], Git.start
+    monkeypatch.setattr(Git, "start", lambda *a, **k: started.append(a) or start(*a, **k))
 
     assert scan_last_commit(repo) == {}
     assert len(started) == 3  # the changes, the sizes and the contents
