@@ -51,7 +51,7 @@ class Makefile:
         return target in self._rules
 
     def targets_behind(self, target: str) -> list[str]:
-        """Those of its prerequisites that are targets themselves."""
+        """Return those of a target's prerequisites that are targets themselves."""
         names = self._expanded(" ".join(self._rules[target].prerequisites)).split()
         return list(filter(self.has, names))
 
@@ -75,7 +75,7 @@ class Makefile:
         for line in rule.recipe:
             line = self._expanded(line).strip().lstrip("@-+")
             line = re.sub(r"\$[<^]", lambda _: " ".join(prerequisites), line)
-            lines.append(line.replace("$@", target))
+            lines.append(line.replace("$@", target).replace("$$", "$"))
         # With no recipe, the work is done by pattern rules or an included file.
         if not rule.recipe and not all(map(self.has, prerequisites)):
             lines.append(" ".join(["make-unknown-rules", *prerequisites]))

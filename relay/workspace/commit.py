@@ -79,11 +79,11 @@ class Commit:
                 f"A git hook changes {', '.join(rewritten[:5])} on every commit.",
                 "Make the hook leave finished files alone, then repeat the command.",
             )
-        move_index(repo, expected, commit)
+        set_entries_patiently(repo, [change.new_entry for change in changes])
         return commit
 
     def _reworded_if_rejected(self, stage: Stage) -> str | None:
-        """After a failed commit: a message that will pass, or None if that was not the cause."""
+        """Return a message that the commit-msg hook accepts; None if it had no objection."""
         # git does not say which hook stopped a commit, so the one for messages is asked alone.
         objection = objection_to(stage, self.message, timeout())
         if objection is None:
