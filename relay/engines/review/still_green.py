@@ -7,7 +7,7 @@ from relay.gate import retry, routes
 from relay.gate.candidate import Candidate
 from relay.state.deadline import Waiting
 from relay.state.project import Project
-from relay.testing.results import FAILED, RAN_NO_TESTS, outcomes
+from relay.testing.results import FAILED, outcomes
 from relay.wording import first_few
 from relay.workspace.stage import staging
 
@@ -85,7 +85,7 @@ def _red_in(candidate: Candidate, acceptance: Acceptance) -> set[str]:
         if not (is_its_own or candidate.is_queued(test) or candidate.is_known_failure(test)):
             failed.append(test)
     flaky = retry.flaky_among(failed, candidate.runs, candidate.every_suite, results)
-    broken = [result.suite for result in results if result.problem not in ("", None, RAN_NO_TESTS)]
+    broken = [result.suite for result in results if result.has_problem_other_than("no-tests")]
     red = {test.id for test in failed} - flaky | {f"the suite `{name}`" for name in broken}
     if red:
         candidate.runs.forget()

@@ -22,7 +22,6 @@ from relay.testing.results import (
     EMPTY,
     FAILED,
     PASSED,
-    RAN_NO_TESTS,
     SKIPPED,
     Outcome,
     SuiteResult,
@@ -81,7 +80,7 @@ def _broken_suites(run: InheritedRun) -> list[Hold]:
     """Suites that did not run to the end, or that have only an exit code and failed."""
     holds = []
     for result in run.results:
-        ran_nothing = result.problem == RAN_NO_TESTS and _had_tests(run, result.suite)
+        ran_nothing = result.problem_kind == "no-tests" and _had_tests(run, result.suite)
         if not (is_broken(result) or ran_nothing) or result.suite in run.unfit_for:
             continue
         disproved = []
