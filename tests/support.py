@@ -20,6 +20,7 @@ from relay import cli
 CHECKOUT = Path(__file__).parent.parent
 SAMPLES = CHECKOUT / "tests" / "samples"
 TOOLS = CHECKOUT / "tests" / "tools" / "node_modules"
+CRASH = str(CHECKOUT / "tests" / "crash.py")
 OLD_GIT = CHECKOUT / ".old-git" / "bin" / "git"
 RELAY = str(Path(sys.executable).with_name("relay"))
 # In two pieces, so that this file holds no token.
@@ -251,3 +252,8 @@ def without_root_powers():
     if not shutil.which("setpriv"):
         pytest.skip("root cannot be kept from writing here")
     return ["setpriv", "--bounding-set=-dac_override"]
+
+
+def race(commands):
+    started = [folder.spawn(*args, "--json") for folder, *args in commands]
+    return [json.loads(process.communicate()[0]) for process in started]

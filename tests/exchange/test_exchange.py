@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 from mcp_client import connect
-from support import RELAY, TOKEN, Folder, posix_only, wait_until
-from test_claims import race
+from package_stores import package, plant
+from support import RELAY, TOKEN, Folder, posix_only, race, wait_until
 
 from relay import Exchange, RelayError
 from relay.exchange import checks
@@ -26,35 +26,6 @@ def store(tmp_path, monkeypatch):
 @pytest.fixture
 def exchange(store, folder):
     return Exchange(store.path, folder.path, "tester")
-
-
-def package(id, version="1.0.0", files=None, **fields):
-    declared = {"id": id, "version": version, "description": f"About {id}", **fields}
-    return {"handoff.json": json.dumps(declared), **(files or {"a.txt": f"{id} {version}"})}
-
-
-def plant(store, id, version="1.0.0", files=None, created="2026-01-01T00:00:00.000Z", **fields):
-    """Write a package as step-by-step-handoff-mcp did: unpinned, and with no index."""
-    contents = {path: text.encode() for path, text in (files or {"a.txt": id + version}).items()}
-    listed = [
-        {"path": p, "size": len(c), "hash": hashlib.sha256(c).hexdigest()}
-        for p, c in contents.items()
-    ]
-    store.write({f"blobs/{one['hash']}": contents[one["path"]] for one in listed})
-    stored = {
-        "id": id,
-        "version": version,
-        "description": f"About {id}",
-        "tags": [],
-        "deps": [],
-        **fields,
-    }
-    stored |= {
-        "type": id.split("/")[0],
-        "files": listed,
-        "provenance": {"author": "old", "created": created},
-    }
-    store.write({f"packages/{id}/{version}.json": json.dumps(stored, indent=2)})
 
 
 def found(exchange, query):

@@ -8,12 +8,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import RELAY, Folder, posix_only, without_root_powers
-from test_exchange import package, plant
+from package_stores import package, plant
+from support import CRASH, RELAY, Folder, posix_only, without_root_powers
 
 # With proof, as in the processes that are killed: their results are compared with this one's.
 pytestmark = [posix_only, pytest.mark.slow, pytest.mark.proof]
-CRASH = str(Path(__file__).with_name("crash.py"))
 # Every step of every command takes minutes, so by default each gets a sample of them.
 STRIDE = 1 if os.environ.get("RELAY_TESTS_EVERY_STEP") else 7
 

@@ -1,9 +1,9 @@
 """Mocha runs only the files in question, and nothing gets through because of that."""
 
 import pytest
+from proof_steps import claimed_with, evidence, noting
 from stacks import lend_node_tools, package
 from support import need, posix_only
-from test_proof import claimed_with, evidence, noting
 
 pytestmark = [posix_only, pytest.mark.proof, pytest.mark.slow]
 

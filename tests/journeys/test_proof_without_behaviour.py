@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 from proof_cases import NODE
+from proof_steps import claimed_with, evidence
 from stacks import lend_node_tools, package
 from support import need, posix_only
-from test_proof import claimed_with, evidence
 
 pytestmark = [posix_only, pytest.mark.proof, pytest.mark.slow]
 

@@ -3,9 +3,9 @@
 import json
 
 import pytest
+from finish_cases import FALSE, FEE, HONEST, SOLVE, play
 from projects import PYTHON
 from support import TOKEN, Folder, posix_only
-from test_finishes import FALSE, FEE, HONEST, SOLVE, play
 
 pytestmark = posix_only
 ROUTES = ("session end", "verify --gate", "land from main", "land from the worktree", "CI")

@@ -5,8 +5,7 @@ import time
 from unittest import mock
 
 import pytest
-from support import Folder
-from test_claims import race
+from support import Folder, race
 
 
 @pytest.fixture

@@ -6,8 +6,7 @@ import shutil
 import sys
 
 import pytest
-from support import RELAY, Folder, posix_only, wait_until
-from test_crashes import CRASH
+from support import CRASH, RELAY, Folder, posix_only, wait_until
 
 from relay.workspace import files
 

@@ -1,8 +1,7 @@
-import json
 import os
 
 import pytest
-from support import Folder
+from support import Folder, race
 
 
 @pytest.fixture
@@ -10,11 +9,6 @@ def queued(project):
     for title in ("One", "Two", "Three"):
         project.ok("task", "add", title)
     return project
-
-
-def race(commands):
-    started = [folder.spawn(*args, "--json") for folder, *args in commands]
-    return [json.loads(process.communicate()[0]) for process in started]
 
 
 def test_of_many_claimants_under_one_name_one_wins_and_the_rest_learn_who(queued):

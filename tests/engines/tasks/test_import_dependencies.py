@@ -3,8 +3,8 @@
 import json
 
 import pytest
+from importing import read_checklist, ready, run_import
 from support import TOKEN
-from test_import_accounts import read_checklist, ready, run_import
 
 NUMBERED = "- [ ] 1.1 Lace\n- [ ] 1.2 Tension\n- [ ] 3.10 Dish\n- [ ] 5. Oil\n- [ ] 9. True"
 WITH_IDS = "- [ ] T001 Lace\n- [ ] T002 Tension\n- [ ] T009 True"

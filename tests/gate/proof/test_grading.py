@@ -21,6 +21,7 @@ from proof_cases import (
     also,
     py,
 )
+from proof_steps import claimed_with, evidence, noting, work_on, write
 from stacks import FEE_JS, lend_node_tools, package
 from support import need, posix_only
 
@@ -30,47 +31,6 @@ from relay.syntax.test_code import changes_more_than_tests
 
 pytestmark = [posix_only, pytest.mark.proof]
 slow = pytest.mark.slow
-
-
-def start(folder, language, **gate):
-    def steps(folder):
-        folder.git("init", "-q", "-b", "main")
-        folder.commit(PROJECTS[language])
-        if language == "ts":
-            lend_node_tools(folder)
-        folder.ok("init", "--force", "--preset", "minimal")
-        if gate:
-            folder.configure(gate=gate)
-
-    if language != "py":
-        need("node", "npm", "vitest")
-    folder.set_up_once(f"proof-{language}-{abs(hash(repr(gate)))}", steps)
-
-
-def write(folder, files):
-    for name, text in files.items():
-        if name.endswith("+"):
-            folder.append(name[:-1], text)
-        else:
-            folder.write({name: text})
-
-
-def work_on(folder, case, *task_flags, **gate):
-    language, acceptance, files = case
-    start(folder, language, **gate)
-    folder.ok(
-        "task", "add", "Cap", "--acceptance", acceptance and f"test:{acceptance}", *task_flags
-    )
-    folder.commit(message="Queue")
-    folder.ok("claim", "T1")
-    write(folder, files)
-    return folder
-
-
-def evidence(folder, *flags):
-    result = folder.done("--json", *flags).json
-    assert result["status"] == "ok", result
-    return result["evidence"]
 
 
 def rows(table):
@@ -277,20 +237,6 @@ def test_jest_in_a_chain_runs_only_the_file_in_question_and_its_tests_see_no_arg
 
     assert evidence(repo)["proof"] == "proved"
     assert repo.read("../runs") == "x"
-
-
-def noting(repo, name):
-    """JavaScript that leaves a line in ../runs each time that it is run."""
-    return f"require('fs').appendFileSync({str(repo.path.parent / 'runs')!r}, '{name}\\n');"
-
-
-def claimed_with(repo, files, **gate):
-    repo.commit(files)
-    repo.ok("init", "--force", "--preset", "minimal")
-    if gate:
-        repo.configure(gate=gate)
-    repo.ok("task", "add", "Cap")
-    repo.ok("claim", "T1")
 
 
 @slow
