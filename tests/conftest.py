@@ -7,14 +7,11 @@ import pytest
 from applications import offline_packages
 from support import CHECKOUT, SAMPLES, TOOLS, Folder
 
-from relay.documents import manifest
-
 _AGENT_MARKERS = ("RELAY_", "CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "COPILOT_", "OPENCODE")
 _OUTER_SETTINGS = (
     *("GIT_DIR", "GIT_INDEX_FILE", "GITHUB_", "HANDOFF_", "XDG_DATA", "PYTHONDONTWRITEBYTECODE"),
     *("VIRTUAL_ENV", "UV_NO_SYNC", "UV_PROJECT_ENVIRONMENT"),
 )
-_WITH_PROOF = bool(os.environ.get("RELAY_TESTS_WITH_PROOF"))
 _GIT_CONFIG = "[user]\nname = Tester\nemail = tester@example.com\n[maintenance]\nauto = false\n"
 
 
@@ -45,13 +42,6 @@ def clean_environment(monkeypatch, tmp_path_factory):
         "PATH": os.pathsep.join(map(str, path)),
     }.items():
         monkeypatch.setenv(name, str(value))
-
-
-@pytest.fixture(autouse=True)
-def proof_only_where_asked(request, monkeypatch):
-    """Grading takes up to three more runs of a project's tests, and most tests here finish a task."""
-    if not request.node.get_closest_marker("proof") and not _WITH_PROOF:
-        monkeypatch.setattr(manifest, "DEFAULT_PROOF", "off")
 
 
 @pytest.fixture

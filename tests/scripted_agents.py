@@ -23,13 +23,14 @@ class Night:
 
     @classmethod
     def start(cls, project, tasks=1, suite=SUITE, **settings):
+        """Queue tasks whose proof is optional, since a run requires it and SUITE shows nothing."""
         night = cls(project, project.path.parent / "agents")
         night.folder.mkdir()
         command = ["sh", "-c", suite.format(counter=night.folder / "suite-runs")]
-        gate = {"suites": [{"command": command}], "proof": "off", **settings.pop("gate", {})}
+        gate = {"suites": [{"command": command}], **settings.pop("gate", {})}
         project.configure(gate=gate, **settings)
         for number in range(1, tasks + 1):
-            project.ok("task", "add", f"Task {number}")
+            project.ok("task", "add", f"Task {number}", "--proof", "optional")
         project.commit(message="Queue")
         return night
 

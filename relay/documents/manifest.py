@@ -34,7 +34,6 @@ RUNNERS = (
     "command",
 )
 OWNERSHIP_RULES = ("exclusive", "append_only", "coordinator_only")
-DEFAULT_PROOF = "report"
 RULE_IDS = tuple(f"R{number}" for number in range(1, 14))
 
 # Written by relay-mcp; kept, and of no effect.
@@ -88,7 +87,7 @@ class GateSettings(NamedTuple):
     setup: tuple[str, ...] = ()
     # Linters and type checkers, which are judged by their exit code.
     checks: tuple[Suite, ...] = ()
-    proof: str = DEFAULT_PROOF
+    proof: str = "report"
     # 0 stands for the suites' own time.
     proof_seconds: float = 0
 
@@ -245,7 +244,7 @@ def _gate(gate: "_Section") -> GateSettings:
         link=gate.paths("link", ()),
         setup=gate.strings("setup"),
         checks=tuple(_suite(section) for section in gate.sections("checks")),
-        proof=gate.choice("proof", ("off", "report", "require"), DEFAULT_PROOF),
+        proof=gate.choice("proof", ("off", "report", "require"), "report"),
         proof_seconds=gate.number("proofSeconds", 0),
     )
 

@@ -191,7 +191,6 @@ ADDS_STEP = {
 
 
 @slow
-@pytest.mark.proof
 @pytest.mark.parametrize("tool", ADDS_STEP)
 def test_one_task_adds_a_dependency_and_the_next_uses_it(repo, packages, tool):
     need(tool)

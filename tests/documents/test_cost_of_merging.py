@@ -187,7 +187,6 @@ def test_a_tree_built_on_head_has_nothing_that_was_only_staged(repo, add):
     assert tree == repo.git("rev-parse", "HEAD^{tree}")
 
 
-@pytest.mark.proof
 def test_a_finish_does_not_classify_the_files_that_it_left_alone(project):
     project.configure(gate={"suites": [{"command": ["true"]}]})
 

@@ -9,7 +9,7 @@ from applications import ignored_files, python_application, python_feature, queu
 from scripted_agents import DONE, Night
 from support import need, posix_only
 
-pytestmark = [posix_only, pytest.mark.slow, pytest.mark.proof]
+pytestmark = [posix_only, pytest.mark.slow]
 
 SEEDS = range(int(os.environ.get("RELAY_TESTS_SEEDS", "3")))
 TASKS = ("one", "two", "three")

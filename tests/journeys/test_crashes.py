@@ -11,8 +11,7 @@ import pytest
 from package_stores import package, plant
 from support import CRASH, RELAY, Folder, posix_only, without_root_powers
 
-# With proof, as in the processes that are killed: their results are compared with this one's.
-pytestmark = [posix_only, pytest.mark.slow, pytest.mark.proof]
+pytestmark = [posix_only, pytest.mark.slow]
 # Every step of every command takes minutes, so by default each gets a sample of them.
 STRIDE = 1 if os.environ.get("RELAY_TESTS_EVERY_STEP") else 7
 

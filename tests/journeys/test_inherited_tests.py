@@ -87,7 +87,6 @@ def test_load_tests_is_honoured_and_its_doctests_are_inherited(repo):
     assert "inherited tests fail on the new code: fee.py::fee.fee" in stopped(repo, 3)
 
 
-@pytest.mark.proof
 def test_unittest_runs_its_other_files_only_once_to_prove_a_change(repo, tmp_path):
     case = "import unittest\nimport fee\n\nclass Case(unittest.TestCase):\n    def test_it(self):\n"
     marks = tmp_path / "marks"

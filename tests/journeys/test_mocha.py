@@ -5,7 +5,7 @@ from proof_steps import claimed_with, evidence, noting
 from stacks import lend_node_tools, package
 from support import need, posix_only
 
-pytestmark = [posix_only, pytest.mark.proof, pytest.mark.slow]
+pytestmark = [posix_only, pytest.mark.slow]
 
 HEAD = "const assert = require('assert'), shop = require('../fee.js');\n"
 FEE = "exports.fee = (days) => days * 20;\n"

@@ -9,7 +9,7 @@ from proof_steps import claimed_with, evidence
 from stacks import lend_node_tools, package
 from support import need, posix_only
 
-pytestmark = [posix_only, pytest.mark.proof, pytest.mark.slow]
+pytestmark = [posix_only, pytest.mark.slow]
 
 ROUNDS_PY = "\n\ndef fee(days):\n    return ceil(days) * 20\n"
 TEST_PY = "from fee import fee\n\n\ndef test_fee():\n    assert fee(2.5) == 60\n"

@@ -4,7 +4,7 @@ import pytest
 import stacks
 from support import posix_only
 
-pytestmark = [posix_only, pytest.mark.proof]
+pytestmark = posix_only
 QUICK = ("UNITTEST", "RSPEC", "PHPUNIT")
 SLOW = (
     *("DJANGO", "MOCHA", "TAPE", "NODE_TAP", "AVA", "JEST", "GO"),

@@ -107,7 +107,6 @@ def test_splitting_a_held_task_keeps_its_work_and_dead_ends(held):
     assert held.read("src/terms").startswith("first")
 
 
-@pytest.mark.proof
 @pytest.mark.slow
 def test_a_rewritten_acceptance_that_became_a_sign_off_is_graded_by_its_tests(folder):
     shop = PYTHON.start(folder)

@@ -54,7 +54,6 @@ def play_a_night(folder):
     folder.ok("session", "end", "--blocked", "No merchant account")
 
 
-@pytest.mark.proof
 def test_a_night_and_a_morning(folder):
     play_a_night(folder)
 

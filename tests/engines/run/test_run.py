@@ -109,7 +109,6 @@ def test_no_task_is_begun_once_the_main_checkout_has_left_its_branch(project):
 
 
 @slow
-@pytest.mark.proof
 def test_proved_work_with_no_handoff_is_handed_over_even_after_a_kill(graded):
     report = graded.run(graded.agent("a", f"{SOLVE}; kill -9 $$"))
     assert outcomes(report) == {"T001": ("landed", "a", 1)}
@@ -119,7 +118,6 @@ def test_proved_work_with_no_handoff_is_handed_over_even_after_a_kill(graded):
 
 
 @slow
-@pytest.mark.proof
 def test_a_hollow_finish_is_refused_unless_the_manifest_asks_only_for_a_report(graded):
     graded.project.ok("task", "add", "Waive", "--acceptance", "test:tests/test_waive.py")
     hollow = "printf 'def test_waive():\\n    assert True\\n' > tests/test_waive.py"
@@ -230,7 +228,6 @@ def test_work_that_was_parked_in_the_main_checkout_is_carried_on(night):
 
 
 @slow
-@pytest.mark.proof
 def test_an_unblocked_task_goes_on_from_the_base_as_a_person_mended_it(graded):
     project = graded.project
     project.commit({"tests/cap.txt": "-1\n"})
@@ -251,7 +248,6 @@ def test_parked_work_comes_back_after_its_worktree_is_deleted(night):
 
 
 @slow
-@pytest.mark.proof
 def test_no_handoff_is_made_past_a_one_sided_conflict_or_a_huge_file(graded):
     graded.project.commit({"src/old.txt": "old\n"})
     huge = f"{SOLVE}; head -c 60000000 /dev/zero > src/dump.bin"

@@ -43,7 +43,6 @@ def test_with_an_empty_queue_the_briefing_says_to_plan(project):
     assert "no uncommitted work" not in briefing
 
 
-@pytest.mark.proof
 def test_only_a_proved_task_proves_its_criterion(folder):
     shop = PYTHON.start(folder, claim=False)
     shop.commit({"SPEC.md": SPEC})

@@ -29,7 +29,7 @@ from relay.gate.receipt import Receipt
 from relay.syntax.source import parse
 from relay.syntax.test_code import changes_more_than_tests
 
-pytestmark = [posix_only, pytest.mark.proof]
+pytestmark = posix_only
 slow = pytest.mark.slow
 
 
