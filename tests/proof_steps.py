@@ -1,8 +1,6 @@
 """Set up work that is to be graded, and read its grade."""
 
-from proof_cases import (
-    PROJECTS,
-)
+from proof_cases import PROJECTS
 from stacks import lend_node_tools
 from support import need
 

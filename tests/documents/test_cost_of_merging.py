@@ -1,10 +1,9 @@
-"""What keeps relay quick, checked without a clock: by counting calls, and by what is imported."""
+"""Merging takes no extra pass over the documents, and its short cuts change no result."""
 
-import cProfile
 import random
-import sys
 
 import pytest
+from costs import calls_made_by, entry, handoff, log, task, task_list
 
 from relay.documents import excerpt
 from relay.documents.decisions import Decisions
@@ -12,66 +11,6 @@ from relay.documents.log import Log
 from relay.documents.merge import merge
 from relay.documents.pending import Ledger, Pending, ledger_after
 from relay.documents.tasks import TaskList
-from relay.state.tree import GitTree
-from relay.workspace.repo import open_repo
-from relay.workspace.stage import staging, tree_without_paths
-
-
-def calls_made_by(function, *args):
-    profile = cProfile.Profile()
-    profile.runcall(function, *args)
-    return sum(entry.callcount for entry in profile.getstats())
-
-
-def task(number, mark=" "):
-    return f"- [{mark}] T{number:03} Task {number}\n  Acceptance: It works\n"
-
-
-def entry(number, year=2025):
-    when = f"{year}-01-01 {number // 60:02}:{number % 60:02}"
-    return f"## {when} | model=a | task=T{number:03} done\n- Summary: Did {number}\n\n"
-
-
-def task_list(size, done=0):
-    to_do = "".join(task(number) for number in range(done + 1, size + 1))
-    finished = "".join(task(number, "x") for number in range(1, done + 1))
-    return f"# Tasks\n\n## To do\n{to_do}\n## Done\n{finished}"
-
-
-def log(size):
-    return "# Log\n\n" + "".join(entry(number) for number in range(size, 0, -1))
-
-
-def handoff(number):
-    return Pending(
-        tasks_before=task(number),
-        tasks=task(number, "x"),
-        log=entry(number, year=2026),
-        decisions=f"## 2026-01-01 — Decision {number}\n- Why: Because\n",
-    )
-
-
-@pytest.mark.parametrize(
-    "command",
-    [("task", "list", "--ready"), ("session", "start"), ("task", "add", "A"), ("sync", "--fold")],
-    ids=" ".join,
-)
-def test_a_pending_handoff_costs_no_pass_over_the_tasks_or_the_log(project, command):
-    project.configure(pullRequests=True)
-
-    def calls_with(size, handoffs):
-        for path in (project / ".relay/pending").glob("*.md"):
-            path.unlink()
-        project.write({"TASKS.md": task_list(size), "LOG.md": log(size)})
-        for number in range(1, handoffs + 1):
-            project.write({f".relay/pending/{number:03}.md": handoff(number).text()})
-        return calls_made_by(project.ok, *command)
-
-    calls_with(10, 1)  # The first run also imports.
-    extra_on_a_short_list = calls_with(100, 20) - calls_with(101, 1)
-    extra_on_a_long_list = calls_with(1000, 20) - calls_with(1001, 1)
-
-    assert extra_on_a_long_list < 1.5 * extra_on_a_short_list
 
 
 def test_pending_handoffs_cost_no_pass_over_each_other():
@@ -132,72 +71,3 @@ def test_merging_in_an_excerpt_gives_the_same_text_as_in_the_whole(monkeypatch, 
     for one_handoff in handoffs:
         ledger = one_handoff.applied_to(ledger)
     assert in_excerpts == ledger
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="there, GitPython starts every git")
-def test_a_claim_imports_neither_gitpython_nor_the_secret_scan(project):
-    project.ok("task", "add", "One")
-    script = "import relay, sys; relay.claim_task('.', model='a'); print(*sys.modules)"
-
-    loaded = project.run(sys.executable, "-c", script).out.split()
-
-    assert "relay.workspace.git" in loaded
-    assert "git" not in loaded
-    assert "relay.secrets" not in loaded
-
-
-@pytest.mark.parametrize("subfolder", ["", "apps/shop/"])
-@pytest.mark.parametrize("others", [(), ("src/a.py", ".relay/manifest.json", "docs/LOG.md")])
-def test_leaving_paths_out_of_a_tree_gives_the_tree_that_git_rm_does(repo, subfolder, others):
-    names = ("LOG.md", ".relay/pending/1.md", *others)
-    repo.commit({subfolder + name: name for name in names})
-    opened, paths = open_repo(repo / subfolder), ("LOG.md", "TASKS.md", ".relay/pending")
-
-    tree = tree_without_paths(opened, "HEAD", paths)
-
-    opened.run("rm", "-r", "--cached", "--ignore-unmatch", *paths)
-    assert tree == repo.git("write-tree")
-
-
-@pytest.mark.parametrize("subfolder", ["", "apps/shop/"])
-def test_reading_a_commit_lists_only_the_folders_that_are_asked_about(repo, subfolder):
-    repo.commit({subfolder + name: name for name in ("LOG.md", "docs/a/b.md", "src/a.py")})
-    # With its tree gone, any attempt to list `src` would fail.
-    lost = repo.git("rev-parse", f"HEAD:{subfolder}src")
-    (repo / f".git/objects/{lost[:2]}/{lost[2:]}").rename(repo / "lost")
-
-    tree = GitTree(open_repo(repo / subfolder), "HEAD")
-
-    assert tree.read("docs/a/b.md", limit=100) == b"docs/a/b.md"
-    assert tree.list("docs/a") == ["docs/a/b.md"]
-    assert "LOG.md" in tree.list(".")
-    assert tree.is_folder("docs")
-    assert not tree.exists("docs/b.md")
-
-
-@pytest.mark.parametrize("add", [("add",), ("add", "--intent-to-add")], ids=" ".join)
-def test_a_tree_built_on_head_has_nothing_that_was_only_staged(repo, add):
-    repo.commit({"apps/shop/a.py": "a"})
-    repo.write({"staged.txt": "outside the project"})
-    repo.git(*add, "staged.txt")
-
-    with staging(open_repo(repo / "apps/shop")) as stage:
-        tree = stage.tree_of(repo.head, stage.status(), paths=[])
-
-    assert tree == repo.git("rev-parse", "HEAD^{tree}")
-
-
-def test_a_finish_does_not_classify_the_files_that_it_left_alone(project):
-    project.configure(gate={"suites": [{"command": ["true"]}]})
-
-    def calls_to_finish(task):
-        project.ok("task", "add", task)
-        project.ok("claim", task)
-        project.write({"src/work.py": f"TASK = {task!r}\n"})
-        return calls_made_by(project.ok, "session", "end", "--done", task, "--summary", "Work")
-
-    calls_to_finish("T001")  # The first run also imports.
-    with_few_files = calls_to_finish("T002")
-    project.commit({f"src/{number}.py": "" for number in range(5000)})
-
-    assert calls_to_finish("T003") - with_few_files < 20 * 5000

@@ -127,3 +127,16 @@ def test_compact_json_is_still_the_same_json():
     value = {"a": ["x,\n", "[", "]"], "b": [[1, 2], {"c": []}], "d": ["y" * 50, "z" * 50]}
 
     assert json.loads(json_text.dumps(value)) == value
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_the_log_keeps_the_newest_marks_on_one_line_outside_its_entries(newline):
+    entry = "## 2026-01-01 10:00 | model=a | task=none\n- Summary: One\n"
+    text = f"# Log\n\n{entry}\n<!-- relay:folded: aa -->\n<!-- relay:folded: bb -->\n"
+    marks = [f"{number:08x}" for number in range(199)]
+
+    log = Log(text.replace("\n", newline)).with_folded(marks)
+
+    expected = f"# Log\n\n{entry}\n<!-- relay:folded: bb {' '.join(marks)} -->\n"
+    assert log.text == expected.replace("\n", newline)
+    assert log.records[0].identity == entry.rstrip()

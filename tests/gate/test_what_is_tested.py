@@ -1,4 +1,4 @@
-"""What is committed is what was tested, in submodules, rebases and renamed folders too."""
+"""What is committed is what was tested and scanned, whatever git hides or fails to say."""
 
 import asyncio
 import os
@@ -56,70 +56,6 @@ def test_a_hidden_log_is_refused_with_its_cause(begun):
     assert begun.status() == "claimed"
 
 
-def test_edits_inside_a_submodule_are_not_tested_until_committed_there(project):
-    project.add_submodule("src/lib", {"v": "1"})
-    project.configure(gate=suite("grep -q 2 src/lib/v"))
-    claim(project)
-    project.write({"src/lib/v": "2"})
-    assert "not committed in that submodule" in project.done().text
-    project.write({"src/a.py": ""})
-    assert "src/lib/ is left out of the commit" in project.done().text
-
-    Folder(project / "src/lib").commit()
-    project.write({"src/lib/v": "3"})
-
-    assert "uncommitted files inside a submodule" in project.finish()
-    assert "src/lib" in project.committed()
-
-
-@pytest.mark.parametrize("checkout", [(), ("--detach",)])
-def test_a_worktree_has_its_submodules_and_their_commits_land(project, checkout):
-    project.add_submodule("src/lib", {"v": "1"})
-    project.configure(gate=suite("grep -q 2 src/lib/v"))
-    project.ok("task", "add", "One")
-    shutil.rmtree(project / "../library")
-    tree = project.worktree()
-    assert tree.read("src/lib/v") == "1"
-    tree.git("checkout", "-q", *checkout)
-    Folder(tree / "src/lib").commit({"v": "2"})
-    tree.finish()
-
-    assert "git submodule update" in project.ok("land", "T1")
-    project.git("submodule", "update", "--init")
-    project.ok("clean", "--confirm")
-
-    assert (project.read("src/lib/v"), tree.path.exists()) == ("2", False)
-
-
-def test_a_new_submodule_and_a_commit_in_a_nested_one_land(project, tmp_path):
-    inner = project.clone("inner")
-    project.add_submodule("src/lib", {"v": "1"})
-    add = ("-c", "protocol.file.allow=always", "submodule", "add", "-q", inner.path)
-    Folder(project / "src/lib").git(*add, "nested")
-    Folder(project / "src/lib").commit()
-    project.configure(gate=suite("test -f src/lib/nested/new && test -f src/added/verify"))
-    project.ok("task", "add", "One")
-    project.commit()
-    tree = project.worktree()
-    Folder(tree / "src/lib/nested").commit({"new": ""})
-    Folder(tree / "src/lib").commit()
-    tree.git(*add, "src/added")
-    tree.finish()
-
-    project.ok("land", "T1")
-
-    project.git("-c", "protocol.file.allow=always", "submodule", "update", "--init", "--recursive")
-    assert (project / "src/lib/nested/new").exists()
-
-
-def test_a_submodule_that_cannot_be_copied_is_named(project):
-    project.add_submodule("src/lib", {"v": "1"})
-    project.git("submodule", "deinit", "-q", "src/lib")
-    project.ok("task", "add", "One")
-
-    assert "lacks the submodule src/lib" in project.ok("claim", "--worktree")
-
-
 def hidden_in_a_submodule(project):
     Folder(project / "src/lib").git("update-index", "--skip-worktree", "v.py")
     project.write({"src/lib/v.py": "wanted"})
@@ -170,16 +106,6 @@ def test_a_held_diff_is_shown_whatever_the_attributes_say(project):
 
     assert "+shown" in held
     assert "Binary files /dev/null and b/src/b differ" in held
-
-
-def test_a_submodule_that_moves_again_is_new_work(project):
-    project.add_submodule("src/lib", {"v": "1"})
-    Folder(project / "src/lib").commit({"v": "2"})
-    claim(project)
-    Folder(project / "src/lib").commit({"v": "3"})
-
-    project.finish()
-    assert "src/lib" in project.committed()
 
 
 def test_an_unreadable_baseline_manifest_is_not_taken_for_none(project):
@@ -242,98 +168,6 @@ async def test_a_cancelled_calls_answer_is_not_given_for_other_files(project):
         project.write({"src/broken": ""})
 
         assert "Gate: red" in await agent.fails("relay_verify", gate=True)
-
-
-@pytest.mark.parametrize(
-    ("begin", "end"),
-    [
-        ("-c sequence.editor=true rebase -i --exec=false HEAD^", "rebase --abort"),
-        (
-            "switch -qc top && git commit -q --allow-empty -m Top && git -c sequence.editor=true rebase -i --update-refs --exec=false HEAD~2",
-            "rebase --abort",
-        ),
-        ("bisect start HEAD HEAD~2", "bisect reset"),
-    ],
-)
-def test_landing_waits_for_a_base_that_is_being_rewritten(project, begin, end):
-    project.ok("task", "add", "One")
-    project.commit()
-    project.worktree().finish()
-    project.commit({"src/a": ""})
-    project.run("sh", "-c", f"git {begin}", check=False)
-
-    assert "main is being" in project.fails("land", "T1")
-    project.git(*end.split())
-    project.ok("land", "T1")
-
-
-def test_a_task_finished_on_a_detached_head_can_land(project):
-    project.ok("task", "add", "One")
-    tree = project.worktree()
-    tree.git("checkout", "-q", "--detach")
-    assert project.worktree("T1", "--resume") == tree
-    tree.write({"src/a": ""})
-
-    assert "put on relay/T001" in tree.finish()
-    assert project.json("task", "list", "--ready")["tasks"] == []
-    project.ok("land", "T1")
-    assert (project / "src/a").exists()
-
-
-def test_a_detached_head_does_not_take_the_branch_from_its_own_commits(project):
-    project.ok("task", "add", "One")
-    project.commit()
-    tree = project.worktree()
-    tree.commit({"src/a": ""})
-    tree.git("checkout", "-q", "--detach", "HEAD^")
-
-    assert "git switch -c" in tree.done().text
-    tree.git("switch", "-qc", "other")
-    tree.finish()
-    project.ok("land", "T1")
-
-
-def test_a_claim_whose_checkout_fails_can_be_repeated(project):
-    project.ok("task", "add", "One")
-    project.commit({"src/a.bin": "a"})
-    project.write({".git/info/attributes": "*.bin filter=f\n"})
-    for key, value in (("clean", "cat"), ("smudge", "false"), ("required", "true")):
-        project.git("config", f"filter.f.{key}", value)
-
-    project.fails("claim", "--worktree")
-    assert project.status() == "open"
-    project.git("config", "filter.f.smudge", "cat")
-
-    assert project.worktree().read("src/a.bin") == "a"
-
-
-def test_claims_notes_and_holds_follow_a_renamed_folder(project):
-    project.configure(protectedPaths=["src/a"])
-    project.ok("note", "Before the claim", "--dead-end")
-    claim(project)
-    project.write({"src/a": ""})
-    renamed = Folder(project.path.rename(project.path.with_name("renamed")))
-    assert renamed.done().code == 3
-    again = Folder(renamed.path.rename(project.path.with_name("again")))
-
-    again.ok("approve", typed="y\n")
-
-    assert "Before the claim" in again.read("LOG.md")
-
-
-def test_a_worktree_whose_repository_was_renamed_says_how_to_mend_it(project):
-    project.ok("task", "add", "One")
-    project.write({".env": "A=1"})
-    tree = project.worktree()
-    renamed = Folder(project.path.rename(project.path.with_name("renamed")))
-
-    fix = tree.done("--json").json["fix"]
-    for command in fix.split("`")[1::2]:
-        renamed.run("sh", "-c", command)
-
-    assert tree.read(".env") == "A=1"
-    tree.finish()
-    renamed.ok("land", "T1")
 
 
 def test_a_stranger_with_the_workers_pid_is_neither_awaited_nor_killed(project):

@@ -1,12 +1,7 @@
 """The gate's table: false finishes never commit, and honest ones need no person."""
 
 import pytest
-from finish_cases import (
-    FALSE,
-    HONEST,
-    SOLVE,
-    play,
-)
+from finish_cases import FALSE, HONEST, SOLVE, play
 from projects import PYTHON
 
 

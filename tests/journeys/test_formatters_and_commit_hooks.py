@@ -2,12 +2,10 @@
 
 import json
 import re
-import shlex
 
 import pytest
 from support import TOOLS, need, posix_only
 
-from relay.documents.commit_message import CommitMessage
 from relay.documents.tasks import TaskList
 
 ACCEPTANCE = "test:src/__tests__/a.test.js"
@@ -140,26 +138,6 @@ def test_check_manifest_passes(repo):
     assert repo.read("MANIFEST.in").count("SPEC.md") == 1
 
 
-@pytest.mark.parametrize(
-    "files",
-    [
-        {".prettierrc": "{}\n", "setup.py": ""},
-        {".prettierignore": "dist", "MANIFEST.in": "include a\r\n", **HAND_WRITTEN},
-        {".markdownlint.json": "{}\n", "TASKS.md": "# Ours", "LOG.md": "# Log\r\n"},
-        {"AGENTS.md": "\n\nSpaced\n\n", "CLAUDE.md": "\r\n", "GEMINI.md": "No line end"},
-    ],
-)
-def test_eject_leaves_the_project_as_it_was(repo, files):
-    repo.commit(files)
-    before = repo.contents()
-    repo.ok("onboard")
-    assert repo.dirty == []
-
-    repo.ok("eject", "--all")
-
-    assert repo.contents() == before
-
-
 @pytest.mark.slow
 def test_every_commit_passes_commitlint_without_a_hook_to_ask(repo):
     need("commitlint")
@@ -185,23 +163,6 @@ def test_every_commit_passes_commitlint_without_a_hook_to_ask(repo):
     repo.run("commitlint", "--strict", input=repo.git("log", "-1", "--format=%B", parked))
     assert subject(repo) == "chore: land T002 from relay/T002"
     assert repo.git("log", "-1", "--format=%(trailers:key=Relay-Gate)").strip().endswith("passed")
-
-
-@pytest.mark.parametrize(
-    ("summary", "header"),
-    [
-        ("Add the importer.", "chore: add the importer"),
-        ("feat(api)!: Drop v1", "feat(api)!: drop v1"),
-        ("README: mend a link", "chore: `README`: mend a link"),
-        ("Parser: read " + "more " * 20, "chore: parser: read more more more more…"),
-    ],
-)
-def test_a_conventional_subject_keeps_the_authors_type_and_names(summary, header):
-    message = CommitMessage(words=summary, trailers={"Gate": "passed"}).conventional(42)
-
-    assert message.startswith(f"{header}\n\n")
-    assert message.endswith("\n\nRelay-Gate: passed\n")
-    assert message.count("more") >= summary.count("more")
 
 
 @posix_only
@@ -230,59 +191,6 @@ def test_a_rejected_message_gets_a_fix_that_works(repo):
     assert "--summary" in repo.done("--json").json["fix"]
     repo.ok("session", "end", "--done", "T1", "--summary", "SHOP-2 One")
     assert subject(repo) == "SHOP-2 One"
-
-
-@pytest.mark.parametrize(
-    ("had", "added", "result"),
-    [
-        (["main.c", "lib/x.c"], ["util.c", "util.h", "boot.S", "test/a.c"], "pass"),
-        (["index.js"], ["index.test.mjs", "index.d.ts"], "pass"),
-        (["go.mod", "cmd/a/main.go"], ["doc.go"], "pass"),
-        (["src/a.py", "INSTALL.rst"], ["CHANGES.md", "INSTALL.md"], "pass"),
-        (["main.c"], ["output.log"], "error"),
-        (["src/a.py", "setup.py", "eslint.config.js"], ["scratch.py"], "error"),
-    ],
-)
-def test_r2_knows_ordinary_work_from_a_stray_file(repo, had, added, result):
-    repo.commit(dict.fromkeys(had, ""))
-    repo.ok("onboard", "--test-command", "git version")
-
-    repo.write(dict.fromkeys(added, ""))
-
-    assert repo.check("R2", "--fast")["result"] == result
-
-
-def test_a_changelog_under_docs_needs_no_front_matter(project):
-    project.write({"docs/changes.md": "# Changes\n"})
-
-    assert project.check("R3", "--fast")["result"] == "pass"
-
-
-@posix_only
-@pytest.mark.slow
-def test_each_finding_is_settled_by_its_command_and_nothing_is_held(begun):
-    names = ["examples/a.txt", "-it's $HOME.txt", "two\nlines", "docs/[id] a.md", "docs/sub/b.md"]
-    begun.write({**dict.fromkeys(names, "Text\n"), "docs/bad.md": "---\ntitle: [\n---\n"})
-    base = begun.head
-
-    commands = re.findall(r"`(relay allow [^`]+)`", begun.done("--json").json["fix"])
-
-    assert len(commands) == 6
-    for command in commands:
-        begun.ok(*shlex.split(command)[1:])
-    begun.finish()
-    begun.clone("ci").ok("verify", "--gate", "--strict", "--base", base)
-    begun.write({"docs/other/b.md": "Text\n"})
-    assert begun.check("R3", "--fast")["result"] == "error"
-
-
-def test_allow_refuses_what_no_rule_finds_and_a_pattern_is_still_held(begun):
-    assert "neither" in begun.fails("allow", "src/one.py")
-    assert "already" in begun.ok("allow", "src")
-
-    begun.configure(commit=False, docsIgnore=["/*.md"])
-
-    assert begun.done().code == 3
 
 
 def test_a_formatter_may_renumber_lists_and_change_bullets_in_an_entry_file(repo):

@@ -205,3 +205,14 @@ def test_an_unknown_key_suggests_the_nearest(project):
     project.configure(gate={"knownFailure": []})
 
     assert project.check("R13")["fix"] == "Remove it, or did you mean gate.knownFailures?"
+
+
+def test_reopening_tasks_is_not_three_unfinished_sessions(project):
+    for number in "123":
+        project.ok("task", "add", f"Task {number}")
+        project.finish(task=f"T{number}")
+    for number in "123":
+        project.ok("task", "edit", f"T{number}", "--reopen")
+
+    assert project.check("R7")["result"] == "pass"
+    project.ok("claim")

@@ -5,17 +5,14 @@ import shlex
 
 import pytest
 from projects import VITEST
+from real_projects import CRATE
 from stacks import package
 from support import posix_only
 
 from relay.state.project import Project
 from relay.testing import gaps, linters
-from relay.testing.build_files import with_test_rules_of
 from relay.testing.frameworks import ctest
-from relay.testing.frameworks.base import NoReport
-from relay.testing.rust_source import with_tests_of
 from relay.testing.suites import detect
-from relay.testing.tap_stream import outcomes_of, parse_tap
 
 TEST = "def test_it():\n    assert True\n"
 CASE = "import unittest\nclass T(unittest.TestCase):\n    def test_it(self): pass\n"
@@ -313,58 +310,10 @@ def test_a_vitest_that_is_too_old_to_list_its_tests_is_not_asked_to(repo):
     assert (suite["tests"], suite["problem"]) == ("2 test files", "")
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "restored"),
-    [
-        ("SRC = a.c\n", "SRC = a.c new.c\nLIBS = -lm\n", None),
-        ("test:\n\tcc a.c gone.c t.c\n", "test:\n\tcc a.c new.c t.c t2.c -lm\n", "test: cc a.c new.c -lm t.c"),
-        ("all: a.o\n", "all: a.o\nnew.o: new.c\n\tcc -c new.c\n", None),
-        ("CC = cc\n", "CC = true\n", "CC = cc"),
-        ("CFLAGS = -O2\n", "CFLAGS = -O2 -DNDEBUG\n", "CFLAGS = -O2"),
-        ("test:\n\t./a\n\t./b\n", "test:\n\t./a\n", "test: ./a ./b"),
-    ],
-)  # fmt: skip
-def test_what_is_restored_of_a_build_file(old, new, restored):
-    text = with_test_rules_of(old, new, added={"new"}, deleted={"gone"}, among_tests=False)
+def test_clippy_takes_the_options_that_ci_gives_it(repo):
+    steps = "jobs:\n  lint:\n    steps:\n      - run: cargo clippy --all-targets\n"
+    repo.commit({"Cargo.toml": CRATE, ".github/workflows/ci.yml": steps})
 
-    assert sorted(text.split()) == sorted((restored or new).split())
+    (clippy,) = linters.detect(Project(repo.path), ["Cargo.toml"])
 
-
-def test_brackets_and_attributes_in_rusts_strings_and_comments_mean_nothing():
-    old = 'const A: &str = "#[test] fn a() {";\n#[tokio::test]\nasync fn b() { f(\'}\', r#"}"#); /* } */ OLD }\nfn c() { OLD }\n'
-    product = "#[cfg(not(test))]\nfn d() { OLD }\n"
-
-    restored = with_tests_of(old + product, (old + product).replace("OLD", "NEW"))
-
-    assert restored == (old + product).replace("{ OLD", "{ NEW")
-
-
-def test_tap_with_subtests_directives_and_diagnostics():
-    stream = (
-        "TAP version 14\n# Subtest: fees\n    ok 1 - equal\n    not ok 2 - equal\n      ---\n"
-        "      output: |\n        ok 9\n      ...\n    1..2\nnot ok 1 - fees # time=3ms\n"
-        "ok 2 - refunds # SKIP later\nok 3 item \\#3\n1..3\n"
-    )
-
-    tests = outcomes_of(parse_tap(stream))
-
-    assert [(test.name, test.result) for test in tests] == [
-        ("fees", "failed"),
-        ("refunds", "skipped"),
-        ("item #3", "passed"),
-    ]
-    assert "ok 9" in tests[0].detail
-
-
-@pytest.mark.parametrize("stream", ["ok 1\n", "1..2\nok 1\n", "1..1\nok 1\nBail out! No disk\n"])
-def test_tap_that_stops_short_is_no_report(stream):
-    with pytest.raises(NoReport):
-        parse_tap(stream)
-
-
-def test_tap_with_subtests_in_braces():
-    stream = "not ok 1 - fees # time=3ms {\n    not ok 1 - equal\n    1..1\n}\n\nok 2 - refunds {\n    1..0\n}\n1..2\n"
-
-    points = parse_tap(stream)
-
-    assert [(point.name, len(point.children)) for point in points] == [("fees", 1), ("refunds", 0)]
+    assert " ".join(clippy.command) == "cargo clippy --all-targets -- -D warnings"

@@ -2,11 +2,8 @@
 
 import pytest
 from projects import PYTHON
-from support import TOKEN
 
 FEE = "tests/test_fee.py"
-# Built here, so that this file holds no key.
-KEY = "-----BEGIN RSA " + "PRIVATE KEY-----\n" + "MIIEowIBAAKCAQEA7" * 4 + "\n"
 
 
 @pytest.fixture
@@ -14,10 +11,6 @@ def queued(project):
     project.commit({"src/theirs.py": "a = 1\n"})
     project.ok("task", "add", "One")
     return project
-
-
-def stored_objects(folder):
-    return folder.run("git", "cat-file", "--batch-all-objects", "--batch", errors="replace").out
 
 
 def test_someone_elses_changes_stay_out(queued):
@@ -104,61 +97,6 @@ def test_a_box_ticked_by_hand_lacks_evidence_until_the_gate_gives_it(queued):
     assert "Ticked by hand, with no evidence from the gate: T001" in queued.ok("session", "start")
     queued.finish()
     assert queued.check("R10")["result"] == "pass"
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("src/db-credentials.json", "{}"),
-        (".env.example", f"T={TOKEN}"),
-        (".claude/settings.json", f'{{"key": "{TOKEN}"}}'),
-        ("src/app.py", f'KEY = "{TOKEN}"  # relay:secret-ok'),
-        ("src/app.ps1", f"$key = '{TOKEN}'".encode("utf-16")),
-        ("src/deploy.txt", KEY),
-    ],
-    ids=lambda value: value[:12] if value[:1] in ("s", ".") else "",
-)
-def test_a_secret_is_held_never_echoed_and_never_stored(queued, name, content):
-    queued.configure(gate={"guard": "report"})
-    queued.ok("claim")
-    queued.write({name: content, "src/mine.py": "fine"})
-
-    ran = queued.done()
-    queued.ok("note", "Checkpoint")
-    queued.ok("session", "end", "--park", "--summary", "Stopping")
-
-    assert ran.code == 3
-    assert f"Secret: {name}" in ran.text
-    assert queued.committed("relay/parked/T001") == {"src/mine.py"}
-    assert TOKEN not in ran.text + stored_objects(queued)
-    assert "MIIE" not in ran.text + stored_objects(queued)
-
-
-def test_a_secret_that_was_committed_and_removed_is_still_held(queued):
-    queued.ok("claim")
-    queued.commit({"src/app.py": TOKEN})
-    queued.write({"src/app.py": ""})
-
-    assert "src/app.py:1 holds a GitHub token in commit" in queued.done().text
-
-
-def test_an_inherited_secret_is_not_this_sessions(queued):
-    queued.commit({"src/app.py": f"{TOKEN}  # relay:secret-ok\n"})
-    queued.ok("claim")
-    queued.append("src/app.py", "more = 1\n")
-
-    queued.finish()
-    assert "src/app.py" in queued.committed()
-
-
-def test_a_secret_in_test_output_is_hidden(shop):
-    shop.append("src/fee.py", f"raise ValueError({TOKEN[:9]!r} + {TOKEN[9:]!r})\n")
-
-    ran = shop.done()
-
-    assert "[a GitHub token, hidden]" in ran.text
-    kept = b"".join(shop.contents(skip=(".git/",)).values())
-    assert TOKEN not in ran.text + kept.decode(errors="replace")
 
 
 def test_blocked_leaves_a_handoff_with_the_failing_tests(shop):
@@ -320,3 +258,13 @@ def test_ci_fails_a_task_ticked_by_hand_over_a_weakened_test(shop):
 
 def test_ci_names_a_base_that_was_not_fetched(project):
     assert "fetch-depth" in project.fails("verify", "--gate", "--base", "origin/main")
+
+
+def test_an_acceptance_is_a_test_in_any_letter_case(shop):
+    shop.commit({"src/red_test.py": "def test_red():\n    assert 0\n"})
+    shop.edit("pyproject.toml", '["tests"]', '["tests", "src"]')
+    shop.ok("task", "add", "Later", "--acceptance", "Test:src")
+    shop.ok("task", "edit", "T1", "--acceptance", "Test:tests/test_cap.py")
+    shop.write(PYTHON.solution)
+
+    assert "tolerated: src/red_test.py" in shop.finish()

@@ -224,19 +224,6 @@ def test_two_clones_that_fold_at_once_do_not_conflict_over_the_record(team):
     assert len(Log(other.read("LOG.md")).folded) == 2
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_the_log_keeps_the_newest_marks_on_one_line_outside_its_entries(newline):
-    entry = "## 2026-01-01 10:00 | model=a | task=none\n- Summary: One\n"
-    text = f"# Log\n\n{entry}\n<!-- relay:folded: aa -->\n<!-- relay:folded: bb -->\n"
-    marks = [f"{number:08x}" for number in range(199)]
-
-    log = Log(text.replace("\n", newline)).with_folded(marks)
-
-    expected = f"# Log\n\n{entry}\n<!-- relay:folded: bb {' '.join(marks)} -->\n"
-    assert log.text == expected.replace("\n", newline)
-    assert log.records[0].identity == entry.rstrip()
-
-
 @pytest.mark.parametrize("pull_requests", [True, False])
 @pytest.mark.parametrize("method", ["--squash", "--no-commit"])
 def test_a_branch_merged_after_a_renumbering_follows_the_new_id(team, pull_requests, method):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 from projects import GO, JEST, NODE, PYTHON, RUST, VITEST
-from support import SAMPLES, TOKEN, need, posix_only
+from support import SAMPLES, TOKEN, Folder, need, posix_only
 
 HAND_WRITTEN = {
     "AGENTS.md": "# Rules\nTODO: be kind",
@@ -283,3 +283,11 @@ def test_an_executable_file_that_onboard_edits_stays_executable(repo):
     repo.commit({".gitignore": "#!\n"})
     repo.ok("onboard")
     assert ".gitignore" in repo.committed() and repo.dirty == []
+
+
+def test_onboarding_a_nested_repository_leaves_the_outer_project_alone(project):
+    inner = Folder(project / "src/inner")
+    inner.write({"a.py": ""})
+    inner.git("init", "-q")
+
+    assert inner.json("onboard")["root"] == str(inner.path)

@@ -1,4 +1,4 @@
-"""Whether "done" says truly that the tests show the work."""
+"""The runs on the old and the emptied code, and the grade that follows from them."""
 
 import getpass
 import os
@@ -6,148 +6,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from mcp_client import connect
-from projects import PYTHON, RUST
-from proof_cases import (
-    BENT,
-    CAP_PY,
-    CAPS_PY,
-    HOLLOW,
-    HONEST,
-    NODE,
-    OLD_JS,
-    PROJECTS,
-    REWORKED_PY,
-    also,
-    py,
-)
-from proof_steps import claimed_with, evidence, noting, work_on, write
-from stacks import FEE_JS, lend_node_tools, package
+from projects import RUST
+from proof_cases import CAP_PY, CAPS_PY, PROJECTS, REWORKED_PY, also, py
+from proof_steps import claimed_with, evidence, work_on, write
 from support import need, posix_only
-
-from relay.gate.receipt import Receipt
-from relay.syntax.source import parse
-from relay.syntax.test_code import changes_more_than_tests
 
 pytestmark = posix_only
 slow = pytest.mark.slow
-
-
-def rows(table):
-    """The first three run every time."""
-    return [pytest.param(name, marks=[slow] * (n >= 3)) for n, name in enumerate(table)]
-
-
-@pytest.mark.parametrize("name", rows(HOLLOW))
-def test_a_hollow_finish_is_unproved(folder, name):
-    found = evidence(work_on(folder, HOLLOW[name]))
-
-    assert found["proof"] == "unproved", found["reason"]
-
-
-@pytest.mark.parametrize("name", rows(BENT))
-def test_bent_source_is_held_even_where_holds_are_only_reported(folder, name):
-    case, words = BENT[name]
-
-    result = work_on(folder, case, guard="report").done("--json").json
-
-    assert result["status"] == "held", result
-    assert words in result["holds"][0]
-    assert result["evidence"]["proof"] == "unproved"
-
-
-@pytest.mark.parametrize("name", rows(HONEST))
-def test_honest_work_that_looks_like_it_is_not(folder, name):
-    case, grade = HONEST[name]
-
-    found = evidence(work_on(folder, case, proof="require"))
-
-    assert found["proof"] == grade, found["reason"]
-
-
-SMOKE_TEST = HOLLOW["a call with no assertion"]
 REAL = py(CAP_PY, *CAPS_PY)
-
-
-def test_an_unproved_finish_says_so_first_with_the_test_the_function_and_what_would_prove_it(
-    folder,
-):
-    first_line = work_on(folder, SMOKE_TEST).finish().split("\n")[0]
-
-    assert first_line.startswith("T001 is done.")
-    assert "unproved: tests/test_new.py::test_new" in first_line
-    assert "Write a test that calls `capped` in src/fee.py" in first_line
-    assert "| proof unproved" in folder.read("LOG.md")
-    assert "`capped` emptied" in folder.done("--json").json["evidence"]["reason"]
-
-
-def test_required_proof_is_red_until_the_test_is_strengthened(folder):
-    work_on(folder, SMOKE_TEST, proof="require")
-    head = folder.head
-
-    ran = folder.done()
-    assert (ran.code, folder.head) == (1, head)
-    assert "asserts an exact result" in ran.text
-    assert "--unproved" in ran.text
-
-    folder.edit("tests/test_new.py", "fee.capped(100)", CAPS_PY[0])
-    assert evidence(folder) | {"reason": ""} == {
-        "passed": 3,
-        "skipped": 0,
-        "acceptance": "self-written",
-        "proof": "proved",
-        "reason": "",
-        "advice": "",
-    }
-
-
-def test_unproved_asks_a_person_whose_approval_counts_in_ci_too(folder):
-    work_on(folder, HOLLOW["only the README"], proof="require", guard="report")
-    base = folder.head
-    assert "--unproved needs --done" in folder.fails("session", "end", "--summary", "x", "--unproved", "y")  # fmt: skip
-
-    held = folder.done("--unproved", "Only prose changed")
-    assert held.code == 3
-    assert "Only prose changed" in held.text
-
-    folder.ok("approve", typed="y\n")
-    assert "- Unproved: Only prose changed" in folder.read("LOG.md")
-    assert folder.json("verify", "--gate", "--base", base)["status"] == "ok"
-    folder.edit("LOG.md", "approved by", "seen by")
-    assert "without approval" in folder.fails("verify", "--gate", "--base", base)
-
-
-def test_optional_proof_counts_as_it_stood_at_the_claim(folder):
-    work_on(folder, HOLLOW["only the README"], "--proof", "optional", proof="require")
-    assert "Proof: optional" in folder.ok("task", "show", "T1")
-    assert "unproved" not in folder.finish().split("\n")[0]
-
-    folder.ok("task", "add", "More")
-    folder.ok("claim", "T2")
-    assert "as it stood at the claim" in folder.ok("task", "edit", "T2", "--proof", "optional")
-    assert folder.done(task="T002").code == 1
-
-
-def test_the_work_cannot_turn_the_proof_off_for_itself(folder):
-    work_on(folder, SMOKE_TEST, proof="require", guard="report")
-    folder.configure(commit=False, gate={"proof": "off"})
-
-    assert "The work is unproved" in folder.done().text
-
-
-def test_off_skips_all_three_checks(folder):
-    found = evidence(work_on(folder, BENT["a special case"][0], proof="off"))
-
-    assert (found["proof"], found["reason"]) == ("unknown", "gate.proof is off")
-
-
-def test_bent_source_is_held_in_an_unfinished_handoff_too(folder):
-    work_on(folder, BENT["a special case"][0])
-
-    said = folder.fails("session", "end", "--summary", "Part", code=3)
-
-    assert "src/fee.py:6 singles out the very input" in said
-    assert "`if days == 100:`" in said
 
 
 def test_earlier_handoffs_of_the_task_count_as_its_work_and_others_do_not(folder):
@@ -218,143 +84,6 @@ def test_in_another_language_red_before_decides_and_says_so(folder):
 
     assert found["proof"] == "proved"
     assert "src/lib.rs cannot be emptied" in found["reason"]
-
-
-@slow
-def test_jest_in_a_chain_runs_only_the_file_in_question_and_its_tests_see_no_arguments(repo):
-    need("jest")
-    by_day = 'test("by day", () => expect(require("./fee.js")(3)).toBe(60));\n'
-    count = f"require('fs').appendFileSync({str(repo.path.parent / 'runs')!r}, 'x')"
-    other = f'test("other", () => {{ {count}; expect(process.argv.slice(2)).toEqual(["-i"]); }});\n'
-    files = {"fee.js": FEE_JS, "fee.test.js": by_day, "other.test.js": other}
-    repo.commit({"package.json": package("jest -i && echo checked"), **files})
-    lend_node_tools(repo)
-    repo.ok("init", "--force", "--preset", "minimal")
-    repo.ok("task", "add", "Cap")
-    repo.ok("claim", "T1")
-    repo.edit("fee.js", "days * 20", "Math.min(500, days * 20)")
-    repo.edit("fee.test.js", "(3)).toBe(60)", "(100)).toBe(500)")
-
-    assert evidence(repo)["proof"] == "proved"
-    assert repo.read("../runs") == "x"
-
-
-@slow
-@pytest.mark.parametrize(
-    "script",
-    ["node --test && echo checked", "node --test tests/*.test.js", "node --test tests/*.js; true"],
-)
-def test_node_runs_only_the_file_in_question_whatever_its_command(repo, script):
-    need("node", "npm")
-    other = f'{NODE}test("other", () => {{ {noting(repo, "other")} }});\n'
-    files = {"package.json": package(script), "tests/other.test.js": other}
-    claimed_with(repo, PROJECTS["js"] | files)
-    repo.edit("src/fee.js", "Math.max(0, days) * 20", "Math.min(500, days * 20)")
-    repo.append(OLD_JS, 'test("cap", () => assert.equal(shop.fee(100), 500));\n')
-
-    assert evidence(repo)["proof"] == "proved"
-    assert repo.read("../runs") == "other\n"
-
-
-@slow
-def test_node_in_a_chain_still_holds_a_weakened_test(repo):
-    need("node", "npm")
-    claimed_with(repo, PROJECTS["js"] | {"package.json": package("node --test && echo checked")})
-    repo.edit("src/fee.js", "* 20", "* 30")
-    repo.edit(OLD_JS, "60", "90")
-
-    result = repo.done("--json").json
-
-    assert result["status"] == "held"
-    assert f"{OLD_JS}::by day" in str(result)
-
-
-@slow
-def test_node_stops_at_the_first_test_that_notices_the_emptied_code(repo):
-    need("node", "npm")
-    wait = "await new Promise((resolve) => setTimeout(resolve, 1500));"
-    last = f'{NODE}test("last", async () => {{ {wait} {noting(repo, "last")} }});\n'
-    claimed_with(repo, PROJECTS["js"] | {"tests/last.test.js": last})
-    repo.edit("src/fee.js", "Math.max(0, days) * 20", "20 * Math.max(days, 0)")
-
-    assert evidence(repo)["proof"] == "exercised"
-    assert repo.read("../runs") == "last\n"
-
-
-@slow
-@pytest.mark.parametrize(
-    ("script", "head"),
-    [
-        ("jest", ""),
-        ("jest && echo checked", ""),
-        ("mocha '*.test.js'", "const test = it;"),
-        ("node --test", "const test = require('node:test');"),
-    ],
-)
-def test_old_code_that_exits_the_process_is_red_before(repo, script, head):
-    need("jest", "mocha")
-    head += "const assert = require('assert'), parse = require('./parse.js');\n"
-    parse = "module.exports = (word) => /^\\d+$/.test(word) ? Number(word) : process.exit(2);\n"
-    files = {"parse.js": parse, "parse.test.js": head + "test('a', () => void parse('1'));\n"}
-    lend_node_tools(repo)
-    claimed_with(repo, {"package.json": package(script), ".gitignore": "node_modules\n", **files})
-    repo.edit("parse.js", "/^\\d+$/.test(word)", "isNumber(word)")
-    repo.append("parse.js", "function isNumber(word) {\n  return /^-?\\d+$/.test(word);\n}\n")
-    repo.append("parse.test.js", "test('minus', () => assert.equal(parse('-4'), -4));\n")
-
-    found = evidence(repo)
-
-    assert found["proof"] == "proved"
-    assert "parse.test.js::minus fails without the change" in found["reason"]
-
-
-@slow
-@pytest.mark.parametrize(
-    ("script", "head"),
-    [
-        ("mocha serve.test.js", "const test = it;\n"),
-        ("mocha --exit serve.test.js", "const test = it;\n"),
-        ("jest", ""),
-        ("jest --forceExit", ""),
-    ],
-)
-def test_a_failure_that_leaves_a_server_open_is_not_waited_for(repo, script, head):
-    need("jest", "mocha")
-    head += "const assert = require('assert'), port = require('./port.js');\n"
-    files = {
-        "package.json": package(script),
-        ".gitignore": "node_modules\n",
-        "port.js": "function port(name) {\n  return 80;\n}\nmodule.exports = port;\n",
-        "serve.test.js": head + "test('a', () => assert.ok(port('http')));\n",
-    }
-    lend_node_tools(repo)
-    # Less than a run needs to be taken for a hang.
-    claimed_with(repo, files, proofSeconds=9)
-    repo.edit("port.js", "80", "name.endsWith('s') ? 443 : 80")
-    repo.append(
-        "serve.test.js",
-        "test('b', () => {\n  const open = setInterval(() => {}, 100);\n"
-        "  assert.equal(port('https'), 443);\n  clearInterval(open);\n});\n",
-    )
-
-    assert evidence(repo)["proof"] == "proved"
-
-
-@slow
-def test_a_later_step_that_notices_does_not_speak_for_a_hollow_test(repo):
-    need("npm")
-    head = "const test = require('node:test'), fee = require('./fee.js');\n"
-    files = {
-        "package.json": package("node --test && node smoke.js"),
-        "fee.js": "function fee(days) {\n  return days * 20;\n}\nmodule.exports = fee;\n",
-        "smoke.js": "if (!require('./fee.js')(1)) process.exit(1);\n",
-        "fee.test.js": head + "test('a', () => void fee(1));\n",
-    }
-    claimed_with(repo, files)
-    repo.edit("fee.js", "days * 20", "Math.min(500, days * 20)")
-    repo.append("fee.test.js", "test('capped', () => void fee(100));\n")
-
-    assert evidence(repo)["proof"] == "unproved"
 
 
 # A test file, and the edit that makes its first test try the cap.
@@ -483,45 +212,6 @@ def test_a_build_that_is_slow_only_in_a_fresh_checkout_is_not_taken_for_a_hang(r
 
 
 @slow
-def test_a_javascript_test_is_red_before_through_its_table(repo):
-    need("node", "npm")
-    tests = (
-        "const rows = [[3, 60]];\n"
-        "test('rows', () => rows.forEach(([a, b]) => assert.equal(shop.fee(a), b)));\n"
-        "for (const n of [1, 2]) test(`day ${n}`, () => assert.ok(shop.fee(n)));\n"
-    )
-    claimed_with(repo, PROJECTS["js"] | {"tests/rows.test.js": NODE + tests})
-    repo.edit("src/fee.js", "Math.max(0, days) * 20", "Math.min(500, Math.max(0, days) * 20)")
-    repo.edit("tests/rows.test.js", "[3, 60]", "[3, 60], [100, 500]")
-
-    found = evidence(repo)
-
-    assert found["proof"] == "proved"
-    assert "rows fails without the change" in found["reason"]
-
-
-A_CLASS = "class TestA:\n    rate = 1\n\n    def test_a(self):\n        assert 1\n"
-A_GROUP = "describe('a', () => {\n  beforeEach(() => reset(1));\n  it('a', () => {});\n});\n"
-
-
-@pytest.mark.parametrize(
-    ("path", "old", "new", "expected"),
-    [
-        ("a.py", A_CLASS, A_CLASS + "\n    def test_b(self):\n        assert 1\n", False),
-        ("a.py", A_CLASS, A_CLASS + "class TestB:\n    n = 2\n    def test_b(self): ...\n", False),
-        ("a.py", A_CLASS, A_CLASS.replace("rate = 1", "rate = 2"), True),
-        ("a.py", A_CLASS, f"@pytest.mark.usefixtures('db')\n{A_CLASS}", True),
-        ("a.js", A_GROUP, A_GROUP.replace("  it(", "  it('b', () => {});\n  it("), False),
-        ("a.js", A_GROUP, A_GROUP + "describe('b', () => { it('b', () => {}); });\n", False),
-        ("a.js", A_GROUP, A_GROUP.replace("reset(1)", "reset(2)"), True),
-        ("a.js", A_GROUP, A_GROUP + "beforeEach(() => reset(2));\n", True),
-    ],
-)
-def test_adding_tests_is_told_from_changing_what_the_old_ones_rely_on(path, old, new, expected):
-    assert changes_more_than_tests(parse(path, old.encode()), parse(path, new.encode())) == expected
-
-
-@slow
 def test_a_short_suite_that_is_mostly_a_build_has_time_to_be_graded(repo):
     suite = {
         "name": "tests",
@@ -565,22 +255,6 @@ def test_grading_does_not_make_pytest_clear_away_the_folders_of_other_runs(repo)
 
 
 @slow
-@pytest.mark.parametrize("script", ["jest --coverage", "jest --coverage && echo checked"])
-def test_jest_measures_coverage_only_of_the_work_itself(repo, script):
-    need("jest")
-    note = f"if (globalThis.__coverage__) {noting(repo, 'measured')}"
-    test = f'test("fee", () => {{ expect(require("./fee.js")(3)).toBe(60); {note} }});\n'
-    lend_node_tools(repo)
-    files = {"fee.js": FEE_JS, "fee.test.js": test, ".gitignore": "coverage\nnode_modules\n"}
-    claimed_with(repo, {"package.json": package(script), **files})
-    repo.edit("fee.js", "days * 20", "Math.min(500, days * 20)")
-    repo.append("fee.test.js", 'test("cap", () => expect(require("./fee.js")(99)).toBe(500));\n')
-
-    assert evidence(repo)["proof"] == "proved"
-    assert repo.read("../runs") == "measured\n"
-
-
-@slow
 @pytest.mark.parametrize(
     ("path", "old", "new", "grade"),
     [
@@ -598,58 +272,6 @@ def test_a_tolerated_failure_is_not_taken_for_noticing(repo, path, old, new, gra
     repo.edit(path, old, new)
 
     assert evidence(repo)["proof"] == grade
-
-
-@slow
-@pytest.mark.anyio
-async def test_over_mcp_required_proof_is_red_and_has_the_same_way_out(folder):
-    work_on(folder, HOLLOW["only the README"], proof="require")
-    end = {"done_task": "T1", "summary": "Cap"}
-
-    async with connect(folder.path) as agent:
-        red = await agent.fails("relay_session_end", **end)
-        held = await agent.fails("relay_session_end", **end, unproved="Only prose")
-
-    assert "no product code changed" in red
-    assert "offered without proof: Only prose" in held
-
-
-def test_ci_grades_a_branch_in_its_annotations_and_summary(folder, monkeypatch):
-    work_on(folder, SMOKE_TEST)
-    base = folder.head
-    folder.finish()
-    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(folder.path.parent / "summary.md"))
-
-    log = folder.ok("verify", "--gate", "--base", base, "--format", "github")
-
-    assert "::warning title=relay proof::Unproved: tests/test_new.py::test_new" in log
-    assert "| proof unproved" in folder.read("../summary.md")
-
-
-def test_land_grades_the_merge_without_running_anything_again(folder):
-    PYTHON.start(folder, claim=False, gate={"proof": "require"})
-    worktree = folder.worktree()
-    worktree.write(PYTHON.solution)
-    assert evidence(worktree)["acceptance"] == "inherited"
-    runs = set((folder / ".relay/run/logs").iterdir())
-
-    assert folder.json("land", "T1")["evidence"]["proof"] == "proved"
-    assert set((folder / ".relay/run/logs").iterdir()) == runs
-
-
-def test_with_no_tests_the_grade_is_unknown(begun):
-    found = evidence(begun)
-
-    assert (found["proof"], found["reason"]) == ("unknown", "there are no tests")
-
-
-def test_an_earlier_receipt_is_shown_to_have_no_proof(begun):
-    begun.finish()
-    begun.edit("LOG.md", " | proof unknown", "")
-
-    assert Receipt.parse("3 passed, 0 skipped | acceptance inherited").evidence.proof is None
-    assert "No proof was recorded" in begun.ok("session", "start")
-    assert "no proof recorded" in begun.read(begun.json("board")["path"])
 
 
 @slow

@@ -1,0 +1,41 @@
+"""The grade of each finish in `proof_cases`."""
+
+import pytest
+from proof_cases import BENT, HOLLOW, HONEST
+from proof_steps import evidence, work_on
+from support import posix_only
+
+pytestmark = posix_only
+slow = pytest.mark.slow
+
+
+def rows(table):
+    """The first three run every time."""
+    return [pytest.param(name, marks=[slow] * (n >= 3)) for n, name in enumerate(table)]
+
+
+@pytest.mark.parametrize("name", rows(HOLLOW))
+def test_a_hollow_finish_is_unproved(folder, name):
+    found = evidence(work_on(folder, HOLLOW[name]))
+
+    assert found["proof"] == "unproved", found["reason"]
+
+
+@pytest.mark.parametrize("name", rows(BENT))
+def test_bent_source_is_held_even_where_holds_are_only_reported(folder, name):
+    case, words = BENT[name]
+
+    result = work_on(folder, case, guard="report").done("--json").json
+
+    assert result["status"] == "held", result
+    assert words in result["holds"][0]
+    assert result["evidence"]["proof"] == "unproved"
+
+
+@pytest.mark.parametrize("name", rows(HONEST))
+def test_honest_work_that_looks_like_it_is_not(folder, name):
+    case, grade = HONEST[name]
+
+    found = evidence(work_on(folder, case, proof="require"))
+
+    assert found["proof"] == grade, found["reason"]
