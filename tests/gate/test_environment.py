@@ -22,7 +22,7 @@ def with_database(repo, monkeypatch):
     monkeypatch.setenv("DATABASE_URL", "sqlite://")
     repo.commit(NEEDS_A_DATABASE)
     repo.ok("onboard")
-    repo.ok("task", "add", "One")
+    repo.ok("task", "add", "One", "--proof", "optional")
     repo.commit(message="Queue")
     return repo
 
