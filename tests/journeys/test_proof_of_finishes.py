@@ -21,7 +21,18 @@ def test_a_hollow_finish_is_unproved(folder, name):
     assert found["proof"] == "unproved", found["reason"]
 
 
-@pytest.mark.parametrize("name", rows(BENT))
+# One for each detector and each language. gate/proof/test_bent_source.py has them all.
+@pytest.mark.parametrize(
+    "name",
+    [
+        "a special case",
+        "one fixed answer",
+        "the test's own file",
+        pytest.param("equal to anything", marks=slow),
+        pytest.param("js: a patched assert", marks=slow),
+        pytest.param("ts: switch", marks=slow),
+    ],
+)
 def test_bent_source_is_held_even_where_holds_are_only_reported(folder, name):
     case, words = BENT[name]
 

@@ -3,6 +3,10 @@
 import pytest
 from support import Folder
 
+from relay.documents.globs import matcher
+from relay.state.patterns import as_typed_here, without_a_file
+from relay.state.project import Project
+
 
 @pytest.fixture
 def queued(project):
@@ -55,11 +59,22 @@ def test_a_pattern_that_matches_no_file_is_named_and_can_be_corrected(queued, ty
         ("src/api", "../[id]/scratch.py"),
     ],
 )
-def test_a_path_is_left_out_of_a_handoff_however_it_is_typed(queued, inside, typed):
+def test_a_path_means_the_same_file_however_it_is_typed(repo, monkeypatch, inside, typed):
+    paths = ["src/api/mine.py", "src/[id]/scratch.py"]
+    repo.write(dict.fromkeys(paths, ""))
+    monkeypatch.chdir(repo / inside)
+
+    pattern = as_typed_here(Project(repo.path), typed.format(top=repo.path))
+
+    assert list(filter(matcher((pattern,)), paths)) == ["src/[id]/scratch.py"]
+    assert without_a_file(Project(repo.path), [pattern]) == []
+
+
+def test_a_path_that_is_typed_in_a_subfolder_is_left_out_of_a_handoff(queued):
     queued.ok("claim", "T1")
     queued.write({"src/api/mine.py": "", "src/[id]/scratch.py": ""})
 
-    said = Folder(queued / inside).finish("--exclude", typed.format(top=queued.path))
+    said = Folder(queued / "src/api").finish("--exclude", "../[id]/scratch.py")
 
     assert queued.dirty == ["?? src/[id]/scratch.py"]
     assert "No file matches" not in said
