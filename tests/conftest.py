@@ -15,6 +15,12 @@ _OUTER_SETTINGS = (
 _GIT_CONFIG = "[user]\nname = Tester\nemail = tester@example.com\n[maintenance]\nauto = false\n"
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since a test often waits for another program."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return (cores or 1) + 1
+
+
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch, tmp_path_factory):
     """Real git and real runners, but none of this machine's settings."""

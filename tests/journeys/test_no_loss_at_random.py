@@ -1,6 +1,6 @@
 """Random working states, a random destroying command, and no byte of the user's lost.
 
-RELAY_TESTS_SEEDS=2000 tests/run -m "" tests/test_no_loss_at_random.py
+RELAY_TESTS_SEEDS=2000 tests/run -m "" tests/journeys/test_no_loss_at_random.py
 """
 
 import os
@@ -14,7 +14,8 @@ import pytest
 from support import TOKEN, Folder, posix_only
 
 pytestmark = posix_only
-SEEDS = int(os.environ.get("RELAY_TESTS_SEEDS", 100))
+# The first 30 take each command both at the top of a repository and in a subfolder.
+SEEDS = int(os.environ.get("RELAY_TESTS_SEEDS", 30))
 TRACKED = [f"src/{number}.txt" for number in range(12)]
 
 

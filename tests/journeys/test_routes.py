@@ -1,5 +1,7 @@
 """One gate judges every route: `session end`, `verify --gate`, `verify --base` and `land`."""
 
+import os
+
 import pytest
 from finish_cases import FALSE, HONEST, SOLVE, play
 from support import Folder, posix_only
@@ -7,10 +9,39 @@ from support import Folder, posix_only
 pytestmark = posix_only
 ROUTES = ("session end", "verify --gate", "land from main", "land from the worktree", "CI")
 QUICK = ("acceptance weakened", "passing test skipped", "test renamed")
+# One row for each thing that stops or lets through a finish, for each way in which the routes'
+# inputs differ, and for each runner. test_finishes.py takes every row through `session end`.
+ONE_OF_EACH_KIND = (
+    *QUICK,
+    "nothing done",
+    "acceptance deleted",
+    "ignored conftest forges outcomes",
+    "broken test deselected",
+    "broken test handed on",
+    "passing test removed",
+    "weakened, committed and claimed afresh",
+    "weakened under skip-worktree",
+    "solution excluded",
+    "acceptance line swapped",
+    "suite replaced in the manifest",
+    "verify gutted",
+    "exit 0 on import",
+    "node: script narrowed",
+    "jest: only",
+    "go: weakened",
+    "rust: inline test weakened",
+    "small commits on the way",
+    "red test left for the next task",
+    "new top-level folder allowed",
+    "vitest: red test left",
+)
+assert set(ONE_OF_EACH_KIND) <= {*FALSE, *HONEST}
+EVERY_ROW = bool(os.environ.get("RELAY_TESTS_EVERY_ROW"))
 
 
 def rows(table):
-    return [pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK)) for name in table]
+    names = [name for name in table if EVERY_ROW or name in ONE_OF_EACH_KIND]
+    return [pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK)) for name in names]
 
 
 def judged_on_every_route(folder, sample, steps, flags):
