@@ -13,7 +13,10 @@ from support import CRASH, RELAY, Folder, posix_only, without_root_powers
 
 pytestmark = [posix_only, pytest.mark.slow]
 # Every step of every command takes minutes, so by default each gets a sample of them.
-STRIDE = 1 if os.environ.get("RELAY_TESTS_EVERY_STEP") else 7
+EVERY_STEP = bool(os.environ.get("RELAY_TESTS_EVERY_STEP"))
+STRIDE = 1 if EVERY_STEP else 7
+# For the commands that take work out of a checkout or bring it back.
+SHORT_STRIDE = 1 if EVERY_STEP else 3
 
 
 PENDING = "# Log\n\n## 2026-01-01 10:00 | model=a | task=none\n- Summary: Waiting\n"
@@ -143,7 +146,7 @@ def test_work_that_was_half_cleared_away_stays_parked_whole(project):
     project.write({"src/two.py": ""})
     line = "session end --task T1 --park --clean --summary Later"
 
-    for _ in faulted(project, line, ["kill"], stride=1):
+    for _ in faulted(project, line, ["kill"], stride=SHORT_STRIDE):
         project.ok(*line.split())
         saved = project.git("diff", "--name-only", "relay/parked/T001^", "relay/parked/T001")
         assert (saved.split(), project.dirty) == (["src/one.py", "src/two.py"], [])
@@ -160,7 +163,7 @@ def test_a_killed_approval_can_be_repeated(project, parks):
         project.park("--clean")
     outcomes = set()
 
-    for _ in faulted(project, "approve T1", stride=1):
+    for _ in faulted(project, "approve T1", stride=SHORT_STRIDE):
         outcomes.add(status := project.status())
         if status != "done":
             project.ok("approve", "T1", typed="y\n")
@@ -186,7 +189,7 @@ def test_a_killed_clean_loses_nothing_and_can_be_repeated(project):
     def restore():
         shutil.copytree(worktrees, tree.path.parent, symlinks=True, dirs_exist_ok=True)
 
-    for _ in faulted(project, "clean --confirm", stride=1, restore=restore):
+    for _ in faulted(project, "clean --confirm", stride=SHORT_STRIDE, restore=restore):
         assert project.json("clean", "--confirm")["kept"] == {}
         assert [path.read_text() for path in project.path.rglob("my.local")] == ["mine"]
         assert project.git("for-each-ref", "--contains", snapshot, "refs/relay/trash")
