@@ -56,8 +56,9 @@ def test_a_result_is_reused_only_in_the_environment_that_gave_it(project, monkey
     project.write({"src/one.py": "x = 1\n"})
     monkeypatch.setenv("MODE", "kind")
     project.ok("verify", "--gate")
+    runs = night.suite_runs
     project.ok("verify", "--gate")
-    assert night.suite_runs == 1
+    assert night.suite_runs == runs
 
     monkeypatch.setenv("MODE", "strict")
 

@@ -1,7 +1,6 @@
 """Putting the inherited tests back into a file that holds other things too."""
 
 import pytest
-from support import posix_only
 
 from relay.testing.build_files import with_test_rules_of
 from relay.testing.rust_source import with_tests_of
@@ -31,6 +30,3 @@ def test_brackets_and_attributes_in_rusts_strings_and_comments_mean_nothing():
     restored = with_tests_of(old + product, (old + product).replace("OLD", "NEW"))
 
     assert restored == (old + product).replace("{ OLD", "{ NEW")
-
-
-pytestmark = [posix_only, pytest.mark.slow]

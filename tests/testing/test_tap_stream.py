@@ -1,7 +1,6 @@
 """Reading TAP."""
 
 import pytest
-from support import posix_only
 
 from relay.testing.frameworks.base import NoReport
 from relay.testing.tap_stream import outcomes_of, parse_tap
@@ -36,6 +35,3 @@ def test_tap_with_subtests_in_braces():
     points = parse_tap(stream)
 
     assert [(point.name, len(point.children)) for point in points] == [("fees", 1), ("refunds", 0)]
-
-
-pytestmark = [posix_only, pytest.mark.slow]
