@@ -20,10 +20,10 @@ from support import SAMPLES, Folder, posix_only, wait_until
 import relay
 from relay import agents
 from relay.hooks import run_hook
+from relay.lifecycle.record import TaskRecord
 from relay.state.claims import read_claims
 from relay.state.edit import editing
 from relay.state.project import Project
-from relay.state.work import read_work
 
 OWNED = "src/owned/x.py"  # The file that each recording edits.
 # The first recorded input with this name stands for each of relay's hooks.
@@ -85,7 +85,7 @@ def claim_of(folder, task="T001"):
 
 
 def transcripts_of(folder):
-    return read_work(Project(folder.path), "T001").transcripts
+    return TaskRecord(Project(folder.path), "T001").work.transcripts
 
 
 def claim_as(conversation, **options):

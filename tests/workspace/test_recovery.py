@@ -52,7 +52,7 @@ def test_an_edit_saved_during_a_failed_commit_stays_and_the_rest_is_undone(begun
 
 
 def test_an_edit_to_relays_own_lines_stays_and_is_named(begun):
-    reword = "sed -i.bak -e s/Precious/Reworded/ -e s/One/Uno/ LOG.md TASKS.md; rm *.bak"
+    reword = "sed -i.bak -e s/Precious/Reworded/ -e s/One/_One_/ LOG.md TASKS.md; rm *.bak"
     begun.hook("commit-msg", f"{reword}; exit 1")
 
     assert "LOG.md, TASKS.md was edited meanwhile" in begun.fails(*FINISH)

@@ -9,7 +9,7 @@ The table lies there because every command validates the manifest, and most must
 importing the frameworks. For a language that relay has not met, also add its files' endings to
 `SOURCE_SUFFIXES` in `relay/secrets/names.py`.
 
-`tests/test_frameworks.py` has a small example.
+`tests/testing/test_frameworks.py` has a small example.
 """
 
 from functools import cache

@@ -33,7 +33,7 @@ def test_a_worktree_has_the_uncommitted_task_and_leaves_the_main_checkout_alone(
     assert (tree.git("branch", "--show-current"), tree.read(".env")) == ("relay/T001", "A=1")
     assert (tree.git("rev-parse", "HEAD^"), tree.dirty) == (queued.head, [])
     assert "not merged here" in queued.fails("claim", "T1")
-    assert "T001 is finished on relay/T001" in queued.ok("session", "start")
+    assert "T001 is unlanded (finished on relay/T001)" in queued.ok("session", "start")
 
 
 def test_landing_merges_by_task_and_carries_uncommitted_edits_across(queued):

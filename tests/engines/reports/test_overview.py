@@ -31,7 +31,7 @@ def test_status_fits_one_screen_and_leads_with_what_needs_a_person(busy):
     assert re.search(
         r"Needs a person\n- T003 held: .*relay approve T003.*\n- T002 blocked: No access", screen
     )
-    assert "T003 Held: codex for 0 min, 4 h 0 min left" in screen
+    assert "1 waiting, 1 held, 1 blocked" in screen and "## Claimed" not in screen
 
 
 def test_the_board_replaces_no_other_file(project):

@@ -5,6 +5,7 @@ import shlex
 import pytest
 from support import commands_in
 
+from relay.lifecycle.transitions import note_attempts
 from relay.state.project import open_project
 from relay.state.run_records import Attempts
 
@@ -61,7 +62,7 @@ def test_a_night_and_a_morning(folder):
 
     assert [line[3:] for line in review.splitlines() if line.startswith("## ")] == [
         "T001 Raise the rate: held",
-        "T002 Restyle: awaits your sign-off",
+        "T002 Restyle: held, awaits your sign-off",
         "T006 Pay by card: blocked",
         "T005 Tidy: done, unproved",
         "T004 Negate: done, proved",
@@ -219,7 +220,7 @@ def tree(project):
 
 
 def test_rejected_work_that_had_not_landed_can_be_brought_back(project, tree):
-    assert "T001 One: done, not landed" in project.ok("review")
+    assert "T001 One: unlanded" in project.ok("review")
     assert project.ok("session", "start").startswith("Next: Run `relay land T001`")
 
     said = project.ok("reject", "T1", "--why", "No")
@@ -231,7 +232,7 @@ def test_rejected_work_that_had_not_landed_can_be_brought_back(project, tree):
 
 
 def left_by_a_run(project, reason):
-    open_project(project.path).run_state.attempts("T001").write(Attempts("abc", reason=reason))
+    note_attempts(open_project(project.path), "T001", Attempts("abc", reason=reason))
 
 
 @pytest.fixture

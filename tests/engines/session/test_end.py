@@ -1,5 +1,7 @@
 """What goes into the commit, and the ways out."""
 
+import re
+
 import pytest
 from projects import PYTHON
 
@@ -52,7 +54,8 @@ def test_the_commit_has_the_templates_subject_and_the_trailers(queued):
         "session", "end", "--done", "T1", "--summary", "# Add {{task}}\nMore", "--model", "gemini"
     )
 
-    assert queued.git("log", "-1", "--format=%B") == (
+    handoff = re.search(r"- Handoff: (\w+)", queued.read("LOG.md"))[1]
+    assert queued.git("log", "-1", "--format=%B").replace(f"Relay-Handoff: {handoff}\n", "") == (
         "feat(T001): # Add {{task}}\n\nMore\n\nRelay-Task: T001\nRelay-Model: gemini\nRelay-Gate: passed"
     )
 
