@@ -53,7 +53,7 @@ async function byMouse(selector) {
 async function seeWhatNeedsYou(use) {
   await look("top");
   await has("#attention", "Charge fees by the hour", "codex", "Old invoices change", "deleted", "relay approve T021", "relay reject T021");
-  await has("#attention", "done, not landed", "No merchant account", "circle");
+  await has("#attention", "unlanded", "No merchant account", "circle");
   await use("#attention summary");
   await page.waitForSelector(".diff");
   await has(".files", "+hour 0 ", "+hour 1999 ", "-the old rate");
@@ -152,7 +152,7 @@ const scenarios = {
     await page.goto("about:blank");
     await page.goto(`${address}#T022`);
     await showsTask("T022");
-    await has("dialog", "not landed", "relay land T022", "src/22.txt");
+    await has("dialog", "unlanded", "relay land T022", "src/22.txt");
     assert.equal(await page.$("img"), null);
     if (browserName === "chrome") {
       await page.keyboard.press("Escape");

@@ -17,7 +17,7 @@ def approved(project):
     tree = project.worktree()
     tree.write({"src/a": "approved"})
     assert tree.done().code == 3
-    tree.ok("approve", typed="y\n")
+    tree.ok("approve", "--no-land", typed="y\n")
     return tree
 
 
@@ -50,7 +50,7 @@ def test_an_approval_holds_after_more_work_and_a_merge(folder):
     tree.write({"src/fee.py": PYTHON.solution["src/fee.py"].replace("20", "25")})
     tree.edit(FEE, "60", "75")
     assert tree.done().code == 3
-    tree.ok("approve", typed="y\n")
+    tree.ok("approve", "--no-land", typed="y\n")
     tree.append(FEE, "\n\ndef test_more():\n    assert fee(1) == 25\n")
     tree.ok("session", "end", "--maintenance", "--summary", "One more test")
     shop.commit({"src/other.py": ""})
@@ -64,7 +64,7 @@ def test_a_test_that_was_approved_cannot_then_be_gutted_by_hand(folder):
     tree = shop.worktree()
     tree.write({"tests/cap.txt": "2000"})
     assert tree.done().code == 3
-    tree.ok("approve", typed="y\n")
+    tree.ok("approve", "--no-land", typed="y\n")
     tree.commit({"tests/test_cap.py": "def test_cap():\n    pass\n"})
 
     shop.fails("land", "T1", code=3)
@@ -84,7 +84,7 @@ def test_an_approval_of_format_1_still_lands_but_covers_no_new_secret(project, a
 def approve_handoff(tree, files, *flags):
     tree.write(files)
     tree.fails("session", "end", "--summary", str(files), *(flags or ["--maintenance"]), code=3)
-    tree.ok("approve", typed="y\n")
+    tree.ok("approve", "--no-land", typed="y\n")
 
 
 @pytest.fixture

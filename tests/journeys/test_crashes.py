@@ -73,7 +73,7 @@ def state(folder):
     files = folder.contents(skip=(".git/", ".relay/run/", ".relay/claims/", ".exchange/.tmp/"))
     files = {re.sub(r"relay-bak-.*", "", name): text for name, text in files.items()}
     texts = {
-        name: re.sub(rb"\d{4}-\d\d-\d\d[ T:\d]*|T0(0[3-9]|1\d)", b"", text)
+        name: re.sub(rb"\d{4}-\d\d-\d\d[ T:\d]*|T0(0[3-9]|1\d)|Handoff: \w+", b"", text)
         for name, text in files.items()
     }
     if not (folder / ".git").exists() or not texts:

@@ -43,6 +43,18 @@ def test_commits_made_by_hand_on_the_tasks_own_branch_are_its_work(project):
     ]
 
 
+def test_a_persons_commit_that_the_branch_took_from_its_base_is_not_the_tasks(project):
+    project.ok("task", "add", "One")
+    project.commit()
+    tree = project.worktree()
+    project.commit({"src/mine.txt": "mine\n"})
+    tree.git("merge", "-q", "main")
+    tree.write({"src/one.txt": "1\n"})
+    tree.finish()
+    project.ok("land", "T1")
+    assert project.json("reject", "T1", "--why", "No")["reverted"] == ["src/one.txt"]
+
+
 def test_a_handoff_into_which_other_work_was_squashed_is_not_taken_back(begun):
     begun.finish()
     begun.write({"src/mine.txt": "mine\n"})

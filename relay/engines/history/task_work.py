@@ -87,14 +87,14 @@ def made_meanwhile(project: Project, entry: LogEntry, commit: Revision) -> list[
     repo = project.require_repo()
     if entry.value("commits") or not (base := _inherited_commit(repo, entry, commit)):
         return []
-    return code_committed_by_hand(project, base, commit.parents[0])
+    return code_committed_by_hand(project, repo, commit.parents[0], base)
 
 
-def code_committed_by_hand(project: Project, start: str, tip: str) -> list[Revision]:
-    """Return the commits between two that change code and that relay did not make, newest first."""
-    selection = ("--first-parent", "--no-merges", f"{start}..{tip}", "--", ".")
+def code_committed_by_hand(project: Project, repo: Repo, tip: str, *not_in: str) -> list[Revision]:
+    """Return the commits up to `tip` that change code and that relay did not make, newest first."""
+    selection = ("--first-parent", "--no-merges", "--ignore-missing", tip, "--not", *not_in)
     found = []
-    for commit in project.require_repo().log(*selection, paths=True):
+    for commit in repo.log(*selection, "--", ".", paths=True):
         if not commit.trailer("Relay-Gate") and not all(map(project.is_document, commit.paths)):
             found.append(commit)
     return found

@@ -84,7 +84,7 @@ def _held_work(project: Project, held: Held, commit: str) -> _Work:
     base = (held.base and repo.resolve(held.base)) or parent
     if base == parent or layout.task_of_branch(held.branch):
         return _Work((base, commit))
-    return _Work((parent, commit), task_work.code_committed_by_hand(project, base, parent))
+    return _Work((parent, commit), task_work.code_committed_by_hand(project, repo, parent, base))
 
 
 def _with_its_files(commit: Revision) -> str:

@@ -101,5 +101,5 @@ def committed_before_the_hold(project: Project, held: Held) -> list[Revision]:
     repo = project.require_repo()
     last = repo.resolve(f"{held.snapshot}^") if held.snapshot else None
     if last and held.base and repo.resolve(held.base) and repo.is_ancestor(last, "HEAD"):
-        return task_work.code_committed_by_hand(project, held.base, last)
+        return task_work.code_committed_by_hand(project, repo, last, held.base)
     return []

@@ -90,7 +90,9 @@ def _own_work(context: HandoffContext, candidate: Candidate) -> tuple[Sequence[s
     if not project.branch_task:
         paths = [change.path for change in baseline.stage.changes(head, baseline.snapshot_tree)]
         return sorted(path for path in paths if not project.is_document(path)), []
-    by_hand = code_committed_by_hand(project, baseline.commit, head)
+    # What the branch has taken from its base is a person's, though the gate has judged it too.
+    base = f"refs/heads/{context.work.base_branch}"
+    by_hand = code_committed_by_hand(project, baseline.stage, head, baseline.commit, base)
     return candidate.files_of_work, [commit.id[:12] for commit in by_hand]
 
 

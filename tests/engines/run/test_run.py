@@ -84,7 +84,7 @@ def test_a_held_task_waits_for_a_person_and_the_next_run_lands_it(project):
     }
     assert night.run(agent)["not_taken"] == {"T001": "it is held for a person"}
 
-    project.ok("approve", "T1", typed="y\n")
+    project.ok("approve", "T1", "--no-land", typed="y\n")
     assert outcomes(night.run(agent)) == {"T001": ("landed", "a", 0)}
     assert night.starts("a") == ["T001", "T002"]
 
@@ -201,8 +201,8 @@ def test_without_landing_the_branch_is_left(project, settings):
     project.ok("task", "edit", "T2", "--after", "T1")
     before, flags = project.head, [] if settings else ["--no-land"]
     report = night.run(night.agent("a", HONEST), *flags)
-    assert outcomes(report) == {"T001": ("finished", "a", 1)}
-    assert project.head == before and project.git("show", "relay/T001:src/T001.txt") == "a"
+    assert outcomes(report) == {"T001": ("finished", "a", 1), "T002": ("finished", "a", 1)}
+    assert project.head == before and project.git("show", "relay/T002:src/T001.txt") == "a"
     assert night.run(night.agent("a", HONEST))["tasks"] == []
 
 
@@ -256,7 +256,7 @@ def test_no_handoff_is_made_past_a_one_sided_conflict_or_a_huge_file(graded):
     assert outcomes(report) == {"T001": ("landed", "a", 4)}
     assert "src/dump.bin is over 50 MB" in graded.prompt("a", 2)
     assert "Decide what should become of: src/old.txt" in graded.prompt("a", 3)
-    assert "could keep only one side" in graded.project.ok("review", "T1")
+    assert "only one side could be kept" in graded.project.ok("review", "T1")
 
 
 @slow
