@@ -127,7 +127,8 @@ class Queue:
         for task, branch in branches.items():
             if tip := not_merged.get(f"refs/heads/{branch}"):
                 is_pushed = not_merged.get(f"refs/remotes/{remote}/{branch}") == tip
-                found[task] = Unmerged(branch, is_in_review=is_pushed, push_to=remote)
+                needs_approval = TaskRecord(project, task).branch.needs_approval
+                found[task] = Unmerged(branch, is_pushed, remote, needs_approval)
         return found
 
     def _awaits_a_merge(self, task_id: str) -> bool:
@@ -199,6 +200,16 @@ class Queue:
             if taker := work.ousted.get(caller.session):
                 lost[str(work.task)] = taker
         return lost
+
+    def require_may_close(self, task: str, caller: Caller) -> None:
+        """Refuse to drop or split a task that another has claimed, unless that gives way.
+
+        The agent of a held task has stopped, and a run leaves a task that a person closes.
+        """
+        claim, attempts = self.live_claim(task), TaskRecord(self.project, task).attempts
+        is_a_runs = claim and attempts and claim.session == attempts.session
+        if task not in self.held and not is_a_runs:
+            self.require_not_held_by_others(task, caller)
 
     def require_not_held_by_others(self, task: str | None, caller: Caller) -> None:
         """Refuse a caller if another has claimed the task; or has taken its only one from it."""

@@ -36,11 +36,15 @@ class Unmerged(NamedTuple):
     is_in_review: bool = False
     # With `pullRequests`, the remote to push it to.
     push_to: str = ""
+    # Whether the gate has held its landing.
+    needs_approval: bool = False
 
     def how_to_merge(self, task: str) -> Action:
         if self.is_in_review:
             return actions.pull(self.branch)
-        return actions.push(self.push_to, self.branch) if self.push_to else actions.land(task)
+        if self.push_to:
+            return actions.push(self.push_to, self.branch)
+        return actions.approve(task) if self.needs_approval else actions.land(task)
 
 
 class Facts(NamedTuple):
@@ -119,7 +123,7 @@ def _finished_on_a_branch(facts: Facts, unmerged: Unmerged) -> Standing:
     reasons, first_step = [f"finished on {unmerged.branch}"], unmerged.how_to_merge(task)
     if facts.left_by_a_run:
         reasons.append(f"the last run left it: {facts.left_by_a_run}")
-    if facts.waiting_for and not unmerged.is_in_review:
+    if facts.waiting_for:
         reasons.append(f"it lands after {first_few(facts.waiting_for)}")
         first_step = actions.look_at(facts.waiting_for[0])
     name: StandingName = "in-review" if unmerged.is_in_review else "unlanded"

@@ -1,4 +1,4 @@
-"""Every step of a task's life. Nothing else changes a task's mark, its claim or its record.
+"""Every step of a task's life.
 
     from                     step        to
     ready, parked, blocked   claim       claimed
@@ -9,15 +9,21 @@
     unlanded                 land        done
     held, unlanded, done     reject      ready
     held, unlanded           start_over  ready
+    unlanded, done, dropped  reopen      ready
     any but done             drop        dropped
-    any                      reopen      ready
+    any unfinished           as_blocked  blocked, or back again
 
-A step that takes an `Edit` happens with all else in that edit, or not at all. The commands decide
-whether a step is allowed, from the task's standing.
+No other code writes a claim or a task's record. Nor does any set a mark or a `Blocked` line,
+apart from copying one: into a worktree, in a merge, or from another tool's tasks.
+
+A step that takes an `Edit` happens with all else in that edit, or not at all. One named `as_…`
+returns the task's new text, for a caller who saves it with other changes. The commands decide
+whether a step is allowed.
 """
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from relay.documents.log import LogEntry
 from relay.documents.markdown import now, today
@@ -46,12 +52,12 @@ from relay.workspace import files
 def claim(edit: Edit, new: Claim) -> None:
     """Give a task to its new holder. An earlier finish no longer counts."""
     update_claim(edit, new)
-    _set_finish(edit, new.task, None)
+    _withdraw_finish(edit, new.task)
 
 
 def mark_as_claimed(edit: Edit, task: Task, model: str) -> None:
     """Show a claim in TASKS.md, and unblock the task."""
-    task = task.with_fields({"Blocked": ""}, edit.tasks.language)
+    task = as_blocked(task, "", edit.tasks.language)
     # On a branch for a pull request, the mark would be a change that only gets in the way.
     if not edit.manifest.pull_requests:
         task = task.with_mark(CLAIMED, f"{model}, {now()}")
@@ -85,16 +91,27 @@ def end_session(edit: Edit) -> None:
 
 def start_branch(edit: Edit, task: str, start: str, built_on: Mapping[str, str]) -> None:
     """Record that a task's branch begins anew at a commit. What a person approved stays."""
-    approved = TaskRecord(edit, task).branch.approved
-    record = RecordFiles(edit, task)
-    edit.store(record.branch, Branch(start=start, built_on=dict(built_on), approved=approved))
+    old = TaskRecord(edit, task).branch
+    new = Branch(start, dict(built_on), to_carry_over=old.to_carry_over, approved=old.approved)
+    edit.store(RecordFiles(edit, task).branch, new)
 
 
-def start_over(edit: Edit, task: str) -> None:
+def start_over(edit: Edit, task: str, to_carry_over: str) -> None:
     """Withdraw a task's held or finished handoff, since its work is moving to a newer base."""
+    record = TaskRecord(edit, task)
+    if record.held:  # Its agent stopped at the hold, and left the claim behind.
+        end_claim(edit, task)
     lift_hold(edit, task)
     _set_finish(edit, task, None)
-    start_branch(edit, task, "", {})
+    new = Branch(to_carry_over=to_carry_over, approved=record.branch.approved)
+    edit.store(RecordFiles(edit, task).branch, new)
+
+
+def carry_over(edit: Edit, work: Work) -> None:
+    """Record that the work of a task's last branch is in its new worktree."""
+    assert work.task is not None
+    update_work(edit, work)
+    _update_branch(edit, work.task, to_carry_over="")
 
 
 def hold(project: Project, held: Held) -> None:
@@ -128,7 +145,12 @@ def pause(edit: Edit, task: str, work: Work, *, parked: str = "") -> None:
 
 def as_paused(task: Task, language: str, *, blocked: str) -> Task:
     """Return a task as TASKS.md has it after `pause`."""
-    return task.with_mark(OPEN).with_fields({"Blocked": blocked}, language)
+    return as_blocked(task.with_mark(OPEN), blocked, language)
+
+
+def as_blocked(task: Task, reason: str, language: str) -> Task:
+    """Return a task that is blocked for a reason; with none, one that is no longer blocked."""
+    return task.with_fields({"Blocked": reason}, language)
 
 
 def finish(
@@ -140,16 +162,29 @@ def finish(
     edit.forget(record.work)
     _close(edit, work.task)
     _set_finish(edit, work.task, where)
-    branch = TaskRecord(edit, work.task).branch
-    if branch.start or (where and where.branch != where.base):
-        all_approved = tuple(dict.fromkeys((*branch.approved, *approved)))
-        branch = branch._replace(finished_by=handoff, acceptance=work.acceptance)
-        edit.store(record.branch, branch._replace(approved=all_approved))
+    if record.branch.exists() or (where and where.branch != where.base):
+        _update_branch(
+            edit,
+            work.task,
+            finished_by=handoff,
+            acceptance=work.acceptance,
+            approved=tuple(
+                dict.fromkeys((*TaskRecord(edit, work.task).branch.approved, *approved))
+            ),
+            is_withdrawn=False,
+            needs_approval=False,
+        )
 
 
 def as_finished(task: Task, language: str) -> Task:
     """Return a task as TASKS.md has it after `finish`."""
     return task.with_mark(DONE, today()).with_fields({"Blocked": "", "Rejected": ""}, language)
+
+
+def hold_landing(project: Project, task: str) -> None:
+    """Record that a finished task can land only with a person's approval."""
+    branch = TaskRecord(project, task).branch
+    RecordFiles(project, task).branch.write(branch._replace(needs_approval=True))
 
 
 def land(project: Project, task: str, *, tip: str, landed_as: str) -> None:
@@ -175,7 +210,7 @@ def reject(edit: Edit, task: Task, why: str, *, keep_code: bool) -> None:
     record = RecordFiles(edit, task.id)
     end_claim(edit, task.id)
     lift_hold(edit, task.id)
-    _withdraw_finish(edit, task.id)
+    _withdraw_finish(edit, task.id, by_a_person=True)
     # Code that stays must still be judged against the tests that it first inherited.
     if not keep_code:
         edit.forget(record.work)
@@ -205,7 +240,7 @@ def reopen(edit: Edit, task: Task, model: str, why: str) -> Task:
         edit.save(edit.log.add([LogEntry.reopening(model, task, edit.log.language, why)]))
     if task.finished:  # If it was closed by hand, it may still have a hold from before.
         lift_hold(edit, task.id)
-    _withdraw_finish(edit, task.id)
+    _withdraw_finish(edit, task.id, by_a_person=True)
     return task.with_mark(OPEN)
 
 
@@ -242,14 +277,24 @@ def _close(edit: Edit, task: str) -> None:
         edit.forget(file)
 
 
-def _withdraw_finish(edit: Edit, task: str) -> None:
-    record = RecordFiles(edit, task)
+def _withdraw_finish(edit: Edit, task: str, *, by_a_person: bool = False) -> None:
+    record = TaskRecord(edit, task)
+    finish = record.finish
     _set_finish(edit, task, None)
-    if branch := record.branch.read():
-        edit.store(record.branch, branch._replace(finished_by="", approved=()))
+    changes: dict[str, object] = {}
+    if finish and finish.branch != finish.base and not record.branch.landed:
+        changes |= {"finished_by": "", "is_withdrawn": True}
+    if by_a_person and record.branch.approved:
+        changes |= {"approved": ()}
+    if changes:
+        _update_branch(edit, task, **changes)
     # Why a run left that work is no longer news, and would show the task as parked.
-    if attempts := record.attempts.read():
-        edit.store(record.attempts, attempts._replace(reason=""))
+    if by_a_person and (attempts := record.attempts):
+        edit.store(RecordFiles(edit, task).attempts, attempts._replace(reason=""))
+
+
+def _update_branch(edit: Edit, task: str, **changes: Any) -> None:
+    edit.store(RecordFiles(edit, task).branch, TaskRecord(edit, task).branch._replace(**changes))
 
 
 def _set_finish(edit: Edit, task: str, where: Finish | None) -> None:

@@ -173,6 +173,9 @@ def _pull_request(result: Reviewed) -> str:
     for item in result.items:
         sections.append(f"\n### {_as_plain_text(_heading(item))}\n")
         sections += _facts(item, _as_plain_text, most_files=30, names=_escaped)
+        if item.built_on:
+            earlier = ", ".join(item.built_on)
+            sections.append(f"- This branch also has the work of {earlier}. Merge that first.")
         if item.evidence:
             sections.append(f"- Evidence: {_as_plain_text(item.evidence)}")
         sections += [f"- Dead end: {_as_plain_text(text)}" for text in item.dead_ends]

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 PASSED, APPROVED, SKIPPED, SETUP = "passed", "approved", "skipped", "setup"
 # That of the commit with which `relay reject` takes a task's code back.
 REVERTED = "reverted"
+# The trailer of a commit that has held work for another task to build on: the task and handoff.
+HELD_WORK = "Relay-Held-Work"
 # How the stamp of a task begins that was already finished in another tool.
 IMPORTED = "imported"
 _SESSIONS_TO_DIVERGE = 3

@@ -123,6 +123,12 @@ class Branch(NamedTuple):
     # The id of the handoff that finished the task, and the acceptance that it was claimed with.
     finished_by: str = ""
     acceptance: str | None = None
+    # Set when a finish no longer counts, although the branch may still say that the task is done.
+    is_withdrawn: bool = False
+    # Set when the gate has held its landing.
+    needs_approval: bool = False
+    # A commit with the work of its last branch, until the next claim has carried that over.
+    to_carry_over: str = ""
     # These outlast a move to a newer base.
     approved: tuple[ApprovedChange, ...] = ()
     # Its tip when it landed, and the commit of the base that has those changes.

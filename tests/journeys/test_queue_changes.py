@@ -84,6 +84,7 @@ def test_a_sign_off_that_is_added_while_the_agent_works_holds_the_landing(projec
     report = night.run(night.agent("a", f"{person}; {HONEST}"), code=3)
     assert outcomes(report) == {"T001": ("finished", "a", 1)}
     assert not (project / "src/T001.txt").exists()
+    assert project.json("status")["attention"][0]["fix"] == "relay approve T001"
     assert "Show me" in project.relay("approve", "T1", typed="y\n").err
     assert (project / "src/T001.txt").exists() and project.status() == "done"
 
@@ -129,3 +130,13 @@ def test_a_run_names_the_commits_that_reached_the_base_without_the_gate(project)
     )
     report = night.run(night.agent("a", f"{WORK}; {stray}; {DONE}"))
     assert [line.split()[1] for line in report["ungated"]] == ["Stray"]
+
+
+@pytest.mark.parametrize("who", ["person", "agent"])
+def test_a_person_may_drop_a_task_during_a_run_and_its_agent_may_not(project, who):
+    night = Night.start(project)
+    as_a_person = "env -u RELAY_SESSION -u RELAY_TASK -u RELAY_MODEL" if who == "person" else ""
+    agent = night.agent("a", f'{as_a_person} relay task drop T1 --root "$MAIN"; {HONEST}')
+    night.run(agent, code=3 if who == "person" else 0)
+    assert project.status() == ("dropped" if who == "person" else "done")
+    assert (project / "src/T001.txt").exists() == (who == "agent")

@@ -2,6 +2,7 @@
 
 import pytest
 from scripted_agents import DONE, HONEST, Night, outcomes
+from support import Folder
 
 # Each task adds a line to one file, so that each needs the work before it.
 CHAINED = f'mkdir -p src; echo "$RELAY_TASK by $RELAY_MODEL" >> src/chain.txt; {HONEST}'
@@ -132,3 +133,39 @@ def test_an_approval_survives_a_newer_base_while_the_changes_are_the_same(projec
     project.commit({"src/changes.txt": "# Changes\n- Mine\n"})
     assert "has not landed" in project.ok("approve", "T1", typed="y\n")
     assert outcomes(night.run(agent, code=0 if outcome == "landed" else 3))["T001"][0] == outcome
+
+
+def test_reopened_work_does_not_land_and_nor_does_what_was_built_on_it(chain):
+    project = chain.project
+    first_night(chain)
+    assert "relay reject T001" in project.fails("task", "edit", "T1", "--reopen")
+    project.ok("approve", "T1", "--no-land", typed="y\n")
+    project.ok("task", "edit", "T1", "--reopen")
+    assert "was reopened" in project.fails("land", "T1")
+    assert "no longer stands" in project.fails("land", "T2")
+
+
+def test_a_held_task_whose_foundation_was_dropped_can_be_claimed_with_its_work(chain):
+    project = chain.project
+    project.ok("task", "edit", "T2", "--acceptance", "person:This too")
+    project.commit()
+    chain.run("T1", "T2", chain.agent("a", HONEST), code=3)
+    project.ok("task", "drop", "T1")
+    assert standings(project)["T002"] == "ready"
+    tree = project.worktree("T2")
+    assert (tree / "src/T002.txt").exists() and not (tree / "src/T001.txt").exists()
+    assert tree.done("--json", task="T002").json["holds"] == ["T002 awaits your sign-off: This too"]
+
+
+def test_a_branch_with_held_work_fails_in_ci_until_that_is_approved(chain):
+    project = chain.project
+    project.configure(pullRequests=True)
+    chain.run("T1", "T2", chain.agent("a", HONEST), code=3)
+    tree = Folder(project.path.with_name("shop.worktrees") / "T002")
+    assert "also has the work of T001" in tree.ok("review", "--format", "pr")
+    assert "held work of T001" in tree.fails("verify", "--gate", "--base", "main")
+
+    project.ok("approve", "T1", typed="y\n")
+    project.git("merge", "-q", "relay/T001")
+    tree.git("merge", "-q", "--no-edit", "main")
+    tree.ok("verify", "--gate", "--base", "main")

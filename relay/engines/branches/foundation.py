@@ -10,6 +10,7 @@ from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord
 from relay.lifecycle.stacking import finishing_handoff
 from relay.state import history, layout
+from relay.state.run_records import Held
 from relay.wording import first_few
 from relay.workspace.repo import Repo
 from relay.workspace.stage import set_entries, staging, store_commit
@@ -44,7 +45,7 @@ def _unlanded_below(queue: Queue, task: Task) -> list[str]:
 def _with_work_of(queue: Queue, task: str, commit: str) -> str:
     project, repo = queue.project, queue.project.require_repo()
     if held := queue.held.get(task):
-        tip = held.snapshot
+        tip = _commit_of_held_work(repo, held)
     else:
         tip = repo.text("rev-parse", f"refs/heads/{queue.unmerged[task].branch}")
     start = own_start(project, task, base=commit, tip=tip)
@@ -58,6 +59,13 @@ def _with_work_of(queue: Queue, task: str, commit: str) -> str:
             f"See to {task} first: `relay review {task}`.",
         )
     return store_commit(repo, tree, (commit, tip), _message(f"Build on {task}"))
+
+
+def _commit_of_held_work(repo: Repo, held: Held) -> str:
+    """Return a commit of the held code that says so, and lacks the earlier attempts' history."""
+    message = _message(f"Build on the held work of {held.name}")
+    message += f"{history.HELD_WORK}: {held.name} {held.handoff_id}\n"
+    return store_commit(repo, f"{held.snapshot}^{{tree}}", [f"{held.snapshot}^"], message)
 
 
 def _with_settings_of(repo: Repo, head: str, commit: str) -> str:

@@ -157,6 +157,8 @@ def _attempt(project: Project, landing: Landed, options: _Options) -> Landed:
             approved_by = options.ask(candidate, verdict)
     landing = replace(landing, receipt=str(verdict.receipt), evidence=verdict.receipt.evidence)
     if verdict.status != "ok" and not approved_by:
+        if verdict.status == "held":
+            transitions.hold_landing(project, landing.task)
         return _stopped(repo, landing, verdict)
 
     new = work

@@ -43,9 +43,11 @@ def require_still_wanted(main: Project, task_id: str, branch: str) -> None:
         raise Refused(
             f"{task_id} was built on work of {first_few(fallen)} that no longer stands.", redo
         )
-    # With `reject --keep-code` the branch stays, and still says that the task is done.
-    if task.field("rejected") and not record.finish and task_id not in finished_elsewhere(main):
-        raise Refused(f"{task_id} was rejected, and has not been finished again.", redo)
+    # The branch stays after `reject --keep-code` or a reopening, and still says that it is done.
+    has_a_finish = record.finish or task_id in finished_elsewhere(main)
+    if not has_a_finish and (task.field("rejected") or record.branch.is_withdrawn):
+        what = "rejected" if task.field("rejected") else "reopened"
+        raise Refused(f"{task_id} was {what}, and has not been finished again.", redo)
     if reason := task.field("blocked"):
         raise Refused(f"{task_id} is blocked: {reason}", actions.unblock(task_id).hint)
     built_on = [one for one in record.branch.built_on if not main.task(one).finished]

@@ -12,6 +12,7 @@ from relay.gate.policy import Policy
 from relay.gate.receipt import Evidence
 from relay.gate.verdict import Failure, Hold, Verdict
 from relay.lifecycle.queue import Queue
+from relay.state import history
 from relay.state.caller import Caller
 from relay.state.deadline import Waiting
 from relay.state.project import Project
@@ -51,8 +52,8 @@ def judge_branch(project: Project, start: str, waiting: Waiting) -> Trial:
     with staging(project.require_repo(), quarantine=True) as stage:
         candidate, policy = routes.for_branch(project, stage, start=start, waiting=waiting)
         verdict = pipeline.evaluate(candidate, policy)
-    trial = _as_trial(candidate, policy, verdict)
-    return replace(trial, failure=verdict.failure or _false_claims(verdict))
+        failure = verdict.failure or _false_claims(verdict) or _unapproved_work(candidate)
+    return replace(_as_trial(candidate, policy, verdict), failure=failure)
 
 
 def _as_trial(candidate: Candidate, policy: Policy, verdict: Verdict) -> Trial:
@@ -79,4 +80,21 @@ def _false_claims(verdict: Verdict) -> Failure | None:
     return Failure(
         reasons=(f"{', '.join(sorted(tasks))} is marked done without approval", *reasons),
         fix="Restore the inherited test and finish the task with `relay session end --done`.",
+    )
+
+
+def _unapproved_work(candidate: Candidate) -> Failure | None:
+    """Fail a branch that was built on held work, until the log has that handoff as approved."""
+    assert candidate.baseline is not None
+    commits, tasks = candidate.baseline.commits_since, []
+    for held in dict.fromkeys(commit.trailer(history.HELD_WORK) for commit in commits):
+        task, _, handoff = held.partition(" ")
+        if held and not any(entry.handoff_id == handoff for entry in candidate.project.entries):
+            tasks.append(task)
+    if not tasks:
+        return None
+    return Failure(
+        reasons=(f"This branch has held work of {', '.join(tasks)} that is not approved",),
+        fix="Once that is approved and merged, merge the base into this branch. If it was "
+        "rejected, do not merge this one.",
     )

@@ -7,7 +7,7 @@ from typing import Literal
 
 from relay.documents.acceptance import Acceptance
 from relay.documents.log import LogEntry
-from relay.documents.tasks import Task
+from relay.documents.tasks import Task, ids_in
 from relay.engines.branches.own_work import tip_of
 from relay.engines.history.branch_logs import BranchLogs
 from relay.engines.session.handoff import Handoff
@@ -82,6 +82,8 @@ class Item:
     files: tuple[str, ...] = ()
     changes: tuple[FileChange, ...] = ()
     diff: str = ""
+    # The tasks whose work had not landed when this began from it.
+    built_on: tuple[str, ...] = ()
     # Commits made by hand in a shared checkout during the work, by its agent or by a person.
     meanwhile: tuple[str, ...] = ()
     # The dependencies that it adds, and the commands that install them in the user's checkout.
@@ -256,6 +258,7 @@ def item_of(project: Project, entry: LogEntry) -> Item:
         context=tuple(entry.values("context")),
         notes=tuple(entry.values("note")),
         let_through=tuple(let_through),
+        built_on=tuple(ids_in(entry.value("built on"))),
         approved_by=receipt.approval.by if receipt.approval else "",
     )
     if not entry.receipt:

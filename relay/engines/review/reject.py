@@ -220,7 +220,8 @@ def _carry_out(edit: Edit, rejection: _Rejection) -> Rejected:
     outdated = Queue(Project(edit.root)).outdated
     if stacked := [one for one, fallen in outdated.items() if rejection.name in fallen]:
         notices.append(
-            f"Built on its work, and so going back to an agent: {first_few(stacked, 20)}."
+            f"Built on its work, and so going back to an agent: {first_few(stacked, 20)}. Their "
+            "branches have the rejected code, so do not merge any that you have pushed."
         )
     built_on_it = tasks_built_on(edit, task) if task and task.mark == DONE else ()
     return replace(result, commit=commit, built_on_it=tuple(built_on_it), notices=tuple(notices))

@@ -24,10 +24,9 @@ def prepare(job: Job, agent: Agent) -> Path:
 
     if not job.is_taken:
         _claim(job)  # Nothing is removed until it is certain that the task can be had.
-    if trash := carry_over.remove_old_worktree(project, job.task):
+    if trash := carry_over.remove_old_worktree(project, job.task, to_carry_over=to_carry):
         job.say(f"its work moves to a new worktree. The old one's uncommitted files are in {trash}")
-    worktree = _claim(job)
-    carry_over.carry_over(worktree, job.task, to_carry)
+    worktree = _claim(job)  # Which carries the work over.
     job.store(to_carry_over="")
     return worktree
 

@@ -42,6 +42,8 @@ def work_left_behind(project: Project, task: str) -> str:
     """Return a commit with the task's work, unless its worktree has all that it should build on."""
     repo, branch, queue = project.require_repo(), BRANCH + task, Queue(project)
     tip, worktree = repo.resolve(f"refs/heads/{branch}"), existing_worktree(project, task)
+    if waiting := TaskRecord(project, task).branch.to_carry_over:
+        return waiting
     if tip is None:
         parked = _parked(project, task)
         return parked and _ready_to_carry(project, task, f"{parked}^{{tree}}", parked)
@@ -53,9 +55,10 @@ def work_left_behind(project: Project, task: str) -> str:
 
 def must_start_over(queue: Queue, task: str) -> bool:
     """Whether a task's branch has commits under its own work that the base must not get."""
-    if task in queue.outdated:
+    branch, repo = TaskRecord(queue.project, task).branch, queue.project.repo
+    if task in queue.outdated or branch.to_carry_over:  # A move that was cut short begins anew.
         return True
-    landed, repo = TaskRecord(queue.project, task).branch.landed, queue.project.repo
+    landed = branch.landed
     if not landed or repo is None or not repo.resolve(f"refs/heads/{BRANCH}{task}"):
         return False
     return not repo.is_ancestor(landed, "HEAD")
@@ -105,7 +108,7 @@ def _parked(project: Project, task: str) -> str:
     return saved.commit if saved and not outcomes & {"done", "rejected"} else ""
 
 
-def remove_old_worktree(project: Project, task: str) -> Path | None:
+def remove_old_worktree(project: Project, task: str, *, to_carry_over: str) -> Path | None:
     """Move a task's worktree and branch to the trash. Return the folder of uncommitted files."""
     if (root := existing_worktree(project, task)) and (checkout := find_checkout(root)):
         vacate(project, checkout)
@@ -122,7 +125,7 @@ def remove_old_worktree(project: Project, task: str) -> Path | None:
                 repo.run("worktree", "remove", "--force", str(worktree.top))
         if commit := repo.resolve(f"refs/heads/{branch}"):
             destroyer.delete_ref(f"refs/heads/{branch}", commit)
-        transitions.start_over(edit, task)
+        transitions.start_over(edit, task, to_carry_over)
     return destroyer.trash.folder if destroyer.trash.folder.is_dir() else None
 
 
@@ -148,7 +151,7 @@ def carry_over(worktree: Path, task_id: str, commit: str) -> None:
             work = replace(work, baseline=head, dirty={}, acceptance=task.acceptance)
             work = replace(work, proof_is_optional=task.proof_is_optional)
         work = replace(work, notes=tuple(dict.fromkeys((*work.notes, *notes))))
-        transitions.update_work(edit, _with_conflicts(work, worktree, conflicts, commit))
+        transitions.carry_over(edit, _with_conflicts(work, worktree, conflicts, commit))
 
 
 def _with_conflicts(work: Work, worktree: Path, conflicts: list[str], commit: str) -> Work:

@@ -7,7 +7,7 @@ from relay.errors import GitError
 from relay.gate.candidate import Candidate
 from relay.lifecycle import actions, transitions
 from relay.lifecycle.record import all_held, held_commit
-from relay.state import history, layout
+from relay.state import layout
 from relay.state.edit import Edit
 from relay.state.project import Project
 from relay.state.run_records import Held
@@ -28,8 +28,8 @@ def save_held_work(candidate: Candidate, name: str) -> str:
             entries.append(change.new_entry)
     stage.reset(snapshot.head)
     set_entries(stage, entries)
-    message = f"Held: {name}\n\nRelay-Gate: {history.SKIPPED}\n"
-    return store.save(stage, store.ref_for("held", name), stage.tree(), [snapshot.head], message)
+    ref = store.ref_for("held", name)
+    return store.save(stage, ref, stage.tree(), [snapshot.head], f"Held: {name}\n")
 
 
 def make_way_for(edit: Edit, task: str) -> list[str]:

@@ -70,7 +70,7 @@ def block_in_main_checkout(context: HandoffContext) -> None:
     with editing(Project(context.project.main_root)) as edit:
         task = edit.tasks.by_id.get(context.task.id)
         if task and not task.finished and not edit.manifest.pull_requests:
-            blocked = task.with_fields({"Blocked": context.handoff.blocked}, edit.tasks.language)
+            blocked = transitions.as_blocked(task, context.handoff.blocked, edit.tasks.language)
             edit.save(edit.tasks.put(blocked))
 
 

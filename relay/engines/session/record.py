@@ -102,6 +102,8 @@ def _entry_lines(
     lines += [("Context", text) for text in handoff.context]
     lines += [("Note", texts[note]) for note in notes if not note.dead_end]
     lines += [("Takeover", text) for text in takeovers]
+    if context.task and edit.branch_task:
+        lines.append(("Built on", ", ".join(TaskRecord(edit, context.task.id).branch.built_on)))
     lines.append(("Phase", handoff.phase))
     if next_task:
         lines.append(("Next", f"{next_task.id} {next_task.title}"))

@@ -23,7 +23,7 @@ from relay.engines.tasks.views import TaskView
 from relay.errors import Refused, RelayError
 from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
-from relay.lifecycle.record import tasks_with_a_branch
+from relay.lifecycle.record import TaskRecord, tasks_with_a_branch
 from relay.state import conversations, remote, shared_claims
 from relay.state.caller import Caller, assignment
 from relay.state.claims import Claim, read_claims
@@ -95,17 +95,18 @@ def claim_task(
         caller=caller, resume=resume, takeover=takeover, owns=patterns, for_a_run=for_a_run
     )
     shared = bool(project.manifest.claims_remote) and not local
-    task, earlier_work = _clear_outdated_branch(project, task, request)
-    worktree = True if earlier_work else worktree
+    task = _clear_outdated_branch(project, task, request)
 
     with editing(project) as edit:
         chosen, previous, claim = _acquire(edit, task, request, ttl_minutes, shared=shared)
+        transitions.claim(edit, claim)
+        earlier_work = TaskRecord(edit, chosen.id).branch.to_carry_over
         if worktree is None:
             worktree = edit.manifest.worktrees or edit.has_worktree_for(chosen.id)
-        if worktree:
+        if worktree or earlier_work:
             claim = _with_worktree(edit, claim)
         claim = _with_conversation(edit, claim, previous, tool)
-        transitions.claim(edit, claim)
+        transitions.update_claim(edit, claim)
         remember_variable_names(edit)
         works_here = claim.checkout == str(project.root)
         if works_here:
@@ -146,24 +147,19 @@ def claim_task(
     )
 
 
-def _clear_outdated_branch(
-    project: Project, task: str | None, request: Request
-) -> tuple[str | None, str]:
-    """Remove the task's branch if it rests on work that must not land.
-
-    Return the task if one had to be chosen, and a commit with that branch's own work.
-    """
+def _clear_outdated_branch(project: Project, task: str | None, request: Request) -> str | None:
+    """Set the task's branch aside if it rests on work that must not land. Return the task."""
     if not tasks_with_a_branch(project):  # Nearly always, and then no more need be imported.
-        return task, ""
+        return task
     from relay.engines.saved_work import carry_over
 
     queue = Queue(Project(project.main_root))
     if (chosen := queue.project.find_task(parse_id(task)) if task else None) is None:
         if task or project.root != project.main_root:
-            return task, ""
+            return task
         chosen = choose(queue, request)
     if not carry_over.must_start_over(queue, chosen.id):
-        return task, ""
+        return task
     if project.branch_task == chosen.id and project.root != project.main_root:
         raise Refused(
             f"This worktree of {chosen.id} rests on work that is not on the base.",
@@ -171,8 +167,8 @@ def _clear_outdated_branch(
         )
     require_claimable(queue, chosen, request)
     work = carry_over.work_left_behind(queue.project, chosen.id)
-    carry_over.remove_old_worktree(queue.project, chosen.id)
-    return chosen.id, work
+    carry_over.remove_old_worktree(queue.project, chosen.id, to_carry_over=work)
+    return chosen.id
 
 
 def _acquire(

@@ -10,10 +10,10 @@ from relay.engines import arguments
 from relay.engines.saved_work import store
 from relay.engines.tasks.views import TaskResult, TaskView
 from relay.errors import Refused, RelayError
-from relay.lifecycle import transitions
+from relay.lifecycle import actions, transitions
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord, where_held
-from relay.state.caller import Caller, detected_model
+from relay.state.caller import Caller, assignment, detected_model
 from relay.state.claims import read_claims
 from relay.state.edit import Edit, editing
 from relay.state.ids import allocate_ids
@@ -25,17 +25,31 @@ _MOST_IN_A_CIRCLE = 12
 
 @contextmanager
 def editing_tasks(
-    root: Root, model: str | None = None, session: str | None = None
+    root: Root, model: str | None = None, session: str | None = None, *, only_adds: bool = False
 ) -> Iterator[Edit]:
     """Begin an edit of the queue, noting whether it comes from an agent at work in the checkout."""
     with editing(open_project(root)) as edit:
         caller = Caller(edit, model, session)
+        if not only_adds:
+            _require_own_worktree(edit)
         if edit.branch_task or model or caller.session or detected_model():
             claims = read_claims(edit).values()
             edit.is_by_the_agent = bool(edit.branch_task) or any(
                 claim.checkout == str(edit.root) and claim.is_held_by(caller) for claim in claims
             )
         yield edit
+
+
+def _require_own_worktree(project: Project) -> None:
+    """Refuse a run's agent that changes tasks outside its worktree, where no gate would see it."""
+    if (assigned := assignment()) is None or project.branch_task == assigned.task:
+        return
+    claim = read_claims(project).get(assigned.task)
+    if claim and claim.session == assigned.session:
+        raise Refused(
+            "Under `relay run`, an agent changes tasks only in its own worktree.",
+            f"Run the command in {claim.checkout}. A person is then asked at your handoff.",
+        )
 
 
 def add_task(
@@ -51,7 +65,7 @@ def add_task(
     spec: Sequence[str] = (),
 ) -> TaskResult:
     title = arguments.text("The title", title, required=True)
-    with editing_tasks(root) as edit:
+    with editing_tasks(root, only_adds=True) as edit:
         fields = _fields(
             edit, acceptance=acceptance, notes=notes, after=after, priority=priority, proof=proof
         )
@@ -99,16 +113,20 @@ def edit_task(
             notes=notes,
             after=after,
             priority=priority,
-            blocked=blocked,
             proof=proof,
         )
         if spec is not None:
             fields["Spec"], notices = _criteria(edit, spec)
-        if not fields and title is None and not reopen:
+        if not fields and title is None and blocked is None and not reopen:
             raise RelayError("Nothing to change.", "Give a part to set, such as --acceptance.")
         new = old.with_fields(fields, edit.tasks.language)
         if title is not None:
             new = new.with_title(arguments.text("The title", title, required=True))
+        if blocked is not None:
+            reason = arguments.text("Blocked", blocked)
+            new = transitions.as_blocked(new, reason, edit.tasks.language)
+        if reopen and not old.finished and old.id in Queue(edit).held:
+            raise Refused(f"{old.id} is held, and not finished.", actions.reject(old.id).hint)
         if reopen:
             new = transitions.reopen(edit, new, Caller(edit, model).model, why)
         tasks = edit.tasks.put(new)
@@ -138,8 +156,7 @@ def drop_task(
             )
         queue, caller = Queue(edit), Caller(edit, model, session)
         was_held = old.id in queue.held
-        if not was_held:  # Its agent has handed over, whatever the lease says.
-            queue.require_not_held_by_others(old.id, caller)
+        queue.require_may_close(old.id, caller)
         unfinished = [one for one in edit.tasks if not one.finished]
         freed = [one.id for one in unfinished if queue.waiting_for(one) == [old.id]]
         new = transitions.drop(edit, old, edit.tasks)
@@ -224,7 +241,6 @@ def _fields(
     priority: str | None,
     notes: str | None,
     proof: str | None,
-    blocked: str | None = None,
 ) -> dict[str, str]:
     """The validated text of each field that was given, by its label in TASKS.md."""
     if priority is not None:
@@ -247,7 +263,6 @@ def _fields(
         "Priority": priority,
         "Proof": proof,
         "Notes": notes,
-        "Blocked": blocked,
     }
     return {label: arguments.text(label, text) for label, text in given.items() if text is not None}
 

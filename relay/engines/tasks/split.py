@@ -50,8 +50,7 @@ def split_task(
                 f"{whole.id} is {queue.standing(whole).name}.", "Add tasks for further work."
             )
         was_held = whole.id in queue.held
-        if not was_held:
-            queue.require_not_held_by_others(whole.id, Caller(edit, model, session))
+        queue.require_may_close(whole.id, Caller(edit, model, session))
         ids = allocate_ids(edit, len(titles), local=local)
         parts = _parts(edit, whole, dict(zip(ids, titles, strict=True)))
         dependants = [one for one in edit.tasks if not one.finished and whole.id in one.after]

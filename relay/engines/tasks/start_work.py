@@ -56,10 +56,11 @@ def start_work_in_worktree(
     with editing(Project(root)) as edit:
         work, branch = work_so_far(edit, task), TaskRecord(edit, task.id).branch
         work = replace(work, base_branch=source.require_repo().branch() or work.base_branch)
-        if is_new and branch.built_on:  # What it builds on is inherited, whenever it first began.
+        # A new branch inherits what it starts from, whatever an earlier one did.
+        if is_new and branch.start and (branch.built_on or work.checkout != str(edit.main_root)):
             work = replace(work, baseline=branch.start)
         work, holder_notices = _change_holder(work, previous, claim)
-        unblocked = task.with_fields({"Blocked": ""}, source.tasks.language)
+        unblocked = transitions.as_blocked(task, "", source.tasks.language)
         bring_task(edit, source, unblocked, claim.model)
         transitions.update_work(edit, work)
         if is_new or agreed_queue.read(edit) is None:
