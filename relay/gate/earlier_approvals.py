@@ -1,19 +1,22 @@
 """An approval outlasts a move to a newer base, for as long as the edits shown are the same."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from relay.gate.candidate import Candidate
 from relay.gate.policy import Policy
-from relay.gate.verdict import Hold, Verdict
+from relay.gate.verdict import Hold
 from relay.state.run_records import ApprovedChange
 from relay.workspace import files
 
 _PATHS_IN_ONE_COMMAND = 200
 
 
-def approved_changes(candidate: Candidate, verdict: Verdict, by: str) -> list[ApprovedChange]:
-    """Return what to remember of the holds that a person has just approved."""
-    return [ApprovedChange(by, hold.subjects, _edits(candidate, hold)) for hold in verdict.holds]
+def approved_changes(
+    candidate: Candidate, holds: Iterable[Hold], by: str = ""
+) -> list[ApprovedChange]:
+    """Return what to remember of some holds when a person approves them."""
+    return [ApprovedChange(by, hold.subjects, _edits(candidate, hold)) for hold in holds]
 
 
 def with_earlier_approval(candidate: Candidate, policy: Policy, hold: Hold) -> Hold:

@@ -50,6 +50,11 @@ class Hold:
         return self.grave or bool(self.disproves)
 
 
+def paths_of(holds: tuple[Hold, ...]) -> list[str]:
+    """Return the files that some holds are about, each once."""
+    return list(dict.fromkeys(path for hold in holds for path in hold.paths))
+
+
 def subject(*facts: object) -> str:
     """A short name for one thing that can be approved, such as a file with a certain content.
 

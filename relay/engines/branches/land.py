@@ -16,8 +16,9 @@ from relay.engines.branches.worktree import detached_worktree
 from relay.engines.result import Result
 from relay.errors import Refused
 from relay.gate import pipeline, routes
-from relay.gate.candidate import Candidate
+from relay.gate.earlier_approvals import approved_changes
 from relay.gate.receipt import Evidence
+from relay.gate.shown_diff import diff_of
 from relay.gate.verdict import Failure, Verdict
 from relay.lifecycle import actions, transitions
 from relay.lifecycle.record import TaskRecord
@@ -25,6 +26,7 @@ from relay.state import history, layout
 from relay.state.commit_style import best_wording, wordings
 from relay.state.deadline import Waiting
 from relay.state.project import Project, Root, open_project
+from relay.state.run_records import ApprovedChange
 from relay.wording import first_few
 from relay.workspace.fast_forward import BranchMoved
 from relay.workspace.local_state import is_placeholder
@@ -34,8 +36,9 @@ from relay.workspace.submodules import commits_to_fetch, submodules_in
 
 _MOST_ATTEMPTS = 10
 
-# Shows a person the holds of a landing. Returns their name if they agree, and otherwise raises.
-Ask = Callable[[Candidate, Verdict], str]
+# Shows a person the reasons and the diff of a held landing. Returns their name if they agree, and
+# otherwise raises.
+Ask = Callable[[tuple[str, ...], str], str]
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,17 @@ class Conflicts(Refused):
 class _Options:
     waiting: Waiting
     unattended: bool
-    ask: Ask | None
+    may_ask: bool
+    approved: tuple[ApprovedChange, ...] = ()
+
+
+@dataclass
+class _NeedsAPerson(Exception):
+    """The landing is held, and a person is there to ask."""
+
+    reasons: tuple[str, ...]
+    diff: str
+    changes: list[ApprovedChange]
 
 
 def land(
@@ -87,13 +100,19 @@ def land(
     if landing.commit:
         return landing
     project.run_state.create()
-    # One at a time, or each landing would make all the others test again. Not the project's lock.
-    with FileLock(project.run_state.landing_lock):
-        for _ in range(_MOST_ATTEMPTS):
-            try:
-                return _attempt(project, landing, _Options(waiting or Waiting(), unattended, ask))
-            except BranchMoved:
-                continue
+    options = _Options(waiting or Waiting(), unattended, may_ask=ask is not None)
+    for _ in range(_MOST_ATTEMPTS):
+        try:
+            # One at a time, or each landing would make all the others test again.
+            with FileLock(project.run_state.landing_lock):
+                return _attempt(project, landing, options)
+        except BranchMoved:
+            continue
+        except _NeedsAPerson as held:  # Outside the lock, so that other tasks land meanwhile.
+            assert ask is not None
+            by = ask(held.reasons, held.diff)
+            approved = (change._replace(by=by) for change in held.changes)
+            options = replace(options, approved=(*options.approved, *approved))
     raise Refused(f"{landing.base} kept moving while the tests ran.", "Repeat the command.")
 
 
@@ -151,17 +170,19 @@ def _attempt(project: Project, landing: Landed, options: _Options) -> Landed:
             by_hand=by_hand,
         )
         candidate = replace(candidate, is_unattended=options.unattended)
-        verdict = pipeline.evaluate(candidate, replace(policy, may_stop_early=not options.ask))
-        approved_by = ""
-        if verdict.status == "held" and options.ask:
-            approved_by = options.ask(candidate, verdict)
+        policy = replace(policy, may_stop_early=not options.may_ask, earlier=options.approved)
+        verdict = pipeline.evaluate(candidate, policy)
+        if verdict.status == "held" and options.may_ask:
+            holds = verdict.open_holds
+            reasons, changes = (hold.reason for hold in holds), approved_changes(candidate, holds)
+            raise _NeedsAPerson(tuple(reasons), diff_of(candidate, holds), changes)
     landing = replace(landing, receipt=str(verdict.receipt), evidence=verdict.receipt.evidence)
-    if verdict.status != "ok" and not approved_by:
+    if verdict.status != "ok":
         if verdict.status == "held":
             transitions.hold_landing(project, landing.task)
         return _stopped(repo, landing, verdict)
 
-    new = work
+    new, approved_by = work, options.approved[0].by if options.approved else ""
     needs_a_merge = start or approved_by or not repo.is_ancestor(base, work)
     if needs_a_merge or (options.unattended and _has_unjudged_code(project, base, work)):
         message = _merge_message(project, landing, approved_by)

@@ -10,10 +10,7 @@ from relay.engines.session.approved_work import ApprovedWork
 from relay.engines.session.commit import how_it_gets_merged
 from relay.engines.session.end import hand_over
 from relay.engines.session.handoff import Ended, Handoff
-from relay.engines.session.stopped import diff_of
 from relay.errors import Refused
-from relay.gate.candidate import Candidate
-from relay.gate.verdict import Verdict
 from relay.lifecycle import actions
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord, find_held, where_held
@@ -142,10 +139,8 @@ def _land(
     """Land a finished task, asking the person about any hold that only the landing shows."""
     assert ended.task is not None
 
-    def ask(candidate: Candidate, verdict: Verdict) -> str:
-        holds = verdict.open_holds
-        reasons = tuple(hold.reason for hold in holds)
-        if not confirm(Review(f"Land {ended.task}?", reasons, diff=diff_of(candidate, holds))):
+    def ask(reasons: tuple[str, ...], diff: str) -> str:
+        if not confirm(Review(f"Land {ended.task}?", reasons, diff=diff)):
             raise Declined(ended.task)
         return person(main)
 

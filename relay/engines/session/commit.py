@@ -38,7 +38,7 @@ def commit_handoff(context: HandoffContext, candidate: Candidate, verdict: Verdi
     files, commits = _own_work(context, candidate)
     approved = []
     if context.approved and project.branch_task:
-        approved = approved_changes(candidate, verdict, context.approved.approval.by)
+        approved = approved_changes(candidate, verdict.holds, context.approved.approval.by)
     with editing(project) as edit:
         edit.keeps_apart = context.commits_own_lines_only
         _require_as_judged(context, candidate, edit)

@@ -10,15 +10,13 @@ from relay.errors import Refused
 from relay.gate.candidate import Candidate
 from relay.gate.checks.queue import edited_blocks
 from relay.gate.policy import Policy
-from relay.gate.shown_diff import shown_diff
-from relay.gate.verdict import Failure, Hold, Verdict
+from relay.gate.shown_diff import diff_of
+from relay.gate.verdict import Failure, Hold, Verdict, paths_of
 from relay.lifecycle import actions, transitions
 from relay.state import layout
 from relay.state.run_records import Held, LastFailure
 from relay.wording import first_few
 from relay.workspace.files import fingerprint
-
-_MOST_FILES_IN_A_DIFF = 200
 
 
 def stopped_by_the_gate(
@@ -114,13 +112,6 @@ def _sentence(reasons: tuple[str, ...]) -> str:
     return f"{'; '.join(reasons)}."
 
 
-def _paths_of(holds: tuple[Hold, ...]) -> list[str]:
-    paths: list[str] = []
-    for hold in holds:
-        paths += hold.paths
-    return list(dict.fromkeys(paths))
-
-
 def _fingerprints(
     candidate: Candidate, holds: tuple[Hold, ...], earlier: Held | None
 ) -> dict[str, str]:
@@ -128,16 +119,7 @@ def _fingerprints(
     if earlier and earlier.files and candidate.snapshot.not_on_disk:
         return earlier.files  # What the working tree now has at those paths is other work.
     fingerprints = candidate.snapshot.fingerprints
-    for path in _paths_of(holds):
+    for path in paths_of(holds):
         if path not in candidate.snapshot.dirty and not layout.is_bookkeeping(path):
             fingerprints[path] = fingerprint(candidate.checkout.root / path)
     return fingerprints
-
-
-def diff_of(candidate: Candidate, holds: tuple[Hold, ...]) -> str:
-    """Return the diff that a person is shown for some holds."""
-    paths = _paths_of(holds)[:_MOST_FILES_IN_A_DIFF]
-    if (baseline := candidate.baseline) is None or not paths:
-        return ""
-    trees = (baseline.commit, candidate.snapshot.tree)
-    return shown_diff(baseline.stage, *trees, paths, candidate.known_secrets)
