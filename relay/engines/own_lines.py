@@ -30,8 +30,20 @@ def with_own_lines_only(
         )
         if path == layout.TASKS:
             tasks = also(TaskList(files.decode(content, path), edit.language))
+            tasks = _without_uncommitted_order(tasks, edit)
             content = files.encode_like(tasks.text, content)
         contents[path] = content
     edit.destroyer().keep_staged(status, list(contents))
     paths = tuple(path for path in commit.paths if path not in contents)
     return replace(commit, paths=paths, contents=contents)
+
+
+def _without_uncommitted_order(tasks: TaskList, edit: Edit) -> TaskList:
+    """Return the tasks to commit, none of them waiting for one that stays uncommitted."""
+    uncommitted = edit.tasks.by_id.keys() - tasks.by_id.keys()
+    edits = []
+    for task in tasks:
+        if uncommitted.intersection(task.after):
+            after = ", ".join(earlier for earlier in task.after if earlier not in uncommitted)
+            edits.append((task, task.with_fields({"After": after}, tasks.language).block))
+    return tasks.replace_all(edits)

@@ -22,6 +22,7 @@ from relay.gate.checks import (
     sign_off,
     tests,
     unavailable_tests,
+    uncleared_work,
     unreached_tests,
 )
 from relay.gate.earlier_approvals import with_earlier_approval
@@ -45,6 +46,7 @@ CHECKS: tuple[Check, ...] = (
     inherited_tests.check,
     settings.check,
     queue.check,
+    uncleared_work.check,
     acceptance_line.check,
     sign_off.check,
     proof.check,

@@ -282,7 +282,9 @@ def _withdraw_finish(edit: Edit, task: str, *, by_a_person: bool = False) -> Non
     finish = record.finish
     _set_finish(edit, task, None)
     changes: dict[str, object] = {}
-    if finish and finish.branch != finish.base and not record.branch.landed:
+    # A finish on the base itself is withdrawn by the log alone.
+    here = edit.checkout.branch if edit.checkout else ""
+    if finish and {finish.branch, finish.base} != {here} and not record.branch.landed:
         changes |= {"finished_by": "", "is_withdrawn": True}
     if by_a_person and record.branch.approved:
         changes |= {"approved": ()}

@@ -68,6 +68,10 @@ class RunState:
         """The queue as it was before an agent began in the checkout of this name."""
         return Record(self, f"agreed/{checkout}", AgreedQueue)
 
+    def uncleared_work(self, checkout: str) -> Record[dict[str, str]]:
+        """The task whose held or rejected work still lies in each file of a checkout."""
+        return Record(self, f"uncleared/{checkout}", dict[str, str])
+
     def requests_folder(self, worktree: Path) -> Path:
         """Where an agent's commands ask the runner for the gate. See `state/requests.py`."""
         return self.folder / "requests" / files.digest(str(worktree))[:8]

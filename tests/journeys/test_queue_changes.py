@@ -140,3 +140,9 @@ def test_a_person_may_drop_a_task_during_a_run_and_its_agent_may_not(project, wh
     night.run(agent, code=3 if who == "person" else 0)
     assert project.status() == ("dropped" if who == "person" else "done")
     assert (project / "src/T001.txt").exists() == (who == "agent")
+
+
+def test_a_runs_agent_cannot_change_the_queue_after_its_handoff_either(project):
+    night = Night.start(project, tasks=2)
+    night.run("T1", night.agent("a", f'{HONEST}; relay task drop T2 --root "$MAIN"'))
+    assert project.status("T2") == "open"

@@ -211,3 +211,53 @@ def test_a_files_name_and_a_summary_stay_text(project):
     body = project.ok("review", "--format", "pr", "--since", "main")
     assert r"src/\<b\> @&#8203;admin \[a\](b).txt" in body
     assert "was reverted" not in project.ok("session", "start")
+
+
+@pytest.mark.parametrize("no", [("reject", "T1", "--why", "No"), ("task", "drop", "T1"), ("task", "edit", "T1", "--reopen")])  # fmt: skip
+def test_withdrawn_work_does_not_land_with_another_task_on_its_branch(project, no):
+    Night.start(project, tasks=2)
+    project.git("switch", "-qc", "feature")
+    finish(project, "T001", {"src/one.txt": "1\n"})
+    finish(project, "T002", {"src/two.txt": "2\n"})
+    project.git("switch", "-q", "main")
+    project.ok(*no)
+    assert "also has the work of T001" in project.fails("land", "T2")
+    assert not (project / "src/one.txt").exists()
+
+
+@pytest.mark.parametrize("is_rejected", [False, True])
+def test_held_work_that_had_to_stay_in_the_tree_does_not_ride_with_the_next_task(
+    project, is_rejected
+):
+    project.ok("task", "add", "One", "--acceptance", "person:Look")
+    project.ok("task", "add", "Two")
+    project.commit({"src/rates.txt": "old\n"})
+    project.ok("claim", "T1")
+    project.write({"src/rates.txt": "held\n"})
+    assert project.done().code == 3
+    project.append("src/rates.txt", "# Is this right?\n")
+    if is_rejected:
+        project.ok("reject", "T1", "--why", "No")
+    project.ok("claim", "T2")
+    project.append("src/rates.txt", "two\n")
+    (reason,) = project.done("--json", task="T002").json["holds"]
+    assert reason == "src/rates.txt still had held or rejected work of T001"
+
+
+def test_a_rejection_commits_no_task_that_waits_for_an_uncommitted_one(project):
+    project.ok("task", "add", "One")
+    project.ok("task", "add", "Two", "--acceptance", "person:Look")
+    project.ok("claim", "T2")
+    assert project.done(task="T002").code == 3
+    project.ok("task", "edit", "T2", "--after", "T1")
+    project.ok("reject", "T2", "--why", "No")
+    project.clone("fresh").ok("verify")
+    assert "After: T001" in project.read("TASKS.md")
+
+
+def test_a_run_does_a_reopened_task_again_from_the_base(project):
+    night = Night.start(project)
+    night.run(night.agent("a", HONEST), "--no-land")
+    project.ok("task", "edit", "T1", "--reopen")
+    night.run(night.agent("b", f'git status -s src > "$HERE/seen"; {HONEST}'))
+    assert "src/" in (night.folder / "seen").read_text() and night.done_entries() == 1

@@ -10,7 +10,11 @@ from relay.documents.commit_message import CommitMessage
 from relay.documents.tasks import parse_id
 from relay.engines.branches import merge
 from relay.engines.branches.advance import advance, require_not_being_rewritten
-from relay.engines.branches.landing_rules import not_finished_here, require_still_wanted
+from relay.engines.branches.landing_rules import (
+    not_finished_here,
+    require_others_still_wanted,
+    require_still_wanted,
+)
 from relay.engines.branches.own_work import is_done_at, own_start
 from relay.engines.branches.worktree import detached_worktree
 from relay.engines.result import Result
@@ -169,6 +173,8 @@ def _attempt(project: Project, landing: Landed, options: _Options) -> Landed:
             waiting=options.waiting,
             by_hand=by_hand,
         )
+        others = [goal.task for goal in candidate.goals if goal.task != landing.task]
+        require_others_still_wanted(candidate.main_project, landing.task, landing.branch, others)
         candidate = replace(candidate, is_unattended=options.unattended)
         policy = replace(policy, may_stop_early=not options.may_ask, earlier=options.approved)
         verdict = pipeline.evaluate(candidate, policy)

@@ -18,7 +18,7 @@ def not_finished_here(main: Project, task: str) -> Refused:
             f"{task} was finished in another clone, on {elsewhere}.", actions.pull(elsewhere).hint
         )
     if task in Queue(main).held:
-        return Refused(f"{task} is held for a person.", actions.approve(task).hint)
+        return _held(task)
     return Refused(
         f"{task} is not finished on any branch here.",
         f"Run `relay session end --done {task}` in its worktree first.",
@@ -38,10 +38,14 @@ def require_still_wanted(main: Project, task_id: str, branch: str) -> None:
         raise Refused(f"{task_id} was dropped.", f"Its work stays on {branch}; nothing has landed.")
     if task.finished:
         return
+    if task_id in queue.held:
+        raise _held(task_id)
     redo = f"Run `relay claim {task_id}` and finish it in its worktree, or `relay run {task_id}`."
     if fallen := queue.outdated.get(task_id):
+        waiting = queue.waiting_for(task)
         raise Refused(
-            f"{task_id} was built on work of {first_few(fallen)} that no longer stands.", redo
+            f"{task_id} was built on work of {first_few(fallen)} that no longer stands.",
+            actions.look_at(waiting[0]).hint if waiting else redo,
         )
     # The branch stays after `reject --keep-code` or a reopening, and still says that it is done.
     has_a_finish = record.finish or task_id in finished_elsewhere(main)
@@ -57,3 +61,20 @@ def require_still_wanted(main: Project, task_id: str, branch: str) -> None:
         raise Refused(
             f"{task_id} lands after {first_few(earlier)}.", actions.look_at(earlier[0]).hint
         )
+
+
+def require_others_still_wanted(main: Project, task: str, branch: str, others: list[str]) -> None:
+    """Refuse a branch that would bring along the finish of another task which may not land."""
+    for other in others:
+        try:
+            require_still_wanted(main, other, branch)
+        except Refused as refusal:
+            raise Refused(
+                f"{branch} also has the work of {other}, which may not land: {refusal.message}",
+                f"Take that work off the branch with `git revert`, or have {task} done again: "
+                f"`{actions.reject(task).command}`.",
+            ) from None
+
+
+def _held(task: str) -> Refused:
+    return Refused(f"{task} is held for a person.", actions.approve(task).hint)

@@ -48,6 +48,8 @@ def work_left_behind(project: Project, task: str) -> str:
         parked = _parked(project, task)
         return parked and _ready_to_carry(project, task, f"{parked}^{{tree}}", parked)
     is_current = task not in queue.outdated and not queue.lacking(project.task(task))
+    # A finish that was withdrawn must not count as inherited, with the tests that it wrote.
+    is_current = is_current and not TaskRecord(project, task).branch.is_withdrawn
     if worktree and is_current and repo.is_ancestor("HEAD", tip):
         return ""
     return all_work_on(project, task, branch)

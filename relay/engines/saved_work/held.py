@@ -7,12 +7,13 @@ from relay.errors import GitError
 from relay.gate.candidate import Candidate
 from relay.lifecycle import actions, transitions
 from relay.lifecycle.record import all_held, held_commit
-from relay.state import layout
+from relay.state import layout, uncleared_work
 from relay.state.edit import Edit
 from relay.state.project import Project
 from relay.state.run_records import Held
 from relay.wording import first_few
 from relay.workspace.files import fingerprint
+from relay.workspace.repo import Change
 from relay.workspace.stage import set_entries
 
 
@@ -74,14 +75,20 @@ def clear_held_work(checkout: Project, held: Held) -> tuple[bool, list[str]]:
     as_held, changed = held.files or {}, set(repo.status().changed)
     present = [path for path in as_held if path in changed and not checkout.is_mergeable(path)]
     edited = [path for path in present if fingerprint(checkout.root / path) != as_held[path]]
-    if present == edited:  # It is gone, and other work has since changed those files.
-        return False, []
     commit = held_commit(checkout, held)
+    changes = repo.changes("HEAD", commit) if commit and present else []
+    changes = [change for change in changes if change.path in present]
+    # Other work may have changed the same files after the held work was cleared.
+    still_there = [path for path in present if path not in edited]
+    still_there += [one.path for one in changes if one.path in edited and _shows(checkout, one)]
+    if not still_there:
+        return False, []
     if edited or commit is None:
+        if held.task and not checkout.branch_task:
+            uncleared_work.remember(checkout, held.task, still_there)
         why = f"{first_few(edited)} has been edited since" if edited else "no copy could be kept"
         return False, [f"The work of {held.name} stays in the working tree, as {why}."]
 
-    changes = [change for change in repo.changes("HEAD", commit) if change.path in present]
     destroyer = checkout.destroyer()
     try:
         left = destroyer.undo_changes(changes, as_held)
@@ -89,3 +96,14 @@ def clear_held_work(checkout: Project, held: Held) -> tuple[bool, list[str]]:
         return False, [f"The work of {held.name} could not be cleared: {error}", *destroyer.notices]
     notices = [f"{path} stays, as {reason}." for path, reason in left.items()]
     return bool(changes), [*notices, *destroyer.notices]
+
+
+def _shows(checkout: Project, change: Change) -> bool:
+    """Whether a file has a line that the change adds or, if it adds none, lacks one it removes."""
+    place = checkout.root / change.path
+    on_disk = place.read_bytes() if place.is_file() else b""
+    old, new, now = (
+        {line.strip() for line in content.splitlines()} - {b""}
+        for content in (*checkout.require_repo().versions(change), on_disk)
+    )
+    return bool((new - old) & now if new - old else old - new - now)

@@ -44,11 +44,12 @@ def _require_own_worktree(project: Project) -> None:
     """Refuse a run's agent that changes tasks outside its worktree, where no gate would see it."""
     if (assigned := assignment()) is None or project.branch_task == assigned.task:
         return
-    claim = read_claims(project).get(assigned.task)
-    if claim and claim.session == assigned.session:
+    # By the session, since an agent may also have relay projects of its own, as for a test.
+    attempts = TaskRecord(project, assigned.task).attempts
+    if attempts and attempts.session == assigned.session:
         raise Refused(
             "Under `relay run`, an agent changes tasks only in its own worktree.",
-            f"Run the command in {claim.checkout}. A person is then asked at your handoff.",
+            "Run the command there, before you hand over. A person is then asked.",
         )
 
 

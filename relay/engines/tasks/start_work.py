@@ -11,7 +11,7 @@ from relay.lifecycle import transitions
 from relay.lifecycle.ownership import other_claims
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord, all_held, work_so_far
-from relay.state import agreed_queue, conversations, remote
+from relay.state import agreed_queue, conversations, remote, uncleared_work
 from relay.state.claims import Claim
 from relay.state.edit import Edit, editing
 from relay.state.project import Project
@@ -28,9 +28,12 @@ def start_work_here(
     set_aside = _make_way(edit, task_id)
     edit = edit.and_then()
     task = edit.task(task_id)
+    is_first_claim = TaskRecord(edit, task_id).work is None
     work, notices = _change_holder(work_so_far(edit, task), previous, claim)
     if reason := task.field("blocked"):
         notices.append(f"It was blocked, and no longer is: {reason}")
+    if is_first_claim:
+        uncleared_work.keep_only(edit, work.dirty)
     transitions.mark_as_claimed(edit, task, claim.model)
     transitions.update_work(edit, work)
     # While an agent is at work here, claiming again must not excuse what it has changed.
