@@ -38,8 +38,6 @@ def require_still_wanted(main: Project, task_id: str, branch: str) -> None:
         raise Refused(f"{task_id} was dropped.", f"Its work stays on {branch}; nothing has landed.")
     if task.finished:
         return
-    if task_id in queue.held:
-        raise _held(task_id)
     redo = f"Run `relay claim {task_id}` and finish it in its worktree, or `relay run {task_id}`."
     if fallen := queue.outdated.get(task_id):
         waiting = queue.waiting_for(task)
@@ -50,6 +48,8 @@ def require_still_wanted(main: Project, task_id: str, branch: str) -> None:
     # The branch stays after `reject --keep-code` or a reopening, and still says that it is done.
     has_a_finish = record.finish or task_id in finished_elsewhere(main)
     if not has_a_finish and (task.field("rejected") or record.branch.is_withdrawn):
+        if task_id in queue.held:
+            raise _held(task_id)
         what = "rejected" if task.field("rejected") else "reopened"
         raise Refused(f"{task_id} was {what}, and has not been finished again.", redo)
     if reason := task.field("blocked"):
