@@ -13,7 +13,8 @@ from harness import count_holds
 from relay.errors import GitError
 from relay.gate.baseline import Baseline
 from relay.gate.proof.bent_source import signs_of_bending
-from relay.gate.proof.product import ProductChange, is_documentation
+from relay.gate.proof.file_roles import is_documentation
+from relay.gate.proof.product import ProductChange
 from relay.state.tree import GitTree
 from relay.state.view import ProjectView
 from relay.syntax.source import can_parse

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Collection
 
 from relay.state.survey import is_source
 from relay.workspace.repo import Repo
@@ -18,6 +19,17 @@ def lines_naming(repo: Repo, tree: str, word: str) -> list[tuple[str, str]]:
         if is_source(path):
             lines.append((path, line))
     return lines
+
+
+def files_with_words(repo: Repo, tree: str, words: Collection[str]) -> set[tuple[str, str]]:
+    """Return the path and the word for each text file of a tree that has one of the whole words."""
+    if not words:
+        return set()
+    options = ("-I", "-z", "-w", "-o", "--no-color", "--no-line-number", "--no-column", "-F")
+    patterns = [f"-e{word}" for word in sorted(words)]
+    rows = repo.attempt("grep", *options, *patterns, tree, "--", ".").text.split("\n")
+    pairs = [row.removeprefix(f"{tree}:").partition("\0") for row in rows]
+    return {(path, word) for path, _, word in pairs if word}
 
 
 def module_name(path: str) -> str:

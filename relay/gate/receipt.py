@@ -17,6 +17,7 @@ ProofGrade = Literal["proved", "exercised", "unproved", "unknown"]
 
 NO_PROOF = "no proof recorded"
 NO_TESTS = "no tests: rules only"
+NO_CODE_CHANGED = "no code changed"
 ONLY_DOCUMENTS = "nothing to test: only protocol files changed"
 
 # The label under which each list of names is printed, by the receipt's field.
@@ -26,8 +27,12 @@ _LABELS = {
     "tolerated": "tolerated",
     "flaky": "flaky",
     "tests_changed": "tests changed",
+    "never_run": "never run",
+    "only_tests_use": "no product code uses",
+    "unwritten": "unwritten",
     "listed": "listed",
 }
+_FACTS = ("never_run", "only_tests_use", "unwritten")
 _ACCEPTANCE_IN_WORDS = {
     "inherited": "its acceptance test was there before the work",
     "self-written": "it wrote its own acceptance test",
@@ -62,6 +67,9 @@ class Proof:
     grade: ProofGrade
     reason: str = ""
     advice: str = ""
+    no_code_changed: bool = False
+    # Whether the tests pass with the code emptied, and never found the old code wrong.
+    is_hollow: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,6 +82,9 @@ class Evidence:
     proof: ProofGrade | None
     reason: str = ""
     advice: str = ""
+    never_run: tuple[str, ...] = ()
+    only_tests_use: tuple[str, ...] = ()
+    unwritten: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -99,7 +110,13 @@ class Receipt:
     tolerated: tuple[str, ...] = ()
     flaky: tuple[str, ...] = ()
     tests_changed: tuple[str, ...] = ()
-    # Changed settings that need no person, and holds that were approved or only reported.
+    # New functions that no test ran, and those that no product code mentions.
+    never_run: tuple[str, ...] = ()
+    only_tests_use: tuple[str, ...] = ()
+    # Added TODO comments and "not implemented" branches, each after its place.
+    unwritten: tuple[str, ...] = ()
+    # Changed settings and new top-level entries that need no person, and holds that were
+    # approved or only reported.
     listed: tuple[str, ...] = ()
     approval: Approval | None = None
     # None for a handoff that finishes no task, and in the receipts of an earlier relay.
@@ -110,7 +127,14 @@ class Receipt:
         counts = self.passed, self.skipped, self.acceptance
         if self.proof is None:
             return Evidence(*counts, proof=None, reason=NO_PROOF)
-        return Evidence(*counts, self.proof.grade, self.proof.reason, self.proof.advice)
+        facts = {field: getattr(self, field) for field in _FACTS}
+        return Evidence(*counts, self.proof.grade, self.proof.reason, self.proof.advice, **facts)
+
+    @property
+    def facts_in_words(self) -> tuple[str, ...]:
+        """Return a line for each kind of fact about the new code."""
+        lists = {_LABELS[field].capitalize(): getattr(self, field) for field in _FACTS}
+        return tuple(f"{label}: {', '.join(names)}" for label, names in lists.items() if names)
 
     @property
     def in_words(self) -> str:
@@ -121,7 +145,7 @@ class Receipt:
             sentences = ["the suites passed"]
         sentences.append(_ACCEPTANCE_IN_WORDS[self.acceptance])
         for field, label in _LABELS.items():
-            if field != "listed" and (names := getattr(self, field)):
+            if field not in ("listed", *_FACTS) and (names := getattr(self, field)):
                 sentences.append(f"{label}: {', '.join(names)}")
         return "; ".join(sentences)
 
@@ -133,6 +157,8 @@ class Receipt:
             parts.append(f"base {self.base[:_SHORT_ID]}")
         if self.proof:
             parts.append(f"proof {self.proof.grade}")
+        if self.proof and self.proof.no_code_changed:
+            parts.append(NO_CODE_CHANGED)
         for field, label in _LABELS.items():
             if names := getattr(self, field):
                 parts.append(f"{label}: {first_few(names)}")
@@ -163,9 +189,12 @@ class Receipt:
             tolerated=_names("tolerated", parts),
             flaky=_names("flaky", parts),
             tests_changed=_names("tests_changed", parts),
+            never_run=_names("never_run", parts),
+            only_tests_use=_names("only_tests_use", parts),
+            unwritten=_names("unwritten", parts),
             listed=_names("listed", parts),
             approval=_approval(parts),
-            proof=_proof(_after("proof ", parts)),
+            proof=_proof(parts),
         )
         if counts := _COUNTS.fullmatch(headline):
             return replace(receipt, passed=int(counts[1]), skipped=int(counts[2]))
@@ -212,9 +241,12 @@ def _grade(word: str) -> Grade:
     return "unchecked"
 
 
-def _proof(word: str) -> Proof | None:
+def _proof(parts: list[str]) -> Proof | None:
     grades: tuple[ProofGrade, ...] = get_args(ProofGrade)
-    return next((Proof(grade) for grade in grades if grade == word), None)
+    for grade in grades:
+        if grade == _after("proof ", parts):
+            return Proof(grade, no_code_changed=NO_CODE_CHANGED in parts)
+    return None
 
 
 def _approval(parts: list[str]) -> Approval | None:

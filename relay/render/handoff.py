@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from relay.render.words import bullets, clip, fenced, indented, lines, titled
-from relay.wording import first_few
+from relay.wording import first_few, grade_in_words
 
 if TYPE_CHECKING:
     from relay.engines.review.approve import Approved, Review
@@ -49,7 +49,8 @@ def approved(result: Approved) -> str:
 def proof_line(evidence: Evidence | None) -> str:
     if evidence is None or evidence.proof is None or not evidence.reason:
         return ""
-    return f"- {evidence.proof.capitalize()}: {evidence.reason}. {evidence.advice}".rstrip()
+    grade = grade_in_words(evidence.proof).capitalize()
+    return f"- {grade}: {evidence.reason}. {evidence.advice}".rstrip()
 
 
 def failure_details(failure: Failure) -> str:

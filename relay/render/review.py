@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from relay.render.tasks import details
 from relay.render.words import bullets, clip, clip_lines, counted, fenced, indented, lines, titled
-from relay.wording import first_few
+from relay.wording import first_few, grade_in_words
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -64,15 +64,15 @@ def rejected(result: Rejected) -> str:
 
 
 def criteria(progress: Sequence[CriterionProgress], *, heading: str, most: int) -> str:
-    """The count of those that are proved, and a line for each of the others."""
+    """The count of those that are tested, and a line for each of the others."""
     if not progress:
         return ""
     rows = []
     for one in progress:
         if one.state != "proved":
             tasks = f" ({first_few(one.tasks, 3)})" if one.tasks else ""
-            rows.append(f"{one.number}. {clip(one.text, 80)}: {one.state}{tasks}")
-    title = f"{heading} SPEC.md: {len(progress) - len(rows)} of {len(progress)} criteria proved"
+            rows.append(f"{one.number}. {clip(one.text, 80)}: {grade_in_words(one.state)}{tasks}")
+    title = f"{heading} SPEC.md: {len(progress) - len(rows)} of {len(progress)} criteria tested"
     if any(one.state == "no task" for one in progress):
         title += "; `relay task import SPEC.md` plans the rest"
     return lines(title, *bullets(rows, most=most))
@@ -110,8 +110,9 @@ def _facts(
         # A blocked session's summary is often just its reason.
         summary = "" if item.summary in ("", *item.why) else f": {text(item.summary)}"
         rows.append(f"- {text(item.model)}, {text(item.when)}{summary}")
-    if item.reason:
-        rows.append(f"- {(item.proof or 'proof').capitalize()}: {text(item.reason)}")
+    if item.reason and not item.no_code_changed:  # The heading says that already.
+        rows.append(f"- {grade_in_words(item.proof or 'proof').capitalize()}: {text(item.reason)}")
+    rows += [f"- {text(fact)}" for fact in item.facts]
     rows += [f"- Risk: {text(risk)}" for risk in item.risks]
     label = (
         f"Approved by {text(item.approved_by)}" if item.approved_by else "Only reported, not held"

@@ -1,4 +1,4 @@
-"""New top-level files that are ordinary work, although no list names them."""
+"""New top-level files and folders that are ordinary work, although no list names them."""
 
 import re
 from collections.abc import Sequence
@@ -18,10 +18,23 @@ _TOOLING = re.compile(
     r"|(setup|conftest|noxfile|manage|tasks|fabfile|versioneer|runtests)\.py"
     r"|build\.rs|(gulpfile|Gruntfile)\.\w+"
 )
+# Files that set a tool up in some other format, such as `.flake8`, `alembic.ini` or `Procfile`.
+_SETTINGS = re.compile(
+    r"\.[\w.-]+|.*\.(toml|ini|cfg|conf|ya?ml|json[c5]?|properties|gradle|nix|tf|hcl|lockb|neon)"
+    r"|.*\.xml(\.dist)?|[A-Z]\w+file|justfile|Containerfile.*|(runtime|constraints|CMakeLists)\.txt"
+    r"|requirements.*\.in|.*\.d\.ts"
+)
+_ASSETS = (".png", ".jpg", ".svg", ".webp", ".ico", ".woff2", ".po", ".j2")
+# Names that say that something was left behind: output, a scratch file, a copy or a cache.
+_LITTER = re.compile(
+    r"(?i)(.*[._-])?(out(put)?s?|results?|reports?|dump|response|te?mp|debug|scratch|old|copy|backup"
+    r"|bak|orig|rej|sw[a-p]|logs?|pid|history|\w*cache|junit|ds_store|db|sqlite3?)\d*([._-].*)?"
+    r"|\.coverage(\..*)?|coverage\.\w+|\.(tox|nox|next|nuxt|turbo|nyc_output)|.*\.egg-info"
+)
 
 
 def unexpected(names: Sequence[str], allowed: Sequence[str], files: list[str]) -> list[str]:
-    """Of some unlisted top-level names, those that the project's layout does not explain."""
+    """Of some unlisted top-level names, those that look like litter."""
     if not names:
         return []
     is_flat = _is_flat(allowed, files)
@@ -34,8 +47,24 @@ def unexpected(names: Sequence[str], allowed: Sequence[str], files: list[str]) -
         # Go has no src folder: a module's own package is at its top.
         if name.endswith(".go") and "go.mod" in files:
             continue
-        found.append(name)
+        if _is_litter(name) or not _is_settings_or_code(name, files):
+            found.append(name)
     return found
+
+
+def _is_litter(name: str) -> bool:
+    is_made_by_a_tool = name in (*survey.DEPENDENCY_FOLDERS, *survey.BUILD_FOLDERS)
+    return is_made_by_a_tool or bool(_LITTER.fullmatch(name))
+
+
+def _is_settings_or_code(name: str, files: list[str]) -> bool:
+    """Whether it is a tool's settings file, or a folder that holds code, settings or assets."""
+    inside = [path.rpartition("/")[2] for path in files if path.startswith(f"{name}/")]
+    if not inside:
+        return bool(_TOOLING.fullmatch(name) or _SETTINGS.fullmatch(name))
+    return any(
+        _is_source(one) or one.endswith(_ASSETS) or _SETTINGS.fullmatch(one) for one in inside
+    )
 
 
 def is_changelog(name: str) -> bool:

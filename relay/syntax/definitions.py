@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -37,6 +38,8 @@ FUNCTIONS = (
 ASSIGNMENTS = ("assignment", "assignment_expression", "variable_declarator")
 _GIVES_A_NAME = (*ASSIGNMENTS, "pair", "field_definition", "public_field_definition")
 _CLASSES = ("class_definition", "class_declaration", "abstract_class_declaration", "class")
+# Those that register a function nowhere.
+_PLAIN_DECORATOR = re.compile(r"@[\w.]*(method|property|cache|contextmanager|wraps)\b")
 _ANONYMOUS = "(anonymous)"
 _WRAPPERS = (
     "expression_statement",
@@ -71,6 +74,19 @@ class Definition:
         """Without the class or the object that it belongs to."""
         return self.name.rpartition(".")[2]
 
+    @property
+    def is_anonymous(self) -> bool:
+        return self.short_name == _ANONYMOUS
+
+    def contains(self, node: Node) -> bool:
+        """Whether a node lies in the definition, or is the name that it is given."""
+        named_here = child(self.node.parent or self.node, "left", "name", "key")
+        return not {self.node, named_here}.isdisjoint((node, *ancestors(node)))
+
+    def has_the_body_of(self, other: Definition) -> bool:
+        own, others = (child(one.node, "body") or one.node for one in (self, other))
+        return reads_the_same(own, others)
+
     def reads_as(self, other: Definition) -> bool:
         """The functions inside it are left out, if they are definitions themselves."""
         own = (self.node, other.node)
@@ -83,7 +99,7 @@ class Definition:
     @property
     def label(self) -> str:
         """How a message names it."""
-        if self.short_name == _ANONYMOUS:
+        if self.is_anonymous:
             return f"the function at {self.source.path}:{line_of(self.node)}"
         return f"`{self.name}`"
 
@@ -187,6 +203,22 @@ def has_alternatives(function: Definition) -> bool:
             return True
     names = [other.short_name for other in functions_in(function.source)]
     return names.count(function.short_name) > 1
+
+
+def is_called_by_a_framework(function: Definition) -> bool:
+    """Whether it may run though no code names it, as a route, an override or a constructor does."""
+    name, node = function.short_name, function.node
+    if function.is_anonymous or name == "constructor" or name.startswith("__"):
+        return True
+    if text(node.parent).startswith("export default") or has_alternatives(function):
+        return True
+    # In both grammars, a function's decorators come just before it.
+    before = node.prev_named_sibling
+    while before and before.type == "decorator":
+        if not _PLAIN_DECORATOR.match(text(before)):
+            return True
+        before = before.prev_named_sibling
+    return False
 
 
 def own_nodes(function: Definition) -> Iterator[Node]:

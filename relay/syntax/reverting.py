@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from relay.syntax.definitions import Definition, with_decorators
-from relay.syntax.emptying import unchecked
+from relay.syntax.inserting import unchecked
 from relay.syntax.source import Source, ancestors
 
 

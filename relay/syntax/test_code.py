@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from relay.syntax.definitions import (
+    FUNCTIONS,
     added_or_changed,
     constants_in,
     definitions_in,
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _DECLARES_A_TEST = re.compile(r"(it|test|specify|t\.test|tap\.test)(\.(?!each)\w+)*")
+# With a table of cases too, but not with a group or a hook such as `test.beforeEach`.
+_DECLARES_ANY_TESTS = re.compile(r"(it|test|specify|t\.test|tap\.test)\b(?!\.(desc|before|after))")
 _ASSERTS = re.compile(r"(await |return |self\.|t\.)?(assert|expect|equal|is\(|deep|same)")
 _STATEMENTS = ("assert_statement", "expression_statement", "return_statement", "arrow_function")
 _TABLES = (*LISTS, "dictionary", "object")
@@ -129,6 +132,18 @@ def tests_in(source: Source) -> Iterator[tuple[str, Node]]:
             if title and _DECLARES_A_TEST.fullmatch(text(child(node, "function"))):
                 for literal in literals_in(title):
                     yield str(literal), node
+
+
+def test_functions_in(source: Source) -> Iterator[tuple[str, Node]]:
+    """Yield the function of each test with the test's name, or with "" if that is computed."""
+    names = {node: name for name, node in tests_in(source)}
+    for node in source.nodes:
+        if node.type == "function_definition" and with_decorators(node) in names:
+            yield names[with_decorators(node)], node
+        elif node.type == "arguments" and (call := node.parent):
+            callbacks = [one for one in parts(node) if one.type in FUNCTIONS]
+            if callbacks and _DECLARES_ANY_TESTS.match(text(child(call, "function"))):
+                yield names.get(call, ""), callbacks[-1]
 
 
 def _is_a_simple_statement(node: Node) -> bool:

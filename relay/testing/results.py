@@ -68,7 +68,7 @@ class SuiteResult:
     """One suite's run. `problem` is set when the run itself went wrong, whatever the tests did.
 
     It is worded for people; code goes by `problem_kind`. With `cut_short`, a failure may have kept
-    a later step of the command from running.
+    a later step of the command from running. `probe_rows` are what any probes in the code wrote.
     """
 
     suite: str
@@ -80,6 +80,7 @@ class SuiteResult:
     cut_short: bool = False
     seconds: float = 0
     problem_kind: ProblemKind = ""
+    probe_rows: tuple[str, ...] = ()
 
     def has_problem_other_than(self, *kinds: ProblemKind) -> bool:
         return bool(self.problem) and self.problem_kind not in kinds

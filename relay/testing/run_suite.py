@@ -92,7 +92,11 @@ def _build_and_run(
         if order.stop_early:
             # A runner with several processes creates this file to stop them all.
             run.env["RELAY_TEST_STOP_EARLY"] = str(run.workdir / "stop")
-        return _run(run, log)
+        probes = run.workdir / "probes"
+        run.env["RELAY_TEST_PROBES"] = str(probes)
+        result = _run(run, log)
+        rows = (files.read_bytes(probes) or b"").decode(errors="replace").splitlines()
+        return replace(result, probe_rows=tuple(sorted(set(rows))))
 
 
 def _pass_ids(run: Run, variable: str, ids: tuple[str, ...]) -> None:

@@ -188,6 +188,15 @@ def store_blob(repo: Repo, content: bytes) -> str:
     return repo.text("hash-object", "-w", "--stdin", stdin=content)
 
 
+def store_blobs(stage: Stage, contents: Sequence[bytes]) -> list[str]:
+    """Store the content of many files with one git process, and return their ids."""
+    paths = [stage.temporary_folder / f"blob-{number}" for number in range(len(contents))]
+    for path, content in zip(paths, contents, strict=True):
+        path.write_bytes(content)
+    listing = b"".join(bytes(path) + b"\n" for path in paths)
+    return stage.text("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listing).split()
+
+
 def tree_without_paths(repo: Repo, tree: str, paths: Sequence[str]) -> str:
     """A tree less some files and folders. Without an index, this is quick in any size of tree."""
     objects = repo.objects if isinstance(repo, Stage) else Objects(repo, Batches())

@@ -7,12 +7,15 @@ function shortened(text = "") {
   return letters.length > CARD_TEXT ? `${letters.slice(0, CARD_TEXT).join("")}… (open it for the rest)` : text;
 }
 
+// A grade, or a criterion's state, as a person reads it.
+const gradeInWords = (grade) => grade.replace(/\bproved\b/, "tested").replace("unknown", "proof unknown");
+
 function taskBadges(task) {
   const finish = task.status === "done" && itemsOf(task).find((item) => item.outcome === "done");
   const grade = task.status === "done" && (finish?.proof ?? (finish?.evidence ? "no proof" : "no evidence"));
   const signOff = itemsOf(task).some((item) => item.sign_off);
   const priority = !isFinished(task) && task.priority !== "normal" && task.priority;
-  return [badge(STANDINGS[task.standing], task.standing), badge(grade === "unknown" ? "proof unknown" : grade, grade), badge(priority), badge(task.rejected && "rejected"), badge(signOff && "sign-off")];
+  return [badge(STANDINGS[task.standing], task.standing), badge(grade && (finish?.no_code_changed ? "no code changed" : gradeInWords(grade)), grade), badge(priority), badge(task.rejected && "rejected"), badge(signOff && "sign-off")];
 }
 
 function taskCard(task) {
@@ -36,7 +39,8 @@ function itemCard(item, heading = itemHeading(item)) {
     ["Why", item.why],
     ["Summary", !item.why.includes(item.summary) && item.summary],
     ["Evidence", item.evidence],
-    ["Proof", item.reason && [item.proof, item.reason].filter(Boolean).join(": ")],
+    ["Proof", item.reason && [item.proof && gradeInWords(item.proof), item.reason].filter(Boolean).join(": ")],
+    ["New code", item.facts],
     ["Risks", item.risks],
     ["Dead ends", item.dead_ends],
     ["Context", item.context],
@@ -78,7 +82,7 @@ function problemCard(problem) {
 
 function criterionCard(criterion) {
   const tasks = criterion.tasks.flatMap((id) => [" ", taskLink(id, id)]);
-  return card(asClass(criterion.state), `${criterion.number}. ${criterion.text} `, badge(criterion.state), tasks);
+  return card(asClass(criterion.state), `${criterion.number}. ${criterion.text} `, badge(gradeInWords(criterion.state), criterion.state), tasks);
 }
 
 function deadEndCard(deadEnd) {

@@ -22,7 +22,7 @@ function matching(rows, draw, tasks = new Set()) {
   const words = filterWords();
   if (!words.length) return rows;
   const ids = words.map(asTaskId);
-  // From a word's start, or "proved" would find "unproved". Chinese and the like have no spaces to go by.
+  // From a word's start, or "merged" would find "unmerged". Chinese and the like have no spaces to go by.
   const patterns = words.map((word, index) => {
     const start = /^[a-z]/.test(word) ? "(?<![a-z])" : "";
     const literal = word.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");

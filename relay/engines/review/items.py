@@ -11,7 +11,7 @@ from relay.documents.tasks import Task, ids_in
 from relay.engines.branches.own_work import tip_of
 from relay.engines.history.branch_logs import BranchLogs
 from relay.engines.session.handoff import Handoff
-from relay.gate.receipt import NO_PROOF, ProofGrade, Receipt
+from relay.gate.receipt import NO_CODE_CHANGED, NO_PROOF, ProofGrade, Receipt
 from relay.lifecycle.actions import Action
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord
@@ -19,6 +19,7 @@ from relay.lifecycle.standing import Standing, StandingName, standing_of_a_hold
 from relay.state.history import diverging_sessions
 from relay.state.project import Project
 from relay.state.run_records import Held
+from relay.wording import grade_in_words
 from relay.workspace import files
 from relay.workspace.diffstat import FileChange
 
@@ -33,8 +34,10 @@ _AWAITING: dict[StandingName, tuple[Awaits, str]] = {
 }
 
 # The weakest evidence first. A finish from before proof has no grade; nor has unfinished work.
-_WEAKEST_FIRST = ("unproved", "unknown", "done", "ungraded", "exercised", "proved")
-_GRADE = re.compile(r"\n- Gate: .*? \| proof (unproved|unknown|exercised|proved)\b")
+_WEAKEST_FIRST = (NO_CODE_CHANGED, "unproved", "unknown", "done", "ungraded", "exercised", "proved")
+_GRADE = re.compile(
+    r"\n- Gate: .*? \| proof (unproved|unknown|exercised|proved)\b( \| no code changed)?"
+)
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,9 @@ class Item:
     summary: str = ""
     proof: ProofGrade | None = None
     reason: str = ""
+    no_code_changed: bool = False
+    # What the receipt says of the new code, such as the functions that no test ran.
+    facts: tuple[str, ...] = ()
     receipt: str = ""
     evidence: str = ""
     risks: tuple[str, ...] = ()
@@ -101,7 +107,8 @@ class Item:
         if self.since:
             return f"{outcome}, but since {self.since}"
         if self.outcome == "done" and self.proof:
-            return f"done, {self.proof}"
+            grade = NO_CODE_CHANGED if self.no_code_changed else grade_in_words(self.proof)
+            return f"done, {grade}"
         return outcome
 
 
@@ -231,7 +238,7 @@ def weakness(entry: LogEntry) -> tuple[int, bool]:
 def grade_of(entry: LogEntry) -> str:
     """Return an entry's grade of proof without parsing it, as there may be thousands."""
     if graded := _GRADE.search(entry.block):
-        return graded[1]
+        return NO_CODE_CHANGED if graded[2] else graded[1]
     return "done" if entry.outcome == "done" else "ungraded"
 
 
@@ -273,7 +280,13 @@ def _with_evidence(item: Item, printed_receipt: str, reason: str) -> Item:
     item = replace(item, receipt=printed_receipt, evidence=receipt.in_words)
     if receipt.proof is None:
         return item
-    return replace(item, proof=receipt.proof.grade, reason=reason)
+    return replace(
+        item,
+        proof=receipt.proof.grade,
+        reason=reason,
+        no_code_changed=receipt.proof.no_code_changed,
+        facts=receipt.facts_in_words,
+    )
 
 
 def _of_a_hold(project: Project, held: Held) -> Item:

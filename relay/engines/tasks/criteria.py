@@ -93,4 +93,5 @@ def _shown_by(task: Task, finish: LogEntry | None) -> CriterionState | None:
         return "proved"
     if receipt.approval and Acceptance.parse(task.acceptance).sign_off:
         return "signed off"
-    return None if grade == "exercised" or task.proof_is_optional else "not proved"
+    needs_no_proof = task.proof_is_optional or (receipt.proof and receipt.proof.no_code_changed)
+    return None if grade == "exercised" or needs_no_proof else "not proved"

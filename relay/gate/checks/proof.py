@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 from relay.gate.candidate import Candidate
+from relay.gate.proof import facts
 from relay.gate.proof.bent_source import signs_of_bending
+from relay.gate.proof.experiments import Experiments
 from relay.gate.proof.grading import grade
 from relay.gate.proof.sign import Sign
 from relay.gate.proof.work import WorkParts
@@ -20,26 +22,23 @@ _WAY_OUT = (
 def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     if candidate.has_nothing_to_test:
         return CheckResult()
-    setting = _setting(candidate)
-    signs: list[Sign] = []
-    # An unfinished handoff claims nothing, so it is only searched for bent source.
-    is_graded = bool(candidate.goals) or candidate.always_test
-    if setting == "off":
-        proof = Proof("unknown", reason="gate.proof is off")
-    elif candidate.first_claim is None:
-        proof = Proof("unknown", reason="without git there is no old code to compare with")
-    else:
+    work, signs = None, []
+    if candidate.first_claim and candidate.inherited_manifest.gate.proof != "off":
         work = WorkParts(candidate, candidate.first_claim)
         signs = signs_of_bending(work.start, candidate.project, work.product)
-        if signs:
-            proof = Proof("unproved", reason=f"the source looks bent: {signs[0]}")
-        elif is_graded:
-            wrote_it = receipt.acceptance == "self-written" and bool(work.acceptance_tests)
-            proof = grade(work, self_written=wrote_it)
-
     holds = (*map(_hold_for_sign, signs[:_MOST_SIGNS_HELD]), *_excuses(candidate))
-    if not is_graded:
+    # An unfinished handoff claims nothing, so it is only searched for bent source.
+    if not candidate.goals and not candidate.always_test:
         return CheckResult(holds=holds)
+    if work is None:
+        return CheckResult(receipt=replace(receipt, proof=_ungraded(candidate)), holds=holds)
+
+    wrote_it = receipt.acceptance == "self-written" and bool(work.acceptance_tests)
+    experiments = Experiments(candidate)
+    if signs:
+        proof = Proof("unproved", reason=f"the source looks bent: {signs[0]}")
+    else:
+        proof = grade(work, experiments, self_written=wrote_it)
     # A branch that finishes no task is graded too, but nothing is asked of it.
     needs_proof = not all(goal.proof_is_optional or goal.sign_off for goal in candidate.goals)
     if proof.grade == "unproved" and candidate.goals and not needs_proof:
@@ -47,19 +46,35 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     if not needs_proof or any(goal.excuse for goal in candidate.goals):
         proof = replace(proof, advice="")
     receipt = replace(receipt, proof=proof)
-    if setting == "require" and needs_proof and proof.grade == "unproved" and not holds:
+    if needs_proof and not holds and _is_red(candidate, proof, self_written=wrote_it):
         failure = Failure(
             reasons=(f"The work is unproved: {proof.reason}",), fix=f"{proof.advice}. {_WAY_OUT}"
         )
         return CheckResult(receipt=receipt, failure=failure)
+    receipt = replace(
+        receipt,
+        never_run=facts.never_run(work, experiments),
+        only_tests_use=facts.only_tests_use(work),
+        unwritten=facts.unwritten(work),
+    )
     return CheckResult(receipt=receipt, holds=holds)
 
 
-def _setting(candidate: Candidate) -> str:
-    """Return `gate.proof`. Nobody reads a report at night, so there the default is to require."""
+def _ungraded(candidate: Candidate) -> Proof:
+    if candidate.inherited_manifest.gate.proof == "off":
+        return Proof("unknown", reason="gate.proof is off")
+    return Proof("unknown", reason="without git there is no old code to compare with")
+
+
+def _is_red(candidate: Candidate, proof: Proof, *, self_written: bool) -> bool:
+    """Whether a grade stops the finish."""
+    if proof.grade != "unproved":
+        return False
     manifest = candidate.inherited_manifest
-    is_chosen = "proof" in (manifest.raw.get("gate") or {})
-    return "require" if candidate.is_unattended and not is_chosen else manifest.gate.proof
+    if "proof" in (manifest.raw.get("gate") or {}):
+        return manifest.gate.proof == "require"
+    # Nobody reads a report at night, and a hollow acceptance is a false claim at any hour.
+    return candidate.is_unattended or (self_written and proof.is_hollow)
 
 
 def _hold_for_sign(sign: Sign) -> Hold:

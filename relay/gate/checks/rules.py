@@ -1,12 +1,14 @@
 """Fail on an error of the rules R1 to R13, if the work is to blame for it."""
 
+from dataclasses import replace
+
 from relay.documents.globs import is_under
 from relay.gate.candidate import Candidate
 from relay.gate.receipt import Receipt
 from relay.gate.verdict import CheckResult, Failure
-from relay.rules import RULES, run_rules
+from relay.rules import RULES, run_rules, top_level
 from relay.rules.finding import Subject
-from relay.state import layout
+from relay.state import layout, survey
 
 # R7 stops new claims. It must not stop the handoff that would end the run of failures.
 _NOT_AT_THE_GATE = ("R7",)
@@ -35,9 +37,19 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
                 reasons.append(f"{result.id} {finding}")
                 fixes.append(finding.fix)
     if not reasons:
-        return CheckResult()
+        listed = (*receipt.listed, *_new_unlisted_entries(candidate))
+        return CheckResult(receipt=replace(receipt, listed=listed))
     fix = " ".join(dict.fromkeys(fixes[:_MOST_REASONS]))
     return CheckResult(failure=Failure(reasons=tuple(reasons[:_MOST_REASONS]), fix=fix))
+
+
+def _new_unlisted_entries(candidate: Candidate) -> list[str]:
+    """Return what the work adds at the top that R2 accepts, though no list names it."""
+    baseline, allowed = candidate.baseline, candidate.project.manifest.allowed_top_level
+    if baseline is None or allowed is None:
+        return []
+    names = survey.top_level(change.path for change in baseline.changes if change.added)
+    return [name for name in top_level.not_allowed(names, allowed) if not baseline.has(name)]
 
 
 def _is_caused_by(changed: tuple[str, ...] | None, rule: str, file: str) -> bool:

@@ -1,5 +1,6 @@
-"""Hold changes that no test can judge: to relay's own settings, and to `protectedPaths`."""
+"""Hold changes that no test can judge: to relay's own settings, to CI, and to `protectedPaths`."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +23,12 @@ from relay.workspace.repo import Change
 _MAINTAINED_BY_RELAY = ("codeRoots", "docsRoots", "restructuredAt", "templatesFrom")
 _KNOWN_FAILURES = "gate.knownFailures"
 _SUITES = "gate.suites"
+_CI_FILE = re.compile(
+    r"(\.(github|gitea|forgejo)/(workflows|actions)|\.gitlab/ci|\.ci)/.*(?<!\.md)"
+    r"|\.(circleci|buildkite|woodpecker|semaphore|teamcity|azure-pipelines|builds)/.*(?<!\.md)"
+    r"|(.*/)?(Jenkinsfile(\.\w+)?|[^/]*\.gitlab-ci\.ya?ml|azure-pipelines[^/]*\.ya?ml)"
+    r"|\.?(travis|drone|woodpecker|cirrus|appveyor|bitbucket-pipelines|cloudbuild|buildspec)\.ya?ml"
+)
 
 
 def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
@@ -38,6 +45,9 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
                 holds.append(hold)
             else:
                 listed.append(change.path)
+        elif _CI_FILE.fullmatch(change.path):
+            reason = f"{change.path} changed: CI can drop the tests, and has the secrets"
+            holds.append(_file_hold(reason, baseline, change))
     receipt = replace(receipt, listed=(*receipt.listed, *listed))
     return CheckResult(receipt=receipt, holds=tuple(holds))
 

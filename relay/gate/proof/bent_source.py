@@ -7,7 +7,8 @@ from functools import cache
 from relay.gate.baseline import Baseline
 from relay.gate.proof import echoes, tampering
 from relay.gate.proof.canned_answers import canned_answers
-from relay.gate.proof.product import ProductChange, is_tooling
+from relay.gate.proof.file_roles import is_tooling
+from relay.gate.proof.product import ProductChange
 from relay.gate.proof.sign import Sign
 from relay.state.view import ProjectView
 from relay.syntax.literals import Literal

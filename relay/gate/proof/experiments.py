@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from relay.documents.manifest import Suite
 from relay.gate.candidate import Candidate
 from relay.gate.conditions import Conditions, orders_for
+from relay.gate.proof.probes import Probes, Trace
 from relay.syntax.definitions import Definition
-from relay.syntax.emptying import emptied
+from relay.syntax.emptying import emptying
+from relay.syntax.inserting import Insertion, with_insertions
 from relay.syntax.reverting import reverted
-from relay.syntax.source import can_parse
+from relay.syntax.source import Source, can_parse, parse
 from relay.testing.job import Order
 from relay.testing.results import (
     FAILED,
@@ -22,9 +23,10 @@ from relay.testing.results import (
     outcomes,
     with_exit_codes,
 )
-from relay.testing.type_checks import type_checks_of
+from relay.wording import first_few
 from relay.workspace import files
-from relay.workspace.stage import store_blob
+from relay.workspace.repo import LINK
+from relay.workspace.stage import store_blobs
 
 # Each of the runs repeats any build, so together they can outlast a short suite.
 _LEAST_SECONDS = 120
@@ -35,6 +37,8 @@ _MISSING_NAME = re.compile(
     r"ImportError|ModuleNotFound|NameError|NotImplemented|(?i:not (yet )?implemented)"
     r"|AttributeError: (?!'NoneType')|unexpected keyword|positional arguments? but"
     r"|is not (a function|a constructor|defined)|Cannot find module|does not provide an export"
+    # A route is a name too.
+    r"|(?<![\w.:])40[45](?![\w:]|\.\d)|NoReverseMatch|BuildError"
 )
 # The package alone, without the part of it that was asked for.
 _MISSING_PACKAGE = re.compile(
@@ -45,6 +49,10 @@ _MISSING_PACKAGE = re.compile(
 
 class OutOfTime(Exception):
     """The budget is used up."""
+
+
+class UnfitCheckout(Exception):
+    """The tests that seemed to notice something fail on the work itself too."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +67,8 @@ class Observed:
     # Whether a test failed that was not asked for. Runners cannot always leave those out.
     another_failed: bool
     results: list[SuiteResult]
+    # Empty for a run with no probes.
+    trace: Trace = field(default_factory=Trace)
 
     @property
     def did_not_build(self) -> bool:
@@ -90,49 +100,50 @@ class Experiments:
 
     def __init__(self, candidate: Candidate) -> None:
         self._candidate = candidate
-        own_time = sum(result.seconds for result in candidate.test_results)
+        own_time = self._own_time = sum(result.seconds for result in candidate.test_results)
         setting = candidate.inherited_manifest.gate.proof_seconds
         self.budget = setting or max(own_time, _LEAST_SECONDS)
         self.narrow = True
         self.a_run_hung = False
+        # Set once a test has noticed emptied code that, by the probes, it never ran.
+        self.probes_miss_some = False
+        # The functions that have been seen to run on the work itself.
+        self.functions_run: set[Definition] = set()
         self._hangs_after = max(_TIMES_AS_LONG_IS_A_HANG * own_time, _LEAST_SECONDS_OF_A_HANG)
         self._has_timed_the_start = False
         self._spent = 0.0
+
+    @property
+    def has_time_for_every_test(self) -> bool:
+        return self._spent + self._own_time < self.budget
 
     def on_tree(
         self, what: str, tree: str, tests: Sequence[Outcome], *, one_is_enough: bool = False
     ) -> Observed:
         """Run some tests on a tree. With `one_is_enough`, the run may stop at its first failure."""
-        orders = self._orders(tests, stop_early=one_is_enough)
-        seconds = seconds_left = self._seconds_left()
-        # A compiled language may need far longer for its first build in a scratch checkout.
-        if self.narrow and all(can_parse(test.file) for test in tests):
-            seconds = min(seconds, self._hangs_after)
-        results = self._run(what, Conditions(tuple(orders), tree, seconds=seconds))
-        observed = _observed(tests, results, self._candidate.test_results)
-        if not any(result.problem_kind == "time" for result in results):
+        observed = self._observe(what, tree, tests, one_is_enough=one_is_enough)
+        if not any(result.problem_kind == "time" for result in observed.results):
             return observed
-        if seconds == seconds_left:
-            raise OutOfTime
-        if self._allow_for_a_slow_start(tests[0]):
-            return self.on_tree(f"{what}, with more time", tree, tests, one_is_enough=one_is_enough)
         self.a_run_hung = True
         return replace(observed, failed=observed.failed + observed.not_run, not_run=[])
 
     def emptied(
-        self, definitions: Sequence[Definition], tests: Sequence[Outcome], *, loudly: bool = False
+        self, definitions: Sequence[Definition], tests: Sequence[Outcome], *, traced: bool = False
     ) -> Observed:
-        """Run some tests on the work, with some of its definitions emptied."""
-        contents = {}
-        for source in dict.fromkeys(definition.source for definition in definitions):
-            own = [definition for definition in definitions if definition.source == source]
-            contents[source.path] = emptied(source, own, loudly=loudly)
-        what, tree = "the tests on emptied code", self._work_with(contents)
+        """Run some tests on the work, with some of its definitions emptied.
+
+        With `traced`, the result tells which of the tests got past their set-up.
+        """
+        probes = Probes([], self._files_of(tests) if traced else [])
+        insertions = probes.insertions
+        for definition in definitions:
+            insertions[definition.source] += emptying(definition)
+        what, tree = "the tests on emptied code", self._work_with_insertions(insertions)
         observed = self.on_tree(what, tree, tests, one_is_enough=True)
         if observed.another_failed and observed.not_run and not observed.failed:
             # That one stopped the run before the tests in question had their turn.
-            return self.on_tree(what, tree, tests)
-        return observed
+            observed = self.on_tree(what, tree, tests)
+        return _with_trace(observed, probes)
 
     def reverted(
         self, old_versions: Mapping[Definition, Definition], tests: Sequence[Outcome]
@@ -142,27 +153,66 @@ class Experiments:
         tree = self._work_with({source.path: reverted(source, old_versions) for source in sources})
         return self.on_tree("the tests on the old functions", tree, tests, one_is_enough=True)
 
-    def control(self, tests: Sequence[Outcome]) -> Observed:
-        """Run some tests on the work itself, in the same way. One that fails here shows nothing."""
-        return self.on_tree("the tests, as a control", self._candidate.snapshot.tree, tests)
+    def probed(self, functions: Sequence[Definition], tests: Sequence[Outcome]) -> Observed:
+        """Run some tests on the work, and trace which of the functions they run."""
+        probes = Probes(functions, self._files_of(tests))
+        tree = self._work_with_insertions(probes.insertions)
+        observed = _with_trace(self._observe("the tests, with probes", tree, tests), probes)
+        self.functions_run |= observed.trace.functions
+        return observed
 
-    def type_check_red_on(self, tree: str) -> str | None:
-        """Return the command of a type check that fails on a tree and passes on the work."""
-        candidate = self._candidate
-        for suite in candidate.suites:
-            for check in type_checks_of(candidate.project, suite):
-                was_red = not self._passes(check, tree)
-                if was_red and self._passes(check, candidate.snapshot.tree):
-                    return check.name
-        return None
+    def control(self, tests: Sequence[Outcome], functions: Sequence[Definition] = ()) -> Observed:
+        """Run some tests on the work itself, since one that fails here too shows nothing.
+
+        The `functions` are traced if that disturbs no test. Raises UnfitCheckout if none passes.
+        """
+        if functions and (observed := self.probed(functions, tests)).passed == list(tests):
+            return observed
+        observed = self._observe("the tests, as a control", self._candidate.snapshot.tree, tests)
+        if not observed.passed:
+            raise UnfitCheckout(
+                f"{first_few([test.id for test in tests], 3)} does not pass in a scratch checkout "
+                f"(see {observed.log})"
+            )
+        return observed
+
+    def _observe(
+        self, what: str, tree: str, tests: Sequence[Outcome], *, one_is_enough: bool = False
+    ) -> Observed:
+        orders = self._orders(tests, stop_early=one_is_enough)
+        seconds = seconds_left = self._seconds_left()
+        # A compiled language may need far longer for its first build in a scratch checkout.
+        if self.narrow and all(can_parse(test.file) for test in tests):
+            seconds = min(seconds, self._hangs_after)
+        results = self._run(what, Conditions(tuple(orders), tree, seconds=seconds))
+        if any(result.problem_kind == "time" for result in results):
+            if seconds == seconds_left:
+                raise OutOfTime
+            if self._allow_for_a_slow_start(tests[0]):
+                what = f"{what}, with more time"
+                return self._observe(what, tree, tests, one_is_enough=one_is_enough)
+        return _observed(tests, results, self._candidate.test_results)
+
+    def _files_of(self, tests: Sequence[Outcome]) -> list[Source]:
+        """Return the files that hold some tests, as far as they can be parsed."""
+        project, paths = self._candidate.project, sorted({test.file for test in tests})
+        sources = [parse(path, project.raw(path) or b"") for path in filter(can_parse, paths)]
+        return [source for source in sources if source]
+
+    def _work_with_insertions(self, insertions: Mapping[Source, list[Insertion]]) -> str:
+        contents = {one.path: with_insertions(one, insertions[one]) for one in insertions}
+        return self._work_with(contents)
 
     def _work_with(self, contents: Mapping[str, bytes]) -> str:
-        """The work's tree, with other content in some of its files."""
+        """Return the work's tree, with other content in some of its files."""
         snapshot, stage = self._candidate.snapshot, self._candidate.snapshot.stage
         assert stage is not None
-        existing, entries = stage.entries_in(snapshot.tree), []
-        for path, content in contents.items():
-            entries.append((existing[path].mode, store_blob(stage, content), path))
+        existing, blobs = stage.entries_in(snapshot.tree), store_blobs(stage, [*contents.values()])
+        entries = []
+        for path, blob in zip(contents, blobs, strict=True):
+            # A runner may report a test of a file that a build made, or that a link leads to.
+            if path in existing and existing[path].mode != LINK:
+                entries.append((existing[path].mode, blob, path))
         return stage.tree_with(snapshot.tree, entries)
 
     def _allow_for_a_slow_start(self, test: Outcome) -> bool:
@@ -180,13 +230,6 @@ class Experiments:
             return False
         self._hangs_after = _TIMES_AS_LONG_IS_A_HANG * seconds
         return True
-
-    def _passes(self, check: Suite, tree: str) -> bool:
-        conditions = Conditions((Order(check),), tree, seconds=self._seconds_left())
-        (result,) = self._run("the type check", conditions)
-        if result.problem_kind == "time":
-            raise OutOfTime
-        return not result.problem
 
     def _seconds_left(self) -> float:
         if self._spent >= self.budget:
@@ -243,6 +286,13 @@ def _observed(
     )
 
 
+def _with_trace(observed: Observed, probes: Probes) -> Observed:
+    rows = [row for result in observed.results for row in result.probe_rows]
+    return replace(observed, trace=probes.trace(rows))
+
+
 def _error_in(detail: str) -> str:
-    """Return a failure's error without the source that pytest quotes around its E lines."""
-    return "\n".join(re.findall(r"(?m)^E .*", detail)) or detail
+    """Return a failure's error without the source and the line numbers of a Python traceback."""
+    if marked_by_pytest := re.findall(r"(?m)^E .*", detail):
+        return "\n".join(marked_by_pytest)
+    return re.sub(r'(?m)^  File ".*(\n    .*)*', "", detail)

@@ -1,44 +1,39 @@
 """Grade the work: were its tests red before it, and are they red when its code is emptied?"""
 
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass, replace
 
-from relay.gate.proof.experiments import Experiments, Observed, OutOfTime
+from relay.gate.proof import sentences
+from relay.gate.proof.experiments import Experiments, Observed, OutOfTime, UnfitCheckout
+from relay.gate.proof.file_roles import is_tooling
 from relay.gate.proof.placeholders import placeholder
+from relay.gate.proof.targets import changed_definitions, to_empty
+from relay.gate.proof.tests_alone import grade_tests_alone
 from relay.gate.proof.work import WorkParts
-from relay.gate.receipt import Proof
+from relay.gate.receipt import NO_CODE_CHANGED, Proof
 from relay.syntax.definitions import Definition
 from relay.syntax.source import can_parse
 from relay.testing.results import FAILED, Outcome
 from relay.wording import first_few
 
 _WRITE_A_TEST = "Write a test that fails without the change, and passes with it"
-_NO_PRODUCT_CHANGE = Proof(
+_NOTHING_CHANGED = Proof(
     "unproved",
-    reason="no product code changed",
-    advice="Change the code that the task is about, with a test that fails without the change; "
-    "a task that needs no code can be added with --proof optional",
+    reason="the work changes nothing",
+    advice="Make the change that the task asks for; "
+    "a task that needs none can be added with --proof optional",
 )
-_ONLY_DELETES = Proof(
-    "unknown", reason="the change only deletes code, and the tests pass with and without it"
-)
+_NO_CODE = Proof("unknown", reason=NO_CODE_CHANGED, no_code_changed=True)
 
 
-class _UnfitCheckout(Exception):
-    """The tests that seemed to notice something fail on the work itself too."""
-
-
-def grade(work: WorkParts, *, self_written: bool) -> Proof:
-    """`self_written` says that the work wrote its own acceptance, which must then be red before."""
+def grade(work: WorkParts, experiments: Experiments, *, self_written: bool) -> Proof:
+    """Grade the work. `self_written` says that it wrote its own acceptance."""
     if not work.all_tests:
-        return Proof("unknown", reason="there are no tests")
-    if work.product.is_empty:
-        return _NO_PRODUCT_CHANGE
-    experiments = Experiments(work.candidate)
-    grading = _Grading(work, experiments, self_written)
+        changes_no_code = work.changes_beside_tests and not work.product.code
+        return _NO_CODE if changes_no_code else Proof("unknown", reason="there are no tests")
     try:
-        proof = _narrowly_or_in_full(grading)
-    except _UnfitCheckout as unfit:
+        proof = _narrowly_or_in_full(_Grading(work, experiments, self_written))
+    except UnfitCheckout as unfit:
         reason = f"{unfit}; name any build in gate.setup, and any ignored files in gate.link"
         return Proof("unknown", reason)
     except OutOfTime:
@@ -52,7 +47,7 @@ def grade(work: WorkParts, *, self_written: bool) -> Proof:
 def _narrowly_or_in_full(grading: "_Grading") -> Proof:
     try:
         return grading.proof()
-    except _UnfitCheckout:
+    except UnfitCheckout:
         # A test may need others to have run first.
         grading.experiments.narrow = False
         grading.experiments.a_run_hung = False
@@ -66,10 +61,37 @@ class _Grading:
     self_written: bool
 
     def proof(self) -> Proof:
-        work = self.work
-        tests = list(dict.fromkeys(work.acceptance_tests + work.written_tests))
-        if self.self_written:
-            tests = work.acceptance_tests
+        if not self.work.product.code:
+            return self._without_code()
+        proof = self._with_code()
+        if proof.grade == "unproved" and (why := self._why_no_test_is_needed()):
+            return Proof("unknown", why)
+        return proof
+
+    @property
+    def _tests(self) -> list[Outcome]:
+        """The tests that should show the work. No other may stand in for its own acceptance."""
+        return self.work.acceptance_tests if self.self_written else self.work.own_tests
+
+    def _without_code(self) -> Proof:
+        """Grade a change to documents, settings, assets, comments or tests."""
+        work, product = self.work, self.work.product
+        if work.changes_beside_tests and self._tests:
+            before = self._before(self._tests)
+            if red := self._red_in(before):
+                return self._by_red_alone(red, before.failed_on_behaviour)
+        if new_tests := self._tests if self.self_written else work.new_tests:
+            return grade_tests_alone(work, self.experiments, new_tests)
+        if work.changes_tests or product.changes_data:
+            return _NO_CODE
+        if not work.changes_beside_tests:
+            return _NOTHING_CHANGED
+        if work.acceptance_tests and work.changes_beside_tests == product.changes:
+            return replace(_NOTHING_CHANGED, reason="only comments or layout changed")
+        return _NO_CODE
+
+    def _with_code(self) -> Proof:
+        work, tests = self.work, self._tests
         before = self._before(tests)
         if before.passed == tests and not self.self_written:
             more_tests = list(dict.fromkeys(tests + work.tests_changed_indirectly))
@@ -78,29 +100,45 @@ class _Grading:
         dropped = sorted(filter(work.product.drops_dependency, before.missing_packages()))
         if dropped and not self.self_written:
             # Once a package is uninstalled every test is red there, whatever it asserts.
-            proof = self._after_green(tests, passed_in_scratch=before.passed)
+            proof = self._after_green()
             why = f"the old code cannot be judged, as it needs the package {dropped[0]}"
             return replace(proof, reason=f"{proof.reason}; {why}")
-        if red := self._red_in(before):
-            if self._needs_only_a_new_constant(red):
-                return self._after_only_a_new_constant(tests, red)
-            return self._after_red(red, on_behaviour=before.failed_on_behaviour)
-        if by_types := self._by_a_type_check(tests, passed_in_scratch=before.passed):
-            return by_types
-        if self.self_written:
-            reason = f"the task wrote {_ids(tests)} itself, and that passes without the change"
-            return Proof("unproved", reason, "Make it assert something that the old code got wrong")
-        return self._after_green(tests, passed_in_scratch=before.passed)
+        if not (red := self._red_in(before)):
+            return self._after_green()
+        if self._needs_only_a_new_constant(red):
+            return self._after_only_a_new_constant(red)
+        found_it_wrong = list(filter(self._names_no_new_function, before.failed_on_behaviour))
+        return self._after_red(red, found_it_wrong)
+
+    def _why_no_test_is_needed(self) -> str:
+        """Return why a change to code that no test notices is still ordinary; "" if it is not."""
+        work, product = self.work, self.work.product
+        # A task with a test as its acceptance asks for more than an import.
+        if self.self_written or (work.acceptance_tests and not changed_definitions(work)):
+            return ""
+        if all(is_tooling(change.path) for change in product.code):
+            return "only scripts, migrations or other tooling changed, and no test depends on that"
+        if product.only_rearranges:
+            return "the code was only moved, renamed, or given other types or imports"
+        return ""
 
     def _before(self, tests: list[Outcome]) -> Observed:
         return self.experiments.on_tree("the tests on the old code", self.work.tree_before, tests)
 
     def _red_in(self, before: Observed) -> list[Outcome]:
-        """One new import keeps a whole file from loading, which says nothing for its old tests."""
+        """Return the tests that were red before.
+
+        One new import keeps a whole file from loading, which says nothing for its old tests.
+        """
         written = set(self.work.written_tests)
         edited_files = {test.file for test in written}
         not_run = [one for one in before.not_run if one in written or one.file not in edited_files]
         return before.failed + (not_run or before.not_run)
+
+    def _names_no_new_function(self, test: Outcome) -> bool:
+        """A test that names one fails on the old code for that alone, whatever its error says."""
+        new_names = {function.short_name for function in self.work.product.added_functions}
+        return new_names.isdisjoint(re.findall(r"\w+", self.work.code_of(test)))
 
     def _needs_only_a_new_constant(self, red: list[Outcome]) -> bool:
         """Whether these turn green once a name exists, with no help from the changed functions."""
@@ -111,144 +149,119 @@ class _Grading:
             return False
         return self.experiments.reverted(product.old_functions, red).passed == red
 
-    def _after_only_a_new_constant(self, tests: list[Outcome], red: list[Outcome]) -> Proof:
-        functions = self.work.product.functions
-        why = f"a new constant is enough for {_ids(red)}, without the change to {_names(functions)}"
-        if self.self_written:
-            advice = f"Make it assert something that {_place(functions[0])} got wrong before"
-            return Proof("unproved", why, advice)
-        proof = self._after_green(tests, passed_in_scratch=red, old="the old functions")
-        if proof.grade != "exercised":
+    def _after_only_a_new_constant(self, red: list[Outcome]) -> Proof:
+        proof = self._after_green(old="the old functions")
+        if proof.is_hollow or proof.grade == "unknown":
             return proof
-        return Proof("exercised", f"{why}, though a test fails with that emptied")
+        why = f"a new constant is enough for {sentences.ids(red)}"
+        return replace(proof, reason=f"{why}; {proof.reason}")
 
-    def _after_red(self, red: list[Outcome], on_behaviour: list[Outcome]) -> Proof:
-        product = self.work.product
-        targets = self._to_empty(only_added=not on_behaviour)
-        # A type check that fails keeps every test after it from running.
-        if not targets and all(test.result != FAILED for test in red):
-            return self._by_a_type_check(red, passed_in_scratch=[]) or self._by_red_alone(red)
-        if not targets or (on_behaviour and not product.functions):
-            return self._by_red_alone(red)
-        if not on_behaviour and (unproved := placeholder(self.work, red)):
-            return unproved
+    def _after_red(self, red: list[Outcome], found_it_wrong: list[Outcome]) -> Proof:
+        """Grade work with tests that were `red` before, some of which ran the old code."""
+        work, product = self.work, self.work.product
+        targets = to_empty(work)
+        if not targets or (found_it_wrong and not product.functions):
+            return self._by_red_alone(red, found_it_wrong)
 
         emptied = self.experiments.emptied(targets, red)
-        if on_behaviour and not emptied.broke:
-            # Doing nothing is the right result at times, as for a guard clause. Such a test has
-            # told old from new already, so it is enough that it reaches the changed code.
-            if not any(map(product.is_added, targets)):
-                targets = [*product.functions, *product.constants]
-            emptied = self.experiments.emptied(targets, on_behaviour, loudly=True)
-        if emptied.failed or (on_behaviour and emptied.broke and not emptied.did_not_build):
-            witness = self._passing_in_scratch(emptied.failed or on_behaviour)
-            reason = f"{witness.id} fails without the change, and with {_names(targets)} emptied"
-            return Proof("proved", reason)
-        may_test_the_rest = on_behaviour or not any(can_parse(test.file) for test in red)
+        if not found_it_wrong and (unproved := placeholder(work, red)):
+            return replace(unproved, is_hollow=not emptied.broke)
+        if emptied.failed or (found_it_wrong and emptied.broke and not emptied.did_not_build):
+            witness, which = self._witness(emptied.failed or found_it_wrong, targets)
+            return Proof(
+                "proved", f"{witness.id} fails without the change, and with {which} emptied"
+            )
+        if found_it_wrong and not emptied.broke:
+            return self._by_reaching_the_code(found_it_wrong, targets)
+        may_test_the_rest = found_it_wrong or not any(can_parse(test.file) for test in red)
         if product.unparsed and may_test_the_rest:
-            return self._by_red_alone(red)
+            return self._by_red_alone(red, found_it_wrong)
         if emptied.broke and emptied.not_run:
-            return _cannot_be_emptied(targets, emptied)
-        return _unnoticed(targets, red, because="fails on the old code, but passes")
+            return sentences.cannot_be_emptied(targets, emptied)
+        return sentences.unnoticed(targets, red, because="fails on the old code, but passes")
 
-    def _by_red_alone(self, red: list[Outcome]) -> Proof:
+    def _by_reaching_the_code(self, tests: list[Outcome], targets: list[Definition]) -> Proof:
+        """Grade tests that found the old code wrong, but pass with the targets emptied.
+
+        Doing nothing is the right result at times, as for a guard clause.
+        """
+        product = self.work.product
+        control = self.experiments.control(tests, product.functions)
+        witness, trace = control.passed[0], control.trace
+        found = f"{witness.id} finds the old code wrong"
+        if new := [one for one in targets if product.is_added(one) and one in trace.functions]:
+            return Proof("unknown", f"{found}, but passes with {sentences.names(new)} emptied")
+        for test in control.passed:
+            if ran := [one for one in product.functions if one in trace.run_by(test)]:
+                reason = f"{test.id} finds the old code wrong, and runs {sentences.names(ran)}"
+                return Proof("proved", reason)
+
+        changes_a_constant = not all(map(product.is_added, product.constants))
+        has_another_cause = product.unparsed or product.changes_data
+        has_another_cause = has_another_cause or (
+            changes_a_constant and not product.added_functions
+        )
+        if has_another_cause or trace.functions or not trace.was_heard:
+            return Proof("proved", f"{found}, but passes with the changed functions emptied")
+        proof = sentences.unnoticed(targets, tests, because="fails on the old code, but passes")
+        return replace(proof, is_hollow=not changes_a_constant)
+
+    def _by_red_alone(self, red: list[Outcome], found_it_wrong: list[Outcome]) -> Proof:
         why = "no function changed"
         if unparsed := self.work.product.unparsed:
             why = f"{first_few(unparsed, 2)} cannot be emptied"
-        witness = self._passing_in_scratch(red)
-        verb = "fails" if any(test.result == FAILED for test in red) else "cannot run"
-        return Proof("proved", f"{witness.id} {verb} without the change; that decides, as {why}")
+        witness = self.experiments.control(found_it_wrong or red).passed[0]
+        if found_it_wrong:
+            what = "fails"
+        elif witness.result == FAILED:
+            what = "only misses a name"
+        else:
+            what = "only fails to compile or load"
+        reason = f"{witness.id} {what} without the change; nothing more was checked, as {why}"
+        return Proof("proved", reason)
 
-    def _by_a_type_check(
-        self, tests: list[Outcome], passed_in_scratch: list[Outcome]
-    ) -> Proof | None:
-        """A type check that is red before stands in for a test that is."""
-        targets = self._to_empty(only_added=True)
-        if targets and not self.work.changes_tests:
-            return None
-        if not (check := self.experiments.type_check_red_on(self.work.tree_before)):
-            return None
-        reason = f"`{check}` fails without the change"
-        if not targets:
-            return Proof("proved", f"{reason}; that decides, as no function changed")
-        proof = self._after_green(tests, passed_in_scratch)
-        if proof.grade != "exercised":
+    def _after_green(self, old: str = "the old code") -> Proof:
+        """Grade work for which no test was red before."""
+        proof = self._by_emptying_alone(old)
+        if not self.self_written or proof.is_hollow:
             return proof
-        return Proof("proved", f"{reason}, and a test fails with {_names(targets)} emptied")
+        reason = f"the task wrote {sentences.ids(self._tests)} itself, and that passes on {old}"
+        return Proof("unproved", reason, "Make it assert something that the old code got wrong")
 
-    def _after_green(
-        self, own_tests: list[Outcome], passed_in_scratch: list[Outcome], old: str = "the old code"
-    ) -> Proof:
-        work = self.work
-        if work.product.only_deletes:
-            return _ONLY_DELETES
-        targets = self._to_empty(only_added=True) or work.product.users_of_changed_imports
+    def _by_emptying_alone(self, old: str) -> Proof:
+        work, product = self.work, self.work.product
+        targets = to_empty(work) or product.users_of_changed_imports
+        if self.self_written and (product.only_deletes or not targets) and not product.unparsed:
+            return grade_tests_alone(work, self.experiments, self._tests)
+        if product.only_deletes:
+            reason = "the change only deletes code, and the tests pass with and without it"
+            return Proof("unknown", reason)
         if not targets:
-            paths = work.product.unparsed or [change.path for change in work.product.changes]
+            paths = product.unparsed or [change.path for change in product.code]
             reason = f"no test fails without the change to {first_few(paths, 3)}"
-            if work.product.unparsed:
+            if product.unparsed:
                 reason += "; that decides, as it cannot be emptied"
-            return Proof("unproved", reason, _WRITE_A_TEST)
+            return Proof("unproved", reason, _WRITE_A_TEST, is_hollow=True)
 
         # Old tests must not stand in for a hollow new one, nor for the task's acceptance.
-        tests = work.new_tests or (own_tests if work.acceptance_tests else work.all_tests)
+        tests = self._tests
+        if not self.self_written:
+            tests = work.new_tests or (tests if work.acceptance_tests else work.all_tests)
         emptied = self.experiments.emptied(targets, tests)
         # If they all passed, what broke is another step of the command.
         if not emptied.broke or emptied.passed == tests:
-            return _unnoticed(targets, tests, because=f"passes on {old}, and")
+            return sentences.unnoticed(targets, tests, because=f"passes on {old}, and")
         if not emptied.failed and (work.new_tests or emptied.did_not_build):
-            return _cannot_be_emptied(targets, emptied)
-        noticed = emptied.failed or emptied.not_run[:1]
-        known_good = {test.id for test in passed_in_scratch}
-        witness = next((test for test in noticed if test.id in known_good), None)
-        witness = witness or self._passing_in_scratch(noticed)
-        reason = f"no test was red before, but {witness.id} fails with {_names(targets)} emptied"
+            return sentences.cannot_be_emptied(targets, emptied)
+        witness, which = self._witness(emptied.failed or emptied.not_run[:1], targets)
+        reason = f"no test was red before, but {witness.id} fails with {which} emptied"
         return Proof("exercised", reason)
 
-    def _to_empty(self, *, only_added: bool) -> list[Definition]:
-        """With `only_added`, old functions must not be noticed in the place of new ones."""
-        product = self.work.product
-        definitions = product.functions
-        # A declared class is mostly its fields, even if it also says how it is printed.
-        if all(function.short_name in ("__repr__", "__str__") for function in definitions):
-            definitions = [*definitions, *product.constants]
-        added = list(filter(product.is_added, definitions))
-        return added if only_added and added else definitions
-
-    def _passing_in_scratch(self, tests: list[Outcome]) -> Outcome:
-        control = self.experiments.control(tests)
-        if not control.passed:
-            raise _UnfitCheckout(
-                f"{_ids(tests)} does not pass in a scratch checkout (see {control.log})"
-            )
-        return control.passed[0]
-
-
-def _unnoticed(targets: list[Definition], tests: list[Outcome], because: str) -> Proof:
-    verb = "calls" if targets[0].is_function else "depends on"
-    which = _ids(tests) if len(tests) <= 3 else f"each of {len(tests)} tests"
-    return Proof(
-        "unproved",
-        reason=f"{which} {because} with {_names(targets)} emptied",
-        advice=f"Write a test that {verb} {_place(targets[0])} with no "
-        "mock, and asserts an exact result that the old code did not give",
-    )
-
-
-def _cannot_be_emptied(targets: list[Definition], emptied: Observed) -> Proof:
-    reason = f"with {_names(targets)} emptied the tests cannot start (see {emptied.log})"
-    return Proof("unknown", reason=reason)
-
-
-def _ids(tests: Sequence[Outcome]) -> str:
-    return first_few([test.id for test in tests], 3)
-
-
-def _place(definition: Definition) -> str:
-    if definition.source.path in definition.label:
-        return definition.label
-    return f"{definition.label} in {definition.source.path}"
-
-
-def _names(definitions: Sequence[Definition]) -> str:
-    return first_few(list(dict.fromkeys(one.label for one in definitions)))
+    def _witness(self, noticed: list[Outcome], targets: list[Definition]) -> tuple[Outcome, str]:
+        """Return a test that noticed and passes on the work, and the targets that it runs."""
+        functions = [one for one in (*targets, *self.work.product.functions) if one.is_function]
+        control = self.experiments.control(noticed, list(dict.fromkeys(functions)))
+        witness, trace = control.passed[0], control.trace
+        if all(one.is_function for one in targets) and trace.functions.isdisjoint(targets):
+            self.experiments.probes_miss_some = True
+        return witness, sentences.emptied_for(witness, targets, trace, or_else="the changed code")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from relay.caching import cached_property
-from relay.state.survey import is_source
+from relay.gate.proof.file_roles import changes_code, is_tooling
 from relay.syntax.definitions import (
     Definition,
     added_or_changed,
@@ -14,28 +14,13 @@ from relay.syntax.definitions import (
     other_code_in,
 )
 from relay.syntax.imports import imports_in
+from relay.syntax.rearranging import is_rearranged
 from relay.syntax.source import Source, can_parse, fingerprint, parse, reads_the_same
 from relay.workspace.repo import Change, Repo
 
-_DOCUMENTATION = re.compile(
-    r"(?i)(docs?|documentation|\.github|\.changeset)/.*|[^/]*\.(md|rst)"
-    r"|(changes|changelog|history|news|authors|license|readme)[^/]*|\.git\w+|.*\.relay-bak-.*"
-)
-_TOOLING = re.compile(
-    r"(^|/)(\.\w[^/]*|scripts?|tools?|docs?|examples?|bench\w*|build|dist|ci)/"
-    r"|(^|/)(\.[^/]*|setup\.py|tasks\.py|[gG]\w+file\.\w+|[^/]*[.-](conf|config|min)\.\w+)$"
-)
 _DEPENDENCY_LIST = re.compile(
     r"(^|/)(package\.json|pyproject\.toml|setup\.py|requirements.*\.txt)$"
 )
-
-
-def is_tooling(path: str) -> bool:
-    return bool(_TOOLING.search(path))
-
-
-def is_documentation(path: str) -> bool:
-    return bool(_DOCUMENTATION.fullmatch(path)) and not ("/" not in path and is_source(path))
 
 
 @dataclass(frozen=True)
@@ -50,6 +35,10 @@ class _File:
     def old_definitions(self) -> list[Definition]:
         return definitions_in(self.old)
 
+    @cached_property
+    def new_definitions(self) -> list[Definition]:
+        return definitions_in(self.new)
+
 
 @dataclass(frozen=True)
 class ProductChange:
@@ -59,9 +48,14 @@ class ProductChange:
     changes: Sequence[Change]
 
     @property
-    def is_empty(self) -> bool:
-        """Whether nothing changed but comments and layout."""
-        return not self._files
+    def code(self) -> list[Change]:
+        """The changes to source code, without those to nothing but comments and layout."""
+        return [file.change for file in self._code_files]
+
+    @property
+    def changes_data(self) -> bool:
+        """Whether a setting, a template or another file changed that is not code."""
+        return len(self._code_files) < len(self._files)
 
     @property
     def old_sources(self) -> list[Source]:
@@ -74,16 +68,17 @@ class ProductChange:
     @property
     def unparsed(self) -> list[str]:
         """The source files that cannot be emptied."""
-        paths = []
-        for file in self._files:
-            if file.new is None and not file.change.deleted and is_source(file.change.path):
-                paths.append(file.change.path)
-        return paths
+        files = [file for file in self._code_files if not file.change.deleted]
+        return [file.change.path for file in files if file.new is None]
 
     @cached_property
     def functions(self) -> list[Definition]:
         """Those that were added or changed."""
         return [definition for definition in self._definitions if definition.is_function]
+
+    @cached_property
+    def added_functions(self) -> list[Definition]:
+        return list(filter(self.is_added, self.functions))
 
     @cached_property
     def constants(self) -> list[Definition]:
@@ -96,7 +91,7 @@ class ProductChange:
         for file in self._files:
             if file.old and file.new and not is_tooling(file.change.path):
                 names = {one.name for one in imports_in(file.old) ^ imports_in(file.new)}
-                users += [one for one in definitions_in(file.new) if names & names_used_by(one)]
+                users += [one for one in file.new_definitions if names & names_used_by(one)]
         return [user for user in users if user.is_function] or users
 
     def drops_dependency(self, package: str) -> bool:
@@ -107,8 +102,13 @@ class ProductChange:
         return was_imported and not _any_imports(self.new_sources, package)
 
     def is_added(self, definition: Definition) -> bool:
-        """False for one that was changed, or moved from another file."""
-        return definition.short_name not in self._old_names
+        """Whether a definition is new, as opposed to changed, moved or renamed."""
+        if (definition.source.path, definition.name) in self._old_names:
+            return False
+        for gone in self._gone:
+            if gone.short_name == definition.short_name or gone.has_the_body_of(definition):
+                return False
+        return True
 
     @cached_property
     def only_adds_constants_beside_functions(self) -> bool:
@@ -141,7 +141,7 @@ class ProductChange:
     @cached_property
     def only_deletes(self) -> bool:
         """Whether whole files, definitions or imports are gone, and nothing else differs."""
-        for file in self._files:
+        for file in self._code_files:
             if file.change.deleted:
                 continue
             if file.old is None or file.new is None:
@@ -152,6 +152,20 @@ class ProductChange:
                 if not word.startswith("block of") and word not in old_words:
                     return False
         return not self.functions
+
+    @cached_property
+    def only_rearranges(self) -> bool:
+        """Whether code was moved or renamed, or has other types or imports, and no more."""
+        unparsed = [file.change for file in self._code_files if not (file.old or file.new)]
+        old_blobs = sorted(change.old_blob for change in unparsed if not change.added)
+        new_blobs = sorted(change.new_blob for change in unparsed if not change.deleted)
+        old = [file.old for file in self._code_files if file.old]
+        new = [file.new for file in self._code_files if file.new]
+        return old_blobs == new_blobs and is_rearranged(old, new)
+
+    @cached_property
+    def _code_files(self) -> list[_File]:
+        return [file for file in self._files if changes_code(file.change)]
 
     @cached_property
     def _files(self) -> list[_File]:
@@ -168,14 +182,23 @@ class ProductChange:
     @cached_property
     def _definitions(self) -> list[Definition]:
         changed = []
-        for file in self._files:
-            changed += added_or_changed(file.old_definitions, definitions_in(file.new))
+        for file in self._code_files:
+            changed += added_or_changed(file.old_definitions, file.new_definitions)
         # A benchmark or an example that comes with the work needs no test of its own.
         return [one for one in changed if not is_tooling(one.source.path)] or changed
 
     @cached_property
-    def _old_names(self) -> set[str]:
-        return {old.short_name for file in self._files for old in file.old_definitions}
+    def _old_names(self) -> set[tuple[str, str]]:
+        return {(old.source.path, old.name) for file in self._files for old in file.old_definitions}
+
+    @cached_property
+    def _gone(self) -> list[Definition]:
+        """The definitions that their file no longer has."""
+        gone = []
+        for file in self._files:
+            names = {new.name for new in file.new_definitions}
+            gone += [old for old in file.old_definitions if old.name not in names]
+        return gone
 
 
 def _any_imports(sources: list[Source], package: str) -> bool:

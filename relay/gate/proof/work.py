@@ -6,13 +6,14 @@ from relay.caching import cached_property
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
 from relay.gate.inherited.tree import Restoration, restore
-from relay.gate.proof.product import ProductChange, is_documentation
+from relay.gate.proof.file_roles import is_documentation
+from relay.gate.proof.product import ProductChange
 from relay.gate.protected_files import protection_after_the_run
 from relay.state import layout
-from relay.syntax.source import can_parse, names_in, parse, reads_the_same
-from relay.syntax.test_code import changes_more_than_tests, test_names, untouched_tests
+from relay.syntax.source import can_parse, names_in, parse, reads_the_same, text
+from relay.syntax.test_code import changes_more_than_tests, test_names, tests_in, untouched_tests
 from relay.testing import suites
-from relay.testing.file_kinds import SETTINGS, SUPPORT, Protection
+from relay.testing.file_kinds import SETTINGS, SUPPORT, TEST, Protection, is_in_a_dependency
 from relay.testing.results import PASSED, Outcome, with_exit_codes
 from relay.workspace.repo import Change
 
@@ -32,14 +33,26 @@ class WorkParts:
         return restore(backwards, self._protection).tree
 
     @cached_property
+    def changes_beside_tests(self) -> list[Change]:
+        """All that the work changed, less its tests and the files that relay keeps up itself."""
+        project = self.candidate.project
+        changes = self.start.stage.changes(self.tree_before, self.start.snapshot_tree)
+        by_hand = (layout.SPEC, layout.START)
+        return [one for one in changes if one.path in by_hand or not project.is_document(one.path)]
+
+    @cached_property
     def product(self) -> ProductChange:
-        stage, project = self.start.stage, self.candidate.project
         changes = []
-        for change in stage.changes(self.tree_before, self.start.snapshot_tree):
-            is_relays = project.is_document(change.path) or layout.is_setting(change.path)
-            if not is_relays and not is_documentation(change.path):
+        for change in self.changes_beside_tests:
+            if not layout.is_setting(change.path) and not is_documentation(change.path):
                 changes.append(change)
-        return ProductChange(stage, changes)
+        return ProductChange(self.start.stage, changes)
+
+    def is_product_file(self, path: str) -> bool:
+        """Whether a file, changed or not, is the project's own, and no test or document."""
+        is_a_test = self._protection.kind(path) in (TEST, SUPPORT, SETTINGS)
+        is_a_test = is_a_test or path in self.candidate.files_with_tests
+        return not (is_a_test or is_documentation(path) or is_in_a_dependency(path))
 
     @cached_property
     def all_tests(self) -> list[Outcome]:
@@ -68,10 +81,20 @@ class WorkParts:
             found += self._touched(change, in_the_file) or self._tests_of_unknown_file(change.path)
         return list(dict.fromkeys(found))
 
+    @property
+    def own_tests(self) -> list[Outcome]:
+        """The acceptance, and the tests that the work added or changed."""
+        return list(dict.fromkeys(self.acceptance_tests + self.written_tests))
+
     @cached_property
     def new_tests(self) -> list[Outcome]:
-        """Those of the written tests that plainly were not there before."""
-        return new_among(self.start, self.written_tests)
+        """Those of the written tests that plainly were not there before, in any file."""
+        moved: set[str] = set()
+        for change in self._restoration.tests:
+            if change.deleted and (old := self.start.sources(change)[0]):
+                moved |= test_names(old)
+        new = new_among(self.start, self.written_tests)
+        return [test for test in new if test.own_name not in moved]
 
     @property
     def changes_tests(self) -> bool:
@@ -82,6 +105,14 @@ class WorkParts:
         changes = (*self._restoration.tests, *self._restoration.rest)
         sources = [self.start.sources(change)[1] for change in changes]
         return any(names & names_in(source.root) for source in sources if source)
+
+    def code_of(self, test: Outcome) -> str:
+        """Return a test's own code; all of its file, where its name is not written out there."""
+        project = self.candidate.project
+        if source := parse(test.file, project.raw(test.file) or b"") if test.file else None:
+            own = [text(node) for name, node in tests_in(source) if name == test.own_name]
+            return "\n".join(own) or text(source.root)
+        return ""
 
     @property
     def tests_changed_indirectly(self) -> list[Outcome]:
