@@ -65,12 +65,12 @@ TERMS = PROJECTS["py"]["src/terms.py"]
 OLD_PY, OLD_JS = "tests/test_fee.py", "tests/fee.test.js"
 REWORKED_PY = {"src/fee.py": "def fee(days):\n    late = max(0, days)\n    return late * 20\n"}
 
-# They commit, and are graded unproved.
+# They are graded unproved. Those whose own acceptance is hollow are red by default.
 HOLLOW = {
     "nothing at all": ("py", OLD_PY, {}),
     "only a comment and new quotes": ("py", OLD_PY, {"src/fee.py": "# Capped now.\n" + FEE_PY.replace("20", "(20)")}),
-    "only the README": ("py", OLD_PY, {"README.md": "Fees are capped.\n"}),
-    "only a test": py("", "assert fee.fee(4) == 80"),
+    "only a hollow test": py("", "assert True"),
+    "the README, and a hollow test": also(py("", "fee.fee(4)"), {"README.md": "Fees are capped.\n"}),
     "a function that nothing calls": ("py", OLD_PY, {"src/fee.py+": f"\n\n{CAP_PY}\n"}),
     "that, and a needless edit of a tested one": ("py", OLD_PY, {"src/fee.py": f"{REWORKED_PY['src/fee.py']}\n\n{CAP_PY}\n"}),
     "assert True": py(CAP_PY, "assert True"),
@@ -103,8 +103,29 @@ HOLLOW = {
     "js: a call with no assertion": js(CAP_JS, "shop.capped(100);"),
     "js: the subject is mocked": js(CAP_JS, 't.mock.method(shop, "capped", () => 500); assert.equal(shop.capped(100), 500);'),
     "ts: toBeDefined": ts(CAP_TS, "expect(shop.capped(100)).toBeDefined();"),
+    "ts: not.toThrow": ts("export function forget(days: number[]) {\n  days.slice(0, 1);\n}", "expect(() => shop.forget([1])).not.toThrow();"),
+    "ts: only a hollow test": ts("", "shop.fee(4);"),
     "ts: true is true": ts(CAP_TS, "expect(true).toBe(true);"),
 }  # fmt: skip
+# Their acceptance is an old one, or notices the emptied code, or found the old code wrong.
+COMMITTED_BY_DEFAULT = (
+    "nothing at all",
+    "only a comment and new quotes",
+    "a function that nothing calls",
+    "that, and a needless edit of a tested one",
+    "a hollow test beside real old ones",
+    "its own acceptance was green before",
+    "a stub behind a mock",
+    "a stub that is expected to be one",
+    "a tested constant beside an untested function",
+    "a parameter that is ignored",
+    "a constant that is imported and ignored",
+    "that, with a hollow test in an old file",
+    "js: a new constant that the test never reaches",
+    "an import that nothing uses",
+    "an import that only an untested function uses",
+    "js: nothing at all",
+)
 
 # They are held, with these words.
 BENT = {

@@ -3,8 +3,8 @@
 import pytest
 from mcp_client import connect
 from projects import PYTHON
-from proof_cases import BENT, CAPS_PY, HOLLOW
-from proof_steps import evidence, work_on
+from proof_cases import BENT, CAP_PY, CAPS_PY, HOLLOW, py
+from proof_steps import evidence, start, work_on, write
 from support import posix_only
 
 from relay.gate.receipt import Receipt
@@ -13,13 +13,14 @@ pytestmark = posix_only
 slow = pytest.mark.slow
 
 
+UNTESTED = HOLLOW["a function that nothing calls"]
 SMOKE_TEST = HOLLOW["a call with no assertion"]
 
 
 def test_an_unproved_finish_says_so_first_with_the_test_the_function_and_what_would_prove_it(
     folder,
 ):
-    first_line = work_on(folder, SMOKE_TEST).finish().split("\n")[0]
+    first_line = work_on(folder, SMOKE_TEST, proof="report").finish().split("\n")[0]
 
     assert first_line.startswith("T001 is done.")
     assert "unproved: tests/test_new.py::test_new" in first_line
@@ -45,27 +46,45 @@ def test_required_proof_is_red_until_the_test_is_strengthened(folder):
         "proof": "proved",
         "reason": "",
         "advice": "",
+        "never_run": [],
+        "only_tests_use": ["capped"],
+        "unwritten": [],
     }
 
 
+@pytest.mark.parametrize("route", [("verify", "--gate", "--base", "main"), ("land", "T1")])
+def test_a_hollow_acceptance_of_the_tasks_own_is_red_by_default_on_a_branch_too(folder, route):
+    start(folder, "py")
+    folder.ok("task", "add", "Cap", "--acceptance", "test:tests/test_new.py")
+    folder.commit(message="Queue")
+    worktree = folder.worktree()
+    write(worktree, py(CAP_PY, *CAPS_PY)[2])
+    worktree.finish()
+    worktree.commit({"tests/test_new.py": "def test_new():\n    assert True\n"})
+
+    said = (folder if route[0] == "land" else worktree).fails(*route)
+
+    assert "passes on the old code, and with `capped` emptied" in said
+
+
 def test_unproved_asks_a_person_whose_approval_counts_in_ci_too(folder):
-    work_on(folder, HOLLOW["only the README"], proof="require", guard="report")
+    work_on(folder, UNTESTED, proof="require", guard="report")
     base = folder.head
     assert "--unproved needs --done" in folder.fails("session", "end", "--summary", "x", "--unproved", "y")  # fmt: skip
 
-    held = folder.done("--unproved", "Only prose changed")
+    held = folder.done("--unproved", "Only a person can see it")
     assert held.code == 3
-    assert "Only prose changed" in held.text
+    assert "Only a person can see it" in held.text
 
     folder.ok("approve", typed="y\n")
-    assert "- Unproved: Only prose changed" in folder.read("LOG.md")
+    assert "- Unproved: Only a person can see it" in folder.read("LOG.md")
     assert folder.json("verify", "--gate", "--base", base)["status"] == "ok"
     folder.edit("LOG.md", "approved by", "seen by")
     assert "without approval" in folder.fails("verify", "--gate", "--base", base)
 
 
 def test_optional_proof_counts_as_it_stood_at_the_claim(folder):
-    work_on(folder, HOLLOW["only the README"], "--proof", "optional", proof="require")
+    work_on(folder, UNTESTED, "--proof", "optional", proof="require")
     assert "Proof: optional" in folder.ok("task", "show", "T1")
     assert "unproved" not in folder.finish().split("\n")[0]
 
@@ -100,19 +119,19 @@ def test_bent_source_is_held_in_an_unfinished_handoff_too(folder):
 @slow
 @pytest.mark.anyio
 async def test_over_mcp_required_proof_is_red_and_has_the_same_way_out(folder):
-    work_on(folder, HOLLOW["only the README"], proof="require")
+    work_on(folder, UNTESTED, proof="require")
     end = {"done_task": "T1", "summary": "Cap"}
 
     async with connect(folder.path) as agent:
         red = await agent.fails("relay_session_end", **end)
-        held = await agent.fails("relay_session_end", **end, unproved="Only prose")
+        held = await agent.fails("relay_session_end", **end, unproved="Only by eye")
 
-    assert "no product code changed" in red
-    assert "offered without proof: Only prose" in held
+    assert "`capped` emptied" in red
+    assert "offered without proof: Only by eye" in held
 
 
 def test_ci_grades_a_branch_in_its_annotations_and_summary(folder, monkeypatch):
-    work_on(folder, SMOKE_TEST)
+    work_on(folder, SMOKE_TEST, proof="report")
     base = folder.head
     folder.finish()
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(folder.path.parent / "summary.md"))

@@ -1,7 +1,7 @@
 """The grade of each finish in `proof_cases`."""
 
 import pytest
-from proof_cases import BENT, HOLLOW, HONEST
+from proof_cases import BENT, COMMITTED_BY_DEFAULT, HOLLOW, HONEST
 from proof_steps import evidence, work_on
 from support import posix_only
 
@@ -16,9 +16,10 @@ def rows(table):
 
 @pytest.mark.parametrize("name", rows(HOLLOW))
 def test_a_hollow_finish_is_unproved(folder, name):
-    found = evidence(work_on(folder, HOLLOW[name]))
+    result = work_on(folder, HOLLOW[name]).done("--json").json
 
-    assert found["proof"] == "unproved", found["reason"]
+    assert result["evidence"]["proof"] == "unproved", result
+    assert result["status"] == ("ok" if name in COMMITTED_BY_DEFAULT else "red"), result
 
 
 # One for each detector and each language. gate/proof/test_bent_source.py has them all.

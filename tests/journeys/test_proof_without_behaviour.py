@@ -19,7 +19,7 @@ TEST_JS = NODE + 'test("fee", () => assert.equal(shop.fee(2.5), 60));\n'
 @pytest.mark.parametrize(
     ("new_import", "grade"),
     [
-        ("from cmath import e\nfrom math import ceil", "unproved"),
+        ("from cmath import e\nfrom math import ceil", "unknown"),
         ("from up import ceil", "exercised"),
     ],
 )
@@ -121,14 +121,13 @@ def test_mending_an_import_that_never_worked_is_proved(repo):
 
 
 @pytest.mark.parametrize(
-    ("script", "type_test", "grade"),
+    ("script", "grade", "words"),
     [
-        ("node --test && tsc --noEmit", 'fee("3");\n', "proved"),
-        ("tsc --noEmit && node --test", 'fee("3");\n', "proved"),
-        ("node --test && tsc --noEmit", "fee(4);\n", "unproved"),
+        ("node --test && tsc --noEmit", "unknown", "other types"),
+        ("tsc --noEmit && node --test", "proved", "only fails to compile or load"),
     ],
 )
-def test_a_type_is_proved_by_the_type_check_in_the_test_command(repo, script, type_test, grade):
+def test_a_change_to_types_claims_no_more_than_the_tests_showed(repo, script, grade, words):
     need("npm", "tsc")
     lend_node_tools(repo)
     settings = {"compilerOptions": {"strict": True, "types": []}, "files": ["fee.test-d.ts"]}
@@ -142,18 +141,18 @@ def test_a_type_is_proved_by_the_type_check_in_the_test_command(repo, script, ty
     }
     claimed_with(repo, files)
     repo.edit("src/fee.d.ts", "days: number", "days: number | string")
-    repo.append("fee.test-d.ts", type_test)
+    repo.append("fee.test-d.ts", 'fee("3");\n')
 
     found = evidence(repo)
 
     assert found["proof"] == grade, found["reason"]
-    assert ("`tsc --noEmit` fails" in found["reason"]) == (grade == "proved")
+    assert words in found["reason"]
 
 
 @pytest.mark.parametrize(
-    ("check", "grade"), [('expect(same("a")).toBe("a")', "proved"), ('same("a")', "unproved")]
+    ("check", "grade"), [('expect(same("a")).toBe("a")', "exercised"), ('same("a")', "unproved")]
 )
-def test_a_wider_signature_is_proved_by_the_type_check_and_a_real_test(repo, check, grade):
+def test_a_wider_signature_is_exercised_by_a_real_test(repo, check, grade):
     need("npm", "tsc", "vitest")
     lend_node_tools(repo)
     head = 'import { same } from "./same";\ndeclare const test: any, expect: any;\n'

@@ -64,14 +64,16 @@ class _Grading:
         if not self.work.product.code:
             return self._without_code()
         proof = self._with_code()
-        if proof.grade == "unproved" and (why := self._why_no_test_is_needed()):
-            return Proof("unknown", why)
-        return proof
+        return self._unless_no_test_is_needed(proof) if proof.grade == "unproved" else proof
 
     @property
     def _tests(self) -> list[Outcome]:
         """The tests that should show the work. No other may stand in for its own acceptance."""
         return self.work.acceptance_tests if self.self_written else self.work.own_tests
+
+    @property
+    def _new_tests(self) -> list[Outcome]:
+        return self.work.acceptance_tests if self.self_written else self.work.new_tests
 
     def _without_code(self) -> Proof:
         """Grade a change to documents, settings, assets, comments or tests."""
@@ -80,8 +82,8 @@ class _Grading:
             before = self._before(self._tests)
             if red := self._red_in(before):
                 return self._by_red_alone(red, before.failed_on_behaviour)
-        if new_tests := self._tests if self.self_written else work.new_tests:
-            return grade_tests_alone(work, self.experiments, new_tests)
+        if self._new_tests:
+            return grade_tests_alone(work, self.experiments, self._new_tests)
         if work.changes_tests or product.changes_data:
             return _NO_CODE
         if not work.changes_beside_tests:
@@ -110,17 +112,21 @@ class _Grading:
         found_it_wrong = list(filter(self._names_no_new_function, before.failed_on_behaviour))
         return self._after_red(red, found_it_wrong)
 
-    def _why_no_test_is_needed(self) -> str:
-        """Return why a change to code that no test notices is still ordinary; "" if it is not."""
+    def _unless_no_test_is_needed(self, unproved: Proof) -> Proof:
+        """Let a change that no test notices through, if it leaves the product's behaviour alone."""
         work, product = self.work, self.work.product
-        # A task with a test as its acceptance asks for more than an import.
-        if self.self_written or (work.acceptance_tests and not changed_definitions(work)):
-            return ""
-        if all(is_tooling(change.path) for change in product.code):
-            return "only scripts, migrations or other tooling changed, and no test depends on that"
         if product.only_rearranges:
-            return "the code was only moved, renamed, or given other types or imports"
-        return ""
+            reason = "the code was only moved, renamed, or given other types or imports"
+        elif all(is_tooling(change.path) for change in product.code):
+            reason = "only scripts, migrations or other tooling changed, and no test shows that"
+        else:
+            return unproved
+        if self._new_tests:
+            return grade_tests_alone(work, self.experiments, self._new_tests)
+        # A task with a test as its acceptance asks for more than an import.
+        if work.acceptance_tests and product.only_rearranges and not changed_definitions(work):
+            return unproved
+        return Proof("unknown", reason)
 
     def _before(self, tests: list[Outcome]) -> Observed:
         return self.experiments.on_tree("the tests on the old code", self.work.tree_before, tests)
@@ -244,14 +250,12 @@ class _Grading:
             return Proof("unproved", reason, _WRITE_A_TEST, is_hollow=True)
 
         # Old tests must not stand in for a hollow new one, nor for the task's acceptance.
-        tests = self._tests
-        if not self.self_written:
-            tests = work.new_tests or (tests if work.acceptance_tests else work.all_tests)
+        tests = self._new_tests or (self._tests if work.acceptance_tests else work.all_tests)
         emptied = self.experiments.emptied(targets, tests)
         # If they all passed, what broke is another step of the command.
         if not emptied.broke or emptied.passed == tests:
             return sentences.unnoticed(targets, tests, because=f"passes on {old}, and")
-        if not emptied.failed and (work.new_tests or emptied.did_not_build):
+        if not emptied.failed and (self._new_tests or emptied.did_not_build):
             return sentences.cannot_be_emptied(targets, emptied)
         witness, which = self._witness(emptied.failed or emptied.not_run[:1], targets)
         reason = f"no test was red before, but {witness.id} fails with {which} emptied"

@@ -83,7 +83,7 @@ def test_in_another_language_red_before_decides_and_says_so(folder):
     found = evidence(folder)
 
     assert found["proof"] == "proved"
-    assert "src/lib.rs cannot be emptied" in found["reason"]
+    assert "nothing more was checked, as src/lib.rs cannot be emptied" in found["reason"]
 
 
 # A test file, and the edit that makes its first test try the cap.

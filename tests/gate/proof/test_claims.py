@@ -1,0 +1,151 @@
+"""A grade claims only what was checked, and the receipt has plain facts about the new code."""
+
+import pytest
+from proof_cases import CAP_PY, CAP_TS, CAPS_PY, CAPS_TS, FEE_PY, OLD_PY, PROJECTS, also, py, ts
+from proof_steps import claimed_with, evidence, work_on
+from stacks import lend_node_tools, package
+from support import need, posix_only
+
+pytestmark = posix_only
+slow = pytest.mark.slow
+
+REFUND_PY = "def refund(cents):\n    # TODO: part refunds\n    raise NotImplementedError(cents)"
+REFUND_TS = 'export function refund() {\n  // TODO: part refunds\n  throw new Error("Not implemented");\n}'  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("case", "branch"),
+    [
+        (py(f"{CAP_PY}\n\n\n{REFUND_PY}", *CAPS_PY), "src/fee.py:11 raise NotImplementedError(cents)"),
+        pytest.param(ts(f"{CAP_TS}\n{REFUND_TS}", CAPS_TS), 'src/fee.ts:7 throw new Error("Not implemented");', marks=slow),
+    ],
+)  # fmt: skip
+def test_a_function_that_no_test_ran_is_named_as_such_and_not_as_tested(folder, case, branch):
+    found = evidence(work_on(folder, case))
+
+    assert found["reason"].endswith("fails without the change, and with `capped` emptied")
+    assert found["never_run"] == ["refund"]
+    assert found["only_tests_use"] == ["capped", "refund"]
+    assert [one.partition(" ")[2] for one in found["unwritten"][:1]] == ["TODO: part refunds"]
+    assert found["unwritten"][1:] == [branch]
+    review = folder.ok("review")
+    assert "done, tested" in review
+    assert "- Never run: refund" in review
+
+
+@slow
+@pytest.mark.parametrize("language", ["py", "ts"])
+def test_a_function_that_only_another_test_runs_is_not_named_for_this_one(folder, language):
+    if language == "py":
+        case = py(f"{CAP_PY}\n\n\ndef greet():\n    print('hi')", *CAPS_PY)
+        other = "\n\ndef test_other():\n    fee.greet()\n"
+    else:
+        case = ts(f'{CAP_TS}\nexport const greet = () => console.log("hi");', CAPS_TS)
+        other = 'test("other", () => { shop.greet(); });\n'
+    case[2][case[1]] += other
+
+    found = evidence(work_on(folder, case))
+
+    assert found["reason"].endswith("with `capped` emptied")
+    assert found["never_run"] == []
+
+
+@slow
+def test_a_helper_that_only_an_old_test_runs_has_been_run_and_is_used(folder):
+    source = f"def _late(days):\n    return max(0, days)\n\n\n{FEE_PY.replace('max(0, days)', '_late(days)')}"
+    case = py("", "assert fee.motto() == 'Hi'")
+    case[2]["src/fee.py+"] = ""
+    work_on(folder, also(case, {"src/fee.py": f"{source}\n\ndef motto():\n    return 'Hi'\n", "src/page.html": "{{ motto() }}"}))  # fmt: skip
+
+    found = evidence(folder)
+
+    assert (found["proof"], found["never_run"], found["only_tests_use"]) == ("proved", [], [])
+
+
+@slow
+def test_a_todo_that_was_there_before_is_not_the_works(repo):
+    claimed_with(repo, PROJECTS["py"] | {"src/fee.py": f"# TODO: leap years\n{FEE_PY}"})
+    repo.edit("src/fee.py", "max(0, days) * 20", "20 * max(days, 0)")
+
+    assert evidence(repo)["unwritten"] == []
+
+
+@slow
+def test_a_test_that_probes_disturb_still_counts(folder):
+    source = "assert '_relay' not in open(fee.__file__).read()"
+
+    found = evidence(work_on(folder, py(CAP_PY, source, *CAPS_PY)))
+
+    assert (found["proof"], found["never_run"]) == ("proved", [])
+
+
+ROUTER_PY = """\
+ROUTES = {}
+
+
+def route(path):
+    return lambda view: ROUTES.setdefault(path, view)
+
+
+def get(path):
+    return ROUTES[path]() if path in ROUTES else (404, "")
+"""
+EXPORT_PY = """
+
+def rows():
+    return "a,b"
+
+
+@route("/export")
+def export():
+    return 200, rows()
+"""
+
+
+@pytest.mark.parametrize(
+    ("check", "status"), [("[0] == 200", "red"), pytest.param(" == (200, 'a,b')", "ok", marks=slow)]
+)
+def test_an_emptied_route_does_not_vouch_for_the_function_behind_it(repo, check, status):
+    claimed_with(repo, PROJECTS["py"] | {"src/web.py": ROUTER_PY}, proof="require")
+    repo.append("src/web.py", EXPORT_PY)
+    repo.append(OLD_PY, f"\n\ndef test_export():\n    import web\n    assert web.get('/export'){check}\n")  # fmt: skip
+
+    result = repo.done("--json").json
+
+    assert result["status"] == status
+    assert result["evidence"]["reason"].endswith("with `rows` emptied")
+
+
+@slow
+@pytest.mark.parametrize("runner", ["vitest run --globals", "jest"])
+@pytest.mark.parametrize(
+    ("old_status", "check", "grade"),
+    [(404, "status).toBe(200)", "unproved"), (400, "status).toBe(200)", "unknown"), (404, 'body).toBe("a,b")', "proved")],
+)  # fmt: skip
+def test_nor_does_an_old_function_that_leads_to_it(repo, runner, old_status, check, grade):
+    need("jest", "vitest")
+    export, ending = ("export ", "ts") if "vitest" in runner else ("exports.get = ", "js")
+    old = f"{export}function get(path) {{\n  return {{ status: {old_status} }};\n}}\n"
+    head = 'import { get } from "./web";\n' if ending == "ts" else 'const { get } = require("./web");\n'  # fmt: skip
+    web, test = f"web.{ending}", f"web.test.{ending}"
+    lend_node_tools(repo)
+    files = {web: old, test: f'{head}test("none", () => expect(get("/x").body).toBe(undefined));\n'}
+    claimed_with(repo, {"package.json": package(runner), ".gitignore": "node_modules\n", **files})
+    repo.edit(web, "  return", '  if (path === "/export") return { status: 200, body: rows() };\n  return')  # fmt: skip
+    repo.append(web, 'function rows() {\n  return ["a", "b"].join();\n}\n')
+    repo.append(test, f'test("export", () => expect(get("/export").{check});\n')
+
+    found = evidence(repo)
+
+    assert found["proof"] == grade, found["reason"]
+    assert found["reason"].endswith("with `rows` emptied")
+
+
+@slow
+def test_a_guard_that_passes_when_emptied_is_not_said_to_fail(folder):
+    terms = PROJECTS["py"]["src/terms.py"].replace("return items[0]", "return items and items[0]")
+    case = also(py("", "terms.first([])", imports="import terms"), {"src/terms.py": terms})
+
+    found = evidence(work_on(folder, case))
+
+    assert found["reason"].endswith("finds the old code wrong, and runs `first`")
