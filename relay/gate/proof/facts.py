@@ -32,8 +32,9 @@ def never_run(work: WorkParts, experiments: Experiments) -> tuple[str, ...]:
             if not tests or (is_last and not experiments.has_time_for_every_test):
                 continue
             observed = experiments.probed(functions, tests)
-            if is_last and observed.trace.was_heard and observed.passed == tests:
-                return _names([one for one in functions if one not in experiments.functions_run])
+            if is_last and observed.passed == tests:
+                silent = [one for one in functions if one not in experiments.functions_run]
+                return _names(list(filter(observed.trace.can_hear, silent)))
     return ()
 
 

@@ -144,7 +144,7 @@ class _Grading:
     def _names_no_new_function(self, test: Outcome) -> bool:
         """A test that names one fails on the old code for that alone, whatever its error says."""
         new_names = {function.short_name for function in self.work.product.added_functions}
-        return new_names.isdisjoint(re.findall(r"\w+", self.work.code_of(test)))
+        return new_names.isdisjoint(re.findall(r"\w+", self.work.code_of([test])))
 
     def _needs_only_a_new_constant(self, red: list[Outcome]) -> bool:
         """Whether these turn green once a name exists, with no help from the changed functions."""
@@ -207,7 +207,7 @@ class _Grading:
         has_another_cause = has_another_cause or (
             changes_a_constant and not product.added_functions
         )
-        if has_another_cause or trace.functions or not trace.was_heard:
+        if has_another_cause or trace.functions or not any(map(trace.can_hear, product.functions)):
             return Proof("proved", f"{found}, but passes with the changed functions emptied")
         proof = sentences.unnoticed(targets, tests, because="fails on the old code, but passes")
         return replace(proof, is_hollow=not changes_a_constant)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from relay.caching import cached_property
 from relay.syntax import probing
 from relay.syntax.definitions import Definition
 from relay.syntax.inserting import Insertion
@@ -25,12 +26,11 @@ class Trace:
     in_set_up: frozenset[Definition] = frozenset()
     by_test: dict[_Test, set[Definition]] = field(default_factory=dict)
 
-    @property
-    def was_heard(self) -> bool:
-        """Whether probes work with this runner. If not, nothing follows from their silence."""
-        return bool(self.by_test)
+    def can_hear(self, function: Definition) -> bool:
+        """Whether a test of the function's language was heard. If not, silence means nothing."""
+        return any(file.endswith(".py") == function.source.is_python for file, _ in self.by_test)
 
-    @property
+    @cached_property
     def functions(self) -> frozenset[Definition]:
         return self.in_set_up.union(*self.by_test.values())
 

@@ -26,7 +26,8 @@ def place(definition: Definition) -> str:
 
 def emptied_for(test: Outcome, targets: Sequence[Definition], trace: Trace, or_else: str) -> str:
     """Name the targets that a test ran. No probe tells of constants, so those are all named."""
-    ran = [one for one in targets if one in trace.run_by(test) or not one.is_function]
+    functions = trace.run_by(test)
+    ran = [one for one in targets if one in functions or not one.is_function]
     # A lone target is what the test noticed, whether or not its probe was heard.
     return names(targets if len(targets) == 1 else ran) or or_else
 

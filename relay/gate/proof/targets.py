@@ -5,6 +5,8 @@ import re
 from relay.gate.proof.work import WorkParts
 from relay.syntax.definitions import Definition, is_called_by_a_framework, names_used_by
 
+_CALL = re.compile(r"(?<!def )(?<!function )\b(\w+)\(")
+
 
 def changed_definitions(work: WorkParts) -> list[Definition]:
     """Return the functions that were added or changed; with none, the constants and classes."""
@@ -22,19 +24,23 @@ def to_empty(work: WorkParts) -> list[Definition]:
     """
     definitions = changed_definitions(work)
     added = list(filter(work.product.is_added, definitions))
+    called = _names_called(work)
     # Any test fails when a route is emptied, whatever the function behind it does.
-    behind_routes = [one for one in added if not _is_a_route(work, one, added)]
+    behind_routes = [one for one in added if not _is_a_route(one, added, called)]
     return behind_routes or added or definitions
 
 
-def _is_a_route(work: WorkParts, function: Definition, added: list[Definition]) -> bool:
-    """Whether a function calls another new one, and is itself called only by a framework."""
-    others = {one.short_name for one in added if one != function and one.is_function}
-    used = names_used_by(function)
-    if not function.is_function or others.isdisjoint(used):
-        return False
-    if is_called_by_a_framework(function) and not function.short_name.startswith("__"):
-        return function.short_name != "constructor"
-    call = re.compile(rf"(?<!def )(?<!function )\b{re.escape(function.short_name)}\(")
+def _names_called(work: WorkParts) -> set[str]:
+    """Return the names that the changed files and the work's tests call."""
     code = [source.content.decode(errors="replace") for source in work.product.new_sources]
-    return not any(map(call.search, [*code, *map(work.code_of, work.own_tests)]))
+    return set(_CALL.findall("\n".join([*code, work.code_of(work.own_tests)])))
+
+
+def _is_a_route(function: Definition, added: list[Definition], called: set[str]) -> bool:
+    """Whether a function leads to another new one, and is itself called by a framework."""
+    name = function.short_name
+    if not function.is_function or name == "constructor" or name.startswith("__"):
+        return False
+    others = {one.short_name for one in added if one.is_function and one != function}
+    is_an_entry = is_called_by_a_framework(function) or name not in called
+    return is_an_entry and not others.isdisjoint(names_used_by(function))

@@ -25,13 +25,13 @@ def grade_tests_alone(work: WorkParts, experiments: Experiments, tests: list[Out
         return Proof("unknown", f"the code behind {sentences.ids(tests)} cannot be emptied")
     functions = [one for one in definitions if one.is_function]
     trace = experiments.control(tests, functions).trace if functions else Trace()
-    if functions and not trace.was_heard:
+    if functions and not any(map(trace.can_hear, functions)):
         return Proof("unknown", f"relay could not trace which code {sentences.ids(tests)} runs")
 
     # What the set-up runs is left out at first, as even an empty test fails when that breaks.
     in_tests = trace.run_by_any_of(tests) - trace.in_set_up
     used = [one for one in definitions if one in trace.functions or not one.is_function]
-    own_words = _words("\n".join(map(work.code_of, tests)))
+    own_words = _words(work.code_of(tests))
     file_words = _words("\n".join(map(work.candidate.project.loose_text, _files(tests))))
     run_by_tests = [one for one in functions if one in in_tests]
     named_by_tests = [one for one in used if one.short_name in own_words and one not in in_tests]

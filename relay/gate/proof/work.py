@@ -1,5 +1,6 @@
 """Take a piece of work apart: its change to the product, and the tests that came with it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from relay.caching import cached_property
@@ -106,13 +107,15 @@ class WorkParts:
         sources = [self.start.sources(change)[1] for change in changes]
         return any(names & names_in(source.root) for source in sources if source)
 
-    def code_of(self, test: Outcome) -> str:
-        """Return a test's own code; all of its file, where its name is not written out there."""
-        project = self.candidate.project
-        if source := parse(test.file, project.raw(test.file) or b"") if test.file else None:
-            own = [text(node) for name, node in tests_in(source) if name == test.own_name]
-            return "\n".join(own) or text(source.root)
-        return ""
+    def code_of(self, tests: Sequence[Outcome]) -> str:
+        """Return the code of some tests; all of a file, where a name is not written out there."""
+        pieces = []
+        for file in sorted({test.file for test in tests if test.file}):
+            if source := parse(file, self.candidate.project.raw(file) or b""):
+                names = {test.own_name for test in tests if test.file == file}
+                nodes = [node for name, node in tests_in(source) if name in names]
+                pieces += map(text, nodes if names <= test_names(source) else [source.root])
+        return "\n".join(pieces)
 
     @property
     def tests_changed_indirectly(self) -> list[Outcome]:
