@@ -9,7 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-RELAY = str(Path(sys.executable).with_name("relay"))
+# RELAY_BIN names another install to measure, such as the last release.
+RELAY = str(Path(os.environ.get("RELAY_BIN") or Path(sys.executable).with_name("relay")).absolute())
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["PATH"] = f"{Path(RELAY).parent}{os.pathsep}{os.environ['PATH']}"
