@@ -24,15 +24,20 @@ _TIMEOUT = 120
 _NOTHING_COLLECTED = 5
 
 
-def count_test_files(suite: Suite, root: Path, project_files: Sequence[str]) -> tuple[str, str]:
-    """Like `list_tests`, but judged by the files' names, so that none of them is executed."""
+def files_of_tests(suite: Suite, project_files: Sequence[str]) -> list[str]:
+    """The source files that, by their names, are the suite's tests or their helpers."""
     protection = Protection()
-    count = 0
+    found = []
     for path in project_files:
         is_the_suites = is_source(path) and owns(suite, path) and not is_in_a_dependency(path)
         if is_the_suites and protection.kind(path) in (TEST, SUPPORT):
-            count += 1
-    contents = _counted(count, "test file")
+            found.append(path)
+    return found
+
+
+def count_test_files(suite: Suite, root: Path, project_files: Sequence[str]) -> tuple[str, str]:
+    """Like `list_tests`, but judged by the files' names, so that none of them is executed."""
+    contents = _counted(len(files_of_tests(suite, project_files)), "test file")
     if program := _missing_program(suite, root):
         return contents, f"`{program}` is not installed"
     return contents, ""

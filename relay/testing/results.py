@@ -14,7 +14,9 @@ SKIPPED: Final = "skipped"
 EMPTY: Final = "empty"
 
 # The problems of a run that are not always the work's fault. Any other has the kind "".
-ProblemKind = Literal["", "build", "time", "no-report", "no-tests", "coverage"]
+ProblemKind = Literal[
+    "", "build", "not-started", "time", "unheard", "no-report", "no-tests", "coverage"
+]
 RAN_NO_TESTS = "ran no tests"
 
 

@@ -132,6 +132,8 @@ def _run(run: Run, log: Path) -> SuiteResult:
     finished = _execute(run)
     output = presentable(finished.output)
     result = _logged(run.suite.name, output, log)
+    if finished.code is None and not finished.timed_out:
+        return replace(result, problem=finished.problem, problem_kind="not-started")
     if finished.problem:
         return replace(result, problem=finished.problem)
     try:

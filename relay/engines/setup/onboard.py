@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,8 @@ from relay.documents.tasks import DONE
 from relay.engines import arguments
 from relay.engines.setup import install
 from relay.engines.setup.install import SetUp, SuiteView
+from relay.engines.setup.trial_runs import try_out
+from relay.engines.setup.unheard_suites import with_unheard_by_exit_code
 from relay.errors import RelayError
 from relay.projection import entry_files, scaffold
 from relay.projection.scaffold import Piece
@@ -23,9 +24,8 @@ from relay.state import history, layout, survey
 from relay.state.project import Project, Root, existing_folder, find_root
 from relay.testing import gaps, linters, listing
 from relay.testing.frameworks.python_path import with_import_path
-from relay.testing.job import Job, Order
+from relay.testing.job import Order
 from relay.testing.results import FAILED, SuiteResult, outcomes
-from relay.testing.run_suite import run_orders
 from relay.testing.suites import are_detected, detect, guess_runner, suites_of
 from relay.workspace import transaction
 from relay.workspace.checkout import find_checkout
@@ -73,6 +73,11 @@ def onboard(
 
     if is_first:
         notices += _fit_rules(after, settings)
+    if not dry_run:
+        suites, about_hearing = with_unheard_by_exit_code(draft, files, suites)
+        notices += about_hearing
+        if suites != suites_of(draft, files):
+            settings["gate", "suites"] = [install.suite_as_json(suite) for suite in suites]
     if accept_failures and not dry_run:
         notices += _accept_failures(draft, suites, settings)
     found_linters = linters.detect(project, files)
@@ -168,7 +173,7 @@ def _add_checks(project: Project, found: list[Suite], settings: Settings) -> lis
     checks = list(project.manifest.gate.checks)
     new = [linter for linter in found if linter.name not in (check.name for check in checks)]
     notices = []
-    for linter, result in zip(new, _run(project, new, "check"), strict=True):
+    for linter, result in zip(new, try_out(project, list(map(Order, new)), "check"), strict=True):
         if result.problem:
             command = shlex.join(linter.command)
             notices.append(f"`{command}` was not added, since it {_failed(result)}.")
@@ -182,7 +187,7 @@ def _add_checks(project: Project, found: list[Suite], settings: Settings) -> lis
 
 
 def _failed(result: SuiteResult) -> str:
-    if "could not be started" in result.problem:
+    if result.problem_kind == "not-started":
         return "is not installed"
     return f"does not pass today (see {result.log})"
 
@@ -195,14 +200,6 @@ def _names_of_checks(project: Project, settings: Settings) -> tuple[str, ...]:
     if added := settings.get(("gate", "checks")):
         return tuple(check["name"] for check in added)
     return tuple(check.name for check in project.manifest.gate.checks)
-
-
-def _run(project: Project, suites: Sequence[Suite], kind: str) -> list[SuiteResult]:
-    def log_path(number: int) -> Path:
-        return project.run_state.new_log(f"onboard-{kind}-{number}.log")
-
-    orders = [Order(suite) for suite in suites]
-    return run_orders(Job(tuple(orders), root=str(project.root), home=str(project.root)), log_path)
 
 
 def _folder_to_onboard(root: Root) -> Path:
@@ -268,7 +265,7 @@ def _fit_rules(after: Project, settings: Settings) -> list[str]:
 
 def _accept_failures(project: Project, suites: tuple[Suite, ...], settings: Settings) -> list[str]:
     """Run the suites, and list the tests that fail as known failures."""
-    results = _run(project, suites, "suite")
+    results = try_out(project, list(map(Order, suites)), "suite")
     failing = sorted({test.id for test in outcomes(results, FAILED)})
     if failing or project.manifest.gate.known_failures:
         settings["gate", "knownFailures"] = failing

@@ -190,9 +190,14 @@ def _failure(candidate: Candidate, reasons: list[str], failed: list[Outcome]) ->
     if red and not excerpt:
         excerpt = red[0].excerpt
     fix = "Mend the cause, then repeat the command."
-    ran_nothing = any(result.problem_kind in ("no-tests", "no-report") for result in red)
-    if ran_nothing and are_detected(candidate.test_settings):
+    kinds = {result.problem_kind for result in red}
+    if kinds & {"no-tests", "no-report", "unheard"} and are_detected(candidate.test_settings):
         fix += f" relay may have detected the wrong one. {gaps.FIX}"
+    if "unheard" in kinds:
+        fix += (
+            " If the tests do run, but where relay cannot hear them, `relay onboard` makes the "
+            "exit code count; a person must approve that."
+        )
     return Failure(
         reasons=tuple(reasons),
         fix=fix,

@@ -95,6 +95,12 @@ class NothingReported(NoReport):
         super().__init__(message)
 
 
+class Unheard(NothingReported):
+    """No runner was heard to start. It may not have, or it may be where no listener reaches."""
+
+    kind = "unheard"
+
+
 class Framework:
     """A test framework. Override only what applies.
 
@@ -281,7 +287,4 @@ class Listening(Framework):
     """A framework that is read through a reporter in `reporters/`."""
 
     def read(self, run: Run, output: str) -> list[Outcome] | None:
-        # A wrapper may run it where no reporter reaches, as in a container.
-        if not run.steps.is_direct and any(map(self.recognises, run.steps.lines)):
-            return None
-        raise NothingReported
+        raise Unheard

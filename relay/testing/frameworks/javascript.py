@@ -124,8 +124,6 @@ class JavaScript(Listening):
             if self.REPORTS_ON_STDOUT:
                 report.write_text(output, "utf-8", "replace")
             return self.read_launch(run, Launch(run.suite.runner, cwd=run.folder, native=report))
-        if _replaces_node_options(run):
-            return None
         return super().read(run, output)
 
     def needs_arguments(self, run: Run) -> bool:

@@ -1,13 +1,11 @@
 """What RSpec, minitest and test-unit share."""
 
-import re
 import shutil
 
 from relay.state.view import ProjectView
 from relay.testing import environment
 from relay.testing.frameworks.base import REPORTERS, Listening, Run
 from relay.testing.project_folders import path_in
-from relay.testing.results import Outcome
 from relay.workspace import process
 
 PROJECT_MARKERS = ("Gemfile", "Rakefile", ".rspec")
@@ -32,12 +30,6 @@ class Ruby(Listening):
         if run.suite.detected and run.suite.command[:2] == _BUNDLER and not _has_bundle(run):
             return command[2:]
         return command
-
-    def read(self, run: Run, output: str) -> list[Outcome] | None:
-        # Rake may run anything.
-        if re.search(r"\brake\b", " ".join(run.steps.lines)) and not run.suite.detected:
-            return None
-        return super().read(run, output)
 
 
 def with_bundler(project: ProjectView, folder: str, *command: str) -> tuple[str, ...]:

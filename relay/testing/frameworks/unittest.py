@@ -1,18 +1,18 @@
-"""unittest, Django's runner, and scripts such as runtests.py that start either."""
+"""unittest under any runner, such as Django's or xmlrunner, and scripts that start one."""
 
 import json
 import shutil
 
 from relay.testing import doctests
-from relay.testing.frameworks import command, pytest, python_suites
-from relay.testing.frameworks.base import REPORTERS, Framework, NothingReported, Run
+from relay.testing.frameworks import pytest, python_suites
+from relay.testing.frameworks.base import REPORTERS, Listening, Run
 from relay.testing.results import Outcome
 
 
-class Unittest(Framework):
+class Unittest(Listening):
     """Read through `reporters/relay_unittest_report.py`. Detected in python_suites.py."""
 
-    COMMAND_PATTERN = python_suites.UNITTEST_PATTERN
+    COMMAND_PATTERN = rf"{python_suites.UNITTEST_PATTERN}|-m ?xmlrunner\b"
     GIVES_WAY_TO = ("pytest",)
     SELECTS_FILES = True
     SETTINGS_NAMES = ("manage.py", "runtests.py", "run_tests.py")
@@ -33,12 +33,6 @@ class Unittest(Framework):
             run.env["RELAY_TEST_FILES"] = json.dumps([str(run.root / path) for path in run.files])
         # A runtests.py may just as well start pytest.
         pytest.FRAMEWORK.listen(run)
-
-    def read(self, run: Run, output: str) -> list[Outcome] | None:
-        # relay cannot tell a script that has its own runner from one that runs nothing.
-        if run.suite.detected:
-            raise NothingReported
-        return command.FRAMEWORK.read(run, output)
 
 
 FRAMEWORK = Unittest()

@@ -1,5 +1,6 @@
-"""Record each outcome of unittest's text runner, which Django's runner uses too.
+"""Record each outcome of unittest's tests, whichever runner starts them.
 
+Runners share nothing but that they call a suite or a test with a result, so that is what is heard.
 It is copied as `sitecustomize.py`, so the project's Python, of any age, runs it at start-up.
 """
 
@@ -12,9 +13,11 @@ import sys
 import time
 import unittest
 from collections import defaultdict
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import wraps
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
+from itertools import count
 from pathlib import Path
 from time import monotonic  # By name, since a test may patch the module's.
 from typing import Any, Callable, Iterator
@@ -28,27 +31,39 @@ _RESULT_BY_METHOD = {
     "addExpectedFailure": "skipped",
 }
 _RANKS = ("skipped", "passed", "failed")
-_plain_run = unittest.TextTestRunner.run
+_launch_numbers = count()
 _has_failures = False
 
 
-def _run(runner: Any, suite: Any) -> Any:
-    # Out of the environment meanwhile, so that a runner started by the tests reports nothing.
-    folder = os.environ.pop("RELAY_TEST_REPORTS", "")
-    if not folder:
-        return _plain_run(runner, suite)
-    _narrow(suite)
-    report = _Report(folder, suite)
-    make_result = runner._makeResult
-    runner._makeResult = lambda: report.listening_to(make_result())
-    runner.failfast = bool(os.environ.get("RELAY_TEST_STOP_EARLY"))
-    try:
-        result = _plain_run(runner, suite)
-    finally:
-        del runner._makeResult
-        os.environ["RELAY_TEST_REPORTS"] = folder
-    report.finish(stopped=result.shouldStop and not runner.failfast)
-    return result
+def _listen() -> None:
+    # Both methods, since a subclass may replace either, as Django's parallel suite does `run`.
+    for kind in (unittest.TestSuite, unittest.BaseTestSuite, unittest.TestCase):
+        for method in {"__call__", "run"} & set(vars(kind)):
+            setattr(kind, method, _reporting(getattr(kind, method)))
+
+
+def _reporting(plain: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap a method that runs tests, so that its outermost call is reported as a launch."""
+
+    @wraps(plain)
+    def run(suite: Any, *arguments: Any, **named: Any) -> Any:
+        result = arguments[0] if arguments else named.get("result")
+        if result is None or not os.environ.get("RELAY_TEST_REPORTS"):
+            return plain(suite, *arguments, **named)
+        _narrow(suite)
+        # Out of the environment meanwhile, so that a runner started by the tests reports nothing.
+        folder = os.environ.pop("RELAY_TEST_REPORTS")
+        report = _Report(folder, suite)
+        result.failfast = stops_early = bool(os.environ.get("RELAY_TEST_STOP_EARLY"))
+        try:
+            with report.listening_to(result):
+                returned = plain(suite, *arguments, **named)
+        finally:
+            os.environ["RELAY_TEST_REPORTS"] = folder
+        report.finish(stopped=getattr(result, "shouldStop", False) and not stops_early)
+        return returned
+
+    return run
 
 
 def _narrow(suite: Any) -> None:
@@ -106,7 +121,8 @@ def _keep_only(suite: Any, is_wanted: Callable[[Any], bool]) -> None:
 
 class _Report:
     def __init__(self, folder: str, suite: Any) -> None:
-        self._path = os.path.join(folder, f"{int(time.time() * 1000)}-{os.getpid()}.jsonl")
+        name = f"{int(time.time() * 1000)}-{os.getpid()}-{next(_launch_numbers):06}.jsonl"
+        self._path = os.path.join(folder, name)
         # Now, since a suite lets go of each test that it has run.
         self._planned = [(test.id(), _locate(test)) for test in _flattened(suite)]
         self._tests: dict[tuple[str, str], dict[str, Any]] = {}
@@ -114,10 +130,18 @@ class _Report:
         self._last_result_at = monotonic()
         self._write({"runner": "unittest", "cwd": os.getcwd()})
 
-    def listening_to(self, result: Any) -> Any:
-        for method in (*_RESULT_BY_METHOD, "addSubTest"):
+    @contextmanager
+    def listening_to(self, result: Any) -> Iterator[None]:
+        """Record what is added to a result. On the object, since its class may not call super()."""
+        methods = [name for name in (*_RESULT_BY_METHOD, "addSubTest") if hasattr(result, name)]
+        plain = {method: getattr(result, method) for method in methods}
+        for method in methods:
             setattr(result, method, self._recording(result, method))
-        return result
+        try:
+            yield
+        finally:  # A runner may give the same result to its next suite.
+            for method in methods:
+                setattr(result, method, plain[method])
 
     def finish(self, stopped: bool) -> None:
         global _has_failures
@@ -129,13 +153,14 @@ class _Report:
     def _recording(self, result: Any, method: str) -> Any:
         plain = getattr(result, method)
 
-        def record(test: Any, *details: Any) -> None:
-            plain(test, *details)
+        def record(test: Any, *details: Any, **named: Any) -> None:
+            plain(test, *details, **named)
             error = details[-1] if details else None
             outcome = _RESULT_BY_METHOD.get(method, "failed" if error else "passed")
             detail = ""
             if outcome == "failed" and error:
-                detail = result._exc_info_to_string(error, test)[-1500:]
+                reader = result if hasattr(result, "_exc_info_to_string") else unittest.TestResult()
+                detail = reader._exc_info_to_string(error, test)[-1500:]
             self._record(getattr(test, "test_case", test), outcome, detail)
 
         return record
@@ -198,7 +223,7 @@ def _run_the_hidden_sitecustomize() -> None:
 
 
 if __name__ == "sitecustomize":
-    setattr(unittest.TextTestRunner, "run", _run)  # noqa: B010
+    _listen()
     # Registered first, so it runs after all others, such as coverage's.
     atexit.register(_go_on_after_failures)
     _run_the_hidden_sitecustomize()
