@@ -34,7 +34,9 @@ def init(root: str | None, folder: str | None, **options: Any) -> Result:
 @click.option("--no-workflow", is_flag=True, help="Add no GitHub workflow.")
 @click.option("--test-command", metavar="CMD", default="", help="How to run the tests.")
 @click.option("--accept-failures", is_flag=True, help="Run the tests; tolerate those that fail.")
-@click.option("--checks", is_flag=True, help="Run the linters; add those that pass to the gate.")
+@click.option(
+    "--checks", is_flag=True, help="Add the linters and format checks that pass to the gate."
+)
 @click.option("--lang", type=_LANGUAGES, help="The language of the files.")
 @click.option("--message", default="", help="The commit's message, if a hook rejects relay's.")
 @engine_command

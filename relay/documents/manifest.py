@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from typing import Any, NamedTuple, TypeVar
 
@@ -63,6 +63,9 @@ class Suite:
     `runner` is one of RUNNERS, or empty while it is still to be told from the command.
     `report` is a glob for the JUnit XML that the command writes. `build` is run first, at the top
     of the project, and `env` holds `NAME=value` settings. `detected` says that relay chose it.
+
+    A check with `files` is given the names of the files that match all of those regular
+    expressions, and none in `exclude`.
     """
 
     name: str
@@ -74,6 +77,8 @@ class Suite:
     build: tuple[str, ...] = ()
     env: tuple[str, ...] = ()
     detected: bool = False
+    files: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
 
 
 class GateSettings(NamedTuple):
@@ -85,7 +90,7 @@ class GateSettings(NamedTuple):
     known_failures: tuple[str, ...] = ()
     link: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
-    # Linters and type checkers, which are judged by their exit code.
+    # Linters, type checkers and format checks, which are judged by their exit code.
     checks: tuple[Suite, ...] = ()
     proof: str = "report"
     # 0 stands for the suites' own time.
@@ -248,7 +253,7 @@ def _gate(gate: "_Section") -> GateSettings:
         known_failures=gate.strings("knownFailures"),
         link=gate.paths("link", ()),
         setup=gate.strings("setup"),
-        checks=tuple(_suite(section) for section in gate.sections("checks")),
+        checks=tuple(_check(section) for section in gate.sections("checks")),
         proof=gate.choice("proof", ("off", "report", "require"), "report"),
         proof_seconds=gate.number("proofSeconds", 0),
     )
@@ -288,6 +293,15 @@ def _suite(suite: "_Section") -> Suite:
         env=suite.strings("env"),
         detected=suite.get("detected", False),
     )
+
+
+def _check(check: "_Section") -> Suite:
+    for key in ("files", "exclude"):
+        try:
+            list(map(re.compile, check.strings(key)))
+        except re.error:
+            raise check.wrong(key, "a list of regular expressions") from None
+    return replace(_suite(check), files=check.strings("files"), exclude=check.strings("exclude"))
 
 
 def _time(section: "_Section", key: str) -> datetime | None:

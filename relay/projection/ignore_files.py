@@ -9,28 +9,31 @@ PRETTIER_IGNORE = ".prettierignore"
 SDIST_MANIFEST = "MANIFEST.in"
 # Every file that may hold a marked block from `init` or `onboard`.
 WITH_A_BLOCK = (".gitignore", ".gitattributes", PRETTIER_IGNORE, SDIST_MANIFEST)
+# Biome has no ignore file, but a folder can have settings of its own.
+BIOME_SETTINGS = ".relay/biome.json"
+BIOME_IGNORES_ALL = '{ "root": false, "files": { "includes": ["!**"] } }\n'
 
 
 def blocks(project: Project) -> dict[str, str]:
     """The body of relay's block, for each ignore file whose tool the project uses."""
     found = {}
     if own_checks.uses_prettier(project):
-        found[PRETTIER_IGNORE] = _for_prettier(project)
+        found[PRETTIER_IGNORE] = "".join(f"/{path}\n" for path in relays_paths(project))
     # check-manifest needs no settings, so any project that setuptools packs may be running it.
     if own_checks.builds_with_setuptools(project) or own_checks.uses_check_manifest(project):
         found[SDIST_MANIFEST] = _for_the_sdist(project, also_new=list(found))
     return found
 
 
-def _for_prettier(project: Project) -> str:
-    """No one layout suits every choice of quotes, indents and line widths."""
+def relays_paths(project: Project) -> list[str]:
+    """What a formatter should leave out: no one layout suits every choice of quotes and indents."""
     paths = [*layout.LEDGER_FILES, layout.WORKFLOW, ".relay/"]
     if layout.START not in project.manifest.files_before_onboarding:
         paths.append(layout.START)
     for target in entry_files.targets(project):
         if target.path:
             paths.append(target.path)
-    return "".join(f"/{path}\n" for path in sorted(paths))
+    return sorted(paths)
 
 
 def _for_the_sdist(project: Project, also_new: list[str]) -> str:

@@ -65,6 +65,14 @@ def scaffold(
         pieces.append(Piece(f".{name}", partial(_with_block, body)))
     for name, body in ignore_files.blocks(project).items():
         pieces.append(Piece(name, partial(_with_block, body)))
+    if own_checks.uses_biome(project):
+        pieces.append(
+            Piece(
+                ignore_files.BIOME_SETTINGS,
+                lambda old: ignore_files.BIOME_IGNORES_ALL,
+                only_creates=True,
+            )
+        )
 
     if verify_script := _verify_script(project):
         pieces.append(verify_script)

@@ -23,6 +23,10 @@ def uses_prettier(project: Project) -> bool:
     return has_settings or _mentions(project, "prettier")
 
 
+def uses_biome(project: Project) -> bool:
+    return has_file(project, "biome.json*") or _mentions(project, "biomejs")
+
+
 def uses_markdownlint(project: Project) -> bool:
     return has_file(project, ".markdownlint*") or _mentions(project, "markdownlint")
 

@@ -76,3 +76,9 @@ def _walk(root: Path) -> Iterable[str]:
         folders[:] = [name for name in folders if not is_artefact(name)]
         for name in names:
             yield Path(folder, name).relative_to(root).as_posix()
+
+
+def plain_files(project: Project, paths: Iterable[str]) -> list[str]:
+    """Return the paths that are neither links nor folders, as a submodule is, in this checkout."""
+    places = {path: project.root / path for path in paths}
+    return [path for path, place in places.items() if not (place.is_symlink() or place.is_dir())]

@@ -1,15 +1,15 @@
-"""The commands that a project says its tests are run with: in tox, and in CI."""
+"""The commands that a project says its tests and checks are run with: in tox, and in CI."""
 
 import configparser
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from relay.state.view import ProjectView
 from relay.testing.project_folders import path_in
-from relay.testing.shell_words import Words, commands_in, variables_set_by, without_prefix
+from relay.testing.shell_words import Words, commands_with_folders, variables_set_by, without_prefix
 from relay.testing.steps import steps_of
 
 # Stands for a value that only tox or the CI service knows.
@@ -18,45 +18,76 @@ UNKNOWN = "$UNKNOWN"
 _NOT_FOR_THE_TESTS = re.compile(
     r"COV|PIP_|UV_|TOX|COLOR|PYTHON(?!PATH)|PYTEST_ADDOPTS|^(PATH|CI)=|TOKEN|SECRET|PASS|KEY|URL"
 )
+# What the GitHub actions of formatters run, and the inputs that follow, with their defaults.
+_ACTIONS: dict[str, tuple[str, dict[str, str]]] = {
+    "psf/black": ("black", {"options": "", "src": "."}),
+    "astral-sh/ruff-action": ("ruff", {"args": "check", "src": "."}),
+    "chartboost/ruff-action": ("ruff", {"args": "check", "src": "."}),
+    "isort/isort-action": ("isort", {"configuration": "", "sort-paths": "."}),
+    "dprint/check": ("dprint check", {"args": ""}),
+    "actions-rust-lang/rustfmt": ("cargo fmt --all", {}),
+}
 
 
 @dataclass(frozen=True)
 class Declared:
-    """A command, and the `NAME=value` settings that it is run with."""
+    """A command, the `NAME=value` settings that it is run with, and where it runs."""
 
     words: Words
     env: Words = ()
+    folder: str = field(default=".", compare=False)
 
 
 def in_script(project: ProjectView, folder: str, script: str, env: Words = ()) -> list[Declared]:
-    return _with_settings(steps_of(project, ("sh", "-c", script), folder).commands, env)
+    steps = steps_of(project, ("sh", "-c", script), folder)
+    return _with_settings(zip(steps.commands, steps.folders, strict=True), env)
 
 
 def as_written(script: str) -> list[Declared]:
     """Like `in_script`, but without following the scripts that it calls."""
-    return _with_settings(commands_in(script), ())
+    return _with_settings(commands_with_folders(script, "."), ())
 
 
-def _with_settings(steps: Sequence[Words], env: Words) -> list[Declared]:
+def _with_settings(steps: Iterable[tuple[Words, str]], env: Words) -> list[Declared]:
     commands = []
-    for words in steps:
+    for words, folder in steps:
         if words[0] == "export":
             env += words[1:]
         elif program := without_prefix(words):
-            commands.append(Declared(program, _usable((*env, *variables_set_by(words)))))
+            commands.append(Declared(program, _usable((*env, *variables_set_by(words))), folder))
+        elif "$(" in words[0]:  # As in `unformatted=$(gofmt -l .)`.
+            commands.append(Declared(("true", *words), folder=folder))
     return commands
 
 
 def in_tox(project: ProjectView, folder: str) -> list[Declared]:
     """The commands of tox's default environment."""
-    tox = toml_table(project, path_in(folder, "tox.toml"))
-    tox = tox or toml_table(project, path_in(folder, "pyproject.toml"), "tool", "tox")
-    if isinstance(base := tox.get("env_run_base"), dict):
+    toml, ini = _tox_settings(project, folder)
+    if isinstance(base := toml.get("env_run_base"), dict):
         script, env = _from_tox_toml(base)
     else:
-        ini = tox.get("legacy_tox_ini") or project.loose_text(path_in(folder, "tox.ini"))
-        script, env = _from_tox_ini(ini or project.loose_text(path_in(folder, "setup.cfg")))
+        script, env = _from_tox_ini(ini)
     return in_script(project, folder, _substituted(script), tuple(map(_substituted, env)))
+
+
+def in_tox_environments(project: ProjectView, folder: str, also: Collection[str]) -> list[Declared]:
+    """The commands of the environments that `tox` runs by default, and of those in `also`."""
+    toml, ini = _tox_settings(project, folder)
+    defaults = []
+    for key in ("envlist", "env_list"):
+        defaults += [str(toml.get(key, ""))]
+        defaults += [ini.get(section, key, fallback="") for section in ("tox", "tox:tox")]
+    # A name such as `py311-lint` also stands for each of its factors.
+    names = re.findall(r"[\w.-]+", " ".join(defaults))
+    wanted = {*also, *names, *"-".join(names).split("-")}
+    environments = [table for name, table in _table_at(toml, "env").items() if name in wanted]
+    scripts = [
+        _from_tox_toml(table)[0] for table in tables([toml.get("env_run_base"), *environments])
+    ]
+    commands = []
+    for script in (*scripts, *_ini_scripts(ini, wanted)):
+        commands += in_script(project, folder, _substituted(script))
+    return commands
 
 
 def in_ci(project: ProjectView, folder: str, *, special_too: bool = False) -> list[Declared]:
@@ -66,15 +97,23 @@ def in_ci(project: ProjectView, folder: str, *, special_too: bool = False) -> li
     """
     commands: list[Declared] = []
     for path in project.names_in(".github/workflows"):
-        for job in _tables(yaml_table(project, path).get("jobs")):
+        for job in tables(yaml_table(project, path).get("jobs")):
             commands += _in_github_job(project, folder, job, special_too)
     if folder == ".":
         for job in (
             yaml_table(project, ".travis.yml"),
-            *_tables(yaml_table(project, ".gitlab-ci.yml")),
+            *tables(yaml_table(project, ".gitlab-ci.yml")),
         ):
-            commands += in_script(project, folder, "\n".join(map(str, _listed(job.get("script")))))
+            commands += in_script(project, folder, "\n".join(map(str, listed(job.get("script")))))
     return commands
+
+
+def words_in_ci(project: ProjectView) -> set[str]:
+    """The values in the CI files that mention tox or nox, as words. They name what those run."""
+    paths = (*project.names_in(".github/workflows"), ".gitlab-ci.yml", ".travis.yml")
+    texts = [text for text in map(project.loose_text, paths) if re.search("[tn]ox", text)]
+    values = re.sub(r"""#.*|\bname: [^,}\n]*|[\w.-]+["']?:""", "", "\n".join(texts))
+    return set(re.findall(r"[\w.-]+", values))
 
 
 def in_make_or_ci(project: ProjectView, folder: str, *program: str) -> list[Declared]:
@@ -105,24 +144,49 @@ def _from_tox_toml(base: dict[str, Any]) -> tuple[str, Words]:
     import shlex
 
     lines = []
-    for command in _listed(base.get("commands")):
+    for command in listed(base.get("commands")):
         words = []
-        for word in _listed(command):
+        for word in listed(command):
             # A table stands for the user's own arguments, and may have a default.
             if isinstance(word, dict):
-                words += _listed(word.get("default"))
+                words += listed(word.get("default"))
             else:
                 words.append(word)
         lines.append(shlex.join(map(str, words)))
     return "\n".join(lines), _assignments(base.get("set_env"))
 
 
-def _from_tox_ini(text: str) -> tuple[str, Words]:
-    parser = configparser.ConfigParser(interpolation=None, strict=False)
+def _tox_settings(
+    project: ProjectView, folder: str
+) -> tuple[dict[str, Any], configparser.ConfigParser]:
+    """tox's settings in TOML, and those in an INI file. Mostly one of them is empty."""
+    toml = toml_table(project, path_in(folder, "tox.toml"))
+    toml = toml or toml_table(project, path_in(folder, "pyproject.toml"), "tool", "tox")
+    text = toml.get("legacy_tox_ini") or project.loose_text(path_in(folder, "tox.ini"))
+    ini = configparser.ConfigParser(interpolation=None, strict=False)
     try:
-        parser.read_string(text)
+        ini.read_string(text or project.loose_text(path_in(folder, "setup.cfg")))
     except configparser.Error:
-        return "", ()
+        ini.clear()
+    return toml, ini
+
+
+def _ini_scripts(ini: configparser.ConfigParser, wanted: set[str]) -> Iterator[str]:
+    """The commands of the wanted environments, and the common ones."""
+    for name in ("testenv", *(f"testenv:{name}" for name in sorted(wanted))):
+        if ini.has_section(name):
+            folder = ini[name].get("changedir", ini[name].get("change_dir", "."))
+            lines = [f"cd {folder}"]
+            for line in ini[name].get("commands", "").replace("\\\n", " ").splitlines():
+                # As in `lint: black .`, which holds for that environment only.
+                if condition := re.match(r"([\w!,{}.-]+):\s", line):
+                    is_wanted = wanted & set(re.findall(r"[\w.!]+", condition[1]))
+                    line = line[condition.end() :] if is_wanted else ""
+                lines.append(line)
+            yield "\n".join(lines)
+
+
+def _from_tox_ini(parser: configparser.ConfigParser) -> tuple[str, Words]:
     if not parser.has_section("testenv"):
         return "", ()
     section = parser["testenv"]
@@ -158,14 +222,23 @@ def _in_github_job(
     if is_special and not special_too:
         return
     default_folder = _table_at(job, "defaults", "run").get("working-directory", ".")
-    for step in _tables(job.get("steps")):
+    for step in tables(job.get("steps")):
         if _table_at(step, "with").get("repository"):
             return  # What follows tests another project.
         step_folder = posixpath.normpath(str(step.get("working-directory", default_folder)))
-        if "run" in step and (special_too or "if" not in step) and step_folder == folder:
-            script = re.sub(r"\$\{\{.*?\}\}", UNKNOWN, str(step["run"]))
+        if (special_too or "if" not in step) and step_folder == folder:
+            script = re.sub(r"\$\{\{.*?\}\}", UNKNOWN, _script_of_step(step))
             env = _assignments(job.get("env")) + _assignments(step.get("env"))
             yield from in_script(project, folder, script, env)
+
+
+def _script_of_step(step: dict[str, Any]) -> str:
+    if action := _ACTIONS.get(str(step.get("uses")).partition("@")[0]):
+        command, defaults = action
+        given = _table_at(step, "with")
+        inputs = [str(given.get(name, default)) for name, default in defaults.items()]
+        return " ".join([command, *inputs]).replace("\n", " ")
+    return str(step.get("run", ""))
 
 
 def _usable(env: Words) -> Words:
@@ -203,14 +276,14 @@ def _table_at(value: Any, *keys: str) -> dict[str, Any]:
     return {}
 
 
-def _tables(collection: Any) -> list[dict[str, Any]]:
+def tables(collection: Any) -> list[dict[str, Any]]:
     """The tables among the items of a list, or the values of a table."""
     if isinstance(collection, dict):
         collection = list(collection.values())
-    return [item for item in _listed(collection) if isinstance(item, dict)]
+    return [item for item in listed(collection) if isinstance(item, dict)]
 
 
-def _listed(value: Any) -> list[Any]:
+def listed(value: Any) -> list[Any]:
     if value is None:
         return []
     if isinstance(value, list):

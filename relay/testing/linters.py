@@ -1,13 +1,15 @@
-"""The linters and type checkers that a project has configured."""
+"""The linters and type checkers that a project has configured, and the formatters that it runs."""
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from relay.documents.globs import is_under
 from relay.documents.manifest import Suite
 from relay.state.view import ProjectView
-from relay.testing import declared, package_json
+from relay.testing import declared, format_checks, package_json
 from relay.testing.file_kinds import is_in_a_dependency
 from relay.testing.project_folders import folders_with, outermost, path_in
 from relay.testing.shell_words import Words, without_prefix
@@ -17,9 +19,11 @@ _ESLINT_SETTINGS = re.compile(r"eslint\.config\.\w+|\.eslintrc(\.\w+)?")
 _SETTINGS_NAME = re.compile(
     rf"{_ESLINT_SETTINGS.pattern}|\.eslintignore|tsconfig.*\.json"
     r"|\.?(ruff|clippy)\.toml|\.?mypy\.ini|setup\.cfg"
+    r"|\.prettier(rc.*|ignore)|prettier\.config\.\w+|(biome|\.?dprint)\.jsonc?|\.?rustfmt\.toml"
+    r"|\.isort\.cfg|\.editorconfig"
 )
 _SETTINGS_TABLES = {
-    "pyproject.toml": (("tool", "ruff"), ("tool", "mypy")),
+    "pyproject.toml": (("tool", "ruff"), ("tool", "mypy"), ("tool", "black"), ("tool", "isort")),
     "Cargo.toml": (("lints",), ("workspace", "lints")),
 }
 # Options with which a check would change files, or never end.
@@ -41,6 +45,13 @@ def detect(project: ProjectView, files: Sequence[str]) -> list[Suite]:
     # It needs no settings, so every module has it. `./...` stops at a module inside another.
     for folder in folders_with(files, "go.mod"):
         checks.append(_check("go vet", ("go", "vet", "./..."), folder))
+    times_named: Counter[str] = Counter()
+    for check in format_checks.detect(project, files):
+        name = _check(check.name, check.command, check.cwd).name
+        times_named[name] += 1
+        if times_named[name] > 1:
+            name += f"-{times_named[name]}"
+        checks.append(replace(check, name=name))
     return checks
 
 
@@ -55,7 +66,7 @@ def changed_settings(old: ProjectView, new: ProjectView, changed: Iterable[str])
                 differs = True
         if name == package_json.NAME:
             before, after = (package_json.read(version, folder or ".") for version in (old, new))
-            differs = before.get("eslintConfig") != after.get("eslintConfig")
+            differs = any(before.get(key) != after.get(key) for key in ("eslintConfig", "prettier"))
         if differs:
             found.append(path)
     return found

@@ -41,11 +41,13 @@ class Steps:
 
     With `takes_arguments`, words that are added to the command reach the last of them.
     `wrappers` are the commands on the way, such as `make unit` and `sh scripts/ci.sh`.
+    `folders` says where each of the commands runs.
     """
 
     commands: tuple[Words, ...]
     takes_arguments: bool
     wrappers: tuple[Words, ...]
+    folders: tuple[str, ...]
 
     @cached_property
     def lines(self) -> list[str]:
@@ -61,6 +63,7 @@ def steps_of(project: ProjectView, command: Sequence[str], folder: str) -> Steps
     words = tuple(command)
     commands: list[Words] = []
     wrappers: list[Words] = []
+    folders: list[str] = []
 
     def expand(words: Words, folder: str, level: int) -> None:
         script = None
@@ -68,6 +71,7 @@ def steps_of(project: ProjectView, command: Sequence[str], folder: str) -> Steps
             script = _script_behind(project, without_prefix(words), folder)
         if script is None:
             commands.append(words)
+            folders.append(folder)
             return
         wrappers.append(words)
         for inner in commands_with_folders(script, folder):
@@ -75,7 +79,7 @@ def steps_of(project: ProjectView, command: Sequence[str], folder: str) -> Steps
 
     expand(words, folder, level=0)
     takes_arguments = _takes_arguments(project, words, folder, commands)
-    return Steps(tuple(commands), takes_arguments, tuple(wrappers))
+    return Steps(tuple(commands), takes_arguments, tuple(wrappers), tuple(folders))
 
 
 def may_run_tests(words: Words) -> bool:

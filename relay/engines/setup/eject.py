@@ -117,6 +117,11 @@ def _own_files(edit: Edit, *, everything: bool) -> list[str]:
     for name in (layout.VERIFY, layout.WORKFLOW):
         if scaffold.is_ours(edit.loose_text(name).encode()):
             names.append(name)
+    if (
+        edit.loose_text(ignore_files.BIOME_SETTINGS).strip()
+        == ignore_files.BIOME_IGNORES_ALL.strip()
+    ):
+        names.append(ignore_files.BIOME_SETTINGS)
     if everything:
         for name in layout.CORE_FILES:
             if name not in edit.manifest.files_before_onboarding:

@@ -11,7 +11,7 @@ from relay.documents import json_text
 from relay.documents.manifest import Suite
 from relay.documents.tasks import DONE
 from relay.engines import arguments
-from relay.engines.setup import install
+from relay.engines.setup import gate_checks, install
 from relay.engines.setup.install import SetUp, SuiteView
 from relay.engines.setup.trial_runs import try_out
 from relay.engines.setup.unheard_suites import with_unheard_by_exit_code
@@ -25,7 +25,7 @@ from relay.state.project import Project, Root, existing_folder, find_root
 from relay.testing import gaps, linters, listing
 from relay.testing.frameworks.python_path import with_import_path
 from relay.testing.job import Order
-from relay.testing.results import FAILED, SuiteResult, outcomes
+from relay.testing.results import FAILED, outcomes
 from relay.testing.suites import are_detected, detect, guess_runner, suites_of
 from relay.workspace import transaction
 from relay.workspace.checkout import find_checkout
@@ -33,6 +33,7 @@ from relay.workspace.process import shell_command
 
 _FRONT_MATTER_RULE = "R3"
 _SECRETS_RULE = "R11"
+_UPDATE = "Update the relay set-up"
 
 # Values to set in the manifest, each under its path of keys.
 Settings = dict[tuple[str, ...], Any]
@@ -81,8 +82,13 @@ def onboard(
     if accept_failures and not dry_run:
         notices += _accept_failures(draft, suites, settings)
     found_linters = linters.detect(project, files)
+    added_checks: list[Suite] = []
     if checks and not dry_run:
-        notices += _add_checks(draft, found_linters, settings)
+        added_checks, not_added = gate_checks.that_pass(draft, found_linters)
+        notices += not_added
+    all_checks = [*draft.manifest.gate.checks, *added_checks]
+    if added_checks:
+        settings["gate", "checks"] = gate_checks.as_json(all_checks)
     views = [_suite_view(project, suite, files, dry_run=dry_run) for suite in suites]
     untested = _why_untested(draft, files, suites, views)
     if not suites and not untested:
@@ -102,7 +108,7 @@ def onboard(
         suites=tuple(views),
         untested=untested,
         linters=tuple(linter.name for linter in found_linters),
-        checks=_names_of_checks(draft, settings),
+        checks=tuple(check.name for check in all_checks),
         dry_run=dry_run,
         notices=tuple(notices),
     )
@@ -111,8 +117,11 @@ def onboard(
     elif is_first or (project.repo and project.repo.show("HEAD", layout.MANIFEST) is None):
         subject = "Adopt the relay protocol"
     else:
-        subject = "Update the relay set-up"
-    return install.install(project, pieces, subject, result, message)
+        subject = _UPDATE
+    result = install.install(project, pieces, subject, result, message)
+    if not added_checks:
+        return result
+    return _without_upset_checks(project.root, added_checks, result, commit and result.ok)
 
 
 def _requested_settings(
@@ -168,38 +177,23 @@ def _why_untested(
     return ""
 
 
-def _add_checks(project: Project, found: list[Suite], settings: Settings) -> list[str]:
-    """Run the linters, and add those that pass to the gate."""
-    checks = list(project.manifest.gate.checks)
-    new = [linter for linter in found if linter.name not in (check.name for check in checks)]
-    notices = []
-    for linter, result in zip(new, try_out(project, list(map(Order, new)), "check"), strict=True):
-        if result.problem:
-            command = shlex.join(linter.command)
-            notices.append(f"`{command}` was not added, since it {_failed(result)}.")
-        else:
-            checks.append(linter)
-    if len(checks) > len(project.manifest.gate.checks):
-        settings["gate", "checks"] = [_check_as_json(check) for check in checks]
-    if not found:
-        notices.append("No linter or type checker is configured, so no check was added.")
-    return notices
-
-
-def _failed(result: SuiteResult) -> str:
-    if result.problem_kind == "not-started":
-        return "is not installed"
-    return f"does not pass today (see {result.log})"
-
-
-def _check_as_json(check: Suite) -> dict[str, Any]:
-    return install.suite_as_json(replace(check, runner=""))
-
-
-def _names_of_checks(project: Project, settings: Settings) -> tuple[str, ...]:
-    if added := settings.get(("gate", "checks")):
-        return tuple(check["name"] for check in added)
-    return tuple(check.name for check in project.manifest.gate.checks)
+def _without_upset_checks(root: Path, added: list[Suite], result: SetUp, commit: bool) -> SetUp:
+    """Take the format checks out again that relay's own files would keep red for ever."""
+    project = Project(root)
+    upset, notices = gate_checks.upset_by_relay(project, added)
+    if not upset:
+        return result
+    names = [check.name for check in upset]
+    kept = [check for check in project.manifest.gate.checks if check.name not in names]
+    settings: Settings = {("gate", "checks"): gate_checks.as_json(kept)}
+    piece = Piece(layout.MANIFEST, partial(_manifest_with, settings, ""))
+    mended = install.install(project, [piece], _UPDATE if commit else None, SetUp(str(root)))
+    return replace(
+        result,
+        commit=mended.commit or result.commit,
+        checks=tuple(check.name for check in kept),
+        notices=(*result.notices, *notices),
+    )
 
 
 def _folder_to_onboard(root: Root) -> Path:

@@ -1,4 +1,4 @@
-"""Fail unless each linter and type checker in `gate.checks` passes."""
+"""Fail unless each linter, type checker and format check in `gate.checks` passes."""
 
 from dataclasses import replace
 
@@ -6,29 +6,47 @@ from relay.gate.candidate import Candidate
 from relay.gate.conditions import Conditions
 from relay.gate.receipt import Receipt
 from relay.gate.verdict import CheckResult, Failure
-from relay.testing import linters
-from relay.testing.job import Order
+from relay.state.survey import plain_files
+from relay.testing import formatters, linters
+from relay.testing.check_runs import FailedCheck, failed_checks
 
 
 def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     checks = candidate.test_settings.manifest.gate.checks
-    if not checks or candidate.has_nothing_to_test:
+    if candidate.has_nothing_to_test:  # A formatter reads documents too.
+        checks = tuple(one for one in checks if formatters.call_in(one.command))
+    if not checks:
         return CheckResult()
     earlier_runs = len(candidate.runs.used)
-    orders = tuple(Order(replace(linter, runner="command")) for linter in checks)
-    results = candidate.runs.run("the linters", Conditions(orders))
-    if not (failed := [result for result in results if result.problem]):
+    changed_settings = _changed_settings(candidate)
+    files = to_check = candidate.snapshot.files
+    if any(one.files for one in checks):
+        if (baseline := candidate.baseline) and not changed_settings:
+            to_check = sorted(set(files) & set(baseline.changed))
+        to_check = plain_files(candidate.checkout, to_check)
+    failed = failed_checks(
+        checks,
+        lambda orders: candidate.runs.run("the linters", Conditions(orders)),
+        files,
+        to_check,
+    )
+    if not failed:
         names = tuple(linter.name for linter in checks)
-        listed = (*receipt.listed, *_changed_settings(candidate))
+        listed = (*receipt.listed, *changed_settings)
         return CheckResult(receipt=replace(receipt, checks=names, listed=listed))
     candidate.runs.forget(keep_first=earlier_runs)
     failure = Failure(
-        reasons=tuple(f"Check `{result.suite}`: {result.problem}" for result in failed),
+        reasons=tuple(map(_reason, failed)),
         fix="Mend what it reports, then repeat the command.",
-        excerpt=candidate.known_secrets.hide(failed[0].excerpt),
-        log=failed[0].log,
+        excerpt=candidate.known_secrets.hide(failed[0].result.excerpt),
+        log=failed[0].result.log,
     )
     return CheckResult(failure=failure)
+
+
+def _reason(failed: FailedCheck) -> str:
+    reason = f"Check `{failed.check.name}`: {failed.result.problem}"
+    return f"{reason}. To format, run `{failed.fix}`" if failed.fix else reason
 
 
 def _changed_settings(candidate: Candidate) -> list[str]:
