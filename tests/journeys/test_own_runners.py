@@ -22,7 +22,8 @@ RUNNERS = {
     "        return result\n"
     "unittest.main(module=None, testRunner=Runner, failfast=True, exit=False)\n",
     "a result that never calls super": LOADED + "class Result(unittest.TestResult):\n"
-    "    startTest = stopTest = addSuccess = addFailure = addError = lambda *_: None\n"
+    "    shouldStop = buffer = False\n"
+    "    __init__ = startTest = stopTest = addSuccess = addFailure = addSubTest = lambda *_: None\n"
     "suite.run(Result())\n",
     "a result of no known class": LOADED + "class Result:\n"
     "    shouldStop = False\n"

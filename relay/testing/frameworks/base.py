@@ -89,7 +89,7 @@ class NoReport(Exception):
 class NothingReported(NoReport):
     """The runner reported no test at all, so it may be the wrong runner."""
 
-    kind = "no-report"
+    kind: ProblemKind = "no-report"
 
     def __init__(self, message: str = "wrote no report") -> None:
         super().__init__(message)

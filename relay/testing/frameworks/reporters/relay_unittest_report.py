@@ -159,7 +159,8 @@ class _Report:
             outcome = _RESULT_BY_METHOD.get(method, "failed" if error else "passed")
             detail = ""
             if outcome == "failed" and error:
-                reader = result if hasattr(result, "_exc_info_to_string") else unittest.TestResult()
+                # One that has run unittest's `__init__` also knows what the test printed.
+                reader: Any = result if hasattr(result, "tb_locals") else unittest.TestResult()
                 detail = reader._exc_info_to_string(error, test)[-1500:]
             self._record(getattr(test, "test_case", test), outcome, detail)
 
