@@ -1,6 +1,8 @@
 """Wording that every layer needs in its messages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+
+MOVED_TO = " → "
 
 
 def first_few(names: Sequence[str], most: int = 5) -> str:
@@ -9,3 +11,15 @@ def first_few(names: Sequence[str], most: int = 5) -> str:
     if len(names) > most:
         return f"{shown} and {len(names) - most} more"
     return shown
+
+
+def with_moves(paths: Iterable[str], moves: Mapping[str, str]) -> list[str]:
+    """Some paths, with one `old → new` in place of the two paths of each file that was moved."""
+    listed = dict.fromkeys(paths)
+    came_from = {new: old for old, new in moves.items() if old in listed and new in listed}
+    left = set(came_from.values())
+    return [
+        came_from[path] + MOVED_TO + path if path in came_from else path
+        for path in listed
+        if path not in left
+    ]

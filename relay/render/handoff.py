@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from relay.render.words import bullets, clip, fenced, indented, lines, titled
-from relay.wording import first_few
+from relay.wording import first_few, with_moves
 
 if TYPE_CHECKING:
     from relay.engines.review.approve import Approved, Review
@@ -62,7 +62,7 @@ def failure_details(failure: Failure) -> str:
 
 
 def review(asked: Review) -> str:
-    files = first_few(asked.files, 20)
+    files = first_few(with_moves(asked.files, asked.moves), 20)
     return lines(
         asked.summary and f"The agent's summary: {indented(asked.summary)}",
         *bullets(asked.reasons, most=100),

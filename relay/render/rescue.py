@@ -7,7 +7,7 @@ import unicodedata
 from typing import TYPE_CHECKING
 
 from relay.render.words import bullets, clip, lines, titled
-from relay.wording import first_few
+from relay.wording import MOVED_TO, first_few
 
 if TYPE_CHECKING:
     from relay.agents.account import Account, Call
@@ -60,9 +60,8 @@ def rescued(result: Rescued) -> str:
         parts += [_heading(last), _requests(last.account.requests[-1:])]
         parts.append(_titled_quote("Its last words:", last.account.last_words, 800))
         parts.append(_heading(told, lead="Before that: "))
-    edited = titled(
-        "\n## Files edited, newest first", bullets(map(_file, result.files), _MOST_FILES)
-    )
+    files = dict.fromkeys(map(_file, result.files))
+    edited = titled("\n## Files edited, newest first", bullets(files, _MOST_FILES))
     return lines(*parts, _work(told.account), edited, _END)
 
 
@@ -77,8 +76,8 @@ def short_form(result: Rescued | None) -> list[str]:
     if words := account.last_words or account.summary:
         rows.append(f"Its last words: {_code(words, 250)}")
     if result.files:
-        edited = [f"{_code(file.path, 60)} ({file.state})" for file in result.files]
-        rows.append(f"It edited: {first_few(edited, 3)}")
+        edited = dict.fromkeys(f"{_name(file, 60)} ({file.state})" for file in result.files)
+        rows.append(f"It edited: {first_few(list(edited), 3)}")
     if account.commands:
         rows.append(f"Its last command: {_call(account.commands[-1])}")
     if account.requests:
@@ -160,7 +159,14 @@ def _call(call: Call) -> str:
 
 
 def _file(file: EditedFile) -> str:
-    return f"{_code(file.path, 80)}: {_FILE_STATES[file.state]}"
+    return f"{_name(file, 80)}: {_FILE_STATES[file.state]}"
+
+
+def _name(file: EditedFile, size: int) -> str:
+    """Both paths of a moved file get the same name, so that it is listed once."""
+    if file.moved_to:
+        return _code(file.moved_from, size // 2) + MOVED_TO + _code(file.moved_to, size)
+    return _code(file.path, size)
 
 
 def _time(seconds: float) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from relay.render.tasks import details
 from relay.render.words import bullets, clip, clip_lines, counted, fenced, indented, lines, titled
-from relay.wording import first_few
+from relay.wording import MOVED_TO, first_few, with_moves
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from relay.engines.review.reject import Rejected
     from relay.engines.review.review import Reviewed
     from relay.engines.tasks.criteria import CriterionProgress
+    from relay.workspace.diffstat import FileChange
 
 _LINE_SIZE = 400
 _FILES_NAMED = 8
@@ -54,9 +55,10 @@ def rejected(result: Rejected) -> str:
         headline = f"{result.task} is rejected, and open again. Its next briefing has your reason."
     if result.commit:
         headline += f" Commit {result.commit[:7]}."
+    taken_back = first_few(with_moves(result.reverted, result.moves), 10)
     return lines(
         headline,
-        result.reverted and f"- Taken back: {first_few(result.reverted, 10)}",
+        taken_back and f"- Taken back: {taken_back}",
         result.built_on_it
         and f"- Finished tasks that built on it: {first_few(result.built_on_it, 20)}",
         result.tests and f"- {result.tests}",
@@ -131,8 +133,8 @@ def _facts(
     if item.worktree:
         rows.append(f"- Worktree: {text(item.worktree)}")
     if item.unsaved:
-        unsaved = first_few([clip(name, 200) for name in item.unsaved], most_files)
-        rows.append(f"- Only in the worktree: {names(unsaved)}")
+        unsaved = [clip(name, 200) for name in with_moves(item.unsaved, item.moves)]
+        rows.append(f"- Only in the worktree: {names(first_few(unsaved, most_files))}")
     if item.queued:
         titles = [clip(title, 100) for title in item.queued]
         rows.append(f"- Queued there, and not yet here: {names(first_few(titles, _TASKS_NAMED))}")
@@ -142,8 +144,8 @@ def _facts(
 def _changes(item: Item, most_files: int, escaped: Callable[[str], str]) -> str:
     # Deletions first, so that they are never among those left unnamed.
     changes = sorted(item.changes, key=lambda change: change.kind != "deleted")
-    names = [one.path if one.kind == "changed" else f"{one.path} ({one.kind})" for one in changes]
-    words = counted(len(item.files), "file")
+    names = list(map(_name_of, changes)) or with_moves(item.files, item.moves)
+    words = counted(len(names), "file")
     if changes:
         added = sum(change.lines_added for change in changes)
         removed = sum(change.lines_removed for change in changes)
@@ -151,9 +153,15 @@ def _changes(item: Item, most_files: int, escaped: Callable[[str], str]) -> str:
     if item.commit:
         words = f"{_what_the_commit_is(item)} {item.commit[:7]}, {words}"
     if item.files:
-        shown = first_few([clip(name, 200) for name in names or item.files], most_files)
+        shown = first_few([clip(name, 200) for name in names], most_files)
         words += f": {escaped(shown)}"
     return words
+
+
+def _name_of(change: FileChange) -> str:
+    if change.old_path:
+        return change.old_path + MOVED_TO + change.path
+    return change.path if change.kind == "changed" else f"{change.path} ({change.kind})"
 
 
 def _what_the_commit_is(item: Item) -> str:

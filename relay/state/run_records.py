@@ -80,6 +80,8 @@ class Held:
     parked: str = ""
     # The fingerprints of the files that it is about. Format 1 has none.
     files: dict[str, str] | None = None
+    # The new path of each of them that was moved, by its old one.
+    moves: dict[str, str] = field(default_factory=dict)
     # The commit that has the work. There is none without git, or for a secret.
     snapshot: str = ""
     has_secret: bool = False

@@ -1,8 +1,9 @@
 """Questions about a repository. Paths are relative to `root`, which may be a subfolder."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -253,19 +254,24 @@ class Repo(Git):
         options = ("--cached", "--diff-filter=u", *_RAW_DIFF)
         return _changes(self.fields("diff-index", *options, tree, "--"))
 
-    def diff(self, old: str, new: str, paths: Sequence[str]) -> str:
-        options = ("-p", "-r", "--relative", "--no-ext-diff", "--no-textconv")
+    def diff(
+        self, old: str, new: str, paths: Sequence[str], moves: Mapping[str, str] | None = None
+    ) -> str:
+        """The patch for some paths. One that `moves` gives a new path is shown as a rename."""
+        groups = [(path, moves[path]) if moves and path in moves else (path,) for path in paths]
+        renames = "--find-renames" if moves else "--no-renames"
+        options = ("-p", "-r", "--relative", "--no-ext-diff", "--no-textconv", renames)
         command = ("-c", "core.quotePath=false", "--literal-pathspecs", "diff-tree", *options)
-        patch = self.run(*command, old, new, "--", *paths).data
+        patch = self.run(*command, old, new, "--", *chain(*groups)).data
         if b"\nBinary files " not in patch:
             return patch.decode(errors="replace")
         # .gitattributes can call any file binary, and so hide its change from the reader.
         patches = []
-        for path in paths:
-            with self.stream(*command, "--text", old, new, "--", path) as output:
+        for group in groups:
+            with self.stream(*command, "--text", old, new, "--", *group) as output:
                 patch = output.read(_LONGEST_PATCH)
             if b"\0" in patch or len(patch) == _LONGEST_PATCH:
-                patch = self.run(*command, old, new, "--", path).data
+                patch = self.run(*command, old, new, "--", *group).data
             patches.append(patch)
         return b"".join(patches).decode(errors="replace")
 

@@ -47,7 +47,7 @@ function itemCard(item, heading = itemHeading(item)) {
     ["To install", item.install && make("code", { class: "command" }, item.install.join(" && "))],
     ["Branch", item.branch],
     ["Worktree", item.worktree],
-    ["Only in the worktree", item.unsaved],
+    ["Only in the worktree", withMoves(item.unsaved, item.moves)],
     ["Queued there", item.queued],
     [item.outcome === "held" ? "Saved as" : "Commit", item.commit && make("code", {}, item.commit.slice(0, 7))],
     ...item.actions.map((action) => [action.label, make("code", { class: "command" }, action.command)]),
@@ -61,14 +61,22 @@ function handoffCard(item) {
 }
 
 function changedFiles(item) {
-  if (!item.changes.length) return item.files.join(", ");
+  if (!item.changes.length) return withMoves(item.files, item.moves).join(", ");
   const deletedFirst = [...item.changes].sort((a, b) => (b.kind === "deleted") - (a.kind === "deleted"));
   return paged(deletedFirst, (change) => make("li", {}, fileLabel(change)));
 }
 
-function fileLabel({ path, kind, lines_added, lines_removed }) {
-  const counts = lines_added || lines_removed ? ` +${lines_added} −${lines_removed} ` : " no lines of text ";
-  return [make("code", {}, path), make("span", { class: "quiet" }, counts), badge(kind !== "changed" && kind)];
+// As `with_moves` in wording.py: one name in place of the two paths of a moved file.
+function withMoves(paths = [], moves = {}) {
+  const pairs = Object.entries(moves).filter((pair) => pair.every((path) => paths.includes(path)));
+  const moved = new Set(pairs.flat());
+  return [...pairs.map((pair) => pair.join(" → ")), ...paths.filter((path) => !moved.has(path))];
+}
+
+function fileLabel({ path, old_path, kind, lines_added, lines_removed }) {
+  const withoutLines = old_path ? " no lines changed " : " no lines of text ";
+  const counts = lines_added || lines_removed ? ` +${lines_added} −${lines_removed} ` : withoutLines;
+  return [make("code", {}, old_path ? `${old_path} → ${path}` : path), make("span", { class: "quiet" }, counts), badge(kind !== "changed" && kind)];
 }
 
 function problemCard(problem) {

@@ -28,8 +28,8 @@ function foldedDiff(item) {
 function fileByFile(item, patches) {
   const files = patches.map((patch) => {
     const [header] = patch.split("\n", 1);
-    const change = item.changes.find(({ path }) => header === `diff --git a/${path} b/${path}`);
-    const isCause = Boolean(change) && item.awaits === "held" && item.why.some((reason) => reason.includes(change.path));
+    const change = item.changes.find(({ path, old_path }) => header === `diff --git a/${old_path || path} b/${path}`);
+    const isCause = Boolean(change) && item.awaits === "held" && item.why.some((reason) => reason.includes(change.path) || reason.includes(change.old_path || change.path));
     return { patch, header, change, isCause };
   });
   files.sort((a, b) => b.isCause - a.isCause);
@@ -45,7 +45,7 @@ function colouredDiff(patch) {
   let isInHeader = true;
   for (const line of patch.split("\n")) {
     if (line.startsWith("@@")) isInHeader = false;
-    if (isInHeader && /^(diff --git|index|---|\+\+\+) /.test(line)) continue; // The label says as much.
+    if (isInHeader && /^(diff --git|index|similarity|rename|---|\+\+\+) /.test(line)) continue; // The label says as much.
     const kind = isInHeader ? "hunk" : ({ "+": "plus", "-": "minus", "@": "hunk" }[line[0]] ?? "same");
     if (runs.at(-1)?.kind !== kind) runs.push({ kind, lines: [] });
     runs.at(-1).lines.push(line);

@@ -11,7 +11,8 @@ from relay.lifecycle.standing import standing_of_a_hold
 from relay.state import layout
 from relay.state.history import done_without_receipt
 from relay.state.project import Project
-from relay.wording import first_few
+from relay.wording import first_few, with_moves
+from relay.workspace.moves import uncommitted_moves
 from relay.workspace.repo import Repo
 
 _MOST_COMMITS = 200
@@ -30,11 +31,13 @@ def git_state(project: Project) -> GitState:
         return GitState(f"None: {project.why_no_git}, so relay will commit nothing.")
     head, branch = repo.head(), repo.branch()
     # relay itself changes TASKS.md at every claim, so that says nothing.
-    changed = [path for path in repo.status().changed if not layout.is_bookkeeping(path)]
+    status = repo.status()
+    changed = [path for path in status.changed if not layout.is_bookkeeping(path)]
     work = tuple(path for path in changed if not project.is_document(path))
     parts = [f"On {branch}" if branch else "Detached HEAD"]
     parts.append(f"at {head[:7]}" if head else "no commit yet")
-    parts.append(f"uncommitted: {first_few(changed, 8)}" if changed else "no uncommitted work")
+    shown = first_few(with_moves(changed, uncommitted_moves(repo, status)), 8)
+    parts.append(f"uncommitted: {shown}" if changed else "no uncommitted work")
     if operation := repo.checkout.operation_under_way():
         parts.append(f"a {operation} is under way")
     return GitState(summary=", ".join(parts), work=work)

@@ -9,6 +9,7 @@ from typing import Literal
 from relay.documents.globs import is_under
 from relay.state.project import Project
 from relay.workspace import files
+from relay.workspace.moves import uncommitted_moves
 from relay.workspace.status import Status
 
 # "differs" and "same" compare a file with the last commit. One that is "missing" is in neither.
@@ -21,21 +22,26 @@ class EditedFile:
 
     path: str
     state: FileState
+    # Both are set if it was moved, and one of them is `path`.
+    moved_from: str = ""
+    moved_to: str = ""
 
 
 def edited_files(checkout: Path, paths: Iterable[str]) -> tuple[EditedFile, ...]:
     """Return how each of a session's edited files compares with the last commit."""
     relative_paths = {path: _relative_path(checkout, path) for path in paths}
-    status = None
+    status, moves = None, {}
     if any(relative_paths.values()) and checkout.is_dir() and (repo := Project(checkout).repo):
         status = repo.status(ignored=True)
+        moves = uncommitted_moves(repo, status)
     states: dict[str, FileState] = {}
     for path, relative in relative_paths.items():
         if relative:
             states[relative] = _state(checkout, relative, status)
         else:
             states[path] = "outside"
-    return tuple(EditedFile(path=path, state=state) for path, state in states.items())
+    move_of = {path: move for move in moves.items() for path in move}
+    return tuple(EditedFile(path, state, *move_of.get(path, ())) for path, state in states.items())
 
 
 def _relative_path(checkout: Path, path: str) -> str:

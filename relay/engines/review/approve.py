@@ -1,7 +1,7 @@
 """Let a person complete a held handoff. No tool that a model can call reaches this."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from relay.documents.tasks import parse_id
 from relay.engines.branches.land import land as land_task
@@ -36,6 +36,7 @@ class Review:
     # `diff` has only what it is held for. These are all the files, and the command that shows them.
     files: tuple[str, ...] = ()
     command_for_all: str = ""
+    moves: dict[str, str] = field(default_factory=dict)
 
 
 class Declined(Refused):
@@ -175,6 +176,7 @@ def review_of(held: Held) -> Review:
         diff=held.diff,
         tree=held.tree,
         files=tuple(sorted(held.files or ())),
+        moves=held.moves,
         command_for_all=f"relay review {held.task}" if held.task else "relay board --open",
     )
 

@@ -18,8 +18,9 @@ from relay.state import layout
 from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
 from relay.state.run_records import Held
-from relay.wording import first_few
+from relay.wording import MOVED_TO, first_few, with_moves
 from relay.workspace.diffstat import FileChange, diffstats
+from relay.workspace.moves import moves_between
 from relay.workspace.repo import Revision
 
 
@@ -42,11 +43,12 @@ def with_changes(
     known = cache(partial(known_secrets, project))
     items = []
     for position, sourced in enumerate(found):
-        item = _without_git(sourced)
-        if position in spans:
-            item = _with_files(item, stats[position])
+        if position not in spans:
+            item = _without_git(sourced)
+        else:
+            item = _with_files(sourced.item, stats[position])
             item = _with_dependencies(project, item, spans[position])
-            meanwhile = tuple(map(_with_its_files, works[position].meanwhile))
+            meanwhile = tuple(_with_its_files(project, one) for one in works[position].meanwhile)
             item = replace(item, commit=spans[position][1], meanwhile=meanwhile)
         if wants_diff(item):
             diff = sourced.held.diff if sourced.held else ""
@@ -87,23 +89,38 @@ def _held_work(project: Project, held: Held, commit: str) -> _Work:
     return _Work((parent, commit), task_work.code_committed_by_hand(project, repo, parent, base))
 
 
-def _with_its_files(commit: Revision) -> str:
-    return f"{task_work.in_brief(commit)} ({first_few(commit.paths, 3)})"
+def _with_its_files(project: Project, commit: Revision) -> str:
+    moves = {}
+    if commit.parents and len(commit.paths) > 1:
+        moves = moves_between(project.require_repo(), commit.parents[0], commit.id)
+    return f"{task_work.in_brief(commit)} ({first_few(with_moves(commit.paths, moves), 3)})"
 
 
 def _without_git(sourced: Sourced) -> Item:
     """Return the item with the files that its hold or entry names, in case it has no commit."""
     names: Sequence[str] = ()
+    moves = sourced.item.moves
     if sourced.held:
-        names = sorted(sourced.held.files or ())
+        names, moves = sorted(sourced.held.files or ()), sourced.held.moves
     elif sourced.entry and (listed := sourced.entry.value("files")):
         names = listed.split(", ")
-    return replace(sourced.item, files=tuple(names))
+        pairs = (name.partition(MOVED_TO) for name in sourced.entry.value("moved").split(", "))
+        moves = {**{old: new for old, _, new in pairs if new}, **moves}
+    return replace(sourced.item, files=tuple(names), moves=moves)
 
 
 def _with_files(item: Item, changes: list[FileChange]) -> Item:
-    changes = [change for change in changes if not _is_relays_record(change.path)]
-    return replace(item, changes=tuple(changes), files=tuple(change.path for change in changes))
+    changes = [one for one in changes if not all(map(_is_relays_record, _paths_of(one)))]
+    return replace(
+        item,
+        changes=tuple(changes),
+        files=tuple(sorted(path for change in changes for path in _paths_of(change))),
+        moves={**item.moves, **{one.old_path: one.path for one in changes if one.old_path}},
+    )
+
+
+def _paths_of(change: FileChange) -> list[str]:
+    return list(filter(None, (change.old_path, change.path)))
 
 
 def _with_dependencies(project: Project, item: Item, span: Span) -> Item:

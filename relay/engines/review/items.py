@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from relay.documents.acceptance import Acceptance
@@ -79,7 +79,9 @@ class Item:
     since: str = ""
     actions: tuple[Action, ...] = ()
     commit: str | None = None
+    # `files` and `unsaved` have both paths of a moved file, and `moves` its new one by its old.
     files: tuple[str, ...] = ()
+    moves: dict[str, str] = field(default_factory=dict)
     changes: tuple[FileChange, ...] = ()
     diff: str = ""
     # The tasks whose work had not landed when this began from it.

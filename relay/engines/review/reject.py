@@ -38,6 +38,7 @@ from relay.state.project import Project, Root, open_project
 from relay.state.run_records import Held
 from relay.wording import first_few
 from relay.workspace.commit import Commit
+from relay.workspace.moves import moves_between
 from relay.workspace.repo import Revision
 
 _MOST_ATTEMPTS = 5
@@ -50,6 +51,8 @@ class Rejected(Result):
     task: str | None
     commit: str | None = None
     reverted: tuple[str, ...] = ()
+    # Of those, the moves that the work had made.
+    moves: dict[str, str] = field(default_factory=dict)
     saved: str = ""
     # The finished tasks that came after it, and wait for it or changed the same files.
     built_on_it: tuple[str, ...] = ()
@@ -205,7 +208,9 @@ def _carry_out(edit: Edit, rejection: _Rejection) -> Rejected:
     saved, notices = _set_aside(edit, rejection)
     result = replace(result, saved=saved)
     if rejection.tree:
-        result = replace(result, reverted=tuple(revert.put_into_working_tree(edit, rejection.tree)))
+        reverted = tuple(revert.put_into_working_tree(edit, rejection.tree))
+        moves = moves_between(edit.require_repo(), rejection.tree, "HEAD")
+        result = replace(result, reverted=reverted, moves=moves)
     _record(edit, rejection, result)
     commit = edit.apply(_commit(edit, rejection))
     if rejection.held and rejection.held.checkout == str(edit.root) and not rejection.keep_code:

@@ -8,11 +8,12 @@ from relay.documents.log import LogEntry
 from relay.engines.branches.own_work import own_start
 from relay.engines.branches.worktree import existing_worktree
 from relay.engines.history.branch_logs import BranchLogs
-from relay.engines.review.items import Sourced
+from relay.engines.review.items import Item, Sourced
 from relay.engines.saved_work import store
 from relay.errors import RelayError
 from relay.state import layout
 from relay.state.project import Project
+from relay.workspace.moves import uncommitted_moves
 from relay.workspace.repo import Repo
 
 _UNFINISHED = ("blocked", "parked")
@@ -72,7 +73,7 @@ class _Finder:
         if worktree:
             item = replace(item, worktree=str(worktree))
         if worktree and sourced.work is None:
-            item = replace(item, unsaved=_uncommitted_files(worktree))
+            item = _with_unsaved(item, worktree)
         item = replace(item, queued=self._queued(worktree, tip, start))
         return replace(sourced, item=item, work=work)
 
@@ -96,10 +97,11 @@ class _Finder:
         return own or self._repo.ask("merge-base", "HEAD", commit)
 
 
-def _uncommitted_files(worktree: Path) -> tuple[str, ...]:
+def _with_unsaved(item: Item, worktree: Path) -> Item:
     there = Project(worktree)
     try:
-        changed = there.require_repo().status().changed
-        return tuple(sorted(path for path in changed if not there.is_document(path)))
+        status = there.require_repo().status()
+        unsaved = tuple(sorted(path for path in status.changed if not there.is_document(path)))
+        return replace(item, unsaved=unsaved, moves=uncommitted_moves(there.require_repo(), status))
     except RelayError:  # One damaged worktree must not cost the whole review.
-        return ()
+        return item

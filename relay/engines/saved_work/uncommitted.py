@@ -9,6 +9,7 @@ from relay.gate.snapshot import take_snapshot
 from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
 from relay.wording import first_few
+from relay.workspace.moves import Moves, moves_between
 from relay.workspace.repo import Change, Repo
 from relay.workspace.stage import staging
 
@@ -22,6 +23,7 @@ class SavedChanges:
     # Empty when there was nothing to save.
     ref: str = ""
     changes: tuple[Change, ...] = ()
+    moves: Moves = field(default_factory=dict)
     # How the changed files stood just before they were saved.
     fingerprints: dict[str, str] = field(default_factory=dict)
     # The files that could not be saved, with the reason.
@@ -70,13 +72,14 @@ def save_uncommitted(
     changes = [change for change in changes if change.path not in not_saved]
     if not changes:
         return SavedChanges(not_saved=not_saved)
+    tree = _store_tree(repo, snapshot.head, changes)
     saved = SavedChanges(
         ref=_not_checked_out(repo, store.ref_for(reason, name)),
         changes=tuple(changes),
+        moves=moves_between(repo, snapshot.head, tree, changes) if snapshot.head else {},
         fingerprints=snapshot.dirty,
         not_saved=not_saved,
     )
-    tree = _store_tree(repo, snapshot.head, changes)
     if _is_saved_already(repo, saved, tree, is_repeat):
         return saved
     previous = repo.resolve(saved.ref)

@@ -13,6 +13,7 @@ from relay.engines.session.record import Line, record_handoff
 from relay.errors import CommitFailed
 from relay.gate.candidate import Candidate
 from relay.gate.earlier_approvals import approved_changes
+from relay.gate.shown_diff import moves_of
 from relay.gate.verdict import Verdict
 from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
@@ -36,6 +37,7 @@ def commit_handoff(context: HandoffContext, candidate: Candidate, verdict: Verdi
         notices += [f"Let through, for `relay review`: {hold.reason}." for hold in verdict.holds]
     transitions.note_failure(project, context.name, None)
     files, commits = _own_work(context, candidate)
+    moves = moves_of(candidate, since=None if project.branch_task else candidate.snapshot.head)
     approved = []
     if context.approved and project.branch_task:
         approved = approved_changes(candidate, verdict.holds, context.approved.approval.by)
@@ -43,7 +45,7 @@ def commit_handoff(context: HandoffContext, candidate: Candidate, verdict: Verdi
         edit.keeps_apart = context.commits_own_lines_only
         _require_as_judged(context, candidate, edit)
         lines = [*_evidence_lines(context, verdict), ("Commits", ", ".join(commits))]
-        next_task = record_handoff(context, edit, lines, files, approved)
+        next_task = record_handoff(context, edit, lines, files, moves, approved)
         notices += _bring_in_held_work(candidate, edit)
         commit = None
         if _will_commit(context):

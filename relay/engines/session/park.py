@@ -54,7 +54,7 @@ def give_up(context: HandoffContext, waiting: Waiting) -> Ended:
     next_task = None
     with editing(project) as edit:
         if not is_repeat:
-            next_task = record_handoff(context, edit, evidence, saved.paths)
+            next_task = record_handoff(context, edit, evidence, saved.paths, saved.moves)
         if held and saved.ref:
             transitions.hold(project, replace(held, parked=_ref_with_held_work(held, saved)))
         ended = _commit_documents(edit, context)

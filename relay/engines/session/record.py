@@ -16,7 +16,8 @@ from relay.state import agreed_queue, layout
 from relay.state.edit import Edit
 from relay.state.ids import allocate_ids
 from relay.state.run_records import ApprovedChange, Note, Work
-from relay.wording import first_few
+from relay.wording import first_few, with_moves
+from relay.workspace.moves import Moves
 
 # A labelled line of a log entry. One whose text is empty is left out.
 Line = tuple[str, str]
@@ -27,6 +28,7 @@ def record_handoff(
     edit: Edit,
     evidence: Sequence[Line],
     files: Sequence[str],
+    moves: Moves,
     approved: Sequence[ApprovedChange] = (),
 ) -> str | None:
     """Write the handoff and give up the claim. Return the next task's id, if there is one."""
@@ -39,7 +41,8 @@ def record_handoff(
     next_task = None
     if context.handoff.next_title:
         next_task, tasks = _with_next_task(edit, tasks, context.handoff)
-    lines = _entry_lines(context, edit, evidence, next_task, files)
+    lines = _entry_lines(context, edit, evidence, next_task)
+    lines += _lines_about_files(files, moves)
     entry = LogEntry.new(context.model, context.task_id, context.outcome, lines, edit.log.language)
     edit.save(tasks, edit.log.add([entry]), fold=True)
     # After the log, so that a note is never forgotten before it is written there.
@@ -83,7 +86,6 @@ def _entry_lines(
     edit: Edit,
     evidence: Sequence[Line],
     next_task: Task | None,
-    files: Sequence[str],
 ) -> list[Line]:
     handoff = context.handoff
     # Notes made before the claim are the session's, and those made after it the task's.
@@ -112,8 +114,17 @@ def _entry_lines(
     if context.claim:
         lines.append(("Session", context.claim.session))
     lines.append(("Handoff", context.handoff_id))
-    lines.append(("Files", first_few([_printable(path) for path in files], 12)))
     return lines
+
+
+def _lines_about_files(files: Sequence[str], moves: Moves) -> list[Line]:
+    """Return `Files`, which has every path since `reject` goes by it, and `Moved`."""
+    paths = set(files)
+    moved = [name for name in with_moves(files, moves) if name not in paths]
+    return [
+        (label, first_few([_printable(name) for name in names], 12))
+        for label, names in (("Files", files), ("Moved", moved))
+    ]
 
 
 def _works_ended(context: HandoffContext) -> list[str | None]:

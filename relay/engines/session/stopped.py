@@ -10,7 +10,7 @@ from relay.errors import Refused
 from relay.gate.candidate import Candidate
 from relay.gate.checks.queue import edited_blocks
 from relay.gate.policy import Policy
-from relay.gate.shown_diff import diff_of
+from relay.gate.shown_diff import diff_of, moves_of
 from relay.gate.verdict import Failure, Hold, Verdict, paths_of
 from relay.lifecycle import actions, transitions
 from relay.state import layout
@@ -92,6 +92,7 @@ def _record_of(
         approved=approved,
         parked=earlier.parked if earlier else "",
         files=_fingerprints(candidate, verdict.holds, earlier),
+        moves=moves_of(candidate),
         snapshot="" if has_secret else save_held_work(candidate, context.name),
         has_secret=has_secret,
         base=baseline.commit if baseline else "",
