@@ -6,7 +6,7 @@ import re
 import pytest
 from real_projects import CRATE, begin, stopped
 from stacks import FEE_PY
-from support import need, posix_only
+from support import TOOLS, need, posix_only
 
 pytestmark = [posix_only, pytest.mark.slow]
 
@@ -96,8 +96,22 @@ def test_a_format_check_that_relays_own_files_would_keep_red_is_not_added(repo):
 
     said = repo.ok("onboard", "--checks")
 
-    assert "since relay's own files fail it" in said and ".relay/" in said
+    assert "since relay's own files would fail it" in said and ".relay/" in said
     assert json.loads(repo.git("show", "HEAD:.relay/manifest.json"))["gate"]["checks"] == []
+
+
+@pytest.mark.parametrize("excludes", [[], ["*.md"]])
+def test_dprint_joins_the_gate_only_if_it_leaves_the_tasks_alone(repo, monkeypatch, excludes):
+    need("dprint")
+    monkeypatch.setenv("DPRINT_CACHE_DIR", str(repo.path.parent / "dprint"))
+    settings = {"plugins": [str(TOOLS / "@dprint/markdown/plugin.wasm")], "excludes": excludes}
+    files = {"dprint.json": json.dumps(settings), "notes.markdown": "# Notes\n"}
+    repo.commit({**ci("dprint check"), **files})
+
+    said = repo.ok("onboard", "--checks")
+
+    assert ("Checks in the gate: dprint check" in said) == bool(excludes)
+    assert ("own files would fail it" in said) != bool(excludes)
 
 
 def test_eject_takes_biomes_settings_away_again(repo):
