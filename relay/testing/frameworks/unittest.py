@@ -5,7 +5,7 @@ import shutil
 
 from relay.testing import doctests
 from relay.testing.frameworks import pytest, python_suites
-from relay.testing.frameworks.base import REPORTERS, Listening, Run
+from relay.testing.frameworks.base import REPORTERS, Listening, NothingReported, Run
 from relay.testing.results import Outcome
 
 
@@ -33,6 +33,12 @@ class Unittest(Listening):
             run.env["RELAY_TEST_FILES"] = json.dumps([str(run.root / path) for path in run.files])
         # A runtests.py may just as well start pytest.
         pytest.FRAMEWORK.listen(run)
+
+    def read(self, run: Run, output: str) -> list[Outcome] | None:
+        # The listener was where the tests were, so the script that relay chose does not run them.
+        if run.suite.detected and (run.reports / "loaded-tests").exists():
+            raise NothingReported
+        return super().read(run, output)
 
 
 FRAMEWORK = Unittest()

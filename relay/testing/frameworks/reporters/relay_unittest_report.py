@@ -208,6 +208,17 @@ def _locate(test: Any) -> tuple[str, str]:
     return os.path.abspath(file), test.id()[len(module) + 1 :].replace(".", "::", 1)
 
 
+def _note_loaded_tests() -> None:
+    """Leave a mark if this process defined tests. With no launch beside it, none of them ran."""
+    folder = os.environ.get("RELAY_TEST_REPORTS")
+    classes = [unittest.TestCase]
+    for kind in classes:
+        classes += kind.__subclasses__()
+    if folder and any(name.startswith("test") for kind in classes for name in vars(kind)):
+        with suppress(OSError):
+            Path(folder, "loaded-tests").touch()
+
+
 def _go_on_after_failures() -> None:
     if _has_failures and os.environ.get("RELAY_TEST_GO_ON"):
         with suppress(OSError, ValueError):
@@ -227,4 +238,5 @@ if __name__ == "sitecustomize":
     _listen()
     # Registered first, so it runs after all others, such as coverage's.
     atexit.register(_go_on_after_failures)
+    atexit.register(_note_loaded_tests)
     _run_the_hidden_sitecustomize()
