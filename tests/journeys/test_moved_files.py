@@ -1,8 +1,8 @@
 """A moved file is shown as one file, while the gate and the records keep both of its paths."""
 
 import pytest
-from real_projects import PYTHON, begin, stopped
-from support import TOKEN, posix_only
+from real_projects import begin, stopped
+from support import posix_only
 
 from relay.engines.rescue.edited_files import edited_files
 
@@ -66,14 +66,13 @@ def test_parked_work_shows_its_moves(repo):
 
 
 def test_a_rename_shows_an_edit_that_is_called_binary_and_no_secret(repo):
-    files = {**PYTHON, ".gitattributes": "*.py -diff\n", "src/id_rsa": f"{TOKEN}\nunknown-kind\n"}
+    files = {".gitattributes": "*.py -diff\n", "src/id_rsa": "unknown-kind\n"}
     _, new = moved(repo, files=files)
-    repo.write({"src/id_rsa": None, "src/id_ed25519": files["src/id_rsa"]})
-    stopped(repo, 3)
-    repo.write({"src/id_ed25519": None})
-    repo.finish()
+    repo.write({"src/id_rsa": None, "src/id_ed25519": files["src/id_rsa"] + "more\n"})
+    assert "named like a file of secrets" in stopped(repo, 3)
+    repo.ok("approve", "T1", typed="y\n")
 
     shown = repo.ok("review", "T1")
 
     assert f"rename to {new}" in shown and "+RATE_7 = 70" in shown and "= 15" not in shown
-    assert "id_rsa (deleted)" in shown and "unknown-kind" not in shown
+    assert "src/id_rsa → src/id_ed25519" in shown and "unknown-kind" not in shown
