@@ -1,6 +1,8 @@
 """Wording that every layer needs in its messages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+
+MOVED_TO = " → "
 
 
 def first_few(names: Sequence[str], most: int = 5) -> str:
@@ -17,3 +19,15 @@ def grade_in_words(grade: str) -> str:
     "Proved" would sound like a verdict on the task, when it only says that a test depends on it.
     """
     return " ".join("tested" if word == "proved" else word for word in grade.split())
+
+
+def with_moves(paths: Iterable[str], moves: Mapping[str, str]) -> list[str]:
+    """Some paths, with one `old → new` in place of the two paths of each file that was moved."""
+    listed = dict.fromkeys(paths)
+    came_from = {new: old for old, new in moves.items() if old in listed and new in listed}
+    left = set(came_from.values())
+    return [
+        came_from[path] + MOVED_TO + path if path in came_from else path
+        for path in listed
+        if path not in left
+    ]

@@ -109,7 +109,7 @@ class WorkParts:
 
     def code_of(self, tests: Sequence[Outcome]) -> str:
         """Return the code of some tests; all of a file, where a name is not written out there."""
-        pieces = []
+        pieces: list[str] = []
         for file in sorted({test.file for test in tests if test.file}):
             if source := parse(file, self.candidate.project.raw(file) or b""):
                 names = {test.own_name for test in tests if test.file == file}

@@ -1,18 +1,18 @@
-"""unittest, Django's runner, and scripts such as runtests.py that start either."""
+"""unittest under any runner, such as Django's or xmlrunner, and scripts that start one."""
 
 import json
 import shutil
 
 from relay.testing import doctests
-from relay.testing.frameworks import command, pytest, python_suites
-from relay.testing.frameworks.base import REPORTERS, Framework, NothingReported, Run
+from relay.testing.frameworks import pytest, python_suites
+from relay.testing.frameworks.base import REPORTERS, Listening, NothingReported, Run
 from relay.testing.results import Outcome
 
 
-class Unittest(Framework):
+class Unittest(Listening):
     """Read through `reporters/relay_unittest_report.py`. Detected in python_suites.py."""
 
-    COMMAND_PATTERN = python_suites.UNITTEST_PATTERN
+    COMMAND_PATTERN = rf"{python_suites.UNITTEST_PATTERN}|-m ?xmlrunner\b"
     GIVES_WAY_TO = ("pytest",)
     SELECTS_FILES = True
     SETTINGS_NAMES = ("manage.py", "runtests.py", "run_tests.py")
@@ -35,10 +35,10 @@ class Unittest(Framework):
         pytest.FRAMEWORK.listen(run)
 
     def read(self, run: Run, output: str) -> list[Outcome] | None:
-        # relay cannot tell a script that has its own runner from one that runs nothing.
-        if run.suite.detected:
+        # The listener was where the tests were, so the script that relay chose does not run them.
+        if run.suite.detected and (run.reports / "loaded-tests").exists():
             raise NothingReported
-        return command.FRAMEWORK.read(run, output)
+        return super().read(run, output)
 
 
 FRAMEWORK = Unittest()
