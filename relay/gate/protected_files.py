@@ -7,7 +7,10 @@ from dataclasses import replace
 from relay.gate import baseline_results, importers
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
+from relay.gate.modules import Modules
 from relay.state.survey import is_source
+from relay.syntax.references import imported_names
+from relay.syntax.source import parse
 from relay.testing.file_kinds import SUPPORT, TEST, Protection, is_test_file, outermost_test_folder
 from relay.testing.frameworks import all_frameworks, framework_for
 from relay.testing.suites import is_inline_test
@@ -111,10 +114,20 @@ def _is_product(
 
 def _is_imported(candidate: Candidate, baseline: Baseline, change: Change) -> bool:
     name = importers.module_name(change.path)
-    if name in ("test", "tests"):  # An import of that word is mostly one of a test runner.
-        return False
     lines = _product_lines(candidate, baseline, change, name)
-    return any(map(importers.is_import, lines))
+    # An import of the word `test` is mostly one of a test runner.
+    if name not in ("test", "tests") and any(importers.is_import(line) for _, line in lines):
+        return True
+    # An import may also span lines, or name the file in full.
+    project = candidate.project if change.added else baseline.project
+    modules = Modules(candidate.snapshot.files if change.added else baseline.files)
+    for path in {path for path, _ in lines}:
+        source = parse(path, project.raw(path) or b"")
+        for imported in imported_names(source) if source else ():
+            spellings = filter(None, (imported.module, imported.as_a_module))
+            if any(modules.find(path, module) == change.path for module in spellings):
+                return True
+    return False
 
 
 def _is_folder_used(candidate: Candidate, baseline: Baseline, change: Change, folder: str) -> bool:
@@ -124,7 +137,7 @@ def _is_folder_used(candidate: Candidate, baseline: Baseline, change: Change, fo
     # Not `django.test` or `node:test`, which are others' modules.
     imported = re.compile(rf"""(\b{parent}[./\\]|[\s'"][./]+|import |from ){name}\b""")
     named = re.compile(rf"""\b{name}([./\\]|["'][,/ ]+["']){first_inside}\b""")
-    for line in _product_lines(candidate, baseline, change, name):
+    for _, line in _product_lines(candidate, baseline, change, name):
         if named.search(line) or (importers.is_import(line) and imported.search(line)):
             return True
     return False
@@ -132,11 +145,14 @@ def _is_folder_used(candidate: Candidate, baseline: Baseline, change: Change, fo
 
 def _product_lines(
     candidate: Candidate, baseline: Baseline, change: Change, word: str
-) -> list[str]:
-    """For a file that was inherited, only the baseline counts: an import is easy to add."""
+) -> list[tuple[str, str]]:
+    """Return the product's lines that have a word, each with its file's path.
+
+    For a file that was inherited, only the baseline counts: an import is easy to add.
+    """
     tree = baseline.snapshot_tree if change.added else baseline.commit
     lines = []
     for path, line in importers.lines_naming(baseline.stage, tree, word):
         if path != change.path and candidate.protection.kind(path) is None:
-            lines.append(line)
+            lines.append((path, line))
     return lines

@@ -3,6 +3,7 @@
 from relay.documents.acceptance import Acceptance
 from relay.documents.globs import is_under
 from relay.gate.candidate import Candidate
+from relay.gate.inherited.renamed_acceptance import renamed_selector
 from relay.gate.receipt import Receipt
 from relay.gate.verdict import CheckResult, Hold, subject
 
@@ -13,6 +14,8 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
         old, new = goal.original, goal.acceptance
         if not old.text or _meaning(old) == _meaning(new):
             continue
+        if new.selector and new.selector == renamed_selector(candidate, old):
+            continue  # The inherited run has shown whether the old test passes.
         reason = (
             f"The acceptance of {goal.task} changed from {old.text[:200]!r} to {new.text[:200]!r}"
         )

@@ -1,7 +1,8 @@
 """Hold work that is green only because it changed the tests.
 
-The baseline's tests, data and runner settings are put back over the new code, and run. It is held
-if they fail there, or if tests that ran there are now skipped or gone.
+The baseline's tests, data and runner settings are put back over the new code, and run with the
+product's renames applied. It is held if they fail there, or if tests that ran there are now skipped
+or gone.
 """
 
 import re
@@ -65,6 +66,9 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
         receipt = replace(receipt, acceptance=grade)
     # A grave hold weakens another task's test, which is more than a change to old ones.
     holds = [hold if hold.grave else replace(hold, kind="old tests") for hold in holds]
+    if run.renames:
+        note = f"They ran with these renames applied: {first_few(run.renames)}"
+        holds = [replace(hold, reason=f"{hold.reason}. {note}") for hold in holds]
     return CheckResult(receipt=receipt, holds=tuple(holds))
 
 

@@ -1,9 +1,11 @@
 """Fail unless every suite is green on the candidate, and each finished task's acceptance passes."""
 
+import shlex
 from dataclasses import replace
 
 from relay.gate import baseline_results, retry
 from relay.gate.candidate import Candidate, Goal
+from relay.gate.inherited.renamed_acceptance import renamed_selector
 from relay.gate.receipt import NO_TESTS, ONLY_DOCUMENTS, Receipt
 from relay.gate.verdict import CheckResult, Failure
 from relay.testing import gaps
@@ -110,6 +112,9 @@ def _why_unmet(candidate: Candidate, goal: Goal) -> str | None:
         return f"has tests that are skipped, xfail or todo: {first_few(skipped)}"
     if named:
         return None
+    if renamed := renamed_selector(candidate, goal.original):
+        edit = shlex.join(["relay", "task", "edit", goal.task, "--acceptance", f"test:{renamed}"])
+        return f"names a test that was renamed or moved. Run `{edit}`, which needs no approval"
     if not candidate.project.tree.exists(acceptance.path):
         return (
             "names no file and no test that ran. (A command counts only if "

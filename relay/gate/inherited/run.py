@@ -15,6 +15,7 @@ from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
 from relay.gate.conditions import Conditions
 from relay.gate.inherited.orders import least_orders, tests_to_spare
+from relay.gate.inherited.renamed_tests import with_renames
 from relay.gate.inherited.tree import Restoration, restore
 from relay.gate.protected_files import protection_after_the_run
 from relay.syntax.source import code_lines, parse
@@ -52,13 +53,19 @@ class InheritedRun:
         return (*self.restoration.paths, *self.candidate.snapshot.ignored.runner_settings)
 
     @property
+    def renames(self) -> tuple[str, ...]:
+        """The product's renames that were applied to the tests, such as "`add` to `plus`"."""
+        return self.restoration.renames
+
+    @property
     def what_changed(self) -> str:
         return f"Changed: {first_few(self.changed_paths) or 'the suites'}"
 
 
 def run_inherited_tests(candidate: Candidate, baseline: Baseline) -> InheritedRun:
     """Run the baseline's tests on the new code, in the quickest way that gives a sure result."""
-    restoration = restore(baseline, protection_after_the_run(candidate, baseline))
+    protection = protection_after_the_run(candidate, baseline)
+    restoration = with_renames(restore(baseline, protection), baseline, protection)
     least = Conditions(tuple(least_orders(candidate, baseline, restoration)), restoration.tree)
     plan = InheritedRun(candidate, baseline, restoration, least, results=[])
     if quick := _run_of_edited_tests(plan):

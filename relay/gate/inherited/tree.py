@@ -27,11 +27,13 @@ class Restoration:
     """The tree of the inherited run, and the changes that were undone to make it.
 
     `tests` are the test files that differ; `rest` the fixtures, data and settings that do.
+    `renames` are those of the product's that were applied to them, in words for a person.
     """
 
     tree: str
     tests: tuple[Change, ...]
     rest: tuple[Change, ...]
+    renames: tuple[str, ...] = ()
 
     @property
     def paths(self) -> tuple[str, ...]:
