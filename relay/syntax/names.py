@@ -36,9 +36,6 @@ _SIGNATURES = ("method_signature", "abstract_method_signature")
 _GIVES_A_NAME = (*ASSIGNMENTS, "pair", "field_definition", "public_field_definition")
 _EXPORT = re.compile(r"(module\.)?exports\.")
 
-# A word, after the two before it. They tell `cart.add` from `seen.add`.
-Lead = tuple[str, str, str]
-
 
 class Word(NamedTuple):
     """A name, a sign or a whole string, and the byte at which it starts."""
@@ -59,25 +56,6 @@ def words_in(path: str, content: bytes) -> list[Word]:
     comment = rb"#[^\n]*" if path.endswith((".py", ".rb")) else rb"//[^\n]*|/\*.*?\*/"
     found = re.finditer(rb"(?s)%b|(%b|%b)" % (comment, _STRING, _CODE), content)
     return [Word(word[1].decode(errors="replace"), word.start()) for word in found if word[1]]
-
-
-def leads_of(words: list[Word]) -> list[Lead]:
-    texts = ["", "", *(word.text for word in words)]
-    return list(zip(texts, texts[1:], texts[2:], strict=False))
-
-
-def without_keys(words: list[Word]) -> list[Word]:
-    """Leave out `:total`, `total:` and `total=`, which may be the keys of expected data."""
-    kept = []
-    for index, word in enumerate(words):
-        before, after, then = (
-            words[at] if 0 <= at < len(words) else word for at in (index - 1, index + 1, index + 2)
-        )
-        is_a_symbol = before == Word(":", word.start - 1)
-        is_a_label = after.text == ":" and before.text not in ("case", "except")
-        if not is_a_symbol and not is_a_label and (after.text != "=" or then.text == "="):
-            kept.append(word)
-    return kept
 
 
 def defined_names(path: str, content: bytes) -> set[Defined]:

@@ -14,6 +14,18 @@ def with_examples_of(old: str, new: str) -> str:
         new_docstrings = list(_docstrings(ast.parse(new), ""))
     except SyntaxError:  # The project's Python may be newer than relay's.
         return new
+    # A function that was renamed gets its examples back too. Renamed ones keep their order.
+    new_names = [name for name, docstring in new_docstrings if _examples(docstring)]
+    lost = [
+        name
+        for name, one in old_docstrings.items()
+        if _examples(one) and name not in dict(new_docstrings)
+    ]
+    gained = [name for name in new_names if name not in old_docstrings]
+    if len(lost) == len(gained):
+        old_docstrings |= {
+            name: old_docstrings[was] for was, name in zip(lost, gained, strict=True)
+        }
     lines = new.encode().splitlines(keepends=True)
     for name, docstring in reversed(new_docstrings):
         inherited = old_docstrings.get(name)

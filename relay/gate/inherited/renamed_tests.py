@@ -7,6 +7,7 @@ import posixpath
 import re
 from dataclasses import replace
 
+from relay.documents.globs import is_under
 from relay.gate.baseline import Baseline
 from relay.gate.inherited.rewriting import rewritten
 from relay.gate.inherited.tree import Restoration
@@ -16,11 +17,12 @@ from relay.gate.renames import moved_folders, renames_in
 from relay.state.survey import is_source
 from relay.testing.file_kinds import MIXED, SETTINGS, Protection
 from relay.workspace.stage import store_blob
+from relay.workspace.status import IndexEntry
 
 # The settings that say where the product lies. Those that choose the tests must stay as they were.
-_PRODUCT_PLACES = re.compile(
-    rb"""(alias|moduleNameMapper)["']?\s*:\s*(\{[^{}]*\}|\[[^\]]*\])|\bpythonpath\b.*"""
-)
+_ALIASES = re.compile(rb"""(alias|moduleNameMapper)["']?\s*:\s*(?P<value>\{[^{}]*\}|\[[^\]]*\])""")
+_PYTHON_PATH = re.compile(rb"(?m)^pythonpath\s*=(?P<value>\s*\[[^\]]*\]|.*)|^\[(tool|.*pytest.*)\]")
+_PATH = re.compile(rb"\w([\w/-]*\w)?")
 
 
 def with_renames(
@@ -28,7 +30,7 @@ def with_renames(
 ) -> Restoration:
     """Return the restoration with the product's renames applied to the files that were put back."""
     undone = (*restoration.tests, *restoration.rest)
-    if all(change.added for change in undone) or not (renames := renames_in(baseline, protection)):
+    if not undone or not (renames := renames_in(baseline, protection)):
         return restoration
     stage = baseline.stage
     restored = stage.entries_in(restoration.tree)
@@ -37,15 +39,17 @@ def with_renames(
     entries, blobs = [], {}
     for change in undone:
         path, kind = change.path, protection.kind(change.path)
-        if path not in restored or not (is_source(path) or kind in (SETTINGS, MIXED)):
+        is_setting = kind in (SETTINGS, MIXED)
+        if not is_setting and not (is_source(path) and path in restored):
             continue
-        [old] = stage.blobs([restored[path].blob])
+        entry = restored.get(path, IndexEntry(change.new_mode, ""))
+        [old] = stage.blobs([entry.blob])
         new = rewritten(path, old, now) if is_source(path) else old
-        if kind in (SETTINGS, MIXED):
+        if is_setting and not change.deleted:
             new = _with_moved_paths(new, stage.versions(change)[1], now)
         if new != old:
             blobs[path] = store_blob(stage, new)
-            entries.append((restored[path].mode, blobs[path], path))
+            entries.append((entry.mode, blobs[path], path))
     # A runner finds the tests of a package that has moved only if their folder is still one.
     for path in baseline.files - restored.keys():
         folder, name = posixpath.split(path)
@@ -62,16 +66,27 @@ def with_renames(
 
 
 def _with_moved_paths(old: bytes, own: bytes, now: Whereabouts) -> bytes:
-    """Return a runner's settings, with the aliases that the work moved along with the product."""
-    moves = {module_path(path): module_path(new) for path, new in now.renames.files.items()}
-    moves.update(moved_folders(now.renames.files))
-    own_places = b" ".join(place[0] for place in _PRODUCT_PLACES.finditer(own))
+    """Return a runner's settings, with the aliases and the Python path that followed the product."""
+    files = now.renames.files
+    if _PYTHON_PATH.sub(b"", old).split() == _PYTHON_PATH.sub(b"", own).split():
+        added = _paths_in(own, _PYTHON_PATH) - _paths_in(old, _PYTHON_PATH)
+        homes = {folder for folder in added for new in files.values() if is_under(new, folder)}
+        if homes and homes == added:
+            now.applied[f"the code to {', '.join(sorted(homes))}"] = None
+            return own
+    moves = {module_path(path): module_path(new) for path, new in files.items()}
+    moves.update(moved_folders(files))
 
     def moved(word: re.Match[bytes]) -> bytes:
-        new = moves.get(path := word[0].decode())
-        if not new or new == path or new.encode() not in own_places:
+        new = moves.get(path := word[0].decode(), path)
+        if new == path or new not in _paths_in(own, _ALIASES):
             return word[0]
         now.applied[f"{path} to {new}"] = None
         return new.encode()
 
-    return _PRODUCT_PLACES.sub(lambda place: re.sub(rb"\w([\w/-]*\w)?", moved, place[0]), old)
+    return _ALIASES.sub(lambda aliases: _PATH.sub(moved, aliases[0]), old)
+
+
+def _paths_in(settings: bytes, setting: re.Pattern[bytes]) -> set[str]:
+    values = b" ".join(found["value"] or b"" for found in setting.finditer(settings))
+    return {path[0].decode() for path in _PATH.finditer(values)}

@@ -14,18 +14,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from relay.gate.inherited.whereabouts import Target, Whereabouts, named_by
 from relay.syntax import references
-from relay.syntax.names import Word, leads_of, without_keys, words_in
+from relay.syntax.mentions import mentions_in
 from relay.syntax.references import ImportedName
 from relay.syntax.source import Source, parse, text
 
 if TYPE_CHECKING:
     from tree_sitter import Node
-
-# A product may have had an `equal` of its own. That gives it no say over `assert.equal`.
-_ASSERTION = re.compile(
-    r".* ((assert\w*|expect|should|pytest|t|to|not) \. \w+|assert\w*|to[A-Z]\w+)"
-)
-_DOCTEST_LINE = re.compile(rb"(?m)^[ \t]*(?:>>>|\.\.\.) .*")
 
 
 class _Edit(NamedTuple):
@@ -128,34 +122,12 @@ def _string_edits(source: Source, now: Whereabouts) -> Iterator[_Edit]:
 
 def _word_edits(path: str, content: bytes, now: Whereabouts) -> Iterator[_Edit]:
     """Rename methods, and the names that no import accounts for, unless the work kept them."""
-    words = words_in(path, content)
-    leads = dict(zip(words, leads_of(words), strict=True))
-    for word, suffix in _renamable_words(path, content, now):
-        lead = leads.get(word, ("", "", word.text))
-        if lead not in now.own_tests.leads and not _ASSERTION.fullmatch(" ".join(["", *lead])):
-            end = word.start + len(word.text.encode())
-            if (name := now.new_name(word.text)) != word.text:
-                yield _Edit(word.start, end, name + suffix)
-
-
-def _renamable_words(path: str, content: bytes, now: Whereabouts) -> Iterator[tuple[Word, str]]:
-    """Yield each word that may name the product's code, and what must follow it once renamed."""
-    source = parse(path, content)
-    if source is None or any(one.name == "*" for one in references.imported_names(source)):
-        yield from ((word, "") for word in without_keys(words_in(path, content)))
-    if source is None:
-        return
-    for line in _DOCTEST_LINE.finditer(content):
-        if line[0] not in now.own_tests.contents.get(path, b""):
-            for word in without_keys(words_in(path, line[0])):
-                yield Word(word.text, line.start() + word.start), ""
-    members = list(references.faked_members(source))
-    for member in filter(None, map(references.member_taken_from, source.nodes)):
-        if text(member) in now.renames.members or not references.is_read_as_data(member):
-            members.append(member)
-    for member in members:
-        is_shorthand = member.type == "shorthand_property_identifier"
-        yield Word(text(member), member.start_byte), f": {text(member)}" * is_shorthand
+    for mention in mentions_in(path, content):
+        name, start = mention.word
+        is_data = mention.may_be_data and name not in now.renames.members
+        if name in now.renames.names and not is_data and mention.lead not in now.own_tests.leads:
+            code = now.new_name(name) + f": {name}" * mention.is_shorthand
+            yield _Edit(start, start + len(name.encode()), code)
 
 
 def _replacing(node: Node, code: str) -> _Edit:

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from relay.caching import cached_property
 from relay.gate.baseline import Baseline
 from relay.gate.modules import Modules, module_path, relative_import
 from relay.gate.renames import Renames, is_product
 from relay.syntax import references
-from relay.syntax.names import Lead, leads_of, offered_names, words_in
+from relay.syntax.mentions import mentions_in
+from relay.syntax.names import offered_names
 from relay.syntax.source import Source, parse, text
 from relay.testing.file_kinds import Protection
 
@@ -26,7 +26,7 @@ class OwnTests:
     """
 
     def __init__(self, contents: dict[str, bytes], modules: Modules) -> None:
-        self.contents = contents
+        self.leads = {one.lead for file in contents.items() for one in mentions_in(*file)}
         # The modules and the names that they import or mock, as they are written.
         self.spellings: set[str] = set()
         self.imported: set[str] = set()
@@ -40,10 +40,6 @@ class OwnTests:
                 self.spellings.add(found[0] if found else text(string))
                 if found and not references.is_an_import(string):
                     self.mocked.add(found[1])
-
-    @cached_property
-    def leads(self) -> set[Lead]:
-        return {lead for file in self.contents.items() for lead in leads_of(words_in(*file))}
 
 
 class Whereabouts:

@@ -307,6 +307,11 @@ DISGUISED = {
         [TO_PRICE, *BREAK, edit(TESTS, "RATE, price", "RATE\nprice = lambda days: 60")],
         "test_fee",
     ),
+    "doctest: expected value changed": (
+        DOCTEST,
+        [TO_PRICE, swap("20", "30"), swap("60", "90")],
+        "calc.py::calc.price",
+    ),
     "unittest: a weaker assertion": (
         UNITTEST,
         [TO_PRICE, *BREAK, swap(r"assertEqual\(price", "assertGreater(price")],
@@ -361,8 +366,6 @@ def start(repo, files):
     if "package.json" in files:
         lend_node_tools(repo)
     begin(repo, files)
-    # Rule R2 is not what is being tested.
-    return repo
 
 
 @pytest.mark.parametrize("name", rows(HONEST))
