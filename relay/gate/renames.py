@@ -20,8 +20,8 @@ from relay.testing.file_kinds import MIXED, Protection
 
 # Two names are compared by this many words before them, and after them.
 _SPANS = (1, 2, 4, 8, 16)
-# How many words must agree. A test that uses the new name as it used the old is the surer sign.
-_LEAST_SPAN_IN_TESTS, _LEAST_SPAN_IN_PRODUCT = 4, 16
+# So few need agree if the tests had the old name and have the new one. Or else all of them must.
+_LEAST_SPAN_IF_TESTED = 4
 # The share of its words that a moved file keeps.
 _LEAST_LIKENESS = 0.5
 _IMPORT_LINE = re.compile(rb"(?m)^[ \t]*(import|from) .*")
@@ -69,6 +69,11 @@ class _Files:
         }
 
     @cached_property
+    def vocabulary(self) -> set[str]:
+        """Every word, those in imports and strings too."""
+        return set(re.findall(r"\w+", b" ".join(self.contents.values()).decode(errors="replace")))
+
+    @cached_property
     def members(self) -> set[str]:
         return {one.name for defined in self.definitions.values() for one in defined if one.owner}
 
@@ -93,12 +98,12 @@ def renames_in(baseline: Baseline, protection: Protection) -> Renames:
     """Return what the work renamed or moved in the product. This starts no test and no git."""
     old, new = _versions(baseline, protection, of_the_product=True)
     names = _renamed_definitions(old, new, *_versions(baseline, protection, of_the_product=False))
-    files = _moved_files(old, new, names)
-    copied = set()
-    for name in {name for path in old.contents for name in old.top_level(path)}:
-        both = {name, names.get(name, name)}
-        if sum(new.times_defined[one] - old.times_defined[one] for one in both) > 0:
-            copied.add(name)
+    copied = _copied(old, new, names)
+    files = {}
+    for path, new_path in _moved_files(old, new, names).items():
+        # Of two files with all that it defined, neither is known to be the one in use.
+        if not old.top_level(path) or old.top_level(path) - copied:
+            files[path] = new_path
     return Renames(
         files=files,
         names=names,
@@ -138,16 +143,14 @@ def _renamed_definitions(
         return {}
     scores: Counter[tuple[str, str]] = Counter()
     likely = set()
-    for before, after, least_span in (
-        (old_tests, new_tests, _LEAST_SPAN_IN_TESTS),
-        (old, new, _LEAST_SPAN_IN_PRODUCT),
-    ):
+    for before, after in ((old_tests, new_tests), (old, new)):
         places_now = _surroundings(after, come, gone | come)
         for place, old_names in _surroundings(before, gone, gone | come).items():
-            pairs = list(product(old_names, places_now.get(place, ())))
-            scores.update(pairs)
-            if abs(place[0]) >= least_span:
-                likely.update(pairs)
+            for name, new_name in product(old_names, places_now.get(place, ())):
+                scores[name, new_name] += 1
+                is_tested = name in old_tests.vocabulary and new_name in new_tests.vocabulary
+                if abs(place[0]) >= (_LEAST_SPAN_IF_TESTED if is_tested else _SPANS[-1]):
+                    likely.add((name, new_name))
     ranked = sorted(likely, key=lambda pair: (-scores[pair], pair))
     return _one_to_one(pair for pair in ranked if _takes_its_place(*pair, old, new))
 
@@ -176,6 +179,15 @@ def _takes_its_place(name: str, new_name: str, old: _Files, new: _Files) -> bool
     return lost_calls <= 0 or new.calls(new_name) > old.calls(new_name)
 
 
+def _copied(old: _Files, new: _Files, names: dict[str, str]) -> set[str]:
+    before, after = (
+        Counter(name for path in files.contents for name in files.top_level(path))
+        for files in (old, new)
+    )
+    growth = {name: after[name] - before[name] for name in {*before, *names.values()}}
+    return {name for name in before if growth[name] + growth.get(names.get(name, ""), 0) > 0}
+
+
 def _moved_files(old: _Files, new: _Files, names: dict[str, str]) -> dict[str, str]:
     """Pair deleted files with added ones, by their words and then by where their folder went."""
     deleted = sorted(old.contents.keys() - new.contents.keys())
@@ -185,11 +197,11 @@ def _moved_files(old: _Files, new: _Files, names: dict[str, str]) -> dict[str, s
     by_module = {module_path(path): path for path in added}
     # Imports reach fee/__init__.py as they reached fee.py, whatever it holds.
     pairs = [(path, by_module[key]) for path in deleted if (key := module_path(path)) in by_module]
-    vocabularies = {path: set(new.words[path]) for path in added}
+    words_now = {path: set(new.words[path]) for path in added}
     alike = []
     for path in deleted:
         words = {names.get(word, word) for word in old.words[path]}
-        for other, other_words in vocabularies.items():
+        for other, other_words in words_now.items():
             likeness = len(words & other_words) / (len(words | other_words) or 1)
             if likeness >= _LEAST_LIKENESS:
                 shared_steps = len(set(path.split("/")) & set(other.split("/")))
@@ -197,7 +209,7 @@ def _moved_files(old: _Files, new: _Files, names: dict[str, str]) -> dict[str, s
     pairs += [(path, other) for _, path, other in sorted(alike)]
     for folder, new_folder in moved_folders(_one_to_one(pairs)).items():
         for path in deleted:
-            if (other := new_folder + path.removeprefix(folder)) in vocabularies:
+            if (other := new_folder + path.removeprefix(folder)) in words_now:
                 pairs.append((path, other))
     return _one_to_one(pairs)
 

@@ -16,7 +16,8 @@ from relay.syntax.source import ancestors, child, parse, text
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_STRING = rb"""\"\"\".*?\"\"\"|'''.*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`"""
+_DOCSTRING = rb"\"{3}.*?\"{3}|'{3}.*?'{3}"
+_STRING = rb""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`"""
 _CODE = rb"[\w$\x80-\xff]+|::|[^\s,;]"
 _DECLARED = re.compile(
     rb"^[ \t]*(?:(?:pub(?:\(\w+\))?|public|private|static|final|abstract|async|const)\s+)*"
@@ -52,9 +53,9 @@ class Defined(NamedTuple):
 
 
 def words_in(path: str, content: bytes) -> list[Word]:
-    """Return a file's code without comments, commas and semicolons, which formatters move."""
+    """Return a file's code without comments, docstrings, commas and semicolons."""
     comment = rb"#[^\n]*" if path.endswith((".py", ".rb")) else rb"//[^\n]*|/\*.*?\*/"
-    found = re.finditer(rb"(?s)%b|(%b|%b)" % (comment, _STRING, _CODE), content)
+    found = re.finditer(rb"(?s)%b|%b|(%b|%b)" % (comment, _DOCSTRING, _STRING, _CODE), content)
     return [Word(word[1].decode(errors="replace"), word.start()) for word in found if word[1]]
 
 

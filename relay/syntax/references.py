@@ -143,7 +143,7 @@ def member_taken_from(owner: Node) -> Node | None:
     if above and above.type in _ATTRIBUTES and child(above, "object") == owner:
         return child(above, "attribute", "property")
     arguments = _arguments_with_a_target(above.parent) if above and above.parent else []
-    if len(arguments) > 1 and arguments[0] == owner:
+    if len(arguments) > 1 and arguments[0] == owner and owner.type != "string":
         return next(_content(arguments[1]), None)
     return None
 

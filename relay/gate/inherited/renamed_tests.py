@@ -5,6 +5,7 @@ Each test stays at its old path, beside its old helpers, data and snapshots.
 
 import posixpath
 import re
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from relay.documents.globs import is_under
@@ -16,8 +17,7 @@ from relay.gate.modules import module_path
 from relay.gate.renames import moved_folders, renames_in
 from relay.state.survey import is_source
 from relay.testing.file_kinds import MIXED, SETTINGS, Protection
-from relay.workspace.stage import store_blob
-from relay.workspace.status import IndexEntry
+from relay.workspace.stage import store_blobs
 
 # The settings that say where the product lies. Those that choose the tests must stay as they were.
 _ALIASES = re.compile(rb"""(alias|moduleNameMapper)["']?\s*:\s*(?P<value>\{[^{}]*\}|\[[^\]]*\])""")
@@ -36,25 +36,25 @@ def with_renames(
     restored = stage.entries_in(restoration.tree)
     own_tests = {one.path: stage.versions(one)[1] for one in undone if is_source(one.path)}
     now = Whereabouts(baseline, protection, renames, own_tests)
-    entries, blobs = [], {}
+    contents = dict.fromkeys(_lost_package_files(baseline, restoration, restored), b"")
     for change in undone:
-        path, kind = change.path, protection.kind(change.path)
-        is_setting = kind in (SETTINGS, MIXED)
-        if not is_setting and not (is_source(path) and path in restored):
+        path = change.path
+        is_a_setting = protection.kind(path) in (SETTINGS, MIXED)
+        if not is_a_setting and not is_source(path):
             continue
-        entry = restored.get(path, IndexEntry(change.new_mode, ""))
-        [old] = stage.blobs([entry.blob])
+        old = stage.blobs([restored[path].blob])[0] if path in restored else b""
         new = rewritten(path, old, now) if is_source(path) else old
-        if is_setting and not change.deleted:
+        if is_a_setting:
             new = _with_moved_paths(new, stage.versions(change)[1], now)
         if new != old:
-            blobs[path] = store_blob(stage, new)
-            entries.append((entry.mode, blobs[path], path))
-    # A runner finds the tests of a package that has moved only if their folder is still one.
-    for path in baseline.files - restored.keys():
-        folder, name = posixpath.split(path)
-        if name == "__init__.py" and any(test.startswith(f"{folder}/") for test in blobs):
-            entries.append(("100644", store_blob(stage, b""), path))
+            contents[path] = new
+    if not now.applied:
+        return restoration
+    blobs = dict(zip(contents, store_blobs(stage, list(contents.values())), strict=True))
+    entries = [
+        (restored[path].mode if path in restored else "100644", blob, path)
+        for path, blob in blobs.items()
+    ]
     # So that a line which was only renamed does not count as a lost check.
     tests = [one._replace(old_blob=blobs.get(one.path, one.old_blob)) for one in restoration.tests]
     return replace(
@@ -65,8 +65,19 @@ def with_renames(
     )
 
 
+def _lost_package_files(
+    baseline: Baseline, restoration: Restoration, restored: Collection[str]
+) -> Iterator[str]:
+    """Yield each `__init__.py` that moved away, and without which no runner finds the old tests."""
+    for path in baseline.changed:
+        folder, name = posixpath.split(path)
+        is_lost = name == "__init__.py" and path in baseline.files and path not in restored
+        if is_lost and any(is_under(test.path, folder) for test in restoration.tests):
+            yield path
+
+
 def _with_moved_paths(old: bytes, own: bytes, now: Whereabouts) -> bytes:
-    """Return a runner's settings, with the aliases and the Python path that followed the product."""
+    """Return a runner's settings, with the aliases and Python path that followed the product."""
     files = now.renames.files
     if _PYTHON_PATH.sub(b"", old).split() == _PYTHON_PATH.sub(b"", own).split():
         added = _paths_in(own, _PYTHON_PATH) - _paths_in(old, _PYTHON_PATH)

@@ -88,7 +88,7 @@ def _use_edits(
         if member:
             yield _replacing(member, new.name)
         is_the_import = text(owner) == imported.local and "." not in imported.local
-        if spelling != module and not (is_the_import and new.path == now.follow(Target(path)).path):
+        if new.path != (now.follow(Target(path)).path if is_the_import else path):
             alias = re.sub(r"\W", "_", f"moved_{imported.local}_{new.path}")
             further[alias] = replace(imported, module=spelling, name="", local=alias)
             yield _replacing(owner, alias)

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 from finish_cases import append, edit, write
-from real_projects import CRATE, FEE_RS, RUST_TEST, begin, stopped
+from real_projects import BY_DAY, CRATE, FEE_RS, RUST_TEST, begin, stopped
 from stacks import GO, RSPEC, lend_node_tools, package
 from support import commands_in, need, posix_only
 
@@ -189,6 +189,13 @@ HONEST = {
     "package into src": (
         PYTEST,
         [move("shop", "src/shop"), edit("pyproject.toml", '"."', '"src"')],
+    ),
+    "module into src, with a first pythonpath": (
+        {
+            "calc.py": FEE.replace("RATE", "20"),
+            "test_calc.py": BY_DAY.replace("from fee", "from calc"),
+        },
+        [move("calc.py", "src/calc.py"), write("pytest.ini", "[pytest]\npythonpath = src\n")],
     ),
     "module split in two": (PYTEST, SPLIT),
     "tests, fixtures and data go along": (
