@@ -362,14 +362,8 @@ def rows(table):
 
 
 def start(repo, files):
-    for name, program in {
-        "package.json": "vitest",
-        "go.mod": "go",
-        "Cargo.toml": "cargo",
-        ".rspec": "rspec",
-    }.items():
-        if name in files:
-            need(program)
+    programs = {"package.json": "vitest", "go.mod": "go", "Cargo.toml": "cargo", ".rspec": "rspec"}
+    need(*(program for name, program in programs.items() if name in files))
     if "package.json" in files:
         lend_node_tools(repo)
     begin(repo, files)
