@@ -99,6 +99,8 @@ class Receipt:
     # Why no test ran, if none did.
     untested: str = ""
     acceptance: Grade = "unchecked"
+    # Whether a person is asked about a rewritten acceptance. It is not printed.
+    acceptance_is_held: bool = False
     # The tree that was judged, less TASKS and LOG; and the commit whose tests it inherited.
     tree: str = ""
     base: str = ""

@@ -19,7 +19,7 @@ def flaky_among(
         if not set(failed).isdisjoint(result.tests):
             orders.append(order)
     # Most failures are real, and running their own files shows that sooner.
-    if not any(order.by_name or order.spared for order in orders):
+    if not any(order.by_name for order in orders):
         alone = orders_for([order.suite for order in orders], (test.file for test in failed))
         if alone != orders:
             again = runs.run("the failed tests again", replace(conditions, orders=tuple(alone)))

@@ -137,7 +137,7 @@ def fingerprint(top: Node, skip: Callable[[Node], bool] = lambda _: False) -> It
             yield text(node).rstrip("'\"")
         elif node.type in ("block", "argument_list", "arguments"):
             # Without the length, a statement that left a Python loop would go unseen.
-            yield f"{node.type} of {len(parts(node))}"
+            yield f"{node.type} of {sum(not skip(part) for part in parts(node))}"
         elif node.child_count == 0 or node.type == "string_content":
             yield text(node)
         else:

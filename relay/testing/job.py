@@ -19,8 +19,7 @@ class Order:
     """A suite to run: all of it, or only some test files.
 
     With `by_name`, those files are run even if the suite would leave them out. A runner that can
-    runs only the `tests` with these ids, and with `stop_early` only up to the first failure. It
-    may leave out those in `spared`.
+    runs only the `tests` with these ids, and with `stop_early` only up to the first failure.
     """
 
     suite: Suite
@@ -28,7 +27,6 @@ class Order:
     by_name: bool = False
     tests: tuple[str, ...] = ()
     stop_early: bool = False
-    spared: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

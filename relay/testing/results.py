@@ -1,6 +1,6 @@
 """The results of tests and of suites."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Final, Literal
 
 from relay.documents.globs import is_under
@@ -22,16 +22,12 @@ RAN_NO_TESTS = "ran no tests"
 
 @dataclass(frozen=True)
 class Outcome:
-    """One test's result. With no `name`, a whole file failed to load or was skipped.
-
-    Only pytest and unittest give `seconds`.
-    """
+    """One test's result. With no `name`, a whole file failed to load or was skipped."""
 
     file: str
     name: str
     result: TestResult
     detail: str = ""
-    seconds: float = field(default=0, compare=False)
 
     @property
     def id(self) -> str:

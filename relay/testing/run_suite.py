@@ -85,10 +85,9 @@ def _build_and_run(
             run.env["RELAY_TEST_TESTS_ONLY"] = "1"
         if job.seconds:  # Only the proof's experiments have a budget.
             run.env["RELAY_TEST_ALTERED_CODE"] = "1"
-        if order.tests:
-            _pass_ids(run, "RELAY_TEST_IDS", order.tests)
-        if order.spared:
-            _pass_ids(run, "RELAY_TEST_SPARED", order.spared)
+        if order.tests:  # In a file, as the environment is too small for thousands.
+            files.store_state(run.workdir / "ids.json", order.tests)
+            run.env["RELAY_TEST_IDS"] = str(run.workdir / "ids.json")
         if order.stop_early:
             # A runner with several processes creates this file to stop them all.
             run.env["RELAY_TEST_STOP_EARLY"] = str(run.workdir / "stop")
@@ -97,13 +96,6 @@ def _build_and_run(
         result = _run(run, log)
         rows = (files.read_bytes(probes) or b"").decode(errors="replace").splitlines()
         return replace(result, probe_rows=tuple(sorted(set(rows))))
-
-
-def _pass_ids(run: Run, variable: str, ids: tuple[str, ...]) -> None:
-    """Hand test ids to the runner in a file, as the environment is too small for thousands."""
-    path = run.workdir / f"{variable}.json"
-    files.store_state(path, ids)
-    run.env[variable] = str(path)
 
 
 @contextmanager

@@ -28,31 +28,14 @@ def test_unittest_runs_its_other_files_only_once_to_prove_a_change(repo, tmp_pat
     assert marks.read_text() == "x"
 
 
-def _two_cases(marks, runner):
-    """The second is too slow to be run again without need."""
+def _two_cases(runner):
     tests = (
-        "import time\nimport unittest\nimport fee\n\nclass Case(unittest.TestCase):\n"
+        "import unittest\nimport fee\n\nclass Case(unittest.TestCase):\n"
         "    def test_b(self):\n        assert fee.fee(0) == 0\n\n"
-        f"    def test_c(self):\n        open({str(marks)!r}, 'a').write('x')\n"
-        "        time.sleep(1.1)\n"
-        "        assert fee.fee(3) == 60\n"
+        "    def test_c(self):\n        assert fee.fee(3) == 60\n"
     )
     tox = f"[testenv]\ncommands = python -m {runner}\n"
     return {"fee.py": FEE_PY, "test_fee.py": tests, "tox.ini": tox}
-
-
-@pytest.mark.parametrize("runner", ["unittest", "pytest"])
-def test_a_files_slow_tests_run_once_when_it_gains_one(repo, tmp_path, runner):
-    marks = tmp_path / "marks"
-    begin(repo, _two_cases(marks, runner))
-    marks.write_text("")
-    repo.edit("test_fee.py", "import fee\n", "import fee\nimport math\n")
-    repo.append(
-        "test_fee.py", "\n    def test_d(self):\n        assert math.isfinite(fee.fee(7))\n"
-    )
-
-    assert "3 passed" in repo.finish()
-    assert marks.read_text() == "x"
 
 
 @pytest.mark.parametrize("runner", ["unittest", "pytest"])
@@ -69,39 +52,17 @@ def test_an_old_test_may_not_lean_on_what_is_new_in_its_file(repo, runner, old, 
         "RATES = []\n\ndef load():\n    RATES.append(20)\n    return RATES\n\n"
         "def fee(days):\n    load()\n    return days * sum(RATES[:1])\n"
     )
-    files = _two_cases("unused", runner) | {
-        "fee.py": source,
-        "rates.py": "import fee\nfee.load()\n",
-    }
-    files["test_fee.py"] = (
-        "import unittest\nimport fee\n\nclass Case(unittest.TestCase):\n"
-        "    def test_b(self):\n        assert fee.fee(0) == 0\n\n"
-        "    def test_c(self):\n        assert fee.fee(3) == 60\n"
-    )
-    begin(repo, files)
+    begin(repo, _two_cases(runner) | {"fee.py": source, "rates.py": "import fee\nfee.load()\n"})
     repo.edit("fee.py", "    load()\n", "")
     repo.edit("test_fee.py", old, new)
 
     assert "fail on the new code: test_fee.py::Case::test_c" in stopped(repo, 3)
 
 
-def test_a_changed_expectation_is_held_without_running_the_slow_tests_again(repo, tmp_path):
-    marks = tmp_path / "marks"
-    files = _two_cases(marks, "pytest")
-    files["test_fee.py"] += "\n    def test_d(self):\n        assert fee.fee(100) == 2000\n"
-    begin(repo, files)
-    marks.write_text("")
-    repo.append("fee.py", "\n\ndef fee(days):\n    return min(500, days * 20)\n")
-    repo.edit("test_fee.py", "2000", "500")
-
-    assert "fail on the new code: test_fee.py::Case::test_d." in stopped(repo, 3)
-    assert marks.read_text() == "x"
-
-
 def test_a_test_may_be_freed_from_needing_another_to_run_first(repo):
     tests = (
-        "import time\n\nseen = []\n\ndef test_a():\n    pass\n\n"
-        "def test_b():\n    time.sleep(1.1)\n    seen.append(1)\n\n"
+        "seen = []\n\ndef test_a():\n    pass\n\n"
+        "def test_b():\n    seen.append(1)\n\n"
         "def test_c():\n    assert seen\n"
     )
     begin(repo, {"fee.py": FEE_PY, "test_fee.py": tests})
@@ -110,8 +71,8 @@ def test_a_test_may_be_freed_from_needing_another_to_run_first(repo):
     assert "3 passed" in repo.finish()
 
 
-def test_an_import_that_is_dropped_with_the_name_it_reached_is_noticed(repo, tmp_path):
-    files = _two_cases(tmp_path / "marks", "pytest")
+def test_an_import_that_is_dropped_with_the_name_it_reached_is_noticed(repo):
+    files = _two_cases("pytest")
     files["fee.py"] += "\nRATE = 20\n"
     files["test_fee.py"] = "from fee import RATE\n" + files["test_fee.py"]
     begin(repo, files)
@@ -133,8 +94,8 @@ def test_an_import_that_is_dropped_with_the_name_it_reached_is_noticed(repo, tmp
     ],
     ids=["a leak through vars", "a test that leaks", "a new set-up", "an import that hides another", "an early return"],
 )  # fmt: skip
-def test_lines_that_are_added_to_a_test_file_hide_no_failure(repo, tmp_path, old, new):
-    begin(repo, _two_cases(tmp_path / "marks", "unittest"))
+def test_lines_that_are_added_to_a_test_file_hide_no_failure(repo, old, new):
+    begin(repo, _two_cases("unittest"))
     repo.write({"old_fee.py": FEE_PY})
     repo.append("fee.py", "\n\ndef fee(days):\n    return days\n")
     repo.edit("test_fee.py", old, new)

@@ -31,7 +31,7 @@ def test_a_red_test_that_is_tolerated_hides_no_other(repo, monkeypatch, name):
     receipt = repo.finish()
     assert "1 passed, 0 skipped" in receipt
     assert f"tolerated: {stack.red}" in receipt
-    assert "| proof unproved" in receipt
+    assert "| proof unknown | no code changed" in receipt
 
     repo.ok("claim", "T2")
     repo.edit(stack.source, "20", "300")

@@ -61,9 +61,12 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     if candidate.goals:
         goal = candidate.goals[0]
         # If the acceptance that was inherited fails, the one that passes is the task's own.
-        was_rewritten = any(goal.task in hold.disproves for hold in holds)
-        grade = "self-written" if was_rewritten else _grade(run, goal)
-        receipt = replace(receipt, acceptance=grade)
+        rewrites = [hold for hold in holds if goal.task in hold.disproves]
+        receipt = replace(
+            receipt,
+            acceptance="self-written" if rewrites else _grade(run, goal),
+            acceptance_is_held=not all(hold.allowed_by for hold in rewrites),
+        )
     # A grave hold weakens another task's test, which is more than a change to old ones.
     holds = [hold if hold.grave else replace(hold, kind="old tests") for hold in holds]
     if run.renames:

@@ -46,7 +46,9 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     if not needs_proof or any(goal.excuse for goal in candidate.goals):
         proof = replace(proof, advice="")
     receipt = replace(receipt, proof=proof)
-    if needs_proof and not holds and _is_red(candidate, proof, self_written=wrote_it):
+    is_a_false_claim = wrote_it and proof.is_hollow and not receipt.acceptance_is_held
+    is_red = proof.grade == "unproved" and _requires_proof(candidate, by_default=is_a_false_claim)
+    if is_red and needs_proof and not holds:
         failure = Failure(
             reasons=(f"The work is unproved: {proof.reason}",), fix=f"{proof.advice}. {_WAY_OUT}"
         )
@@ -66,15 +68,12 @@ def _ungraded(candidate: Candidate) -> Proof:
     return Proof("unknown", reason="without git there is no old code to compare with")
 
 
-def _is_red(candidate: Candidate, proof: Proof, *, self_written: bool) -> bool:
-    """Whether a grade stops the finish."""
-    if proof.grade != "unproved":
-        return False
+def _requires_proof(candidate: Candidate, *, by_default: bool) -> bool:
+    """Whether unproved work is red. In a run it is by default, as nobody reads a report there."""
     manifest = candidate.inherited_manifest
     if "proof" in (manifest.raw.get("gate") or {}):
         return manifest.gate.proof == "require"
-    # Nobody reads a report at night, and a hollow acceptance is a false claim at any hour.
-    return candidate.is_unattended or (self_written and proof.is_hollow)
+    return by_default or candidate.is_unattended
 
 
 def _hold_for_sign(sign: Sign) -> Hold:

@@ -1,8 +1,6 @@
 """Which of the baseline's tests have to run on the new code."""
 
 import posixpath
-from collections.abc import Sequence
-from itertools import accumulate
 
 from relay.documents.globs import is_under
 from relay.documents.manifest import Suite
@@ -12,13 +10,9 @@ from relay.gate.candidate import Candidate
 from relay.gate.conditions import orders_by_name, orders_for, orders_for_commands
 from relay.gate.inherited.tree import Restoration
 from relay.syntax.shared_set_up import changes_the_set_up
-from relay.syntax.unaffected_tests import unaffected_tests
 from relay.testing import suites
 from relay.testing.job import Order
-from relay.testing.results import PASSED, Outcome, outcomes
 from relay.workspace.repo import Change
-
-_SECONDS_REPEATED_PER_FILE = 1
 
 
 def least_orders(candidate: Candidate, baseline: Baseline, restoration: Restoration) -> list[Order]:
@@ -66,42 +60,6 @@ def least_orders(candidate: Candidate, baseline: Baseline, restoration: Restorat
     others = [suite for suite in inherited if suite not in whole_suites]
     whole = [Order(suite) for suite in inherited if suite in whole_suites]
     return whole + orders_for(others, paths) + extra
-
-
-def tests_to_spare(
-    candidate: Candidate, baseline: Baseline, restoration: Restoration, orders: Sequence[Order]
-) -> list[Outcome]:
-    """Return the slow tests of edited Python files that are unchanged and have just passed."""
-    selectors = [goal.original.selector for goal in candidate.goals]
-    passed = outcomes(candidate.test_results, PASSED)
-    edits = [change for change in restoration.tests if not change.added]
-    run_alone = {path for order in orders for path in order.only}
-    for change in edits:
-        # What a file imports from another edited one may have been weakened there.
-        run_alone -= set(_files_affected_by(candidate, baseline, change)[1:])
-    spared = []
-    for change in edits:
-        if change.path not in run_alone or not change.path.endswith(".py"):
-            continue
-        old, new = baseline.sources(change)
-        names = unaffected_tests(old, new) if old and new else set()
-        tests = [test for test in passed if test.file == change.path and test.own_name in names]
-        for test in _too_slow_to_repeat(tests):
-            if not any(selector and test.matches(selector) for selector in selectors):
-                spared.append(test)
-    return spared
-
-
-def _too_slow_to_repeat(tests: list[Outcome]) -> list[Outcome]:
-    """Return a file's tests, less the quickest ones that together fit a small budget.
-
-    Those run again, since a new test or import may have set up what an old test lacks.
-    """
-    by_speed = sorted(tests, key=lambda test: test.seconds)
-    totals = accumulate(test.seconds for test in by_speed)
-    quick = sum(1 for total in totals if total <= _SECONDS_REPEATED_PER_FILE)
-    # One always stays, to show that the old file still loads.
-    return by_speed[max(quick, 1) :]
 
 
 def _sets_up_other_files_differently(

@@ -14,7 +14,7 @@ from relay.gate import importers, isolation
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
 from relay.gate.conditions import Conditions
-from relay.gate.inherited.orders import least_orders, tests_to_spare
+from relay.gate.inherited.orders import least_orders
 from relay.gate.inherited.renamed_tests import with_renames
 from relay.gate.inherited.tree import Restoration, restore
 from relay.gate.protected_files import protection_after_the_run
@@ -67,15 +67,6 @@ def run_inherited_tests(candidate: Candidate, baseline: Baseline) -> InheritedRu
     protection = protection_after_the_run(candidate, baseline)
     restoration = with_renames(restore(baseline, protection), baseline, protection)
     least = Conditions(tuple(least_orders(candidate, baseline, restoration)), restoration.tree)
-    plan = InheritedRun(candidate, baseline, restoration, least, results=[])
-    if quick := _run_of_edited_tests(plan):
-        if troubles := _troubles(quick, quick.results):
-            if _are_due_to_the_work(troubles, quick):
-                return quick
-        elif _could_fail_after_other_files(quick):
-            least = _in_full(least)
-        else:
-            return quick
     for conditions in _conditions_to_try(candidate, restoration, least):
         results = candidate.runs.run("the inherited tests", conditions)
         run = InheritedRun(candidate, baseline, restoration, conditions, results)
@@ -93,40 +84,6 @@ def is_broken(result: SuiteResult) -> bool:
     """Whether a suite's inherited run went wrong as a whole."""
     # A baseline with no tests has none to weaken, and its tests need not cover the new code.
     return result.has_problem_other_than("no-tests", "coverage")
-
-
-def _run_of_edited_tests(plan: InheritedRun) -> InheritedRun | None:
-    """Run the inherited tests without the slow, unedited ones; None if there are none such.
-
-    This is tried first, since one file can be most of a suite.
-    """
-    spared = tests_to_spare(plan.candidate, plan.baseline, plan.restoration, plan.conditions.orders)
-    if not spared:
-        return None
-    orders = []
-    for order in plan.conditions.orders:
-        ids = tuple(test.id for test in spared if test.file in order.only)
-        orders.append(replace(order, spared=ids))
-    conditions = replace(plan.conditions, orders=tuple(orders))
-    results = []
-    ran = plan.candidate.runs.run("the inherited tests", conditions)
-    for order, result in zip(orders, ran, strict=True):
-        left_out = set(order.spared) - {test.id for test in result.tests}
-        known = [test for test in spared if test.id in left_out]
-        results.append(replace(result, tests=(*result.tests, *known)))
-    return replace(plan, conditions=conditions, results=results)
-
-
-def _are_due_to_the_work(troubles: set[str], run: InheritedRun) -> bool:
-    """Whether the troubles are failed tests that need none of the spared ones to run first."""
-    if not troubles <= {test.id for test in outcomes(run.results, FAILED) if test.name}:
-        return False
-    runs = run.candidate.runs
-    on_old_code = runs.run("the baseline", replace(run.conditions, tree=run.baseline.commit))
-    if not troubles <= {test.id for test in outcomes(on_old_code, PASSED)}:
-        return False
-    control = runs.run("the tests", _as_control(run.candidate, run.conditions))
-    return troubles.isdisjoint(_troubles(run, control))
 
 
 def _conditions_to_try(

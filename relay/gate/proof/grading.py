@@ -64,7 +64,13 @@ class _Grading:
         if not self.work.product.code:
             return self._without_code()
         proof = self._with_code()
-        return self._unless_no_test_is_needed(proof) if proof.grade == "unproved" else proof
+        if proof.grade == "unproved":
+            return self._unless_no_test_is_needed(proof)
+        # A test that follows a rename is red before, though nothing behaves differently.
+        only_renames = self.work.product.only_renames and not self.work.acceptance_tests
+        if proof.grade == "proved" and only_renames:
+            return Proof("exercised", f"the code was only moved or renamed; {proof.reason}")
+        return proof
 
     @property
     def _tests(self) -> list[Outcome]:

@@ -163,6 +163,11 @@ class ProductChange:
         new = [file.new for file in self._code_files if file.new]
         return old_blobs == new_blobs and is_rearranged(old, new)
 
+    @property
+    def only_renames(self) -> bool:
+        """Whether it only rearranges code, and some definition has left its old name or place."""
+        return bool(self._gone) and self.only_rearranges
+
     @cached_property
     def _code_files(self) -> list[_File]:
         return [file for file in self._files if changes_code(file.change)]
@@ -172,10 +177,14 @@ class ProductChange:
         files = []
         for change in self.changes:
             old, new = None, None
-            if can_parse(change.path):
-                old, new = (parse(change.path, version) for version in self.repo.versions(change))
-            if old and new and reads_the_same(old.root, new.root):
-                continue
+            if can_parse(change.path) or changes_code(change):
+                versions = self.repo.versions(change)
+                old, new = (parse(change.path, version) for version in versions)
+                if old and new and reads_the_same(old.root, new.root):
+                    continue
+                # In another language, relay can only tell that nothing but the spacing differs.
+                if not (old and new) and versions[0].split() == versions[1].split():
+                    continue
             files.append(_File(change, old=old, new=None if change.deleted else new))
         return files
 

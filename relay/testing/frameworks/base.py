@@ -256,8 +256,7 @@ class Framework:
         for record in launch.tests:
             file = record["file"] and run.relative(launch.cwd / record["file"])
             detail = record.get("detail", "")[-DETAIL_LIMIT:]
-            seconds = record.get("seconds", 0)
-            tests.append(Outcome(file, record["name"], record["result"], detail, seconds))
+            tests.append(Outcome(file, record["name"], record["result"], detail))
         ran = sum(1 for test in tests if test.name)
         if ran < launch.planned:
             raise NoReport(f"stopped after {ran} of {launch.planned} tests")

@@ -65,8 +65,8 @@ def test_a_night_and_a_morning(folder):
         "T002 Restyle: held, awaits your sign-off",
         "T006 Pay by card: blocked",
         "T005 Tidy: done, unproved",
-        "T004 Negate: done, proved",
-        "T003 Double: done, proved",
+        "T004 Negate: done, tested",
+        "T003 Double: done, tested",
     ]
     for said in ("Old invoices change", "It looks right on a phone", "2 files, +2 -2"):
         assert said in review

@@ -57,7 +57,7 @@ def test_only_a_proved_task_proves_its_criterion(folder):
         assert ended.code == 0, ended.text
 
     assert states(shop) == ["proved", "not proved", "no task"]
-    assert "2. Refunds work: not proved (T002)" in shop.ok("review")
+    assert "2. Refunds work: not tested (T002)" in shop.ok("review")
     shop.ok("task", "edit", "T2", "--spec", "1")
     assert states(shop)[0] == "partly proved"
     assert shop.json("status")["unproved"] == 1

@@ -6,7 +6,6 @@ import json
 import os
 import re
 import time
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -56,8 +55,7 @@ class _Selector:
     def __init__(self, root: str) -> None:
         self._root = root
         self._files = set(json.loads(os.environ.get("RELAY_TEST_ONLY", "[]")))
-        self._ids = _ids_named_by("RELAY_TEST_IDS")
-        self._spared = _ids_named_by("RELAY_TEST_SPARED")
+        self._ids = _wanted_ids()
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         if self._files:
@@ -68,7 +66,6 @@ class _Selector:
         names = {test_id.partition("::")[2] for test_id in self._ids}
         if names:
             items[:] = [item for item in items if _name_of(item) in names]
-        items[:] = [item for item in items if item.nodeid not in self._spared]
 
     def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
         """Importing every other test file can take longer than the tests that are wanted."""
@@ -86,8 +83,8 @@ class _Selector:
         del pytest_ignore_collect
 
 
-def _ids_named_by(variable: str) -> set[str]:
-    path = os.environ.get(variable)
+def _wanted_ids() -> set[str]:
+    path = os.environ.get("RELAY_TEST_IDS")
     return set(json.loads(Path(path).read_bytes())) if path else set()
 
 
@@ -114,7 +111,6 @@ class _Reporter:
     def __init__(self, folder: str, root: str) -> None:
         self._path = os.path.join(folder, f"{int(time.time() * 1000)}-{os.getpid()}.jsonl")
         self._tests: dict[str, dict[str, Any]] = {}
-        self._seconds: dict[str, float] = defaultdict(float)
         self._write({"runner": "pytest", "cwd": root})
 
     def pytest_collectreport(self, report: Any) -> None:
@@ -122,7 +118,6 @@ class _Reporter:
             self._record(report, report.outcome)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        self._seconds[report.nodeid] += report.duration
         if report.failed:
             self._record(report, "failed")
         elif report.skipped or hasattr(report, "wasxfail"):
@@ -132,8 +127,6 @@ class _Reporter:
 
     def pytest_sessionfinish(self, session: Any) -> None:
         planned = 0 if os.environ.get("RELAY_TEST_STOP_EARLY") else session.testscollected
-        for test_id, test in self._tests.items():
-            test["seconds"] = round(self._seconds[test_id], 4)
         self._write(*self._tests.values(), {"finished": True, "planned": planned})
         if session.exitstatus == 1 and os.environ.get("RELAY_TEST_GO_ON"):
             self._write({"exit": 1})

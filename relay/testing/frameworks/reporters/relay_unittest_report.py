@@ -12,14 +12,12 @@ import os
 import sys
 import time
 import unittest
-from collections import defaultdict
 from contextlib import contextmanager, suppress
 from functools import wraps
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 from itertools import count
 from pathlib import Path
-from time import monotonic  # By name, since a test may patch the module's.
 from typing import Any, Callable, Iterator
 
 _RESULT_BY_METHOD = {
@@ -68,7 +66,7 @@ def _reporting(plain: Callable[..., Any]) -> Callable[..., Any]:
 
 def _narrow(suite: Any) -> None:
     """Drop the tests that are not wanted, once the project has loaded them in its own way."""
-    ids = _ids_named_by("RELAY_TEST_IDS")
+    ids = _wanted_ids()
     files = set(map(os.path.realpath, json.loads(os.environ.get("RELAY_TEST_FILES", "[]"))))
     # A file that failed to load has no name.
     names = {"", *(test_id.partition("::")[2] or test_id for test_id in ids)}
@@ -82,18 +80,11 @@ def _narrow(suite: Any) -> None:
         built = _built_by_load_tests(files)
         if built is not None:
             _keep_only(suite, lambda test: is_in_the_files(test) or test.id() in built)
-    if spared := _ids_named_by("RELAY_TEST_SPARED"):
-        _keep_only(suite, lambda test: _id_from_here(test) not in spared)
 
 
-def _ids_named_by(variable: str) -> set[str]:
-    path = os.environ.get(variable)
+def _wanted_ids() -> set[str]:
+    path = os.environ.get("RELAY_TEST_IDS")
     return set(json.loads(Path(path).read_bytes())) if path else set()
-
-
-def _id_from_here(test: Any) -> str:
-    file, name = _locate(test)
-    return f"{os.path.relpath(file or '.')}::{name}"
 
 
 def _built_by_load_tests(files: set[str]) -> set[str] | None:
@@ -126,8 +117,6 @@ class _Report:
         # Now, since a suite lets go of each test that it has run.
         self._planned = [(test.id(), _locate(test)) for test in _flattened(suite)]
         self._tests: dict[tuple[str, str], dict[str, Any]] = {}
-        self._seconds: dict[tuple[str, str], float] = defaultdict(float)
-        self._last_result_at = monotonic()
         self._write({"runner": "unittest", "cwd": os.getcwd()})
 
     @contextmanager
@@ -146,8 +135,6 @@ class _Report:
     def finish(self, stopped: bool) -> None:
         global _has_failures
         _has_failures |= any(test["result"] == "failed" for test in self._tests.values())
-        for place, test in self._tests.items():
-            test["seconds"] = round(self._seconds[place], 4)
         self._write(*self._tests.values(), {"finished": not stopped})
 
     def _recording(self, result: Any, method: str) -> Any:
@@ -167,8 +154,6 @@ class _Report:
         return record
 
     def _record(self, test: Any, result: str, detail: str) -> None:
-        started, self._last_result_at = self._last_result_at, monotonic()
-        self._seconds[_locate(test)] += self._last_result_at - started
         places = []
         if not isinstance(test, unittest.TestCase):
             # As in "setUpClass (tests.test_fee.Fees)", which decides for all of the class's tests.
