@@ -36,7 +36,7 @@ FUNCTIONS = (
     "method_definition",
 )
 ASSIGNMENTS = ("assignment", "assignment_expression", "variable_declarator")
-_GIVES_A_NAME = (*ASSIGNMENTS, "pair", "field_definition", "public_field_definition")
+GIVES_A_NAME = (*ASSIGNMENTS, "pair", "field_definition", "public_field_definition")
 _CLASSES = ("class_definition", "class_declaration", "abstract_class_declaration", "class")
 # Those that register a function nowhere.
 _PLAIN_DECORATOR = re.compile(r"@[\w.]*(method|property|cache|contextmanager|wraps)\b")
@@ -120,6 +120,16 @@ def functions_in(source: Source) -> list[Definition]:
         if _stands_alone(node):
             found.append(Definition(source, _full_name(node), node))
     return found
+
+
+def callbacks_in(function: Definition) -> list[Definition]:
+    """Return the functions with no name that lie directly in a function, as definitions."""
+    found = []
+    for node in walk(function.node):
+        around = next((above for above in ancestors(node) if above.type in FUNCTIONS), None)
+        if node.type in FUNCTIONS and node.is_named and around == function.node:
+            found.append(Definition(function.source, _full_name(node), node))
+    return [one for one in found if one.is_anonymous]
 
 
 def constants_in(source: Source) -> list[Definition]:
@@ -265,7 +275,7 @@ def _stands_alone(node: Node) -> bool:
 
 def _own_name(node: Node) -> str:
     parent = node.parent
-    if parent and parent.type in _GIVES_A_NAME and child(parent, "right", "value") == node:
+    if parent and parent.type in GIVES_A_NAME and child(parent, "right", "value") == node:
         name = text(child(parent, "left", "name", "key", "property"))
         if name != "module.exports":
             return name.removeprefix("module.").removeprefix("exports.")

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from relay.syntax.definitions import ASSIGNMENTS, FUNCTIONS
+from relay.syntax.definitions import FUNCTIONS, GIVES_A_NAME
 from relay.syntax.references import imported_names
 from relay.syntax.source import ancestors, child, parse, text
 
@@ -34,7 +34,6 @@ _TYPES = (
     "enum_declaration",
 )
 _SIGNATURES = ("method_signature", "abstract_method_signature")
-_GIVES_A_NAME = (*ASSIGNMENTS, "pair", "field_definition", "public_field_definition")
 _EXPORT = re.compile(r"(module\.)?exports\.")
 
 
@@ -82,7 +81,7 @@ def offered_names(path: str, content: bytes) -> set[str]:
 
 
 def _defined_by(node: Node) -> Iterator[Defined]:
-    value = child(node, "right", "value") if node.type in _GIVES_A_NAME else None
+    value = child(node, "right", "value") if node.type in GIVES_A_NAME else None
     if value is None and node.type not in (*FUNCTIONS, *_TYPES, *_SIGNATURES):
         return
     target = _EXPORT.sub("", text(child(node, "left", "name", "key", "property")))

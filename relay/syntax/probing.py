@@ -29,56 +29,15 @@ def _relay_probe(mark, is_test, seen=set(), open=open, env=__import__("os").envi
 
 """
 # It needs no import, so it suits both kinds of module, and a function that is sent to a browser.
-_JAVASCRIPT_PROBE = " ".join(
-    [
-        "((all,",
-        "mark,",
-        "isTest)",
-        "=>",
-        "{",
-        "const",
-        "node",
-        "=",
-        "all.process;",
-        "if",
-        "(!node",
-        "||",
-        "!node.getBuiltinModule",
-        "||",
-        "!node.env.RELAY_TEST_PROBES)",
-        "return;",
-        "if",
-        "(isTest)",
-        "node.env.RELAY_TEST_NOW",
-        "=",
-        "mark;",
-        "const",
-        "row",
-        "=",
-        "(node.env.RELAY_TEST_NOW",
-        "||",
-        '"")',
-        "+",
-        '"',
-        '"',
-        "+",
-        "mark,",
-        "seen",
-        "=",
-        "all.Symbol.for(row);",
-        "if",
-        "(all[seen])",
-        "return;",
-        "all[seen]",
-        "=",
-        "true;",
-        'node.getBuiltinModule("fs").appendFileSync(node.env.RELAY_TEST_PROBES,',
-        "row",
-        "+",
-        '"\\n");',
-        "})",
-    ]
-)
+_JAVASCRIPT_PROBE = """((all, mark, isTest) => {
+const node = all.process;
+if (!node || !node.getBuiltinModule || !node.env.RELAY_TEST_PROBES) return;
+if (isTest) node.env.RELAY_TEST_NOW = mark;
+const row = (node.env.RELAY_TEST_NOW || "") + " " + mark, seen = all.Symbol.for(row);
+if (all[seen]) return;
+all[seen] = true;
+node.getBuiltinModule("fs").appendFileSync(node.env.RELAY_TEST_PROBES, row + "\\n");
+})""".replace("\n", " ")
 
 
 def probe(source: Source, function: Node, mark: str, *, is_test: bool) -> list[Insertion]:

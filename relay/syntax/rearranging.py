@@ -26,6 +26,7 @@ _TYPES = (
 )
 _IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
 _REQUIRE = re.compile(r"require\([^()]*\)[.\w]*")
+_DOTTED_NAME = re.compile(r"\w*([.:]\w+)+")
 _DECLARATIONS = ("_definition", "_declaration", "_declarator", "assignment")
 # Words that differ with an annotation, an export or an import, though the code does the same.
 _IGNORED = (":", "export", "export_statement", "typed_parameter")
@@ -59,6 +60,9 @@ def _statements(sources: Iterable[Source], renamed: set[str]) -> Counter[tuple[s
 
 
 def _neutral(word: str, renamed: set[str]) -> str:
+    """Return a word without what was renamed, also in a text such as "shop.views.refund"."""
+    if _DOTTED_NAME.fullmatch(word):
+        return ".".join("a name" if part in renamed else part for part in re.split("[.:]", word))
     return "a name" if word in renamed else word.removeprefix("typed_")
 
 

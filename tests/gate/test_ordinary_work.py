@@ -21,6 +21,8 @@ NEEDS_NO_PROOF = {
     "an untested function is moved": ("py", {"src/terms.py": TERMS.partition("\n\ndef unused")[0], "src/spare.py": "def unused():\n    return 'old'\n"}, "moved"),
     "annotations": ("py", {"src/terms.py": TERMS.replace("unused()", "unused() -> str")}, "other types"),
     "a migration tool's folder": ("py", {"alembic.ini": "[alembic]\n", "alembic/env.py": "def upgrade():\n    print(1)\n"}, "tooling"),
+    "a module of settings": ("py", {"src/settings.py": "DEBUG = False\n"}, "only settings"),
+    "ts: a module of settings": ("ts", {"src/config.ts": "export const config = { port: 3001 };\n"}, "only settings"),
     "ts: a tool's settings": ("ts", {"tailwind.config.ts": "export default { content: () => [] };\n", "biome.json": "{}\n"}, "no code changed"),
     "ts: an interface": ("ts", {"src/fee.ts": f"export interface Loan {{ days: number }}\n{FEE_TS}"}, "other types"),
 }  # fmt: skip
@@ -46,6 +48,8 @@ NEEDS_PROOF = {
     "a rename with a new result": ("py", {"src/terms.py": TERMS.replace("unused():\n    return 'old'", "spare():\n    return 'new'")}),
     "a language that relay does not know": ("py", {"src/fee.f90": "end program\n"}),
     "a statement that runs at import": ("py", {"src/fee.py": f"{FEE_PY}print(1)\n"}),
+    "a function among the settings": ("py", {"src/settings.py": "def port():\n    return 80\n"}),
+    "a hollow test beside a deletion": ("py", {"src/terms.py": TERMS.partition("\n\ndef unused")[0], f"{OLD_PY}+": "\n\ndef test_four():\n    assert True\n"}),
     "a hollow new test": ("py", {f"{OLD_PY}+": "\n\ndef test_four():\n    fee.fee(4)\n"}),
     "a hollow test beside new types": ("py", {"src/fee.py": FEE_PY.replace("(days)", "(days: int)"), f"{OLD_PY}+": "\n\ndef test_four():\n    assert True\n"}),
     "ts: a hollow new test": ("ts", {f"{OLD_TS}+": 'test("four", () => expect(shop.fee(4)).toBeDefined());\n'}),
@@ -59,6 +63,15 @@ def test_work_that_only_looks_like_it_is_red(folder, name):
     result = work_on(folder, (language, "", files), proof="require").done("--json").json
 
     assert (result["status"], result["evidence"]["proof"]) == ("red", "unproved"), result
+
+
+@slow
+def test_a_renamed_view_may_be_followed_by_the_texts_that_name_it(repo):
+    views = "def edit():\n    return 1\n\n\ndef home():\n    return url_for('main.edit')\n"
+    claimed_with(repo, PROJECTS["py"] | {"src/views.py": views}, proof="require")
+    repo.write({"src/views.py": views.replace("edit", "change")})
+
+    assert "renamed" in evidence(repo)["reason"]
 
 
 ONLY_TESTS = {

@@ -14,7 +14,11 @@ from support import posix_only
         (["index.js"], ["index.test.mjs", "index.d.ts"], "pass"),
         (["go.mod", "cmd/a/main.go"], ["doc.go"], "pass"),
         (["src/a.py", "INSTALL.rst"], ["CHANGES.md", "INSTALL.md"], "pass"),
+        (["src/a.py"], ["alembic.ini", "biome.json", ".flake8", "worker/jobs.py"], "pass"),
         (["main.c"], ["output.log"], "error"),
+        (["src/a.py"], ["output.json"], "error"),
+        (["src/a.py"], ["tmp/try.py"], "error"),
+        (["src/a.py"], ["notes/monday.txt"], "error"),
         (["src/a.py", "setup.py", "eslint.config.js"], ["scratch.py"], "error"),
     ],
 )

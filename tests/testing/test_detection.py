@@ -57,6 +57,10 @@ SUITES = {
         },
         ["unittest: MODE=test python -m unittest discover -s tests"],
     ),
+    "CI with another unittest runner": (
+        {**PYTHON, **workflow({"run": "python -m xmlrunner tests -o reports"})},
+        ["unittest: python -m xmlrunner tests -o reports"],
+    ),
     "CI that needs a database": (
         {**PYTHON, **workflow({"run": "pytest tests -m db"}, services={"db": {}})},
         ["pytest: pytest"],

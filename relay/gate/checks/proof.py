@@ -24,7 +24,7 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
         return CheckResult()
     work, signs = None, []
     if candidate.first_claim and candidate.inherited_manifest.gate.proof != "off":
-        work = WorkParts(candidate, candidate.first_claim)
+        work = WorkParts(candidate, candidate.first_claim, receipt.acceptance == "self-written")
         signs = signs_of_bending(work.start, candidate.project, work.product)
     holds = (*map(_hold_for_sign, signs[:_MOST_SIGNS_HELD]), *_excuses(candidate))
     # An unfinished handoff claims nothing, so it is only searched for bent source.
@@ -33,12 +33,11 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     if work is None:
         return CheckResult(receipt=replace(receipt, proof=_ungraded(candidate)), holds=holds)
 
-    wrote_it = receipt.acceptance == "self-written" and bool(work.acceptance_tests)
     experiments = Experiments(candidate)
     if signs:
         proof = Proof("unproved", reason=f"the source looks bent: {signs[0]}")
     else:
-        proof = grade(work, experiments, self_written=wrote_it)
+        proof = grade(work, experiments)
     # A branch that finishes no task is graded too, but nothing is asked of it.
     needs_proof = not all(goal.proof_is_optional or goal.sign_off for goal in candidate.goals)
     if proof.grade == "unproved" and candidate.goals and not needs_proof:
@@ -46,7 +45,8 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     if not needs_proof or any(goal.excuse for goal in candidate.goals):
         proof = replace(proof, advice="")
     receipt = replace(receipt, proof=proof)
-    is_a_false_claim = wrote_it and proof.is_hollow and not receipt.acceptance_is_held
+    is_hollow = work.wrote_its_acceptance and proof.is_hollow
+    is_a_false_claim = is_hollow and not receipt.acceptance_is_held
     is_red = proof.grade == "unproved" and _requires_proof(candidate, by_default=is_a_false_claim)
     if is_red and needs_proof and not holds:
         failure = Failure(

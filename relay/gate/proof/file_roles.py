@@ -18,6 +18,7 @@ _TOOL_SETTINGS = re.compile(
     r"\..*|setup\.py|noxfile\.py|[gG]\w+file\.\w+|.*[.-](conf|config|min)\.\w+"
     r"|(Docker|Container)file\..*|.*\.gradle\.kts"
 )
+_SETTINGS_MODULE = re.compile(r"(^|[/._-])(settings|config)(/[^/]+|\.\w+)$")
 # An ending that is not listed counts as code, so a language that relay does not know needs proof.
 _NOT_CODE = """
     md mdx markdown rst adoc txt text pdf tex 1 po pot mo arb xlf strings
@@ -39,6 +40,11 @@ def is_tooling(path: str) -> bool:
     """Whether a file serves the project's developers, as a script or a migration does."""
     name = posixpath.basename(path)
     return bool(_TOOLING_FOLDER.search(path) or _TOOL_SETTINGS.fullmatch(name))
+
+
+def is_a_settings_module(path: str) -> bool:
+    """Whether a source file is named as settings are, such as `settings.py` or `config/db.ts`."""
+    return bool(_SETTINGS_MODULE.search(path))
 
 
 def is_code(path: str, *, is_executable: bool = False) -> bool:

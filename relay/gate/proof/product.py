@@ -103,12 +103,12 @@ class ProductChange:
 
     def is_added(self, definition: Definition) -> bool:
         """Whether a definition is new, as opposed to changed, moved or renamed."""
+        if definition.is_anonymous:
+            return self._adds_anonymous_functions and not self._was_moved(definition)
         if (definition.source.path, definition.name) in self._old_names:
             return False
-        for gone in self._gone:
-            if gone.short_name == definition.short_name or gone.has_the_body_of(definition):
-                return False
-        return True
+        has_an_old_name = any(gone.short_name == definition.short_name for gone in self._gone)
+        return not has_an_old_name and not self._was_moved(definition)
 
     @cached_property
     def only_adds_constants_beside_functions(self) -> bool:
@@ -193,8 +193,22 @@ class ProductChange:
         changed = []
         for file in self._code_files:
             changed += added_or_changed(file.old_definitions, file.new_definitions)
+        # Moved code has its tests already, and they must not vouch for the rest.
+        if self._gone and not self.only_rearranges:
+            changed = [one for one in changed if not self._was_moved(one)] or changed
         # A benchmark or an example that comes with the work needs no test of its own.
         return [one for one in changed if not is_tooling(one.source.path)] or changed
+
+    def _was_moved(self, definition: Definition) -> bool:
+        """Whether a definition has the body of one that left its old name or place."""
+        return any(gone.has_the_body_of(definition) for gone in self._gone)
+
+    @cached_property
+    def _adds_anonymous_functions(self) -> bool:
+        """With no name to go by, only their number tells a new one from a changed one."""
+        old = [one for file in self._files for one in file.old_definitions if one.is_anonymous]
+        new = [one for file in self._files for one in file.new_definitions if one.is_anonymous]
+        return len(new) > len(old)
 
     @cached_property
     def _old_names(self) -> set[tuple[str, str]]:

@@ -1,9 +1,15 @@
 """Choose the definitions that a test must notice when they are emptied."""
 
 import re
+from collections.abc import Collection
 
 from relay.gate.proof.work import WorkParts
-from relay.syntax.definitions import Definition, is_called_by_a_framework, names_used_by
+from relay.syntax.definitions import (
+    Definition,
+    callbacks_in,
+    is_called_by_a_framework,
+    names_used_by,
+)
 
 _CALL = re.compile(r"(?<!def )(?<!function )\b(\w+)\(")
 
@@ -24,10 +30,29 @@ def to_empty(work: WorkParts) -> list[Definition]:
     """
     definitions = changed_definitions(work)
     added = list(filter(work.product.is_added, definitions))
+    return _behind_routes(work, added) or definitions
+
+
+def beyond_set_up(
+    work: WorkParts, targets: list[Definition], set_up: Collection[Definition]
+) -> list[Definition]:
+    """Return the targets, with the handlers of each function of the `set_up` in its place."""
+    rest = []
+    for target in targets:
+        rest += callbacks_in(target) if target in set_up else [target]
+    return _behind_routes(work, [one for one in rest if one not in set_up])
+
+
+def has_a_route(work: WorkParts) -> bool:
+    """Whether the work adds a function that a framework calls, and that leads to a new one."""
+    added = work.product.added_functions
+    return _behind_routes(work, added) != added
+
+
+def _behind_routes(work: WorkParts, definitions: list[Definition]) -> list[Definition]:
+    """Any test fails when a route is emptied, whatever the function behind it does."""
     called = _names_called(work)
-    # Any test fails when a route is emptied, whatever the function behind it does.
-    behind_routes = [one for one in added if not _is_a_route(one, added, called)]
-    return behind_routes or added or definitions
+    return [one for one in definitions if not _is_a_route(one, definitions, called)] or definitions
 
 
 def _names_called(work: WorkParts) -> set[str]:

@@ -25,6 +25,8 @@ class WorkParts:
 
     candidate: Candidate
     start: Baseline
+    # As the receipt has it, which need not mean that the acceptance names a test.
+    acceptance_is_self_written: bool
 
     @cached_property
     def tree_before(self) -> str:
@@ -96,6 +98,19 @@ class WorkParts:
                 moved |= test_names(old)
         new = new_among(self.start, self.written_tests)
         return [test for test in new if test.own_name not in moved]
+
+    @property
+    def wrote_its_acceptance(self) -> bool:
+        return self.acceptance_is_self_written and bool(self.acceptance_tests)
+
+    @property
+    def deciding_tests(self) -> list[Outcome]:
+        """Those that should show the work. No other may stand in for its own acceptance."""
+        return self.acceptance_tests if self.wrote_its_acceptance else self.own_tests
+
+    @property
+    def new_deciding_tests(self) -> list[Outcome]:
+        return self.acceptance_tests if self.wrote_its_acceptance else self.new_tests
 
     @property
     def changes_tests(self) -> bool:

@@ -18,7 +18,7 @@ from relay.testing.shell_words import Words, program_of
 TEST_NAME = re.compile(r"(test_.*|.*_test|tests)\.py")
 PYTEST_PATTERN = r"(^|[\s/]|-m)py\.?test(\s|$)"
 UNITTEST_PATTERN = (
-    r"-m ?unittest\b|(manage\.py|django-admin(\.py)?|-m django) test\b"
+    r"-m ?(unittest|xmlrunner)\b|(manage\.py|django-admin(\.py)?|-m django) test\b"
     r"|(^|[\s/])run_?tests\.py\b|^python[\d.]* (\S*/)?tests?(\w*|/\w+)\.py\b"
 )
 

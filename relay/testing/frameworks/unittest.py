@@ -12,7 +12,7 @@ from relay.testing.results import Outcome
 class Unittest(Listening):
     """Read through `reporters/relay_unittest_report.py`. Detected in python_suites.py."""
 
-    COMMAND_PATTERN = rf"{python_suites.UNITTEST_PATTERN}|-m ?xmlrunner\b"
+    COMMAND_PATTERN = python_suites.UNITTEST_PATTERN
     GIVES_WAY_TO = ("pytest",)
     SELECTS_FILES = True
     SETTINGS_NAMES = ("manage.py", "runtests.py", "run_tests.py")

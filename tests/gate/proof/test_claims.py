@@ -117,6 +117,78 @@ def test_an_emptied_route_does_not_vouch_for_the_function_behind_it(repo, check,
 
 
 @slow
+@pytest.mark.parametrize(
+    ("check", "grade", "words"),
+    [("[0] == 200", "unknown", "passes with `rows`"), (" == (200, 'a,b')", "proved", "with `rows`, `reply`")],
+)  # fmt: skip
+def test_nor_does_a_new_helper_that_wraps_its_answer(repo, check, grade, words):
+    claimed_with(repo, PROJECTS["py"] | {"src/web.py": ROUTER_PY})
+    route = EXPORT_PY.replace("200, rows()", "reply(rows())")
+    repo.append("src/web.py", f"{route}\n\ndef reply(body):\n    return 200, body\n")
+    repo.append(OLD_PY, f"\n\ndef test_export():\n    import web\n    assert web.get('/export'){check}\n")  # fmt: skip
+
+    found = evidence(repo)
+
+    assert found["proof"] == grade
+    assert found["reason"].endswith(f"{words} emptied")
+
+
+ROUTER_TS = """\
+export class Router {
+  routes: Record<string, () => unknown> = {};
+  on(path: string, view: () => unknown) { this.routes[path] = view; }
+  use(other: Router) { Object.assign(this.routes, other.routes); }
+  get(path: string) { return { status: path in this.routes ? 200 : 404, body: this.routes[path]?.() }; }
+}
+export const app = new Router();
+app.on("/", () => "home");
+"""
+TAX_TS = """\
+function taxRouter() {
+  const router = new Router();
+  router.on("/tax", () => 3 * 7);
+  return router;
+}
+app.use(taxRouter());
+"""
+
+
+def claimed_with_a_router(repo):
+    need("vitest")
+    lend_node_tools(repo)
+    test = 'import { app } from "./web";\ntest("home", () => expect(app.get("/").body).toBe("home"));\n'  # fmt: skip
+    files = {"package.json": package("vitest run --globals"), ".gitignore": "node_modules\n"}
+    claimed_with(repo, {**files, "web.ts": ROUTER_TS, "web.test.ts": test})
+
+
+@slow
+@pytest.mark.parametrize(
+    ("check", "grade"), [("status).toBe(200)", "unproved"), ("body).toBe(21)", "proved")]
+)
+def test_a_function_that_runs_as_the_code_loads_has_its_handlers_emptied(repo, check, grade):
+    claimed_with_a_router(repo)
+    repo.append("web.ts", TAX_TS)
+    repo.append("web.test.ts", f'test("tax", () => expect(app.get("/tax").{check});\n')
+
+    found = evidence(repo)
+
+    assert found["proof"] == grade, found["reason"]
+    assert found["reason"].endswith("with the function at web.ts:11 emptied")
+
+
+@slow
+def test_moved_code_does_not_vouch_for_a_new_handler_beside_it(repo):
+    claimed_with_a_router(repo)
+    repo.write({"app.ts": f'{ROUTER_TS}app.on("/tax", () => 3 * 7);\n'})
+    repo.git("rm", "-q", "web.ts")
+    repo.edit("web.test.ts", "./web", "./app")
+
+    found = evidence(repo)
+
+    assert (found["proof"], found["never_run"]) == ("unproved", ["app.ts:9"])
+
+
+@slow
 @pytest.mark.parametrize("runner", ["vitest run --globals", "jest"])
 @pytest.mark.parametrize(
     ("old_status", "check", "grade"),
