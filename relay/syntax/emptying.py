@@ -7,10 +7,11 @@ and a generator is still a generator.
 from relay.syntax.definitions import Definition, own_nodes
 from relay.syntax.inserting import Insertion, around, as_first_statement, is_a_block
 from relay.syntax.neutral_values import neutral_value
-from relay.syntax.source import child, text
+from relay.syntax.source import Source, child, text
 
 # Compilers and linters take code after a plain `return` for a mistake.
 _ALWAYS = "Math.PI"
+_RESPONSE_PARAMETERS = {"res", "response"}
 
 
 def emptying(definition: Definition) -> list[Insertion]:
@@ -37,6 +38,8 @@ def _in_python(definition: Definition) -> list[Insertion]:
 
 def _in_javascript(definition: Definition) -> list[Insertion]:
     node, source, value = definition.node, definition.source, neutral_value(definition)
+    if definition.is_function and (responses := definition.parameters & _RESPONSE_PARAMETERS):
+        value = f"({_server_error(min(responses), source)}, {value})"
     if source.is_typescript:
         value += " as never"  # Which leaves the types that other files see as they were.
     body = child(node, "body") if definition.is_function else node
@@ -47,3 +50,13 @@ def _in_javascript(definition: Definition) -> list[Insertion]:
     if definition.short_name == "constructor" or text(node).startswith("set "):
         value = ""
     return as_first_statement(source, body, f"if ({_ALWAYS}) return {value}")
+
+
+def _server_error(response: str, source: Source) -> str:
+    """Return code that answers a request with a 500, as Flask does for an emptied view.
+
+    A Node handler that does nothing never answers, and any test of it would fail by timing out.
+    """
+    if source.is_typescript:
+        response = f"({response} as any)"
+    return f"{response}?.writeHead?.(500).end()"

@@ -1,11 +1,26 @@
 """Files that tests create in the working tree. They are nobody's work, and stay out of commits."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from relay.state.location import checkout_name
 from relay.state.project import Project
 from relay.state.run_state import Record
 from relay.testing.job import live_jobs
 from relay.workspace import files
 from relay.workspace.stage import staging
+from relay.workspace.status import Status
+
+
+@contextmanager
+def recording(project: Project) -> Iterator[None]:
+    """Record what the tests create within the block, for a run that is not the gate's."""
+    before = {}
+    if status := _status(project):
+        for path in set(status.changed) - among(project, status.untracked):
+            before[path] = files.fingerprint(project.root / path)
+    yield
+    take_stock(project, before)
 
 
 def take_stock(project: Project, before: dict[str, str]) -> list[str]:
@@ -13,11 +28,9 @@ def take_stock(project: Project, before: dict[str, str]) -> list[str]:
 
     `before` has the fingerprint of each file that was uncommitted when the run began.
     """
-    if project.repo is None:
+    status = _status(project)
+    if status is None:
         return []
-    with staging(project.repo) as stage:
-        stage.reveal()
-        status = stage.status()
     created = {}
     changed = []
     for path in {*status.changed, *before}:
@@ -48,6 +61,14 @@ def among(project: Project, untracked: frozenset[str]) -> set[str]:
         if job and job.root == str(project.root):
             found |= untracked - job.dirty.keys()
     return found
+
+
+def _status(project: Project) -> Status | None:
+    if project.repo is None:
+        return None
+    with staging(project.repo) as stage:
+        stage.reveal()
+        return stage.status()
 
 
 def _record(project: Project) -> Record[dict[str, str]]:

@@ -1,7 +1,7 @@
 """Ordinary work passes the gate as a run would judge it, and a change to CI does not."""
 
 import pytest
-from proof_cases import FEE_PY, FEE_TS, OLD_PY, PROJECTS, VITEST, py, ts
+from proof_cases import FEE_PY, FEE_TS, OLD_PY, PROJECTS, VITEST, also, py, ts
 from proof_steps import claimed_with, evidence, work_on
 from support import posix_only
 
@@ -52,6 +52,7 @@ NEEDS_PROOF = {
     "a hollow test beside a deletion": ("py", {"src/terms.py": TERMS.partition("\n\ndef unused")[0], f"{OLD_PY}+": "\n\ndef test_four():\n    assert True\n"}),
     "a hollow new test": ("py", {f"{OLD_PY}+": "\n\ndef test_four():\n    fee.fee(4)\n"}),
     "a hollow test beside new types": ("py", {"src/fee.py": FEE_PY.replace("(days)", "(days: int)"), f"{OLD_PY}+": "\n\ndef test_four():\n    assert True\n"}),
+    "a hollow test beside a refactoring": ("py", {"src/fee.py": FEE_PY.replace("max(0, days) * 20", "20 * max(days, 0)"), f"{OLD_PY}+": "\n\ndef test_four():\n    fee.fee(4)\n"}),
     "ts: a hollow new test": ("ts", {f"{OLD_TS}+": 'test("four", () => expect(shop.fee(4)).toBeDefined());\n'}),
 }  # fmt: skip
 
@@ -77,6 +78,8 @@ def test_a_renamed_view_may_be_followed_by_the_texts_that_name_it(repo):
 ONLY_TESTS = {
     "a test in an old file": (("py", "", {f"{OLD_PY}+": REAL_TEST}), "fee"),
     "its own acceptance": (py("", "assert fee.fee(4) == 80"), "fee"),
+    "its own acceptance, beside a deletion": (also(py("", "assert fee.fee(4) == 80"), {"src/terms.py": TERMS.partition("\n\ndef unused")[0]}), "fee"),
+    "a test of other code, beside a refactoring": (("py", "", {"src/fee.py": FEE_PY.replace("max(0, days) * 20", "20 * max(days, 0)"), "tests/test_grace.py": "import terms\n\n\ndef test_grace():\n    assert terms.GRACE_DAYS == 2\n"}), "fee"),
     "a test of a constant": (py("", "assert terms.GRACE_DAYS == 2", imports="import terms"), "GRACE_DAYS"),
     "a test of another process": (py("", "code = 'import fee; print(fee.fee(4))'", "assert check_output([sys.executable, '-c', code], cwd='src') == b'80\\n'", imports="import sys\nfrom subprocess import check_output"), "fee"),
     "ts: its own acceptance": (ts("", "expect(shop.fee(4)).toBe(80);"), "fee"),

@@ -53,6 +53,16 @@ def test_a_unittest_runner_of_the_projects_own_is_heard(repo, runner):
     assert "1 passed" in said and "tolerated: test_fee.py::Fees::test_a_cap" in said
 
 
+def test_a_report_that_the_runner_wrote_for_onboard_is_nobodys_work(repo):
+    report = "import time\nopen('junit.xml', 'w').write(str(time.time()))\n"
+    runner = report + RUNNERS["as xmlrunner does"]
+    begin(repo, {**UNITTEST, "runtests.py": runner}, later="test_a_cap")
+    assert (repo / "junit.xml").exists()
+    repo.edit("fee.py", "20", "20 * 1")
+
+    assert "junit.xml (created by the tests)" in repo.finish()
+
+
 @pytest.mark.parametrize(
     "way_out",
     [

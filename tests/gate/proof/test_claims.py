@@ -176,6 +176,34 @@ def test_a_function_that_runs_as_the_code_loads_has_its_handlers_emptied(repo, c
     assert found["reason"].endswith("with the function at web.ts:11 emptied")
 
 
+SERVER_TS = """\
+import { createServer } from "node:http";
+export const routes: Record<string, Function> = {};
+const server = createServer((req, res) => (routes[req.url!] ?? (() => res.writeHead(404).end()))(req, res));
+await new Promise<void>((listening) => server.listen(0, "127.0.0.1", listening).unref());
+export const get = (path: string) => fetch(`http://127.0.0.1:${(server.address() as any).port}${path}`);
+"""
+
+
+@slow
+@pytest.mark.parametrize(
+    ("check", "grade"),
+    [("answer.status).not.toBe(404)", "unproved"), ('await answer.text()).toBe("21")', "proved")],
+)
+def test_an_emptied_handler_still_answers_so_that_waiting_for_it_is_no_proof(repo, check, grade):
+    need("vitest")
+    lend_node_tools(repo)
+    test = 'import { get } from "./web";\ntest("none", async () => expect((await get("/x")).status).toBe(404));\n'  # fmt: skip
+    files = {"package.json": package("vitest run --globals"), ".gitignore": "node_modules\n"}
+    claimed_with(repo, {**files, "web.ts": SERVER_TS, "web.test.ts": test})
+    repo.append("web.ts", 'routes["/tax"] = (req: any, res: any) => { res.end(`${3 * 7}`); };\n')
+    repo.append("web.test.ts", f'test("tax", async () => {{ const answer = await get("/tax"); expect({check}; }});\n')  # fmt: skip
+
+    found = evidence(repo)
+
+    assert found["proof"] == grade, found["reason"]
+
+
 @slow
 def test_moved_code_does_not_vouch_for_a_new_handler_beside_it(repo):
     claimed_with_a_router(repo)
