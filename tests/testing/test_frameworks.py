@@ -8,7 +8,9 @@ import sys
 from unittest import mock
 
 import pytest
-from support import CHECKOUT, posix_only
+from real_projects import begin, stopped
+from stacks import lend_node_tools, package
+from support import CHECKOUT, need, posix_only
 
 from relay.documents.manifest import Suite
 from relay.state.project import Project
@@ -145,3 +147,15 @@ def test_vitest_is_given_only_the_options_that_its_version_knows(folder, version
     )
     run = mock.Mock(env={"PATH": str(folder / ".bin")}, steps=mock.Mock(lines=["vitest run"]))
     assert ("--bail=0" in vitest.FRAMEWORK.added_arguments(run)) == can_bail
+
+
+@posix_only
+@pytest.mark.slow
+def test_a_vitest_test_that_throws_no_error_object_is_named_as_failing(repo):
+    need("vitest")
+    lend_node_tools(repo)
+    test = 'test("by day", () => { expect(1).toBe(1); });\n'
+    begin(repo, {"package.json": package("vitest run --globals"), "fee.test.ts": test})
+    repo.edit("fee.test.ts", "expect(1).toBe(1)", "throw { status: 302 }")
+
+    assert "fee.test.ts::by day" in stopped(repo, 1)

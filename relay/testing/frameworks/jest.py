@@ -86,7 +86,8 @@ def _outcome(file: str, test: dict[str, Any]) -> Outcome:
     result: TestResult = SKIPPED
     if test["status"] in (PASSED, FAILED):
         result = test["status"]
-    messages = "\n".join(test.get("failureMessages") or ())
+    # Vitest has a null there for a thrown value that is no Error, such as a redirect.
+    messages = "\n".join(filter(None, test.get("failureMessages") or ()))
     without_stack = messages.partition("\n    at ")[0]
     return Outcome(
         file=file,
