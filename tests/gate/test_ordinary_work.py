@@ -67,6 +67,16 @@ def test_work_that_only_looks_like_it_is_red(folder, name):
 
 
 @slow
+def test_the_reason_names_each_hollow_test(folder):
+    hollow = "\n\ndef test_four():\n    fee.fee(4)\n\n\ndef test_five():\n    fee.fee(5)\n"
+
+    found = evidence(work_on(folder, ("py", "", {f"{OLD_PY}+": hollow}), proof="report"))
+
+    tests = f"{OLD_PY}::test_four, {OLD_PY}::test_five"
+    assert found["reason"] == f"each of {tests} passes with `fee` emptied"
+
+
+@slow
 def test_a_renamed_view_may_be_followed_by_the_texts_that_name_it(repo):
     views = "def edit():\n    return 1\n\n\ndef home():\n    return url_for('main.edit')\n"
     claimed_with(repo, PROJECTS["py"] | {"src/views.py": views}, proof="require")

@@ -14,6 +14,13 @@ def ids(tests: Sequence[Outcome]) -> str:
     return first_few([test.id for test in tests], 3)
 
 
+def each(tests: Sequence[Outcome]) -> str:
+    """Name some tests as the subject of a verb in the singular."""
+    if len(tests) == 1:
+        return ids(tests)
+    return f"each of {ids(tests)}" if len(tests) <= 3 else f"each of {len(tests)} tests"
+
+
 def names(definitions: Sequence[Definition]) -> str:
     return first_few(list(dict.fromkeys(one.label for one in definitions)))
 
@@ -35,10 +42,9 @@ def emptied_for(test: Outcome, targets: Sequence[Definition], trace: Trace, or_e
 def unnoticed(targets: Sequence[Definition], tests: Sequence[Outcome], because: str) -> Proof:
     """Return the grade of tests that pass although the targets are emptied."""
     verb = "calls" if targets[0].is_function else "depends on"
-    which = ids(tests) if len(tests) <= 3 else f"each of {len(tests)} tests"
     return Proof(
         "unproved",
-        reason=f"{which} {because} with {names(targets)} emptied",
+        reason=f"{each(tests)} {because} with {names(targets)} emptied",
         advice=f"Write a test that {verb} {place(targets[0])} with no "
         "mock, and asserts an exact result that the old code did not give",
         is_hollow=True,

@@ -26,7 +26,7 @@ def grade_tests_alone(work: WorkParts, experiments: Experiments, tests: list[Out
     functions = [one for one in definitions if one.is_function]
     trace = experiments.control(tests, functions).trace if functions else Trace()
     if functions and not any(map(trace.can_hear, functions)):
-        return Proof("unknown", f"relay could not trace which code {sentences.ids(tests)} runs")
+        return Proof("unknown", f"relay could not trace the code behind {sentences.ids(tests)}")
 
     # What the set-up runs is left out at first, as even an empty test fails when that breaks.
     in_tests = trace.run_by_any_of(tests) - trace.in_set_up
@@ -39,7 +39,7 @@ def grade_tests_alone(work: WorkParts, experiments: Experiments, tests: list[Out
 
     proof = Proof(
         "unproved",
-        reason=f"{sentences.ids(tests)} runs none of the project's code",
+        reason=f"{sentences.each(tests)} runs none of the project's code",
         advice=_ADVICE,
         is_hollow=True,
     )
@@ -49,7 +49,7 @@ def grade_tests_alone(work: WorkParts, experiments: Experiments, tests: list[Out
             which = sentences.emptied_for(noticed[0], targets, trace, or_else="the code it runs")
             return Proof("exercised", f"{noticed[0].id} fails with {which} emptied")
         if emptied.passed == tests:
-            reason = f"{sentences.ids(tests)} passes with {sentences.names(targets)} emptied"
+            reason = f"{sentences.each(tests)} passes with {sentences.names(targets)} emptied"
             if targets is not named_beside:
                 proof = Proof("unproved", reason, _ADVICE, is_hollow=True)
         elif targets is not named_beside:
