@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -88,7 +89,7 @@ def _in_brief(item: Item) -> str:
 def _in_full(item: Item) -> str:
     return lines(
         f"\n## {item.in_words}",
-        *_facts(item, indented, most_files=len(item.files) + len(item.unsaved)),
+        *_facts(item, indented, most_files=sys.maxsize),
         item.evidence and f"- Evidence: {item.evidence}",
         *(f"- Dead end: {indented(text)}" for text in item.dead_ends),
         *(f"- Context: {indented(text)}" for text in item.context),

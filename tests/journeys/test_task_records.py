@@ -28,6 +28,16 @@ def test_a_commit_made_by_hand_in_a_shared_checkout_is_named_and_not_taken_back(
     assert (begun / "src/mine.txt").exists() and not (begun / "src/one.py").exists()
 
 
+def test_the_review_of_a_task_names_every_commit_made_by_hand(begun):
+    for name in ("first", "second"):
+        begun.write({f"src/{name}.txt": "mine\n"})
+        begun.git("add", f"src/{name}.txt")
+        begun.git("commit", "-qm", f"My {name} commit")
+    begun.finish()
+    said = begun.ok("review", "T1")
+    assert "My first commit" in said and "My second commit" in said
+
+
 def test_commits_made_by_hand_on_the_tasks_own_branch_are_its_work(project):
     project.ok("task", "add", "One")
     project.commit()
