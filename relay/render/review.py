@@ -89,7 +89,7 @@ def _in_brief(item: Item) -> str:
 def _in_full(item: Item) -> str:
     return lines(
         f"\n## {item.in_words}",
-        *_facts(item, indented, most_files=sys.maxsize),
+        *_facts(item, indented, most_named=sys.maxsize),
         item.evidence and f"- Evidence: {item.evidence}",
         *(f"- Dead end: {indented(text)}" for text in item.dead_ends),
         *(f"- Context: {indented(text)}" for text in item.context),
@@ -105,7 +105,7 @@ def _heading(item: Item) -> str:
 
 
 def _facts(
-    item: Item, text: Callable[[str], str], most_files: int, names: Callable[[str], str] = str
+    item: Item, text: Callable[[str], str], most_named: int, names: Callable[[str], str] = str
 ) -> list[str]:
     """Return the lines about an item. `text` shapes prose, and `names` a list of files."""
     rows = [f"- Why: {text(reason)}" for reason in item.why]
@@ -123,9 +123,9 @@ def _facts(
     rows += [f"- {label}: {text(reason)}" for reason in item.let_through]
     # "0 files" would belie the work that lies in the worktree.
     if item.files or (item.commit and not item.unsaved):
-        rows.append(f"- {_changes(item, most_files, names)}")
+        rows.append(f"- {_changes(item, most_named, names)}")
     if item.meanwhile:
-        commits = text(first_few(item.meanwhile, most_files))
+        commits = text(first_few(item.meanwhile, most_named))
         rows.append(f"- Committed by hand during the work, by its agent or by you: {commits}")
     if item.added_dependencies:
         rows.append(f"- Adds dependencies: {text(first_few(item.added_dependencies, 50))}")
@@ -136,14 +136,14 @@ def _facts(
         rows.append(f"- Worktree: {text(item.worktree)}")
     if item.unsaved:
         unsaved = [clip(name, 200) for name in with_moves(item.unsaved, item.moves)]
-        rows.append(f"- Only in the worktree: {names(first_few(unsaved, most_files))}")
+        rows.append(f"- Only in the worktree: {names(first_few(unsaved, most_named))}")
     if item.queued:
         titles = [clip(title, 100) for title in item.queued]
         rows.append(f"- Queued there, and not yet here: {names(first_few(titles, _TASKS_NAMED))}")
     return rows
 
 
-def _changes(item: Item, most_files: int, escaped: Callable[[str], str]) -> str:
+def _changes(item: Item, most_named: int, escaped: Callable[[str], str]) -> str:
     # Deletions first, so that they are never among those left unnamed.
     changes = sorted(item.changes, key=lambda change: change.kind != "deleted")
     names = list(map(_name_of, changes)) or with_moves(item.files, item.moves)
@@ -155,7 +155,7 @@ def _changes(item: Item, most_files: int, escaped: Callable[[str], str]) -> str:
     if item.commit:
         words = f"{_what_the_commit_is(item)} {item.commit[:7]}, {words}"
     if item.files:
-        shown = first_few([clip(name, 200) for name in names], most_files)
+        shown = first_few([clip(name, 200) for name in names], most_named)
         words += f": {escaped(shown)}"
     return words
 
@@ -182,7 +182,7 @@ def _pull_request(result: Reviewed) -> str:
     sections = []
     for item in result.items:
         sections.append(f"\n### {_as_plain_text(_heading(item))}\n")
-        sections += _facts(item, _as_plain_text, most_files=30, names=_escaped)
+        sections += _facts(item, _as_plain_text, most_named=30, names=_escaped)
         if item.built_on:
             earlier = ", ".join(item.built_on)
             sections.append(f"- This branch also has the work of {earlier}. Merge that first.")

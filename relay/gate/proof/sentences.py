@@ -9,16 +9,18 @@ from relay.syntax.definitions import Definition
 from relay.testing.results import Outcome
 from relay.wording import first_few
 
+_TESTS_NAMED = 3
+
 
 def ids(tests: Sequence[Outcome]) -> str:
-    return first_few([test.id for test in tests], 3)
+    return first_few([test.id for test in tests], _TESTS_NAMED)
 
 
 def each(tests: Sequence[Outcome]) -> str:
     """Name some tests as the subject of a verb in the singular."""
     if len(tests) == 1:
         return ids(tests)
-    return f"each of {ids(tests)}" if len(tests) <= 3 else f"each of {len(tests)} tests"
+    return f"each of {ids(tests)}" if len(tests) <= _TESTS_NAMED else f"each of {len(tests)} tests"
 
 
 def names(definitions: Sequence[Definition]) -> str:
