@@ -23,7 +23,6 @@ from relay.testing.results import (
     outcomes,
     with_exit_codes,
 )
-from relay.wording import first_few
 from relay.workspace import files
 from relay.workspace.repo import LINK
 from relay.workspace.stage import store_blobs
@@ -53,6 +52,11 @@ class OutOfTime(Exception):
 
 class UnfitCheckout(Exception):
     """The tests that seemed to notice something fail on the work itself too."""
+
+    def __init__(self, tests: Sequence[Outcome], log: str) -> None:
+        super().__init__()
+        self.tests = tests
+        self.log = log
 
 
 @dataclass(frozen=True)
@@ -170,10 +174,7 @@ class Experiments:
             return observed
         observed = self._observe("the tests, as a control", self._candidate.snapshot.tree, tests)
         if not observed.passed:
-            raise UnfitCheckout(
-                f"{first_few([test.id for test in tests], 3)} does not pass in a scratch checkout "
-                f"(see {observed.log})"
-            )
+            raise UnfitCheckout(tests, observed.log)
         return observed
 
     def _observe(

@@ -27,7 +27,10 @@ def grade(work: WorkParts, experiments: Experiments) -> Proof:
     try:
         proof = _narrowly_or_in_full(work, experiments)
     except UnfitCheckout as unfit:
-        reason = f"{unfit}; name any build in gate.setup, and any ignored files in gate.link"
+        reason = (
+            f"{sentences.ids(unfit.tests)} does not pass in a scratch checkout (see {unfit.log}); "
+            "name any build in gate.setup, and any ignored files in gate.link"
+        )
         return Proof("unknown", reason)
     except OutOfTime:
         reason = f"out of time after {experiments.budget:.3g} seconds; gate.proofSeconds gives more"

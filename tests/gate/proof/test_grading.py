@@ -63,6 +63,7 @@ def test_a_test_that_fails_in_any_scratch_checkout_proves_nothing(folder):
     found = evidence(folder)
 
     assert found["proof"] == "unknown"
+    assert "tests/test_new.py::test_new does not pass in a scratch checkout" in found["reason"]
     assert "gate.link" in found["reason"]
 
 
