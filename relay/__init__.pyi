@@ -49,6 +49,7 @@ from relay.engines.setup.restructure import Restructuring as Restructuring
 from relay.engines.setup.restructure import restructure as restructure
 from relay.engines.setup.sync import Synced as Synced
 from relay.engines.setup.sync import sync as sync
+from relay.engines.tasks.answer import answer as answer
 from relay.engines.tasks.claim import Claimed as Claimed
 from relay.engines.tasks.claim import claim_task as claim_task
 from relay.engines.tasks.edit import add_task as add_task

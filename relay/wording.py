@@ -31,3 +31,10 @@ def with_moves(paths: Iterable[str], moves: Mapping[str, str]) -> list[str]:
         for path in listed
         if path not in left
     ]
+
+
+def fenced(text: str, language: str = "") -> str:
+    fence = "```"
+    while fence in text:
+        fence += "`"
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"

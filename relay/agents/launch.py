@@ -6,19 +6,27 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-# What an agent needs of relay. Claiming and landing are for `relay run` to do.
-_RELAY_COMMANDS = ("session", "note", "task", "decide", "recall", "rescue", "verify", "status")
+# What an agent needs of relay in each role. Claiming and landing are for `relay run` to do.
+_RELAY_COMMANDS = {
+    "author": ("session", "note", "task", "decide", "recall", "rescue", "verify", "status"),
+    "review": ("recall",),
+    "plan": ("task", "recall", "status"),
+}
 # For tools whose own file tools can neither show what has changed, nor delete or rename a file.
 _GIT_COMMANDS = ("git status", "git diff", "git log", "git show", "git rm", "git mv")
-_MCP_TOOLS = (
-    "relay_session_start",
-    "relay_session_end",
-    "relay_note",
-    "relay_task",
-    "relay_recall",
-    "relay_rescue",
-    "relay_verify",
-)
+_MCP_TOOLS = {
+    "author": (
+        "relay_session_start",
+        "relay_session_end",
+        "relay_note",
+        "relay_task",
+        "relay_recall",
+        "relay_rescue",
+        "relay_verify",
+    ),
+    "review": ("relay_recall",),
+    "plan": ("relay_task", "relay_recall"),
+}
 _MCP_TIMEOUT_SECONDS = 900
 _GEMINI_MODE_FLAGS = ("--approval-mode", "--yolo", "-y")
 
@@ -37,15 +45,20 @@ class Needs:
     server_variables: tuple[str, ...]
     # A folder outside the worktree, for files that the tool is to read.
     folder: Path
+    role: str = "author"
     most_dollars: float | None = None
 
     @property
     def allowed_commands(self) -> list[str]:
-        return [*self.commands, *(f"relay {name}" for name in _RELAY_COMMANDS)]
+        return [*self.commands, *(f"relay {name}" for name in _RELAY_COMMANDS[self.role])]
+
+    @property
+    def mcp_tools(self) -> tuple[str, ...]:
+        return _MCP_TOOLS[self.role]
 
     @property
     def server_arguments(self) -> list[str]:
-        return ["mcp", "--tools", ",".join(_MCP_TOOLS)]
+        return ["mcp", "--tools", ",".join(self.mcp_tools)]
 
     def user_gave(self, *flags: str) -> bool:
         """Tools refuse a flag that is given twice, so relay's gives way to the user's."""
@@ -69,7 +82,7 @@ def _claude(needs: Needs) -> Launch:
         # Or the model would have to search for relay's tools before it could call them.
         "alwaysLoad": True,
     }
-    allowed = [f"mcp__relay__{tool}" for tool in _MCP_TOOLS]
+    allowed = [f"mcp__relay__{tool}" for tool in needs.mcp_tools]
     allowed += [f"Bash({command} *)" for command in needs.allowed_commands]
     command = ["claude", "-p", "--output-format", "stream-json", "--verbose"]
     # Only these events count an answer's output tokens, and show life during a long answer.
@@ -127,7 +140,7 @@ def _gemini_policy(needs: Needs) -> str:
     allowed: list[dict[str, object]] = [
         {"toolName": shell, "commandPrefix": commands},
         # A project has the server once `relay connect` has been run.
-        {"mcpName": "relay", "toolName": _MCP_TOOLS},
+        {"mcpName": "relay", "toolName": needs.mcp_tools},
     ]
     # With --output, git writes wherever it is told to.
     denied: list[dict[str, object]] = [{"toolName": shell, "commandRegex": "git .*--output"}]

@@ -4,22 +4,18 @@ They are never the worktree's, so a package that a task installed and did not de
 here, and not by the next task.
 """
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 from relay.checkouts import copying, installing, spares
 from relay.checkouts.supplies import Supplies
-from relay.state import layout
+from relay.checkouts.throwaway import throwaway_folder
 from relay.state.deadline import Waiting
 from relay.state.project import Project
 from relay.testing import virtual_environments
-from relay.workspace import files, process, scratch
+from relay.workspace import scratch
 from relay.workspace.stage import Stage
-
-_NAME = "installing"
 
 
 @contextmanager
@@ -40,7 +36,7 @@ def packages_for(
     if not lacking:
         yield supplies, ""
         return
-    with _checkout_beside_the_worktrees(stage) as top:
+    with throwaway_folder(main, "installing") as top:
         scratch.check_out(stage, tree, top, stage.head())
         names = supplies.packages_outside(stage, tree)
         spares.take_spares(stage.checkout, top, names)
@@ -61,21 +57,3 @@ def packages_for(
         packages = {name: top / name for name in names if (top / name).is_dir()}
         yield replace(supplies, packages=packages, packages_top=top), failure
         spares.leave_spares(stage.checkout, top, packages)
-
-
-@contextmanager
-def _checkout_beside_the_worktrees(stage: Stage) -> Iterator[Path]:
-    """Yield a place for a checkout that is as deep as a worktree, and on the same disk."""
-    folder = layout.worktrees_folder(stage.checkout.main_top)
-    for left_behind in folder.glob(f"{_NAME}-*-*"):
-        pid = left_behind.name.split("-")[1]
-        if pid.isdigit() and not process.is_alive(int(pid)):
-            files.remove_tree(left_behind)
-    top = folder / f"{_NAME}-{os.getpid()}-{os.urandom(3).hex()}"
-    try:
-        yield top
-    finally:
-        files.remove_tree(top)
-        scratch.index_of(top).unlink(missing_ok=True)
-        with suppress(OSError):
-            folder.rmdir()

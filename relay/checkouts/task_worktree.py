@@ -54,7 +54,7 @@ def equip(main: Project, worktree: Project) -> list[str]:
         return _notices(equipment)
 
     packages = supplies.packages_outside(worktree.require_repo(), "HEAD")
-    spares.take_spares(checkout, checkout.top, packages)
+    spares.take_spares(main.require_repo().checkout, checkout.top, packages)
     copying.supply(supplies, checkout.top, packages)
     builds = [path for path in ignored if Path(path).name in _BUILDS]
     copying.copy_build_output(main.root, worktree.root, builds)
@@ -105,7 +105,7 @@ def vacate(main: Project, checkout: Checkout) -> list[str]:
     # With the main checkout's settings, since the agent may have broken its own.
     packages = supplies_of(Project(root, main.tree)).packages
     own = [name for name, place in packages.items() if place == checkout.top / name]
-    spares.leave_spares(checkout, checkout.top, own)
+    spares.leave_spares(main.require_repo().checkout, checkout.top, own)
     return notices
 
 

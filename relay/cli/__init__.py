@@ -13,8 +13,10 @@ _SECTIONS = {
     "Every day": {
         "status": "overview",
         "task": "tasks",
+        "plan": "unattended",
         "run": "unattended",
         "review": "review",
+        "answer": "tasks",
         "approve": "review",
         "reject": "review",
         "board": "overview",

@@ -27,12 +27,17 @@ optional_task = click.argument("task", required=False, shell_complete=complete_t
 @click.option("--seen", is_flag=True, help="Leave these handoffs out of later reviews.")
 @click.option("--format", type=click.Choice(["text", "pr"]), default="text", help="pr: its body.")
 @click.option("--limit", type=click.IntRange(0), help="0 for all. [default: 30; with --json, all]")
+@click.option(
+    "--reviewer", "reviewers", multiple=True, metavar="NAME", help="Have this agent review TASK."
+)
 @engine_command
-def review(limit: int | None, **options: Any) -> Result:
+def review(limit: int | None, reviewers: tuple[str, ...], **options: Any) -> Result:
     """List what awaits you and what was handed over; or show one task with its diff.
 
     Example: relay review T4
     """
+    if reviewers:
+        return _have_reviewed(options["root"], options["task"], reviewers)
     is_for_reading = (
         options["format"] == "text" and not click.get_current_context().params["as_json"]
     )
@@ -96,6 +101,20 @@ def reject(**options: Any) -> Result:
     Example: relay reject T4 --why "The cap must be per order"
     """
     return relay.reject(**options, waiting=output.waiting())
+
+
+def _have_reviewed(root: str | None, task: str | None, reviewers: tuple[str, ...]) -> Result:
+    from relay.cli.front_end import open_front_end
+    from relay.engines.reviewer.on_demand import review_now
+    from relay.engines.run.options import Options
+    from relay.state.project import open_project
+
+    if not task:
+        raise RelayError("--reviewer needs a task.", "Name it: `relay review T4 --reviewer …`.")
+    project = open_project(open_project(root).main_root)
+    options = Options.of(project, agents=reviewers, reviewers=reviewers, no_wait=True)
+    with open_front_end() as front_end:
+        return review_now(project, task, options, front_end)
 
 
 def _ask(asked: "Review") -> bool:

@@ -1,4 +1,4 @@
-"""task, claim, release and decide."""
+"""task, claim, release, answer and decide."""
 
 from typing import Any
 
@@ -46,6 +46,9 @@ def task() -> None:
 @click.option("--priority", type=_PRIORITIES, default="normal")
 @proof_option
 @spec_option
+@click.option(
+    "--blocked", default="", metavar="WHY", help="A question that must be answered first."
+)
 @local_option
 @engine_command
 def add(**options: Any) -> Result:
@@ -181,6 +184,18 @@ def release(**options: Any) -> Result:
     Example: relay release T4
     """
     return relay.release_task(**options)
+
+
+@click.command()
+@task_argument
+@click.argument("text")
+@engine_command
+def answer(**options: Any) -> Result:
+    """Answer the question that blocks a task, and so unblock it.
+
+    Example: relay answer T4 "Round down, in the customer's favour"
+    """
+    return relay.answer(**options)
 
 
 @click.command()

@@ -101,6 +101,7 @@ class RunSettings(NamedTuple):
     """The manifest's `run` section, which the flags of `relay run` override. 0 is no cap."""
 
     agents: tuple[str, ...]
+    reviewers: tuple[str, ...]
     jobs: int
     attempts: int
     timeout_minutes: float
@@ -263,6 +264,7 @@ def _run(run: "_Section") -> RunSettings:
     arguments = run.section("arguments")
     return RunSettings(
         agents=run.strings("agents"),
+        reviewers=run.strings("reviewers"),
         jobs=run.count("jobs", 1),
         attempts=run.count("attempts", 3),
         timeout_minutes=run.number("timeoutMinutes", 60),

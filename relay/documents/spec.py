@@ -37,6 +37,13 @@ class Spec(Markdown):
             found.setdefault(plain_words(text), criterion)
         return list(found.values())
 
+    @property
+    def has_prose(self) -> bool:
+        """Whether it says anything, beyond a template's headings and comments."""
+        return any(
+            line[0].strip() and not _NOT_PROSE.match(line[0]) for line in self.matches(_LINE)
+        )
+
     def linked_by(self, words: str) -> Criterion | None:
         """The criterion with these very words. One more, such as "never", makes it another."""
         return self._by_words.get(plain_words(words))

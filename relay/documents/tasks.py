@@ -25,7 +25,7 @@ PRIORITIES = ("high", "normal", "low")
 PROOFS = ("required", "optional")
 FIELDS = (
     *("Acceptance", "After", "Priority", "Blocked", "Owns", "Notes", "Was", "Means", "Merged"),
-    *("Spec", "May change", "Rejected", "Proof", "Split into"),
+    *("Spec", "May change", "Rejected", "Proof", "Split into", "Answers"),
 )
 
 
@@ -40,7 +40,8 @@ _HEAD = re.compile(rf"^{_LEAD}(?:\*\*)?[:：.]?([^\r\n]*)", re.MULTILINE)
 # The first line and those that belong to it: indented ones, and fields that lost their indent.
 _BODY = re.compile(
     r"[^\n]*\n?(?:(?:[ \t\r]*\n)*[ \t\u00a0\u3000]+\S[^\n]*\n?"
-    r"|(?:Acceptance|After|Priority|Proof|Notes|Blocked|Spec|May change|Rejected|验收|备注|阻塞)"
+    r"|(?:Acceptance|After|Priority|Proof|Notes|Blocked|Spec|May change|Rejected|Answers"
+    r"|验收|备注|阻塞)"
     r"[:：][^\n]*\n?)*"
 )
 # `(who, time)` or `(time)` at the end of a line. Backslashes before it (group 1) make it text.

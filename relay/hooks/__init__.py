@@ -56,7 +56,10 @@ def _reply_to(event: Event) -> dict[str, object] | None:
 
 def _reply_to_session_event(event: Event) -> dict[str, object] | None:
     from relay.hooks import session
+    from relay.state.caller import is_reviewing_or_planning
 
+    if is_reviewing_or_planning():  # A briefing would send them off to claim a task.
+        return None
     sender = event.sender()
     if event.name == "start" and (briefing := session.briefing(event)):
         return sender.add_context(briefing)

@@ -1,5 +1,7 @@
 """What a person can do next with a task."""
 
+import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -26,6 +28,15 @@ def approve(task: str | None) -> Action:
 
 def reject(task: str | None, why: str = "…") -> Action:
     return Action("Reject", _relay("reject", task, "--why", f'"{why}"'))
+
+
+def allow_changes(task: str, globs: Sequence[str]) -> Action:
+    command = _relay("approve", task, "--may-change", shlex.join(globs))
+    return Action(f"Let {task} change those tests", command)
+
+
+def answer(task: str) -> Action:
+    return Action("Answer", _relay("answer", task, '"…"'))
 
 
 def unblock(task: str) -> Action:

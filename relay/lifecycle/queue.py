@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from relay.caching import cached_property
-from relay.documents.tasks import CLAIMED, PRIORITIES, Task
+from relay.documents.review_report import ReviewReport
+from relay.documents.tasks import CLAIMED, DONE, PRIORITIES, Task
 from relay.errors import Refused
 from relay.lifecycle import record
 from relay.lifecycle.record import TaskRecord
-from relay.lifecycle.stacking import may_be_built_on, outdated_tasks
+from relay.lifecycle.stacking import finishing_handoff, may_be_built_on, outdated_tasks
 from relay.lifecycle.standing import Facts, Standing, Unmerged, standing_of
 from relay.state.caller import Caller
 from relay.state.claims import Claim, claim_from_mark, read_claims
 from relay.state.project import Project
 from relay.state.run_records import Held
 from relay.state.shared_claims import finished_elsewhere, remote_claims
+
+if TYPE_CHECKING:
+    from relay.documents.log import LogEntry
+
+_NO_REVIEW = ReviewReport()
 
 
 @dataclass(frozen=True)
@@ -86,11 +93,30 @@ class Queue:
     def can_be_built_on(self, task_id: str) -> bool:
         """Whether a run may start another task from this one's work, although it has not landed."""
         task = self.project.tasks.by_id.get(task_id)
-        if task is None or task.field("blocked"):
+        if task is None or task.field("blocked") or self.review_of(task).stops_the_work:
             return False
         if held := self.held.get(task_id):
             return may_be_built_on(held)
         return task_id in self.unmerged and TaskRecord(self.project, task_id).finish is not None
+
+    def review_of(self, task: Task) -> ReviewReport:
+        """Return the report on the work that finishes a task, or that is being repaired."""
+        if task.id in self._reviewed and (review := TaskRecord(self.project, task.id).review):
+            handoff = finishing_handoff(self.project, task.id)
+            if handoff == review.handoff or (not handoff and review.report.stops_the_work):
+                return review.report
+        if task.mark == DONE and (entry := self._finishes.get(task.id)):
+            return ReviewReport.of(entry)
+        return _NO_REVIEW
+
+    @cached_property
+    def _reviewed(self) -> set[str]:
+        return set(record.reviewed_tasks(self.project))
+
+    @cached_property
+    def _finishes(self) -> dict[str | None, LogEntry]:
+        """The newest entry that finishes each task."""
+        return {one.task: one for one in reversed(self.project.entries) if one.outcome == "done"}
 
     @cached_property
     def outdated(self) -> dict[str, tuple[str, ...]]:
@@ -128,7 +154,9 @@ class Queue:
             if tip := not_merged.get(f"refs/heads/{branch}"):
                 is_pushed = not_merged.get(f"refs/remotes/{remote}/{branch}") == tip
                 needs_approval = TaskRecord(project, task).branch.needs_approval
-                found[task] = Unmerged(branch, is_pushed, remote, needs_approval)
+                report = self.review_of(project.task(task))
+                stopped_by = report if report.stops_the_work else None
+                found[task] = Unmerged(branch, is_pushed, remote, needs_approval, stopped_by)
         return found
 
     def _awaits_a_merge(self, task_id: str) -> bool:

@@ -11,7 +11,16 @@ from relay.lifecycle import record_files
 from relay.lifecycle.record_files import RecordFiles
 from relay.state.location import as_now, checkout_name
 from relay.state.project import Project
-from relay.state.run_records import Allowance, Attempts, Branch, Held, LastFailure, Work, task_named
+from relay.state.run_records import (
+    Allowance,
+    Attempts,
+    Branch,
+    Held,
+    LastFailure,
+    Review,
+    Work,
+    task_named,
+)
 from relay.wording import first_few
 from relay.workspace import files
 
@@ -68,6 +77,16 @@ class TaskRecord:
         return self._files.attempts.read()
 
     @property
+    def text_at_the_claim(self) -> str | None:
+        """The task as the main checkout had it at the newest claim."""
+        return self._files.text_at_the_claim.read()
+
+    @property
+    def review(self) -> Review | None:
+        """Its newest review, which may be of an earlier handoff."""
+        return self._files.review.read()
+
+    @property
     def allowance(self) -> Allowance | None:
         """The inherited tests that a person has allowed it to change."""
         return self._files.allowance.read()
@@ -86,6 +105,10 @@ def begun_tasks(project: Project) -> list[str]:
 def attempted_tasks(project: Project) -> list[str]:
     """Return the tasks that a run has left for a later one."""
     return record_files.names_in(project, "attempts")
+
+
+def reviewed_tasks(project: Project) -> list[str]:
+    return record_files.names_in(project, "reviews")
 
 
 def tasks_with_a_branch(project: Project) -> list[str]:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from relay.state.project import Project
-from relay.state.run_records import Allowance, Attempts, Branch, Held, LastFailure, Work
+from relay.state.run_records import Allowance, Attempts, Branch, Held, LastFailure, Review, Work
 from relay.state.run_state import Record
 
 T = TypeVar("T")
@@ -35,6 +35,14 @@ class RecordFiles:
     @property
     def attempts(self) -> Record[Attempts]:
         return self._file("attempts/", Attempts)
+
+    @property
+    def text_at_the_claim(self) -> Record[str]:
+        return self._file("claimed-as/", str)
+
+    @property
+    def review(self) -> Record[Review]:
+        return self._file("reviews/", Review)
 
     @property
     def allowance(self) -> Record[Allowance]:

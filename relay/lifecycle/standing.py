@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple, get_args
 
+from relay.documents.review_report import ReviewReport
 from relay.documents.tasks import DONE, DROPPED, Task
 from relay.lifecycle import actions
 from relay.lifecycle.actions import Action
@@ -38,6 +39,8 @@ class Unmerged(NamedTuple):
     push_to: str = ""
     # Whether the gate has held its landing.
     needs_approval: bool = False
+    # The reviewer's report, if its findings keep the work from landing.
+    stopped_by: ReviewReport | None = None
 
     def how_to_merge(self, task: str) -> Action:
         if self.is_in_review:
@@ -99,7 +102,8 @@ def standing_of(facts: Facts) -> Standing:
     if facts.claim and not facts.unmerged:
         return Standing("claimed", (f"claimed by {facts.claim.model}",))
     if reason := task.field("blocked"):
-        return Standing("blocked", (reason,), (actions.unblock(task.id),), awaits_a_person=True)
+        choices = (actions.answer(task.id), actions.unblock(task.id))
+        return Standing("blocked", (reason,), choices, awaits_a_person=True)
     if facts.unmerged:
         return _finished_on_a_branch(facts, facts.unmerged)
     if facts.left_by_a_run:
@@ -121,6 +125,12 @@ def standing_of_a_hold(held: Held) -> Standing:
 def _finished_on_a_branch(facts: Facts, unmerged: Unmerged) -> Standing:
     task = facts.task.id
     reasons, first_step = [f"finished on {unmerged.branch}"], unmerged.how_to_merge(task)
+    if report := unmerged.stopped_by:
+        choices = (actions.approve(task), actions.reject(task))
+        if not report.is_sent_back:
+            return Standing("held", (report.objection,), choices, awaits_a_person=True)
+        choices_with_a_repair = (actions.carry_on(task), *choices)
+        return Standing("unlanded", (report.objection,), choices_with_a_repair, True)
     if facts.left_by_a_run:
         reasons.append(f"the last run left it: {facts.left_by_a_run}")
     if facts.waiting_for:

@@ -6,6 +6,7 @@
     claimed                  pause       ready, parked or blocked
     claimed                  hold        held
     claimed, held            finish      done; or unlanded, on a branch of its own
+    unlanded                 review      unlanded; or held, if the reviewer disputes it
     unlanded                 land        done
     held, unlanded, done     reject      ready
     held, unlanded           start_over  ready
@@ -44,6 +45,7 @@ from relay.state.run_records import (
     Held,
     LastFailure,
     Note,
+    Review,
     Work,
 )
 from relay.workspace import files
@@ -53,6 +55,11 @@ def claim(edit: Edit, new: Claim) -> None:
     """Give a task to its new holder. An earlier finish no longer counts."""
     update_claim(edit, new)
     _withdraw_finish(edit, new.task)
+
+
+def note_what_is_asked(edit: Edit, task: Task) -> None:
+    """Record a task as a person has it when it is claimed, which is what a reviewer goes by."""
+    edit.store(RecordFiles(edit, task.id).text_at_the_claim, task.block)
 
 
 def mark_as_claimed(edit: Edit, task: Task, model: str) -> None:
@@ -191,6 +198,7 @@ def land(project: Project, task: str, *, tip: str, landed_as: str) -> None:
     """Record that the work on a task's branch, up to `tip`, has reached its base."""
     start = TaskRecord(project, task).branch.start
     RecordFiles(project, task).branch.write(Branch(start, landed=tip, landed_as=landed_as))
+    RecordFiles(project, task).review.delete()  # Its log entry has it.
 
 
 def forget_branch(project: Project, task: str) -> None:
@@ -270,6 +278,17 @@ def note_attempts(project: Project, task: str, attempts: Attempts | None) -> Non
         file.delete()
 
 
+def note_review(project: Project, task: str, review: Review) -> None:
+    RecordFiles(project, task).review.write(review)
+
+
+def approve_in_spite_of_review(edit: Edit, task: str, review: Review, by: str) -> Review:
+    """Record that a person lets work through that has open findings, and return that review."""
+    approved = replace(review, report=replace(review.report, verdict="disputed", approved_by=by))
+    edit.store(RecordFiles(edit, task).review, approved)
+    return approved
+
+
 def _close(edit: Edit, task: str) -> None:
     record = RecordFiles(edit, task)
     end_claim(edit, task)
@@ -290,9 +309,11 @@ def _withdraw_finish(edit: Edit, task: str, *, by_a_person: bool = False) -> Non
         changes |= {"approved": ()}
     if changes:
         _update_branch(edit, task, **changes)
+    if by_a_person:
+        edit.forget(RecordFiles(edit, task).review)
     # Why a run left that work is no longer news, and would show the task as parked.
     if by_a_person and (attempts := record.attempts):
-        edit.store(RecordFiles(edit, task).attempts, attempts._replace(reason=""))
+        edit.store(RecordFiles(edit, task).attempts, attempts._replace(reason="", is_free=False))
 
 
 def _update_branch(edit: Edit, task: str, **changes: Any) -> None:

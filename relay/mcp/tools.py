@@ -60,7 +60,8 @@ def _task(call: Call) -> Result:
         limit = call.get("limit", _LISTED_BY_DEFAULT)
         return relay.list_tasks(call.root, limit=limit, **call.pick("ready", "status"))
     if action == "add":
-        return relay.add_task(call.root, call.get("title", ""), **call.pick(*_TASK_PARTS, "local"))
+        parts = call.pick(*_TASK_PARTS, "blocked", "local")
+        return relay.add_task(call.root, call.get("title", ""), **parts)
     if action == "edit":
         parts = call.pick("title", *_TASK_PARTS, "blocked", "reopen", "append_notes", "why")
         return relay.edit_task(call.root, _task_of(call), model=call.model, **parts)

@@ -36,6 +36,7 @@ _RENDERERS = {
     "branches.clean.Cleaned": "parallel.cleaned",
     "run.report.RunReport": "run.report",
     "run.report.RunPlan": "run.plan",
+    "run.report.Planned": "run.planned",
     "demo.demo.Demo": "demo.demo",
     "reports.status.Status": "overview.status",
     "reports.board.Board": "overview.board",

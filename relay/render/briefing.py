@@ -55,7 +55,17 @@ def _sections(facts: Briefing) -> list[_Section]:
     """The sections that have items, the most important first."""
     completed = facts.completed if facts.level == "full" else ()
     rescue = f"relay rescue {facts.task.id}" if facts.task else "relay rescue"
+    answers = [facts.task.answers] if facts.task and facts.task.answers else []
     sections = [
+        _Section(
+            "A person has answered",
+            answers if facts.level != "full" else (),
+            standard_share=1500,
+            minimal_share=300,
+            item_size=3000,
+            more=f"`relay task show {facts.task and facts.task.id}`",
+            keeps_lines=True,
+        ),
         _Section(
             'To plan: `relay task import SPEC.md`, or `relay task add "Title" --spec NUMBER '
             "--acceptance test:PATH`",

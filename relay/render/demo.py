@@ -12,10 +12,11 @@ if TYPE_CHECKING:
     from relay.engines.demo.demo import Demo
 
 INTRODUCTION = """\
-This is `relay run` in a scratch folder. Its two agents are scripted stand-ins: no model is called.
+This is `relay run` in a scratch folder. Its agents are scripted stand-ins: no model is called.
 - T001: stand-in-1 says "done" with a hollow test, `assert True`, and has to try again.
 - T002: stand-in-1 hits a usage limit midway, and stand-in-2 carries on from its work.
 - T003: stand-in-2 has to change an earlier test, which only you may allow.
+- T004: stand-in-2 does half of the task. Its tests pass, but stand-in-reviewer sends it back.
 """
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from relay.render.words import bullets, clip, fenced, indented, lines, titled
-from relay.wording import first_few, grade_in_words, with_moves
+from relay.render.reviewer import reviewers_lines
+from relay.render.words import bullets, clip, indented, lines, titled
+from relay.wording import fenced, first_few, grade_in_words, with_moves
 
 if TYPE_CHECKING:
     from relay.engines.review.approve import Approved, Review
@@ -67,6 +68,7 @@ def review(asked: Review) -> str:
     return lines(
         asked.summary and f"The agent's summary: {indented(asked.summary)}",
         *bullets(asked.reasons, most=100),
+        *(reviewers_lines(asked.reviewer) if asked.reviewer.agent else ()),
         asked.diff and fenced(asked.diff, "diff"),
         files and f"It changes {files}. `{asked.command_for_all}` shows the whole diff.",
     )

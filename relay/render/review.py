@@ -7,9 +7,10 @@ import sys
 from functools import partial
 from typing import TYPE_CHECKING
 
+from relay.render.reviewer import reviewers_lines
 from relay.render.tasks import details
-from relay.render.words import bullets, clip, clip_lines, counted, fenced, indented, lines, titled
-from relay.wording import MOVED_TO, first_few, grade_in_words, with_moves
+from relay.render.words import bullets, clip, clip_lines, counted, indented, lines, titled
+from relay.wording import MOVED_TO, fenced, first_few, grade_in_words, with_moves
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -73,9 +74,12 @@ def criteria(progress: Sequence[CriterionProgress], *, heading: str, most: int) 
     rows = []
     for one in progress:
         if one.state != "proved":
+            state = "reviewed" if one.is_reviewed else grade_in_words(one.state)
             tasks = f" ({first_few(one.tasks, 3)})" if one.tasks else ""
-            rows.append(f"{one.number}. {clip(one.text, 80)}: {grade_in_words(one.state)}{tasks}")
+            rows.append(f"{one.number}. {clip(one.text, 80)}: {state}{tasks}")
     title = f"{heading} SPEC.md: {len(progress) - len(rows)} of {len(progress)} criteria tested"
+    if reviewed_count := sum(one.is_reviewed for one in progress):
+        title += f", {reviewed_count} reviewed"
     if any(one.state == "no task" for one in progress):
         title += "; `relay task import SPEC.md` plans the rest"
     return lines(title, *bullets(rows, most=most))
@@ -116,6 +120,10 @@ def _facts(
     if item.reason and not item.no_code_changed:  # The heading says that already.
         rows.append(f"- {grade_in_words(item.proof or 'proof').capitalize()}: {text(item.reason)}")
     rows += [f"- {text(fact)}" for fact in item.facts]
+    if item.last_words:
+        rows.append(f"- Its agent left no handoff, and said last: {indented(item.last_words)}")
+    if item.review_in_words:
+        rows += reviewers_lines(item.reviewer, text)
     rows += [f"- Risk: {text(risk)}" for risk in item.risks]
     label = (
         f"Approved by {text(item.approved_by)}" if item.approved_by else "Only reported, not held"

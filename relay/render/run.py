@@ -1,4 +1,4 @@
-"""The end of an unattended run, and the plan of one."""
+"""The end of an unattended run, what one would do, and a planner's tasks."""
 
 from __future__ import annotations
 
@@ -8,11 +8,19 @@ from typing import TYPE_CHECKING
 
 from relay.engines.run.report import WHY_STOPPED
 from relay.render.review import reviewed
-from relay.render.words import bullets, clip, counted, fenced, lines, titled
-from relay.wording import first_few
+from relay.render.words import bullets, clip, counted, indented, lines, titled
+from relay.wording import fenced, first_few
 
 if TYPE_CHECKING:
-    from relay.engines.run.report import PlannedAgent, RunPlan, RunReport, TaskReport, Usage
+    from relay.engines.run.report import (
+        Planned,
+        PlannedAgent,
+        RunPlan,
+        RunReport,
+        TaskReport,
+        Usage,
+    )
+    from relay.engines.tasks.views import TaskView
 
 
 def report(result: RunReport) -> str:
@@ -22,7 +30,9 @@ def report(result: RunReport) -> str:
     # What needs a person comes first, and the list may be cut.
     tasks = sorted(result.tasks, key=lambda task: not task.reason)
     return lines(
+        result.plan and f"{planned(result.plan)}\n",
         f"The run stopped, as {WHY_STOPPED[result.stopped]}: {summary or 'no task was taken'}.",
+        result.more_work,
         *bullets(map(_task, tasks), most=50),
         titled(
             "These commits reached the base without the gate:", bullets(result.ungated, most=20)
@@ -45,17 +55,45 @@ def plan(result: RunPlan) -> str:
     limits = [f"{name.replace('_', ' ')} {value:,g}" for name, value in result.limits.items()]
     return lines(
         titled("It would take, in this order:", bullets(order, most=200)) or "No task is ready.",
+        result.more_work,
         _not_taken(result.not_taken),
         *result.disclosures,
         f"Limits: {', '.join(limits)}",
         "Each agent starts in the task's worktree, with the prompt on stdin, and with RELAY_TASK, "
-        "RELAY_SESSION, RELAY_MODEL and RELAY_PORT set.",
+        "RELAY_SESSION, RELAY_MODEL, RELAY_ROLE and RELAY_PORT set.",
         *map(_agent, result.agents),
+        *(_agent(agent, ", as a reviewer") for agent in result.reviewers),
+        not result.reviewers and 'No agent reviews, so work would land as "not reviewed".',
+    )
+
+
+def planned(result: Planned) -> str:
+    if not result.tasks:
+        return result.message
+    commit = f" Commit {result.commit[:7]}." if result.commit else ""
+    return lines(
+        f"{result.agent} has planned {counted(len(result.tasks), 'task')}.{commit}",
+        titled("\nNew criteria in SPEC.md:", bullets(result.criteria, most=100)),
+        titled("\nTasks:", bullets(map(_planned_task, result.tasks), most=200)),
+        titled("\nFor you:", [f"- {one.label}: `{one.command}`" for one in result.actions]),
+        _usage(result.usage) and f"\nReported usage: {_usage(result.usage)}",
+    )
+
+
+def _planned_task(task: TaskView) -> str:
+    after = f" (after {first_few(task.after)})" if task.after else ""
+    return lines(
+        f"{task.id} {clip(task.title, 200)}{after}",
+        task.notes and f"  {clip(task.notes, 1000)}",
+        task.acceptance and f"  Acceptance: {clip(task.acceptance, 200)}",
+        task.blocked and f"  Question: {indented(task.blocked)}",
     )
 
 
 def _task(task: TaskReport) -> str:
     facts = [task.agent, counted(task.attempts, "attempt"), _usage(task.usage)]
+    if task.outcome in ("landed", "finished"):
+        facts.append(task.reviewer.in_words)
     line = f"{task.id} {task.outcome} ({', '.join(filter(None, facts))}): {clip(task.title, 80)}"
     if task.reason:
         line += f"\n  Why: {clip(task.reason, 600)}"
@@ -78,9 +116,10 @@ def _not_taken(reasons: dict[str, str]) -> str:
     return titled("Not taken:", bullets(rows, most=10))
 
 
-def _agent(agent: PlannedAgent) -> str:
+def _agent(agent: PlannedAgent, role: str = "") -> str:
     settings = [f"{name}={shlex.quote(value)}" for name, value in agent.environment.items()]
-    parts = [f"## {agent.name}", fenced(" ".join([*settings, shlex.join(agent.command)]), "sh")]
+    command = " ".join([*settings, shlex.join(agent.command)])
+    parts = [f"## {agent.name}{role}", fenced(command, "sh")]
     for path, text in agent.files.items():
         parts += [f"With {path}:", fenced(text)]
     return lines(*parts)

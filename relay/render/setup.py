@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from relay.render.words import bullets, fenced, lines, titled
+from relay.render.words import bullets, lines, titled
+from relay.wording import fenced
 
 if TYPE_CHECKING:
     from relay.engines.setup.connect import Connected

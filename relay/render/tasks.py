@@ -21,7 +21,8 @@ def task_result(result: TaskResult) -> str:
     history = bullets((clip_lines(line, 300) for line in result.history), most=len(result.history))
     actions = [f"- {action.label}: `{action.command}`" for action in task.actions]
     heading = f"{task.id} {indented(task.title)}"
-    return lines(heading, *details(task), *actions, titled("History:", history))
+    review = task.reviewer.agent and f"- Review: {task.reviewer.in_words}"
+    return lines(heading, *details(task), review, *actions, titled("History:", history))
 
 
 def task_listing(result: TaskListing) -> str:
@@ -54,6 +55,7 @@ def claimed(result: Claimed) -> str:
         *(f"- SPEC.md asks: {clip(criterion, 500)}" for criterion in task.spec[:5]),
         task.may_change and f"- May change: {clip(', '.join(task.may_change), 500)}",
         task.notes and f"- Notes: {clip_lines(task.notes, 1000)}",
+        task.answers and f"- A person has answered: {indented(task.answers)}",
         result.worktree and f"- Worktree: {result.worktree} (do all of the work there)",
         result.activate and f"- Before you test or install there: `{result.activate}`",
         titled("Notes from earlier work on it, newest first:", bullets(notes, most=10)),
@@ -87,5 +89,6 @@ def details(task: TaskView) -> list[str]:
         ("After", ", ".join(task.after)),
         ("Blocked", task.blocked),
         ("Notes", task.notes),
+        ("Answers", task.answers),
     )
     return [f"- {label}: {indented(value)}" for label, value in fields if value]

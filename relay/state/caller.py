@@ -3,15 +3,25 @@
 import os
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from relay import agents
 from relay.caching import cached_property
+from relay.errors import Refused
+from relay.state import layout
 from relay.state.project import Project
 
 # A name stands between bars in LOG and in brackets in TASKS, so it may hold neither.
 _NOT_IN_A_NAME = r"[\s|｜()\x00-\x1f\ud800-\udfff]+"
 _LONGEST_NAME = 60
+
+# What relay has started an agent for.
+Role = Literal["author", "review", "plan"]
+ROLE_VARIABLE = "RELAY_ROLE"
+_WHAT_TO_DO_INSTEAD = {
+    "review": f"You are the reviewer. Write your answer to {layout.REVIEW_ANSWER}, and stop.",
+    "plan": "You are the planner. Add tasks in the folder in which you were started, and stop.",
+}
 
 
 @dataclass(frozen=True)
@@ -55,6 +65,23 @@ def assignment() -> Assignment | None:
     if not task or not session:
         return None
     return Assignment(task=task, session=session, model=os.environ.get("RELAY_MODEL", ""))
+
+
+def is_reviewing_or_planning() -> bool:
+    return os.environ.get(ROLE_VARIABLE) in _WHAT_TO_DO_INSTEAD
+
+
+def refuse_reviewers_and_planners() -> None:
+    """Refuse what only a person or a task's author may do, such as to claim or hand over."""
+    if fix := _WHAT_TO_DO_INSTEAD.get(os.environ.get(ROLE_VARIABLE, "")):
+        raise Refused("In this role, an agent cannot change the project or hand work over.", fix)
+
+
+def is_planner_of(project: Project) -> bool:
+    """Whether a planner is calling, and the project is its throwaway checkout."""
+    if os.environ.get(ROLE_VARIABLE) != "plan" or project.checkout is None:
+        return False
+    return (project.checkout.git_dir / layout.THROWAWAY_MARK).exists()
 
 
 def person(project: Project) -> str:

@@ -13,6 +13,7 @@ from relay.documents.log import Log
 from relay.documents.tasks import TaskList
 from relay.errors import RelayError
 from relay.state import agreed_queue, layout
+from relay.state.caller import is_planner_of, refuse_reviewers_and_planners
 from relay.state.location import remember_home
 from relay.state.project import Project
 from relay.state.run_state import Record
@@ -174,6 +175,8 @@ class Edit(Project):
 @contextmanager
 def editing(project: Project) -> Iterator[Edit]:
     """Take the lock, and apply what the block collects unless it raises."""
+    if not is_planner_of(project):
+        refuse_reviewers_and_planners()
     with transaction.locked(project.scope):
         edit = Edit(project.root)
         remember_home(edit)

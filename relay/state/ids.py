@@ -7,6 +7,7 @@ from relay.documents.log import Log
 from relay.documents.tasks import TaskList, task_id
 from relay.errors import Refused
 from relay.state import layout, remote
+from relay.state.caller import is_planner_of
 from relay.state.edit import Edit
 from relay.state.run_records import IdCounter
 from relay.workspace import files
@@ -27,7 +28,8 @@ def allocate_ids(edit: Edit, count: int = 1, *, local: bool | None = False) -> l
     documents: tuple[TaskList | Log, ...] = (edit.tasks, edit.archived_tasks, *edit.logs)
     for document in documents:
         last = max(last, document.highest_task_number)
-    if edit.manifest.claims_remote and not local:
+    # A planner's tasks get their real ids when relay keeps them.
+    if edit.manifest.claims_remote and not local and not is_planner_of(edit):
         try:
             last = _reserve_on_the_remote(edit, last, count)
         except remote.RemoteRefused:

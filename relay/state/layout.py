@@ -18,6 +18,9 @@ PENDING = ".relay/pending"
 LOCAL_FOLDERS = ("run", "claims", "trash")
 # Where a suite is built that relay has detected. It ignores itself, and can be deleted at any time.
 BUILD = ".relay/build"
+# The file in which a reviewer answers, and the one in git's folder that marks its checkout.
+REVIEW_ANSWER = "relay-review.json"
+THROWAWAY_MARK = "relay-throwaway"
 BACKUP_MARK = ".relay-bak-"
 # Before a task's id, this names the branch of its worktree.
 BRANCH = "relay/"

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from relay.documents.review_report import ReviewReport
+
 _MOST_CLOCK_SKEW_MINUTES = 5
 # How the name begins that a checkout gives to work with no task.
 SESSION_PREFIX = "session-"
@@ -167,6 +169,22 @@ class Attempts(NamedTuple):
     reason: str = ""
     # An agent's finish that only the machine stopped, for the next run to hand over.
     handoff: dict[str, Any] | None = None
+    # Set when the reviewer has sent the work back, so that the next attempt is not charged.
+    is_free: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review:
+    """The newest review of a task: of the handoff with this id, whose work is `start` to `end`."""
+
+    handoff: str = ""
+    start: str = ""
+    end: str = ""
+    report: ReviewReport
+    # The text of each test that showed a finding, by its path, as the reviewer wrote it.
+    tests: dict[str, str] = field(default_factory=dict)
+    # Whether the task has had its one repair.
+    was_sent_back: bool = False
 
 
 class Runner(NamedTuple):

@@ -91,7 +91,7 @@ class RunState:
         return Record(self, "variable-names", list[str])
 
     def tasks_with_output(self) -> list[str]:
-        return [path.name for path in sorted(self.folder.glob("output/T*"))]
+        return [path.name for path in sorted(self.folder.glob("output/*"))]
 
     def output_folder(self, task: str) -> Path:
         """The prompt and the output of each attempt that `relay run` made at a task."""

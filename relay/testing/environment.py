@@ -22,7 +22,7 @@ _SETUP_TIMEOUT = 1800
 _DROPPED: tuple[str, ...] = ("PYTEST_ADDOPTS", "PYTEST_CURRENT_TEST", "NODE_TEST_CONTEXT")
 # Nor must a wish to have every snapshot rewritten, with which none can fail.
 _DROPPED += ("UPDATE_SNAPSHOT", "TAP_SNAPSHOT", "INSTA_UPDATE", "UPDATE_EXPECT")
-_DROPPED_PREFIXES = ("PYTEST_XDIST_", "RELAY_SESSION", "RELAY_TEST_")
+_DROPPED_PREFIXES = ("PYTEST_XDIST_", "RELAY_SESSION", "RELAY_ROLE", "RELAY_TEST_")
 _FOR_TESTS = {
     # Python trusts a cached module whose source has the same size and the same second.
     "PYTHONDONTWRITEBYTECODE": "1",

@@ -36,10 +36,12 @@ def check_out(
     *,
     keep: Sequence[str] = (),
     worktree: Path | None = None,
+    refs: Sequence[str] = ("refs/tags", "refs/heads", "refs/remotes"),
 ) -> None:
     """Leave `top` with the tree's files and no others, but for the folders in `keep`.
 
-    Submodules that the stage's checkout lacks are taken from the `worktree`.
+    Submodules that the stage's checkout lacks are taken from the `worktree`. Its repository gets
+    those of the project's refs that lie under `refs`.
     """
     top.mkdir(parents=True, exist_ok=True)
     files.remove_tree(top / ".git")
@@ -55,7 +57,7 @@ def check_out(
     kept = [f"--exclude=/{re.sub(r'[^A-Za-z0-9/]', _escaped, path)}" for path in keep]
     git.run(*settings, "clean", "-ffdxq", *kept)
     git.run(*settings, "read-tree", "--reset", "-u", tree)
-    _add_repository(top, stage, head)
+    _add_repository(top, stage, head, refs)
     if (top / ".gitmodules").exists():
         for path, commit in submodules_in(stage, tree).items():
             source = stage.checkout.top
@@ -86,7 +88,7 @@ def _fill_submodule(path: str, commit: str, source: Path, top: Path) -> None:
             files.copy_tree(source / path / name, top / path / name)
 
 
-def _add_repository(top: Path, stage: Stage, head: str | None) -> None:
+def _add_repository(top: Path, stage: Stage, head: str | None, refs: Sequence[str]) -> None:
     """Give a checkout a `.git` at `head`, since builds and tests ask git for versions and files.
 
     It is made once for a stage, and copied before any test can change it.
@@ -94,16 +96,16 @@ def _add_repository(top: Path, stage: Stage, head: str | None) -> None:
     original = stage.temporary_folder / f"repository-{head}"
     if not original.exists():
         unfinished = Path(tempfile.mkdtemp(dir=stage.temporary_folder))
-        _make_repository(unfinished, stage, head)
+        _make_repository(unfinished, stage, head, refs)
         unfinished.rename(original)
     shutil.copytree(original / ".git", top / ".git")
 
 
-def _make_repository(top: Path, stage: Stage, head: str | None) -> None:
+def _make_repository(top: Path, stage: Stage, head: str | None, refs: Sequence[str]) -> None:
     git = Git(top)
-    git.run("init", "--quiet", "--template=")
-    # The new repository uses SHA-1, so it cannot borrow the objects of a SHA-256 one.
-    if head and len(head) == 40:
+    object_format = "sha1" if len(stage.empty_tree) == 40 else "sha256"
+    git.run("init", "--quiet", "--template=", f"--object-format={object_format}")
+    if head:
         info = top / ".git" / "objects" / "info"
         info.mkdir(exist_ok=True)
         (info / "alternates").write_bytes(bytes(stage.checkout.common_dir / "objects") + b"\n")
@@ -111,6 +113,5 @@ def _make_repository(top: Path, stage: Stage, head: str | None) -> None:
             shutil.copy(stage.checkout.common_dir / "shallow", top / ".git")
         (top / ".git" / "HEAD").write_text(f"{head}\n")
         git.run("read-tree", head)
-        refs = stage.refs("refs/tags", "refs/heads", "refs/remotes")
-        lines = [f"{commit} {name}\n" for name, commit in refs.items()]
+        lines = [f"{commit} {name}\n" for name, commit in stage.refs(*refs).items()]
         (top / ".git" / "packed-refs").write_bytes(os.fsencode("".join(lines)))

@@ -41,6 +41,11 @@ function itemCard(item, heading = itemHeading(item)) {
     ["Evidence", item.evidence],
     ["Proof", item.reason && [item.proof && gradeInWords(item.proof), item.reason].filter(Boolean).join(": ")],
     ["New code", item.facts],
+    ["Its last words", item.last_words],
+    ["Review", item.reviewer?.in_words],
+    ["Asked", item.reviewer?.asked?.map((asked) => `${asked.quote} → ${asked.where || "nowhere"}`)],
+    ["Findings", item.reviewer?.findings?.map(findingInWords)],
+    ["Opinion", item.reviewer?.opinion],
     ["Risks", item.risks],
     ["Dead ends", item.dead_ends],
     ["Context", item.context],
@@ -57,6 +62,11 @@ function itemCard(item, heading = itemHeading(item)) {
     ...item.actions.map((action) => [action.label, make("code", { class: "command" }, action.command)]),
   ]);
   return card(itemTone(item), heading, quiet(item.model, item.when), details, item.diff && foldedDiff(item));
+}
+
+function findingInWords({ kind, why, quote, test, file, line, mended }) {
+  const evidence = file ? `${file}:${line}` : quote || test;
+  return `${mended ? `Was ${kind}, now mended` : kind}: ${why}${evidence && ` (${evidence})`}`;
 }
 
 function handoffCard(item) {
@@ -90,7 +100,7 @@ function problemCard(problem) {
 
 function criterionCard(criterion) {
   const tasks = criterion.tasks.flatMap((id) => [" ", taskLink(id, id)]);
-  return card(asClass(criterion.state), `${criterion.number}. ${criterion.text} `, badge(gradeInWords(criterion.state), criterion.state), tasks);
+  return card(asClass(criterion.state), `${criterion.number}. ${criterion.text} `, badge(gradeInWords(criterion.state), criterion.state), badge(criterion.is_reviewed && "reviewed"), tasks);
 }
 
 function deadEndCard(deadEnd) {

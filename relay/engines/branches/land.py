@@ -12,6 +12,7 @@ from relay.engines.branches import merge
 from relay.engines.branches.advance import advance, require_not_being_rewritten
 from relay.engines.branches.landing_rules import (
     not_finished_here,
+    require_not_a_runs_agent,
     require_others_still_wanted,
     require_still_wanted,
 )
@@ -100,6 +101,7 @@ def land(
     from filelock import FileLock
 
     project = open_project(root)
+    require_not_a_runs_agent(project)
     landing = _what_to_land(project, parse_id(task))
     if landing.commit:
         return landing

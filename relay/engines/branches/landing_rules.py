@@ -6,6 +6,7 @@ from relay.errors import Refused
 from relay.lifecycle import actions
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord
+from relay.state.caller import assignment, refuse_reviewers_and_planners
 from relay.state.project import Project
 from relay.state.shared_claims import finished_elsewhere
 from relay.wording import first_few
@@ -26,7 +27,10 @@ def not_finished_here(main: Project, task: str) -> Refused:
 
 
 def require_still_wanted(main: Project, task_id: str, branch: str) -> None:
-    """Refuse a task that a person has since dropped, blocked, rejected or put after another."""
+    """Refuse a task that a person has since dropped, blocked, rejected or put after another.
+
+    So too one that its reviewer has stopped.
+    """
     task, queue, record = main.find_task(task_id), Queue(main), TaskRecord(main, task_id)
     if task is None:
         # A task that was added on the branch itself has never been here.
@@ -52,6 +56,8 @@ def require_still_wanted(main: Project, task_id: str, branch: str) -> None:
             raise _held(task_id)
         what = "rejected" if task.field("rejected") else "reopened"
         raise Refused(f"{task_id} was {what}, and has not been finished again.", redo)
+    if (report := queue.review_of(task)).stops_the_work:
+        raise Refused(f"{task_id} is {report.objection}", actions.approve(task_id).hint)
     if reason := task.field("blocked"):
         raise Refused(f"{task_id} is blocked: {reason}", actions.unblock(task_id).hint)
     built_on = [one for one in record.branch.built_on if not main.task(one).finished]
@@ -61,6 +67,15 @@ def require_still_wanted(main: Project, task_id: str, branch: str) -> None:
         raise Refused(
             f"{task_id} lands after {first_few(earlier)}.", actions.look_at(earlier[0]).hint
         )
+
+
+def require_not_a_runs_agent(project: Project) -> None:
+    """Refuse an agent that a run has started, since it would land its work past the reviewer."""
+    refuse_reviewers_and_planners()
+    assigned = assignment()
+    attempts = TaskRecord(project, assigned.task).attempts if assigned else None
+    if assigned and attempts and attempts.session == assigned.session:
+        raise Refused("Under `relay run`, the run itself lands work.", "Hand over, and stop there.")
 
 
 def require_others_still_wanted(main: Project, task: str, branch: str, others: list[str]) -> None:

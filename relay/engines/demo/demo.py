@@ -18,11 +18,12 @@ from relay.errors import Refused, RelayError
 from relay.state.project import Project
 from relay.workspace.git import git_is_installed
 
-# Each task's outcome, with the agent that worked on it last.
+# Each task's outcome, with the agent that worked on it last and the reviewer's verdict.
 _EXPECTED = {
-    "T001": ("landed", stand_in.FIRST),
-    "T002": ("landed", stand_in.SECOND),
-    "T003": ("held", stand_in.SECOND),
+    "T001": ("landed", stand_in.FIRST, "accepted"),
+    "T002": ("landed", stand_in.SECOND, "accepted"),
+    "T003": ("held", stand_in.SECOND, "accepted"),
+    "T004": ("landed", stand_in.SECOND, "repaired"),
 }
 
 
@@ -42,14 +43,16 @@ def demo(folder: Path, front_end: FrontEnd) -> Demo:
     project = Project(root)
     script = shlex.join([sys.executable, "-m", stand_in.__name__])
     agents = [f"{name}={script}" for name in (stand_in.FIRST, stand_in.SECOND)]
-    options = Options.of(project, tasks=(), agents=agents, no_wait=True, no_land=False)
+    reviewers = [f"{stand_in.REVIEWER}={script}"]
+    options = Options.of(project, agents=agents, reviewers=reviewers, no_wait=True)
     run = run_queue(project, options, front_end)
 
     result = Demo(root=str(root), board=board(root).path, run=run)
     if run.stopped == "interrupted":
         fix = "Run `relay demo` to start afresh."
         return replace(result, status="error", message="The demo was interrupted.", fix=fix)
-    if {task.id: (task.outcome, task.agent) for task in run.tasks} == _EXPECTED:
+    seen = {task.id: (task.outcome, task.agent, task.reviewer.verdict) for task in run.tasks}
+    if seen == _EXPECTED:
         return result
     return replace(
         result,

@@ -1,4 +1,4 @@
-"""The project that the demo works on: a shop that lends books, with three tasks."""
+"""The project that the demo works on: a shop that lends books, with four tasks."""
 
 from pathlib import Path
 
@@ -24,4 +24,7 @@ def make_shop(root: Path) -> None:
     add_task(root, "Charge 20 cents for each day late", acceptance="test:tests/test_fee.py")
     add_task(root, "Cap the fee at 500 cents", acceptance="test:tests/test_cap.py", after=["T001"])
     add_task(root, "Forgive the first day", acceptance="test:tests/test_grace.py", after=["T002"])
-    git.run("commit", "--quiet", "--all", "--message", "Queue three tasks")
+    add_task(
+        root, "Label a fee in euros, and say free for no fee", acceptance="test:tests/test_label.py"
+    )
+    git.run("commit", "--quiet", "--all", "--message", "Queue four tasks")

@@ -1,6 +1,6 @@
 """One self-contained HTML page of the whole project."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -88,11 +88,15 @@ def _items(queue: Queue) -> list[Row]:
 def _task(queue: Queue, task: Task) -> Row:
     view = TaskView.of(task, queue)
     row = {name: getattr(view, name) for name in view.__dataclass_fields__}
-    return _without_blanks({**row, "actions": ()})  # Its items have them.
+    return _without_blanks({**row, "actions": (), "reviewer": None})  # Its items have them.
 
 
 def _item(item: Item) -> Row:
     row = {**vars(item), "in_words": item.in_words, "receipt": ""}
+    row["reviewer"] = item.review_in_words and {
+        **_without_blanks(asdict(item.reviewer)),
+        "in_words": item.review_in_words,
+    }
     row["actions"] = [vars(action) for action in item.actions]
     row["changes"] = [vars(change) for change in item.changes]
     return _without_blanks(row)

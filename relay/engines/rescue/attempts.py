@@ -7,6 +7,7 @@ from pathlib import Path
 from relay.agents.account import Account, Call, Step
 from relay.secrets import redact_freely
 from relay.state import typed_json
+from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
 from relay.workspace import files
 
@@ -27,14 +28,25 @@ class PastSession:
     # What relay itself knows of how it ended.
     ending: str = ""
     transcript: str = ""
+    # Whether it has ended without trying to hand over, so that its last words may be a question.
+    left_no_handoff: bool = False
 
 
 def remember_attempt(
-    project: Project, task: str, agent: str, account: Account, ending: str
+    project: Project,
+    task: str,
+    agent: str,
+    account: Account,
+    ending: str,
+    left_no_handoff: bool = False,
 ) -> None:
     """Store how an attempt stands. The last attempt that got anywhere is kept beside it."""
     attempt = PastSession(
-        agent=agent, when=time.time(), account=fit_to_show(account), ending=redact_freely(ending)
+        agent=agent,
+        when=time.time(),
+        account=fit_to_show(account),
+        ending=redact_freely(ending),
+        left_no_handoff=left_no_handoff,
     )
     earlier = []
     for past in remembered_attempts(project, task):
@@ -55,6 +67,14 @@ def remembered_attempts(project: Project, task: str) -> list[PastSession]:
     except typed_json.WrongShape:
         return []
     return attempts
+
+
+def words_in_place_of_a_handoff(project: Project, task: str) -> str:
+    """Return what the newest attempt at a task said last, if it did not try to hand over."""
+    for attempt in remembered_attempts(project, task)[:1]:
+        if attempt.left_no_handoff and attempt.account.error is None:
+            return known_secrets(project).hide(attempt.account.last_words.strip())
+    return ""
 
 
 def most_telling(sessions: list[PastSession]) -> PastSession | None:

@@ -3,15 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from relay.documents.review_report import ReviewReport
 from relay.documents.tasks import parse_id
 from relay.engines.branches.land import land as land_task
 from relay.engines.result import Result
+from relay.engines.review.review import review
+from relay.engines.reviewer.recording import write_into_the_log
 from relay.engines.session.approved_work import ApprovedWork
 from relay.engines.session.commit import how_it_gets_merged
 from relay.engines.session.end import hand_over
 from relay.engines.session.handoff import Ended, Handoff
 from relay.errors import Refused
-from relay.lifecycle import actions
+from relay.lifecycle import actions, transitions
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord, find_held, where_held
 from relay.state import history, layout
@@ -37,6 +40,7 @@ class Review:
     files: tuple[str, ...] = ()
     command_for_all: str = ""
     moves: dict[str, str] = field(default_factory=dict)
+    reviewer: ReviewReport = field(default_factory=ReviewReport)
 
 
 class Declined(Refused):
@@ -52,10 +56,12 @@ class Declined(Refused):
 class _Question:
     held: Held
     confirm: Callable[[Review], bool]
+    reviewer: ReviewReport
     was_asked: bool = False
 
     def ask(self) -> None:
-        if not self.was_asked and not self.confirm(review_of(self.held)):
+        asked = replace(review_of(self.held), reviewer=self.reviewer)
+        if not self.was_asked and not self.confirm(asked):
             raise Declined(self.held.task)
         self.was_asked = True
 
@@ -84,7 +90,11 @@ def approve(
     may_land = land and not main.manifest.pull_requests
     held = find_held(project, task)
     if held is None:
-        if task and may_land and parse_id(task) in Queue(main).unmerged:
+        unmerged = Queue(main).unmerged.get(parse_id(task)) if task else None
+        if task and unmerged and unmerged.stopped_by:
+            ended = _overrule_the_reviewer(main, parse_id(task), confirm)
+            return _land_if_possible(main, ended, confirm, waiting) if may_land else ended
+        if task and unmerged and may_land:
             return _land(main, Ended(task=parse_id(task), outcome="done"), confirm, waiting)
         return _approve_divergence(project, task, confirm)
     if fallen := Queue(main).outdated.get(held.name):
@@ -92,7 +102,9 @@ def approve(
             f"{held.name} was built on work of {first_few(fallen)} that no longer stands.",
             "The next `relay run` has an agent move it onto today's code.",
         )
-    question = _Question(held, confirm)
+    held_task = main.find_task(held.name)
+    reviewer = Queue(main).review_of(held_task) if held_task else ReviewReport()
+    question = _Question(held, confirm, reviewer)
     ended = _complete(project, question, waiting)
     if ended.status == "held" and not question.was_asked:
         # There is more to accept than when it was held, and the hold now says all of it.
@@ -105,16 +117,8 @@ def approve(
         return ended
     main = Project(project.main_root)
     if may_land and layout.task_of_branch(held.branch) and ended.task in Queue(main).unmerged:
-        try:
-            landed = _land(main, ended, confirm, waiting)
-        except Refused as refusal:
-            landed = Ended(status="refused", message=refusal.message, fix=refusal.fix)
-        if landed.ok:
-            return landed
-        # The approval stands, so this is no failure.
-        notices = [f"It is approved, and has not landed. {landed.message} {landed.fix}"]
-    else:
-        notices = how_it_gets_merged(where_held(project, held), ended.task)
+        return _land_if_possible(main, ended, confirm, waiting)
+    notices = how_it_gets_merged(where_held(project, held), ended.task)
     return replace(ended, notices=(*ended.notices, *notices))
 
 
@@ -132,6 +136,40 @@ def approve_each(root: Root, tasks: Sequence[str], approve_one: Callable[[str], 
         message = f"{failed.task} is not approved. {failed.message}"
         return Approved(tuple(results), status=failed.status, message=message, fix=failed.fix)
     return Approved(tuple(results))
+
+
+def _overrule_the_reviewer(main: Project, task: str, confirm: Callable[[Review], bool]) -> Ended:
+    """Show a person both sides of a dispute and, on a yes, record that the work may land."""
+    shown, item = TaskRecord(main, task).review, review(main.root, task).items[0]
+    asked = Review(
+        question=f"Approve {task} by {item.model}, in spite of its reviewer?",
+        reasons=tuple(f"Risk: {risk}" for risk in item.risks),
+        summary=item.summary,
+        diff=item.diff,
+        reviewer=item.reviewer,
+    )
+    if not confirm(asked):
+        raise Declined(task)
+    with editing(main) as edit:
+        if shown is None or TaskRecord(edit, task).review != shown:
+            raise Refused(f"{task} has changed since it was shown.", "Repeat the command.")
+        approved = transitions.approve_in_spite_of_review(edit, task, shown, person(main))
+    notices = write_into_the_log(Project(main.root), task, approved.report)
+    return Ended(task=task, outcome="done", notices=tuple(notices))
+
+
+def _land_if_possible(
+    main: Project, ended: Ended, confirm: Callable[[Review], bool], waiting: Waiting | None
+) -> Ended:
+    """Land approved work. The approval stands whatever comes of that, so nothing is a failure."""
+    try:
+        landed = _land(main, ended, confirm, waiting)
+    except Refused as refusal:
+        landed = Ended(status="refused", message=refusal.message, fix=refusal.fix)
+    if landed.ok:
+        return landed
+    notice = f"It is approved, and has not landed. {landed.message} {landed.fix}"
+    return replace(ended, notices=(*ended.notices, notice))
 
 
 def _land(

@@ -7,9 +7,11 @@ from typing import Literal
 
 from relay.documents.acceptance import Acceptance
 from relay.documents.log import LogEntry
+from relay.documents.review_report import ReviewReport
 from relay.documents.tasks import Task, ids_in
 from relay.engines.branches.own_work import tip_of
 from relay.engines.history.branch_logs import BranchLogs
+from relay.engines.rescue.attempts import words_in_place_of_a_handoff
 from relay.engines.session.handoff import Handoff
 from relay.gate.receipt import NO_CODE_CHANGED, NO_PROOF, ProofGrade, Receipt
 from relay.lifecycle.actions import Action
@@ -27,6 +29,7 @@ Awaits = Literal["held", "blocked", "diverging", "unmerged", "parked"]
 
 # For each standing that may await a person, the most pressing first: `awaits`, and its outcome.
 _AWAITING: dict[StandingName, tuple[Awaits, str]] = {
+    "held": ("held", "done"),
     "blocked": ("blocked", "blocked"),
     "unlanded": ("unmerged", "done"),
     "in-review": ("unmerged", "done"),
@@ -73,6 +76,10 @@ class Item:
     notes: tuple[str, ...] = ()
     let_through: tuple[str, ...] = ()
     approved_by: str = ""
+    reviewer: ReviewReport = field(default_factory=ReviewReport)
+    is_from_a_run: bool = False
+    # What its agent said last, if that left no handoff.
+    last_words: str = ""
     # Where the work is, if it is not on this branch.
     branch: str = ""
     # For a blocked or parked task: its worktree, the changed files there that no commit has, and
@@ -97,6 +104,11 @@ class Item:
     # The dependencies that it adds, and the commands that install them in the user's checkout.
     added_dependencies: tuple[str, ...] = ()
     install: tuple[str, ...] = ()
+
+    @property
+    def review_in_words(self) -> str:
+        """The reviewer's verdict; nothing for work that was done while a person watched."""
+        return self.reviewer.in_words if self.reviewer.agent or self.is_from_a_run else ""
 
     @property
     def in_words(self) -> str:
@@ -130,7 +142,7 @@ class Sourced:
 def awaiting_a_person(queue: Queue) -> list[Sourced]:
     """Return what awaits a person, the most pressing first."""
     project = queue.project
-    found = [Sourced(_of_a_hold(project, held), held=held) for held in queue.held.values()]
+    found = [Sourced(_of_a_hold(queue, held), held=held) for held in queue.held.values()]
     if diverging_sessions(project):
         item = Item(
             task=None,
@@ -141,7 +153,8 @@ def awaiting_a_person(queue: Queue) -> list[Sourced]:
         )
         found.append(Sourced(item))
     logs = BranchLogs(project)
-    standings = [(task, queue.standing(task)) for task in project.tasks if not task.finished]
+    others = [task for task in project.tasks if not task.finished and task.id not in queue.held]
+    standings = [(task, queue.standing(task)) for task in others]
     for name in _AWAITING:
         for task, standing in standings:
             if standing.name == name and standing.awaits_a_person:
@@ -160,7 +173,7 @@ def handed_over(
             standing = queue.standing(task)
             item = replace(item, standing=standing.name)
             if entry not in fallen and standing.name == entry.outcome == "done":
-                item = replace(item, actions=standing.actions)
+                item = replace(item, actions=standing.actions, reviewer=queue.review_of(task))
         found.append(Sourced(replace(item, since=fallen.get(entry, "")), entry=entry))
     return found
 
@@ -269,6 +282,8 @@ def item_of(project: Project, entry: LogEntry) -> Item:
         let_through=tuple(let_through),
         built_on=tuple(ids_in(entry.value("built on"))),
         approved_by=receipt.approval.by if receipt.approval else "",
+        reviewer=ReviewReport.of(entry),
+        is_from_a_run=bool(entry.value("review")),
     )
     if not entry.receipt:
         return item
@@ -291,8 +306,8 @@ def _with_evidence(item: Item, printed_receipt: str, reason: str) -> Item:
     )
 
 
-def _of_a_hold(project: Project, held: Held) -> Item:
-    handoff, task = Handoff.from_json(held.handoff), project.find_task(held.name)
+def _of_a_hold(queue: Queue, held: Held) -> Item:
+    handoff, task = Handoff.from_json(held.handoff), queue.project.find_task(held.name)
     standing = standing_of_a_hold(held)
     item = Item(
         task=held.task,
@@ -308,6 +323,8 @@ def _of_a_hold(project: Project, held: Held) -> Item:
         risks=tuple(handoff.risks),
         dead_ends=tuple(handoff.dead_ends),
         context=tuple(handoff.context),
+        reviewer=queue.review_of(task) if task else ReviewReport(),
+        is_from_a_run=TaskRecord(queue.project, held.name).attempts is not None,
         actions=standing.actions,
     )
     if held.receipt and not held.has_secret:  # A secret is held before any test has run.
@@ -335,5 +352,8 @@ def _awaiting(queue: Queue, logs: BranchLogs, task: Task, standing: Standing) ->
         why=standing.reasons,
         actions=standing.actions,
         branch=unmerged.branch if unmerged else "",
+        last_words="" if unmerged else words_in_place_of_a_handoff(project, task.id),
     )
+    if (report := queue.review_of(task)).agent:
+        item = replace(item, reviewer=report)
     return Sourced(item, entry=entry, tip=tip)

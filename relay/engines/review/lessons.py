@@ -3,6 +3,7 @@
 from relay.documents.log import credited
 from relay.engines.branches.own_work import tip_of
 from relay.engines.session.handoff import Handoff
+from relay.lifecycle.record import TaskRecord
 from relay.state.project import Project
 from relay.state.run_records import Held, Work
 
@@ -34,6 +35,12 @@ def lessons_of(
                     said += [
                         (label, *entry.author_of(text)) for text in entry.values(label.lower())
                     ]
+    if task and (review := TaskRecord(project, task).review):
+        reviewer = review.report.agent or ""
+        said += [
+            ("Note", reviewer, f"The reviewer found: {finding.why} ({finding.evidence})")
+            for finding in review.report.open_findings
+        ]
     lines = [("Attempt", attempt) for attempt in attempts]
     lines += [
         (label, credited(text, author=author, in_entry_of=by)) for label, author, text in said

@@ -13,6 +13,7 @@ from relay.agents.launch import HEADLESS_TOOLS, HeadlessTool, Launch, Needs
 from relay.agents.readers import Reader, output_reader
 from relay.checkouts.agent_environment import for_an_agent
 from relay.errors import RelayError
+from relay.state.caller import ROLE_VARIABLE, Role
 from relay.state.project import Project
 from relay.state.survey import project_files
 from relay.testing.suites import suites_of
@@ -20,8 +21,23 @@ from relay.workspace import process
 
 # In the environment of all that a run starts, by which its watchdog knows them.
 RUN_VARIABLE = "RELAY_RUN"
-_RELAY_VARIABLES = ("RELAY_TASK", "RELAY_SESSION", "RELAY_MODEL", RUN_VARIABLE)
+_RELAY_VARIABLES = ("RELAY_TASK", "RELAY_SESSION", "RELAY_MODEL", ROLE_VARIABLE, RUN_VARIABLE)
 _NAME = re.compile(r"\w[\w.+-]{0,39}")
+
+
+@dataclass(frozen=True)
+class Commission:
+    """What an agent is started for, and in which folder. A planner has no `task`."""
+
+    role: Role
+    task: str
+    session: str
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        """What its output and its usage are kept under."""
+        return self.task or self.role
 
 
 @dataclass(frozen=True)
@@ -51,7 +67,9 @@ class Agent:
     def reader(self) -> Reader:
         return output_reader(self.name if self.tool else None)
 
-    def launch(self, project: Project, task: str, most_dollars: float | None) -> Launch:
+    def launch(
+        self, project: Project, commission: Commission, most_dollars: float | None
+    ) -> Launch:
         """`project` is the main checkout, so that no agent can widen its own permissions."""
         settings = project.manifest.run
         arguments = settings.arguments.get(self.name, ())
@@ -62,7 +80,8 @@ class Agent:
             commands=tuple(dict.fromkeys((*_test_commands(project), *settings.allow))),
             arguments=arguments,
             server_variables=_RELAY_VARIABLES,
-            folder=project.run_state.output_folder(task),
+            folder=project.run_state.output_folder(commission.name),
+            role=commission.role,
             most_dollars=most_dollars,
         )
         return self.tool.launch(needs)
@@ -72,14 +91,13 @@ class Agent:
         keys = self.tool.billing_keys if self.tool else ()
         return next((name for name in keys if variables.get(name)), None)
 
-    def environment(
-        self, project: Project, worktree: Path, *, task: str, session: str, run: str
-    ) -> dict[str, str]:
-        """The user's, with the worktree's packages, less the signs of whatever started relay."""
+    def environment(self, project: Project, commission: Commission, run: str) -> dict[str, str]:
+        """The user's, with the folder's packages, less the signs of whatever started relay."""
         of_other_tools = agents.caller_variables()
-        own = for_an_agent(project, worktree, Path(_relay_program()))
+        own = for_an_agent(project, commission.folder, Path(_relay_program()))
         environment = {name: value for name, value in own.items() if name not in of_other_tools}
-        environment.update(zip(_RELAY_VARIABLES, (task, session, self.name, run), strict=True))
+        values = (commission.task, commission.session, self.name, commission.role, run)
+        environment.update(zip(_RELAY_VARIABLES, values, strict=True))
         return environment
 
 

@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from relay.engines.run.agent import Agent
@@ -18,6 +19,8 @@ class _Standing:
     # Until this time, in seconds since 1970, the agent is not started.
     paused_until: float = 0
     reason: str = ""
+    # Until this time it is at a usage limit, which binds it as a reviewer and a planner too.
+    limited_until: float = 0
     # Since it last worked: how long it has been paused, and how often it has failed at once.
     seconds_paused: float = 0
     false_starts: int = 0
@@ -34,16 +37,20 @@ class Availability:
         self._first_wait = retry_minutes * 60
         self._lock = threading.Lock()
 
-    def first_available(self) -> Agent | None:
-        for agent, standing in self._standings.items():
-            if standing.paused_until <= time.time():
+    def first_available(self, agents: Iterable[Agent]) -> Agent | None:
+        for agent in agents:
+            if self._standings[agent].paused_until <= time.time():
                 return agent
         return None
 
-    @property
-    def next_return(self) -> float:
-        """When some agent may work again; infinity if none will."""
-        return min(standing.paused_until for standing in self._standings.values())
+    def next_return(self, agents: Iterable[Agent]) -> float:
+        """Return when one of some agents may work again; infinity if none will."""
+        return min(self._standings[agent].paused_until for agent in agents)
+
+    def limit_of(self, agent: Agent) -> float:
+        """Return when an agent's usage limit lifts; 0 if it is at none."""
+        until = self._standings[agent].limited_until
+        return until if until > time.time() else 0
 
     def unavailable(self) -> dict[str, str]:
         reasons = {}
@@ -97,6 +104,11 @@ class Availability:
                 standing.seconds_paused += seconds
             if until > standing.paused_until:
                 standing.paused_until, standing.reason = until, reason
+
+    def met_a_limit(self, agent: Agent, reason: str, until: float | None) -> None:
+        self.pause(agent, reason, until)
+        standing = self._standings[agent]
+        standing.limited_until = standing.paused_until
 
     def give_up_on(self, agent: Agent, reason: str) -> None:
         self.pause(agent, reason, until=math.inf)

@@ -47,7 +47,7 @@ class Budget:
 def caps_not_enforced(options: Options) -> list[str]:
     """A notice for each agent that reports too little for a cap that was asked for."""
     notices = []
-    for agent in options.agents:
+    for agent in options.every_agent:
         reports = {"--max-tokens": "never", "--max-cost": "never"}
         if agent.tool:
             reports = {"--max-tokens": agent.tool.tokens, "--max-cost": agent.tool.cost}

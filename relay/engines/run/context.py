@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -48,7 +49,7 @@ class Run:
         self.root = root
         self.options = options
         self.front_end = front_end
-        self.availability = Availability(options.agents, options.settings.retry_minutes)
+        self.availability = Availability(options.every_agent, options.settings.retry_minutes)
         self.budget = Budget(options)
         self.lease_seconds = self.project().manifest.ttl_minutes * 60
         self.turns = Turns()
@@ -95,6 +96,10 @@ class Run:
     def _branch(self) -> str:
         checkout = self.project().checkout
         return checkout.branch if checkout else ""
+
+    def sleep_towards(self, moment: float) -> None:
+        """Wait for a second at most, and less if that time comes or the run is interrupted."""
+        self.front_end.interrupted.wait(min(1, max(0, moment - time.time())))
 
     def waiting(self, progress: Callable[[str], None]) -> Waiting:
         """Return a `Waiting` that reports progress, and stops the tests at an interruption."""

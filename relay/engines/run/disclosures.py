@@ -21,9 +21,9 @@ def disclosures(project: Project, options: Options) -> list[str]:
 def _commands_in_the_manifest(project: Project, options: Options) -> Iterator[tuple[str, str]]:
     """A cloned repository's manifest is a stranger's, so nothing in it is used unseen."""
     manifest = project.manifest
-    if options.agents_are_the_manifests:
-        yield from (("run.agents", agent) for agent in manifest.run.agents)
-    for agent in options.agents:
+    for key in options.named_by_the_manifest:
+        yield from ((f"run.{key}", agent) for agent in getattr(manifest.run, key))
+    for agent in options.every_agent:
         if arguments := manifest.run.arguments.get(agent.name):
             yield f"run.arguments.{agent.name}", shlex.join(arguments)
     yield from (("run.allow", command) for command in manifest.run.allow)
@@ -45,7 +45,7 @@ def _commands_in_the_manifest(project: Project, options: Options) -> Iterator[tu
 
 
 def _billing(options: Options) -> Iterator[str]:
-    for agent in options.agents:
+    for agent in options.every_agent:
         if key := agent.billing_key(os.environ):
             yield (
                 f"{agent.name} may be billed to the API key in {key}, and not to a subscription. "

@@ -11,16 +11,16 @@ from relay.engines import failures
 from relay.engines.reports.gate_report import Trial, judge_session
 from relay.engines.run.job import Job
 from relay.engines.run.machine_faults import as_machine_fault
+from relay.engines.run.watch import state_of
 from relay.engines.session.end import hand_over
 from relay.engines.session.handoff import Ended, Handoff
 from relay.engines.session.through_the_runner import GateRequest
 from relay.errors import MachineFault, RelayError
 from relay.gate.suite_runs import StillRunning
-from relay.lifecycle.record import work_from_now
 from relay.state import requests, typed_json
 from relay.state.caller import Caller
 from relay.state.deadline import Waiting
-from relay.state.project import Project, open_project
+from relay.state.project import open_project
 from relay.state.requests import Request
 from relay.testing.job import live_jobs
 
@@ -116,12 +116,3 @@ class GateService:
         for folder in live_jobs(self._job.run.project().run_state):
             if (job := folder.read_job()) and job.home == str(self._worktree):
                 folder.stop_worker()
-
-
-def state_of(worktree: Path) -> object:
-    """What any edit or commit changes."""
-    try:
-        work = work_from_now(Project(worktree), None)
-    except (RelayError, OSError):  # The agent may have broken it, which is a change too.
-        return None
-    return work.baseline, work.dirty

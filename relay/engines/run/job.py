@@ -5,6 +5,7 @@ from pathlib import Path
 
 from relay.engines.branches.own_work import is_done_at
 from relay.engines.branches.worktree import existing_worktree
+from relay.engines.run.agent import Agent
 from relay.engines.run.context import Run
 from relay.engines.run.report import Outcome, Stopped, TaskReport
 from relay.errors import RelayError
@@ -42,6 +43,20 @@ class Job:
     def store(self, **changes: object) -> None:
         self.attempts = self.attempts._replace(**changes)  # type: ignore[arg-type]
         transitions.note_attempts(self.run.project(), self.task, self.attempts)
+
+    def charge(self, **changes: object) -> None:
+        """Count an attempt against the task, unless it is the one in which to make a repair."""
+        charged = self.attempts.charged + (not self.attempts.is_free)
+        self.store(charged=charged, is_free=False, **changes)
+
+    @property
+    def has_an_attempt_left(self) -> bool:
+        return self.attempts.is_free or self.attempts.charged < self.run.options.settings.attempts
+
+    def authors(self) -> list[Agent]:
+        """Return the run's agents in order of preference. A repair goes to the work's author."""
+        author = self.attempts.agent if self.attempts.is_free else ""
+        return sorted(self.run.options.agents, key=lambda agent: agent.name != author)
 
     def forget(self) -> None:
         """Record that no later run is to carry on from this one."""

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relay.documents.acceptance import Acceptance
-from relay.engines.run.attempt import Attempt, one_line
+from relay.engines.run.attempt import one_line
+from relay.engines.run.author import AuthorsAttempt
 from relay.engines.run.job import Job
 from relay.engines.run.machine_faults import as_machine_fault
 from relay.engines.session.end import hand_over
@@ -17,7 +18,7 @@ from relay.gate.selection import TOO_LARGE, is_large
 from relay.lifecycle.record import TaskRecord
 from relay.state import history
 from relay.state.claims import read_claims
-from relay.state.layout import BRANCH
+from relay.state.layout import BRANCH, is_bookkeeping
 from relay.state.project import Project, open_project
 from relay.wording import first_few
 
@@ -30,7 +31,7 @@ class Judged(NamedTuple):
     repeat: "Callable[[], Judged] | None" = None
 
 
-def judge(job: Job, attempt: Attempt) -> Judged:
+def judge(job: Job, attempt: AuthorsAttempt) -> Judged:
     """Hand over for an agent that did not. Raise a fault of the machine that kept it from that."""
     project, lead = job.run.project(), f"{attempt.agent.name} {attempt.ending}"
     if job.finished_branch() or job.held():
@@ -52,7 +53,7 @@ def judge(job: Job, attempt: Attempt) -> Judged:
         if attempt.asked_the_gate:
             return Judged(f"{lead}, and its handoff was not accepted.")
         return Judged(f"{lead}, with no handoff.")
-    if doubt := _what_tests_cannot_settle(project, job.task, attempt.worktree):
+    if doubt := _what_tests_cannot_settle(project, job.task, attempt.folder):
         return Judged(f"{lead}, with no handoff, and relay made none: {doubt}")
     handoff = Handoff(
         done=job.task,
@@ -92,8 +93,10 @@ def _keep_for_the_next_run(job: Job, handoff: Handoff, fault: MachineFault) -> N
         job.store(handoff=None, failure=fault.message)
 
 
-def _ask_the_gate(job: Job, attempt: Attempt, handoff: Handoff, *, only_if_proved: bool) -> Judged:
-    ended = hand_over_for(job, attempt.worktree, handoff, only_if_proved=only_if_proved)
+def _ask_the_gate(
+    job: Job, attempt: AuthorsAttempt, handoff: Handoff, *, only_if_proved: bool
+) -> Judged:
+    ended = hand_over_for(job, attempt.folder, handoff, only_if_proved=only_if_proved)
     if ended.status in ("ok", "held"):
         return Judged()
     headline = one_line(ended.message)
@@ -134,6 +137,7 @@ def changed_after_the_handoff(project: Project, branch: str) -> list[str]:
     for commit in repo.log("--first-parent", f"HEAD..{tip}", "--"):
         if history.passed_the_gate(commit):
             changed = [change.path for change in repo.changes(commit.id, tip)]
+            changed = [path for path in changed if not is_bookkeeping(path)]
             return [path for path in changed if not project.is_mergeable(path)]
     return []
 

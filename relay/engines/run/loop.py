@@ -8,9 +8,12 @@ from dataclasses import replace
 
 from relay.checkouts.dependency_changes import dependency_changes
 from relay.checkouts.stash import keeping_stash_entries
+from relay.checkouts.throwaway import remove_abandoned
 from relay.engines import failures
 from relay.engines.branches.clean import clean_task
 from relay.engines.history.task_work import in_brief
+from relay.engines.planner.plan import plan_in
+from relay.engines.planner.prompt import what_to_plan
 from relay.engines.review.review import review
 from relay.engines.run import order, preflight, set_aside
 from relay.engines.run.agent import RUN_VARIABLE
@@ -20,12 +23,13 @@ from relay.engines.run.context import FrontEnd, Run
 from relay.engines.run.disclosures import disclosures
 from relay.engines.run.job import Job, NotTaken
 from relay.engines.run.machine_faults import as_machine_fault
+from relay.engines.run.more_work import how_to_get_work
 from relay.engines.run.options import Options
 from relay.engines.run.output_files import delete_old_output
-from relay.engines.run.report import RunReport, Stopped, TaskReport
+from relay.engines.run.report import Planned, RunReport, Stopped, TaskReport
 from relay.engines.run.task_run import run_task
 from relay.errors import MachineFault, Refused, RelayError
-from relay.lifecycle import transitions
+from relay.lifecycle import actions, transitions
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import attempted_tasks
 from relay.state import shared_claims
@@ -47,9 +51,11 @@ def run_queue(project: Project, options: Options, front_end: FrontEnd) -> RunRep
     preflight.check_setup(project, options)
     for notice in disclosures(project, options):
         run.say(notice)
-    with preflight.registered(project, run.id, options.tasks):
+    watchdog = descendants.watchdog(RUN_VARIABLE, run.id)
+    with preflight.registered(project, run.id, options.tasks), watchdog:
         run.notices += [*shared_claims.refresh(project), *caps_not_enforced(options)]
         _tidy_up_after_earlier_runs(project)
+        planned = _plan(run) if options.plan else None
         if preflight.check_tasks(Queue(run.project()), options):
             run.notices += preflight.uncommitted_files(project)
             for notice in run.notices:
@@ -58,9 +64,31 @@ def run_queue(project: Project, options: Options, front_end: FrontEnd) -> RunRep
             if not run.base.is_green(waiting):
                 raise Refused(run.base.problem, run.base.fix)
         loop = _Loop(run)
-        with keeping_stash_entries(project, run.notify), descendants.watchdog(RUN_VARIABLE, run.id):
+        with keeping_stash_entries(project, run.notify):
             loop.until_stopped()
-    return loop.report()
+    return _with_the_plan(loop.report(), planned)
+
+
+def _plan(run: Run) -> Planned | None:
+    if not (request := what_to_plan(run.project())):
+        return None
+    planned = plan_in(run, request)
+    run.notices += planned.notices
+    run.say(planned.message or f"Planned {', '.join(task.id for task in planned.tasks)}")
+    return planned
+
+
+def _with_the_plan(report: RunReport, planned: Planned | None) -> RunReport:
+    """Return the report with the plan. One that failed, or has a question, awaits a person."""
+    report = replace(report, plan=planned)
+    if planned is None or not report.ok:
+        return report
+    if not planned.ok:
+        return replace(report, status="held", message=planned.message, fix=planned.fix)
+    if blocked := [task.id for task in planned.tasks if task.blocked]:
+        message = f"The planner has a question on {', '.join(blocked)}."
+        return replace(report, status="held", message=message, fix=actions.answer(blocked[0]).hint)
+    return report
 
 
 def _tidy_up_after_earlier_runs(project: Project) -> None:
@@ -73,6 +101,7 @@ def _tidy_up_after_earlier_runs(project: Project) -> None:
         if task is None or task.finished or queue.facts(task).status == "blocked":
             transitions.note_attempts(project, task_id, None)
     delete_old_output(project)
+    remove_abandoned(project)
 
 
 class _Loop:
@@ -208,6 +237,7 @@ class _Loop:
             unavailable=run.availability.unavailable(),
             # On another branch, what has landed would look as if it had not.
             review=None if run.has_left_its_branch() else review(run.root, limit=_REVIEWED),
+            more_work="" if tasks or self._stopped else how_to_get_work(queue),
             notices=tuple(run.notices),
         )
         if not run.has_left_its_branch():
@@ -245,4 +275,6 @@ class _Loop:
 
 def _with_standing(queue: Queue, report: TaskReport) -> TaskReport:
     task = queue.project.find_task(report.id)
-    return replace(report, standing=queue.standing(task).name) if task else report
+    if task is None:
+        return report
+    return replace(report, standing=queue.standing(task).name, reviewer=queue.review_of(task))

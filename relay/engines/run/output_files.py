@@ -7,6 +7,7 @@ from contextlib import suppress
 from io import BufferedReader
 from pathlib import Path
 
+from relay.engines.run.agent import Commission
 from relay.state.project import Project
 from relay.workspace.files import MEGABYTE
 
@@ -16,13 +17,14 @@ _DAYS_KEPT = 14
 _BYTES_AT_A_TIME = 64 * 1024
 
 
-def next_attempt_path(project: Project, task: str, agent: str) -> Path:
+def next_attempt_path(project: Project, commission: Commission, agent: str) -> Path:
     """The path, less a suffix, of the files of a new attempt."""
     project.run_state.create()
-    folder = project.run_state.output_folder(task)
+    folder = project.run_state.output_folder(commission.name)
     folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)  # What an agent prints may hold secrets.
-    return folder / f"{len(list(folder.glob('*.prompt.md'))) + 1:02}-{agent}"
+    name = f"{len(list(folder.glob('*.prompt.md'))) + 1:02}-{agent}"
+    return folder / (name if commission.role == "author" else f"{name}-{commission.role}")
 
 
 def copy_stream(stream: BufferedReader, path: Path, listener: Callable[[bytes], None]) -> None:

@@ -27,11 +27,7 @@ from relay.workspace import process
 def check_setup(project: Project, options: Options) -> None:
     """The checks that are quick, and change nothing."""
     repo = project.require_repo()
-    if repo.head() is None or repo.show("HEAD", layout.MANIFEST) is None:
-        raise Refused(
-            "Agents work in worktrees, which hold only what is committed, and the manifest is not.",
-            "Run `relay onboard` to commit relay's files.",
-        )
+    require_a_committed_manifest(project)
     if repo.branch() is None:
         raise Refused(
             f"{project.root} is on no branch, so the work would have none to land on.",
@@ -43,7 +39,20 @@ def check_setup(project: Project, options: Options) -> None:
             f"Turn autoCommit on in {layout.MANIFEST}, and commit that.",
         )
     repo.require_writable()
-    for agent in options.agents:
+    require_agents_installed(project, options)
+
+
+def require_a_committed_manifest(project: Project) -> None:
+    repo = project.require_repo()
+    if repo.head() is None or repo.show("HEAD", layout.MANIFEST) is None:
+        raise Refused(
+            "Agents work in worktrees, which hold only what is committed, and the manifest is not.",
+            "Run `relay onboard` to commit relay's files.",
+        )
+
+
+def require_agents_installed(project: Project, options: Options) -> None:
+    for agent in options.every_agent:
         _require_installed(project, agent)
 
 

@@ -6,11 +6,14 @@ from relay.engines.branches.merge import has_markers
 from relay.engines.briefing.start import start_session
 from relay.engines.rescue.rescue import rescue
 from relay.engines.run.context import Run
+from relay.engines.tasks.full_text import in_full
 from relay.lifecycle.record import TaskRecord
 from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
-from relay.state.run_records import Attempts
-from relay.wording import first_few
+from relay.state.run_records import Attempts, Review
+from relay.wording import fenced, first_few
+
+_LONGEST_TEST = 4000
 
 _INSTRUCTIONS = """\
 Carry out task {task} in this folder, and no other task. It is already claimed for you. Nobody is \
@@ -31,11 +34,22 @@ That is a good answer, and far better than a false "done".
 If the handoff is held for a person, stop there. Whenever something you tried does not work, \
 record it for the next agent: `relay note --dead-end "what, and why"`, or the tool `relay_note`."""
 
+_REPAIR = """\
+The task was finished, and that work is uncommitted in this folder. A reviewer has checked it \
+against the task, and sent it back this once. Mend these findings, and hand over again. Your \
+summary becomes the commit's message, so let it describe the whole work.
+
+The reviewer's tests are in the folder too, and relay will run them as they were written. If you \
+are sure that a finding is mistaken, leave that code as it is, delete the finding's test, and hand \
+over with `--risk "why it is mistaken"`. A person then reads both sides."""
+
 
 def write_prompt(run: Run, task: str, worktree: Path, attempts: Attempts) -> str:
     caller = {"model": attempts.agent, "session": attempts.session}
     briefing = start_session(worktree, task=task, **caller)
-    parts = [_INSTRUCTIONS.format(task=task)]
+    parts = [_INSTRUCTIONS.format(task=task), "# The task", in_full(run.project().task(task))]
+    if (review := TaskRecord(run.project(), task).review) and review.report.is_sent_back:
+        parts += _findings(review)
     if attempts.failure:
         parts += ["# Why the last attempt did not finish it", attempts.failure]
     parts += _unlanded_work(run.project(), task)
@@ -45,6 +59,12 @@ def write_prompt(run: Run, task: str, worktree: Path, attempts: Attempts) -> str
     if rescued.found:
         parts += ["# The session before yours", run.front_end.as_text(rescued)]
     return known_secrets(Project(worktree)).hide("\n\n".join(parts) + "\n")
+
+
+def _findings(review: Review) -> list[str]:
+    rows = [f"- {one.kind} ({one.evidence}): {one.why}" for one in review.report.open_findings]
+    tests = [f"{path}:\n{fenced(text[:_LONGEST_TEST])}" for path, text in review.tests.items()]
+    return ["# What the reviewer found", _REPAIR, "\n".join(rows), *tests]
 
 
 def _unlanded_work(main: Project, task: str) -> list[str]:

@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from relay.documents.review_report import ReviewReport
 from relay.engines.result import Result
 from relay.engines.review.review import Reviewed
+from relay.engines.tasks.views import TaskView
+from relay.lifecycle.actions import Action
 
 # A task that is "finished" is done on its branch, and has not landed.
 Outcome = Literal["landed", "finished", "held", "blocked", "parked"]
@@ -70,6 +73,19 @@ class TaskReport:
     usage: Usage = field(default_factory=Usage)
     # The folder with each attempt's prompt and output.
     output: str = ""
+    reviewer: ReviewReport = field(default_factory=ReviewReport)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Planned(Result):
+    """The criteria and tasks that a planner added, and the `actions` that it leaves to a person."""
+
+    agent: str | None = None
+    criteria: tuple[str, ...] = ()
+    tasks: tuple[TaskView, ...] = ()
+    actions: tuple[Action, ...] = ()
+    commit: str | None = None
+    usage: Usage = field(default_factory=Usage)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +105,9 @@ class RunReport(Result):
     install: tuple[str, ...] = ()
     # The commits that reached the base during the run without passing the gate.
     ungated: tuple[str, ...] = ()
+    plan: Planned | None = None
+    # If it took no task: the command that would give it one.
+    more_work: str = ""
 
 
 @dataclass(frozen=True)
@@ -113,7 +132,9 @@ class RunPlan(Result):
 
     order: tuple[PlannedTask, ...]
     agents: tuple[PlannedAgent, ...]
+    reviewers: tuple[PlannedAgent, ...]
     not_taken: dict[str, str]
     limits: dict[str, float]
     # What the run would begin by saying: the manifest's commands, and who would be billed.
     disclosures: tuple[str, ...]
+    more_work: str = ""

@@ -1,19 +1,20 @@
 """The whole life of one task in a run: claim, launch, judge, land."""
 
 import math
-import time
 from functools import partial
 from pathlib import Path
 
 from relay.documents.tasks import DROPPED
 from relay.engines.branches.clean import clean_task
 from relay.engines.branches.land import Conflicts, Landed, land
-from relay.engines.run import judge, set_aside
+from relay.engines.run import judge, review_step, set_aside
 from relay.engines.run.agent import Agent
 from relay.engines.run.agent_process import SESSION_VARIABLE
-from relay.engines.run.attempt import Attempt, make_attempt, one_line
+from relay.engines.run.attempt import one_line
+from relay.engines.run.author import AuthorsAttempt, attempt_the_task
 from relay.engines.run.availability import clock_time
 from relay.engines.run.charging import is_charged
+from relay.engines.run.consult import NoAnswer
 from relay.engines.run.job import Job, NotTaken
 from relay.engines.run.machine_faults import require_free_space, require_installed
 from relay.engines.run.prepare import prepare
@@ -49,12 +50,15 @@ def _next_step(job: Job) -> TaskReport | None:
     if report := _give_way_to_a_person(job):
         return report
     if branch := job.finished_branch():
-        return _land(job, branch)
+        return _review_and_land(job, branch)
     if held := job.held():
+        review_step.add_an_opinion(job, held)
         return _leave_for_a_person(job, "held", "; ".join(held.reasons))
     if report := _wait_for_earlier_tasks(job):
         return report
-    if job.attempts.charged >= job.run.options.settings.attempts:
+    if not job.has_an_attempt_left:
+        if review_step.give_up_the_repair(job, _first_line(job.attempts.failure)):
+            return None
         job.last_failure = _first_line(job.attempts.failure)
         return set_aside.block(job, f"Out of attempts. In the last, {job.last_failure}")
     if (agent := _wait_for_an_agent(job)) is None:
@@ -102,19 +106,19 @@ def _wait_for_earlier_tasks(job: Job) -> TaskReport | None:
 def _wait_for_an_agent(job: Job) -> Agent | None:
     run, announced = job.run, 0.0
     while not (stopped := run.may_not_begin()):
-        if agent := run.availability.first_available():
+        if agent := run.availability.first_available(job.authors()):
             if run.base.is_green(job.waiting()):
                 return agent
             stopped = "base-red"
             break
-        next_return = run.availability.next_return
+        next_return = run.availability.next_return(run.options.agents)
         if not run.options.wait or next_return == math.inf:
             break
         if next_return != announced:
             job.doing = f"waiting for an agent until {clock_time(next_return)}"
             job.say(job.doing)
             announced = next_return
-        run.front_end.interrupted.wait(min(1, max(0, next_return - time.time())))
+        run.sleep_towards(next_return)
     job.stopped = stopped or "no-agent"
     return None
 
@@ -125,10 +129,11 @@ def _let_it_try(job: Job, agent: Agent) -> TaskReport | None:
         worktree = prepare(job, agent)
         if _complete_an_earlier_finish(job, worktree):
             return None
+        review_step.bring_reviewers_tests(job, worktree)
         attempt = _launch(job, agent, worktree)
         set_aside.release_claims(project, job.attempts.session, but=job.task)
         if not job.finished_branch() and (damage := judge.damage(job.task, worktree)):
-            job.store(charged=job.attempts.charged + 1)
+            job.charge()
             return set_aside.block(job, f"{agent.name} left its worktree unfit for work. {damage}")
         judged = judge.judge(job, attempt)
     if judged.repeat and turn.had_company and not job.run.must_stop():
@@ -140,9 +145,11 @@ def _let_it_try(job: Job, agent: Agent) -> TaskReport | None:
 
     failure = judged.failure
     is_settled = bool(job.finished_branch() or job.held())
-    blocked = "" if is_settled else judge.why_blocked(job.task, attempt.worktree)
+    blocked = "" if is_settled else judge.why_blocked(job.task, attempt.folder)
     if is_charged(job.run, job.task, attempt, has_settled=is_settled or bool(blocked)):
-        job.store(charged=job.attempts.charged + 1, failure=failure)
+        job.charge(failure=failure)
+        if blocked and review_step.give_up_the_repair(job, blocked):
+            return None
         if blocked:
             job.forget()
             return job.report("blocked", blocked)
@@ -155,23 +162,28 @@ def _let_it_try(job: Job, agent: Agent) -> TaskReport | None:
 
 
 def _complete_an_earlier_finish(job: Job, worktree: Path) -> bool:
-    """Hand over the work that only the machine stopped. Return whether no agent is needed."""
+    """Make the handoff that was stored for the task. Return whether no agent is to start now."""
     if (stored := job.attempts.handoff) is None:
         return False
     ended = judge.hand_over_for(job, worktree, Handoff.from_json(stored), only_if_proved=False)
     is_settled = ended.status in ("ok", "held")
-    job.store(handoff=None, charged=job.attempts.charged + is_settled)
-    return is_settled
+    if is_settled or job.attempts.is_free:
+        job.charge(handoff=None)
+    else:
+        job.store(handoff=None)
+    return is_settled or not job.has_an_attempt_left
 
 
-def _park_if_not_to_blame(job: Job, attempt: Attempt, judged: judge.Judged) -> TaskReport | None:
+def _park_if_not_to_blame(
+    job: Job, attempt: AuthorsAttempt, judged: judge.Judged
+) -> TaskReport | None:
     """Park a task whose tests are red if the base fails too, as when a server has gone down."""
     if not judged.failure or job.run.must_stop():
         return None
-    require_free_space(attempt.worktree)
+    require_free_space(attempt.folder)
     if judged.repeat is None:
         return None
-    require_installed(attempt.worktree)
+    require_installed(attempt.folder)
     return _park_if_the_base_is_red(job)
 
 
@@ -183,27 +195,46 @@ def _park_if_the_base_is_red(job: Job) -> TaskReport | None:
     return set_aside.park(job, WHY_STOPPED["base-red"])
 
 
-def _launch(job: Job, agent: Agent, worktree: Path) -> Attempt:
+def _launch(job: Job, agent: Agent, worktree: Path) -> AuthorsAttempt:
     run = job.run
     prompt = write_prompt(run, job.task, worktree, job.attempts)
     number = f"attempt {job.attempts.charged + 1} of {run.options.settings.attempts}"
+    if job.attempts.is_free:
+        number = "the repair"
     job.doing, job.has_launched = f"{agent.name}, {number}", True
     job.say(f"{agent.name} begins {number}: {job.title}")
-    return make_attempt(job, agent, worktree=worktree, prompt=prompt)
+    return attempt_the_task(job, agent, worktree=worktree, prompt=prompt)
 
 
-def _should_make_way(job: Job, attempt: Attempt) -> bool:
+def _should_make_way(job: Job, attempt: AuthorsAttempt) -> bool:
     """Whether to try another task first, which alone shows if this one breaks the agent."""
     error, run = attempt.account.error, job.run
     has_no_known_cause = error is None or error.cause in ("other", "overflow")
-    must_wait = run.options.wait and run.availability.first_available() is None
+    must_wait = run.options.wait and run.availability.first_available(run.options.agents) is None
     return attempt.is_a_false_start and has_no_known_cause and must_wait
 
 
-def _land(job: Job, branch: str) -> TaskReport | None:
-    run, job.is_taken = job.run, True
-    if late := judge.changed_after_the_handoff(run.project(), branch):
+def _review_and_land(job: Job, branch: str) -> TaskReport | None:
+    job.is_taken = True
+    if late := judge.changed_after_the_handoff(job.run.project(), branch):
         return _redo(job, f"{first_few(late)} was committed after the handoff.")
+    try:
+        report = review_step.have_reviewed(job)
+    except NoAnswer as failure:
+        job.stopped = job.run.must_stop()
+        reason = f"It has no verdict, as {failure}. The next run reviews it."
+        return _leave_for_a_person(job, "finished", reason)
+    if report.is_sent_back:
+        job.store(is_free=True)
+        return _send_back(job, f"It was {report.objection}", failure="")
+    if report.stops_the_work:
+        return _leave_for_a_person(job, "held", report.objection)
+    # A review may have been long.
+    return _give_way_to_a_person(job) or (_land(job) if job.finished_branch() else None)
+
+
+def _land(job: Job) -> TaskReport | None:
+    run = job.run
     if not run.options.land:
         job.forget()
         return job.report("finished")
@@ -240,9 +271,18 @@ def _why_red(landed: Landed) -> str:
 
 def _redo(job: Job, reason: str, details: str = "") -> TaskReport | None:
     """Send finished work that cannot land back to an agent, on top of the base as it is now."""
-    if job.attempts.charged >= job.run.options.settings.attempts:
+    if not job.has_an_attempt_left:
         return _leave_for_a_person(job, "finished", f"{reason} No attempt was left to mend that.")
     job.say(f"it cannot land. {one_line(reason)}")
+    failure = (
+        f"It was finished, but could not land. {reason}\nThat work is now uncommitted in this "
+        f"folder, on top of the newest base. Mend it, and hand over again.\n{details}"
+    )
+    return _send_back(job, reason, failure.strip())
+
+
+def _send_back(job: Job, reason: str, failure: str) -> TaskReport | None:
+    """Withdraw a finish, and start an agent on its work. `failure` is for that agent's prompt."""
     if (agent := _wait_for_an_agent(job)) is None:
         stopped = WHY_STOPPED[job.stopped or "no-agent"]
         return _leave_for_a_person(job, "finished", f"{reason} It was left so, as {stopped}.")
@@ -250,12 +290,8 @@ def _redo(job: Job, reason: str, details: str = "") -> TaskReport | None:
         return report
     if not (branch := job.finished_branch()):  # A person has rejected it meanwhile.
         return None
-    failure = (
-        f"It was finished, but could not land. {reason}\nThat work is now uncommitted in this "
-        f"folder, on top of the newest base. Mend it, and hand over again.\n{details}"
-    )
     work = carry_over.all_work_on(job.run.project(), job.task, branch)
-    job.store(to_carry_over=work, failure=failure.strip())
+    job.store(to_carry_over=work, failure=failure)
     return _let_it_try(job, agent)
 
 

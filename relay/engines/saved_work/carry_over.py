@@ -204,7 +204,7 @@ def _as_notes(entry: LogEntry) -> list[Note]:
     for label, text in entry.fields:
         if label in ("summary", "risk", "context", "note", "dead end") and text:
             if label == "summary":
-                text = f"Finished by {entry.model} on an older base: {text}"
+                text = f"Finished earlier by {entry.model}: {text}"
             elif label == "risk":
                 text = f"Risk: {text}"
             author, text = entry.author_of(text)

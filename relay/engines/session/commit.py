@@ -59,7 +59,7 @@ def commit_handoff(context: HandoffContext, candidate: Candidate, verdict: Verdi
         except CommitFailed as error:
             error.fix += " The tests passed, and will not run again; nothing is marked done yet."
             raise
-    if commit_id and context.handoff.done and not context.approved:
+    if commit_id and context.handoff.done and not context.approved and not candidate.is_unattended:
         notices += how_it_gets_merged(project, context.handoff.done)
     return Ended(
         task=context.task_id,

@@ -15,7 +15,7 @@ from relay.errors import Refused
 from relay.gate import pipeline, routes
 from relay.gate.candidate import Candidate
 from relay.state import shared_claims
-from relay.state.caller import Caller
+from relay.state.caller import Caller, refuse_reviewers_and_planners
 from relay.state.deadline import Waiting
 from relay.state.known_secrets import require_no_known_secret
 from relay.state.patterns import as_typed_here, without_a_file
@@ -46,6 +46,7 @@ def end_session(
     waiting: Waiting | None = None,
 ) -> Ended:
     """Hand a session's work over. Red or held, nothing is committed or marked done."""
+    refuse_reviewers_and_planners()
     project, handoff, waiting = open_project(root), handoff.checked(), waiting or Waiting()
     handoff = replace(handoff, exclude=[as_typed_here(project, path) for path in handoff.exclude])
     if ended := ask_the_runner(Caller(project, model, session), handoff, waiting, Ended):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from relay.documents.log import LogEntry
+from relay.documents.review_report import ReviewReport
 from relay.documents.tasks import Task, TaskList
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Handoff
@@ -41,7 +42,7 @@ def record_handoff(
     next_task = None
     if context.handoff.next_title:
         next_task, tasks = _with_next_task(edit, tasks, context.handoff)
-    lines = _entry_lines(context, edit, evidence, next_task)
+    lines = _entry_lines(context, edit, [*evidence, *_review_lines(context, edit)], next_task)
     lines += _lines_about_files(files, moves)
     entry = LogEntry.new(context.model, context.task_id, context.outcome, lines, edit.log.language)
     edit.save(tasks, edit.log.add([entry]), fold=True)
@@ -79,6 +80,20 @@ def _already_queued(edit: Edit, tasks: TaskList, title_or_id: str) -> Task | Non
         if not task.finished and task.title == title_or_id:
             return task
     return None
+
+
+def _review_lines(context: HandoffContext, edit: Edit) -> list[Line]:
+    """Return the review of held work that is being approved; or say that a run's has none yet."""
+    if context.task is None or not context.handoff.done:
+        return []
+    record = TaskRecord(edit, context.task.id)
+    review = record.review
+    if review and review.handoff == context.handoff_id:
+        if context.approved and review.report.stops_the_work:
+            by = context.approved.approval.by
+            review = transitions.approve_in_spite_of_review(edit, context.task.id, review, by)
+        return review.report.lines()
+    return ReviewReport().lines() if review or record.attempts else []
 
 
 def _entry_lines(

@@ -25,7 +25,7 @@ from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord, tasks_with_a_branch
 from relay.state import conversations, remote, shared_claims
-from relay.state.caller import Caller, assignment
+from relay.state.caller import Caller, assignment, refuse_reviewers_and_planners
 from relay.state.claims import Claim, read_claims
 from relay.state.edit import Edit, editing
 from relay.state.patterns import as_typed_here
@@ -79,6 +79,7 @@ def claim_task(
     the one that is calling; pass "" to claim for an agent that is yet to be started. A claim
     `for_a_run` may build on unlanded work, and comes without advice on restoring earlier work.
     """
+    refuse_reviewers_and_planners()
     project = open_project(root)
     task = task or _assigned_task(project, session)
     if not (resume or takeover) and _is_in_another_tasks_worktree(project, task):
@@ -100,6 +101,8 @@ def claim_task(
     with editing(project) as edit:
         chosen, previous, claim = _acquire(edit, task, request, ttl_minutes, shared=shared)
         transitions.claim(edit, claim)
+        if previous is None or for_a_run:  # Or it might take in what an agent has changed here.
+            transitions.note_what_is_asked(edit, _as_a_person_has_it(edit, chosen))
         earlier_work = TaskRecord(edit, chosen.id).branch.to_carry_over
         if worktree is None:
             worktree = edit.manifest.worktrees or edit.has_worktree_for(chosen.id)
@@ -196,6 +199,12 @@ def _acquire(
         if not shared or shared_claims.publish(edit, claim):
             return chosen, previous, claim
     raise Refused("Other clones kept claiming first.", "Repeat the command.")
+
+
+def _as_a_person_has_it(project: Project, task: Task) -> Task:
+    if project.root == project.main_root:
+        return task
+    return Project(project.main_root).find_task(task.id) or task
 
 
 def _assigned_task(project: Project, session: str | None) -> str | None:

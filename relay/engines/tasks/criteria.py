@@ -6,6 +6,7 @@ from typing import Literal
 
 from relay.documents.acceptance import Acceptance
 from relay.documents.log import LogEntry
+from relay.documents.review_report import ReviewReport
 from relay.documents.spec import Spec
 from relay.documents.tasks import DONE, DROPPED, Task
 from relay.gate.receipt import Receipt
@@ -25,6 +26,8 @@ class CriterionProgress:
     text: str
     state: CriterionState
     tasks: tuple[str, ...]
+    # Whether a reviewer has accepted the work of each of those tasks.
+    is_reviewed: bool = False
 
     @property
     def needs_a_task(self) -> bool:
@@ -49,9 +52,9 @@ def criteria_progress(project: ProjectView) -> list[CriterionProgress]:
     for criterion in spec.criteria:
         own = tasks[criterion]
         ids = tuple(sorted({task.id for task in own}))
-        found.append(
-            CriterionProgress(criterion.number, criterion.text, _state(own, finishes), ids)
-        )
+        state = _state(own, finishes)
+        is_reviewed = bool(own) and all(_was_accepted(task, finishes.get(task.id)) for task in own)
+        found.append(CriterionProgress(criterion.number, criterion.text, state, ids, is_reviewed))
     return found
 
 
@@ -83,6 +86,12 @@ def _state(tasks: list[Task], finishes: dict[str | None, LogEntry]) -> Criterion
         if best in shown:
             return "partly proved" if "not proved" in shown else best
     return "not proved"
+
+
+def _was_accepted(task: Task, finish: LogEntry | None) -> bool:
+    if task.mark != DONE or finish is None:
+        return False
+    return ReviewReport.of(finish).verdict in ("accepted", "repaired")
 
 
 def _shown_by(task: Task, finish: LogEntry | None) -> CriterionState | None:

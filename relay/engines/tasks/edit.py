@@ -64,6 +64,7 @@ def add_task(
     local: bool = False,
     proof: str | None = None,
     spec: Sequence[str] = (),
+    blocked: str = "",
 ) -> TaskResult:
     title = arguments.text("The title", title, required=True)
     with editing_tasks(root, only_adds=True) as edit:
@@ -73,6 +74,7 @@ def add_task(
         fields["Spec"], notices = _criteria(edit, spec)
         task_id = allocate_ids(edit, local=local)[0]
         task = Task.new(task_id, title).with_fields(fields, edit.tasks.language)
+        task = transitions.as_blocked(task, arguments.text("Blocked", blocked), edit.tasks.language)
         edit.save(edit.tasks.add([task]))
     view = TaskView.of(task, Queue(edit), is_new=True)
     notices += _acceptance_warnings(edit, task)

@@ -19,7 +19,7 @@ from relay.state.caller import Caller
 from relay.state.ids import allocate_ids
 from relay.state.project import Project, Root
 
-_INHERITED = ("After", "Priority", "Proof", "Spec", "Owns", "Blocked", "Rejected")
+_INHERITED = ("After", "Priority", "Proof", "Spec", "Owns", "Blocked", "Rejected", "Answers")
 
 
 @dataclass(frozen=True)

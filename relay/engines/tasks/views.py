@@ -1,8 +1,9 @@
 """List and show tasks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from relay.documents.review_report import ReviewReport
 from relay.documents.tasks import Task
 from relay.engines import arguments
 from relay.engines.result import Result
@@ -38,6 +39,9 @@ class TaskView:
     may_change: tuple[str, ...] = ()
     # Why a person sent it back, until it is done again.
     rejected: str = ""
+    # The questions that blocked it, each with a person's answer.
+    answers: str = ""
+    reviewer: ReviewReport = field(default_factory=ReviewReport)
     # Where it stands, why, and what a person can do. `status` is a coarser word for the same.
     standing: StandingName = "ready"
     reason: str = ""
@@ -65,10 +69,12 @@ class TaskView:
             waiting_for=facts.waiting_for,
             holder=facts.claim.model if facts.claim else "",
             proof="optional" if task.proof_is_optional else "required",
-            held=facts.held is not None,
+            held=standing.name == "held",
             spec=task.spec,
             may_change=task.may_change,
             rejected=task.field("rejected"),
+            answers=task.field("answers"),
+            reviewer=queue.review_of(task),
         )
 
 
@@ -77,7 +83,7 @@ class TaskResult(Result):
     """One task, and what was done to it. A task that is only shown has its `history` instead."""
 
     task: TaskView
-    action: Literal["added", "edited", "dropped", ""] = ""
+    action: Literal["added", "edited", "dropped", "answered", ""] = ""
     history: tuple[str, ...] = ()
     commits: tuple[str, ...] = ()
 

@@ -1,11 +1,15 @@
 """`relay run --dry-run`: what a run would do, with nothing changed and nothing started."""
 
+from relay.engines.planner.prompt import what_to_plan
 from relay.engines.run import order, preflight
+from relay.engines.run.agent import Agent, Commission
 from relay.engines.run.budget import Budget, caps_not_enforced
 from relay.engines.run.disclosures import disclosures
+from relay.engines.run.more_work import how_to_get_work
 from relay.engines.run.options import Options
 from relay.engines.run.report import PlannedAgent, PlannedTask, RunPlan
 from relay.lifecycle.queue import Queue
+from relay.state.caller import Role
 from relay.state.project import Project
 
 
@@ -14,28 +18,37 @@ def plan_run(project: Project, options: Options) -> RunPlan:
     preflight.check_setup(project, options)
     likely = preflight.check_tasks(queue, options)
     taken = [task.id for task in likely]
-    agents = []
-    for agent in options.agents:
-        dollars = Budget(options).dollars_for_a_session()
-        launch = agent.launch(project, taken[0] if taken else "TASK", dollars)
-        planned = PlannedAgent(
-            name=agent.name,
-            command=tuple(launch.command),
-            environment=launch.environment,
-            files={str(path): text for path, text in launch.files.items()},
-        )
-        agents.append(planned)
+    first = taken[0] if taken else "TASK"
+    to_plan = what_to_plan(project) if options.plan else ""
     limits = {name: value for name, value in settings._asdict().items() if _is_a_limit(value)}
     return RunPlan(
         order=tuple(PlannedTask(id=task.id, title=task.headline) for task in likely),
-        agents=tuple(agents),
+        agents=tuple(_planned(project, options, one, "author", first) for one in options.agents),
+        reviewers=tuple(
+            _planned(project, options, one, "review", first) for one in options.reviewers
+        ),
+        more_work="" if likely or to_plan else how_to_get_work(queue),
         not_taken=order.left_out(queue, options, taken, taken),
         limits=limits,
         disclosures=tuple(disclosures(project, options)),
         notices=(
+            *([f"It would first ask a planner: {to_plan}"] if to_plan else []),
             *caps_not_enforced(options),
             *preflight.uncommitted_files(project),
         ),
+    )
+
+
+def _planned(
+    project: Project, options: Options, agent: Agent, role: Role, task: str
+) -> PlannedAgent:
+    commission = Commission(role, task, session="", folder=project.root)
+    launch = agent.launch(project, commission, Budget(options).dollars_for_a_session())
+    return PlannedAgent(
+        name=agent.name,
+        command=tuple(launch.command),
+        environment=launch.environment,
+        files={str(path): text for path, text in launch.files.items()},
     )
 
 

@@ -1,0 +1,45 @@
+"""What the commands that start agents lend to a run: a display, and an orderly stop."""
+
+import gc
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from relay import render
+from relay.cli.run_display import RunDisplay
+from relay.engines.run.context import FrontEnd
+
+
+@contextmanager
+def open_front_end() -> Iterator[FrontEnd]:
+    gc.enable()  # Other commands are over too soon to need it.
+    display = RunDisplay()
+    with _stopped_by_signals() as interrupted:
+        try:
+            yield FrontEnd(display=display, as_text=render.as_text, interrupted=interrupted)
+        finally:
+            display.jobs([])
+
+
+@contextmanager
+def _stopped_by_signals() -> Iterator[threading.Event]:
+    """The first signal asks the run to park its work. A second ends the process at once."""
+    interrupted = threading.Event()
+    before: dict[signal.Signals, Callable[..., Any] | int | None] = {}
+
+    def on_signal(number: int, frame: object) -> None:
+        interrupted.set()
+        signal.signal(number, signal.SIG_DFL)
+
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        # `nohup` has SIGHUP ignored, so that the run outlives its terminal.
+        if number and signal.getsignal(number) != signal.SIG_IGN:
+            before[number] = signal.signal(number, on_signal)
+    try:
+        yield interrupted
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,38 @@
+"""`relay review T --reviewer AGENT`: a reviewer's opinion on work that was done outside a run."""
+
+from dataclasses import replace
+
+from relay.engines.review.review import Reviewed, review
+from relay.engines.reviewer.recording import write_into_the_log
+from relay.engines.reviewer.rounds import Rounds
+from relay.engines.reviewer.submission import submission_of
+from relay.engines.run.consult import NoAnswer
+from relay.engines.run.context import FrontEnd
+from relay.engines.run.options import Options
+from relay.engines.run.single_step import run_for_one_step
+from relay.errors import RelayError
+from relay.lifecycle import transitions
+from relay.state.project import Project
+
+
+def review_now(project: Project, task: str, options: Options, front_end: FrontEnd) -> Reviewed:
+    """Have a task's work reviewed, and return all that `relay review T` then shows."""
+    task = project.task(task).id
+    work = submission_of(project, task)
+    with run_for_one_step(project, options, front_end) as run:
+        rounds = Rounds(run, work, say=lambda text: run.say(f"{task}: {text}"))
+        try:
+            made = rounds.first_look(may_send_back=False)
+        except NoAnswer as failure:
+            output = project.run_state.output_folder(task)
+            fix = f"Repeat the command, or name another reviewer. The output is in {output}"
+            raise RelayError(f"There is no verdict, as {failure}.", fix) from None
+    assert made is not None
+    transitions.note_review(project, task, made)
+    notices = write_into_the_log(run.project(), task, made.report)
+    result = review(project.root, task)
+    result = replace(result, notices=(*result.notices, *notices))
+    if not made.report.open_findings:
+        return result
+    fix = f'To have it mended: `relay reject {task} --keep-code --why "Mend the findings"`.'
+    return replace(result, status="held", message=f"{task} is {made.report.objection}", fix=fix)

@@ -1,0 +1,81 @@
+"""Store a review, and write it into the log entry on the task's branch."""
+
+from relay.documents.commit_message import CommitMessage
+from relay.documents.log import Log
+from relay.documents.review_report import ReviewReport
+from relay.engines.branches.merge import commit_tree
+from relay.errors import GitError
+from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord
+from relay.state import history, layout
+from relay.state.commit_style import best_wording, wordings
+from relay.state.edit import editing
+from relay.state.project import Project
+from relay.state.view import ProjectView
+from relay.workspace import files
+from relay.workspace.commit import put_contents
+from relay.workspace.repo import Repo, open_repo
+from relay.workspace.stage import staging
+
+
+def write_into_the_log(project: Project, task: str, report: ReviewReport) -> list[str]:
+    """Bring the entry of work on a task's own branch up to date. Return notices.
+
+    Held work gets its entry when it is approved, and landed work's is not touched again.
+    """
+    finish = TaskRecord(project, task).finish
+    if (
+        task not in Queue(project).unmerged
+        or not finish
+        or not layout.task_of_branch(finish.branch)
+    ):
+        return []
+    with editing(project) as edit:
+        repo = edit.require_repo()
+        tip = repo.text("rev-parse", f"refs/heads/{finish.branch}")
+        if not (contents := _files_with(edit.at(tip), task, report)):
+            return []
+        with staging(repo) as stage:
+            stage.reset(tip)
+            put_contents(stage, contents)
+            commit = _commit(edit, task, tip, stage.tree())
+        try:
+            _move(repo, finish.branch, old=tip, new=commit)
+        except GitError as error:
+            return [f"The review of {task} is not in its log entry. {error.message}"]
+    return []
+
+
+def _files_with(branch: ProjectView, task: str, report: ReviewReport) -> dict[str, bytes]:
+    """Return the file that has the task's finish, with the report, unless it has that already."""
+    newest = next((entry for entry in branch.entries if entry.finishes(task)), None)
+    for name in (layout.LOG, *branch.pending_names):
+        log = Log(branch.text(name) or "")
+        for entry in log.lazily():
+            if newest and entry.finishes(task) and entry.handoff_id == newest.handoff_id:
+                text = log.replace_all([(entry, report.written_into(entry.block))]).text
+                return {} if text == log.text else {name: files.encode_like(text, branch.raw(name))}
+    return {}
+
+
+def _commit(project: Project, task: str, tip: str, tree: str) -> str:
+    """Amend the handoff's commit or, if that was pushed or built on, make one on top of it."""
+    repo = project.require_repo()
+    (last,) = repo.log("-1", tip, "--")
+    is_shared = len(repo.refs(f"--contains={tip}", "refs/heads", "refs/remotes")) > 1
+    if history.passed_the_gate(last) and not is_shared:
+        return commit_tree(repo, tree=tree, parents=last.parents, message=last.message)
+    trailers = {"Task": task, "Gate": history.SKIPPED}
+    words = CommitMessage(words=f"Record the review of {task}", trailers=trailers)
+    message = best_wording(project, wordings(project, words))
+    return commit_tree(repo, tree=tree, parents=[tip], message=message)
+
+
+def _move(repo: Repo, branch: str, *, old: str, new: str) -> None:
+    """Move a branch, and the worktree that has it. git refuses if that would lose an edit."""
+    top = repo.checkout.top_with_branch(branch)
+    if top and (worktree := open_repo(top)):
+        # The files first: if relay is killed in between, the same two steps complete the move.
+        worktree.attempt("update-index", "-q", "--refresh")
+        worktree.run("read-tree", "-m", "-u", old, new)
+    repo.run("update-ref", "-m", "relay: record the review", f"refs/heads/{branch}", new, old)

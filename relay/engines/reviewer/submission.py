@@ -1,0 +1,129 @@
+"""A task's finished or held work, as the two commits between which it lies."""
+
+from dataclasses import dataclass
+
+from relay.documents.log import LogEntry
+from relay.documents.tasks import DONE, Task, TaskList
+from relay.engines.branches.own_work import own_start, tip_of
+from relay.engines.review.committed_work import UnknownWork, committed_work
+from relay.errors import Refused
+from relay.gate.receipt import Receipt
+from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord, held_commit
+from relay.state import layout
+from relay.state.project import Project
+from relay.state.run_records import Held, Review
+from relay.workspace.merge_commits import apply_change
+from relay.workspace.stage import store_commit
+
+
+@dataclass(frozen=True, kw_only=True)
+class Submission:
+    """The work of the handoff with the id `handoff`. `task` is as it stood at the claim."""
+
+    task: Task
+    handoff: str
+    author: str
+    start: str
+    end: str
+    receipt: Receipt
+    is_held: bool = False
+    changes_old_tests: bool = False
+
+
+def submission_of(project: Project, task_id: str) -> Submission:
+    """Return the work that finishes a task now: held, on a branch, or landed."""
+    queue, repo = Queue(project), project.require_repo()
+    if held := queue.held.get(task_id):
+        return _of_a_hold(project, held)
+    unmerged = queue.unmerged.get(task_id)
+    if unmerged and (end := tip_of(project, unmerged.branch)):
+        entries = project.at(end).entries
+        start = own_start(project, task_id, base="HEAD", tip=end)
+        start = start or repo.text("merge-base", "HEAD", end)
+    elif project.task(task_id).mark == DONE:
+        entries = project.entries
+        start, end = _landed_work(project, task_id)
+    else:
+        entries, start, end = [], "", ""
+    entry: LogEntry | None = next((one for one in entries if one.finishes(task_id)), None)
+    if entry is None:
+        raise Refused(f"{task_id} has no finished work to review.", "Have it handed over first.")
+    return Submission(
+        task=_as_at_the_claim(project, task_id, start),
+        handoff=entry.handoff_id,
+        author=entry.model,
+        start=start,
+        end=end,
+        receipt=Receipt.of(entry),
+    )
+
+
+def can_be_reviewed(held: Held) -> bool:
+    """Whether a held handoff finishes its task, and has a commit. One with a secret has none."""
+    return bool(held.snapshot and held.handoff.get("done"))
+
+
+def on_the_same_base(project: Project, earlier: Review, work: Submission) -> str | None:
+    """Return the tree of the work that was reviewed, moved to this work's base, if it fits."""
+    repo = project.require_repo()
+    if not repo.resolve(earlier.start) or not repo.resolve(earlier.end):
+        return None
+    moved = apply_change(repo, earlier.start, earlier.end, onto=work.start)
+    return moved.tree if all(_is_a_record(project, path) for path in moved.conflicts) else None
+
+
+def changed_since(project: Project, earlier: Review, work: Submission) -> list[str] | None:
+    """Return the files in which the work differs from what was reviewed; None if none can tell."""
+    if (tree := on_the_same_base(project, earlier, work)) is None:
+        return None
+    changes = project.require_repo().changes(tree, work.end)
+    return [change.path for change in changes if not _is_a_record(project, change.path)]
+
+
+def _is_a_record(project: Project, path: str) -> bool:
+    return layout.is_bookkeeping(path) or project.is_mergeable(path)
+
+
+def _of_a_hold(project: Project, held: Held) -> Submission:
+    repo, end = project.require_repo(), held_commit(project, held)
+    if end is None or not can_be_reviewed(held):
+        raise Refused(
+            f"The held handoff of {held.name} has no saved finish to review.",
+            f"`relay review {held.name}` shows why it is held.",
+        )
+    start = layout.task_of_branch(held.branch) and held.base and repo.resolve(held.base)
+    start = start or repo.text("rev-parse", f"{end}^")
+    return Submission(
+        task=_as_at_the_claim(project, held.name, start),
+        handoff=held.handoff_id or end,
+        author=held.model,
+        start=start,
+        end=end,
+        receipt=Receipt.parse(held.receipt),
+        is_held=True,
+        changes_old_tests="old tests" in held.kinds,
+    )
+
+
+def _landed_work(project: Project, task: str) -> tuple[str, str]:
+    """Return the task's last commit, after a commit of the same code without the task's work."""
+    repo = project.require_repo()
+    try:
+        (start, end), *older = committed_work(project, task).spans
+    except (UnknownWork, ValueError):
+        raise Refused(
+            f"relay finds no commit that has only the work of {task}, as after a squash merge.",
+            "Review work before it is merged.",
+        ) from None
+    for old, new in older:  # Other tasks' commits may lie between its handoffs.
+        undone = apply_change(repo, new, old, onto=start)
+        fits = all(_is_a_record(project, path) for path in undone.conflicts)
+        start = store_commit(repo, undone.tree, [], "Before the change\n") if fits else old
+    return repo.resolve(start) or store_commit(repo, start, [], "Before the change\n"), end
+
+
+def _as_at_the_claim(project: Project, task_id: str, start: str) -> Task:
+    """Return the task as recorded then. Only this clone's claims are, so else as committed then."""
+    recorded = TaskList(TaskRecord(project, task_id).text_at_the_claim or "").by_id.get(task_id)
+    return recorded or project.at(start).find_task(task_id) or project.task(task_id)

@@ -1,0 +1,100 @@
+"""An author's attempt: it has the task's claim, and the gate runs for it whenever it asks."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from relay.agents.account import Account
+from relay.engines.rescue.attempts import remember_attempt
+from relay.engines.run.agent import Agent, Commission
+from relay.engines.run.agent_process import AgentProcess
+from relay.engines.run.attempt import Attempt, make_attempt
+from relay.engines.run.gate_service import GateService, Tried
+from relay.engines.run.job import Job
+from relay.engines.run.watch import Watch, state_of
+from relay.state.claims import read_claims
+
+_SECONDS_BETWEEN_SAVES = 5
+# A failure within this time is one "at once".
+_AT_ONCE = 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuthorsAttempt(Attempt):
+    """An attempt at a task, with what it did in its worktree."""
+
+    changed_files: bool
+    asked_the_gate: bool
+    # Its last try at finishing, unless it has changed a file since.
+    last_finish: Tried | None
+
+    @property
+    def is_a_false_start(self) -> bool:
+        """Whether the tool failed with no work done, which says nothing against the task."""
+        if self.changed_files or self.asked_the_gate:
+            return False
+        if self.exit_code is None:
+            return self.was_silent
+        if self.account.has_acted:
+            return False
+        has_failed = self.exit_code != 0 or self.account.error is not None
+        return has_failed and (self.seconds < _AT_ONCE or self.account.error is not None)
+
+
+def attempt_the_task(job: Job, agent: Agent, *, worktree: Path, prompt: str) -> AuthorsAttempt:
+    commission = Commission("author", job.task, job.attempts.session, worktree)
+    gate = GateService(job, worktree)
+    watch = _AuthorsWatch(job, commission, gate)
+    with gate.open():
+        ended = make_attempt(agent, prompt, watch)
+    after, tried = state_of(worktree), gate.last_finish
+    attempt = AuthorsAttempt(
+        **vars(ended),
+        changed_files=after != watch.first_state,
+        asked_the_gate=gate.was_asked_to_hand_over,
+        last_finish=tried if tried and tried.files == after else None,
+    )
+    is_plain_exit = attempt.exit_code == 0 or attempt.account.error
+    remember_attempt(
+        job.run.project(),
+        job.task,
+        agent.name,
+        attempt.account,
+        ending="" if is_plain_exit else f"it {attempt.ending}",
+        left_no_handoff=not attempt.asked_the_gate,
+    )
+    return attempt
+
+
+class _AuthorsWatch(Watch):
+    """Also watches the claim and the gate."""
+
+    def __init__(self, job: Job, commission: Commission, gate: GateService) -> None:
+        super().__init__(job.run, commission)
+        self._job = job
+        self._gate = gate
+        self._project = job.run.project()
+        self._last_saved = time.time()
+
+    def record(self, account: Account) -> None:
+        super().record(account)
+        if time.time() - self._last_saved > _SECONDS_BETWEEN_SAVES:
+            # So that the next agent has it even if the runner is killed.
+            remember_attempt(self._project, self._job.task, self._job.attempts.agent, account, "")
+            self._last_saved = time.time()
+
+    def is_at_its_task(self, account: Account) -> bool:
+        return super().is_at_its_task(account) and self._job.task in read_claims(self._project)
+
+    def is_waiting_for_relay(self) -> bool:
+        return self._gate.is_busy
+
+    def reason_to_stop(self, child: AgentProcess, account: Account) -> str:
+        if reason := super().reason_to_stop(child, account):
+            return reason
+        if (tried := self._gate.last_finish) and tried.fault and tried.fault.hits_every_task:
+            return "the machine kept it from finishing"  # Or it might try to mend that itself.
+        claim = read_claims(self._project).get(self._job.task)
+        if claim and claim.session != self.commission.session:
+            return f"{claim.model} took the task over"
+        return ""

@@ -1,0 +1,81 @@
+"""A run's steps around the reviewer: get a verdict, and see a repair through."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from relay.documents.review_report import ReviewReport
+from relay.engines.reviewer.recording import write_into_the_log
+from relay.engines.reviewer.rounds import Rounds
+from relay.engines.reviewer.submission import can_be_reviewed, submission_of
+from relay.engines.run.attempt import one_line
+from relay.engines.run.consult import NoAnswer
+from relay.engines.run.job import Job
+from relay.engines.session.handoff import Handoff
+from relay.engines.tasks.edit import edit_task
+from relay.errors import RelayError
+from relay.lifecycle import transitions
+from relay.lifecycle.record import TaskRecord
+from relay.state.run_records import Held, Review
+from relay.workspace import files
+
+
+def have_reviewed(job: Job) -> ReviewReport:
+    """Return the report on the task's work, which is empty if the run has no reviewer.
+
+    Raise NoAnswer if there are reviewers, and none gave a verdict.
+    """
+    project, job.doing = job.run.project(), "in review"
+    earlier = TaskRecord(project, job.task).review
+    review = None
+    if earlier or job.run.options.reviewers:
+        review = Rounds(job.run, submission_of(project, job.task), job.say).next_review(earlier)
+    if review and review != earlier:
+        transitions.note_review(project, job.task, review)
+        job.say(review.report.objection if review.report.stops_the_work else review.report.in_words)
+    report = review.report if review else ReviewReport()
+    job.run.notices += write_into_the_log(job.run.project(), job.task, report)
+    return report
+
+
+def add_an_opinion(job: Job, held: Held) -> None:
+    """Have held work reviewed for the person. It stays held, whatever comes of that."""
+    try:
+        if can_be_reviewed(held):
+            have_reviewed(job)
+    except (NoAnswer, RelayError) as failure:
+        job.say(f"it has no reviewer's opinion, as {failure}")
+
+
+def bring_reviewers_tests(job: Job, worktree: Path) -> None:
+    """Put the tests of the findings into the worktree in which they are to be mended."""
+    if job.attempts.is_free and (review := _sent_back(job)):
+        for path, text in review.tests.items():
+            if files.relative_inside(worktree, worktree / path) and not (worktree / path).exists():
+                files.replace(worktree / path, text.encode())
+
+
+def give_up_the_repair(job: Job, why: str) -> bool:
+    """If the work was sent back, have it handed over as disputed. Return whether it will be.
+
+    It passed the gate once, so a person should be able to approve it, and not only to unblock it.
+    """
+    if (review := _sent_back(job)) is None or (worktree := job.worktree()) is None:
+        return False
+    project, destroyer = job.run.project(), job.run.project().destroyer()
+    for path in review.tests:
+        if files.relative_inside(worktree, worktree / path) and (worktree / path).is_file():
+            destroyer.keep_content(path, (worktree / path).read_bytes())
+            (worktree / path).unlink()
+    risk = one_line(job.run.without_secrets(f"{job.attempts.agent} did not repair it: {why}"), 1500)
+    handoff = Handoff(done=job.task, summary=one_line(job.title, 100), risks=(risk,))
+    job.store(handoff=asdict(handoff), is_free=True)
+    disputed = replace(review.report, verdict="disputed")
+    transitions.note_review(project, job.task, replace(review, report=disputed))
+    if project.task(job.task).field("blocked"):
+        edit_task(project.root, job.task, blocked="")
+    return True
+
+
+def _sent_back(job: Job) -> Review | None:
+    review = TaskRecord(job.run.project(), job.task).review
+    return review if review and review.report.is_sent_back else None
