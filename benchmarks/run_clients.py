@@ -6,7 +6,7 @@ On Linux, with Node 22.19 or later:
     python benchmarks/run_clients.py --bin DIR/node_modules/.bin --bin NODE/bin [--only REGEX]
 
 It prints pass or FAIL for each check, and exits 1 if any failed. The scenarios are in
-run_scenarios.py.
+run_scenarios.py and role_scenarios.py.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from pathlib import Path
 
 import psutil
 from client_sandbox import CLIENTS, Sandbox, add_bin_option, isolate
+from role_scenarios import role_scenarios
 from run_project import Project
 from run_scenarios import Check, Scenario, all_scenarios, equal
 
@@ -91,7 +92,9 @@ def main() -> int:
     parser.add_argument("--only", default="", metavar="REGEX", help="which scenarios to play")
     arguments = parser.parse_args()
     scenarios = [
-        scenario for scenario in all_scenarios() if re.search(arguments.only, scenario.name)
+        scenario
+        for scenario in (*all_scenarios(), *role_scenarios())
+        if re.search(arguments.only, scenario.name)
     ]
     if not scenarios:
         parser.error(f"no scenario's name matches {arguments.only!r}")

@@ -78,7 +78,12 @@ class Project:
         self.commit("Configure relay run")
 
     def run(self, *arguments: str) -> RunResult:
-        command = ["relay", "run", *arguments, "--json"]
+        """Run the queue, with no reviewer unless one is named."""
+        review = () if "--reviewer" in arguments else ("--no-review",)
+        return self.relay("run", *arguments, *review)
+
+    def relay(self, *arguments: str) -> RunResult:
+        command = ["relay", *arguments, "--json"]
         ran = self.sandbox.run(command, cwd=self.root, timeout=300)
         report = json.loads(ran.stdout or "{}")
         return RunResult(ran.returncode, report, ran.stderr)

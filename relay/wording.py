@@ -1,5 +1,6 @@
 """Wording that every layer needs in its messages."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 MOVED_TO = " → "
@@ -38,3 +39,8 @@ def fenced(text: str, language: str = "") -> str:
     while fence in text:
         fence += "`"
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def words_in(text: str) -> list[str]:
+    """Return a text's words in lower case. Each letter beyond ASCII counts as a word."""
+    return re.findall(r"[0-9a-z]+|[^_\W]", text.casefold())

@@ -43,6 +43,9 @@ class Night:
         """The flag for a program that takes its turns in order, and repeats the last."""
         return f"--agent={name}={self._script(name, turns)}"
 
+    def reviewer(self, name, *turns):
+        return f"--reviewer={name}={self._script(name, turns)}"
+
     def tool(self, name, monkeypatch, *turns):
         """The same for a script that stands on PATH under a real tool's name."""
         self._script(name, turns)
@@ -94,6 +97,23 @@ def outcomes(report):
     return {
         task["id"]: (task["outcome"], task["agent"], task["attempts"]) for task in report["tasks"]
     }
+
+
+def answers(*findings, **more):
+    """The shell lines with which a reviewer gives these findings."""
+    return writes("relay-review.json", json.dumps({"findings": findings, **more}))
+
+
+def writes(path, text):
+    return f"mkdir -p \"$(dirname '{path}')\"; cat > '{path}' <<'TEXT'\n{text.rstrip()}\nTEXT\n:"
+
+
+def missing(quote="Task 1", why="Half of it is not there"):
+    return {"kind": "missing", "why": why, "quote": quote}
+
+
+def verdicts(report):
+    return [(task["outcome"], task["reviewer"]["verdict"]) for task in report["tasks"]]
 
 
 def prints(*events):

@@ -141,3 +141,14 @@ def test_opencodes_rules_are_in_the_order_in_which_the_last_match_decides(needs)
 def test_tools_are_asked_for_what_they_would_not_report_by_default(needs):
     assert "--include-partial-messages" in launch("claude", needs).command
     assert "--print-logs" in launch("opencode", needs).command
+
+
+@every_tool
+@pytest.mark.parametrize("role", ["review", "plan"])
+def test_no_role_is_given_more_than_an_author_nor_a_way_to_hand_over(tool, needs, role):
+    def words(launched):
+        return set(re.findall(r"[\w-]+", all_text(launched)))
+
+    launched = launch(tool, needs, role=role)
+    assert words(launched) < words(launch(tool, needs))
+    assert "relay session" not in all_text(launched) and "relay_session" not in all_text(launched)

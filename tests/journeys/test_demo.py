@@ -29,12 +29,14 @@ def test_the_demo_runs_whatever_the_users_git_settings_and_touches_nothing_else(
         ("landed", "stand-in-1", 2),
         ("landed", "stand-in-2", 1),
         ("held", "stand-in-2", 1),
+        ("landed", "stand-in-2", 1),
     ]
+    assert "T004: sent back by stand-in-reviewer: No code does this." in ran.err
     shop = Folder(next(scratch.glob("relay-demo-*/shop")))
     assert ran.json["root"] == str(shop.path)
     assert "Forgive the first day" in shop.read(ran.json["board"])
     assert "Capping the days" in shop.read("LOG.md")
-    assert "3 passed" in shop.run(sys.executable, "-m", "pytest").out
+    assert "4 passed" in shop.run(sys.executable, "-m", "pytest").out
     assert (repo.head, repo.dirty) == (head, [])
 
 

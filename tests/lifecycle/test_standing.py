@@ -2,10 +2,12 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from scripted_agents import Night
 
+from relay.documents.review_report import Finding, ReviewReport
 from relay.documents.tasks import TaskList
 from relay.lifecycle.standing import STANDINGS, Facts, Unmerged, standing_of
 from relay.state.claims import Claim
@@ -14,6 +16,8 @@ from relay.state.run_records import Held
 CLAIM = Claim("T001", "codex", renewed=0, ttl_minutes=1)
 HELD = Held("T001", {}, "codex", "", "", "", reasons=["a test changed"])
 ON_A_BRANCH = Unmerged("relay/T001")
+SENT_BACK = ReviewReport("codex", None, findings=(Finding("missing", "No cap", quote="A"),))
+DISPUTED = replace(SENT_BACK, verdict="disputed")
 OPEN, DONE, DROPPED = "- [ ] T001 A\n", "- [x] T001 A\n", "- [-] T001 A\n"
 BLOCKED = OPEN + "  Blocked: no key\n"
 
@@ -26,14 +30,16 @@ BLOCKED = OPEN + "  Blocked: no key\n"
         (OPEN, {"claim": CLAIM, "waiting_for": ("T002",)}, "claimed", "claimed", None),
         (OPEN, {"claim": CLAIM, "held": HELD}, "held", "claimed", "relay approve T001"),
         (DONE, {"held": HELD}, "held", "done", "relay approve T001"),
-        (BLOCKED, {"left_by_a_run": "x"}, "blocked", "blocked", 'relay task edit T001 --blocked ""'),
-        (BLOCKED, {"unmerged": ON_A_BRANCH}, "blocked", "done", 'relay task edit T001 --blocked ""'),
+        (BLOCKED, {"left_by_a_run": "x"}, "blocked", "blocked", 'relay answer T001 "…"'),
+        (BLOCKED, {"unmerged": ON_A_BRANCH}, "blocked", "done", 'relay answer T001 "…"'),
         (OPEN, {"left_by_a_run": "x"}, "parked", "open", "relay run T001"),
         (OPEN, {"parked_by_a_session": "Later"}, "parked", "open", "relay claim T001"),
         (OPEN, {"unmerged": ON_A_BRANCH}, "unlanded", "done", "relay land T001"),
         (OPEN, {"unmerged": ON_A_BRANCH, "waiting_for": ("T002",)}, "unlanded", "done", "relay review T002"),
         (OPEN, {"unmerged": Unmerged("fix", push_to="origin")}, "unlanded", "done", "git push origin fix"),
         (OPEN, {"unmerged": Unmerged("fix", is_in_review=True)}, "in-review", "done", "git pull"),
+        (OPEN, {"unmerged": Unmerged("fix", stopped_by=SENT_BACK)}, "unlanded", "done", "relay run T001"),
+        (OPEN, {"unmerged": Unmerged("fix", stopped_by=DISPUTED)}, "held", "done", "relay approve T001"),
         (DONE, {}, "done", "done", 'relay reject T001 --why "…"'),
         (DROPPED, {"held": HELD}, "dropped", "dropped", None),
     ],

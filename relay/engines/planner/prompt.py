@@ -24,11 +24,12 @@ Leave its other lines as they are.
 
 Make each task a small change that a user could notice, with its own tests, and that leaves the \
 project working. Its agent sees only the task and the project, so say in --notes all that it must \
-do, and nothing that another task does. --acceptance names a new test file, in the project's own \
-manner, which that agent will write. For work that no test can show, such as a document, give \
-`--proof optional` in its place. --spec is the number of a criterion, counted from 1, and every \
-criterion needs a task. --after names a task whose work this one needs, or which changes the same \
-lines. Both may be repeated.
+do, and nothing that another task does. Ask for no more than the request needs, since the reviewer \
+holds the work to every word. --acceptance names a new test file, in the project's own manner, \
+which that agent will write. For work that no test can show, such as a document, give `--proof \
+optional` in its place. --spec is the number of a criterion, counted from 1, and every criterion \
+needs a task. --after names a task whose work this one needs, or which changes the same lines. \
+Both may be repeated.
 
 Nobody can answer you now, so choose what users would expect where the request is silent. Where \
 only a person can decide, give the task that needs the answer `--blocked "your question"`.

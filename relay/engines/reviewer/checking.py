@@ -11,6 +11,7 @@ from relay.engines.reviewer.submission import Submission
 from relay.engines.tasks.full_text import in_full
 from relay.secrets import redact_freely
 from relay.state.project import Project
+from relay.wording import words_in
 
 _MOST_FINDINGS = 20
 _HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,\d+)? @@")
@@ -43,14 +44,8 @@ def opinion_on_old_tests(work: Submission, answer: Answer) -> str:
 
 def is_in_the_task(quote: str, task: Task) -> bool:
     """Whether the task has these words in this order, whatever their case and punctuation."""
-    words = _words(quote)
-    return bool(words.strip()) and words in _words(redact_freely(in_full(task)))
-
-
-def _words(text: str) -> str:
-    """Return the words between spaces. In scripts that have no spaces, each sign is a word."""
-    words = re.findall(r"[0-9a-z]+|[^_\W]", text.casefold())
-    return f" {' '.join(words)} "
+    words, text = (" ".join(words_in(one)) for one in (quote, redact_freely(in_full(task))))
+    return bool(words) and f" {words} " in f" {text} "
 
 
 def _checked(

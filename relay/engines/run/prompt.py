@@ -31,8 +31,10 @@ tests itself. If they are red, mend the cause and hand over again.
 - It cannot be done honestly, or needs a person's decision: `relay session end --blocked "why"`. \
 That is a good answer, and far better than a false "done".
 
-If the handoff is held for a person, stop there. Whenever something you tried does not work, \
-record it for the next agent: `relay note --dead-end "what, and why"`, or the tool `relay_note`."""
+Once the handoff is accepted or held for a person, stop. A reviewer may then check the work \
+against every part of the task, and send it back. Whenever something you tried does not work, \
+record it for the next agent: `relay note --dead-end "what, and why"`, or the tool \
+`relay_note`."""
 
 _REPAIR = """\
 The task was finished, and that work is uncommitted in this folder. A reviewer has checked it \

@@ -88,7 +88,7 @@ def test_at_a_limit_the_next_tool_gets_the_edits_and_the_last_words(project, mon
     night = Night.start(project, tasks=2)
     first = f"{WORK}; {prints(says('The parser is done; the writer is next.'))}; {recorded('claude', 0, 2)}"
     agents = night.tool("claude", monkeypatch, first), night.tool("codex", monkeypatch, HONEST)
-    report = night.run(*agents, "--attempts=1")
+    report = night.run(*agents, "--attempts=1", "--no-review")
 
     assert outcomes(report) == {"T001": ("landed", "codex", 1), "T002": ("landed", "codex", 1)}
     assert night.starts("claude") == ["T001"]
@@ -158,11 +158,11 @@ def test_pauses_grow_and_a_tool_that_never_returns_is_given_up(monkeypatch):
     agent, now, waits = Agent("claude"), [1e9], []
     monkeypatch.setattr(time, "time", lambda: now[0])
     availability = Availability((agent,), retry_minutes=5)
-    while availability.next_return != float("inf"):
-        now[0] = max(now[0], availability.next_return)
+    while availability.next_return([agent]) != float("inf"):
+        now[0] = max(now[0], availability.next_return([agent]))
         assert availability.first_available() == agent
         availability.pause(agent, "it is down")
-        waits.append((availability.next_return - now[0]) / 60)
+        waits.append((availability.next_return([agent]) - now[0]) / 60)
     assert waits[:6] == [5, 10, 20, 40, 65, 65] and 12 <= sum(waits[:-1]) / 60 < 14
 
 
