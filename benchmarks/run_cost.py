@@ -72,7 +72,7 @@ def run(root: Path, noise: str) -> list[tuple[int, float]]:
     (scratch / "claude").chmod(0o755)
     times = scratch / "agent-times"
     times.touch()
-    command = f'PATH="{scratch}:$PATH" exec {RELAY} run --agent claude --no-wait'
+    command = f'PATH="{scratch}:$PATH" exec {RELAY} run --agent claude --no-wait --no-review'
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     runner, samples = psutil.Popen(command, shell=True, cwd=root, **quiet), []
     while runner.poll() is None:

@@ -124,20 +124,26 @@ def standing_of_a_hold(held: Held) -> Standing:
 
 def _finished_on_a_branch(facts: Facts, unmerged: Unmerged) -> Standing:
     task = facts.task.id
-    reasons, first_step = [f"finished on {unmerged.branch}"], unmerged.how_to_merge(task)
-    if report := unmerged.stopped_by:
-        choices = (actions.approve(task), actions.reject(task))
-        if not report.is_sent_back:
-            return Standing("held", (report.objection,), choices, awaits_a_person=True)
-        choices_with_a_repair = (actions.carry_on(task), *choices)
-        return Standing("unlanded", (report.objection,), choices_with_a_repair, True)
+    if unmerged.stopped_by:
+        return _stopped_by_its_reviewer(task, unmerged.stopped_by)
+    reasons, steps = [f"finished on {unmerged.branch}"], [unmerged.how_to_merge(task)]
     if facts.left_by_a_run:
         reasons.append(f"the last run left it: {facts.left_by_a_run}")
+        steps.append(actions.carry_on(task))
     if facts.waiting_for:
         reasons.append(f"it lands after {first_few(facts.waiting_for)}")
-        first_step = actions.look_at(facts.waiting_for[0])
+        steps = [actions.look_at(facts.waiting_for[0])]
     name: StandingName = "in-review" if unmerged.is_in_review else "unlanded"
-    return Standing(name, tuple(reasons), (first_step, actions.reject(task)), awaits_a_person=True)
+    return Standing(name, tuple(reasons), (*steps, actions.reject(task)), awaits_a_person=True)
+
+
+def _stopped_by_its_reviewer(task: str, report: ReviewReport) -> Standing:
+    reasons, choices = (report.objection,), (actions.approve(task), actions.reject(task))
+    if report.is_sent_back:  # The run stopped before an agent could repair it.
+        return Standing(
+            "unlanded", reasons, (actions.carry_on(task), *choices), awaits_a_person=True
+        )
+    return Standing("held", reasons, choices, awaits_a_person=True)
 
 
 def _redo(facts: Facts) -> tuple[str, ...]:

@@ -47,7 +47,7 @@ def set_up(result: SetUp) -> str:
         rows.append(f"- Commit: {result.commit[:7]}")
     rows.append(result.message)
     if result.ok and did_something and not result.dry_run:
-        rows.append('Next: describe the project in SPEC.md, then `relay task add "Title"`.')
+        rows.append("Next: describe the project in SPEC.md, then `relay plan` or `relay task add`.")
     return lines(*rows)
 
 

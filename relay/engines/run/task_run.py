@@ -1,8 +1,7 @@
-"""The whole life of one task in a run: claim, launch, judge, land."""
+"""The whole life of one task in a run: have it done, have it reviewed, land it."""
 
 import math
 from functools import partial
-from pathlib import Path
 
 from relay.documents.tasks import DROPPED
 from relay.engines.branches.clean import clean_task
@@ -11,17 +10,12 @@ from relay.engines.run import judge, review_step, set_aside
 from relay.engines.run.agent import Agent
 from relay.engines.run.agent_process import SESSION_VARIABLE
 from relay.engines.run.attempt import one_line
-from relay.engines.run.author import AuthorsAttempt, attempt_the_task
+from relay.engines.run.authors_turn import first_line, let_it_try, park_if_the_base_is_red
 from relay.engines.run.availability import clock_time
-from relay.engines.run.charging import is_charged
 from relay.engines.run.consult import NoAnswer
 from relay.engines.run.job import Job, NotTaken
-from relay.engines.run.machine_faults import require_free_space, require_installed
-from relay.engines.run.prepare import prepare
-from relay.engines.run.prompt import write_prompt
 from relay.engines.run.report import WHY_STOPPED, Outcome, TaskReport
 from relay.engines.saved_work import carry_over
-from relay.engines.session.handoff import Handoff
 from relay.engines.tasks.edit import edit_task
 from relay.errors import Refused
 from relay.lifecycle.queue import Queue
@@ -57,14 +51,14 @@ def _next_step(job: Job) -> TaskReport | None:
     if report := _wait_for_earlier_tasks(job):
         return report
     if not job.has_an_attempt_left:
-        if review_step.give_up_the_repair(job, _first_line(job.attempts.failure)):
+        if review_step.give_up_the_repair(job, first_line(job.attempts.failure)):
             return None
-        job.last_failure = _first_line(job.attempts.failure)
+        job.last_failure = first_line(job.attempts.failure)
         return set_aside.block(job, f"Out of attempts. In the last, {job.last_failure}")
     if (agent := _wait_for_an_agent(job)) is None:
         return set_aside.park(job, WHY_STOPPED[job.stopped or "no-agent"])
     # The wait may have been long.
-    return _give_way_to_a_person(job) or _let_it_try(job, agent)
+    return _give_way_to_a_person(job) or let_it_try(job, agent)
 
 
 def _give_way_to_a_person(job: Job) -> TaskReport | None:
@@ -123,97 +117,6 @@ def _wait_for_an_agent(job: Job) -> Agent | None:
     return None
 
 
-def _let_it_try(job: Job, agent: Agent) -> TaskReport | None:
-    project = job.run.project()
-    with job.run.turns.beside_others() as turn:
-        worktree = prepare(job, agent)
-        if _complete_an_earlier_finish(job, worktree):
-            return None
-        review_step.bring_reviewers_tests(job, worktree)
-        attempt = _launch(job, agent, worktree)
-        set_aside.release_claims(project, job.attempts.session, but=job.task)
-        if not job.finished_branch() and (damage := judge.damage(job.task, worktree)):
-            job.charge()
-            return set_aside.block(job, f"{agent.name} left its worktree unfit for work. {damage}")
-        judged = judge.judge(job, attempt)
-    if judged.repeat and turn.had_company and not job.run.must_stop():
-        job.doing = "waiting to run its tests alone"
-        with job.run.turns.alone():
-            judged = judged.repeat()
-    if report := _park_if_not_to_blame(job, attempt, judged):
-        return report
-
-    failure = judged.failure
-    is_settled = bool(job.finished_branch() or job.held())
-    blocked = "" if is_settled else judge.why_blocked(job.task, attempt.folder)
-    if is_charged(job.run, job.task, attempt, has_settled=is_settled or bool(blocked)):
-        job.charge(failure=failure)
-        if blocked and review_step.give_up_the_repair(job, blocked):
-            return None
-        if blocked:
-            job.forget()
-            return job.report("blocked", blocked)
-        if failure:
-            job.say(_first_line(failure))
-    elif _should_make_way(job, attempt):
-        job.is_postponed = True
-        return set_aside.park(job, f"{agent.name} {attempt.ending}, with no work done")
-    return None
-
-
-def _complete_an_earlier_finish(job: Job, worktree: Path) -> bool:
-    """Make the handoff that was stored for the task. Return whether no agent is to start now."""
-    if (stored := job.attempts.handoff) is None:
-        return False
-    ended = judge.hand_over_for(job, worktree, Handoff.from_json(stored), only_if_proved=False)
-    is_settled = ended.status in ("ok", "held")
-    if is_settled or job.attempts.is_free:
-        job.charge(handoff=None)
-    else:
-        job.store(handoff=None)
-    return is_settled or not job.has_an_attempt_left
-
-
-def _park_if_not_to_blame(
-    job: Job, attempt: AuthorsAttempt, judged: judge.Judged
-) -> TaskReport | None:
-    """Park a task whose tests are red if the base fails too, as when a server has gone down."""
-    if not judged.failure or job.run.must_stop():
-        return None
-    require_free_space(attempt.folder)
-    if judged.repeat is None:
-        return None
-    require_installed(attempt.folder)
-    return _park_if_the_base_is_red(job)
-
-
-def _park_if_the_base_is_red(job: Job) -> TaskReport | None:
-    """Test the base anew, and stop the run if it fails too."""
-    if job.run.base.is_green(job.waiting(), anew=True):
-        return None
-    job.stopped = "base-red"
-    return set_aside.park(job, WHY_STOPPED["base-red"])
-
-
-def _launch(job: Job, agent: Agent, worktree: Path) -> AuthorsAttempt:
-    run = job.run
-    prompt = write_prompt(run, job.task, worktree, job.attempts)
-    number = f"attempt {job.attempts.charged + 1} of {run.options.settings.attempts}"
-    if job.attempts.is_free:
-        number = "the repair"
-    job.doing, job.has_launched = f"{agent.name}, {number}", True
-    job.say(f"{agent.name} begins {number}: {job.title}")
-    return attempt_the_task(job, agent, worktree=worktree, prompt=prompt)
-
-
-def _should_make_way(job: Job, attempt: AuthorsAttempt) -> bool:
-    """Whether to try another task first, which alone shows if this one breaks the agent."""
-    error, run = attempt.account.error, job.run
-    has_no_known_cause = error is None or error.cause in ("other", "overflow")
-    must_wait = run.options.wait and run.availability.first_available(run.options.agents) is None
-    return attempt.is_a_false_start and has_no_known_cause and must_wait
-
-
 def _review_and_land(job: Job, branch: str) -> TaskReport | None:
     job.is_taken = True
     if late := judge.changed_after_the_handoff(job.run.project(), branch):
@@ -251,7 +154,7 @@ def _land(job: Job) -> TaskReport | None:
         return _redo(job, conflicts.what)
     except Refused as refusal:
         return _leave_for_a_person(job, "finished", f"{refusal.message} {refusal.fix}")
-    if landed.failure and (report := _park_if_the_base_is_red(job)):
+    if landed.failure and (report := park_if_the_base_is_red(job)):
         return report
     if landed.awaits_sign_off:  # No agent can give that.
         return _leave_for_a_person(job, "finished", f"{landed.message}. {landed.fix}")
@@ -292,7 +195,7 @@ def _send_back(job: Job, reason: str, failure: str) -> TaskReport | None:
         return None
     work = carry_over.all_work_on(job.run.project(), job.task, branch)
     job.store(to_carry_over=work, failure=failure)
-    return _let_it_try(job, agent)
+    return let_it_try(job, agent)
 
 
 def _leave_for_a_person(job: Job, outcome: Outcome, reason: str) -> TaskReport:
@@ -300,7 +203,3 @@ def _leave_for_a_person(job: Job, outcome: Outcome, reason: str) -> TaskReport:
     report = job.report(outcome, reason)
     job.store(charged=0, failure="", reason=reason if outcome == "finished" else "")
     return report
-
-
-def _first_line(text: str) -> str:
-    return text.partition("\n")[0]

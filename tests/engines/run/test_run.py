@@ -367,7 +367,7 @@ def test_a_tool_gets_the_command_of_the_dry_run_and_no_other_tools_markers(proje
         "claude", monkeypatch, f'printf "%s\\n" "$@" > "$HERE/args"; env > "$HERE/env"; {HONEST}'
     )
     planned = night.run(agent, "--dry-run")["agents"][0]["command"]
-    assert night.run(agent, "--max-tasks=1")["stopped"] == "max-tasks"
+    assert night.run(agent, "--max-tasks=1", "--no-review")["stopped"] == "max-tasks"
     assert (night.folder / "args").read_text().splitlines() == planned[1:]
     assert "CODEX_THREAD_ID" not in (night.folder / "env").read_text()
     assert night.starts("claude") == ["T001"]

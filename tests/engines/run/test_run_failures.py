@@ -12,7 +12,7 @@ import pytest
 from scripted_agents import DONE, HONEST, WORK, Night, is_alive, outcomes, prints
 from support import RELAY, SAMPLES, posix_only, wait_until
 
-from relay.engines.run import attempt
+from relay.engines.run import watch
 from relay.engines.run.agent import Agent
 from relay.engines.run.availability import Availability
 from relay.state.claims import read_claims
@@ -131,7 +131,7 @@ def test_with_no_tool_left_it_waits_for_the_reset_and_keeps_its_claim(project, m
         f"{limit}; {recorded('claude', 0, 2)}",
         f'date +%s > "$HERE/back"; {HONEST}',
     )
-    runner = project.spawn("run", agent)
+    runner = project.spawn("run", agent, "--no-review")
     wait_until((night.folder / "reset").exists)
     time.sleep(3.5)
     assert not read_claims(Project(project.path))["T001"].expired
@@ -146,7 +146,7 @@ def test_with_no_tool_left_it_waits_for_the_reset_and_keeps_its_claim(project, m
 
 @slow
 def test_a_tool_that_would_wait_out_its_limit_is_stopped(night, monkeypatch):
-    monkeypatch.setattr(attempt, "_SECONDS_TO_LEAVE", 1)
+    monkeypatch.setattr(watch, "_SECONDS_TO_LEAVE", 1)
     log = 'level=ERROR message="stream error" small=false error.error="The usage limit was reached"'
     agent = night.tool("opencode", monkeypatch, f"{WORK}; echo '{log}' >&2; {HANG}")
     report = night.run(agent, "--timeout=0.5", code=3)
@@ -205,9 +205,11 @@ def test_a_cap_stops_a_session_in_the_middle(project, monkeypatch, cap):
 @slow
 @pytest.mark.parametrize("how", ["closed its turn", "handed over"])
 def test_a_tool_that_has_finished_and_never_exits_is_stopped(night, monkeypatch, how):
-    monkeypatch.setattr(attempt, "_SECONDS_TO_LEAVE", 1)
+    monkeypatch.setattr(watch, "_SECONDS_TO_LEAVE", 1)
     first = f"{HONEST}; {HANG}" if how == "handed over" else f"{WORK}; {prints(ends())}; {HANG}"
-    report = night.run(night.tool("claude", monkeypatch, first, DONE), "--timeout=0.5")
+    report = night.run(
+        night.tool("claude", monkeypatch, first, DONE), "--timeout=0.5", "--no-review"
+    )
     assert report["tasks"][0]["outcome"] == "landed" and not is_alive(night.pid("agent"))
     assert "time limit" not in json.dumps(report) + night.prompt(
         "claude", len(night.starts("claude"))
