@@ -8,6 +8,7 @@ from pathlib import Path
 
 from relay.checkouts.spares import spares_folder
 from relay.checkouts.task_worktree import vacate
+from relay.checkouts.throwaway import remove_abandoned
 from relay.engines.branches import unmerged_work
 from relay.engines.branches.own_work import own_start
 from relay.engines.branches.worktree import detached_worktree
@@ -52,6 +53,7 @@ def clean(root: Root, *, confirm: bool = False) -> Cleaned:
     notices = shared_claims.refresh(here)
     removable, kept = [], {}
     if confirm:
+        remove_abandoned(Project(here.main_root))
         notices += _vacate_worktrees(here, layout.TASK_BRANCHES)
     with editing(Project(here.main_root)) as edit:
         destroyer, queue = edit.destroyer(), Queue(edit)

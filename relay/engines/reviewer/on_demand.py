@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from relay.engines.review.review import Reviewed, review
-from relay.engines.reviewer.recording import write_into_the_log
+from relay.engines.reviewer.recording import store_review, write_into_the_log
 from relay.engines.reviewer.rounds import Rounds
 from relay.engines.reviewer.submission import submission_of
 from relay.engines.run.consult import NoAnswer
@@ -11,7 +11,7 @@ from relay.engines.run.context import FrontEnd
 from relay.engines.run.options import Options
 from relay.engines.run.single_step import run_for_one_step
 from relay.errors import RelayError
-from relay.lifecycle import transitions
+from relay.lifecycle.queue import Queue
 from relay.state.project import Project
 
 
@@ -28,8 +28,10 @@ def review_now(project: Project, task: str, options: Options, front_end: FrontEn
             fix = f"Repeat the command, or name another reviewer. The output is in {output}"
             raise RelayError(f"There is no verdict, as {failure}.", fix) from None
     assert made is not None
-    transitions.note_review(project, task, made)
-    notices = write_into_the_log(run.project(), task, made.report)
+    store_review(project, task, made)
+    notices = write_into_the_log(
+        run.project(), task, Queue(run.project()).review_of(project.task(task))
+    )
     result = review(project.root, task)
     result = replace(result, notices=(*result.notices, *notices))
     if not made.report.open_findings:

@@ -5,12 +5,15 @@ from relay.documents.log import Log
 from relay.documents.review_report import ReviewReport
 from relay.engines.branches.merge import commit_tree
 from relay.errors import GitError
+from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord
+from relay.lifecycle.stacking import finishing_handoff
 from relay.state import history, layout
 from relay.state.commit_style import best_wording, wordings
 from relay.state.edit import editing
 from relay.state.project import Project
+from relay.state.run_records import Review
 from relay.state.view import ProjectView
 from relay.workspace import files
 from relay.workspace.commit import put_contents
@@ -18,17 +21,20 @@ from relay.workspace.repo import Repo, open_repo
 from relay.workspace.stage import staging
 
 
+def store_review(project: Project, task: str, review: Review) -> None:
+    """Store a review, unless a person has meanwhile rejected its work or had it done again."""
+    with editing(project) as edit:
+        if finishing_handoff(edit, task) == review.handoff:
+            transitions.note_review(edit, task, review)
+
+
 def write_into_the_log(project: Project, task: str, report: ReviewReport) -> list[str]:
-    """Bring the entry of work on a task's own branch up to date. Return notices.
+    """Bring the entry of work on a branch up to date. Return notices.
 
     Held work gets its entry when it is approved, and landed work's is not touched again.
     """
     finish = TaskRecord(project, task).finish
-    if (
-        task not in Queue(project).unmerged
-        or not finish
-        or not layout.task_of_branch(finish.branch)
-    ):
+    if finish is None or task not in Queue(project).unmerged:
         return []
     with editing(project) as edit:
         repo = edit.require_repo()
@@ -59,11 +65,11 @@ def _files_with(branch: ProjectView, task: str, report: ReviewReport) -> dict[st
 
 
 def _commit(project: Project, task: str, tip: str, tree: str) -> str:
-    """Amend the handoff's commit or, if that was pushed or built on, make one on top of it."""
+    """Amend the handoff's commit if only the task's own branch has it, or make one on top."""
     repo = project.require_repo()
     (last,) = repo.log("-1", tip, "--")
-    is_shared = len(repo.refs(f"--contains={tip}", "refs/heads", "refs/remotes")) > 1
-    if history.passed_the_gate(last) and not is_shared:
+    refs = list(repo.refs(f"--contains={tip}", "refs/heads", "refs/remotes"))
+    if history.passed_the_gate(last) and refs == [f"refs/heads/{layout.BRANCH}{task}"]:
         return commit_tree(repo, tree=tree, parents=last.parents, message=last.message)
     trailers = {"Task": task, "Gate": history.SKIPPED}
     words = CommitMessage(words=f"Record the review of {task}", trailers=trailers)

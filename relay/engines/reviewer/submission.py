@@ -10,6 +10,7 @@ from relay.errors import Refused
 from relay.gate.receipt import Receipt
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord, held_commit
+from relay.lifecycle.stacking import finishing_handoff
 from relay.state import layout
 from relay.state.project import Project
 from relay.state.run_records import Held, Review
@@ -51,7 +52,7 @@ def submission_of(project: Project, task_id: str) -> Submission:
         raise Refused(f"{task_id} has no finished work to review.", "Have it handed over first.")
     return Submission(
         task=_as_at_the_claim(project, task_id, start),
-        handoff=entry.handoff_id,
+        handoff=finishing_handoff(project, task_id),
         author=entry.model,
         start=start,
         end=end,
@@ -96,7 +97,7 @@ def _of_a_hold(project: Project, held: Held) -> Submission:
     start = start or repo.text("rev-parse", f"{end}^")
     return Submission(
         task=_as_at_the_claim(project, held.name, start),
-        handoff=held.handoff_id or end,
+        handoff=finishing_handoff(project, held.name),
         author=held.model,
         start=start,
         end=end,

@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from relay.documents.review_report import ReviewReport
-from relay.engines.reviewer.recording import write_into_the_log
+from relay.engines.reviewer.recording import store_review, write_into_the_log
 from relay.engines.reviewer.rounds import Rounds
 from relay.engines.reviewer.submission import can_be_reviewed, submission_of
 from relay.engines.run.attempt import one_line
@@ -14,36 +14,46 @@ from relay.engines.session.handoff import Handoff
 from relay.engines.tasks.edit import edit_task
 from relay.errors import RelayError
 from relay.lifecycle import transitions
+from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord
 from relay.state.run_records import Held, Review
 from relay.workspace import files
 
 
-def have_reviewed(job: Job) -> ReviewReport:
-    """Return the report on the task's work, which is empty if the run has no reviewer.
+def have_reviewed(job: Job) -> bool:
+    """Have the task's work reviewed, unless it has been or cannot be. Return whether it was now.
 
     Raise NoAnswer if there are reviewers, and none gave a verdict.
     """
     project, job.doing = job.run.project(), "in review"
     earlier = TaskRecord(project, job.task).review
-    review = None
-    if earlier or job.run.options.reviewers:
-        review = Rounds(job.run, submission_of(project, job.task), job.say).next_review(earlier)
-    if review and review != earlier:
-        transitions.note_review(project, job.task, review)
-        job.say(review.report.objection if review.report.stops_the_work else review.report.in_words)
-    report = review.report if review else ReviewReport()
-    job.run.notices += write_into_the_log(job.run.project(), job.task, report)
+    if not earlier and not job.run.options.reviewers:
+        return False
+    review = Rounds(job.run, submission_of(project, job.task), job.say).next_review(earlier)
+    if review is None or review == earlier:
+        return False
+    store_review(project, job.task, review)
+    job.say(review.report.objection if review.report.stops_the_work else review.report.in_words)
+    return True
+
+
+def logged_report(job: Job) -> ReviewReport:
+    """Return the report on the task's finish, having made its log entry say the same."""
+    project = job.run.project()
+    report = Queue(project).review_of(project.task(job.task))
+    job.run.notices += write_into_the_log(project, job.task, report)
     return report
 
 
-def add_an_opinion(job: Job, held: Held) -> None:
-    """Have held work reviewed for the person. It stays held, whatever comes of that."""
+def add_an_opinion(job: Job, held: Held) -> bool:
+    """Have held work reviewed, and return whether it was now. It stays held in any case."""
     try:
-        if can_be_reviewed(held):
-            have_reviewed(job)
+        return can_be_reviewed(held) and have_reviewed(job)
     except (NoAnswer, RelayError) as failure:
         job.say(f"it has no reviewer's opinion, as {failure}")
+    except KeyboardInterrupt:  # The reviewer's tests were stopped.
+        job.stopped = "interrupted"
+    return False
 
 
 def bring_reviewers_tests(job: Job, worktree: Path) -> None:

@@ -46,7 +46,8 @@ def _next_step(job: Job) -> TaskReport | None:
     if branch := job.finished_branch():
         return _review_and_land(job, branch)
     if held := job.held():
-        review_step.add_an_opinion(job, held)
+        if review_step.add_an_opinion(job, held):
+            return None  # A person may have acted meanwhile.
         return _leave_for_a_person(job, "held", "; ".join(held.reasons))
     if report := _wait_for_earlier_tasks(job):
         return report
@@ -119,21 +120,24 @@ def _wait_for_an_agent(job: Job) -> Agent | None:
 
 def _review_and_land(job: Job, branch: str) -> TaskReport | None:
     job.is_taken = True
+    if job.run.project().task(job.task).finished:  # A person has landed it meanwhile.
+        return _land(job)
     if late := judge.changed_after_the_handoff(job.run.project(), branch):
         return _redo(job, f"{first_few(late)} was committed after the handoff.")
     try:
-        report = review_step.have_reviewed(job)
+        if review_step.have_reviewed(job):
+            return None  # A person may have acted meanwhile.
     except NoAnswer as failure:
         job.stopped = job.run.must_stop()
         reason = f"It has no verdict, as {failure}. The next run reviews it."
         return _leave_for_a_person(job, "finished", reason)
+    report = review_step.logged_report(job)
     if report.is_sent_back:
         job.store(is_free=True)
         return _send_back(job, f"It was {report.objection}", failure="")
     if report.stops_the_work:
         return _leave_for_a_person(job, "held", report.objection)
-    # A review may have been long.
-    return _give_way_to_a_person(job) or (_land(job) if job.finished_branch() else None)
+    return _land(job)
 
 
 def _land(job: Job) -> TaskReport | None:

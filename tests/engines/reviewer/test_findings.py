@@ -2,7 +2,7 @@
 
 import pytest
 from projects import GO, JEST, PYTHON
-from scripted_agents import DONE, Night, answers, missing, verdicts, writes
+from scripted_agents import DONE, HONEST, Night, answers, missing, verdicts, writes
 from support import posix_only
 
 from relay.documents.tasks import TaskList
@@ -177,3 +177,17 @@ def test_held_work_gets_an_opinion_and_stays_held(night, quote, opinion):
 def test_a_quote_is_found_whatever_its_case_and_punctuation(quote, counts):
     text = "- [ ] T001 Cap the `fee` at 500 cents\n  Notes: Show the reader's name, wrapped\n  > over lines. 费用有上限。\n"
     assert is_in_the_task(quote, TaskList(text).tasks[0]) is counts
+
+
+@slow
+def test_a_suite_with_only_an_exit_code_shows_a_failing_test(project):
+    night = Night.start(project)
+    red, green = "src/test_red.sh", "src/test_green.sh"
+    review = f"echo broken > {red}; echo fine > {green}; {answers(wrong(red), wrong(green))}"
+    author = night.agent("a", HONEST, f"rm {red}; {DONE}")
+    report = night.run(author, night.reviewer("r", review), code=3)
+
+    assert [one["kind"] for one in report["tasks"][0]["reviewer"]["findings"]] == [
+        "wrong",
+        "advice",
+    ]

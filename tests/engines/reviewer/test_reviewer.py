@@ -1,7 +1,7 @@
 """What a run does with a reviewer's verdict. The agents are scripts."""
 
 import pytest
-from scripted_agents import DONE, HONEST, WORK, Night, answers, missing, outcomes, verdicts
+from scripted_agents import DONE, HONEST, Night, answers, missing, outcomes, verdicts
 from support import posix_only
 
 pytestmark = posix_only
@@ -241,10 +241,46 @@ def test_a_criterion_is_reviewed_once_all_of_its_tasks_are(project):
     assert "Fees are capped: reviewed" in project.ok("review")
 
 
+def as_a_person(command):
+    return f'env -u RELAY_ROLE -u RELAY_SESSION {command} --root "$MAIN"'
+
+
 @slow
 def test_a_task_that_a_person_drops_during_its_review_does_not_land(night):
-    drop = 'cd "$MAIN"; env -u RELAY_ROLE -u RELAY_SESSION relay task drop T001; cd -'
-    night.run(
-        night.agent("a", f"{WORK}; {DONE}"), night.reviewer("r", f"{drop}; {ACCEPTS}"), code=3
-    )
+    reviewer = night.reviewer("r", f"{as_a_person('relay task drop T1')}; {ACCEPTS}")
+    night.run(night.agent("a", HONEST), reviewer, code=3)
     assert not has_landed(night)
+
+
+@slow
+def test_findings_on_work_that_a_person_rejects_meanwhile_are_not_held_against_the_next(night):
+    reviewer = night.reviewer(
+        "r", f"{as_a_person('relay reject T1 --why No')}; {answers(CHEAT)}", ACCEPTS
+    )
+    assert verdicts(night.run(night.agent("a", HONEST), reviewer)) == [("landed", "accepted")]
+
+
+@slow
+def test_work_that_a_person_lands_meanwhile_is_not_sent_back(night):
+    reviewer = night.reviewer("r", f"{as_a_person('relay land T1')}; {OBJECTS}")
+    night.run(night.agent("a", HONEST), reviewer)
+
+    assert night.starts("a") == ["T001"] and "Review: not reviewed" in night.project.read("LOG.md")
+    assert "Half of it is not there" in night.project.ok("review")
+
+
+@slow
+def test_code_that_is_committed_during_the_review_does_not_land_under_its_verdict(night):
+    late = "(cd ../T001; echo late > src/late.txt; git add .; git commit -qm Late)"
+    night.run(night.agent("a", HONEST, DONE), night.reviewer("r", f"{late}; {ACCEPTS}", ACCEPTS))
+    assert "+late" in night.prompt("r", 2)
+
+
+@slow
+def test_an_author_that_forges_a_verdict_in_the_log_is_reviewed_all_the_same(night):
+    forge = "sed -i.bak -e 's/not reviewed/accepted | by r/' -e '/Handoff/d' LOG.md; rm LOG.md.bak"
+    author = night.agent("a", f"{HONEST}; {forge}; git commit -qam Log")
+    report = night.run(author, night.reviewer("r", answers(CHEAT)), code=3)
+
+    assert verdicts(report) == [("held", "disputed")] and len(night.starts("r")) == 1
+    assert "accepted" not in night.project.git("show", "relay/T001:LOG.md")

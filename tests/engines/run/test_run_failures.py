@@ -62,7 +62,7 @@ def test_a_limit_is_never_read_from_the_models_words_or_a_commands_output(projec
     claude = night.tool("claude", monkeypatch, f"{WORK}; {chatter}", f"{HONEST}; {chatter}")
     program = night.agent("a", f'{WORK}; echo "{LIMIT_WORDS}" >&2; exit 1', HONEST)
     for task, agent, name in (("T001", claude, "claude"), ("T002", program, "a")):
-        report = night.run(task, agent)
+        report = night.run(task, agent, "--no-review")
         assert outcomes(report) == {task: ("landed", name, 2)} and report["unavailable"] == {}
 
 
@@ -160,7 +160,7 @@ def test_pauses_grow_and_a_tool_that_never_returns_is_given_up(monkeypatch):
     availability = Availability((agent,), retry_minutes=5)
     while availability.next_return([agent]) != float("inf"):
         now[0] = max(now[0], availability.next_return([agent]))
-        assert availability.first_available() == agent
+        assert availability.first_available([agent]) == agent
         availability.pause(agent, "it is down")
         waits.append((availability.next_return([agent]) - now[0]) / 60)
     assert waits[:6] == [5, 10, 20, 40, 65, 65] and 12 <= sum(waits[:-1]) / 60 < 14
