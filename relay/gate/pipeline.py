@@ -11,6 +11,7 @@ from relay.gate.baseline_results import remember_green_run
 from relay.gate.candidate import Candidate
 from relay.gate.checks import (
     acceptance_line,
+    disputes,
     inherited_tests,
     linters,
     ownership,
@@ -49,6 +50,7 @@ CHECKS: tuple[Check, ...] = (
     uncleared_work.check,
     acceptance_line.check,
     sign_off.check,
+    disputes.check,
     proof.check,
 )
 

@@ -278,8 +278,13 @@ def note_attempts(project: Project, task: str, attempts: Attempts | None) -> Non
         file.delete()
 
 
-def note_review(project: Project, task: str, review: Review) -> None:
-    RecordFiles(project, task).review.write(review)
+def note_review(project: Project, task: str, review: Review | None) -> None:
+    """Record a task's newest review; None if that no longer counts."""
+    file = RecordFiles(project, task).review
+    if review:
+        file.write(review)
+    else:
+        file.delete()
 
 
 def approve_in_spite_of_review(edit: Edit, task: str, review: Review, by: str) -> Review:

@@ -291,7 +291,7 @@ def _handoff(entry: LogEntry) -> str:
 
 def _note(note: Note) -> str:
     without_year = note.when[5:]
-    label = "Dead end: " if note.dead_end else ""
+    label = "Dead end: " if note.dead_end else "Risk: " if note.is_risk else ""
     return f"{without_year} {note.model}: {label}{note.text}"
 
 

@@ -25,6 +25,8 @@ class Note:
     model: str
     text: str
     dead_end: bool = False
+    # Set for a risk that a withdrawn handoff named, which the next one names again.
+    is_risk: bool = False
 
     def for_entry_of(self, model: str) -> str:
         """Return its text for a log entry, naming its author if the entry is another's."""

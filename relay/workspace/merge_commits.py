@@ -1,7 +1,6 @@
 """Merge two commits into a tree, leaving every checkout, index and ref as it is."""
 
 import os
-import posixpath
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -102,5 +101,5 @@ def _merge_in_a_temporary_folder(repo: Repo, ours: str, theirs: str) -> Merged:
         tree = git.text(*_PLAIN_CHECKOUT, "write-tree")
 
     # Relative to the project's folder, as merge-tree gives them.
-    conflicts = [posixpath.relpath(f"/{path}", f"/{repo.prefix}") for path in unmerged]
+    conflicts = [repo.from_here(path) for path in unmerged]
     return Merged(tree=tree, conflicts=conflicts)

@@ -1,6 +1,7 @@
 """Questions about a repository. Paths are relative to `root`, which may be a subfolder."""
 
 import os
+import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -248,6 +249,15 @@ class Repo(Git):
 
     def changes(self, old: str, new: str) -> list[Change]:
         return _changes(self.fields("diff-tree", "-r", *_RAW_DIFF, old, new, "--"))
+
+    def changes_outside(self, old: str, new: str) -> list[Change]:
+        """Return the changes beside a project in a subfolder, with paths from the very top."""
+        changes = self.whole.changes(old, new) if self.prefix else []
+        return [change for change in changes if not change.path.startswith(self.prefix)]
+
+    def from_here(self, path: str) -> str:
+        """Return a path from the repository's top as one from the project's folder."""
+        return posixpath.relpath(f"/{path}", f"/{self.prefix}")
 
     def staged_changes(self, tree: str) -> list[Change]:
         """How the index differs from a tree, unmerged paths aside."""

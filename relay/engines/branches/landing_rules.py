@@ -6,7 +6,6 @@ from relay.errors import Refused
 from relay.lifecycle import actions
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord
-from relay.state.caller import assignment, refuse_reviewers_and_planners
 from relay.state.project import Project
 from relay.state.shared_claims import finished_elsewhere
 from relay.wording import first_few
@@ -67,15 +66,6 @@ def require_still_wanted(main: Project, task_id: str, branch: str) -> None:
         raise Refused(
             f"{task_id} lands after {first_few(earlier)}.", actions.look_at(earlier[0]).hint
         )
-
-
-def require_not_a_runs_agent(project: Project) -> None:
-    """Refuse an agent that a run has started, since it would land its work past the reviewer."""
-    refuse_reviewers_and_planners()
-    assigned = assignment()
-    attempts = TaskRecord(project, assigned.task).attempts if assigned else None
-    if assigned and attempts and attempts.session == assigned.session:
-        raise Refused("Under `relay run`, the run itself lands work.", "Hand over, and stop there.")
 
 
 def require_others_still_wanted(main: Project, task: str, branch: str, others: list[str]) -> None:

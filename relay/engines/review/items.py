@@ -308,7 +308,9 @@ def _with_evidence(item: Item, printed_receipt: str, reason: str) -> Item:
 
 def _of_a_hold(queue: Queue, held: Held) -> Item:
     handoff, task = Handoff.from_json(held.handoff), queue.project.find_task(held.name)
-    standing = standing_of_a_hold(held)
+    standing, record = standing_of_a_hold(held), TaskRecord(queue.project, held.name)
+    notes = work.notes if (work := record.work) else ()
+    earlier_risks = [note.for_entry_of(held.model) for note in notes if note.is_risk]
     item = Item(
         task=held.task,
         outcome="held",
@@ -320,11 +322,11 @@ def _of_a_hold(queue: Queue, held: Held) -> Item:
         model=held.model,
         when=held.when,
         summary=handoff.summary,
-        risks=tuple(handoff.risks),
+        risks=tuple(dict.fromkeys((*earlier_risks, *handoff.risks))),
         dead_ends=tuple(handoff.dead_ends),
         context=tuple(handoff.context),
         reviewer=queue.review_of(task) if task else ReviewReport(),
-        is_from_a_run=TaskRecord(queue.project, held.name).attempts is not None,
+        is_from_a_run=record.attempts is not None,
         actions=standing.actions,
     )
     if held.receipt and not held.has_secret:  # A secret is held before any test has run.

@@ -38,7 +38,7 @@ def lessons_of(
     if task and (review := TaskRecord(project, task).review):
         reviewer = review.report.agent or ""
         said += [
-            ("Note", reviewer, f"The reviewer found: {finding.why} ({finding.evidence})")
+            ("Note", reviewer, f"The reviewer found: {finding.why}")
             for finding in review.report.open_findings
         ]
     lines = [("Attempt", attempt) for attempt in attempts]

@@ -1,6 +1,7 @@
 """Read the file in which a reviewer answers, and the tests that it names. None of it is trusted."""
 
 import json
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,7 +46,7 @@ def read_answer(folder: Path, known: KnownSecrets) -> Answer:
             why=text(item, "why") or "It gave no reason.",
             quote=text(item, "quote"),
             test=_path_in(folder, text(item, "test").partition("::")[0]),
-            file=_path_in(folder, text(item, "file")),
+            file=_from_the_folder(folder, text(item, "file")),
             line=_number(item.get("line")),
         )
         for item in _objects(data, "findings", default=None)
@@ -95,6 +96,10 @@ def _path_in(folder: Path, given: str) -> str:
     """Return where a path leads, from the checkout's root; nothing if it leads out of it."""
     inside = files.relative_inside(folder.resolve(), folder / given) if given else None
     return inside.as_posix() if inside else ""
+
+
+def _from_the_folder(folder: Path, given: str) -> str:
+    return os.path.relpath(folder / given, folder) if given else ""
 
 
 def _tests_of(folder: Path, findings: tuple[Finding, ...]) -> dict[str, str]:

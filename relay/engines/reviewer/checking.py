@@ -1,5 +1,6 @@
 """Check each of a reviewer's findings. One whose evidence does not hold becomes advice."""
 
+import posixpath
 import re
 from collections.abc import Mapping
 
@@ -71,8 +72,13 @@ def _checked(
 
 def _changed_lines(project: Project, work: Submission, path: str) -> set[int]:
     """Return the lines of a file that the work adds, or that follow one which it removes."""
+    repo = project.require_repo()
+    # A reviewer may name it from the project's folder or, as `git show` does, from the very top.
+    files = {change.path for change in repo.whole.changes(work.start, work.end)}
+    named = [one for one in (posixpath.normpath(repo.prefix + path), path) if one in files]
+    diff = repo.whole.diff(work.start, work.end, named[:1]) if named else ""
     changed, number = set(), 0
-    for line in project.require_repo().diff(work.start, work.end, [path]).split("\n"):
+    for line in diff.split("\n"):
         if hunk := _HUNK.match(line):
             number = int(hunk[1])
         elif number and line[:1] in ("+", "-", " "):

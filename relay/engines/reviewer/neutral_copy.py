@@ -45,7 +45,7 @@ def neutral_copy(project: Project, work: Submission, before_repair: str | None) 
         tree, left_out = _neutral_tree(project, stage, work.start, work.end, instructions)
         message = "The repair\n" if before_repair else "The change\n"
         commit = store_commit(stage, tree, [parent], message)
-    names = (posixpath.relpath(f"/{path}", f"/{repo.prefix}") for path in left_out)
+    names = map(repo.from_here, left_out)
     not_shown = tuple(name for name in names if not layout.is_bookkeeping(name))
     return NeutralCopy(commit, parent, not_shown)
 

@@ -12,6 +12,7 @@ from relay.engines.run.options import Options
 from relay.engines.run.single_step import run_for_one_step
 from relay.errors import RelayError
 from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord
 from relay.state.project import Project
 
 
@@ -22,7 +23,7 @@ def review_now(project: Project, task: str, options: Options, front_end: FrontEn
     with run_for_one_step(project, options, front_end) as run:
         rounds = Rounds(run, work, say=lambda text: run.say(f"{task}: {text}"))
         try:
-            made = rounds.first_look(may_send_back=False)
+            made = rounds.another_opinion(TaskRecord(project, task).review)
         except NoAnswer as failure:
             output = project.run_state.output_folder(task)
             fix = f"Repeat the command, or name another reviewer. The output is in {output}"

@@ -8,10 +8,12 @@ from relay.engines.reviewer.neutral_copy import NeutralCopy
 from relay.engines.reviewer.submission import Submission
 from relay.engines.tasks.full_text import in_full
 from relay.gate.shown_diff import shown_diff
+from relay.secrets import KnownSecrets
 from relay.state.known_secrets import known_secrets
 from relay.state.layout import REVIEW_ANSWER
 from relay.state.project import Project
 from relay.wording import fenced, first_few
+from relay.workspace.repo import Change, Repo
 
 _LONGEST_DIFF = 60_000
 _MOST_FILES = 200
@@ -112,9 +114,18 @@ def _facts(work: Submission) -> str:
 
 
 def _diff(project: Project, copy: NeutralCopy) -> str:
-    repo = project.require_repo()
-    paths = [change.path for change in repo.changes(copy.parent, copy.commit)]
-    known = known_secrets(project)
+    repo, known = project.require_repo(), known_secrets(project)
+    text = _diff_of(repo, copy, repo.changes(copy.parent, copy.commit), known)
+    if outside := repo.changes_outside(copy.parent, copy.commit):
+        text += (
+            f"\n\nThis folder is {repo.prefix} of its repository. The change goes on outside it:"
+        )
+        text += f"\n\n{_diff_of(repo.whole, copy, outside, known)}"
+    return text
+
+
+def _diff_of(repo: Repo, copy: NeutralCopy, changes: list[Change], known: KnownSecrets) -> str:
+    paths = [change.path for change in changes]
     diff = shown_diff(repo, copy.parent, copy.commit, paths[:_MOST_FILES], known)
     shown = fenced(diff[:_LONGEST_DIFF], "diff")
     if len(diff) > _LONGEST_DIFF or len(paths) > _MOST_FILES:

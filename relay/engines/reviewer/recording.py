@@ -4,6 +4,7 @@ from relay.documents.commit_message import CommitMessage
 from relay.documents.log import Log
 from relay.documents.review_report import ReviewReport
 from relay.engines.branches.merge import commit_tree
+from relay.engines.reviewer.submission import changed_since, submission_of
 from relay.errors import GitError
 from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
@@ -26,6 +27,16 @@ def store_review(project: Project, task: str, review: Review) -> None:
     with editing(project) as edit:
         if finishing_handoff(edit, task) == review.handoff:
             transitions.note_review(edit, task, review)
+
+
+def withdraw_outdated_verdict(project: Project, task: str) -> None:
+    """Mark unlanded work as not reviewed, if its code is no longer what the reviewer read."""
+    review = TaskRecord(project, task).review
+    if review is None or task not in Queue(project).unmerged or review.report.stops_the_work:
+        return
+    if changed_since(project, review, submission_of(project, task)) != []:
+        write_into_the_log(project, task, ReviewReport())
+        transitions.note_review(project, task, None)
 
 
 def write_into_the_log(project: Project, task: str, report: ReviewReport) -> list[str]:

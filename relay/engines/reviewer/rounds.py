@@ -8,16 +8,18 @@ from pathlib import Path
 from relay.documents.review_report import Asked, Finding, ReviewReport, Verdict
 from relay.engines.reviewer import checking
 from relay.engines.reviewer.answer import read_answer
-from relay.engines.reviewer.neutral_copy import neutral_copy
+from relay.engines.reviewer.neutral_copy import NeutralCopy, neutral_copy
 from relay.engines.reviewer.own_tests import TestEnd, run_tests
 from relay.engines.reviewer.prompt import review_prompt
 from relay.engines.reviewer.submission import Submission, changed_since, on_the_same_base
 from relay.engines.run.consult import Consultation, consult
 from relay.engines.run.context import Run
+from relay.engines.tasks.full_text import in_full
 from relay.state.known_secrets import known_secrets
 from relay.state.layout import REVIEW_ANSWER
+from relay.state.project import Project
 from relay.state.run_records import Review
-from relay.wording import first_few
+from relay.wording import first_few, words_in
 from relay.workspace import files
 
 
@@ -32,20 +34,32 @@ class Rounds:
     def next_review(self, earlier: Review | None) -> Review | None:
         """Return the review that the work now has. None means that the run has no reviewer."""
         if earlier is None:
-            return self.first_look(may_send_back=True)
-        if earlier.handoff == self.work.handoff:
+            return self._first_look(may_send_back=True)
+        is_unchanged = self._changed_since(earlier) == []
+        if is_unchanged and earlier.handoff == self.work.handoff:
             return earlier
         if earlier.report.is_sent_back:
             return self._look_at_the_repair(earlier)
         # A dispute is for a person to settle, and any other verdict is on the code that was read.
-        if earlier.report.stops_the_work or self._changed_since(earlier) == []:
+        if is_unchanged or earlier.report.stops_the_work:
             return self._as_review(earlier, earlier.report)
-        review = self.first_look(may_send_back=not earlier.was_sent_back)
+        review = self._first_look(may_send_back=not earlier.was_sent_back)
         return review and replace(
             review, was_sent_back=review.was_sent_back or earlier.was_sent_back
         )
 
-    def first_look(self, *, may_send_back: bool) -> Review | None:
+    def another_opinion(self, earlier: Review | None) -> Review | None:
+        """Return a new review. Open findings stay until the code changes or a person approves."""
+        if earlier is None or not earlier.report.stops_the_work:
+            return self._first_look(may_send_back=False)
+        if self._changed_since(earlier) != []:
+            return self._look_at_the_repair(earlier)
+        report, tests = self._ask(earlier=None)
+        findings = tuple(dict.fromkeys((*earlier.report.open_findings, *report.findings)))
+        report = replace(earlier.report, verdict="disputed", findings=findings)
+        return self._as_review(replace(earlier, tests=tests | earlier.tests), report)
+
+    def _first_look(self, *, may_send_back: bool) -> Review | None:
         if not self.run.options.reviewers:
             return None
         report, tests = self._ask(earlier=None)
@@ -89,8 +103,7 @@ class Rounds:
         agent, answer = consult(self.run, self.run.options.reviewers_of(work.author), consultation)
         tests = checking.new_tests(project, work, answer)
         findings = checking.checked(project, work, answer, self._run_tests(tests))
-        if unread := [path for path in copy.not_shown if not project.is_mergeable(path)]:
-            findings.append(Finding("advice", f"The reviewer was not shown {first_few(unread)}."))
+        findings += _what_it_could_not_know(project, work, copy)
         opinion = checking.opinion_on_old_tests(work, answer)
         report = ReviewReport(agent.name, None, answer.asked, tuple(findings), opinion)
         return report, {one.test: tests[one.test] for one in findings if one.test}
@@ -107,6 +120,17 @@ class Rounds:
         """Return a review as one of this submission."""
         work = self.work
         return replace(review, handoff=work.handoff, start=work.start, end=work.end, report=report)
+
+
+def _what_it_could_not_know(project: Project, work: Submission, copy: NeutralCopy) -> list[Finding]:
+    """Return advice on what the verdict does not cover."""
+    advice = []
+    if unread := [path for path in copy.not_shown if not project.is_mergeable(path)]:
+        advice.append(f"The reviewer was not shown {first_few(unread)}.")
+    now = Project(project.root).find_task(work.task.id)
+    if now and not now.finished and words_in(in_full(now)) != words_in(in_full(work.task)):
+        advice.append("The task has changed since its claim. The reviewer read it as it was then.")
+    return [Finding("advice", text) for text in advice]
 
 
 def _remove_any_answer(folder: Path) -> None:

@@ -70,6 +70,8 @@ def on_the_same_base(project: Project, earlier: Review, work: Submission) -> str
     repo = project.require_repo()
     if not repo.resolve(earlier.start) or not repo.resolve(earlier.end):
         return None
+    if earlier.start == work.start:
+        return repo.text("rev-parse", f"{earlier.end}^{{tree}}")
     moved = apply_change(repo, earlier.start, earlier.end, onto=work.start)
     return moved.tree if all(_is_a_record(project, path) for path in moved.conflicts) else None
 
@@ -78,8 +80,9 @@ def changed_since(project: Project, earlier: Review, work: Submission) -> list[s
     """Return the files in which the work differs from what was reviewed; None if none can tell."""
     if (tree := on_the_same_base(project, earlier, work)) is None:
         return None
-    changes = project.require_repo().changes(tree, work.end)
-    return [change.path for change in changes if not _is_a_record(project, change.path)]
+    repo = project.require_repo()
+    paths = (repo.from_here(change.path) for change in repo.whole.changes(tree, work.end))
+    return [path for path in paths if not _is_a_record(project, path)]
 
 
 def _is_a_record(project: Project, path: str) -> bool:

@@ -30,6 +30,7 @@ from relay.workspace.bring_in import bring_in
 from relay.workspace.checkout import find_checkout
 from relay.workspace.commit import put_contents
 from relay.workspace.destroy import is_half_removed
+from relay.workspace.fast_forward import FastForward
 from relay.workspace.repo import Change
 from relay.workspace.stage import set_entries, staging, store_commit
 
@@ -142,6 +143,7 @@ def carry_over(worktree: Path, task_id: str, commit: str) -> None:
         code = [change for change in repo.changes(head, tree) if not edit.is_mergeable(change.path)]
         if carried.trailer(_HAS_FALLEN):  # The task's side of a conflict has the fallen lines too.
             code = [change for change in code if change.path not in conflicts]
+        _carry_outside(edit, task_id, tree, conflicts)
         conflicts += bring_in(edit.destroyer(), tree, code)
         fork = start or repo.text("merge-base", head, commit)
         notes = _carry_documents(edit, task, fork=fork, tip=commit)
@@ -154,6 +156,22 @@ def carry_over(worktree: Path, task_id: str, commit: str) -> None:
             work = replace(work, proof_is_optional=task.proof_is_optional)
         work = replace(work, notes=tuple(dict.fromkeys((*work.notes, *notes))))
         transitions.carry_over(edit, _with_conflicts(work, worktree, conflicts, commit))
+
+
+def _carry_outside(edit: Edit, task: str, tree: str, conflicts: list[str]) -> None:
+    """Commit what the task had committed beside a project in a subfolder, as no handoff will."""
+    repo = edit.require_repo()
+    changes = repo.changes_outside("HEAD", tree)
+    if not (
+        entries := [one.new_entry for one in changes if repo.from_here(one.path) not in conflicts]
+    ):
+        return
+    with staging(repo.whole) as stage:
+        stage.reset("HEAD")
+        set_entries(stage, entries)
+        message = f"Keep the changes of {task} outside {repo.prefix}\n"
+        commit = merge.commit_tree(repo, tree=stage.tree(), parents=["HEAD"], message=message)
+    edit.apply(FastForward(repo, commit, carried=()))
 
 
 def _with_conflicts(work: Work, worktree: Path, conflicts: list[str], commit: str) -> Work:
@@ -205,9 +223,7 @@ def _as_notes(entry: LogEntry) -> list[Note]:
         if label in ("summary", "risk", "context", "note", "dead end") and text:
             if label == "summary":
                 text = f"Finished earlier by {entry.model}: {text}"
-            elif label == "risk":
-                text = f"Risk: {text}"
             author, text = entry.author_of(text)
             note = Note(when=entry.when or now(), model=author, text=text)
-            notes.append(replace(note, dead_end=label == "dead end"))
+            notes.append(replace(note, dead_end=label == "dead end", is_risk=label == "risk"))
     return notes

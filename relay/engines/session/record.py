@@ -115,9 +115,10 @@ def _entry_lines(
 
     lines = [("Summary", handoff.summary), ("Blocked", handoff.blocked), *evidence]
     lines += [("Dead end", text) for text in dict.fromkeys(dead_ends)]
-    lines += [("Risk", text) for text in handoff.risks]
+    risks = [texts[note] for note in notes if note.is_risk] + list(handoff.risks)
+    lines += [("Risk", text) for text in dict.fromkeys(risks)]
     lines += [("Context", text) for text in handoff.context]
-    lines += [("Note", texts[note]) for note in notes if not note.dead_end]
+    lines += [("Note", texts[note]) for note in notes if not note.dead_end and not note.is_risk]
     lines += [("Takeover", text) for text in takeovers]
     if context.task and edit.branch_task:
         lines.append(("Built on", ", ".join(TaskRecord(edit, context.task.id).branch.built_on)))

@@ -49,6 +49,8 @@ def test_work_on_a_branch_lands_with_its_verdict_or_is_held_by_it(project):
     assert "wrote no relay-review.json" in project.fails("review", "T1", reviewer)
     project.fails("review", "T1", reviewer, code=3)
     assert "disputed by r" in project.fails("land", "T1")
+    assert "Half of it" in project.fails("review", "T1", reviewer, code=3)
+    worktree.commit({"src/one.py": "x=2\n"})
     project.ok("review", "T1", reviewer)
     project.ok("land", "T1")
-    assert "- Review: accepted | by r\n" in project.read("LOG.md") and worktree.dirty == []
+    assert "- Review: repaired | by r\n" in project.read("LOG.md") and worktree.dirty == []

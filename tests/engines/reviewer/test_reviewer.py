@@ -2,7 +2,7 @@
 
 import pytest
 from scripted_agents import DONE, HONEST, Night, answers, missing, outcomes, verdicts
-from support import posix_only
+from support import Folder, posix_only
 
 pytestmark = posix_only
 slow = pytest.mark.slow
@@ -140,9 +140,11 @@ def test_work_with_no_reviewer_says_so(project, flags):
 
 
 def test_an_author_cannot_land_its_work_past_the_reviewer(night):
-    author = night.agent("a", f'{HONEST}; relay land T001 2> "$HERE/said"')
+    own_review = f"relay review T001 {night.reviewer('friend', ACCEPTS)}"
+    author = night.agent("a", f'{HONEST}; {own_review}; relay land T001 2> "$HERE/said"')
     night.run(author, night.reviewer("r", answers(CHEAT)), code=3)
 
+    assert night.starts("friend") == []
     assert not has_landed(night) and "the run itself lands" in (night.folder / "said").read_text()
 
 
@@ -284,3 +286,66 @@ def test_an_author_that_forges_a_verdict_in_the_log_is_reviewed_all_the_same(nig
 
     assert verdicts(report) == [("held", "disputed")] and len(night.starts("r")) == 1
     assert "accepted" not in night.project.git("show", "relay/T001:LOG.md")
+
+
+@slow
+@pytest.mark.parametrize("amend", [(), ("--amend",)])
+@pytest.mark.parametrize("lander", ["person", "run"])
+def test_code_that_changes_after_its_verdict_does_not_land_under_it(night, amend, lander):
+    project, flags = night.project, (night.agent("a", HONEST, DONE), night.reviewer("r", ACCEPTS))
+    night.run(*flags, "--no-land")
+    worktree = Folder(project.path.parent / "shop.worktrees/T001")
+    worktree.write({"src/T001.txt": "other\n"})
+    worktree.git("commit", "-qa", *amend, *(["--no-edit"] if amend else ["-m", "Other"]))
+
+    if lander == "run":
+        night.run("T1", *flags)
+        assert "+other" in night.prompt("r", 2)
+    else:
+        project.ok("land", "T1")
+        assert "Review: not reviewed" in project.ok("review")
+
+
+@slow
+def test_the_review_says_if_the_task_has_changed_since_its_claim(night):
+    edit = f"env -u RELAY_TASK {as_a_person('relay task edit T1 --append-notes More')}"
+    night.run(night.agent("a", f"{edit}; {HONEST}"), night.reviewer("r", ACCEPTS))
+    assert "The task has changed since its claim" in night.project.ok("review")
+
+
+@slow
+def test_a_risk_outlasts_the_repair(night):
+    author = night.agent("a", f'{HONEST} --risk "It drops a table"', HONEST)
+    report = night.run(author, night.reviewer("r", OBJECTS, ACCEPTS))
+    assert report["review"]["items"][0]["risks"] == ["It drops a table"]
+
+
+@slow
+def test_ci_reports_a_dispute_that_nobody_has_settled(project):
+    night = Night.start(project, pullRequests=True)
+    night.run(night.agent("a", HONEST), night.reviewer("r", answers(CHEAT)), code=3)
+    clone = project.clone("ci", "--branch", "relay/T001")
+    assert "It is canned" in clone.relay("verify", "--gate", "--base", "origin/main").text
+
+
+@slow
+@pytest.mark.parametrize(
+    ("finding", "verdict"),
+    [
+        (missing(), "repaired"),
+        ({**CHEAT, "file": "../shared.txt"}, "disputed"),
+        ({**CHEAT, "file": "shared.txt"}, "disputed"),
+    ],
+)
+def test_a_change_beside_a_project_in_a_subfolder_is_reviewed_and_kept(repo, finding, verdict):
+    repo.ok("init", "api", "--preset", "minimal")
+    repo.commit({".gitignore": "agents\n"})
+    night = Night.start(Folder(repo / "api"))
+    outside = "echo outside > ../shared.txt; git add ../shared.txt; git commit -qm Shared"
+    author = night.agent("a", f"{outside}; {HONEST}", HONEST)
+    report = night.project.json("run", author, night.reviewer("r", answers(finding), ACCEPTS))
+
+    assert report["tasks"][0]["reviewer"]["verdict"] == verdict and "+outside" in night.prompt(
+        "r", 1
+    )
+    assert (repo / "shared.txt").exists() == (verdict == "repaired")
