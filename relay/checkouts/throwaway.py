@@ -64,5 +64,5 @@ def _remove(main: Project, top: Path) -> None:
     if checkout and checkout.top == top:
         with suppress(RelayError, OSError):  # The agent may have left it in any state.
             vacate(main, checkout)
-    files.remove_tree(top)
     scratch.index_of(top).unlink(missing_ok=True)
+    files.remove_tree(top)  # Last, since only the folder shows a later sweep what is left.
