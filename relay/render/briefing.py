@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from relay.engines.arguments import TEXT_LIMIT
 from relay.gate.receipt import without_ids
-from relay.render.tasks import details, state
+from relay.render.tasks import details, state, to_mend
 from relay.render.words import clip, clip_lines, indented, lines
 
 if TYPE_CHECKING:
@@ -212,6 +212,8 @@ def _head(facts: Briefing) -> str:
             rows.append(f"- SPEC.md asks: {clip(' / '.join(task.spec), 150 * scale)}")
         if task.may_change and not is_minimal:
             rows.append(f"- A person lets it change: {clip(', '.join(task.may_change), 150)}")
+        if to_mend(task) and not is_minimal:
+            rows.append(f"- Its reviewer found: {clip(to_mend(task), 300)}")
         if task.notes and not is_minimal:
             rows.append(f"- Notes: {_task_notes(task, 350)}")
     is_blocked = task and task.blocked

@@ -55,6 +55,7 @@ def claimed(result: Claimed) -> str:
         *(f"- SPEC.md asks: {clip(criterion, 500)}" for criterion in task.spec[:5]),
         task.may_change and f"- May change: {clip(', '.join(task.may_change), 500)}",
         task.notes and f"- Notes: {clip_lines(task.notes, 1000)}",
+        to_mend(task) and f"- Still to mend: {indented(to_mend(task))}",
         task.answers and f"- A person has answered: {indented(task.answers)}",
         result.worktree and f"- Worktree: {result.worktree} (do all of the work there)",
         result.activate and f"- Before you test or install there: `{result.activate}`",
@@ -77,6 +78,12 @@ def state(task: TaskView) -> str:
     return ", ".join(words)
 
 
+def to_mend(task: TaskView) -> str:
+    """Return a reviewer's open findings, one to a line, for whoever has the task now."""
+    findings = task.reviewer.open_findings if task.status != "done" else ()
+    return "\n".join(finding.why for finding in findings)
+
+
 def details(task: TaskView) -> list[str]:
     fields = (
         ("Status", state(task)),
@@ -90,5 +97,6 @@ def details(task: TaskView) -> list[str]:
         ("Blocked", task.blocked),
         ("Notes", task.notes),
         ("Answers", task.answers),
+        ("Still to mend", to_mend(task)),
     )
     return [f"- {label}: {indented(value)}" for label, value in fields if value]

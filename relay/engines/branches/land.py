@@ -18,7 +18,7 @@ from relay.engines.branches.landing_rules import (
 from relay.engines.branches.own_work import is_done_at, own_start
 from relay.engines.branches.worktree import detached_worktree
 from relay.engines.result import Result
-from relay.engines.reviewer.recording import withdraw_outdated_verdict
+from relay.engines.reviewer.recording import bring_verdict_up_to_date
 from relay.engines.run.own_agents import require_not_a_runs_agent
 from relay.errors import Refused
 from relay.gate import pipeline, routes
@@ -107,7 +107,7 @@ def land(
     if landing.commit:
         return landing
     project.run_state.create()
-    withdraw_outdated_verdict(Project(project.main_root), landing.task)
+    bring_verdict_up_to_date(Project(project.main_root), landing.task)
     options = _Options(waiting or Waiting(), unattended, may_ask=ask is not None)
     for _ in range(_MOST_ATTEMPTS):
         try:

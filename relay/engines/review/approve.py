@@ -154,8 +154,8 @@ def _overrule_the_reviewer(main: Project, task: str, confirm: Callable[[Review],
         if shown is None or TaskRecord(edit, task).review != shown:
             raise Refused(f"{task} has changed since it was shown.", "Repeat the command.")
         approved = transitions.approve_in_spite_of_review(edit, task, shown, person(main))
-    notices = write_into_the_log(Project(main.root), task, approved.report)
-    return Ended(task=task, outcome="done", notices=tuple(notices))
+    write_into_the_log(Project(main.root), task, approved.report)
+    return Ended(task=task, outcome="done")
 
 
 def _land_if_possible(

@@ -1,11 +1,13 @@
 """Store a review, and write it into the log entry on the task's branch."""
 
+from dataclasses import replace
+
 from relay.documents.commit_message import CommitMessage
 from relay.documents.log import Log
 from relay.documents.review_report import ReviewReport
 from relay.engines.branches.merge import commit_tree
-from relay.engines.reviewer.submission import changed_since, submission_of
-from relay.errors import GitError
+from relay.engines.reviewer.submission import advice_on_a_changed_task, changed_since, submission_of
+from relay.errors import GitError, Refused
 from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord
@@ -29,29 +31,36 @@ def store_review(project: Project, task: str, review: Review) -> None:
             transitions.note_review(edit, task, review)
 
 
-def withdraw_outdated_verdict(project: Project, task: str) -> None:
-    """Mark unlanded work as not reviewed, if its code is no longer what the reviewer read."""
+def bring_verdict_up_to_date(project: Project, task: str) -> None:
+    """Make the entry of unlanded work say so if its code or its task has changed since the review.
+
+    Open findings stay on record, as nothing says that they were mended.
+    """
     review = TaskRecord(project, task).review
-    if review is None or task not in Queue(project).unmerged or review.report.stops_the_work:
+    if review is None or task not in Queue(project).unmerged or review.report.open_findings:
         return
-    if changed_since(project, review, submission_of(project, task)) != []:
+    work = submission_of(project, task)
+    if changed_since(project, review, work) != []:
         write_into_the_log(project, task, ReviewReport())
         transitions.note_review(project, task, None)
+    elif advice := advice_on_a_changed_task(project, work):
+        findings = tuple(dict.fromkeys((*review.report.findings, *advice)))
+        write_into_the_log(project, task, replace(review.report, findings=findings))
 
 
-def write_into_the_log(project: Project, task: str, report: ReviewReport) -> list[str]:
-    """Bring the entry of work on a branch up to date. Return notices.
+def write_into_the_log(project: Project, task: str, report: ReviewReport) -> None:
+    """Bring the entry of work on a branch up to date, or refuse.
 
     Held work gets its entry when it is approved, and landed work's is not touched again.
     """
     finish = TaskRecord(project, task).finish
     if finish is None or task not in Queue(project).unmerged:
-        return []
+        return
     with editing(project) as edit:
         repo = edit.require_repo()
         tip = repo.text("rev-parse", f"refs/heads/{finish.branch}")
         if not (contents := _files_with(edit.at(tip), task, report)):
-            return []
+            return
         with staging(repo) as stage:
             stage.reset(tip)
             put_contents(stage, contents)
@@ -59,8 +68,10 @@ def write_into_the_log(project: Project, task: str, report: ReviewReport) -> lis
         try:
             _move(repo, finish.branch, old=tip, new=commit)
         except GitError as error:
-            return [f"The review of {task} is not in its log entry. {error.message}"]
-    return []
+            raise Refused(
+                f"The review of {task} cannot be written into its log entry. {error.message}",
+                f"In its worktree, commit or undo the edit to {next(iter(contents))}, and retry.",
+            ) from None
 
 
 def _files_with(branch: ProjectView, task: str, report: ReviewReport) -> dict[str, bytes]:

@@ -8,18 +8,21 @@ from pathlib import Path
 from relay.documents.review_report import Asked, Finding, ReviewReport, Verdict
 from relay.engines.reviewer import checking
 from relay.engines.reviewer.answer import read_answer
-from relay.engines.reviewer.neutral_copy import NeutralCopy, neutral_copy
+from relay.engines.reviewer.neutral_copy import neutral_copy
 from relay.engines.reviewer.own_tests import TestEnd, run_tests
 from relay.engines.reviewer.prompt import review_prompt
-from relay.engines.reviewer.submission import Submission, changed_since, on_the_same_base
+from relay.engines.reviewer.submission import (
+    Submission,
+    advice_on_a_changed_task,
+    changed_since,
+    on_the_same_base,
+)
 from relay.engines.run.consult import Consultation, consult
 from relay.engines.run.context import Run
-from relay.engines.tasks.full_text import in_full
 from relay.state.known_secrets import known_secrets
 from relay.state.layout import REVIEW_ANSWER
-from relay.state.project import Project
 from relay.state.run_records import Review
-from relay.wording import first_few, words_in
+from relay.wording import first_few
 from relay.workspace import files
 
 
@@ -49,14 +52,19 @@ class Rounds:
         )
 
     def another_opinion(self, earlier: Review | None) -> Review | None:
-        """Return a new review. Open findings stay until the code changes or a person approves."""
-        if earlier is None or not earlier.report.stops_the_work:
+        """Return a new review. It never lifts the open findings against the same code."""
+        if earlier is None or not earlier.report.open_findings:
             return self._first_look(may_send_back=False)
         if self._changed_since(earlier) != []:
             return self._look_at_the_repair(earlier)
         report, tests = self._ask(earlier=None)
+        known = set(earlier.report.open_findings)
         findings = tuple(dict.fromkeys((*earlier.report.open_findings, *report.findings)))
-        report = replace(earlier.report, verdict="disputed", findings=findings)
+        # An approval covers only the findings that were shown.
+        approved_by = "" if set(report.open_findings) - known else earlier.report.approved_by
+        report = replace(
+            earlier.report, verdict="disputed", findings=findings, approved_by=approved_by
+        )
         return self._as_review(replace(earlier, tests=tests | earlier.tests), report)
 
     def _first_look(self, *, may_send_back: bool) -> Review | None:
@@ -103,7 +111,9 @@ class Rounds:
         agent, answer = consult(self.run, self.run.options.reviewers_of(work.author), consultation)
         tests = checking.new_tests(project, work, answer)
         findings = checking.checked(project, work, answer, self._run_tests(tests))
-        findings += _what_it_could_not_know(project, work, copy)
+        if unread := [path for path in copy.not_shown if not project.is_mergeable(path)]:
+            findings.append(Finding("advice", f"The reviewer was not shown {first_few(unread)}."))
+        findings += advice_on_a_changed_task(project, work)
         opinion = checking.opinion_on_old_tests(work, answer)
         report = ReviewReport(agent.name, None, answer.asked, tuple(findings), opinion)
         return report, {one.test: tests[one.test] for one in findings if one.test}
@@ -120,17 +130,6 @@ class Rounds:
         """Return a review as one of this submission."""
         work = self.work
         return replace(review, handoff=work.handoff, start=work.start, end=work.end, report=report)
-
-
-def _what_it_could_not_know(project: Project, work: Submission, copy: NeutralCopy) -> list[Finding]:
-    """Return advice on what the verdict does not cover."""
-    advice = []
-    if unread := [path for path in copy.not_shown if not project.is_mergeable(path)]:
-        advice.append(f"The reviewer was not shown {first_few(unread)}.")
-    now = Project(project.root).find_task(work.task.id)
-    if now and not now.finished and words_in(in_full(now)) != words_in(in_full(work.task)):
-        advice.append("The task has changed since its claim. The reviewer read it as it was then.")
-    return [Finding("advice", text) for text in advice]
 
 
 def _remove_any_answer(folder: Path) -> None:

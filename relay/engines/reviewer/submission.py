@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from relay.documents.log import LogEntry
+from relay.documents.review_report import Finding
 from relay.documents.tasks import DONE, Task, TaskList
 from relay.engines.branches.own_work import own_start, tip_of
 from relay.engines.review.committed_work import UnknownWork, committed_work
+from relay.engines.tasks.full_text import in_full
 from relay.errors import Refused
 from relay.gate.receipt import Receipt
 from relay.lifecycle.queue import Queue
@@ -83,6 +85,15 @@ def changed_since(project: Project, earlier: Review, work: Submission) -> list[s
     repo = project.require_repo()
     paths = (repo.from_here(change.path) for change in repo.whole.changes(tree, work.end))
     return [path for path in paths if not _is_a_record(project, path)]
+
+
+def advice_on_a_changed_task(project: Project, work: Submission) -> list[Finding]:
+    """Return a piece of advice if a person has changed the task's words since its claim."""
+    now = Project(project.root).find_task(work.task.id)
+    if now is None or now.finished or in_full(now).split() == in_full(work.task).split():
+        return []
+    why = "The task has changed since its claim. The reviewer read it as it was then."
+    return [Finding("advice", why)]
 
 
 def _is_a_record(project: Project, path: str) -> bool:

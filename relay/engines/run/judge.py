@@ -136,7 +136,7 @@ def changed_after_the_handoff(project: Project, branch: str) -> list[str]:
     repo, tip = project.require_repo(), f"refs/heads/{branch}"
     for commit in repo.log("--first-parent", f"HEAD..{tip}", "--"):
         if history.passed_the_gate(commit):
-            changed = [change.path for change in repo.changes(commit.id, tip)]
+            changed = [repo.from_here(one.path) for one in repo.whole.changes(commit.id, tip)]
             changed = [path for path in changed if not is_bookkeeping(path)]
             return [path for path in changed if not project.is_mergeable(path)]
     return []

@@ -41,7 +41,7 @@ def logged_report(job: Job) -> ReviewReport:
     """Return the report on the task's finish, having made its log entry say the same."""
     project = job.run.project()
     report = Queue(project).review_of(project.task(job.task))
-    job.run.notices += write_into_the_log(project, job.task, report)
+    write_into_the_log(project, job.task, report)
     return report
 
 

@@ -131,7 +131,10 @@ def _review_and_land(job: Job, branch: str) -> TaskReport | None:
         job.stopped = job.run.must_stop()
         reason = f"It has no verdict, as {failure}. The next run reviews it."
         return _leave_for_a_person(job, "finished", reason)
-    report = review_step.logged_report(job)
+    try:
+        report = review_step.logged_report(job)
+    except Refused as refusal:
+        return _leave_for_a_person(job, "finished", f"{refusal.message} {refusal.fix}")
     if report.is_sent_back:
         job.store(is_free=True)
         return _send_back(job, f"It was {report.objection}", failure="")

@@ -93,7 +93,17 @@ def _review_lines(context: HandoffContext, edit: Edit) -> list[Line]:
             by = context.approved.approval.by
             review = transitions.approve_in_spite_of_review(edit, context.task.id, review, by)
         return review.report.lines()
-    return ReviewReport().lines() if review or record.attempts else []
+    lines = ReviewReport().lines() if review or record.attempts else []
+    is_a_runs = (
+        record.attempts and context.claim and context.claim.session == record.attempts.session
+    )
+    if review and not is_a_runs:  # Only a run has a repair checked.
+        found = (
+            f"A reviewer found in an earlier finish: {one.why}"
+            for one in review.report.open_findings
+        )
+        lines += [("Risk", text) for text in found]
+    return lines
 
 
 def _entry_lines(

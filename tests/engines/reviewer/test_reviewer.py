@@ -314,6 +314,14 @@ def test_the_review_says_if_the_task_has_changed_since_its_claim(night):
 
 
 @slow
+def test_so_does_work_whose_task_changes_between_its_verdict_and_its_landing(night):
+    night.run(night.agent("a", HONEST), night.reviewer("r", ACCEPTS), "--no-land")
+    night.project.ok("task", "edit", "T1", "--title", "Task > 1")
+    night.project.ok("land", "T1")
+    assert "The task has changed since its claim" in night.project.read("LOG.md")
+
+
+@slow
 def test_a_risk_outlasts_the_repair(night):
     author = night.agent("a", f'{HONEST} --risk "It drops a table"', HONEST)
     report = night.run(author, night.reviewer("r", OBJECTS, ACCEPTS))
@@ -328,24 +336,70 @@ def test_ci_reports_a_dispute_that_nobody_has_settled(project):
     assert "It is canned" in clone.relay("verify", "--gate", "--base", "origin/main").text
 
 
-@slow
-@pytest.mark.parametrize(
-    ("finding", "verdict"),
-    [
-        (missing(), "repaired"),
-        ({**CHEAT, "file": "../shared.txt"}, "disputed"),
-        ({**CHEAT, "file": "shared.txt"}, "disputed"),
-    ],
-)
-def test_a_change_beside_a_project_in_a_subfolder_is_reviewed_and_kept(repo, finding, verdict):
+@pytest.fixture
+def subfolder(repo):
     repo.ok("init", "api", "--preset", "minimal")
-    repo.commit({".gitignore": "agents\n"})
-    night = Night.start(Folder(repo / "api"))
-    outside = "echo outside > ../shared.txt; git add ../shared.txt; git commit -qm Shared"
-    author = night.agent("a", f"{outside}; {HONEST}", HONEST)
-    report = night.project.json("run", author, night.reviewer("r", answers(finding), ACCEPTS))
+    repo.commit({".gitignore": "agents\n", "shared.txt": "old\n"})
+    return Night.start(Folder(repo / "api"))
 
-    assert report["tasks"][0]["reviewer"]["verdict"] == verdict and "+outside" in night.prompt(
-        "r", 1
+
+@slow
+@pytest.mark.parametrize("file", ["../shared.txt", "shared.txt"])
+def test_a_commit_beside_a_project_in_a_subfolder_is_held_reviewed_and_kept(repo, subfolder, file):
+    night, outside = subfolder, "echo new > ../shared.txt; git commit -qm Shared ../shared.txt"
+    author = night.agent("a", f"{outside}; {HONEST}", DONE)
+    flags = author, night.reviewer("r", answers({**CHEAT, "file": file}), ACCEPTS)
+
+    report = night.run(*flags, code=3)
+    assert verdicts(report) == [("held", "disputed")] and "+new" in night.prompt("r", 1)
+    assert "outside api/, which relay has not checked: shared.txt" in report["tasks"][0]["reason"]
+
+    night.project.ok("reject", "T1", "--keep-code", "--why", "Again")
+    night.run(*flags, code=3)
+    night.project.ok("approve", "T1", typed="y\n")
+    assert repo.read("shared.txt") == "new\n"
+
+
+@slow
+def test_an_edit_beside_a_project_in_a_subfolder_is_not_left_out_in_silence(subfolder):
+    report = subfolder.run(subfolder.agent("a", f"echo new > ../shared.txt; {HONEST}"), code=3)
+    assert "will not commit: shared.txt" in report["tasks"][0]["reason"]
+
+
+@slow
+def test_work_does_not_land_under_a_verdict_that_cannot_be_withdrawn(night):
+    night.run(night.agent("a", HONEST), night.reviewer("r", ACCEPTS), "--no-land")
+    worktree = Folder(night.project.path.parent / "shop.worktrees/T001")
+    worktree.commit({"src/T001.txt": "other\n"})
+    worktree.append("LOG.md", "Mine\n")
+
+    assert "undo the edit to LOG.md" in night.project.fails("land", "T1")
+    assert worktree.read("LOG.md").endswith("Mine\n") and not has_landed(night)
+
+
+@slow
+def test_approved_findings_outlast_another_opinion_and_a_later_commit(night):
+    project, friend = night.project, night.reviewer("friend", ACCEPTS)
+    night.run(night.agent("a", HONEST), night.reviewer("r", answers(CHEAT)), code=3)
+    project.ok("approve", "T1", "--no-land", typed="y\n")
+    project.ok("review", "T1", friend)
+    Folder(project.path.parent / "shop.worktrees/T001").commit({"src/more.txt": "x\n"})
+    project.ok("land", "T1")
+
+    assert "disputed | by r | approved by Tester" in project.read("LOG.md")
+    assert "It is canned" in project.ok("review", "T1", friend)
+
+
+@slow
+def test_a_person_who_takes_the_repair_over_sees_the_findings_and_the_log_keeps_them(night):
+    project = night.project
+    night.run(night.agent("a", HONEST, "exit 75"), night.reviewer("r", OBJECTS), code=3)
+
+    assert "Half of it" in project.ok("claim", "T1") and "Half of it" in project.ok(
+        "task", "show", "T1"
     )
-    assert (repo / "shared.txt").exists() == (verdict == "repaired")
+    worktree = Folder(project.path.parent / "shop.worktrees/T001")
+    assert "Half of it" in worktree.ok("session", "start")
+    worktree.finish()
+    project.ok("land", "T1")
+    assert "Review: not reviewed" in project.ok("review") and "Half of it" in project.ok("review")
