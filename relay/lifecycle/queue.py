@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from relay.caching import cached_property
 from relay.documents.review_report import ReviewReport
@@ -18,9 +17,6 @@ from relay.state.claims import Claim, claim_from_mark, read_claims
 from relay.state.project import Project
 from relay.state.run_records import Held
 from relay.state.shared_claims import finished_elsewhere, remote_claims
-
-if TYPE_CHECKING:
-    from relay.documents.log import LogEntry
 
 _NO_REVIEW = ReviewReport()
 
@@ -105,18 +101,13 @@ class Queue:
             handoff = finishing_handoff(self.project, task.id)
             if handoff == review.handoff or (not handoff and review.report.stops_the_work):
                 return review.report
-        if task.mark == DONE and (entry := self._finishes.get(task.id)):
+        if task.mark == DONE and (entry := self.project.finishing_entries.get(task.id)):
             return ReviewReport.of(entry)
         return _NO_REVIEW
 
     @cached_property
     def _reviewed(self) -> set[str]:
         return set(record.reviewed_tasks(self.project))
-
-    @cached_property
-    def _finishes(self) -> dict[str | None, LogEntry]:
-        """The newest entry that finishes each task."""
-        return {one.task: one for one in reversed(self.project.entries) if one.outcome == "done"}
 
     @cached_property
     def outdated(self) -> dict[str, tuple[str, ...]]:

@@ -9,6 +9,7 @@ from relay.documents.tasks import DONE, DROPPED, Task, parse_id
 from relay.errors import Refused
 from relay.lifecycle import record_files
 from relay.lifecycle.record_files import RecordFiles
+from relay.state.caller import Assignment
 from relay.state.location import as_now, checkout_name
 from relay.state.project import Project
 from relay.state.run_records import (
@@ -141,6 +142,15 @@ def work_from_now(project: Project, task: Task | None) -> Work:
         dirty = {path: files.fingerprint(repo.root / path) for path in stage.status().changed}
     baseline = repo.head() or repo.empty_tree
     return replace(work, baseline=baseline, base_branch=repo.branch(), dirty=dirty)
+
+
+def was_assigned_here(project: Project, assigned: Assignment) -> bool:
+    """Whether it is a run of this project that started the agent.
+
+    That goes by the session, since an agent may also have relay projects of its own, as for a test.
+    """
+    attempts = TaskRecord(project, assigned.task).attempts
+    return attempts is not None and attempts.session == assigned.session
 
 
 def all_finishes(project: Project) -> dict[str, Finish]:

@@ -16,8 +16,7 @@ _KINDS_TO_BUILD_ON: set[HoldKind] = {"old tests", "sign-off"}
 
 def may_be_built_on(held: Held) -> bool:
     """Whether a held handoff finishes its task, and is held only for old tests or a sign-off."""
-    is_saved_finish = bool(held.snapshot and held.handoff.get("done"))
-    return is_saved_finish and bool(held.kinds) and _KINDS_TO_BUILD_ON.issuperset(held.kinds)
+    return held.is_a_saved_finish and bool(held.kinds) and _KINDS_TO_BUILD_ON.issuperset(held.kinds)
 
 
 def outdated_tasks(project: Project) -> dict[str, tuple[str, ...]]:
@@ -51,4 +50,5 @@ def finishing_handoff(main: Project, task_id: str) -> str:
 
 
 def _newest_finish(project: ProjectView, task: str) -> str:
-    return next((entry.handoff_id for entry in project.entries if entry.finishes(task)), "")
+    entry = project.finishing_entries.get(task)
+    return entry.handoff_id if entry else ""

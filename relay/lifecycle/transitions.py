@@ -134,11 +134,7 @@ def lift_hold(edit: Edit, name: str) -> None:
 
 def note_failure(project: Project, name: str, failure: LastFailure | None) -> None:
     """Record which tests failed at a handoff; None if it was green."""
-    file = RecordFiles(project, name).last_failure
-    if failure:
-        file.write(failure)
-    else:
-        file.delete()
+    RecordFiles(project, name).last_failure.write_or_delete(failure)
 
 
 def pause(edit: Edit, task: str, work: Work, *, parked: str = "") -> None:
@@ -271,20 +267,12 @@ def allow_changes(edit: Edit, task: str, allowance: Allowance) -> None:
 
 def note_attempts(project: Project, task: str, attempts: Attempts | None) -> None:
     """Record how far a run has got with a task; None if no later run is to carry on from it."""
-    file = RecordFiles(project, task).attempts
-    if attempts:
-        file.write(attempts)
-    else:
-        file.delete()
+    RecordFiles(project, task).attempts.write_or_delete(attempts)
 
 
 def note_review(project: Project, task: str, review: Review | None) -> None:
     """Record a task's newest review; None if that no longer counts."""
-    file = RecordFiles(project, task).review
-    if review:
-        file.write(review)
-    else:
-        file.delete()
+    RecordFiles(project, task).review.write_or_delete(review)
 
 
 def approve_in_spite_of_review(edit: Edit, task: str, review: Review, by: str) -> Review:

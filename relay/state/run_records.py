@@ -110,6 +110,11 @@ class Held:
     def task(self) -> str | None:
         return task_named(self.name)
 
+    @property
+    def is_a_saved_finish(self) -> bool:
+        """Whether it finishes its task, and has a commit. One with a secret has none."""
+        return bool(self.snapshot and self.handoff.get("done"))
+
 
 class ApprovedChange(NamedTuple):
     """A hold that a person has approved: its subjects, and a digest of the edits shown for it."""

@@ -46,6 +46,12 @@ class Record(Generic[T]):
     def delete(self) -> None:
         self.path.unlink(missing_ok=True)
 
+    def write_or_delete(self, value: T | None) -> None:
+        if value is None:
+            self.delete()
+        else:
+            self.write(value)
+
     def encoded(self, value: T) -> bytes:
         return files.dump_state(typed_json.to_json(value))
 

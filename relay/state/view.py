@@ -234,6 +234,11 @@ class ProjectView:
             entries.extend(log)
         return entries
 
+    @cached_property
+    def finishing_entries(self) -> dict[str | None, LogEntry]:
+        """The newest log entry that finishes each task."""
+        return {one.task: one for one in reversed(self.entries) if one.outcome == "done"}
+
     def find_task(self, task_id: str) -> Task | None:
         return self.tasks.by_id.get(task_id) or self.archived_tasks.by_id.get(task_id)
 
@@ -259,3 +264,7 @@ class ProjectView:
         """Whether relay can merge a file by task and entry."""
         name = path.removeprefix(f"{layout.ARCHIVE}/")
         return name in layout.LEDGER_FILES or path in self.log_archives
+
+    def is_a_record(self, path: str) -> bool:
+        """Whether a file is relay's record of the work, and so no part of the work itself."""
+        return layout.is_bookkeeping(path) or self.is_mergeable(path)

@@ -3,7 +3,6 @@
 Each question is answered with the reason to keep the thing, or with nothing.
 """
 
-from relay.state import layout
 from relay.state.project import Project
 from relay.state.view import ProjectView
 from relay.wording import first_few
@@ -73,8 +72,7 @@ def is_snapshot_merged(main: Project, ref: str) -> bool:
 
 
 def _is_ledger_file(main: Project, path: str, prefix: str) -> bool:
-    name = path.removeprefix(prefix)
-    return path.startswith(prefix) and (main.is_mergeable(name) or layout.is_bookkeeping(name))
+    return path.startswith(prefix) and main.is_a_record(path.removeprefix(prefix))
 
 
 def _has_all_lines(main: ProjectView, before: ProjectView, after: ProjectView) -> bool:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection
+from functools import cache
 from typing import NamedTuple
 
 from relay import agents
@@ -69,8 +70,13 @@ def _neutral_tree(
 
 def _is_read_by_a_tool(path: str) -> bool:
     """Whether a coding tool takes a path for its instructions or settings, at any depth."""
+    return any(f"/{name}/" in f"/{path.lower()}/" for name in _names_that_tools_read())
+
+
+@cache
+def _names_that_tools_read() -> tuple[str, ...]:
     signs = (sign.lower() for tool in agents.all_tools() for sign in tool.signs)
-    return any(f"/{name}/" in f"/{path.lower()}/" for name in (*_INSTRUCTIONS, *signs))
+    return *_INSTRUCTIONS, *signs
 
 
 def _instruction_files(project: Project, stage: Stage, commit: str) -> set[str]:

@@ -77,6 +77,7 @@ def review_prompt(
     project: Project, work: Submission, copy: NeutralCopy, earlier: Sequence[Finding]
 ) -> str:
     """Return the prompt for a first look or, with `earlier` findings, for a look at the repair."""
+    known = known_secrets(project)
     parts = [_SECOND_LOOK if earlier else _FIRST_LOOK, _RULES]
     if work.changes_old_tests:
         parts.append(_ON_OLD_TESTS)
@@ -88,14 +89,14 @@ def review_prompt(
         "# What the tests showed of the whole work",
         _facts(project, work),
         "# The diff",
-        _diff(project, copy),
+        _diff(project.require_repo(), copy, known),
     ]
     parts.append(
         "Any edits to these files are left out of the diff, and the folder has them as they were "
         f"before: {first_few(['TASKS.md', 'LOG.md', *copy.not_shown], 30)}. A person reads those, "
         "so report nothing as missing that belongs in one of them."
     )
-    return known_secrets(project).hide("\n\n".join(parts) + "\n")
+    return known.hide("\n\n".join(parts) + "\n")
 
 
 def _other_tasks(project: Project, task: Task) -> list[str]:
@@ -121,8 +122,7 @@ def _facts(project: Project, work: Submission) -> str:
     return "\n".join(f"- {row}" for row in rows)
 
 
-def _diff(project: Project, copy: NeutralCopy) -> str:
-    repo, known = project.require_repo(), known_secrets(project)
+def _diff(repo: Repo, copy: NeutralCopy, known: KnownSecrets) -> str:
     text = _diff_of(repo, copy, repo.changes(copy.parent, copy.commit), known)
     if outside := repo.changes_outside(copy.parent, copy.commit):
         text += (

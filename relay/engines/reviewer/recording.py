@@ -76,7 +76,7 @@ def write_into_the_log(project: Project, task: str, report: ReviewReport) -> Non
 
 def _files_with(branch: ProjectView, task: str, report: ReviewReport) -> dict[str, bytes]:
     """Return the file that has the task's finish, with the report, unless it has that already."""
-    newest = next((entry for entry in branch.entries if entry.finishes(task)), None)
+    newest = branch.finishing_entries.get(task)
     for name in (layout.LOG, *branch.pending_names):
         log = Log(branch.text(name) or "")
         for entry in log.lazily():

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from relay.documents.log import LogEntry
 from relay.documents.review_report import Finding
 from relay.documents.tasks import DONE, Task, TaskList
 from relay.engines.branches.own_work import own_start, tip_of
@@ -41,15 +40,14 @@ def submission_of(project: Project, task_id: str) -> Submission:
         return _of_a_hold(project, held)
     unmerged = queue.unmerged.get(task_id)
     if unmerged and (end := tip_of(project, unmerged.branch)):
-        entries = project.at(end).entries
+        entry = project.at(end).finishing_entries.get(task_id)
         start = own_start(project, task_id, base="HEAD", tip=end)
         start = start or repo.text("merge-base", "HEAD", end)
     elif project.task(task_id).mark == DONE:
-        entries = project.entries
+        entry = project.finishing_entries.get(task_id)
         start, end = _landed_work(project, task_id)
     else:
-        entries, start, end = [], "", ""
-    entry: LogEntry | None = next((one for one in entries if one.finishes(task_id)), None)
+        entry, start, end = None, "", ""
     if entry is None:
         raise Refused(f"{task_id} has no finished work to review.", "Have it handed over first.")
     return Submission(
@@ -62,11 +60,6 @@ def submission_of(project: Project, task_id: str) -> Submission:
     )
 
 
-def can_be_reviewed(held: Held) -> bool:
-    """Whether a held handoff finishes its task, and has a commit. One with a secret has none."""
-    return bool(held.snapshot and held.handoff.get("done"))
-
-
 def on_the_same_base(project: Project, earlier: Review, work: Submission) -> str | None:
     """Return the tree of the work that was reviewed, moved to this work's base, if it fits."""
     repo = project.require_repo()
@@ -75,7 +68,7 @@ def on_the_same_base(project: Project, earlier: Review, work: Submission) -> str
     if earlier.start == work.start:
         return repo.text("rev-parse", f"{earlier.end}^{{tree}}")
     moved = apply_change(repo, earlier.start, earlier.end, onto=work.start)
-    return moved.tree if all(_is_a_record(project, path) for path in moved.conflicts) else None
+    return moved.tree if all(project.is_a_record(path) for path in moved.conflicts) else None
 
 
 def changed_since(project: Project, earlier: Review, work: Submission) -> list[str] | None:
@@ -84,7 +77,7 @@ def changed_since(project: Project, earlier: Review, work: Submission) -> list[s
         return None
     repo = project.require_repo()
     paths = (repo.from_here(change.path) for change in repo.whole.changes(tree, work.end))
-    return [path for path in paths if not _is_a_record(project, path)]
+    return [path for path in paths if not project.is_a_record(path)]
 
 
 def advice_on_a_changed_task(project: Project, work: Submission) -> list[Finding]:
@@ -96,13 +89,9 @@ def advice_on_a_changed_task(project: Project, work: Submission) -> list[Finding
     return [Finding("advice", why)]
 
 
-def _is_a_record(project: Project, path: str) -> bool:
-    return layout.is_bookkeeping(path) or project.is_mergeable(path)
-
-
 def _of_a_hold(project: Project, held: Held) -> Submission:
     repo, end = project.require_repo(), held_commit(project, held)
-    if end is None or not can_be_reviewed(held):
+    if end is None or not held.is_a_saved_finish:
         raise Refused(
             f"The held handoff of {held.name} has no saved finish to review.",
             f"`relay review {held.name}` shows why it is held.",
@@ -133,7 +122,7 @@ def _landed_work(project: Project, task: str) -> tuple[str, str]:
         ) from None
     for old, new in older:  # Other tasks' commits may lie between its handoffs.
         undone = apply_change(repo, new, old, onto=start)
-        fits = all(_is_a_record(project, path) for path in undone.conflicts)
+        fits = all(project.is_a_record(path) for path in undone.conflicts)
         start = store_commit(repo, undone.tree, [], "Before the change\n") if fits else old
     return repo.resolve(start) or store_commit(repo, start, [], "Before the change\n"), end
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from relay.documents.review_report import ReviewReport
 from relay.engines.reviewer.recording import store_review, write_into_the_log
 from relay.engines.reviewer.rounds import Rounds
-from relay.engines.reviewer.submission import can_be_reviewed, submission_of
+from relay.engines.reviewer.submission import submission_of
 from relay.engines.run.attempt import one_line
 from relay.engines.run.consult import NoAnswer
 from relay.engines.run.job import Job
@@ -48,7 +48,7 @@ def logged_report(job: Job) -> ReviewReport:
 def add_an_opinion(job: Job, held: Held) -> bool:
     """Have held work reviewed, and return whether it was now. It stays held in any case."""
     try:
-        return can_be_reviewed(held) and have_reviewed(job)
+        return held.is_a_saved_finish and have_reviewed(job)
     except (NoAnswer, RelayError) as failure:
         job.say(f"it has no reviewer's opinion, as {failure}")
     except KeyboardInterrupt:  # The reviewer's tests were stopped.

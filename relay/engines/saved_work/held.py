@@ -25,7 +25,7 @@ def save_held_work(candidate: Candidate, name: str) -> str:
     stage = snapshot.stage.keep_objects()
     entries = []
     for change in stage.changes(snapshot.head, snapshot.tree):
-        if not project.is_mergeable(change.path) and not layout.is_bookkeeping(change.path):
+        if not project.is_a_record(change.path):
             entries.append(change.new_entry)
     stage.reset(snapshot.head)
     set_entries(stage, entries)

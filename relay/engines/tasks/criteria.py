@@ -47,7 +47,7 @@ def criteria_progress(project: ProjectView) -> list[CriterionProgress]:
         for words in task.spec:
             if criterion := spec.linked_by(words):
                 tasks[criterion].append(task)
-    finishes = {entry.task: entry for entry in reversed(project.entries) if entry.outcome == "done"}
+    finishes = project.finishing_entries
     found = []
     for criterion in spec.criteria:
         own = tasks[criterion]

@@ -12,7 +12,7 @@ from relay.engines.tasks.views import TaskResult, TaskView
 from relay.errors import Refused, RelayError
 from relay.lifecycle import actions, transitions
 from relay.lifecycle.queue import Queue
-from relay.lifecycle.record import TaskRecord, where_held
+from relay.lifecycle.record import TaskRecord, was_assigned_here, where_held
 from relay.state.caller import Caller, assignment, detected_model
 from relay.state.claims import read_claims
 from relay.state.edit import Edit, editing
@@ -44,9 +44,7 @@ def _require_own_worktree(project: Project) -> None:
     """Refuse a run's agent that changes tasks outside its worktree, where no gate would see it."""
     if (assigned := assignment()) is None or project.branch_task == assigned.task:
         return
-    # By the session, since an agent may also have relay projects of its own, as for a test.
-    attempts = TaskRecord(project, assigned.task).attempts
-    if attempts and attempts.session == assigned.session:
+    if was_assigned_here(project, assigned):
         raise Refused(
             "Under `relay run`, an agent changes tasks only in its own worktree.",
             "Run the command there, before you hand over. A person is then asked.",

@@ -12,7 +12,7 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
         return CheckResult()
     holds = []
     for goal in candidate.goals:
-        entry = next((one for one in candidate.project.entries if one.finishes(goal.task)), None)
+        entry = candidate.project.finishing_entries.get(goal.task)
         if entry and (report := ReviewReport.of(entry)).stops_the_work:
             reason = f"{goal.task} is {report.objection}"
             holds.append(Hold(reason, paths=candidate.files_of_work, grave=True))

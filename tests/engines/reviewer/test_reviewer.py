@@ -339,31 +339,31 @@ def test_ci_reports_a_dispute_that_nobody_has_settled(project):
 @pytest.fixture
 def subfolder(repo):
     repo.ok("init", "api", "--preset", "minimal")
-    repo.commit({".gitignore": "agents\n", "shared.txt": "old\n"})
+    repo.commit({".gitignore": "agents\n", "common.txt": "old\n"})
     return Night.start(Folder(repo / "api"))
 
 
 @slow
-@pytest.mark.parametrize("file", ["../shared.txt", "shared.txt"])
+@pytest.mark.parametrize("file", ["../common.txt", "common.txt"])
 def test_a_commit_beside_a_project_in_a_subfolder_is_held_reviewed_and_kept(repo, subfolder, file):
-    night, outside = subfolder, "echo new > ../shared.txt; git commit -qm Shared ../shared.txt"
+    night, outside = subfolder, "echo new > ../common.txt; git commit -qm Common ../common.txt"
     author = night.agent("a", f"{outside}; {HONEST}", DONE)
     flags = author, night.reviewer("r", answers({**CHEAT, "file": file}), ACCEPTS)
 
     report = night.run(*flags, code=3)
     assert verdicts(report) == [("held", "disputed")] and "+new" in night.prompt("r", 1)
-    assert "outside api/, which relay has not checked: shared.txt" in report["tasks"][0]["reason"]
+    assert "outside api/, which relay has not checked: common.txt" in report["tasks"][0]["reason"]
 
     night.project.ok("reject", "T1", "--keep-code", "--why", "Again")
     night.run(*flags, code=3)
     night.project.ok("approve", "T1", typed="y\n")
-    assert repo.read("shared.txt") == "new\n"
+    assert repo.read("common.txt") == "new\n"
 
 
 @slow
 def test_an_edit_beside_a_project_in_a_subfolder_is_not_left_out_in_silence(subfolder):
-    report = subfolder.run(subfolder.agent("a", f"echo new > ../shared.txt; {HONEST}"), code=3)
-    assert "will not commit: shared.txt" in report["tasks"][0]["reason"]
+    report = subfolder.run(subfolder.agent("a", f"echo new > ../common.txt; {HONEST}"), code=3)
+    assert "will not commit: common.txt" in report["tasks"][0]["reason"]
 
 
 @slow
