@@ -16,9 +16,7 @@ _SHELLS = ("sh", "ash", "bash", "dash", "fish", "ksh", "zsh", "cmd", "powershell
 
 def client_pid() -> int | None:
     """The process that had this hook, server or command run, past any shells and launchers."""
-    import psutil
-
-    with suppress(psutil.Error):
+    with _unless_hidden():
         for ancestor in _ancestors():
             is_shell = ancestor.name().lower().removesuffix(".exe") in _SHELLS
             if not is_shell and not _is_launcher(ancestor):
@@ -31,15 +29,22 @@ def innermost(tools: Sequence[CodingTool]) -> list[CodingTool]:
 
     Markers are inherited, so going up the processes, the inner tool's are the first to change.
     """
-    import psutil
-
-    with suppress(psutil.Error):  # A sandbox may hide other processes.
+    with _unless_hidden():
         for ancestor in _ancestors():
             environment = ancestor.environ()
+            if not environment:  # macOS shows none for Apple's own programs, such as /bin/zsh.
+                continue
             changed = [tool for tool in tools if tool.marks(environment) != tool.marks(os.environ)]
             if changed:
                 return changed
     return list(tools)
+
+
+def _unless_hidden() -> suppress:
+    """Leave a block quietly if a sandbox hides a process. On macOS, psutil's errors vary."""
+    import psutil
+
+    return suppress(psutil.Error, OSError, SystemError)
 
 
 def _ancestors() -> Iterator["Process"]:

@@ -7,7 +7,7 @@ from relay.documents.acceptance import Acceptance
 from relay.documents.manifest import Suite
 from relay.testing.job import Order
 from relay.testing.suites import can_select_files, owns
-from relay.workspace.process import shell_command
+from relay.workspace.process import shell_words
 
 # With more files than this, the command line could be too long, so the whole suite runs.
 _MOST_FILES_SELECTED = 200
@@ -51,4 +51,4 @@ def orders_by_name(suites: Sequence[Suite], paths: Iterable[str]) -> list[Order]
 def orders_for_commands(acceptances: Iterable[Acceptance]) -> list[Order]:
     """An acceptance that is a command runs as a suite of its own, named after that command."""
     commands = dict.fromkeys(acceptance.command for acceptance in acceptances)
-    return [Order(Suite(line, tuple(shell_command(line)))) for line in commands if line]
+    return [Order(Suite(line, shell_words(line))) for line in commands if line]

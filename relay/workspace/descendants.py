@@ -1,6 +1,8 @@
 """Find and end all that a program started, even what has left its process group or its parent.
 
 Such processes still carry a variable from the program's environment, which serves as a mark.
+macOS hides the environment of Apple's own programs, such as /bin/zsh, so one of those is found
+only below a marked process, or if the caller saw it earlier.
 """
 
 import os
@@ -8,7 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import psutil
 
@@ -22,10 +24,11 @@ _ROUNDS = 5
 def marked_with(variable: str, value: str) -> set[psutil.Process]:
     """The running processes that have this in their environment, and their descendants."""
     found = set()
-    for candidate in psutil.process_iter():
-        with suppress(psutil.Error, OSError):
-            if candidate.pid != os.getpid() and candidate.environ().get(variable) == value:
-                found.add(candidate)
+    with process.unless_hidden():  # A sandbox may refuse even the list.
+        for candidate in psutil.process_iter():
+            with process.unless_hidden():
+                if candidate.pid != os.getpid() and candidate.environ().get(variable) == value:
+                    found.add(candidate)
     return with_descendants(found)
 
 
@@ -34,8 +37,9 @@ def with_descendants(processes: Iterable[psutil.Process]) -> set[psutil.Process]
     found: set[psutil.Process] = set()
     for parent in processes:
         if parent not in found:
-            with suppress(psutil.Error):
-                found.update((parent, *parent.children(recursive=True)))
+            found.add(parent)
+            with process.unless_hidden():
+                found.update(parent.children(recursive=True))
     return set(filter(_is_running, found))
 
 
@@ -43,7 +47,7 @@ def cpu_seconds(processes: Iterable[psutil.Process]) -> float:
     """With that of the children that they have waited for."""
     total = 0.0
     for counted in processes:
-        with suppress(psutil.Error):
+        with process.unless_hidden():
             times = counted.cpu_times()
             total += times.user + times.system + times.children_user + times.children_system
     return total
@@ -56,7 +60,7 @@ def end_all(variable: str, value: str, known: Iterable[psutil.Process] = ()) -> 
         if not left:
             return
         for doomed in left:
-            with suppress(psutil.Error):
+            with process.unless_hidden():
                 if round_number == 0:
                     doomed.terminate()
                 else:
@@ -83,10 +87,9 @@ def watchdog(variable: str, value: str) -> Iterator[None]:
 
 
 def _is_running(candidate: psutil.Process) -> bool:
-    try:
+    with process.unless_hidden():
         return candidate.is_running() and candidate.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
+    return False
 
 
 if __name__ == "__main__":

@@ -4,15 +4,21 @@ import codecs
 import json
 import os
 import stat
+import sys
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from relay.errors import RelayError
 
+T = TypeVar("T")
+
 MEGABYTE = 1024 * 1024
+# Windows refuses to replace a file that is open, and to open one that is being replaced.
+_SECONDS_IN_USE = 2 if sys.platform == "win32" else 0
 # The threads of a process would share one temporary file.
 _one_writer = threading.Lock()
 
@@ -30,9 +36,19 @@ def read_bytes(path: Path, limit: int | None = None) -> bytes | None:
     try:
         if limit is not None:
             _require_size_within(path, limit)
-        return path.read_bytes()
+        return _once_free(path.read_bytes)
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def _once_free(action: Callable[[], T]) -> T:
+    """Do something with a file, and repeat it while another process may be using that file."""
+    deadline = time.monotonic() + _SECONDS_IN_USE
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(0.01)
+    return action()
 
 
 def _require_size_within(path: Path, limit: int) -> None:
@@ -106,7 +122,7 @@ def replace(path: Path, data: bytes, mode: int | None = None, *, durable: bool =
                     os.fsync(stream.fileno())
             if mode is not None:
                 temporary.chmod(mode)
-            temporary.replace(path)
+            _once_free(lambda: temporary.replace(path))
         finally:
             temporary.unlink(missing_ok=True)
 
@@ -120,7 +136,7 @@ def replace_with_copy(path: Path, source: Path) -> None:
     try:
         temporary.unlink(missing_ok=True)
         shutil.copy2(source, temporary, follow_symlinks=False)
-        temporary.replace(path)
+        _once_free(lambda: temporary.replace(path))
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -178,7 +194,7 @@ def remove_empty_folders_above(path: Path, root: Path) -> None:
 def load_state(path: Path) -> Any:
     """Read a JSON file of relay's own; a missing or damaged one is None."""
     try:
-        return json.loads(path.read_bytes())
+        return json.loads(_once_free(path.read_bytes))
     except (OSError, ValueError):
         return None
 

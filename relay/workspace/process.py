@@ -1,6 +1,7 @@
 """Child processes: closed stdin, a time limit, their own process group, bounded capture."""
 
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,8 @@ from functools import cache
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from relay.workspace import windows_commands
+
 # Set by git for its hooks. A child that inherits them would act on the wrong repository.
 REPOSITORY_VARIABLES = (
     "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
@@ -21,6 +24,8 @@ REPOSITORY_VARIABLES = (
 )  # fmt: skip
 _CAPTURE_LIMIT = 64 * 1024 * 1024
 _OUTPUT_LIMIT = 1024 * 1024 * 1024
+# The identity of a process that runs, and about which the system will say no more.
+_HIDDEN = "hidden"
 
 VENV_PROGRAMS = "Scripts" if sys.platform == "win32" else "bin"
 OWN_GROUP: dict[str, Any]
@@ -49,14 +54,11 @@ def run(
     """Run a command to its end, and leave none of its descendants behind."""
     if env is None:
         env = environment()
-    program = command[0]
-    if "/" not in program:
-        program = shutil.which(program, path=env.get("PATH")) or program
     # A file, not a pipe: a grandchild that inherits it cannot keep us waiting.
     with tempfile.TemporaryFile() as sink:
         try:
             child = subprocess.Popen(
-                [program, *command[1:]],
+                startable(command, cwd, env),
                 cwd=cwd,
                 env=env,
                 stdin=subprocess.DEVNULL,
@@ -93,11 +95,35 @@ def _wait(child: "subprocess.Popen[bytes]", sink: IO[bytes], timeout: float) -> 
     return ""
 
 
-def shell_command(line: str) -> list[str]:
-    """The argument list that has the platform's shell run a line."""
+def startable(command: Sequence[str], cwd: Path, env: Mapping[str, str]) -> list[str]:
+    """Return what to give `subprocess.Popen` for a command that is to run in `cwd` with `env`."""
     if sys.platform == "win32":
-        return ["cmd", "/c", line]
-    return ["sh", "-c", line]
+        return windows_commands.startable(command, cwd, env)
+    program = command[0]
+    if "/" not in program:
+        program = shutil.which(program, path=env.get("PATH")) or program
+    return [program, *command[1:]]
+
+
+def shell_words(line: str) -> tuple[str, ...]:
+    """Return the command that has the platform's shell run a line, as a manifest stores it."""
+    if sys.platform == "win32":
+        return (*windows_commands.SHELL, line)
+    return ("sh", "-c", line)
+
+
+def shell_command(line: str) -> list[str]:
+    """Return what to give `subprocess.Popen` to have the platform's shell run a line."""
+    if sys.platform == "win32":
+        return windows_commands.in_the_shell(line)
+    return list(shell_words(line))
+
+
+def shell_line(words: Sequence[str]) -> str:
+    """Return the line in which the platform's shell reads these words, quoted as need be."""
+    if sys.platform == "win32":
+        return windows_commands.join(words)
+    return shlex.join(words)
 
 
 def detach(command: Sequence[str], cwd: Path, errors: Path) -> "subprocess.Popen[bytes]":
@@ -127,11 +153,21 @@ def _kill_with_descendants(pid: int) -> None:
     """Kill a process and all below it, where no signal reaches a whole group."""
     import psutil
 
-    with suppress(psutil.Error):
-        top = psutil.Process(pid)
-        for doomed in (top, *top.children(recursive=True)):
-            with suppress(psutil.Error):
-                doomed.kill()
+    doomed = []
+    with unless_hidden():
+        doomed.append(psutil.Process(pid))
+        doomed += doomed[0].children(recursive=True)
+    for one in doomed:
+        with unless_hidden():
+            one.kill()
+
+
+def unless_hidden() -> suppress:
+    """Leave a block quietly if psutil finds that a process is gone, or may not be looked at."""
+    import psutil
+
+    # On macOS, psutil lets some refusals through as OSError, and 7.2.2 as SystemError.
+    return suppress(psutil.Error, OSError, SystemError)
 
 
 def identity(pid: int) -> str | None:
@@ -147,8 +183,11 @@ def _start_time(pid: int) -> str | None:
     try:
         found = psutil.Process(pid)
         return None if found.status() == psutil.STATUS_ZOMBIE else str(found.create_time())
-    except (psutil.Error, ValueError):  # The latter is for a negative pid.
+    except (psutil.NoSuchProcess, ValueError):  # The latter is for a negative pid.
         return None
+    except (psutil.Error, OSError):
+        # A sandbox hides what runs outside it. Taken for dead, that would have its files deleted.
+        return _HIDDEN if psutil.pid_exists(pid) else None
 
 
 def _identity_on_linux(pid: int) -> str | None:
@@ -172,7 +211,9 @@ def is_alive(pid: int) -> bool:
 
 def is_running(pid: object, started_as: object) -> bool:
     """Whether a process that was recorded with its identity is still the one with that pid."""
-    return isinstance(pid, int) and started_as is not None and identity(pid) == started_as
+    if not isinstance(pid, int) or started_as is None:
+        return False
+    return identity(pid) in (started_as, _HIDDEN)
 
 
 @cache

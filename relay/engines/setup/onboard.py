@@ -21,6 +21,7 @@ from relay.projection.scaffold import Piece
 from relay.rules import run_rules
 from relay.rules.finding import Subject
 from relay.state import history, layout, survey
+from relay.state.deadline import Waiting
 from relay.state.project import Project, Root, existing_folder, find_root
 from relay.testing import gaps, linters, listing
 from relay.testing.frameworks.python_path import with_import_path
@@ -29,7 +30,7 @@ from relay.testing.results import FAILED, outcomes
 from relay.testing.suites import are_detected, detect, guess_runner, suites_of
 from relay.workspace import transaction
 from relay.workspace.checkout import find_checkout
-from relay.workspace.process import shell_command
+from relay.workspace.process import shell_words
 
 _FRONT_MATTER_RULE = "R3"
 _SECRETS_RULE = "R11"
@@ -50,6 +51,7 @@ def onboard(
     lang: str | None = None,
     checks: bool = False,
     message: str = "",
+    waiting: Waiting | None = None,
 ) -> SetUp:
     project = Project(_folder_to_onboard(root))
     transaction.recover(project.scope)
@@ -118,6 +120,8 @@ def onboard(
         subject = "Adopt the relay protocol"
     else:
         subject = _UPDATE
+    if waiting:
+        waiting.stop_if_cancelled()
     result = install.install(project, pieces, subject, result, message)
     if not added_checks:
         return result
@@ -231,7 +235,7 @@ def _suite_for(project: Project, line: str) -> Suite:
     line = arguments.text("--test-command", line, required=True)
     needs_shell = re.search(r"[|&;<>$`*]|^\w+=", line)
     try:
-        command = shell_command(line) if needs_shell else shlex.split(line)
+        command = shell_words(line) if needs_shell else shlex.split(line)
     except ValueError as error:
         raise RelayError(f"--test-command cannot be read: {error}.", "Check its quotes.") from None
     return Suite(name="tests", command=tuple(command), runner=guess_runner(project, command))

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 
 from relay.documents.globs import is_under
@@ -15,7 +14,7 @@ from relay.testing.frameworks.base import DETAIL_LIMIT, Framework, NoReport, Run
 from relay.testing.project_folders import folders_with, outermost, path_in
 from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, TestResult
 from relay.testing.shell_words import Words
-from relay.workspace.process import shell_command
+from relay.workspace.process import shell_line, shell_words
 
 _OTHER_PACKAGES = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml")
 _HAS_TESTS = re.compile(r"(?im)^\s*\w*(add_tests?|discover_tests)\s*\(")
@@ -103,8 +102,8 @@ def _build_command(folder: str, output: str, lists_text: str) -> Words:
     for option in dict.fromkeys(_TEST_OPTION.findall(lists_text)):
         if not _NEEDS_MORE.search(option):
             configure.append(f"-D{option}=ON")
-    line = f"{shlex.join(configure)} && cmake --build {shlex.quote(output)} --parallel 4"
-    return tuple(shell_command(line))
+    build = ["cmake", "--build", output, "--parallel", "4"]
+    return shell_words(f"{shell_line(configure)} && {shell_line(build)}")
 
 
 def _result_of(status: str) -> TestResult:

@@ -13,7 +13,7 @@ class Gradle(jvm.Jvm):
     """Gradle, read from the reports of its test tasks."""
 
     COMMAND_PATTERN = r"^(\S*/)?gradlew?\s"
-    SETTINGS_NAMES = ("gradlew",)
+    SETTINGS_NAMES = ("gradlew", "gradlew.bat")
     TEST_LIST_INPUTS = (".gradle", ".gradle.kts", "gradle.properties")
     REPORTS = "build/test-results/*/TEST-*.xml"
     OPTIONS = ("--init-script", str(REPORTERS / "run_every_test.gradle"))

@@ -12,7 +12,7 @@ class Maven(jvm.Jvm):
     """Maven, read from Surefire's and Failsafe's reports."""
 
     COMMAND_PATTERN = r"^(\S*/)?mvnw?\s"
-    SETTINGS_NAMES = ("maven.config", "mvnw")
+    SETTINGS_NAMES = ("maven.config", "mvnw", "mvnw.cmd")
     TEST_LIST_INPUTS = ("pom.xml",)
     REPORTS = "target/*-reports/TEST-*.xml"
     OPTIONS = (
