@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from relay.cli import output
+from relay.cli.heartbeat import Heartbeat
 from relay.engines.result import Result
 from relay.errors import RelayError
 
@@ -24,14 +25,15 @@ session_option = click.option(
 def engine_command(function: Callable[..., Result]) -> Callable[..., None]:
     """Turn a function that returns a result into the body of a command.
 
-    Running it renews the caller's leases.
+    Running it renews the caller's leases. On a pipe, it has a heartbeat.
     """
 
     @wraps(function)
     def renew_and_run(**arguments: Any) -> Result:
-        if not arguments.get("facts"):  # `brief --input` reads nothing but its input.
-            _renew_leases(arguments)
-        return function(**arguments)
+        with click.get_current_context().ensure_object(Heartbeat).beating():
+            if not arguments.get("facts"):  # `brief --input` reads nothing but its input.
+                _renew_leases(arguments)
+            return function(**arguments)
 
     return read_only_command(renew_and_run)
 

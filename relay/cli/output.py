@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from relay import render
+from relay.cli.heartbeat import Heartbeat
 from relay.engines.result import Payload, Result
 
 if TYPE_CHECKING:
@@ -71,10 +72,13 @@ def usage_error(error: click.ClickException, *, as_json: bool) -> NoReturn:
 
 
 def waiting() -> "Waiting":
-    """Wait for tests as long as they take, with progress if a person is watching."""
+    """Wait for tests as long as they take, showing progress at a terminal or in the heartbeat."""
     from relay.state.deadline import Waiting
 
+    heartbeat = click.get_current_context().ensure_object(Heartbeat)
+
     def show(message: str) -> None:
+        heartbeat.step = message
         if sys.stderr.isatty():
             click.echo(f"{_ERASE_LINE}Running {message}", nl=False, err=True)
 
