@@ -43,6 +43,8 @@ class CodingTool:
     # What `relay connect` writes.
     settings: tuple[Setting, ...] = ()
     toml_server: TomlServer | None = None
+    # The seconds for which it waits for an MCP call at most, whatever timeout those give it.
+    longest_mcp_call = float("inf")
     # What a person must still do before the tool honours those settings.
     trust = ""
 

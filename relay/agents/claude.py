@@ -35,8 +35,12 @@ class ClaudeCode(CodingTool):
         # It fires in place of Stop when an API error, such as a usage limit, ends the turn.
         _HOOKS.nested("StopFailure", "failure"),
         _HOOKS.nested("PreToolUse", "edit", matcher="Edit|Write|MultiEdit|NotebookEdit"),
-        _HOOKS.nested("PreToolUse", "shell", matcher="Bash"),
+        _HOOKS.nested(
+            "PreToolUse", "shell", matcher="Bash|Monitor|PowerShell", outdated_matchers=("Bash",)
+        ),
     )
+    # After that it moves the call to the background, and the model goes on without the answer.
+    longest_mcp_call = 120
     trust = (
         "Start Claude Code here, trust the folder, and approve the relay server. "
         "`claude -p` runs the hooks and the server without asking."

@@ -37,6 +37,7 @@ class Codex(CodingTool):
     toml_server = TomlServer(
         file=".codex/config.toml",
         table="mcp_servers",
+        timeout_key="tool_timeout_sec",
         values={
             **SERVER,
             "tool_timeout_sec": 900,

@@ -116,7 +116,7 @@ def _run(
 ) -> None:
     if not command or not manager.installs_inside(place):
         return
-    waiting.progress(f"`{shlex.join(command)}`")
+    waiting.begin(f"`{shlex.join(command)}`")
     env = {**place.env, **_UNATTENDED}
     with lent_to_an_installer(manager.lists, place.top, source, keep_changes=may_update_locks):
         finished = process.run(command, place.top / manager.folder, _INSTALL_SECONDS, env)

@@ -99,7 +99,7 @@ def _width(line: str) -> int:
     return len(line) + sum(east_asian_width(character) in "WF" for character in line)
 
 
-def with_value(text: str, path: tuple[str, ...], value: object) -> str:
+def with_value(text: str, path: tuple[str | int, ...], value: object) -> str:
     """Set a member of nested objects, making the objects on the way."""
     node, depth = _descend(text, path)
     missing_keys = path[depth:]
@@ -173,7 +173,7 @@ class _Node:
     children: "dict[str | int, _Node]" = field(default_factory=dict)
 
 
-def _nested(keys: tuple[str, ...], value: object) -> object:
+def _nested(keys: tuple[str | int, ...], value: object) -> object:
     """The value inside one object for each key."""
     for key in reversed(keys):
         value = {key: value}

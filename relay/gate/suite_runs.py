@@ -17,6 +17,7 @@ from relay.gate.conditions import Conditions
 from relay.gate.run_places import TestPlaces
 from relay.gate.selection import CREATED_BY_TESTS
 from relay.gate.snapshot import Snapshot
+from relay.state.deadline import StillRunning as StillRunning
 from relay.state.deadline import Waiting
 from relay.state.run_state import RunState
 from relay.testing import environment
@@ -32,12 +33,6 @@ _ATTEMPTS = 3
 # The suites' results, and the files that changed during the run and so make it void.
 JobResult = tuple[list[SuiteResult], list[str]]
 Worker = subprocess.Popen[bytes] | None
-
-
-class StillRunning(RelayError):
-    """The caller's patience ran out. The same call again attaches to the run."""
-
-    status = "running"
 
 
 class TestRuns:
@@ -200,6 +195,7 @@ class TestRuns:
     def _wait(self, what: str, started: float, *, until: Callable[[], bool]) -> None:
         last_reported = None
         while not until():
+            self._waiting.stop_if_cancelled()
             seconds = int(time.time() - started)
             if seconds != last_reported:
                 self._waiting.progress(f"{what}: {seconds} s")

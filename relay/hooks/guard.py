@@ -18,6 +18,8 @@ def objection(event: Event) -> str | None:
     if _is_edit(event):
         return _objection_to_edit(event)
     command = _command_of(event)
+    if event.tool_name == "powershell":  # There a backslash parts folders, and escapes nothing.
+        command = command.replace("\\", "/")
     for name in ("approve", "reject"):
         if name in command and _runs(name, command):
             return (

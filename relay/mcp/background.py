@@ -25,28 +25,38 @@ Conditions = Callable[[], object]
 
 @dataclass
 class Work:
-    """One run of an engine in a thread of its own."""
+    """One run of an engine in a thread of its own. The engine watches `cancelled`."""
 
     function: Callable[[], Result]
     conditions: Conditions
     on_error: Callable[[Exception], Result]
+    cancelled: threading.Event
+    # An identical call's work, which its caller left and this one takes over.
+    earlier: "Work | None" = field(default=None, init=False)
     future: "Future[Result]" = field(default_factory=Future, init=False)
     conditions_at_start: object = field(default=None, init=False)
     finished_at: float = field(default=0, init=False)
 
-    def run(self, earlier: "Work | None") -> None:
-        """Reuse the answer to an `earlier` identical call if it still holds; else do the work."""
+    def run(self) -> None:
+        """Reuse the earlier work's answer if it still holds; else do the work."""
         try:
             self.conditions_at_start = self.conditions()
             result = None
-            if earlier:
-                result = earlier.answer_under(self.conditions_at_start)
+            if self.earlier:
+                result = self.earlier.answer_under(self.conditions_at_start)
+                self.earlier = None
             if result is None:
-                result = self.function()
+                result = _RUNNING if self.cancelled.is_set() else self.function()
         except Exception as error:
             result = self.on_error(error)
         self.finished_at = time.monotonic()
         self.future.set_result(result)
+
+    def cancel(self) -> None:
+        """Have the engine stop before its next change. Tests that it started go on."""
+        self.cancelled.set()
+        if earlier := self.earlier:
+            earlier.cancel()
 
     def answer_under(self, conditions: object) -> Result | None:
         """Wait for this work to end, and give its answer if that still holds."""
@@ -68,8 +78,8 @@ class Background:
         self, key: str, work: Work, *, deadline: float, tick: Callable[[], Awaitable[None]]
     ) -> Result:
         """The work's result, or "running" at the deadline. Identical calls share a `key`."""
-        earlier = self._uncollected.pop(key, None)
-        threading.Thread(target=work.run, args=(earlier,), daemon=True).start()
+        work.earlier = self._uncollected.pop(key, None)
+        threading.Thread(target=work.run, daemon=True).start()
         waiter = asyncio.wrap_future(work.future)
         try:
             while not waiter.done():
@@ -80,6 +90,9 @@ class Background:
                 if not waiter.done():
                     await tick()
             return waiter.result()
+        except asyncio.CancelledError:
+            work.cancel()
+            raise
         finally:
             if not waiter.done():  # Out of time, or cancelled by the client.
                 self._uncollected[key] = work

@@ -1,7 +1,7 @@
 """Answer one tool call."""
 
 import json
-import os
+import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -20,8 +20,9 @@ from relay.lifecycle.record import work_from_now
 from relay.mcp import approval
 from relay.mcp.arguments import Arguments, ignored_notice, read_arguments
 from relay.mcp.background import Background, Conditions, Work
-from relay.mcp.connection import Connection, Context, client_model, client_tool
+from relay.mcp.connection import Connection, Context, client_model, client_name, client_tool
 from relay.mcp.schema import Call, Tool
+from relay.mcp.time_limit import answer_seconds
 from relay.state.caller import assignment
 from relay.state.deadline import Waiting
 from relay.state.leases import renew_leases
@@ -33,9 +34,9 @@ if TYPE_CHECKING:
 
 TEXT_LIMIT = 10_000
 _EXCERPT_LENGTH = 4000
-# Clients cut calls at 60 seconds. Engines stop waiting for tests a little before we must answer.
-ANSWER_SECONDS = 43
-_WAITING_SHARE = 0.85
+# Engines stop waiting for tests a little before we must answer: by this share, or these seconds.
+_SPARE_SHARE = 0.15
+_MOST_SPARE_SECONDS = 7
 
 Answer = types.CallToolResult | types.InputRequiredResult
 
@@ -88,7 +89,8 @@ class Calls:
             return _reply(await turn.approve(persons_answer.question), turn.root)
 
         result = await self._run(turn, arguments)
-        if result.status == "held" and persons_answer is None:
+        # Under `relay run` nobody would answer the dialog, which could stay open for hours.
+        if result.status == "held" and persons_answer is None and assignment() is None:
             return await self._offer_approval(turn, result)
         return _reply(result, turn.root)
 
@@ -140,9 +142,14 @@ class _Turn:
         self.context = context
         self.tool = tool
         self.root = ""  # Until the arguments have been checked.
-        seconds = float(os.environ.get("RELAY_MCP_SECONDS") or ANSWER_SECONDS)
+        seconds = answer_seconds(client_name(context))
         self.deadline = time.monotonic() + seconds
-        self.waiting = Waiting(time.monotonic() + seconds * _WAITING_SHARE, self._remember_progress)
+        self._cancelled = threading.Event()
+        self.waiting = Waiting(
+            deadline=self.deadline - min(seconds * _SPARE_SHARE, _MOST_SPARE_SECONDS),
+            progress=self._remember_progress,
+            is_cancelled=self._cancelled.is_set,
+        )
         self._background = background
         self._progress = "Working"
         self._steps = count(1)
@@ -150,7 +157,12 @@ class _Turn:
     async def run(
         self, key: str, function: Callable[[], Result], conditions: Conditions = lambda: None
     ) -> Result:
-        work = Work(function=function, conditions=conditions, on_error=self.failure)
+        work = Work(
+            function=function,
+            conditions=conditions,
+            on_error=self.failure,
+            cancelled=self._cancelled,
+        )
         return await self._background.run(
             key, work, deadline=self.deadline, tick=self._report_progress
         )
@@ -161,9 +173,13 @@ class _Turn:
         def is_what_was_shown(review: "Review") -> bool:
             return review == question.review
 
+        # With no deadline, since a repeated call would put the question to the person again.
+        waiting = replace(self.waiting, deadline=None)
         return await self.run(
             f"approve {question.review.tree}",
-            lambda: approve(question.root, question.task, confirm=is_what_was_shown),
+            lambda: approve(
+                question.root, question.task, confirm=is_what_was_shown, waiting=waiting
+            ),
         )
 
     def failure(self, error: Exception) -> Result:

@@ -99,12 +99,12 @@ class Connection:
 
 
 def client_model(context: Context) -> str | None:
-    return detected_model(mcp_client=_client_name(context))
+    return detected_model(mcp_client=client_name(context))
 
 
 def client_tool(context: Context) -> str | None:
     """The coding tool that is calling and, after a colon, its conversation if the call names it."""
-    tool = agents.detect(mcp_client=_client_name(context))
+    tool = agents.detect(mcp_client=client_name(context))
     if tool is None:
         return None
     meta: Mapping[str, Any] = context.meta or {}
@@ -112,7 +112,7 @@ def client_tool(context: Context) -> str | None:
     return f"{tool.name}:{conversation}" if isinstance(conversation, str) else tool.name
 
 
-def _client_name(context: Context) -> str:
+def client_name(context: Context) -> str:
     params = context.session.client_params
     return params.client_info.name if params else ""
 

@@ -75,7 +75,8 @@ def package_tools(verify: "Hook | None", review: "Hook | None") -> tuple[Tool, .
                 "`from` must be a folder or a map of files.", "Repeat the call with it."
             )
         task = known_arguments({"task": text()}, call.arguments).get("task")
-        return as_result(exchange(call).publish(source, provenance=provenance_of(call.root, task)))
+        origin = provenance_of(call.root, task)
+        return as_result(exchange(call).publish(source, provenance=origin, waiting=call.waiting))
 
     return (
         Tool(
@@ -99,6 +100,7 @@ def package_tools(verify: "Hook | None", review: "Hook | None") -> tuple[Tool, .
             run=publish,
             properties=_PUBLISH,
             required=("from",),
+            only_adds=True,
             replaces_another=True,
         ),
     )

@@ -71,6 +71,8 @@ class Tool:
     unlisted: Mapping[str, Schema] = field(default_factory=dict)
     required: tuple[str, ...] = ()
     read_only: bool = False
+    # It writes, but no argument makes it take away or overwrite what someone else made.
+    only_adds: bool = False
     # It stands in for another server's tool: it checks its own arguments, and keeps that format.
     replaces_another: bool = False
     # Its answer holds only for the files as they were when it ran.

@@ -67,6 +67,7 @@ def create_server(
         on_list_tools=list_tools,
         on_call_tool=Calls(offered, connection).answer,
         on_list_resources=_list_resources,
+        on_list_resource_templates=_list_resource_templates,
         on_read_resource=read_resource,
         on_list_prompts=_list_prompts,
         on_get_prompt=_get_prompt,
@@ -97,7 +98,10 @@ def _chosen(tools: Sequence[Tool], names: Sequence[str] | None) -> dict[str, Too
 
 
 def _described(tool: Tool) -> types.Tool:
-    annotations = types.ToolAnnotations(read_only_hint=True) if tool.read_only else None
+    if tool.read_only:
+        annotations = types.ToolAnnotations(read_only_hint=True)
+    else:
+        annotations = types.ToolAnnotations(destructive_hint=not tool.only_adds)
     return types.Tool(
         name=tool.name,
         description=tool.description,
@@ -127,6 +131,13 @@ async def _list_resources(context: Context, params: object) -> types.ListResourc
         for uri, (name, description) in _RESOURCES.items()
     ]
     return types.ListResourcesResult(resources=resources)
+
+
+async def _list_resource_templates(
+    context: Context, params: object
+) -> types.ListResourceTemplatesResult:
+    """Answer that there are none. Clients ask this of every server that has resources."""
+    return types.ListResourceTemplatesResult(resource_templates=[])
 
 
 async def _list_prompts(context: Context, params: object) -> types.ListPromptsResult:

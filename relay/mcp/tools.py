@@ -136,6 +136,7 @@ def _onboard(call: Call) -> Result:
         call.root,
         commit=not call.get("no_commit"),
         workflow=not call.get("no_workflow"),
+        waiting=call.waiting,
         **call.pick("dry_run", "test_command", "accept_failures", "lang", "checks", "message"),
     )
 
@@ -267,6 +268,7 @@ TOOLS = (
         },
         aliases={"title": "text"},
         required=("text",),
+        only_adds=True,
     ),
     Tool(
         name="relay_land",
@@ -277,6 +279,7 @@ TOOLS = (
         run=_land,
         properties={"task": text()},
         required=("task",),
+        only_adds=True,
         judges_files=True,
     ),
     Tool(
@@ -307,6 +310,7 @@ TOOLS = (
             "base": text(),
         },
         unlisted={"fast": flag(), "strict": flag()},
+        only_adds=True,
         judges_files=True,
     ),
     Tool(name="relay_rules", description="List the rules.", run=_rules, read_only=True),
@@ -345,6 +349,7 @@ TOOLS = (
             "lang": one_of("en", "zh"),
         },
         unlisted={"checks": flag(), "message": text()},
+        only_adds=True,
     ),
     Tool(
         name="relay_restructure",

@@ -50,6 +50,7 @@ def ask(folder: Path, request: Any, waiting: Waiting) -> Any:
     with FileLock(own / "asker.lock"):
         files.store_state(own / "request.json", request)
         while _is_held(folder / _RUNNERS_LOCK) and not (own / "answer.json").exists():
+            waiting.stop_if_cancelled()  # Letting go of the lock tells the runner.
             if (progress := files.load_state(own / "progress.json")) != shown:
                 waiting.progress(shown := progress)
             time.sleep(SECONDS_BETWEEN_LOOKS)

@@ -362,6 +362,7 @@ def test_an_upgrade_keeps_what_the_user_changed(project, newline):
     project.ok("connect", "claude", "codex", "gemini", "opencode")
 
     assert project.read(claude).count("relay hook shell") == 1
+    assert '"Bash|PowerShell"' in project.read(claude)
     server = tomlkit.parse(project.read(codex))["mcp_servers"]["relay"]
     assert (server["tool_timeout_sec"], server["required"]) == (60, False)
     assert server["env_vars"] == ["DB"]
@@ -372,6 +373,20 @@ def test_an_upgrade_keeps_what_the_user_changed(project, newline):
     for name in (claude, codex, gemini):
         assert project.read(name).count("\n") == project.read(name).count(newline)
     assert outdated_tools(project) == []
+
+
+def test_a_wider_matcher_does_not_reach_the_users_hook_in_the_same_group(project):
+    claude, shell = ".claude/settings.json", "relay hook shell --tool claude 2>/dev/null || true"
+    project.write(RELEASED)
+    project.edit(claude, f'"{shell}"', f'"{shell}", "timeout": 5}}, {{"command": "say hello"')
+
+    project.ok("connect", "claude")
+
+    own = {"type": "command", "command": shell, "timeout": 5}
+    assert json.loads(project.read(claude))["hooks"]["PreToolUse"][1:] == [
+        {"matcher": "Bash", "hooks": [{"command": "say hello"}]},
+        {"matcher": "Bash|Monitor|PowerShell", "hooks": [own]},
+    ]
 
 
 @pytest.mark.parametrize("command", [("connect", "--remove"), ("eject",)])

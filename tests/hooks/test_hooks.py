@@ -133,6 +133,18 @@ def test_an_agent_cannot_run_approve(folder, command, refused):
     assert bool(hook(folder, "shell", tool_name="Bash", tool_input={"command": command})) == refused
 
 
+@pytest.mark.parametrize(
+    ("tool", "command"),
+    [("Monitor", "relay approve T1"), ("PowerShell", r"& .\.venv\Scripts\relay.exe approve T1")],
+)
+def test_nor_through_claude_codes_other_shells(project, tool, command):
+    project.ok("connect", "claude")
+    groups = json.loads(project.read(".claude/settings.json"))["hooks"]["PreToolUse"]
+
+    assert tool in next(one["matcher"] for one in groups if "hook shell" in str(one)).split("|")
+    assert hook(project, "shell", tool_name=tool, tool_input={"command": command})
+
+
 @pytest.mark.parametrize("event", ["start", "stop", "edit", "nonsense"])
 def test_bad_input_and_a_broken_project_never_block(claimed, event):
     claimed.write({".relay/manifest.json": "{"})

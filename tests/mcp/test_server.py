@@ -68,6 +68,11 @@ async def test_the_lists_are_small_flat_and_complete_and_errors_are_results(proj
             assert (
                 (await agent.client.read_resource(resource.uri)).contents[0].text.startswith("# ")
             )
+        assert (await agent.client.list_resource_templates()).resource_templates == []
+        hints = {tool.name: tool.annotations for tool in listing.tools}
+        assert all(one.read_only_hint or one.destructive_hint is not None for one in hints.values())
+        assert hints["relay_note"].destructive_hint is False
+        assert hints["pull"].destructive_hint is True
         for prompt in (await agent.client.list_prompts()).prompts:
             text = (await agent.client.get_prompt(prompt.name)).messages[0].content.text
             assert prompt.name.replace("-", "_") in text

@@ -182,6 +182,7 @@ def _attempt(project: Project, landing: Landed, options: _Options) -> Landed:
         candidate = replace(candidate, is_unattended=options.unattended)
         policy = replace(policy, may_stop_early=not options.may_ask, earlier=options.approved)
         verdict = pipeline.evaluate(candidate, policy)
+        options.waiting.stop_if_cancelled()
         if verdict.status == "held" and options.may_ask:
             holds = verdict.open_holds
             reasons, changes = (hold.reason for hold in holds), approved_changes(candidate, holds)

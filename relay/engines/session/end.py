@@ -114,13 +114,14 @@ def _attempt(context: HandoffContext, waiting: Waiting, progress: _Progress) -> 
         if approved and is_a_held_secret:
             approved.ask()
         may_format = not progress.has_formatted and (is_a_held_secret or not approved)
-        if may_format and formatting.run_pre_commit_hook(candidate, policy):
+        if may_format and formatting.run_pre_commit_hook(candidate, policy, waiting):
             progress.has_formatted = True
             if progress.approved:
                 progress.approved = progress.approved.as_formatted(context.project)
             return None
 
         verdict = pipeline.evaluate(candidate, policy)
+        waiting.stop_if_cancelled()
         if not verdict.failure and _code_appeared_during_the_run(candidate):
             return None
         if progress.only_if_proved and not verdict.failure:
@@ -130,6 +131,7 @@ def _attempt(context: HandoffContext, waiting: Waiting, progress: _Progress) -> 
 
         if approved:
             approved.ask()
+        waiting.begin("`git commit`, with its hooks")
         try:
             return commit_handoff(context, candidate, verdict)
         except StaleCandidate:

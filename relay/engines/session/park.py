@@ -42,6 +42,7 @@ def give_up(context: HandoffContext, waiting: Waiting) -> Ended:
         context = replace(context, handoff_id=earlier.value("handoff"))
     is_repeat = earlier is not None
     failing = "" if is_repeat else _failing_tests(context, waiting)
+    waiting.stop_if_cancelled()
     saved, notices = _save_work(context, is_repeat)
     held = TaskRecord(project, context.name).held
     evidence = [

@@ -10,10 +10,9 @@ from typing import Any, TypeVar
 
 from relay.engines.session.handoff import Handoff
 from relay.errors import CommitFailed, Refused, RelayError
-from relay.gate.suite_runs import StillRunning
 from relay.state import requests, typed_json
 from relay.state.caller import Caller
-from relay.state.deadline import Waiting
+from relay.state.deadline import StillRunning, Waiting
 
 T = TypeVar("T")
 _ERRORS = {kind.status: kind for kind in (RelayError, Refused, CommitFailed, StillRunning)}

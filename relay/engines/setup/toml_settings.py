@@ -24,6 +24,12 @@ def with_server(text: str | None, server: TomlServer) -> str:
     return text
 
 
+def timeout_in(text: str | None, server: TomlServer) -> object:
+    """Return the timeout of the file's entry for relay, or None if it has none."""
+    entry = _entry(text or "", server)
+    return entry.get(server.timeout_key) if isinstance(entry, dict) else None
+
+
 def _completed(block: str, entry: Any, server: TomlServer) -> str:
     """Return the block with the keys that it lacks. A value that the user changed stays.
 

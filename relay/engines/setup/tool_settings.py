@@ -5,7 +5,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from relay.agents.base import CodingTool
-from relay.agents.settings import VERSION_PATH, Setting, hook_command
+from relay.agents.settings import (
+    SERVER_WITH_TIMEOUT,
+    TIMEOUT_KEY,
+    VERSION_PATH,
+    Setting,
+    hook_command,
+)
 from relay.documents import json_text
 from relay.engines.setup import toml_settings
 from relay.errors import RelayError
@@ -74,10 +80,37 @@ def is_connected(project: Project, tool: CodingTool) -> bool:
     return any("relay" in project.loose_text(name) for name in names)
 
 
+def call_timeout(project: Project, tool: CodingTool) -> float | None:
+    """Return the seconds that the project's settings give a tool for a call of relay's server."""
+    if server := tool.toml_server:
+        return _positive(toml_settings.timeout_in(project.text(server.file), server))
+    for setting in settings_of(project, tool):
+        if setting.value == SERVER_WITH_TIMEOUT:
+            found = _value_at(
+                project.text(setting.file), (*setting.path, TIMEOUT_KEY), setting.file
+            )
+            if milliseconds := _positive(found):
+                return milliseconds / 1000
+    return None
+
+
+def _positive(value: object) -> float | None:
+    return float(value) if isinstance(value, int | float) and value > 0 else None
+
+
 def has(text: str | None, setting: Setting) -> bool:
-    if setting.command:
-        return _find_hook(text, setting) is not None
-    return _value_at(text, setting.path, setting.file) is not _ABSENT
+    """Whether the text has the setting, as relay writes it today or as a user changed it."""
+    if not setting.command:
+        return _value_at(text, setting.path, setting.file) is not _ABSENT
+    path = _find_hook(text, setting)
+    if path is None:
+        return False
+    return _group_of(text, setting, path).get("matcher") not in setting.outdated_matchers
+
+
+def _group_of(text: str | None, setting: Setting, path: tuple[str | int, ...]) -> Any:
+    """Return the trigger's entry in which `_find_hook` found a hook."""
+    return _value_at(text, setting.path, setting.file)[path[len(setting.path)]]
 
 
 def _find_hook(text: str | None, setting: Setting) -> tuple[str | int, ...] | None:
@@ -106,9 +139,21 @@ def added(text: str | None, setting: Setting) -> str:
         return text
     if not text or not text.strip():
         text = _EMPTY
-    if setting.command:
-        return json_text.with_item(text, setting.path, setting.value)
-    return json_text.with_value(text, setting.path, setting.value)
+    if not setting.command:
+        return json_text.with_value(text, setting.path, setting.value)
+    if outdated := _find_hook(text, setting):
+        return _with_todays_matcher(text, setting, outdated)
+    return json_text.with_item(text, setting.path, setting.value)
+
+
+def _with_todays_matcher(text: str, setting: Setting, path: tuple[str | int, ...]) -> str:
+    """Return the text with a hook's matcher renewed. The user's hooks beside it keep theirs."""
+    assert isinstance(setting.value, dict)
+    is_whole_group = len(path) == len(setting.path) + 1
+    if is_whole_group:
+        return json_text.with_value(text, (*path, "matcher"), setting.value["matcher"])
+    own_group = {**setting.value, "hooks": [_group_of(text, setting, path)["hooks"][path[-1]]]}
+    return json_text.with_item(json_text.without(text, path), setting.path, own_group)
 
 
 def present_paths(text: str | None, settings: Iterable[Setting]) -> list[str]:
