@@ -1,6 +1,7 @@
-"""Remember which environment variables have been set, to notice a caller who lacks one."""
+"""Know which environment variables are usually set, to notice a caller who lacks one."""
 
 import os
+from contextlib import suppress
 
 from relay.state.edit import Edit
 
@@ -11,3 +12,15 @@ def remember_variable_names(edit: Edit) -> None:
     known = set(record.read() or ())
     if not known >= os.environ.keys():
         edit.store(record, sorted(known | os.environ.keys()))
+
+
+def withheld_variable_names() -> set[str]:
+    """Return the names of the variables that the calling tool has, and did not pass on."""
+    import psutil
+
+    from relay.agents.ancestry import client_pid
+
+    with suppress(psutil.Error):  # A sandbox may hide other processes.
+        if pid := client_pid():
+            return psutil.Process(pid).environ().keys() - os.environ.keys()
+    return set()

@@ -1,5 +1,8 @@
 """The gate's tests get one environment, and no more help than the project's own command gives."""
 
+import shlex
+import sys
+
 import pytest
 from scripted_agents import DONE, WORK, Night, outcomes
 from support import posix_only
@@ -48,6 +51,23 @@ def test_a_caller_who_lacks_a_variable_is_told_which(with_database, monkeypatch)
     held = with_database.done()
 
     assert held.code == 3 and "The caller lacks DATABASE_URL" in held.text
+
+
+def test_in_a_new_clone_a_variable_that_the_coding_tool_withholds_is_noticed(with_database):
+    clone = with_database.clone("teammate")
+
+    def through_the_tool(*words):
+        tool = "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))"
+        bare = ["env", "-u", "DATABASE_URL", "relay", *words]
+        return clone.run(sys.executable, "-c", tool, "sh", "-c", shlex.join(bare), check=False)
+
+    through_the_tool("claim", "T1")
+    clone.edit("db.py", "saved", "lost")
+
+    held = through_the_tool("session", "end", "--done", "T1", "--summary", "One")
+
+    assert held.code == 3 and "The caller lacks DATABASE_URL" in held.text
+    assert "env_vars" in held.text
 
 
 def test_a_result_is_reused_only_in_the_environment_that_gave_it(project, monkeypatch):
