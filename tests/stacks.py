@@ -1,7 +1,7 @@
 """One small project for each runner. Its first test is red, and it is set to stop at a failure."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from support import TOOLS, need
@@ -138,6 +138,26 @@ JEST = _javascript(
     "jest",
     jest={"bail": 1, "testMatch": ["**/test/*.js"]},
 )
+
+BUN = Stack(
+    {
+        "package.json": package("bun test --bail"),
+        "bun.lock": "",
+        "fee.ts": "export function fee(days: number) {\n  return days * 20;\n}\n",
+        "fee.test.ts": 'import { describe, expect, test } from "bun:test";\n'
+        'import { fee } from "./fee";\n'
+        'describe("shop", () => describe("fees", () => {\n'
+        '  test("caps", () => expect(fee(100)).toBe(500));\n'
+        '  test("by day", () => expect(fee(3)).toBe(60));\n}));\n',
+    },
+    runner="bun",
+    source="fee.ts",
+    tests="fee.test.ts",
+    red="fee.test.ts::shop > fees > caps",
+    by_day="fee.test.ts::shop > fees > by day",
+    needs=("bun",),
+)
+BUN_WITHOUT_A_SCRIPT = replace(BUN, files={**BUN.files, "package.json": "{}"})
 
 GO = Stack(
     {

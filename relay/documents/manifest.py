@@ -22,6 +22,7 @@ RUNNERS = (
     "mocha",
     "ava",
     "tap",
+    "bun",
     "go",
     "cargo",
     "rspec",

@@ -23,7 +23,8 @@ def fresh(run: Run, paths: Iterable[Path]) -> list[Path]:
     return [path for path in paths if (path, path.stat().st_mtime_ns) not in run.stale_reports]
 
 
-def read_reports(paths: Iterable[Path], locate: Locate) -> list[Outcome]:
+def read_reports(paths: Iterable[Path], locate: Locate, separator: str = "::") -> list[Outcome]:
+    """Return the reports' tests. In a name, `separator` follows each class."""
     from xml.etree import ElementTree
 
     cases: list[Element] = []
@@ -32,12 +33,12 @@ def read_reports(paths: Iterable[Path], locate: Locate) -> list[Outcome]:
             cases += ElementTree.fromstring(path.read_bytes()).iter("testcase")
         except (ElementTree.ParseError, LookupError) as error:  # LookupError: unknown encoding.
             raise NoReport(f"wrote a report that is not XML ({error})") from None
-    return [_outcome(case, locate) for case in cases]
+    return [_outcome(case, locate, separator) for case in cases]
 
 
-def _outcome(case: "Element", locate: Locate) -> Outcome:
+def _outcome(case: "Element", locate: Locate, separator: str) -> Outcome:
     file, classes = locate(case.get("file", ""), case.get("classname", ""))
-    name = "::".join([*classes, case.get("name", "")])
+    name = separator.join([*classes, case.get("name", "")])
     if failures := case.findall("failure") + case.findall("error"):
         detail = failures[0].text or failures[0].get("message", "")
         without_stack = detail.partition("\n\tat ")[0]

@@ -8,13 +8,17 @@ from relay.state.view import ProjectView
 from relay.testing import declared, package_json
 from relay.testing.project_folders import path_in
 
+BUN_LOCKS = ("bun.lock", "bun.lockb")
 _PNPM_WORKSPACE = "pnpm-workspace.yaml"
 
 
 def package_manager(project: ProjectView, folder: str) -> str:
-    """npm, pnpm or yarn."""
+    """npm, pnpm, yarn or bun."""
     for place in (folder, "."):
         chosen = str(package_json.read(project, place).get("packageManager", ""))
+        bun_files = (path_in(place, name) for name in BUN_LOCKS)
+        if any(map(project.tree.is_file, bun_files)) or chosen.startswith("bun"):
+            return "bun"
         pnpm_files = (path_in(place, name) for name in ("pnpm-lock.yaml", _PNPM_WORKSPACE))
         if any(map(project.tree.is_file, pnpm_files)) or chosen.startswith("pnpm"):
             return "pnpm"

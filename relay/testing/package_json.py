@@ -13,7 +13,7 @@ SCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 # A command that runs a script in the workspace's packages.
 RUNS_WORKSPACES = re.compile(
     r"\b(pnpm|npm|yarn)\b.*( -r\b|--recursive|workspaces?\b|-ws?\b|--filter\b| -F\b)"
-    r"|\b(turbo|lerna|nx)\s"
+    r"|\bbun\b.* (--filter|-F|--workspaces)\b|\b(turbo|lerna|nx)\s"
 )
 _BUILD_SCRIPT = re.compile(r"(pre|post)?(build|compile|bundle|generate)")
 

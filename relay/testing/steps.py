@@ -122,7 +122,8 @@ def _package_script(project: ProjectView, words: Words, folder: str) -> str | No
         return None
     name, arguments = _script_call(words)
     scripts = package_json.scripts_of(project, folder)
-    if name not in scripts:
+    is_buns_own = program_of(words) == "bun" and "run" not in words and name in ("test", "build")
+    if name not in scripts or is_buns_own:
         return None
     main = " ".join([scripts[name], *map(shlex.quote, arguments)])
     return "\n".join([scripts.get(f"pre{name}", ""), main, scripts.get(f"post{name}", "")])

@@ -5,9 +5,9 @@ import stacks
 from support import posix_only
 
 pytestmark = posix_only
-QUICK = ("UNITTEST", "RSPEC", "PHPUNIT")
+QUICK = ("UNITTEST", "RSPEC", "PHPUNIT", "BUN")
 SLOW = (
-    *("DJANGO", "MOCHA", "TAPE", "NODE_TAP", "AVA", "JEST", "GO"),
+    *("DJANGO", "MOCHA", "TAPE", "NODE_TAP", "AVA", "JEST", "BUN_WITHOUT_A_SCRIPT", "GO"),
     *("MINITEST", "TEST_UNIT", "CTEST", "MAVEN", "GRADLE"),
 )
 
@@ -42,3 +42,17 @@ def test_a_red_test_that_is_tolerated_hides_no_other(repo, monkeypatch, name):
     # The edited test does tell the old code from the new.
     assert weakened.json["evidence"]["proof"] == "proved", weakened.json["evidence"]
     assert weakened.json["evidence"]["reason"].startswith(f"{stack.by_day} fails without")
+
+
+def test_under_bun_a_test_whose_module_is_still_to_be_written_proves_the_work(repo):
+    stacks.BUN_WITHOUT_A_SCRIPT.onboard(repo)
+    test = 'import { expect, test } from "bun:test";\nimport { cap } from "./cap";\n'
+    test += 'test("caps", () => expect(cap(9)).toBe(5));\n'
+    repo.ok("task", "add", "Cap", "--acceptance", "test:cap.test.ts")
+    repo.commit({"cap.test.ts": test, "fee.test.ts": None})
+    repo.ok("claim", "T1")
+    assert "Cannot find module" in repo.done().text
+
+    repo.write({"cap.ts": "export function cap(n: number) {\n  return Math.min(n, 5);\n}\n"})
+
+    assert repo.done("--json").json["evidence"]["proof"] == "proved"

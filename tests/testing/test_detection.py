@@ -159,6 +159,19 @@ SUITES = {
         },
         ["vitest: packages/b: pnpm run build; pnpm test"],
     ),
+    "Bun with another runner": (
+        {"bun.lockb": "", "package.json": package("vitest"), "a.test.ts": ""},
+        ["vitest: bun run test"],
+    ),
+    "a Bun workspace": (
+        {
+            "bun.lock": "",
+            "package.json": package("bun run --filter '*' test", workspaces=["packages/*"]),
+            "packages/a/package.json": package("bun test"),
+            "packages/a/a.test.ts": "",
+        },
+        ["bun: packages/a: bun run test"],
+    ),
     "cargo's features": (
         {**RUST, **workflow({"run": "cargo test"}, {"run": "cargo test --all-features"})},
         ["cargo: cargo test --workspace --all-features"],

@@ -53,8 +53,6 @@ class Node(Manager):
         return not self.declared() or self._is_as_locked(place.top / self.folder)
 
     def command(self, place: Place, changed: Collection[str] | None = None) -> Words:
-        if self.has("bun.lock") or self.has("bun.lockb"):
-            return ("bun", "install")
         return (node_workspaces.package_manager(self.tree, self.folder), "install")
 
     def _listed(self, folder: str, *kinds: str) -> dict[str, object]:

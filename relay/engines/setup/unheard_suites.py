@@ -20,7 +20,7 @@ from relay.testing.steps import steps_of
 # Nothing stands between these and their listener, so they need not be tried.
 _A_RUNNER_ITSELF = re.compile(
     r"(\S*/)?(python[\d.]* -m |bundle exec )?"
-    r"(pytest|unittest|jest|vitest|mocha|ava|tape?|rspec|node --test)( |$)"
+    r"(pytest|unittest|jest|vitest|mocha|ava|tape?|rspec|node --test|bun test)( |$)"
 )
 _NO_TEST = "relay::only asks whether it is heard"
 

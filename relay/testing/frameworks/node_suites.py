@@ -30,13 +30,14 @@ def detect(project: ProjectView, files: Sequence[str]) -> Iterator[Suite]:
     testable = [folder for folder in packages if _test_script(project, folder)]
     members = workspace_members(project, ".", packages)
     folders = outermost(testable)
-    # Jest and Vitest look for tests in every folder, but other runners stay in their own.
-    if "." in folders and not re.search(r"jest|vitest|--test$", _script_lines(project, ".")):
+    # Jest, Vitest and Bun look for tests in every folder, but other runners stay in their own.
+    if "." in folders and not re.search(r"jest|vitest|(--|bun )test$", _script_lines(project, ".")):
         folders += outermost([folder for folder in members if folder in testable])
     for folder in folders:
         manager = package_manager(project, folder)
         command: tuple[str, ...] = (manager, "test")
-        if (script := _test_script(project, folder)) != "test":
+        # `bun test` is Bun's own runner, whatever the script says.
+        if (script := _test_script(project, folder)) != "test" or manager == "bun":
             command = (manager, "run", script)
         build: tuple[str, ...] = ()
         if _siblings_need_a_build(project, files, members, folder):
@@ -181,6 +182,8 @@ def _workspace_build(project: ProjectView, manager: str) -> tuple[str, ...]:
         return (manager, "run", "build")
     if manager == "pnpm":
         return ("pnpm", "--recursive", "run", "build")
+    if manager == "bun":
+        return ("bun", "run", "--filter", "*", "build")
     return ("npm", "run", "build", "--workspaces", "--if-present")
 
 
