@@ -9,6 +9,7 @@ from relay.engines.result import Payload
 from relay.errors import Refused, RelayError
 from relay.state.project import Project, Root, find_root, open_project
 from relay.workspace import files
+from relay.workspace.clutter import without_clutter
 
 if TYPE_CHECKING:
     from relay.exchange.checks import Hook
@@ -131,7 +132,7 @@ def _require_a_store(folder: Path, project: Project) -> None:
     """A cloned manifest must not be able to aim relay's writes at any folder that it likes."""
     if files.relative_inside(project.main_root, folder) is not None:
         return
-    names = {path.name for path in folder.glob("*")}
+    names = {path.name for path in without_clutter(folder.glob("*"))}
     is_store = "relay.lock" in names or _STORE_FOLDERS.issubset(names)
     if names and not is_store:
         raise Refused(

@@ -11,13 +11,13 @@ from relay.documents import front_matter, json_text
 from relay.errors import Refused, RelayError
 from relay.exchange import manifest
 from relay.exchange.manifest import NAME, Json
+from relay.workspace.clutter import is_clutter
 from relay.workspace.files import decode
 
 LEFT_OUT = {
     ".git",
     ".hg",
     ".exchange",
-    ".DS_Store",
     "node_modules",
     ".venv",
     "__pycache__",
@@ -83,7 +83,7 @@ def walk(folder: Path) -> Iterator[tuple[str, Path]]:
         subfolders[:] = sorted(name for name in subfolders if name not in LEFT_OUT)
         links = [name for name in subfolders if Path(parent, name).is_symlink()]
         for name in sorted(file_names + links):
-            if name not in LEFT_OUT:
+            if name not in LEFT_OUT and not is_clutter(name):
                 path = Path(parent, name)
                 yield path.relative_to(folder).as_posix(), path
 
@@ -123,7 +123,7 @@ def _read_mapping(values: Mapping[str, object]) -> dict[str, bytes]:
         content = _as_bytes(name, value)
         parts = name.split("/")
         # A path with `..` is kept in any case, so that it is refused and not quietly dropped.
-        if LEFT_OUT.isdisjoint(parts) or ".." in parts:
+        if (LEFT_OUT.isdisjoint(parts) and not is_clutter(name)) or ".." in parts:
             contents[name.removeprefix("./")] = content
     return contents
 

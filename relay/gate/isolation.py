@@ -20,13 +20,14 @@ from relay.state import layout, survey
 from relay.state.project import Project
 from relay.testing.file_kinds import SETTINGS, SUPPORT, Protection, is_in_a_dependency
 from relay.workspace import compare
+from relay.workspace.clutter import is_clutter
 from relay.workspace.repo import Repo
 from relay.workspace.status import Status
 
 # An ignored folder of data can hold millions of files.
 _MOST_FILES_SEEN = 5000
 _CACHE = re.compile(
-    r"cache|^\.(coverage|nyc_output|tap|tox|nox|gradle|idea|vscode|DS_Store)$|\.(pyc|tsbuildinfo)$"
+    r"cache|^\.(coverage|nyc_output|tap|tox|nox|gradle|idea|vscode)$|\.(pyc|tsbuildinfo)$"
 )
 
 
@@ -35,7 +36,7 @@ class IgnoredFiles(NamedTuple):
 
     # They configure a test runner, as a conftest.py does.
     runner_settings: tuple[str, ...] = ()
-    # Code or test data that was written since the work began.
+    # Code or test data that was written since the work began, and clutter that is named like code.
     new_work: tuple[str, ...] = ()
     # What is neither those, nor packages or the like, nor a cache.
     # A scratch checkout gets a copy only if its tests fail without.
@@ -50,6 +51,11 @@ def sort_ignored(project: Project, ignored: Sequence[str], work_began: float) ->
     for path in with_whole_environments(project.root, ignored):
         is_installed = holds_packages(project.root, path) or _last_name(path).startswith(".pnp.")
         if is_installed or path.startswith(".relay/"):
+            continue
+        if is_clutter(path):
+            # A runner would take ._fee_test.py for a test, and fail to read it.
+            if survey.is_source(path):
+                new_work.append(path)
             continue
         # make reads a GNUmakefile in place of the Makefile that is committed.
         is_setting = Protection().kind(path) == SETTINGS or path in ("GNUmakefile", "makefile")
@@ -161,8 +167,7 @@ def _is_a_package(folder: Path) -> bool:
 def _files_below(top: Path) -> Iterator[Path]:
     for folder, subfolders, names in os.walk(top):
         subfolders[:] = [name for name in subfolders if not survey.is_artefact(name)]
-        for name in names:
-            yield Path(folder, name)
+        yield from (Path(folder, name) for name in names if not is_clutter(name))
 
 
 def _last_name(path: str) -> str:

@@ -12,7 +12,7 @@ from relay.state.project import Project
 from relay.state.tree import OverlayTree
 from relay.state.view import ProjectView
 from relay.testing import created_files
-from relay.workspace import files
+from relay.workspace import files, letter_case
 from relay.workspace.repo import Change
 from relay.workspace.stage import Stage, set_entries, tree_without_paths
 from relay.workspace.status import Status
@@ -83,13 +83,15 @@ def take_snapshot(checkout: Project, stage: Stage | None, selection: Selection) 
         return Snapshot(checkout=checkout, project=checkout)
     head = stage.head()
     hidden = stage.reveal()
-    status = stage.status(ignored=True)
+    renamed, kept = _sort_spellings(stage, selection, hidden)
+    status, on_disk = letter_case.respell(stage.status(ignored=True), renamed, kept)
     created = created_files.among(checkout, status.untracked)
     taken, left_out, dirty = [], {}, {}
     for path in status.changed:
         fingerprint = files.fingerprint(checkout.root / path)
+        # By its name on disk, so that both halves of a rename are taken, or neither.
         reason = selection.why_left_out(
-            checkout, path, fingerprint, created_by_tests=path in created
+            checkout, on_disk.get(path, path), fingerprint, created_by_tests=path in created
         )
         if path in hidden:
             reason = HIDDEN
@@ -104,6 +106,9 @@ def take_snapshot(checkout: Project, stage: Stage | None, selection: Selection) 
     for path in (*status.dirty_submodules, *edited_submodules(stage)):
         left_out[f"{path}/"] = IN_A_SUBMODULE
     ignored = sort_ignored(checkout, status.ignored, selection.work.started)
+    isolation = why_isolated(checkout.require_repo(), selection, status, left_out, ignored)
+    if kept and not isolation:
+        isolation = f"git has {min(kept)}, which is spelled {kept[min(kept)]} here"
     snapshot = Snapshot(
         checkout=checkout,
         project=project,
@@ -115,9 +120,26 @@ def take_snapshot(checkout: Project, stage: Stage | None, selection: Selection) 
         left_out=left_out,
         dirty=dirty,
         ignored=ignored,
-        isolation=why_isolated(checkout.require_repo(), selection, status, left_out, ignored),
+        isolation=isolation,
     )
     return _with_pinned_changes(snapshot, stage, selection)
+
+
+def _sort_spellings(
+    stage: Stage, selection: Selection, hidden: set[str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the files that the work renamed in letter case alone, and those that git keeps as is.
+
+    An older difference may be no rename: after a pull, a folder can still have its old spelling.
+    """
+    renamed, kept = {}, {}
+    for path, spelled in letter_case.spellings_on_disk(stage).items():
+        is_older = spelled in selection.work.dirty and not selection.everything
+        if is_older or path in hidden:
+            kept[path] = spelled
+        else:
+            renamed[path] = spelled
+    return renamed, kept
 
 
 def _with_pinned_changes(snapshot: Snapshot, stage: Stage, selection: Selection) -> Snapshot:

@@ -135,11 +135,13 @@ def work_from_now(project: Project, task: Task | None) -> Work:
         work = replace(work, proof_is_optional=task.proof_is_optional)
     if (repo := project.repo) is None:
         return work
+    from relay.workspace.letter_case import spellings_on_disk
     from relay.workspace.stage import staging
 
     with staging(repo) as stage:
         stage.reveal()
-        dirty = {path: files.fingerprint(repo.root / path) for path in stage.status().changed}
+        changed = (*stage.status().changed, *spellings_on_disk(stage).values())
+    dirty = {path: files.fingerprint(repo.root / path) for path in changed}
     baseline = repo.head() or repo.empty_tree
     return replace(work, baseline=baseline, base_branch=repo.branch(), dirty=dirty)
 

@@ -6,6 +6,7 @@ from typing import TypeVar
 from relay.state.project import Project
 from relay.state.run_records import Allowance, Attempts, Branch, Held, LastFailure, Review, Work
 from relay.state.run_state import Record
+from relay.workspace.clutter import without_clutter
 
 T = TypeVar("T")
 
@@ -69,4 +70,4 @@ def finishes(project: Project) -> Record[dict[str, list[str]]]:
 def names_in(project: Project, folder: str, pattern: str = "T*") -> list[str]:
     """Return the names that have a file in one of the folders above."""
     paths = project.run_state.folder.glob(f"{folder}/{pattern}.json")
-    return sorted(path.stem for path in paths)
+    return sorted(path.stem for path in without_clutter(paths))

@@ -14,8 +14,9 @@ from relay.projection import templates
 from relay.projection.scaffold import Piece
 from relay.state import layout
 from relay.workspace import files
+from relay.workspace.clutter import without_clutter
 
-_NEVER_COPIED = {".git", "__pycache__", "node_modules", ".venv", ".DS_Store"}
+_NEVER_COPIED = {".git", "__pycache__", "node_modules", ".venv"}
 _RUNTIME_STATE = (".relay/run/", ".relay/claims/")
 
 
@@ -80,7 +81,7 @@ def on_top_of(preset: list[Piece], own: list[Piece]) -> list[Piece]:
 
 
 def _files_to_copy(folder: Path) -> Iterator[tuple[str, Path]]:
-    for source in sorted(folder.rglob("*")):
+    for source in without_clutter(folder.rglob("*")):
         relative = source.relative_to(folder)
         if source.is_dir() or _NEVER_COPIED.intersection(relative.parts):
             continue

@@ -9,6 +9,7 @@ from relay.documents.manifest import ENTRY_FILES
 from relay.rules import ordinary_files
 from relay.rules.finding import CannotCheck, Finding, Subject, allow_command
 from relay.state import layout, survey
+from relay.workspace import clutter
 
 CONVENTIONAL = (
     # relay.
@@ -71,6 +72,8 @@ CONVENTIONAL = (
     ".agents",
     ".cursor*",
     "opencode.json*",
+    # What a file manager leaves, should someone have committed it.
+    *clutter.PATTERNS,
 )
 
 

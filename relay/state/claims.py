@@ -16,6 +16,7 @@ from relay.state.caller import Caller
 from relay.state.location import as_now, as_stored
 from relay.state.project import Project
 from relay.workspace import files
+from relay.workspace.clutter import without_clutter
 
 
 class Claim(NamedTuple):
@@ -53,7 +54,7 @@ class Claim(NamedTuple):
 
 def read_claims(project: Project) -> dict[str, Claim]:
     claims = {}
-    for path in sorted(project.claims_dir.glob("*.lock")):
+    for path in without_clutter(project.claims_dir.glob("*.lock")):
         if claim := _read(path, project):
             claims[claim.task] = claim
     return claims

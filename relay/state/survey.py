@@ -7,6 +7,7 @@ from pathlib import Path
 from relay.secrets import SOURCE_SUFFIXES
 from relay.state import layout
 from relay.state.project import Project
+from relay.workspace.clutter import is_clutter
 
 DEPENDENCY_FOLDERS = ("node_modules", ".venv", "venv", "env", "vendor", ".yarn")
 BUILD_FOLDERS = ("dist", "build", "out", "target", "coverage", "htmlcov", "site", "tmp", "logs")
@@ -75,7 +76,8 @@ def _walk(root: Path) -> Iterable[str]:
     for folder, folders, names in os.walk(root):
         folders[:] = [name for name in folders if not is_artefact(name)]
         for name in names:
-            yield Path(folder, name).relative_to(root).as_posix()
+            if not is_clutter(name):
+                yield Path(folder, name).relative_to(root).as_posix()
 
 
 def plain_files(project: Project, paths: Iterable[str]) -> list[str]:

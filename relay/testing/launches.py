@@ -19,6 +19,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from relay.workspace.clutter import without_clutter
+
 
 @dataclass(frozen=True)
 class Launch:
@@ -37,7 +39,7 @@ class Launch:
 def launches_in(folder: Path) -> list[Launch]:
     launches = []
     # The names begin with the time.
-    for path in sorted(folder.glob("*.jsonl")):
+    for path in without_clutter(folder.glob("*.jsonl")):
         tests = []
         facts: dict[str, Any] = {}
         for record in json_lines(path.read_text("utf-8", "replace")):

@@ -7,6 +7,7 @@ from pathlib import Path
 from relay.errors import Refused
 from relay.workspace import files
 from relay.workspace.destroy import Destroyer, replace_if_unchanged
+from relay.workspace.letter_case import old_spellings
 from relay.workspace.overwrites import paths_in_the_way
 from relay.workspace.repo import SUBMODULE, Change, Repo
 
@@ -22,20 +23,28 @@ def bring_in(destroyer: Destroyer, tree: str, changes: Sequence[Change]) -> list
     free, left = [], []
     for change in changes:
         if repo.prefix + change.path not in in_the_way:
-            free.append(change.path)
+            free.append(change)
         elif not _merge_into_file(destroyer, change):
             left.append(change.path)
-    if free:
-        options = ("-p", "--binary", "--full-index", "HEAD", tree, "--", *free)
-        patch = repo.run("--literal-pathspecs", "diff-tree", *options).data
-        # git applies all of a patch or none, and never over a file that is in the way.
-        applied = repo.attempt("apply", "--whitespace=nowarn", stdin=patch)
-        if applied.code:
-            raise Refused(
-                f"The change cannot be put into the working tree: {applied.complaint}",
-                "Move that file aside, then repeat the command.",
-            )
+    first = old_spellings(free)
+    _apply(repo, tree, first)
+    _apply(repo, tree, [change.path for change in free if change.path not in first])
     return left
+
+
+def _apply(repo: Repo, tree: str, paths: Sequence[str]) -> None:
+    """Give some files in the working tree the changes that lead from HEAD to `tree`."""
+    if not paths:
+        return
+    options = ("-p", "--binary", "--full-index", "HEAD", tree, "--", *paths)
+    patch = repo.run("--literal-pathspecs", "diff-tree", *options).data
+    # git applies all of a patch or none, and never over a file that is in the way.
+    applied = repo.attempt("apply", "--whitespace=nowarn", stdin=patch)
+    if applied.code:
+        raise Refused(
+            f"The change cannot be put into the working tree: {applied.complaint}",
+            "Move that file aside, then repeat the command.",
+        )
 
 
 def from_the_top(repo: Repo, changes: Sequence[Change]) -> list[Change]:

@@ -135,12 +135,13 @@ class Destroyer:
         self._refresh_index([change for change in to_undo if change.path not in left])
         return left
 
-    def require_room_for(self, changes: "Sequence[Change]", merged: Sequence[str]) -> None:
+    def make_room_for(self, changes: "Sequence[Change]", merged: Sequence[str]) -> None:
         """Refuse to check changes out over uncommitted, hidden or ignored files.
 
-        `merged` are the files whose uncommitted edits the caller carries across.
+        Clutter in their way goes to the trash. `merged` are the files whose uncommitted edits
+        the caller carries across.
         """
-        from relay.workspace.overwrites import paths_in_the_way
+        from relay.workspace.overwrites import clutter_in_the_way, paths_in_the_way
 
         checkout = self.repo.checkout
         in_the_way = paths_in_the_way(checkout, changes, merged)
@@ -150,6 +151,8 @@ class Destroyer:
                 "something uncommitted, hidden or ignored there. Nothing has changed.",
                 "Commit it, or move it aside, then repeat the command.",
             )
+        for name in clutter_in_the_way(checkout.top, changes):
+            shutil.move(checkout.top / name, self.trash.place_for(name))
 
     def delete_ref(self, ref: str, commit: str) -> None:
         """Delete a ref that is still at `commit`. That and its reflog's commits stay a while."""

@@ -1,10 +1,12 @@
 """Find the uncommitted, hidden or ignored files that a checkout would overwrite."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from relay.workspace import compare
 from relay.workspace.checkout import Checkout
+from relay.workspace.clutter import is_clutter
 from relay.workspace.repo import SUBMODULE, Change, Repo
 from relay.workspace.stage import staging
 
@@ -16,7 +18,7 @@ def paths_in_the_way(
     with staging(Repo(checkout.top, checkout)) as stage:
         stage.reveal()
         status = stage.status()
-    deleted = {change.path for change in changes if change.deleted}
+    deleted = _deleted(changes)
     in_the_way = []
     for change in changes:
         if change.path in merged:
@@ -29,13 +31,35 @@ def paths_in_the_way(
             continue
         # git overwrites an ignored file without a word, and the status does not list it.
         needs_free_place = change.added or was_submodule
-        is_taken = needs_free_place and _holds_other_files(place, checkout.top, deleted)
+        others = _other_files(place, checkout.top, deleted)
+        is_taken = needs_free_place and not all(map(is_clutter, others))
         if is_taken or change.path in status.changed:
             in_the_way.append(change.path)
     return in_the_way
 
 
-def _holds_other_files(place: Path, top: Path, deleted: set[str]) -> bool:
-    """Whether a file at or below `place` is not among those that the checkout deletes anyway."""
-    names = (path.relative_to(top).as_posix() for path in compare.files_under(place))
-    return any(name not in deleted for name in names)
+def clutter_in_the_way(top: Path, changes: Sequence[Change]) -> list[str]:
+    """Return the clutter that lies where a file is to be added, for which git would refuse."""
+    deleted = _deleted(changes)
+    added = [change.path for change in changes if change.added and change.new_mode != SUBMODULE]
+    others = (name for path in added for name in _other_files(top / path, top, deleted))
+    return list(filter(is_clutter, others))
+
+
+def _other_files(place: Path, top: Path, deleted: Mapping[str, str]) -> Iterator[str]:
+    """Yield the files at or below `place`, but for those that the checkout deletes anyway."""
+    for path in compare.files_under(place):
+        name = path.relative_to(top).as_posix()
+        # Where case is ignored, a file that is renamed in case alone is found under its new name.
+        twin = top / deleted.get(name.lower(), name)
+        if name.lower() not in deleted or not _is_same_file(path, twin):
+            yield name
+
+
+def _deleted(changes: Sequence[Change]) -> dict[str, str]:
+    """Return the paths that are deleted, each by its lower case."""
+    return {change.path.lower(): change.path for change in changes if change.deleted}
+
+
+def _is_same_file(one: Path, other: Path) -> bool:
+    return os.path.lexists(other) and os.path.samestat(one.lstat(), other.lstat())

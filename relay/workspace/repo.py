@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from relay.caching import cached_property
 from relay.errors import Refused
+from relay.workspace import clutter
 from relay.workspace.checkout import Checkout, find_checkout
 from relay.workspace.git import Git, damaged, failure, git_is_installed
 from relay.workspace.status import IndexEntry, Status, parse_status
@@ -209,8 +210,9 @@ class Repo(Git):
         return self.blobs(ids)
 
     def files(self) -> list[str]:
-        """Every file that is tracked, or untracked and not ignored."""
-        return self.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        """Every file that is tracked, or untracked and neither ignored nor clutter."""
+        excluded = ["--exclude-standard", *(f"--exclude={name}" for name in clutter.PATTERNS)]
+        return self.fields("ls-files", "-z", "--cached", "--others", *excluded)
 
     def files_in(self, tree: str, folder: str = ".") -> list[str]:
         return self.fields("ls-tree", "-r", "-z", "--name-only", tree, "--", folder)
@@ -245,7 +247,17 @@ class Repo(Git):
             f"--ignored={ignored_mode}",
             ".",
         )
-        return parse_status(rows, self.prefix)
+        status = parse_status(rows, self.prefix)
+        # git calls a submodule dirty for its clutter too.
+        dirty = tuple(filter(self._has_uncommitted_files, status.dirty_submodules))
+        return status._replace(dirty_submodules=dirty)
+
+    def _has_uncommitted_files(self, submodule: str) -> bool:
+        repo = open_repo(self.root / submodule)
+        if repo is None or repo.prefix:
+            return True  # It cannot be opened, so git's word stands.
+        status = repo.status()
+        return bool(status.changed or status.dirty_submodules)
 
     def changes(self, old: str, new: str) -> list[Change]:
         return _changes(self.fields("diff-tree", "-r", *_RAW_DIFF, old, new, "--"))

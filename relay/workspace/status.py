@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from relay.workspace.clutter import is_clutter
+
 
 class IndexEntry(NamedTuple):
     """One version of a file as git records it: its mode, and the id of its content."""
@@ -14,7 +16,8 @@ class IndexEntry(NamedTuple):
 class Status(NamedTuple):
     """The paths that `git status` lists, by kind.
 
-    An ignored folder, or an untracked repository, ends in a slash.
+    An ignored folder, or an untracked repository, ends in a slash. Clutter that HEAD lacks is
+    listed as ignored, even if `git add -A` has staged it.
     """
 
     changed: tuple[str, ...]
@@ -35,7 +38,7 @@ def parse_status(rows: Iterable[str], prefix: str) -> Status:
     untracked, removed, staged_only = set(), set(), {}
     for row in rows:
         kind = row[0]
-        if kind == "!":
+        if kind == "!" or (kind == "?" and is_clutter(row[2:])):
             ignored.append(row[2:].removeprefix(prefix))
         elif kind == "?":
             path = row[2:].removeprefix(prefix)
@@ -49,6 +52,9 @@ def parse_status(rows: Iterable[str], prefix: str) -> Status:
             _, letters, submodule, _, mode, _, _, blob, path = row.split(" ", 8)
             path = path.removeprefix(prefix)
             in_index, on_disk = letters[0], letters[1]
+            if "A" in letters and is_clutter(path):
+                ignored.append(path)
+                continue
             # "S", then a letter or a dot each for: another commit, edited files, new files.
             if submodule[0] == "S" and submodule[2:] != "..":
                 dirty_submodules.append(path)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from relay.workspace import compare
+from relay.workspace.clutter import is_clutter
 from relay.workspace.status import IndexEntry
 
 
@@ -26,7 +27,8 @@ def delete_duplicates(
             if name == ".git" or is_committed or compare.is_link_or_copy_of(path, main_top / name):
                 path.unlink()
                 continue
-        saved.append(f"{folder.name}/{name}")
+        if name in committed or not is_clutter(name):  # Clutter stays too, but is not worth a word.
+            saved.append(f"{folder.name}/{name}")
     _remove_empty_folders(folder)
     return saved
 

@@ -57,7 +57,7 @@ def _advance_checkout(edit: Edit, branch: str, old: str, new: str) -> list[str]:
         can_be_merged = edit.is_mergeable(path) and path not in status.unmerged
         if can_be_merged and repo.prefix + path in arriving_paths:
             carried.append(path)
-    destroyer.require_room_for(arriving, [repo.prefix + path for path in carried])
+    destroyer.make_room_for(arriving, [repo.prefix + path for path in carried])
     destroyer.keep_staged(status, carried)
     for path in carried:
         _carry_across(edit, destroyer, path, old, new)

@@ -16,6 +16,7 @@ from relay.engines.run.options import Options
 from relay.engines.run.report import RunReport
 from relay.errors import Refused, RelayError
 from relay.state.project import Project
+from relay.workspace.clutter import without_clutter
 from relay.workspace.git import git_is_installed
 
 # Each task's outcome, with the agent that worked on it last and the reviewer's verdict.
@@ -67,6 +68,6 @@ def empty_folder(name: str | None) -> Path:
     if not git_is_installed():
         raise RelayError("git is not installed.", "Install git 2.34 or later, and put it on PATH.")
     folder = Path(name or tempfile.mkdtemp(prefix="relay-demo-")).expanduser().resolve()
-    if folder.is_file() or any(folder.glob("*")):
+    if folder.is_file() or without_clutter(folder.glob("*")):
         raise Refused(f"{folder} is not an empty folder.", "Name a new folder, or none.")
     return folder

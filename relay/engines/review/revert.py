@@ -8,6 +8,7 @@ from relay.state.edit import Edit
 from relay.state.project import Project
 from relay.wording import first_few
 from relay.workspace.bring_in import bring_in, from_the_top
+from relay.workspace.letter_case import old_spellings
 from relay.workspace.merge_commits import apply_change
 from relay.workspace.repo import Change
 from relay.workspace.stage import set_entries, staging
@@ -41,8 +42,8 @@ def put_into_working_tree(edit: Edit, tree: str) -> list[str]:
     """Write a tree's changes as part of the edit, so that a failed commit undoes them."""
     repo, destroyer = edit.require_repo(), edit.destroyer()
     changes = repo.changes("HEAD", tree)
-    destroyer.require_room_for(from_the_top(repo, changes), merged=())
-    if all(_is_a_plain_write(edit, change) for change in changes):
+    destroyer.make_room_for(from_the_top(repo, changes), merged=())
+    if not old_spellings(changes) and all(_is_a_plain_write(edit, change) for change in changes):
         for change in changes:
             _write(edit, tree, change)
     else:

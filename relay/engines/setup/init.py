@@ -14,11 +14,12 @@ from relay.state import layout, survey
 from relay.state.project import Project, Root
 from relay.testing.suites import detect
 from relay.workspace import transaction
+from relay.workspace.clutter import without_clutter
 from relay.workspace.git import Git, git_is_installed
 from relay.workspace.repo import open_repo
 
 # What git and editors leave in a folder that holds no work yet. Coding tools name their own.
-_NOT_WORK = {".git", ".DS_Store", ".vscode", ".idea", ".relay", ".agents"}
+_NOT_WORK = {".git", ".vscode", ".idea", ".relay", ".agents"}
 
 
 def init(
@@ -74,7 +75,7 @@ def _require_no_work(folder: Path, *, force: bool) -> None:
     if folder.exists() and not folder.is_dir():
         raise RelayError(f"{folder} is a file.", "Name a new or empty folder.")
     not_work = _NOT_WORK | agents.top_level_names()
-    found = sorted(path.name for path in folder.glob("*") if path.name not in not_work)
+    found = [path.name for path in without_clutter(folder.glob("*")) if path.name not in not_work]
     if found and not force and not _awaits_its_first_commit(folder):
         example = layout.START if layout.START in found else found[0]
         raise Refused(

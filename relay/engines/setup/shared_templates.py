@@ -14,6 +14,7 @@ from relay.state import layout
 from relay.state.edit import Edit
 from relay.state.written_settings import remember_written
 from relay.workspace import files
+from relay.workspace.clutter import without_clutter
 from relay.workspace.git import Git
 from relay.workspace.outward_links import require_no_outward_link
 
@@ -93,7 +94,7 @@ def _fetch(source: str, base: Path) -> dict[str, bytes]:
 
 def _read(top: Path, source: str) -> dict[str, bytes]:
     templates = {}
-    for path in _templates_folder(top).glob("*"):
+    for path in without_clutter(_templates_folder(top).glob("*")):
         if path.suffix != ".j2" and path.name not in _PLAIN_TEMPLATES:
             continue
         # A link that leads out of the source could copy any file of this machine.

@@ -11,6 +11,7 @@ from relay.testing import junit, makefile
 from relay.testing.frameworks.base import Framework, NoReport, NothingReported, Run
 from relay.testing.results import Outcome
 from relay.testing.steps import may_run_tests, steps_of
+from relay.workspace.clutter import without_clutter
 
 # How unittest, Django and Mocha say that nothing ran.
 _NOTHING_RAN = re.compile(r"(?m)^(Ran 0 tests|\s*0 passing|Ran (\d+) tests?.*\s+OK \(skipped=\2\))")
@@ -72,7 +73,7 @@ def _reports(run: Run) -> list[Path]:
             reports += path.glob("*.xml")
         else:
             reports.append(path)
-    return reports
+    return without_clutter(reports)
 
 
 def _locate(run: Run, file: str, classname: str) -> tuple[str, list[str]]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from relay.documents.foreign import backlog
 from relay.state import layout
+from relay.workspace.clutter import without_clutter
 
 _LIST_NAMES = (
     "tasks.md",  # spec-kit, Kiro and OpenSpec
@@ -129,4 +130,4 @@ def _walk(folder: Path, closed: dict[Path, str]) -> list[Path]:
             elif subfolder.is_symlink() or exists(subfolder / ".git"):
                 subfolders.remove(name)
                 closed[subfolder] = "is a link or another checkout; name it to import from it"
-    return sorted(paths)
+    return without_clutter(paths)
