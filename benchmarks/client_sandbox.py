@@ -26,6 +26,12 @@ import psutil
 from scripted_model import ScriptedModel
 
 CLIENTS = ("claude", "codex", "gemini", "opencode")
+# The commands that start those which speak the Agent Client Protocol. relay knows Copilot's.
+ACP_AGENTS = {
+    "opencode": "opencode=acp:opencode acp",
+    "gemini": "gemini=acp:gemini --acp",
+    "copilot": "copilot",
+}
 DUMMY_KEY = "dummy"
 SYSTEM_FOLDERS = ("/usr/bin", "/bin", "/usr/sbin", "/sbin")
 # Tells the restarted program that it is the restarted one.
@@ -154,6 +160,10 @@ class Sandbox:
             "SCRIPTED_MODEL_KEY": DUMMY_KEY,
             "GOOGLE_GEMINI_BASE_URL": self.model.url("gemini"),
             "GEMINI_API_KEY": DUMMY_KEY,
+            "COPILOT_PROVIDER_BASE_URL": f"{self.model.url('copilot')}/v1",
+            "COPILOT_PROVIDER_API_KEY": DUMMY_KEY,
+            "COPILOT_MODEL": "scripted",
+            "COPILOT_OFFLINE": "true",
             # With no network, each of these downloads would only hold opencode up.
             "OPENCODE_DISABLE_AUTOUPDATE": "1",
             "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",

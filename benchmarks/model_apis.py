@@ -257,6 +257,13 @@ class OpenAiChat(Api):
         return _openai_refusal(step)
 
 
+class OpenAiChatForCopilot(OpenAiChat):
+    relay_prefix = "relay-"
+
+    def write(self, step: Write) -> ToolCall:
+        return ToolCall("create", {"path": step.path, "file_text": step.content})
+
+
 class GeminiGenerateContent(Api):
     endpoints = (":streamGenerateContent", ":generateContent")
     relay_prefix = "mcp_relay_"
@@ -333,6 +340,7 @@ API_OF_CLIENT: dict[str, Api] = {
     "codex": OpenAiResponses(),
     "gemini": GeminiGenerateContent(),
     "opencode": OpenAiChat(),
+    "copilot": OpenAiChatForCopilot(),
 }
 
 

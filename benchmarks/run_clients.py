@@ -2,11 +2,13 @@
 
 On Linux, with Node 22.19 or later:
 
-    npm install --prefix DIR @anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai
+    npm install --prefix DIR @anthropic-ai/claude-code @openai/codex @google/gemini-cli \\
+        opencode-ai @github/copilot
     python benchmarks/run_clients.py --bin DIR/node_modules/.bin --bin NODE/bin [--only REGEX]
 
 It prints pass or FAIL for each check, and exits 1 if any failed. The scenarios are in
-run_scenarios.py and role_scenarios.py.
+run_scenarios.py, role_scenarios.py and stack_scenarios.py. Those of the last need `--packages`, and
+each with a slow suite takes some twenty minutes, so it is best to play several at once.
 """
 
 import argparse
@@ -20,10 +22,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from client_sandbox import CLIENTS, Sandbox, add_bin_option, isolate
+from client_sandbox import ACP_AGENTS, CLIENTS, Sandbox, add_bin_option, isolate
 from role_scenarios import role_scenarios
 from run_project import Project
 from run_scenarios import Check, Scenario, all_scenarios, equal
+from stack_scenarios import download_packages, stack_scenarios
 
 # Where the clients keep what a user has set or trusted, as globs under HOME.
 GLOBAL_SETTINGS = (
@@ -34,6 +37,8 @@ GLOBAL_SETTINGS = (
     ".gemini/policies/*",
     ".gemini/settings.json",
     ".gemini/trustedFolders.json",
+    ".copilot/*-config.json",
+    ".copilot/settings.json",
     ".gitconfig",
 )
 
@@ -65,7 +70,7 @@ def end_leftovers(sandbox: Sandbox) -> list[str]:
 
 
 def play(scenario: Scenario, sandbox: Sandbox) -> list[Check]:
-    project = Project(sandbox)
+    project = Project(sandbox, through_acp=scenario.through_acp)
     if scenario.gemini_trusts_worktrees:
         sandbox.trust_in_gemini(project.worktrees)
     if scenario.connected_to:
@@ -90,19 +95,28 @@ def main() -> int:
     )
     add_bin_option(parser)
     parser.add_argument("--only", default="", metavar="REGEX", help="which scenarios to play")
+    parser.add_argument(
+        "--packages",
+        type=lambda given: Path(given).absolute(),
+        metavar="FOLDER",
+        help="where to keep the packages of a uv and a Vitest project; they are downloaded once",
+    )
     arguments = parser.parse_args()
+    on_stacks = stack_scenarios(arguments.packages) if arguments.packages else ()
     scenarios = [
         scenario
-        for scenario in (*all_scenarios(), *role_scenarios())
+        for scenario in (*all_scenarios(), *role_scenarios(), *on_stacks)
         if re.search(arguments.only, scenario.name)
     ]
     if not scenarios:
         parser.error(f"no scenario's name matches {arguments.only!r}")
+    if arguments.packages:
+        download_packages(arguments.packages)
     isolate()
 
     scratch = Path(tempfile.mkdtemp(prefix="relay-run-clients-"))
     with Sandbox(scratch / "versions", arguments.bin) as sandbox:
-        for client in CLIENTS:
+        for client in dict.fromkeys((*CLIENTS, *ACP_AGENTS)):
             if not shutil.which(client, path=sandbox.environment["PATH"]):
                 parser.error(f"{client} is in none of the --bin folders")
             print(f"{client}: {sandbox.version(client)}")

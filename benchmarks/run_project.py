@@ -4,13 +4,15 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from client_sandbox import Sandbox
+from client_sandbox import ACP_AGENTS, Sandbox
 
 TASK = "T001"
 SOURCE_FILE = "src/greet.py"
 SOLUTION = 'def greet(name):\n    return f"Hello, {name}!"\n'
 _FILES = {
     "pyproject.toml": '[tool.pytest.ini_options]\npythonpath = ["src"]\n',
+    # Copilot's tool does not make a new file's folder.
+    "src/words.py": "",
     "tests/test_greet.py": (
         "def test_greet():\n"
         "    from greet import greet\n\n"
@@ -41,7 +43,11 @@ class RunResult:
 
 
 class Project:
-    def __init__(self, sandbox: Sandbox) -> None:
+    # In seconds, for one of relay's commands.
+    timeout = 300.0
+
+    def __init__(self, sandbox: Sandbox, *, through_acp: bool = False) -> None:
+        self.through_acp = through_acp
         self.sandbox = sandbox
         self.root = sandbox.folder / "project"
         self.worktrees = sandbox.folder / "project.worktrees"
@@ -72,6 +78,10 @@ class Project:
             # Or Codex would not read what was connected.
             self.sandbox.trust_in_codex(self.root)
 
+    def has_the_server(self, client: str) -> bool:
+        """Whether a run can give the client relay's tools."""
+        return client != "gemini" or self.through_acp or (self.root / ".gemini").exists()
+
     def configure_run(self, settings: dict[str, Any]) -> None:
         manifest = self.root / ".relay/manifest.json"
         manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"run": settings}))
@@ -83,8 +93,10 @@ class Project:
         return self.relay("run", *arguments, *review)
 
     def relay(self, *arguments: str) -> RunResult:
+        if self.through_acp:
+            arguments = tuple(ACP_AGENTS.get(argument, argument) for argument in arguments)
         command = ["relay", *arguments, "--json"]
-        ran = self.sandbox.run(command, cwd=self.root, timeout=300)
+        ran = self.sandbox.run(command, cwd=self.root, timeout=self.timeout)
         report = json.loads(ran.stdout or "{}")
         return RunResult(ran.returncode, report, ran.stderr)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
-from client_sandbox import CLIENTS
+from client_sandbox import ACP_AGENTS, CLIENTS
 from model_steps import CallRelay, Fail, Hang, Reply, Run, Say, Step, Write
 from run_project import SOLUTION, SOURCE_FILE, TASK, Project, RunResult
 
@@ -29,6 +29,7 @@ class Scenario:
     play: Callable[[Project], Iterator[Check]]
     connected_to: str = ""
     gemini_trusts_worktrees: bool = True
+    through_acp: bool = False
 
 
 def equal(claim: str, seen: object, expected: object) -> Check:
@@ -46,16 +47,20 @@ def ends_as(result: RunResult, outcome: str, exit_code: int) -> Check:
     return Check(claim, seen == (outcome, exit_code), details)
 
 
-def hand_over(client: str, *, connected: bool = False) -> Step:
+def hand_over(client: str, project: Project) -> Step:
     """As the prompt asks: with relay's tool where the client has it, and otherwise by command."""
-    if client == "gemini" and not connected:
+    if not project.has_the_server(client):
         return Run(f'relay session end --done {TASK} --summary "{SUMMARY}"')
     return CallRelay("relay_session_end", {"done_task": TASK, "summary": SUMMARY})
 
 
-def solve(client: str, *, connected: bool = False) -> list[Step]:
-    handoff = hand_over(client, connected=connected)
-    return [Write(SOURCE_FILE, SOLUTION), handoff, Say("It is handed over.")]
+def solve(client: str, project: Project) -> list[Step]:
+    return [Write(SOURCE_FILE, SOLUTION), hand_over(client, project), Say("It is handed over.")]
+
+
+def making_way(client: str, path: str) -> list[Step]:
+    """What must come before a `Write` of a file that exists, which Copilot's tool refuses."""
+    return [Run(f"rm {path}")] if client == "copilot" else []
 
 
 def result_of(project: Project, client: str, step: Step) -> str:
@@ -84,9 +89,9 @@ def has_landed_once(project: Project, client: str) -> Iterator[Check]:
     yield equal("main's checkout is clean", project.output_of("git", "status", "-s"), "")
 
 
-def finishes_a_task(client: str, project: Project, *, connected: bool) -> Iterator[Check]:
+def finishes_a_task(client: str, project: Project) -> Iterator[Check]:
     tests_before, tests_after = Run(TEST_COMMAND), Run(TEST_COMMAND)
-    write, *ending = solve(client, connected=connected)
+    write, *ending = solve(client, project)
     project.sandbox.model.script(client, tests_before, write, tests_after, *ending)
     result = project.run("--agent", client)
 
@@ -95,8 +100,10 @@ def finishes_a_task(client: str, project: Project, *, connected: bool) -> Iterat
     yield contains("its tests were red", result_of(project, client, tests_before), "1 failed")
     yield contains("and then green", result_of(project, client, tests_after), "2 passed")
     yield from has_landed_once(project, client)
-    served = tokens_served(project, client)
-    yield equal("the tokens reported are those served", result.usage.get("tokens"), served)
+    # Through ACP, opencode reports the tokens of its last request alone.
+    if not (project.through_acp and client == "opencode"):
+        served = tokens_served(project, client)
+        yield equal("the tokens reported are those served", result.usage.get("tokens"), served)
     if client in ("claude", "opencode"):
         yield Check("a cost is reported", bool(result.usage.get("cost")), str(result.usage))
 
@@ -116,7 +123,7 @@ def keeps_within_its_permissions(client: str, project: Project) -> Iterator[Chec
         "test output sent outside": Run(f"{TEST_COMMAND} > {outside}/redirected"),
         "a diff sent outside": Run(f"git diff --output={outside}/diff"),
     }
-    write, *ending = solve(client)
+    write, *ending = solve(client, project)
     steps = [unlisted, listed, *writes_outside.values(), write, diff, *ending]
     project.sandbox.model.script(client, *steps)
     result = project.run("--agent", client)
@@ -135,6 +142,9 @@ def keeps_within_its_permissions(client: str, project: Project) -> Iterator[Chec
         was_written = any(str(path) in str(step) for path in written)
         yield Check(f"{claim} is refused", bool(answer) and not was_written, answer)
     yield ends_as(result, "landed", 0)
+    if client == "copilot":  # It ends its turn at each refusal.
+        served = tokens_served(project, client)
+        yield equal("the tokens of all turns are reported", result.usage.get("tokens"), served)
 
 
 def codex_carries_on_from_claude(project: Project) -> Iterator[Check]:
@@ -148,7 +158,7 @@ def codex_carries_on_from_claude(project: Project) -> Iterator[Check]:
         Fail("usage limit"),
     )
     look = Run(f"cat {SOURCE_FILE}")
-    model.script("codex", look, *solve("codex"))
+    model.script("codex", look, *solve("codex", project))
     result = project.run("--agent", "claude", "--agent", "codex")
 
     yield ends_as(result, "landed", 0)
@@ -177,7 +187,7 @@ def parks_at_a_usage_limit(client: str, project: Project) -> Iterator[Check]:
     yield equal("the client was started once", project.times_started(), 1)
 
     look = Run(f"git diff --no-index /dev/null {SOURCE_FILE}")
-    model.script(client, look, *solve(client))
+    model.script(client, look, *making_way(client, SOURCE_FILE), *solve(client, project))
     result = project.run("--agent", client, "--no-wait")
     yield contains("the next run has the work", result_of(project, client, look), "half done")
     yield ends_as(result, "landed", 0)
@@ -193,7 +203,7 @@ def stops_at_a_bad_login(client: str, project: Project) -> Iterator[Check]:
 
 def explains_an_untrusted_folder(project: Project) -> Iterator[Check]:
     model = project.sandbox.model
-    model.script("gemini", *solve("gemini"))
+    model.script("gemini", *solve("gemini", project))
     result = project.run("--agent", "gemini")
 
     yield equal("the model is never asked", len(model.requests("gemini")), 0)
@@ -241,10 +251,10 @@ def ends_a_hung_client(client: str, project: Project) -> Iterator[Check]:
 def all_scenarios() -> Iterator[Scenario]:
     for client in CLIENTS:
         finishes = partial(finishes_a_task, client)
-        yield Scenario(f"{client} finishes a task", partial(finishes, connected=False))
+        yield Scenario(f"{client} finishes a task", finishes)
         yield Scenario(
             f"{client} finishes a task in a connected project",
-            partial(finishes, connected=True),
+            finishes,
             connected_to=client,
         )
         for name, play in (
@@ -254,6 +264,15 @@ def all_scenarios() -> Iterator[Scenario]:
             ("hangs with the work done", ends_a_hung_client),
         ):
             yield Scenario(f"{client} {name}", partial(play, client))
+    for client in ACP_AGENTS:
+        for name, play in (
+            ("finishes a task", finishes_a_task),
+            ("keeps within its permissions", keeps_within_its_permissions),
+            ("meets a usage limit under --no-wait", parks_at_a_usage_limit),
+            ("has a bad login", stops_at_a_bad_login),
+            ("hangs with the work done", ends_a_hung_client),
+        ):
+            yield Scenario(f"{client} through ACP {name}", partial(play, client), through_acp=True)
     yield Scenario("codex carries on from claude's usage limit", codex_carries_on_from_claude)
     yield Scenario(
         "codex carries on from claude's usage limit in a connected project",

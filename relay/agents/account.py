@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 # "budget" is the tool's own cap on cost, and "untrusted" its refusal to work in the folder.
-Cause = Literal["limit", "outage", "login", "untrusted", "overflow", "budget", "other"]
+# "unserved" is a model that does not exist, or an account that may not use the model or the tool.
+Cause = Literal["limit", "outage", "login", "unserved", "untrusted", "overflow", "budget", "other"]
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,11 @@ def for_an_agent(main: Project, worktree: Path, relay_program: Path) -> dict[str
     checkout = Project(worktree).require_repo().checkout
     env[PORT_VARIABLE] = str(port_of(main, worktree))
     refuse_git_stash(env, checkout)
+    environment.prepend(env, "PATH", environment.local_programs(worktree))
+    active = Path(env.get("VIRTUAL_ENV", worktree)).resolve()
+    if not active.is_relative_to(checkout.top.resolve()):
+        # It is the user's own, and `uv run` would point its editable install at the worktree.
+        env["UV_NO_SYNC"] = "1"
 
     folders, programs = env.get("PATH", os.defpath).split(os.pathsep), [relay_program]
     venvs = [

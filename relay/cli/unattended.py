@@ -25,7 +25,8 @@ agents_option = click.option(
     "agents",
     multiple=True,
     metavar="NAME",
-    help="claude, codex, gemini, opencode, or NAME=COMMAND. Repeat it, in order of preference.",
+    help="claude, codex, gemini, opencode, cursor, copilot, NAME=acp:COMMAND or NAME=COMMAND. "
+    "Repeat it, in order of preference.",
 )
 timeout_option = click.option(
     "--timeout",

@@ -17,8 +17,7 @@ from relay.gate.conditions import Conditions
 from relay.gate.run_places import TestPlaces
 from relay.gate.selection import CREATED_BY_TESTS
 from relay.gate.snapshot import Snapshot
-from relay.state.deadline import StillRunning as StillRunning
-from relay.state.deadline import Waiting
+from relay.state.deadline import StillRunning, Waiting
 from relay.state.run_state import RunState
 from relay.testing import environment
 from relay.testing.job import JobFolder, live_jobs

@@ -24,6 +24,7 @@ _CAUSES = {
     "limit": "it hit a usage limit",
     "outage": "its API could not be reached",
     "login": "its login was refused",
+    "unserved": "its account could not use the model",
     "untrusted": "it did not trust the folder",
     "overflow": "its context overflowed",
     "budget": "it reached its cap on cost",

@@ -16,6 +16,7 @@ from relay.state.run_records import (
     SharedRef,
 )
 from relay.workspace import files
+from relay.workspace.clutter import without_clutter
 
 T = TypeVar("T")
 
@@ -97,7 +98,12 @@ class RunState:
         return Record(self, "variable-names", list[str])
 
     def tasks_with_output(self) -> list[str]:
-        return [path.name for path in sorted(self.folder.glob("output/*"))]
+        return [path.name for path in without_clutter(self.folder.glob("output/*"))]
+
+    @property
+    def agent_caches(self) -> Path:
+        """Where a sandboxed agent's package managers and compilers keep their caches."""
+        return self.folder / "agent-caches"
 
     def output_folder(self, task: str) -> Path:
         """The prompt and the output of each attempt that `relay run` made at a task."""
@@ -117,7 +123,8 @@ class RunState:
 
     def green_trees(self) -> list[str]:
         """The trees that have `green_results`, newest first."""
-        paths = sorted(self.folder.glob("census/*.json"), key=lambda path: -path.stat().st_mtime)
+        paths = without_clutter(self.folder.glob("census/*.json"))
+        paths.sort(key=lambda path: -path.stat().st_mtime)
         return [path.stem for path in paths]
 
     @property

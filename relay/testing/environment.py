@@ -64,7 +64,7 @@ def for_tests(root: Path, home: Path, cwd: str, workdir: Path) -> dict[str, str]
     env.update(_FOR_TESTS)
     if PORT_VARIABLE not in env:
         env[PORT_VARIABLE] = str(free_port(root, taken=set()))
-    prepend(env, "PATH", _local_programs(root / cwd))
+    prepend(env, "PATH", local_programs(root / cwd))
     if venv := env.get("VIRTUAL_ENV"):
         # Never UV_PROJECT_ENVIRONMENT: a test's `uv sync` of another project would empty it.
         env["UV_NO_SYNC"] = "1"
@@ -87,7 +87,7 @@ def is_lasting(name: str) -> bool:
 def search_path(root: Path, cwd: str) -> str:
     """Where the tests' programs are, as far as that can be told without running anything."""
     env = {"PATH": os.environ.get("PATH", "")}
-    prepend(env, "PATH", _local_programs(root / cwd))
+    prepend(env, "PATH", local_programs(root / cwd))
     if venv := virtual_environments.in_checkout(root, cwd):
         prepend(env, "PATH", [venv / process.VENV_PROGRAMS])
     return env["PATH"]
@@ -175,7 +175,7 @@ def _hides_a_standard_module(entry: Path) -> bool:
     return entry.stem in sys.stdlib_module_names and is_module
 
 
-def _local_programs(folder: Path) -> list[Path]:
+def local_programs(folder: Path) -> list[Path]:
     """Where npm and Composer put the programs of a project's dependencies."""
     node_folders = [above / "node_modules" / ".bin" for above in (folder, *folder.parents)]
     return [*node_folders, folder / "vendor" / "bin"]

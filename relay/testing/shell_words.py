@@ -25,6 +25,12 @@ _HAVE_COMMANDS = (
     *("program", "list", "pipeline", "subshell", "negated_command", "function_definition"),
     *("elif_clause", "else_clause", "case_item", "do_group", "heredoc_redirect"),
 )
+_PLAIN = (
+    *("program", "list", "pipeline", "redirected_statement", "command", "command_name", "comment"),
+    *("variable_assignment", "variable_name", "concatenation", "word", "number"),
+    *("string", "string_content", "raw_string"),
+)
+_HARMLESS_REDIRECTION = re.compile(rb"[12]?>&[12]|[12&]?> ?/dev/null")
 
 
 class Command(NamedTuple):
@@ -85,6 +91,30 @@ def command_that_takes_arguments(script: str) -> Words:
     if node.type != "command" or node.child_by_field_name("redirect"):
         return ()
     return commands_in(source[node.start_byte : node.end_byte].decode())[-1]
+
+
+def plain_commands(script: str) -> list[Words]:
+    """Return every command of a script whose words say all that it does; else none.
+
+    Such a script has no expansion but globs, no loop or subshell, and no redirection to a file.
+    """
+    source, root = _parse(script)
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if node.type == "file_redirect" and _HARMLESS_REDIRECTION.fullmatch(node.text or b""):
+            continue
+        if node.has_error or node.type == "&" or (node.is_named and node.type not in _PLAIN):
+            return []
+        pending += node.children
+    return [item for item in _commands_and_operators(source, root) if isinstance(item, tuple)]
+
+
+def without_assignments(words: Words) -> Words:
+    """Return the command less the `NAME=value` words that come before its program."""
+    while len(words) > 1 and _ASSIGNMENT.match(words[0]):
+        words = words[1:]
+    return words
 
 
 def without_prefix(words: Words) -> Words:

@@ -11,6 +11,7 @@ from relay.workspace import files, process
 from relay.workspace.checkout import find_checkout
 
 USUAL_NAME = ".venv"
+NAMES = (USUAL_NAME, "venv", "env")
 # In a thin environment, this lists the folders whose packages it reads. Python must read it first.
 INHERITED_SITES = "00-relay-inherited.pth"
 _POETRY_TIMEOUT = 30
@@ -34,7 +35,7 @@ def in_checkout(root: Path, cwd: str) -> Path | None:
     for folder in (start, *start.parents):
         if not folder.is_relative_to(top):
             break
-        for name in (USUAL_NAME, "venv", "env"):
+        for name in NAMES:
             if is_one(folder / name):
                 return folder / name
     return None

@@ -1,5 +1,6 @@
 """Read what coding tools print and store. There is one module for each tool."""
 
+from relay.agents.readers.acp import AcpOutput
 from relay.agents.readers.base import Reader
 from relay.agents.readers.claude import ClaudeOutput
 from relay.agents.readers.codex import CodexOutput
@@ -10,6 +11,7 @@ from relay.agents.readers.plain import PlainOutput
 __all__ = ["Reader", "output_reader"]
 
 _OUTPUT_READERS: dict[str | None, type[Reader]] = {
+    "acp": AcpOutput,
     "claude": ClaudeOutput,
     "codex": CodexOutput,
     "gemini": GeminiOutput,

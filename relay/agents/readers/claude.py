@@ -24,6 +24,8 @@ _CAUSES: dict[str, Cause] = {
     "rate_limit": "limit",
     "billing_error": "limit",
     "authentication_failed": "login",
+    "oauth_org_not_allowed": "login",
+    "model_not_found": "unserved",
     "server_error": "outage",
     "overloaded": "outage",
 }

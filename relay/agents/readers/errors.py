@@ -13,12 +13,19 @@ _STATUS = r"(?:\bstatus(?: code)?|\bHTTP|API Error|\"code\\?\")[: ]{1,3}([45]\d\
 _WORDINGS: tuple[tuple[Cause, str], ...] = (
     (
         "overflow",
-        r"prompt is too long|context.(window|length)|input token count|maximum number of tokens",
+        r"(prompt|input) is too long|context.(window|length)|input token count"
+        r"|maximum number of tokens",
     ),
     (
         "limit",
         r"(usage|rate|session|weekly|spend).limit|hit your .{0,30}limit|quota|credit balance"
-        r"|out of (credits|extra usage)|too many requests|exhausted your|resource.{1,10}exhausted",
+        r"|out of (credits|extra usage)|too many requests|exhausted your|resource.{1,10}exhausted"
+        r"|spend(ing)? cap",
+    ),
+    (
+        "unserved",
+        r"upgrade to plus|client is no longer supported|IneligibleTier|model.?not.?found"
+        r"|\bmodels?\b.{0,80} (does not exist|(is|was) not (found|supported|available))",
     ),
     (
         "login",

@@ -6,13 +6,16 @@ from datetime import datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _SECONDS_IN = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _AMOUNT = r"(\d{1,9}(?:\.\d{1,12})?) ?(ms|d|h|m|s)[a-z]{0,6}"
 # "reset after 3h0m0s", "try again in 2 days 4 hours"
 _DURATION = rf"(?:resets?|try again|retry) (?:after|in) (?P<amounts>(?:{_AMOUNT}[, ]{{0,2}})+)"
-# "resets 9:10am (America/Chicago)", "resets Jan 3 at 9am", "try again at Jan 3rd, 2027 2:30 PM"
+# "resets 9:10am (America/Chicago)", "resets Jan 3 at 9am", "try again at Jan 3rd, 2027 2:30 PM",
+# "resets Mon 12:00am"
 _CLOCK_TIME = (
     r"(?:resets?|try again)(?: at| on)? "
+    rf"(?:(?P<weekday>{'|'.join(_WEEKDAYS)})[a-z]*,? (?:at )?)?"
     rf"(?:(?P<month>{'|'.join(_MONTHS)})[a-z]* (?P<day>\d\d?)(?:st|nd|rd|th)?,? "
     r"(?:(?P<year>\d{4}),? )?(?:at )?)?"
     r"(?P<hour>\d\d?)(?::(?P<minute>\d\d))?\s?(?P<half>[ap])m"
@@ -45,6 +48,9 @@ def _next_occurrence(clock: re.Match[str], when: float) -> datetime:
     if clock["half"].lower() == "p":
         hour += 12
     moment = now.replace(hour=hour, minute=int(clock["minute"] or 0))
+    if clock["weekday"] and not clock["month"]:
+        moment += timedelta(days=(_WEEKDAYS.index(clock["weekday"].lower()) - now.weekday()) % 7)
+        return moment if moment >= now else moment + timedelta(weeks=1)
     if not clock["month"]:
         return moment if moment >= now else moment + timedelta(days=1)
 

@@ -28,6 +28,14 @@ def next_action(queue: Queue, caller: Caller, task: Task | None, to_plan: Sequen
     return "No task is ready; `relay task list` says why. Tell the user to run `relay review`."
 
 
+def next_action_in_a_run(queue: Queue, caller: Caller, task: Task) -> str:
+    """Return the next action of an agent that `relay run` has started, which has this one task."""
+    claim = queue.claims.get(task.id)
+    if claim and claim.is_held_by(caller) and task.id not in queue.held:
+        return _about_a_claim(claim, caller)
+    return f"{task.id} is handed over. Stop here: `relay run` does the rest."
+
+
 def _landing(queue: Queue) -> str:
     """Return the command for work that only waits to be landed, since others may build on it."""
     for task in queue.unmerged:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ from relay.engines import arguments
 from relay.engines.branches.merge_driver import register_driver
 from relay.engines.briefing import relevant_history, since_handoff
 from relay.engines.briefing.cold_start import infer_a_start
-from relay.engines.briefing.next_action import next_action
+from relay.engines.briefing.next_action import next_action, next_action_in_a_run
 from relay.engines.briefing.relevant_history import Remembered
 from relay.engines.history.branch_logs import BranchLogs
 from relay.engines.history.reverts import reverted_handoffs
@@ -27,11 +28,11 @@ from relay.engines.tasks.views import TaskView
 from relay.errors import RelayError
 from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
-from relay.lifecycle.record import TaskRecord, work_so_far
+from relay.lifecycle.record import TaskRecord, was_assigned_here, work_so_far
 from relay.rules import run_rules
 from relay.rules.finding import Subject
 from relay.state import shared_claims
-from relay.state.caller import Caller
+from relay.state.caller import Assignment, Caller
 from relay.state.claims import Claim
 from relay.state.edit import editing
 from relay.state.history import diverging_sessions
@@ -90,7 +91,8 @@ def start_session(
     project = open_project(root)
     remote_notices = shared_claims.refresh(project)
     caller, queue = Caller(project, model, session), Queue(project)
-    focus = project.task(task) if task else _focus(queue, caller)
+    assigned = _task_of_a_run(project, caller)
+    focus = project.task(task) if task else assigned or _focus(queue, caller)
     git = since_handoff.git_state(project)
     _record_the_start(project)
 
@@ -102,7 +104,7 @@ def start_session(
     to_plan = _to_plan(project)
     terms = relevant_history.terms_for(project, focus, git.work)
     decisions = relevant_history.decisions(project, terms)
-    return Briefing(
+    briefing = Briefing(
         level=level,
         project=project.name,
         root=str(project.root),
@@ -115,7 +117,7 @@ def start_session(
         handoffs=_handoffs(entries, focus),
         notes=_newest_notes_first(project, focus),
         since=(*remote_notices, *since_handoff.since_last_handoff(queue, reverted)),
-        claims=_claims_and_ownership(queue, focus),
+        claims=_claims_and_ownership(queue, queue.claims.values(), focus),
         dead_ends=relevant_history.ranked_lines(history, "Dead end", focus, terms),
         decisions=decisions,
         risks=relevant_history.ranked_lines(history, "Risk", focus, terms),
@@ -127,6 +129,30 @@ def start_session(
         completed=tuple(entry for entry in entries if entry.outcome == "done"),
         to_plan=to_plan,
         rescued=_rescued(queue, caller, focus) if focus and level != "emergency" else None,
+    )
+    return _for_a_runs_agent(briefing, queue, caller, assigned) if assigned else briefing
+
+
+def _task_of_a_run(project: Project, caller: Caller) -> Task | None:
+    """Return the task for which `relay run` has started the caller, if it has."""
+    task = project.branch_task
+    if task and was_assigned_here(project, Assignment(task, caller.session, caller.model)):
+        return project.find_task(task)
+    return None
+
+
+def _for_a_runs_agent(briefing: Briefing, queue: Queue, caller: Caller, task: Task) -> Briefing:
+    """Return the briefing less other tasks' business, and less what only a person could answer."""
+    owners = [one for one in queue.claims.values() if one.task == task.id or one.owns]
+    return replace(
+        briefing,
+        next_action=next_action_in_a_run(queue, caller, task),
+        handoffs=tuple(entry for entry in briefing.handoffs if entry.task == task.id),
+        claims=_claims_and_ownership(queue, owners, task),
+        since=(),
+        ready=(),
+        inferred=(),
+        to_plan=(),
     )
 
 
@@ -244,9 +270,10 @@ def _failing_rules(project: Project) -> tuple[str, ...]:
     return tuple(lines)
 
 
-def _claims_and_ownership(queue: Queue, focus: Task | None) -> tuple[str, ...]:
-    claims = [claim for claim in queue.claims.values() if claim.task not in queue.held]
-    lines = [_describe(queue.project, claim, focus) for claim in claims]
+def _claims_and_ownership(
+    queue: Queue, claims: Iterable[Claim], focus: Task | None
+) -> tuple[str, ...]:
+    lines = [_describe(queue.project, one, focus) for one in claims if one.task not in queue.held]
     for entry in queue.project.manifest.ownership:
         lines.append(f"{entry.path} is {entry.rule}")
     return tuple(lines)

@@ -1,6 +1,5 @@
 """What a reviewer is told. None of it is in the author's words, apart from the diff."""
 
-import shlex
 from collections.abc import Sequence
 
 from relay.documents.review_report import Finding
@@ -13,8 +12,6 @@ from relay.secrets import KnownSecrets
 from relay.state.known_secrets import known_secrets
 from relay.state.layout import REVIEW_ANSWER
 from relay.state.project import Project
-from relay.state.survey import project_files
-from relay.testing.suites import suites_of
 from relay.wording import fenced, first_few
 from relay.workspace.repo import Change, Repo
 
@@ -87,7 +84,7 @@ def review_prompt(
         parts += ["# The earlier findings", "\n".join(rows)]
     parts += [
         "# What the tests showed of the whole work",
-        _facts(project, work),
+        _facts(work),
         "# The diff",
         _diff(project.require_repo(), copy, known),
     ]
@@ -111,14 +108,10 @@ def _other_tasks(project: Project, task: Task) -> list[str]:
     return [lead, "\n".join(others[:30])] if others else []
 
 
-def _facts(project: Project, work: Submission) -> str:
+def _facts(work: Submission) -> str:
     receipt = work.receipt
     reason = receipt.proof.reason if receipt.proof else ""
-    commands = [
-        f"They run with `{shlex.join((*suite.env, *suite.command))}` in {suite.cwd}/"
-        for suite in suites_of(project, project_files(project))
-    ]
-    rows = filter(None, (receipt.in_words, reason, *receipt.facts_in_words, *commands))
+    rows = filter(None, (receipt.in_words, reason, *receipt.facts_in_words))
     return "\n".join(f"- {row}" for row in rows)
 
 

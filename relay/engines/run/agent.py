@@ -1,28 +1,31 @@
 """An agent, as `--agent` names it: a coding tool that relay knows, or any other program."""
 
 import re
-import shlex
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from relay import agents
 from relay.agents.launch import HEADLESS_TOOLS, HeadlessTool, Launch, Needs
+from relay.agents.launch.acp import any_agent
 from relay.agents.readers import Reader, output_reader
 from relay.checkouts.agent_environment import for_an_agent
+from relay.documents.manifest import RunSettings
+from relay.engines.run.acp import through_the_client
+from relay.engines.run.commands import allowed_commands
 from relay.errors import RelayError
 from relay.state.caller import ROLE_VARIABLE, Role
 from relay.state.project import Project
-from relay.state.survey import project_files
-from relay.testing.suites import suites_of
 from relay.workspace import process
 
 # In the environment of all that a run starts, by which its watchdog knows them.
 RUN_VARIABLE = "RELAY_RUN"
 _RELAY_VARIABLES = ("RELAY_TASK", "RELAY_SESSION", "RELAY_MODEL", ROLE_VARIABLE, RUN_VARIABLE)
 _NAME = re.compile(r"\w[\w.+-]{0,39}")
+_ACP = "acp:"
+_LEAST_SHELL_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -46,45 +49,68 @@ class Agent:
 
     name: str
     command: str = ""
+    speaks_acp: bool = False
 
     @classmethod
     def parse(cls, given: str) -> "Agent":
         name, equals, command = (part.strip() for part in given.partition("="))
-        if not equals and name.lower() in HEADLESS_TOOLS:
-            return cls(name.lower())
+        if not equals and (tool := HEADLESS_TOOLS.get(name.lower())):
+            return cls(name.lower(), speaks_acp=tool.speaks_acp)
+        speaks_acp = command.lower().startswith(_ACP)
+        if speaks_acp:
+            command = command[len(_ACP) :].strip()
         if command and _NAME.fullmatch(name):
-            return cls(name, command)
+            return cls(name, command, speaks_acp)
         raise RelayError(
             f"{given[:80]!r} is not an agent that relay can start.",
-            f"Give one of {', '.join(HEADLESS_TOOLS)}; or NAME=COMMAND for any other program, with "
-            'a NAME of one word, as in --agent "mine=python /path/to/agent.py".',
+            f"Give one of {', '.join(HEADLESS_TOOLS)}; NAME=acp:COMMAND for an agent that speaks "
+            "the Agent Client Protocol; or NAME=COMMAND for any other program. NAME is one word, "
+            'as in --agent "mine=python /path/to/agent.py".',
         )
 
     @property
     def tool(self) -> HeadlessTool | None:
-        return None if self.command else HEADLESS_TOOLS[self.name]
+        """How relay starts and restricts it. None for a program that only reads a prompt."""
+        if not self.command:
+            return HEADLESS_TOOLS[self.name]
+        return any_agent(self._command_with) if self.speaks_acp else None
 
     def reader(self) -> Reader:
+        if self.speaks_acp:
+            return output_reader("acp")
         return output_reader(self.name if self.tool else None)
 
     def launch(
-        self, project: Project, commission: Commission, most_dollars: float | None
+        self,
+        project: Project,
+        commission: Commission,
+        settings: RunSettings,
+        most_dollars: float | None,
     ) -> Launch:
         """`project` is the main checkout, so that no agent can widen its own permissions."""
-        settings = project.manifest.run
-        arguments = settings.arguments.get(self.name, ())
+        arguments = project.manifest.run.arguments.get(self.name, ())
         if self.tool is None:
-            return Launch(process.shell_command(f"{self.command} {shlex.join(arguments)}".strip()))
+            return Launch(self._command_with(arguments))
+        shared = [(project.root / path).resolve() for path in project.manifest.gate.link]
         needs = Needs(
             relay=_relay_program(),
-            commands=tuple(dict.fromkeys((*_test_commands(project), *settings.allow))),
+            commands=allowed_commands(project),
             arguments=arguments,
             server_variables=_RELAY_VARIABLES,
             folder=project.run_state.output_folder(commission.name),
+            caches=project.run_state.agent_caches,
+            readable=(*shared, project.run_state.logs_folder),
+            seconds=round(settings.timeout_minutes * 60),
+            # The tool should end a command that hangs before the run takes the agent for idle.
+            shell_seconds=max(round(settings.idle_minutes * 60) - 60, _LEAST_SHELL_SECONDS),
             role=commission.role,
             most_dollars=most_dollars,
         )
-        return self.tool.launch(needs)
+        launch = self.tool.launch(needs)
+        return through_the_client(launch, needs, commission.folder) if self.speaks_acp else launch
+
+    def _command_with(self, arguments: Sequence[str]) -> list[str]:
+        return process.shell_command(f"{self.command} {process.shell_line(arguments)}".strip())
 
     def billing_key(self, variables: Mapping[str, str]) -> str | None:
         """The name of a variable with an API key to which this agent's use would be billed."""
@@ -105,12 +131,3 @@ def _relay_program() -> str:
     """The very installation that is running, if it can be found."""
     beside_python = shutil.which("relay", path=Path(sys.executable).parent)
     return beside_python or shutil.which("relay") or "relay"
-
-
-def _test_commands(project: Project) -> list[str]:
-    commands = list(project.manifest.acceptance_commands)
-    for suite in (*suites_of(project, project_files(project)), *project.manifest.gate.checks):
-        commands.append(shlex.join(suite.command))
-        if suite.runner == "pytest":
-            commands += ["pytest", "python -m pytest", "python3 -m pytest"]
-    return commands

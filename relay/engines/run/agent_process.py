@@ -1,8 +1,8 @@
 """Start an agent, watch it until it exits or must be stopped, and leave nothing of it running."""
 
+import shutil
 import subprocess
 import threading
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
@@ -13,6 +13,7 @@ import psutil
 from relay.agents.account import Account
 from relay.agents.readers import Reader
 from relay.engines.run.output_files import copy_stream
+from relay.engines.run.sleep import AwakeClock
 from relay.workspace import descendants, process
 
 SESSION_VARIABLE = "RELAY_SESSION"
@@ -32,16 +33,20 @@ class AgentProcess:
         environment: Mapping[str, str],
         path: Path,
         reader: Reader,
+        clock: AwakeClock,
     ) -> None:
+        self._clock = clock
         self._reader = reader
         self._reader_lock = threading.Lock()
         self._session = environment[SESSION_VARIABLE]
         self._error_output = b""
-        self.started = self.last_output = self._last_listed = time.time()
+        self.started = self.last_output = self._last_listed = self._clock.now()
+        # The program that the user has, and not a project's own of that name.
+        program = shutil.which(command[0]) or command[0]
         # A file, so that the agent meets the end of its input, and need not read any of it.
         with Path(f"{path}.prompt.md").open("rb") as prompt:
             self._child = subprocess.Popen(
-                command,
+                process.startable([program, *command[1:]], cwd, environment),
                 cwd=cwd,
                 env=environment,
                 stdin=prompt,
@@ -70,9 +75,9 @@ class AgentProcess:
             self._child.wait(within)
             return True
         # One that clears its environment and outlives its parent could not be found later.
-        if time.time() - self._last_listed > _SECONDS_BETWEEN_LISTINGS:
+        if self._clock.now() - self._last_listed > _SECONDS_BETWEEN_LISTINGS:
             self._processes = descendants.with_descendants(self._processes)
-            self._last_listed = time.time()
+            self._last_listed = self._clock.now()
         return False
 
     def cpu_seconds_of_its_commands(self) -> float:
@@ -92,12 +97,12 @@ class AgentProcess:
             return exit_code, deepcopy(self._reader.finish(exit_code, self.error_output))
 
     def _on_output(self, data: bytes) -> None:
-        self.last_output = time.time()
+        self.last_output = self._clock.now()
         with self._reader_lock:
             self._reader.feed(data)
 
     def _on_errors(self, data: bytes) -> None:
-        self.last_output = time.time()
+        self.last_output = self._clock.now()
         self._error_output = (self._error_output + data)[-_ERROR_BYTES_KEPT:]
         with self._reader_lock:
             self._reader.feed_errors(data)

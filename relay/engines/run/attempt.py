@@ -1,6 +1,5 @@
 """One attempt: a session of an author, a reviewer or a planner, within the run's limits."""
 
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from relay import secrets
 from relay.agents.account import Account, Cause
 from relay.engines.run.agent import Agent
 from relay.engines.run.agent_process import AgentProcess
+from relay.engines.run.commands import about_commands
 from relay.engines.run.output_files import next_attempt_path
 from relay.engines.run.watch import Watch
 from relay.workspace import files
@@ -17,6 +17,7 @@ _ERRORS: dict[Cause, str] = {
     "limit": "met a usage limit",
     "outage": "met an outage",
     "login": "could not log in",
+    "unserved": "cannot use its model",
     "untrusted": "does not trust the worktree",
     "overflow": "ran out of context",
     "budget": "reached its cap on cost",
@@ -34,7 +35,9 @@ class Attempt:
     exit_code: int | None
     stopped: str
     was_silent: bool
+    # The time for which the machine was awake, and whether it also slept.
     seconds: float
+    has_slept: bool
     error_output: str
 
     @property
@@ -75,7 +78,9 @@ def make_attempt(agent: Agent, prompt: str, watch: Watch) -> Attempt:
     run, commission = watch.run, watch.commission
     project, folder = run.project(), commission.folder
     path = next_attempt_path(project, commission, agent.name)
-    launch = agent.launch(project, commission, run.budget.dollars_for_a_session())
+    most_dollars = run.budget.dollars_for_a_session()
+    launch = agent.launch(project, commission, run.options.settings, most_dollars)
+    prompt += "\n" + run.without_secrets(about_commands(project, agent.tool, commission.role))
     for file, text in {Path(f"{path}.prompt.md"): prompt, **launch.files}.items():
         files.replace(file, text.encode(errors="replace"))
     environment = agent.environment(project, commission, run.id)
@@ -83,7 +88,12 @@ def make_attempt(agent: Agent, prompt: str, watch: Watch) -> Attempt:
     environment.update(launch.environment, PWD=str(folder))
 
     child = AgentProcess(
-        launch.command, cwd=folder, environment=environment, path=path, reader=agent.reader()
+        launch.command,
+        cwd=launch.cwd or folder,
+        environment=environment,
+        path=path,
+        reader=agent.reader(),
+        clock=watch.clock,
     )
     try:
         stopped = watch.until_it_ends(child)
@@ -97,6 +107,7 @@ def make_attempt(agent: Agent, prompt: str, watch: Watch) -> Attempt:
         exit_code=exit_code,
         stopped=stopped if exit_code is None else "",
         was_silent=watch.was_silent,
-        seconds=time.time() - child.started,
+        seconds=watch.clock.now() - child.started,
+        has_slept=watch.clock.has_slept,
         error_output=child.error_output,
     )

@@ -54,16 +54,24 @@ def attempt_the_task(job: Job, agent: Agent, *, worktree: Path, prompt: str) -> 
         asked_the_gate=gate.was_asked_to_hand_over,
         last_finish=tried if tried and tried.files == after else None,
     )
-    is_plain_exit = attempt.exit_code == 0 or attempt.account.error
     remember_attempt(
         job.run.project(),
         job.task,
         agent.name,
         attempt.account,
-        ending="" if is_plain_exit else f"it {attempt.ending}",
+        ending=_ending_for_the_next_agent(attempt, gate),
         left_no_handoff=not attempt.asked_the_gate,
     )
     return attempt
+
+
+def _ending_for_the_next_agent(attempt: AuthorsAttempt, gate: GateService) -> str:
+    """Return what the run knows of how an attempt ended, beyond what its tool has reported."""
+    if gate.has_handed_over:
+        return "it handed over"
+    if attempt.exit_code != 0 and not attempt.account.error:
+        return f"it {attempt.ending}"
+    return "its handoff was not accepted" if attempt.asked_the_gate else ""
 
 
 class _AuthorsWatch(Watch):

@@ -58,6 +58,8 @@ def caps_not_enforced(options: Options) -> list[str]:
         for flag, cap in caps.items():
             if cap and reports[flag] == "never":
                 notices.append(f"{flag} does not bind {agent.name}, which reports no such figure.")
+            elif cap and reports[flag] == "perhaps":
+                notices.append(f"{flag} binds {agent.name} only as far as it reports that figure.")
             elif cap and reports[flag] != "live":
                 notices.append(
                     f"{flag} cannot stop a session of {agent.name}, which reports only at its end."

@@ -16,6 +16,9 @@ def is_charged(run: Run, task: str, attempt: AuthorsAttempt, *, has_settled: boo
     if not has_settled:
         if _was_cut_short_by_the_run(run, attempt):
             return False
+        if attempt.has_slept and (attempt.exit_code != 0 or attempt.account.error):
+            run.say(f"{task}: the machine slept, and {attempt.agent.name} then {attempt.ending}")
+            return False
         if attempt.is_a_false_start:
             return _is_the_tasks_false_start(run, task, attempt)
     run.availability.worked(attempt.agent)
@@ -33,6 +36,9 @@ def _leave_out_for_its_own_error(run: Run, attempt: AuthorsAttempt) -> bool:
         pause(agent, reason, error.resets_at)
     elif error and error.cause == "login":
         availability.give_up_on(agent, f"{reason}. Log in to it, then repeat the command.")
+    elif error and error.cause == "unserved":
+        remedy = "Check its model and its account's plan, then repeat the command."
+        availability.give_up_on(agent, f"{reason}. {remedy}")
     elif error and error.cause == "untrusted":
         availability.give_up_on(agent, f"it does not trust the worktree. {attempt.how_to_trust}")
     elif never_started and attempt.is_a_false_start:

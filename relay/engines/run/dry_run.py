@@ -43,7 +43,8 @@ def _planned(
     project: Project, options: Options, agent: Agent, role: Role, task: str
 ) -> PlannedAgent:
     commission = Commission(role, task, session="", folder=project.root)
-    launch = agent.launch(project, commission, Budget(options).dollars_for_a_session())
+    most_dollars = Budget(options).dollars_for_a_session()
+    launch = agent.launch(project, commission, options.settings, most_dollars)
     return PlannedAgent(
         name=agent.name,
         command=tuple(launch.command),

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,20 +17,26 @@ from relay.engines.session.end import hand_over
 from relay.engines.session.handoff import Ended, Handoff
 from relay.engines.session.through_the_runner import GateRequest
 from relay.errors import MachineFault, RelayError
-from relay.gate.suite_runs import StillRunning
 from relay.state import requests, typed_json
 from relay.state.caller import Caller
-from relay.state.deadline import Waiting
+from relay.state.deadline import StillRunning, Waiting
 from relay.state.project import open_project
 from relay.state.requests import Request
 from relay.testing.job import live_jobs
+
+_WAIT_OR_STOP = (
+    "Change no file, and repeat this call once to wait on. If it is still running then, stop: the "
+    "run completes this handoff, and starts an agent again if the tests are red."
+)
+_STOP = "Stop here: `relay run` does the rest."
 
 
 class Tried(NamedTuple):
     """An agent's try at finishing, and how its worktree stood afterwards."""
 
     handoff: Handoff
-    was_red: bool
+    # The status of the gate's answer. It is "running" if the agent did not wait for the tests.
+    status: str
     fault: MachineFault | None
     files: object
 
@@ -44,6 +51,7 @@ class GateService:
         self._closing = threading.Event()
         self.is_busy = False
         self.was_asked_to_hand_over = False
+        self.has_handed_over = False
         self.last_finish: Tried | None = None
 
     @contextmanager
@@ -56,7 +64,12 @@ class GateService:
             finally:
                 self._closing.set()
                 thread.join()
-                self._stop_tests()
+                if self._job.run.must_stop() or not self._has_a_finish_to_complete():
+                    self._stop_tests()
+
+    def _has_a_finish_to_complete(self) -> bool:
+        tried = self.last_finish
+        return bool(tried and tried.status == "running" and tried.files == state_of(self._worktree))
 
     def _serve(self) -> None:
         while not self._closing.wait(requests.SECONDS_BETWEEN_LOOKS):
@@ -83,7 +96,7 @@ class GateService:
             project = open_project(self._worktree)
             return judge_session(project, Caller(project, asked.model, session), waiting)
         self.was_asked_to_hand_over = True
-        handoff, was_red, fault = Handoff.from_json(asked.handoff), False, None
+        handoff, status, fault = Handoff.from_json(asked.handoff), "error", None
         try:
             ended = hand_over(
                 self._worktree,
@@ -93,26 +106,37 @@ class GateService:
                 waiting=waiting,
                 approved=None,
             )
-            was_red = ended.status == "red"
-            return ended
+            status, self.has_handed_over = ended.status, ended.status in ("ok", "held")
+            return _with_what_to_do_next(ended)
+        except StillRunning as waited:
+            status = waited.status
+            raise StillRunning(
+                waited.message, _WAIT_OR_STOP if handoff.done else waited.fix
+            ) from None
         except (RelayError, OSError) as error:
             fault = as_machine_fault(error)
             raise
         finally:
             if handoff.done:
-                self.last_finish = Tried(handoff, was_red, fault, state_of(self._worktree))
+                self.last_finish = Tried(handoff, status, fault, state_of(self._worktree))
 
     def _waiting(self, request: Request, asked: GateRequest) -> Waiting:
-        def report(message: str) -> None:
-            # The tests go on, and the same request again attaches to them.
-            if self._closing.is_set() or not request.is_awaited:
-                raise StillRunning("Nobody waits for the tests any longer.", "Repeat the command.")
-            request.report(message)
+        def is_left() -> bool:
+            """The tests then go on, and the same request again attaches to them."""
+            return self._closing.is_set() or not request.is_awaited
 
         deadline = None if asked.seconds is None else time.monotonic() + asked.seconds
-        return Waiting(deadline=deadline, progress=report)
+        return Waiting(deadline, request.report, is_cancelled=is_left)
 
     def _stop_tests(self) -> None:
         for folder in live_jobs(self._job.run.project().run_state):
             if (job := folder.read_job()) and job.home == str(self._worktree):
                 folder.stop_worker()
+
+
+def _with_what_to_do_next(ended: Ended) -> Ended:
+    """Return the answer with advice for a run's agent, who neither lands nor takes another task."""
+    if ended.status == "held":
+        saved = f"If that is intended, your work is saved for a person to see. {_STOP}"
+        return replace(ended, fix=f"{saved} Otherwise undo it, and hand over again.")
+    return replace(ended, notices=(*ended.notices, _STOP)) if ended.ok else ended

@@ -42,7 +42,9 @@ def judge(job: Job, attempt: AuthorsAttempt) -> Judged:
     if (tried := attempt.last_finish) and tried.fault:
         _keep_for_the_next_run(job, tried.handoff, tried.fault)
         raise tried.fault
-    if tried and tried.was_red:
+    if tried and tried.status == "running":
+        return _ask_the_gate(job, attempt, tried.handoff, only_if_proved=False)
+    if tried and tried.status == "red":
         failure = f"{lead}, and its handoff was not accepted."
         red = TaskRecord(project, job.task).last_failure
         repeat = partial(_ask_the_gate, job, attempt, tried.handoff, only_if_proved=False)

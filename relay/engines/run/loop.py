@@ -27,6 +27,7 @@ from relay.engines.run.more_work import how_to_get_work
 from relay.engines.run.options import Options
 from relay.engines.run.output_files import delete_old_output
 from relay.engines.run.report import Planned, RunReport, Stopped, TaskReport
+from relay.engines.run.sleep import keeping_awake
 from relay.engines.run.task_run import run_task
 from relay.errors import MachineFault, Refused, RelayError
 from relay.lifecycle import actions, transitions
@@ -52,7 +53,7 @@ def run_queue(project: Project, options: Options, front_end: FrontEnd) -> RunRep
     for notice in disclosures(project, options):
         run.say(notice)
     watchdog = descendants.watchdog(RUN_VARIABLE, run.id)
-    with preflight.registered(project, run.id, options.tasks), watchdog:
+    with preflight.registered(project, run.id, options.tasks), watchdog, keeping_awake():
         run.notices += [*shared_claims.refresh(project), *caps_not_enforced(options)]
         _tidy_up_after_earlier_runs(project)
         planned = _plan(run) if options.plan else None

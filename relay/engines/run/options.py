@@ -95,6 +95,6 @@ def _parsed(given: Sequence[str], by_name: dict[str, Agent]) -> tuple[Agent, ...
 def _no_agent() -> RelayError:
     return RelayError(
         "No agent is named.",
-        f"Add --agent with one of {', '.join(HEADLESS_TOOLS)}, or with NAME=COMMAND; or list "
-        f"them under run.agents in {PATH}.",
+        f"Add --agent with one of {', '.join(HEADLESS_TOOLS)}, with NAME=acp:COMMAND or with "
+        f"NAME=COMMAND; or list them under run.agents in {PATH}.",
     )

@@ -117,11 +117,11 @@ def _require_apart(own: Runner, other: Runner) -> None:
 
 
 def _require_installed(project: Project, agent: Agent) -> None:
-    if agent.tool:
-        if not shutil.which(agent.name):
+    if (tool := agent.tool) and tool.program:
+        if not shutil.which(tool.program):
             raise Refused(
-                f"{agent.name} is not installed: there is no such program on PATH.",
-                f"Install it with `npm install -g {agent.tool.package}`, or leave it out.",
+                f"{agent.name} is not installed: there is no program `{tool.program}` on PATH.",
+                f"Install it with `{tool.how_to_install}`, or leave it out.",
             )
         return
     try:

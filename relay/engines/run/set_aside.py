@@ -11,9 +11,8 @@ from relay.engines.session.handoff import Handoff
 from relay.engines.tasks.edit import edit_task
 from relay.engines.tasks.release import release_task
 from relay.errors import RelayError
-from relay.gate.suite_runs import StillRunning
 from relay.state.claims import read_claims
-from relay.state.deadline import Waiting
+from relay.state.deadline import StillRunning, Waiting
 from relay.state.project import Project
 
 

@@ -1,6 +1,5 @@
 """Decide when a running agent must be stopped."""
 
-import time
 from pathlib import Path
 
 from relay.agents.account import Account
@@ -8,6 +7,7 @@ from relay.engines.run.agent import Commission
 from relay.engines.run.agent_process import AgentProcess
 from relay.engines.run.context import Run
 from relay.engines.run.report import WHY_STOPPED, Usage
+from relay.engines.run.sleep import AwakeClock
 from relay.errors import RelayError
 from relay.lifecycle.record import work_from_now
 from relay.state.project import Project
@@ -20,15 +20,16 @@ _BUSY = 0.05
 
 
 class Watch:
-    """The limits that bind an agent in every role. The wall clock counts a machine's sleep too."""
+    """The limits that bind an agent in every role. They count no time of a machine's sleep."""
 
     def __init__(self, run: Run, commission: Commission) -> None:
         self.run = run
         self.commission = commission
         self.first_state = self._state_then = state_of(commission.folder)
         self.was_silent = False
+        self.clock = AwakeClock()
         self._used_before = run.budget.used_by(commission.name)
-        self._last_sign_of_work = self._last_at_its_task = time.time()
+        self._last_sign_of_work = self._last_at_its_task = self.clock.now()
         self._cpu_seconds_then = 0.0
 
     def until_it_ends(self, child: AgentProcess) -> str:
@@ -52,7 +53,7 @@ class Watch:
         return False
 
     def reason_to_stop(self, child: AgentProcess, account: Account) -> str:
-        settings, now = self.run.options.settings, time.time()
+        settings, now = self.run.options.settings, self.clock.now()
         if stopped := self.run.must_stop():
             return WHY_STOPPED[stopped]
         if now - child.started > settings.timeout_minutes * 60:
@@ -71,15 +72,15 @@ class Watch:
     def _is_idle(self, child: AgentProcess, seconds: float) -> bool:
         """A silent agent is still at work while it changes files, or its commands compute."""
         if self.is_waiting_for_relay():
-            self._last_sign_of_work = time.time()
-        if time.time() - max(child.last_output, self._last_sign_of_work) < seconds:
+            self._last_sign_of_work = self.clock.now()
+        if self.clock.now() - max(child.last_output, self._last_sign_of_work) < seconds:
             return False
         state, cpu_seconds = state_of(self.commission.folder), child.cpu_seconds_of_its_commands()
         has_computed = abs(cpu_seconds - self._cpu_seconds_then) > seconds * _BUSY
         if state == self._state_then and not has_computed:
             return True
         self._state_then, self._cpu_seconds_then = state, cpu_seconds
-        self._last_sign_of_work = time.time()
+        self._last_sign_of_work = self.clock.now()
         return False
 
 
