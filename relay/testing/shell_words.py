@@ -104,7 +104,9 @@ def plain_commands(script: str) -> list[Words]:
         node = pending.pop()
         if node.type == "file_redirect" and _HARMLESS_REDIRECTION.fullmatch(node.text or b""):
             continue
-        if node.has_error or node.type == "&" or (node.is_named and node.type not in _PLAIN):
+        # To the grammar, each brace of `{a,b}` is a word.
+        is_special = node.text in (b"&", b"{") and node.type in ("&", "word")
+        if node.has_error or is_special or (node.is_named and node.type not in _PLAIN):
             return []
         pending += node.children
     return [item for item in _commands_and_operators(source, root) if isinstance(item, tuple)]

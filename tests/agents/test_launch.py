@@ -11,7 +11,8 @@ import tomlkit
 from relay.agents.launch import HEADLESS_TOOLS, Launch, Needs
 from relay.mcp.tools import TOOLS
 
-every_tool = pytest.mark.parametrize("tool", HEADLESS_TOOLS)
+DIRECT_TOOLS = [name for name, tool in HEADLESS_TOOLS.items() if not tool.speaks_acp]
+every_tool = pytest.mark.parametrize("tool", DIRECT_TOOLS)
 
 
 @pytest.fixture
@@ -23,6 +24,10 @@ def needs(tmp_path, monkeypatch):
         arguments=(),
         server_variables=("PATH", "RELAY_SESSION"),
         folder=tmp_path / "attempt",
+        caches=tmp_path / "caches",
+        readable=(Path("/shared/node_modules"),),
+        seconds=3600,
+        shell_seconds=840,
     )
 
 
@@ -44,15 +49,15 @@ def gemini_rules(launched: Launch) -> list[dict]:
     return tomlkit.parse(launched.files[policy]).unwrap()["rule"]
 
 
-@every_tool
+@pytest.mark.parametrize("tool", HEADLESS_TOOLS)
 def test_nothing_bypasses_a_tools_trust_or_sandbox(tool, needs):
-    text = all_text(launch(tool, needs)).replace(str(needs.folder), "")
+    text = all_text(launch(tool, needs)).replace(str(needs.folder.parent), "")
     assert not re.search(r"(?i)trust|danger|bypass|yolo|--auto\b", text)
 
 
 @every_tool
-def test_files_are_written_only_in_the_attempts_folder(tool, needs):
-    assert all(path.parent == needs.folder for path in launch(tool, needs).files)
+def test_files_are_written_only_in_the_runs_own_folders(tool, needs):
+    assert all(path.parent in (needs.folder, needs.caches) for path in launch(tool, needs).files)
 
 
 @every_tool
@@ -107,7 +112,7 @@ def test_codex_is_given_the_whole_server_as_toml(needs):
     relay = 'C:\\Zoë 🙂\\"bin"\\relay'
     settings = values_of("-c", launch("codex", needs, relay=relay))
     server = tomlkit.parse(settings[-1]).unwrap()["mcp_servers"]["relay"]
-    assert (server["command"], server["env_vars"]) == (relay, ["PATH", "RELAY_SESSION"])
+    assert (server["command"], server["env_vars"][:2]) == (relay, ["PATH", "RELAY_SESSION"])
     assert server["required"] is True
 
 
@@ -152,3 +157,27 @@ def test_no_role_is_given_more_than_an_author_nor_a_way_to_hand_over(tool, needs
     launched = launch(tool, needs, role=role)
     assert words(launched) < words(launch(tool, needs))
     assert "relay session" not in all_text(launched) and "relay_session" not in all_text(launched)
+
+
+@pytest.mark.parametrize("tool", ["claude", "codex", "opencode", "copilot"])
+def test_the_server_may_take_the_whole_attempt_and_the_tool_waits_longer(tool, needs):
+    text = all_text(launch(tool, needs))
+    assert re.search(r"RELAY_MCP_SECONDS\W+3600", text)
+    assert re.search(r"timeout\W+3660000|timeout_sec=3660", text)
+
+
+@pytest.mark.parametrize("tool", ["claude", "opencode"])
+def test_a_shell_command_may_take_longer_than_two_minutes(tool, needs):
+    assert re.search(r"BASH_DEFAULT_TIMEOUT_MS\W+840000", all_text(launch(tool, needs)))
+
+
+def test_claude_may_read_what_a_worktree_shares_and_may_not_install_globally(needs):
+    command = launch("claude", needs).command
+    assert "Read(//shared/node_modules/**)" in command
+    assert command.index("--disallowedTools") < command.index("Bash(npm i* -g*)")
+
+
+def test_codex_can_write_to_its_caches(needs):
+    launched = launch("codex", needs)
+    assert values_of("--add-dir", launched) == [str(needs.caches)]
+    assert Path(launched.environment["UV_CACHE_DIR"]).parent == needs.caches

@@ -132,6 +132,10 @@ def test_claude_tells_when_its_limit_lifts_only_by_rejecting():
     [
         ("You've hit your session limit · resets 9:10am (America/Chicago)", "2026-12-25 15:10"),
         ("You've hit your weekly limit · resets Jan 2 at 12am (UTC)", "2027-01-02 00:00"),
+        ("You've hit your weekly limit · resets Mon 12:00am", "2026-12-27 22:00"),
+        ("resets Friday at 9am (UTC)", "2027-01-01 09:00"),
+        ("resets Fri 3pm (UTC)", "2026-12-25 15:00"),
+        ("resets Sat, Jan 2 at 9am (UTC)", "2027-01-02 09:00"),
         ("resets 9am (Nowhere/Known)", None),
         ("or try again at 2:30 PM.", "2026-12-25 12:30"),
         ("or try again at 12:05 PM.", "2026-12-26 10:05"),
@@ -249,3 +253,74 @@ def test_opencodes_limit_is_read_from_its_log_until_the_model_answers():
     assert copy.deepcopy(reader).finish(None).error.cause == "limit"
     reader.feed(encoded([{"type": "step_start"}]))
     assert not reader.account.is_stalled and reader.finish(None).error is None
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        ("You hit your spend cap set in your workspace.", "limit"),
+        ("To use Codex with your ChatGPT plan, upgrade to Plus", "unserved"),
+        ("You've hit your usage limit. Upgrade to Plus to continue.", "limit"),
+        ("The 'gpt-9' model is not supported when using Codex with a ChatGPT account.", "unserved"),
+        ("Input is too long for requested model", "overflow"),
+        ("The model is not available, as the server is overloaded (status 503)", "outage"),
+    ],
+)
+def test_an_error_is_told_by_its_wording(message, cause):
+    failed = {"type": "turn.failed", "error": {"message": message}}
+    assert read("codex", [failed], 1).error.cause == cause
+
+
+@pytest.mark.parametrize(
+    ("label", "cause"), [("model_not_found", "unserved"), ("oauth_org_not_allowed", "login")]
+)
+def test_claude_labels_what_no_wait_will_mend(label, cause):
+    event = {"type": "assistant", "error": label, "message": {"content": "No."}}
+    assert read("claude", [event], 1).error.cause == cause
+
+
+@pytest.mark.parametrize("exit_code", [1, 41])
+def test_gemini_that_no_longer_serves_an_account_says_so_on_stderr(exit_code):
+    reader = output_reader("gemini")
+    stderr = "Error authenticating: IneligibleTierError: This client is no longer supported for"
+    assert reader.finish(exit_code, stderr).error.cause == "unserved"
+
+
+def acp_update(kind, /, **fields):
+    return {"method": "session/update", "params": {"update": {"sessionUpdate": kind, **fields}}}
+
+
+def test_an_acp_agents_calls_arrive_in_parts():
+    failure = [{"type": "content", "content": {"type": "text", "text": "1 failed"}}]
+    account = read(
+        "acp",
+        [
+            acp_update("tool_call", toolCallId="1", title="write", kind="edit", rawInput={}),
+            acp_update("tool_call_update", toolCallId="1", locations=[{"path": "a.py"}]),
+            acp_update("tool_call_update", toolCallId="1", status="completed", title="a.py"),
+            acp_update("tool_call", toolCallId="2", title="bash", kind="execute", status="pending"),
+            acp_update("tool_call_update", toolCallId="2", rawInput={"command": "pytest"}),
+            acp_update("tool_call_update", toolCallId="2", status="failed", content=failure),
+            acp_update("agent_message_chunk", content={"text": "Half "}),
+            acp_update("agent_message_chunk", content={"text": "done."}),
+            {"result": {"stopReason": "end_turn", "usage": {"totalTokens": 100}}},
+            {"result": {"stopReason": "end_turn", "usage": {"totalTokens": 250}}},
+        ],
+    )
+    assert (account.edited, account.last_words, account.tokens) == (["a.py"], "Half done.", 250)
+    assert [(call.text, call.output) for call in account.commands] == [("pytest", "1 failed")]
+    assert account.has_ended and account.error is None
+
+
+@pytest.mark.parametrize(("agent", "cause"), [("Copilot", "limit"), ("Other", None)])
+def test_only_copilot_is_known_to_send_its_errors_as_text(agent, cause):
+    events = [
+        {"result": {"agentInfo": {"name": agent}}},
+        acp_update("tool_call", toolCallId="1", title="ls", kind="execute"),
+        acp_update(
+            "agent_message_chunk", content={"text": "Error: 429 The usage limit is reached"}
+        ),
+        {"result": {"stopReason": "end_turn"}},
+    ]
+    error = read("acp", events).error
+    assert (error and error.cause) == cause

@@ -98,8 +98,11 @@ class AcpOutput(EventReader):
             self.end_turn(_error_in(as_dict(event["error"])))
         elif "stopReason" in result:
             self._take_end_of_turn(result)
-        self._agent = self._agent or as_name(as_dict(result.get("agentInfo")).get("name"))
-        self.account.session = self.account.session or as_name(result.get("sessionId"))
+        elif "sessionId" in result:
+            self.account.session = as_name(result["sessionId"])
+            self.model_answered()  # It may have asked for a login first.
+        elif "agentInfo" in result:
+            self._agent = as_name(as_dict(result["agentInfo"]).get("name"))
 
     def _take_update(self, update: Event) -> None:
         kind = update.get("sessionUpdate")

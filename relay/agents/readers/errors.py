@@ -24,7 +24,7 @@ _WORDINGS: tuple[tuple[Cause, str], ...] = (
     ),
     (
         "unserved",
-        r"upgrade to plus|client is no longer supported|IneligibleTier|model.?not.?found"
+        r"upgrade to plus|client is no longer supported|model.?not.?found"
         r"|\bmodels?\b.{0,80} (does not exist|(is|was) not (found|supported|available))",
     ),
     (

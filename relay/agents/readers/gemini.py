@@ -20,6 +20,7 @@ from relay.agents.readers.values import (
 # After an API error, the exit code is the HTTP status modulo 256.
 _STATUS_BY_EXIT_CODE = {status % 256: status for status in (400, 401, 403, 429, 500, 502, 503, 504)}
 _CAUSE_BY_EXIT_CODE: dict[int | None, Cause] = {41: "login", 55: "untrusted"}
+_ACCOUNT_NOT_SERVED = r"IneligibleTierError: .*"
 _RETRY_DELAY = r"retryDelayMs\"?: ?(\d{1,12})"
 _RETRY = r"(?m)^Attempt \d+ failed.*Retrying.*"
 
@@ -116,6 +117,8 @@ class GeminiOutput(EventReader):
         return None
 
     def _error_at_exit(self, exit_code: int, stderr: str) -> ToolError | None:
+        if turned_away := re.search(_ACCOUNT_NOT_SERVED, end(stderr)):
+            return tool_error(turned_away[0], cause="unserved")
         status, cause = _STATUS_BY_EXIT_CODE.get(exit_code), _CAUSE_BY_EXIT_CODE.get(exit_code)
         if status is None and cause is None:
             return self.account.error

@@ -32,7 +32,7 @@ _STOP = "Stop here: `relay run` does the rest."
 
 
 class Tried(NamedTuple):
-    """An agent's try at finishing, and how its worktree stood afterwards."""
+    """An agent's try at finishing, and how its worktree stood for that."""
 
     handoff: Handoff
     # The status of the gate's answer. It is "running" if the agent did not wait for the tests.
@@ -97,6 +97,7 @@ class GateService:
             return judge_session(project, Caller(project, asked.model, session), waiting)
         self.was_asked_to_hand_over = True
         handoff, status, fault = Handoff.from_json(asked.handoff), "error", None
+        before = state_of(self._worktree)
         try:
             ended = hand_over(
                 self._worktree,
@@ -118,7 +119,9 @@ class GateService:
             raise
         finally:
             if handoff.done:
-                self.last_finish = Tried(handoff, status, fault, state_of(self._worktree))
+                # An agent that has stopped waiting may be at work again by now.
+                files = before if status == "running" else state_of(self._worktree)
+                self.last_finish = Tried(handoff, status, fault, files)
 
     def _waiting(self, request: Request, asked: GateRequest) -> Waiting:
         def is_left() -> bool:

@@ -1,5 +1,7 @@
 """Decide what an agent that asks may do: work in its folder, with the project's commands."""
 
+import glob
+import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -59,11 +61,11 @@ class Permissions:
 
     def _why_not_run(self, script: str, here: Path) -> str:
         if not (commands := plain_commands(script)):
-            return "A command may have no `$…`, no backticks, and no redirection to a file."
+            return "A command may have no `$`, backticks, braces, loop or redirection to a file."
         for words in map(without_assignments, commands):
             if why := self._why_not_run_one(words, here):
                 return why
-            if words[0] == "cd":
+            if words[0] == "cd" and (here / words[-1]).is_dir():
                 here /= words[-1]
         return ""
 
@@ -72,7 +74,7 @@ class Permissions:
         if not _begins_with(line, (*FORBIDDEN_COMMANDS, *_FIND_THAT_ACTS)):
             if _begins_with(line, self.commands):
                 return ""
-            named = [str(here / Path(word).expanduser()) for word in _operands(words)]
+            named = [path for word in _operands(words) for path in _expanded(word, here)]
             if _begins_with(line, _WRITERS) and named:
                 return self._outside(named)
             if _begins_with(line, _READERS):
@@ -84,7 +86,7 @@ class Permissions:
         """Return a refusal if a path leads out of the folder, and to none of the places `also`."""
         places = [Path(place).resolve() for place in (self.folder, *also)]
         for path in paths:
-            target = Path(self.folder, Path(path).expanduser()).resolve()
+            target = Path(self.folder, os.path.expanduser(path)).resolve()  # noqa: PTH111
             if not any(map(target.is_relative_to, places)):
                 return f"{path} lies outside your folder."
             if target == places[0] / ".git":
@@ -96,6 +98,13 @@ def _operands(words: Words) -> list[str]:
     """Return the arguments that may name a file, also those given as `--option=FILE`."""
     values = [word.partition("=")[2] if word.startswith("-") else word for word in words[1:]]
     return list(filter(None, values))
+
+
+def _expanded(word: str, here: Path) -> list[str]:
+    """Return the paths that the shell makes of a word."""
+    path = os.path.expanduser(word)  # noqa: PTH111 (pathlib raises for an unknown user)
+    matches = glob.glob(path, root_dir=here)  # noqa: PTH207 (pathlib takes no absolute pattern)
+    return [str(here / one) for one in (path, *matches)]
 
 
 def _begins_with(line: str, patterns: Iterable[str]) -> bool:

@@ -1,0 +1,89 @@
+"""The commands that a run's agent may use."""
+
+import json
+from fnmatch import fnmatchcase
+
+import pytest
+
+from relay.engines.run.commands import about_commands, allowed_commands
+from relay.state.project import Project
+
+PYPROJECT = '[project]\nname = "a"\n[dependency-groups]\ndev = ["pytest", "ruff"]\n'
+PYTHON = {"pyproject.toml": PYPROJECT, "tests/test_a.py": "def test_a(): pass\n"}
+SCRIPTS = ("test", "test:unit", "build", "typecheck", "deploy", "build:publish", "db:reset")
+PACKAGE = json.dumps(
+    {
+        "scripts": dict.fromkeys(SCRIPTS, "vitest run"),
+        "devDependencies": {"vitest": "*", "typescript": "*"},
+    }
+)
+CASES = {
+    "uv": (
+        {**PYTHON, "uv.lock": "", "manage.py": ""},
+        "uv run pytest -k a; uv run --extra dev pytest; .venv/bin/pytest; python -m pytest; "
+        "uv run ruff check .; uv add six; uv sync; uv run python manage.py test",
+        "uv publish; uv run alembic upgrade head; python manage.py migrate; uv tool install a",
+    ),
+    "poetry": (
+        {**PYTHON, "poetry.lock": ""},
+        "poetry run pytest; poetry add six",
+        "poetry publish",
+    ),
+    "pip": (PYTHON, "pip install -e .; python3 -m pip install six", "python deploy.py; mypy"),
+    "npm": (
+        {"package.json": PACKAGE},
+        "npm test; npm run test; npm run test:unit -- a; npm run build; npx vitest run a.test.ts; "
+        "npx tsc --noEmit; npm install zod; npm ci",
+        "npm publish; npm run deploy; npm run build:publish; npm run db:reset; npx vercel",
+    ),
+    "pnpm": (
+        {"package.json": "{}", "pnpm-lock.yaml": "", "web/package.json": PACKAGE},
+        "pnpm test; pnpm --filter web test; pnpm exec vitest run; pnpm vitest; pnpm add zod",
+        "pnpm deploy; pnpm publish",
+    ),
+    "go": (
+        {"go.mod": "module a\n"},
+        "go test ./fee -run X; go test -v ./...; go build ./...; go mod tidy",
+        "go install ./...; go run ./cmd/migrate",
+    ),
+    "cargo": (
+        {"Cargo.toml": '[package]\nname = "a"\n'},
+        "cargo test fee; cargo clippy; cargo nextest run; cargo add serde",
+        "cargo publish; cargo install a",
+    ),
+    "maven": ({"pom.xml": "<project/>"}, "mvn test -Dtest=A; ./mvnw -q test", "mvn deploy"),
+    "make": ({"Makefile": "lint:\n\ttrue\ninstall:\n\ttrue\n"}, "make lint", "make install"),
+}
+
+
+def allowed_among(project, lines):
+    patterns = allowed_commands(Project(project.path))
+    return [
+        line
+        for line in lines.split("; ")
+        if any(fnmatchcase(f"{line} ", f"{pattern} *") for pattern in patterns)
+    ]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_usual_spellings_are_allowed_and_nothing_that_publishes(project, case):
+    files, usual, harmful = CASES[case]
+    project.commit(files)
+    assert allowed_among(project, usual) == usual.split("; ")
+    assert allowed_among(project, harmful) == []
+
+
+def test_nothing_may_be_installed_into_packages_that_are_shared_with_the_user(project):
+    project.commit({**PYTHON, "uv.lock": ""})
+    project.configure(gate={"link": [".venv"]})
+    assert allowed_among(project, "uv add six; uv sync; uv run pytest") == ["uv run pytest"]
+
+
+def test_the_prompt_names_each_command_once_and_only_the_roles_own(project):
+    project.commit({**PYTHON, "uv.lock": ""})
+    project.configure(run={"allow": ["make db"]})
+    text = about_commands(Project(project.path), None, "review")
+    assert all(
+        f"`{one}`" in text for one in ("pytest", "ruff", "uv add", "make db", "relay recall")
+    )
+    assert ".venv/bin" not in text and "relay session" not in text
