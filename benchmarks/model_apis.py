@@ -197,7 +197,8 @@ class OpenAiResponses(Api):
         return _event_stream(events)
 
     def _call_item(self, call: ToolCall, request: Json) -> Json:
-        if "exec" in self.tool_names(request) and call.name != "exec":
+        offered = self.tool_names(request)
+        if "exec" in offered and call.name.removeprefix(self.relay_prefix) not in offered:
             # Codex gives some models one tool, `exec`, whose JavaScript calls all the others.
             wait = '// @exec: {"yield_time_ms": 120000}'
             script = f"text(await tools.{call.name}({json.dumps(call.arguments)}));"

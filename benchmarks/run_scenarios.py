@@ -272,7 +272,11 @@ def all_scenarios() -> Iterator[Scenario]:
             ("has a bad login", stops_at_a_bad_login),
             ("hangs with the work done", ends_a_hung_client),
         ):
-            yield Scenario(f"{client} through ACP {name}", partial(play, client), through_acp=True)
+            # Through ACP, opencode says nothing of a limit.
+            if (client, play) != ("opencode", parks_at_a_usage_limit):
+                yield Scenario(
+                    f"{client} through ACP {name}", partial(play, client), through_acp=True
+                )
     yield Scenario("codex carries on from claude's usage limit", codex_carries_on_from_claude)
     yield Scenario(
         "codex carries on from claude's usage limit in a connected project",

@@ -29,6 +29,8 @@ def _launch(needs: Needs) -> Launch:
     command += ["-c", "approval_policy=never", "-c", "web_search=disabled"]
     # A login shell would reset PATH, and so lose the project's tools.
     command += ["-c", "allow_login_shell=false"]
+    # Called from one of its scripts, a slow handoff would have to be polled every few seconds.
+    command += ["-c", 'features.code_mode.direct_only_tool_namespaces=["mcp__relay"]']
     command += ["-c", "mcp_servers.relay={" + ",".join(toml_pairs(server)) + "}"]
     return Launch([*command, *needs.arguments, "-"], environment, files)
 
