@@ -25,9 +25,10 @@ from relay.state.project import open_project
 if TYPE_CHECKING:
     from relay.exchange.checks import Hook
 
-_INSTRUCTIONS = (
-    "relay keeps this repository's tasks, decisions and handoffs. Call relay_session_start first, "
-    "relay_claim before working, and relay_session_end before you stop."
+_PURPOSE = "relay keeps this repository's tasks, decisions and handoffs."
+_STEPS = (
+    "Call relay_session_start first, relay_claim before working, and relay_session_end before you "
+    "stop."
 )
 _RESOURCES = {
     "relay://protocol": ("protocol", "How to start, work and hand over"),
@@ -63,7 +64,8 @@ def create_server(
     return Server(
         "relay",
         version=__version__,
-        instructions=_INSTRUCTIONS,
+        # The agents of a run cannot claim, and have their steps from its prompt.
+        instructions=f"{_PURPOSE} {_STEPS}" if "relay_claim" in offered else _PURPOSE,
         on_list_tools=list_tools,
         on_call_tool=Calls(offered, connection).answer,
         on_list_resources=_list_resources,

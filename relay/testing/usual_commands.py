@@ -12,7 +12,7 @@ from relay.state.project import Project
 from relay.state.survey import project_files
 from relay.testing import makefile, node_workspaces, package_json, virtual_environments
 from relay.testing.file_kinds import is_in_a_dependency
-from relay.testing.project_folders import folders_with, path_in
+from relay.testing.project_folders import folders_with
 
 
 class Command(NamedTuple):
@@ -146,8 +146,7 @@ def _of_python(project: Project, files: list[str], suites: Sequence[Suite]) -> I
 def _of_node(project: Project, files: list[str]) -> Iterator[Command]:
     for folder in folders_with(files, package_json.NAME):
         manager = node_workspaces.package_manager(project, folder)
-        if any(path_in(folder, lock) in files for lock in ("bun.lock", "bun.lockb")):
-            manager = "bun"
+        if manager == "bun":
             yield Command("bun test")
         for script in package_json.scripts_of(project, folder):
             if re.split(r"\W", script)[0] in _CHECKS_OR_BUILDS and not _DOES_MORE.search(script):

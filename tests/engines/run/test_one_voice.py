@@ -4,6 +4,8 @@ import pytest
 from scripted_agents import DONE, HONEST, WORK, Night, answers, missing
 from support import posix_only
 
+from relay.mcp.server import create_server
+
 pytestmark = posix_only
 slow = pytest.mark.slow
 
@@ -62,3 +64,8 @@ def test_a_session_that_handed_over_is_said_to_have_done_so(project):
     )
     assert "may send it back" in night.prompt("a", 1)
     assert "it handed over" in night.prompt("a", 2) and "no reason" not in night.prompt("a", 2)
+
+
+def test_a_server_that_cannot_claim_does_not_ask_for_a_claim():
+    assert "relay_claim" in create_server().instructions
+    assert "relay_claim" not in create_server(tools=["session_end", "note"]).instructions
