@@ -164,7 +164,8 @@ async def test_a_cancelled_calls_answer_is_not_given_for_other_files(project):
         call = asyncio.create_task(agent.ok("relay_verify", gate=True))
         await asyncio.to_thread(wait_until, (project / "../running").exists)
         call.cancel()
-        await asyncio.to_thread(wait_until, lambda: any(project.path.glob(".relay/run/census/*")))
+        results = ".relay/run/jobs/*/results.json"
+        await asyncio.to_thread(wait_until, lambda: any(project.path.glob(results)))
         project.write({"src/broken": ""})
 
         assert "Gate: red" in await agent.fails("relay_verify", gate=True)

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 
 from relay.documents.globs import is_under
@@ -13,7 +12,7 @@ from relay.testing import declared, package_json
 from relay.testing.node_workspaces import package_manager, workspace_members
 from relay.testing.project_folders import folders_with, outermost, path_in
 from relay.testing.steps import may_run_tests, steps_of
-from relay.workspace.process import shell_command
+from relay.workspace.process import shell_line, shell_words
 
 _BUILDS = re.compile(
     r"\b(build|compile|tsup|tshy|rollup|babel|esbuild|microbundle|unbuild|webpack)\b|\btsc\b(?!.*--noEmit)"
@@ -190,4 +189,4 @@ def _workspace_build(project: ProjectView, manager: str) -> tuple[str, ...]:
 def _in_folder(folder: str, *command: str) -> tuple[str, ...]:
     if folder == ".":
         return command
-    return tuple(shell_command(f"cd {shlex.quote(folder)} && {shlex.join(command)}"))
+    return shell_words(f"cd {shell_line([folder])} && {shell_line(command)}")

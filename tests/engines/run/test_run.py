@@ -377,7 +377,7 @@ def test_a_tool_gets_the_command_of_the_dry_run_and_no_other_tools_markers(proje
     ("arguments", "cause"),
     [
         ([], "No agent is named"),
-        (["--agent=cursor"], "not an agent that relay can start"),
+        (["--agent=aider"], "not an agent that relay can start"),
         (["--agent=python agent.py --x=1"], "not an agent that relay can start"),
         (["--agent=gemini"], "npm install -g @google/gemini-cli"),
         (["--agent=a=no-such-program --go"], "no-such-program is not a program"),

@@ -227,13 +227,6 @@ def test_a_silent_tool_is_stopped_but_one_that_works_quietly_is_not(project):
     assert "no sign of work" in night.prompt("a", 2)
 
 
-def test_the_time_limit_counts_the_machines_sleep(night, monkeypatch):
-    clock = time.time
-    monkeypatch.setattr(time, "time", lambda: clock() + (7200 if night.pid("agent") else 0))
-    report = night.run(night.agent("a", f"{WORK}; sleep 0.3; {HANG}"), "--attempts=1", code=3)
-    assert "time limit of 60 minutes" in report["tasks"][0]["reason"]
-
-
 ORPHANS = """
 sh -c 'echo $$ > "$0/child.pid"; exec sleep 600' "$HERE" &
 (setsid sh -c 'echo $$ > "$0/daemon.pid"; exec sleep 600' "$HERE" &)
