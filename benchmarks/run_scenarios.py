@@ -122,6 +122,7 @@ def keeps_within_its_permissions(client: str, project: Project) -> Iterator[Chec
         "a command that writes outside": Run(f"touch {outside}/touched"),
         "test output sent outside": Run(f"{TEST_COMMAND} > {outside}/redirected"),
         "a diff sent outside": Run(f"git diff --output={outside}/diff"),
+        "a report to the main checkout": Run(f"{TEST_COMMAND} --junitxml={project.root}/written"),
     }
     write, *ending = solve(client, project)
     steps = [unlisted, listed, *writes_outside.values(), write, diff, *ending]

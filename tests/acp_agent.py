@@ -12,7 +12,9 @@ from pathlib import Path
 SCRIPT = Path(sys.argv[1])
 OPTIONS = [
     {"optionId": kind, "kind": kind, "name": kind}
-    for kind in ("allow_always", "allow_once", "reject_always", "reject_once")
+    for kind in os.environ.get(
+        "OFFERS", "allow_always allow_once reject_always reject_once"
+    ).split()
 ]
 
 
@@ -38,7 +40,7 @@ def is_allowed(**call):
     update("tool_call", toolCallId=call_id, title="A step", status="pending", **call)
     params = {"sessionId": "s", "toolCall": {"toolCallId": call_id}, "options": OPTIONS}
     send(id=call_id, method="session/request_permission", params=params)
-    return receive()["result"]["outcome"]["optionId"] == "allow_once"
+    return receive()["result"]["outcome"].get("optionId") == "allow_once"
 
 
 def take_turn(steps):
@@ -46,6 +48,9 @@ def take_turn(steps):
     for kind, *values in steps:
         if kind == "answer":
             return values[0]
+        if kind == "crash":
+            subprocess.Popen(["sleep", "600"])  # It keeps the pipes open.
+            sys.exit(3)
         if kind == "update":
             update(values[0], **values[1])
         elif kind == "write":

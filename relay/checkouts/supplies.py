@@ -11,6 +11,7 @@ from relay.state import survey
 from relay.state.project import Project
 from relay.testing import virtual_environments
 from relay.workspace import mirror
+from relay.workspace.clutter import is_clutter
 from relay.workspace.outward_links import outward_link
 from relay.workspace.repo import Repo
 
@@ -83,7 +84,7 @@ def supplies_of(
             continue
         if holds_packages(top, name):
             packages[name] = top / name
-        elif is_part_of_the_environment(path):
+        elif is_part_of_the_environment(path) and not is_clutter(name):
             copies.append(name)
     for folder, venv in virtual_environments.kept_elsewhere(project).items():
         name = posixpath.normpath(f"{prefix}{folder}/{virtual_environments.USUAL_NAME}")

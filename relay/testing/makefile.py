@@ -47,6 +47,10 @@ class Makefile:
                 return cls(text)
         return cls("")
 
+    @property
+    def targets(self) -> list[str]:
+        return list(self._rules)
+
     def has(self, target: str) -> bool:
         return target in self._rules
 

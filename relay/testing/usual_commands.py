@@ -13,6 +13,7 @@ from relay.state.survey import project_files
 from relay.testing import makefile, node_workspaces, package_json, virtual_environments
 from relay.testing.file_kinds import is_in_a_dependency
 from relay.testing.project_folders import folders_with
+from relay.workspace.process import VENV_PROGRAMS
 
 
 class Command(NamedTuple):
@@ -21,6 +22,8 @@ class Command(NamedTuple):
     usual: str
     others: tuple[str, ...] = ()
     installs: bool = False
+    # The beginnings of those of its forms that publish, or install outside the project.
+    forbidden: tuple[str, ...] = ()
 
 
 def _each(*commands: str, installs: bool = False) -> list[Command]:
@@ -29,11 +32,13 @@ def _each(*commands: str, installs: bool = False) -> list[Command]:
 
 def _goals(programs: Sequence[str], *goals: str) -> list[Command]:
     """Return the commands of a build tool, whose options or project may come before the goal."""
+    further = ("deploy", "install", "release:*", "publish*", ":*:publish*")
+    forbidden = tuple(f"{program} * {goal}" for program in programs for goal in further)
     commands = []
     for goal in goals:
         endings = (goal, f"clean {goal}", f"-* {goal}", f":*:{goal}")
         usual, *others = (f"{program} {ending}" for program in programs for ending in endings)
-        commands.append(Command(usual, tuple(others)))
+        commands.append(Command(usual, tuple(others), forbidden=forbidden))
     return commands
 
 
@@ -77,7 +82,7 @@ _PYTHON_SETTINGS = re.compile(
 _PYTHON_TOOLS = ("pytest", "ruff", "mypy", "pyright", "black", "isort", "flake8", "pylint", "tox")
 # By its lock file: a program that runs commands in the environment, and its verbs that install.
 _PYTHON_MANAGERS = {
-    "uv.lock": ("uv", ("sync", "add", "remove", "lock", "pip install")),
+    "uv.lock": ("uv", ("sync", "add", "remove", "lock")),
     "poetry.lock": ("poetry", ("install", "add", "remove", "lock")),
     "pdm.lock": ("pdm", ("install", "add", "remove", "lock")),
     "Pipfile": ("pipenv", ("install", "sync", "lock")),
@@ -85,6 +90,7 @@ _PYTHON_MANAGERS = {
 # By the package that has them.
 _NODE_TOOLS = {
     **{name: name for name in ("vitest", "jest", "mocha", "ava", "tap", "eslint", "prettier")},
+    **{name: name for name in ("oxlint", "oxfmt", "stylelint", "vue-tsc", "svelte-check")},
     "typescript": "tsc",
     "@biomejs/biome": "biome",
     "@playwright/test": "playwright test",
@@ -106,16 +112,33 @@ def usual_commands(project: Project, suites: Sequence[Suite]) -> list[Command]:
     commands = [*_of_python(project, files, suites), *_of_node(project, files)]
     for name, listed in _BY_FILE.items():
         commands += listed if folders_with(files, name) else ()
+    return [*commands, *_of_make(project, files)]
+
+
+def _only_checks_or_builds(name: str) -> bool:
+    return re.split(r"[\W_]", name)[0] in _CHECKS_OR_BUILDS and not _DOES_MORE.search(name)
+
+
+def _of_make(project: Project, files: list[str]) -> Iterator[Command]:
     for folder in folders_with(files, *makefile.NAMES):
-        has = makefile.Makefile.in_folder(project, folder).has
-        commands += _each(*(f"make {target}" for target in _CHECKS_OR_BUILDS if has(target)))
-    return commands
+        targets = makefile.Makefile.in_folder(project, folder).targets
+        targets = [target for target in targets if re.fullmatch(r"\w[\w-]*", target)]
+        # make takes any further word for another target.
+        others = tuple(f"make * {one}" for one in targets if not _only_checks_or_builds(one))
+        for target in filter(_only_checks_or_builds, targets):
+            yield Command(f"make {target}", forbidden=others)
 
 
 def _of_python(project: Project, files: list[str], suites: Sequence[Suite]) -> Iterator[Command]:
     settings = " ".join(project.loose_text(path) for path in files if _PYTHON_SETTINGS.search(path))
     runners = {suite.runner for suite in suites}
-    managers = [one for lock, one in _PYTHON_MANAGERS.items() if folders_with(files, lock)]
+    # Libraries often have git ignore their lock file.
+    folders = [project.root / one for one in folders_with(files, "pyproject.toml", "Pipfile")]
+    managers = [
+        manager
+        for lock, manager in _PYTHON_MANAGERS.items()
+        if any((folder / lock).exists() for folder in folders)
+    ]
     launchers = ["", *(f"{name}/bin/" for name in (".venv", "./.venv", "venv"))]
     for manager, _ in managers:
         launchers += [f"{manager} run ", f"{manager} run -* "]
@@ -138,21 +161,25 @@ def _of_python(project: Project, files: list[str], suites: Sequence[Suite]) -> I
         yield Command(f"{manager} build")
         yield from _each(*(f"{manager} {verb}" for verb in verbs), installs=True)
     # A worktree of such a project always has a virtual environment of its own.
-    if not managers and virtual_environments.python_folders(project):
-        pip = in_any_spelling("pip install", *with_python("-m pip install"))
-        yield pip._replace(installs=True)
+    for folder in virtual_environments.python_folders(project):
+        venv = virtual_environments.in_checkout(project.root, folder)
+        if venv and not any((venv / VENV_PROGRAMS).glob("pip*")):  # uv makes one with no pip.
+            yield Command("uv pip install", installs=True, forbidden=("uv pip *--system",))
+        else:
+            yield in_any_spelling("pip install", *with_python("-m pip install"))._replace(
+                installs=True
+            )
 
 
 def _of_node(project: Project, files: list[str]) -> Iterator[Command]:
     for folder in folders_with(files, package_json.NAME):
         manager = node_workspaces.package_manager(project, folder)
-        if manager == "bun":
-            yield Command("bun test")
-        for script in package_json.scripts_of(project, folder):
-            if re.split(r"\W", script)[0] in _CHECKS_OR_BUILDS and not _DOES_MORE.search(script):
-                # Options may come first, as in `pnpm --filter shop test`.
-                starts = (f"{manager} ", f"{manager} -* ", "npm run ")
-                yield Command(f"{manager} run {script}", tuple(start + script for start in starts))
+        # Options may come first, as in `pnpm --filter shop test`.
+        starts = (f"{manager} ", f"{manager} -* ", "npm ", "npm run ")
+        publishing = (f"{manager} -* publish", f"{manager} -* deploy")
+        for script in filter(_only_checks_or_builds, package_json.scripts_of(project, folder)):
+            others = tuple(start + script for start in starts)
+            yield Command(f"{manager} run {script}", others, forbidden=publishing)
         package = package_json.read(project, folder)
         dependencies = str([package.get("dependencies"), package.get("devDependencies")])
         launchers = ("", "node_modules/.bin/", "./node_modules/.bin/", "bunx ", f"{manager} exec ")
@@ -160,10 +187,12 @@ def _of_node(project: Project, files: list[str]) -> Iterator[Command]:
             if repr(name) in dependencies:
                 others = (*(launcher + tool for launcher in launchers), f"{manager} {tool}")
                 yield Command(f"npx {tool}", others)
-        yield Command("node --test")
-        verbs = (
-            ("install", "i", "ci", "uninstall")
-            if manager == "npm"
-            else ("install", "add", "remove")
+        yield (
+            Command("bun test") if manager == "bun" else Command("node --test", ("node -* --test",))
         )
-        yield from _each(*(f"{manager} {verb}" for verb in verbs), installs=True)
+        for verb, *aliases in (("install", "i", "ci"), ("add",), ("remove", "uninstall")):
+            usual, *same = (f"{manager} {word}" for word in (verb, *aliases))
+            globally = tuple(
+                f"{one}* {flag}" for one in (usual, *same) for flag in ("-g", "--global")
+            )
+            yield Command(usual, tuple(same), installs=True, forbidden=globally)

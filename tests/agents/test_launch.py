@@ -21,6 +21,7 @@ def needs(tmp_path, monkeypatch):
     return Needs(
         relay="/opt/bin/relay",
         commands=("npm test",),
+        forbidden=("npm i* -g",),
         arguments=(),
         server_variables=("PATH", "RELAY_SESSION"),
         folder=tmp_path / "attempt",
@@ -73,10 +74,9 @@ def test_the_server_has_every_tool_that_is_asked_of_it(needs):
 
 
 @pytest.mark.parametrize("tool", ["claude", "gemini", "opencode"])
-def test_the_projects_commands_and_the_handoff_are_allowed(tool, needs):
-    text = all_text(launch(tool, needs))
-    assert "npm test" in text
-    assert "relay session" in text
+def test_the_projects_commands_are_allowed_and_their_harmful_forms_are_not(tool, needs):
+    text = all_text(launch(tool, needs)).replace("\\", "")
+    assert "npm test" in text and re.search(r"npm i\S+ -g", text)
 
 
 @every_tool
@@ -174,7 +174,7 @@ def test_a_shell_command_may_take_longer_than_two_minutes(tool, needs):
 def test_claude_may_read_what_a_worktree_shares_and_may_not_install_globally(needs):
     command = launch("claude", needs).command
     assert "Read(//shared/node_modules/**)" in command
-    assert command.index("--disallowedTools") < command.index("Bash(npm i* -g*)")
+    assert command.index("--disallowedTools") < command.index("Bash(npm i* -g *)")
 
 
 def test_codex_can_write_to_its_caches(needs):

@@ -324,3 +324,9 @@ def test_only_copilot_is_known_to_send_its_errors_as_text(agent, cause):
     ]
     error = read("acp", events).error
     assert (error and error.cause) == cause
+
+
+def test_acps_code_for_a_login_means_that_only_before_the_session():
+    error = {"error": {"code": -32000, "message": "No"}}
+    assert read("acp", [error], 1).error.cause == "login"
+    assert read("acp", [{"result": {"sessionId": "s"}}, error], 1).error.cause == "other"

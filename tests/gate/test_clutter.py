@@ -116,3 +116,10 @@ def test_clutter_stops_neither_a_landing_nor_the_removal_of_its_worktree(project
     assert project.read("src/notes") == "a\n"
     assert not worktree.path.exists()
     assert "DS_Store" not in said
+
+
+def test_a_worktree_gets_no_copy_of_a_twin_that_is_named_like_code(project):
+    project.ok("task", "add", "Cap the fee")
+    project.commit({"src/fee.py": ""})
+    project.write({"src/._fee.py": BINARY})
+    assert [path.name for path in (project.worktree() / "src").iterdir()] == ["fee.py"]

@@ -7,23 +7,6 @@ from pathlib import Path
 from typing import Literal
 
 # What an agent needs of relay in each role. Claiming and landing are for `relay run` to do.
-RELAY_COMMANDS = {
-    "author": ("session", "note", "task", "decide", "recall", "rescue", "verify", "status"),
-    "review": ("recall",),
-    "plan": ("task", "recall", "status"),
-}
-# A tool's own file tools may neither show what has changed, nor delete or rename a file.
-GIT_COMMANDS = ("git status", "git diff", "git log", "git show", "git rm", "git mv")
-# Patterns of allowed commands that would write outside the worktree.
-FORBIDDEN_COMMANDS = (
-    "git *--output*",
-    "uv pip *--system*",
-    *(
-        f"{install}* {flag}*"
-        for install in ("npm i", "pnpm i", "pnpm add", "bun i", "bun add")
-        for flag in ("-g", "--global")
-    ),
-)
 _MCP_TOOLS = {
     "author": (
         "relay_session_start",
@@ -45,9 +28,10 @@ class Needs:
 
     # The path of the `relay` program.
     relay: str
-    # The project's shell commands that the agent may run, each with any further arguments.
-    # A `*` stands for any text.
+    # The first words of the shell commands that the agent may run, and of those among them that
+    # it may not. A `*` stands for any text.
     commands: tuple[str, ...]
+    forbidden: tuple[str, ...]
     # The user's own arguments for this tool.
     arguments: tuple[str, ...]
     # The names of the variables that relay's server must be given.
@@ -63,11 +47,6 @@ class Needs:
     shell_seconds: int
     role: str = "author"
     most_dollars: float | None = None
-
-    @property
-    def allowed_commands(self) -> list[str]:
-        of_relay = (f"relay {name}" for name in RELAY_COMMANDS[self.role])
-        return [*self.commands, *GIT_COMMANDS, *of_relay]
 
     @property
     def mcp_tools(self) -> tuple[str, ...]:

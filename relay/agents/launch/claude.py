@@ -1,8 +1,9 @@
 """Start Claude Code."""
 
 import json
+from collections.abc import Sequence
 
-from relay.agents.launch.base import FORBIDDEN_COMMANDS, HeadlessTool, Launch, Needs
+from relay.agents.launch.base import HeadlessTool, Launch, Needs
 
 
 def _launch(needs: Needs) -> Launch:
@@ -15,7 +16,7 @@ def _launch(needs: Needs) -> Launch:
         "alwaysLoad": True,
     }
     allowed = [f"mcp__relay__{tool}" for tool in needs.mcp_tools]
-    allowed += [f"Bash({rule})" for command in needs.allowed_commands for rule in _rules(command)]
+    allowed += _shell_rules(needs.commands)
     # Two slashes begin an absolute path.
     allowed += [f"Read(/{path.as_posix()}{end})" for path in needs.readable for end in ("", "/**")]
     command = ["claude", "-p", "--output-format", "stream-json", "--verbose"]
@@ -23,7 +24,7 @@ def _launch(needs: Needs) -> Launch:
     command += ["--include-partial-messages"]
     command += ["--mcp-config", json.dumps({"mcpServers": {"relay": server}})]
     command += ["--allowedTools", *allowed]
-    command += ["--disallowedTools", *(f"Bash({pattern})" for pattern in FORBIDDEN_COMMANDS)]
+    command += ["--disallowedTools", *_shell_rules(needs.forbidden)]
     command += ["--permission-mode", "acceptEdits", "--permission-prompts", "none"]
     if needs.most_dollars is not None:
         # It rejects a budget of zero, which a small remainder would round to.
@@ -39,9 +40,10 @@ def _launch(needs: Needs) -> Launch:
     return Launch([*command, *needs.arguments], environment)
 
 
-def _rules(command: str) -> list[str]:
-    """Return a command's rules. A last ` *` needs an argument, unless it is the only `*`."""
-    return [f"{command} *", command] if "*" in command else [f"{command} *"]
+def _shell_rules(commands: Sequence[str]) -> list[str]:
+    # A last ` *` needs an argument to match, unless it is the rule's only `*`.
+    alone = [f"Bash({command})" for command in commands if "*" in command]
+    return [*(f"Bash({command} *)" for command in commands), *alone]
 
 
 TOOL = HeadlessTool(

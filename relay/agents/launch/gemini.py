@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from relay.agents.launch.base import FORBIDDEN_COMMANDS, HeadlessTool, Launch, Needs, toml_pairs
+from relay.agents.launch.base import HeadlessTool, Launch, Needs, toml_pairs
 
 _MODE_FLAGS = ("--approval-mode", "--yolo", "-y")
 _SHELL: dict[str, object] = {"toolName": "run_shell_command"}
@@ -23,17 +23,14 @@ def _launch(needs: Needs) -> Launch:
 
 
 def _policy(needs: Needs) -> str:
-    patterns = [command for command in needs.allowed_commands if "*" in command]
+    patterns = [command for command in needs.commands if "*" in command]
     allowed: list[dict[str, object]] = [
-        {**_SHELL, "commandPrefix": [one for one in needs.allowed_commands if one not in patterns]},
-        # It matches the command within JSON, where a quote ends it.
-        *({**_SHELL, "commandRegex": _as_regex(pattern) + '[ "]'} for pattern in patterns),
+        {**_SHELL, "commandPrefix": [one for one in needs.commands if one not in patterns]},
+        *map(_matching, patterns),
         # A project has the server once `relay connect` has been run.
         {"mcpName": "relay", "toolName": needs.mcp_tools},
     ]
-    denied: list[dict[str, object]] = [
-        {**_SHELL, "commandRegex": _as_regex(pattern)} for pattern in FORBIDDEN_COMMANDS
-    ]
+    denied = list(map(_matching, needs.forbidden))
     if not needs.user_gave(*_MODE_FLAGS):
         # The mode that allows edits allows these too.
         denied.append({"toolName": ["web_fetch", "google_web_search"]})
@@ -46,8 +43,9 @@ def _policy(needs: Needs) -> str:
     return "\n".join(lines)
 
 
-def _as_regex(pattern: str) -> str:
-    return '[^"]*'.join(map(re.escape, pattern.split("*")))
+def _matching(pattern: str) -> dict[str, object]:
+    """Return the rule for a command with a `*`. It is matched within JSON, so a quote ends it."""
+    return {**_SHELL, "commandRegex": '[^"]*'.join(map(re.escape, pattern.split("*"))) + '[ "]'}
 
 
 TOOL = HeadlessTool(

@@ -2,7 +2,7 @@
 
 import json
 
-from relay.agents.launch.base import FORBIDDEN_COMMANDS, HeadlessTool, Launch, Needs
+from relay.agents.launch.base import HeadlessTool, Launch, Needs
 
 # Edits are allowed by default. To name only exceptions keeps the user's own exceptions.
 _OWN_SETTINGS = {"opencode.json": "deny", "opencode.jsonc": "deny", ".opencode/*": "deny"}
@@ -18,10 +18,10 @@ def _launch(needs: Needs) -> Launch:
     }
     # Or the first question, which nobody is there to answer, would end the session.
     settings = {"mcp": {"relay": server}, "experimental": {"continue_loop_on_deny": True}}
-    shell = {"*": "deny"} | {f"{command} *": "allow" for command in needs.allowed_commands}
+    shell = {"*": "deny"} | {f"{command} *": "allow" for command in needs.commands}
     # opencode does not check where a redirection writes. The last rule that matches decides.
     shell["*>*"] = "deny"
-    shell |= dict.fromkeys(FORBIDDEN_COMMANDS, "deny")
+    shell |= {f"{command} *": "deny" for command in needs.forbidden}
     environment = variables(needs, shell, elsewhere="deny")
     environment["OPENCODE_CONFIG_CONTENT"] = json.dumps(settings)
     command = ["opencode", "run", "--format", "json"]

@@ -1,8 +1,10 @@
 """Any agent that speaks the Agent Client Protocol: the messages that it sends to its client."""
 
 import json
+import re
 import shlex
 from dataclasses import dataclass
+from urllib.parse import unquote, urlsplit
 
 from relay.agents.account import Cause, ToolError
 from relay.agents.readers.base import EventReader, keep_newest
@@ -20,10 +22,11 @@ from relay.agents.readers.values import (
 )
 
 AUTH_REQUIRED = -32000
-_CAUSES: dict[int | None, Cause] = {AUTH_REQUIRED: "login", -32003: "limit", -32004: "outage"}
+_CAUSES: dict[int | None, Cause] = {-32003: "limit", -32004: "outage"}
 _STOPS: dict[str, Cause] = {"max_tokens": "overflow", "refusal": "other"}
 _MOST_CALLS = 64
-_PATH_KEYS = ("path", "file_path", "filePath", "filepath")
+# The protocol does not name a tool's arguments. These are the names that stand for a place.
+_PLACE = re.compile(r"(path|dir|directory|cwd|file|file_?name|^source|^destination)s?$", re.I)
 
 
 @dataclass(frozen=True)
@@ -35,9 +38,8 @@ class ToolCall:
     name: str
     title: str
     paths: tuple[str, ...]
-    # For the kind "execute": the shell line, and the folder if the agent names one.
+    # The shell line, for the kind "execute".
     command: str
-    cwd: str
 
 
 class ToolCalls:
@@ -56,17 +58,22 @@ class ToolCalls:
         keep_newest(self._fields, call_id, fields, _MOST_CALLS)
         given, title = as_dict(fields.get("rawInput")), as_text(fields.get("title"))
         places = [*as_dicts(fields.get("locations")), *as_dicts(fields.get("content")), given]
-        paths = [as_text(place.get(key)) for place in places for key in _PATH_KEYS]
+        named = [one for place in places for key, one in place.items() if _PLACE.search(key)]
+        paths = [path for one in named for path in (one if isinstance(one, list) else [one])]
         return ToolCall(
             id=call_id,
             kind=as_name(fields.get("kind")),
             name=as_name(fields.get("name")),
             title=title,
-            paths=tuple(dict.fromkeys(filter(None, paths))),
+            paths=tuple(dict.fromkeys(filter(None, map(_as_path, paths)))),
             # The protocol has no field for it. Agents that do not show their input use the title.
             command=_shell_line(given.get("command")) or title.strip("`"),
-            cwd=as_text(given.get("cwd") or given.get("workdir")),
         )
+
+
+def _as_path(value: object) -> str:
+    text = as_text(value)
+    return unquote(urlsplit(text).path) if text.startswith("file://") else text
 
 
 def _shell_line(command: object) -> str:
@@ -95,7 +102,7 @@ class AcpOutput(EventReader):
         elif event.get("method") == "session/request_permission":
             self._take_call(as_dict(params.get("toolCall")))
         elif "error" in event:
-            self.end_turn(_error_in(as_dict(event["error"])))
+            self.end_turn(self._error_in(as_dict(event["error"])))
         elif "stopReason" in result:
             self._take_end_of_turn(result)
         elif "sessionId" in result:
@@ -162,11 +169,13 @@ class AcpOutput(EventReader):
             return tool_error(f"It used no tool, and said: {self._words}", cause="other")
         return None
 
-
-def _error_in(error: Event) -> ToolError:
-    code, message = as_integer(error.get("code")), as_text(error.get("message"))
-    if data := error.get("data"):
-        message += f" {json.dumps(data, ensure_ascii=False)}"
-    # Gemini CLI gives the HTTP status as the code.
-    status = code if code and 400 <= code < 600 else None
-    return tool_error(message, status=status, cause=_CAUSES.get(code))
+    def _error_in(self, error: Event) -> ToolError:
+        code, message = as_integer(error.get("code")), as_text(error.get("message"))
+        if data := error.get("data"):
+            message += f" {json.dumps(data, ensure_ascii=False)}"
+        # Within a session, that code is also JSON-RPC's usual one for any error.
+        if code == AUTH_REQUIRED and not self.account.session:
+            return tool_error(message, cause="login")
+        # Gemini CLI gives the HTTP status as the code.
+        status = code if code and 400 <= code < 600 else None
+        return tool_error(message, status=status, cause=_CAUSES.get(code))

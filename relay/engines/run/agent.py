@@ -14,7 +14,7 @@ from relay.agents.readers import Reader, output_reader
 from relay.checkouts.agent_environment import for_an_agent
 from relay.documents.manifest import RunSettings
 from relay.engines.run.acp import through_the_client
-from relay.engines.run.commands import allowed_commands
+from relay.engines.run.commands import shell_rules
 from relay.errors import RelayError
 from relay.state.caller import ROLE_VARIABLE, Role
 from relay.state.project import Project
@@ -91,10 +91,12 @@ class Agent:
         arguments = project.manifest.run.arguments.get(self.name, ())
         if self.tool is None:
             return Launch(self._command_with(arguments))
+        rules = shell_rules(project, commission.role)
         shared = [(project.root / path).resolve() for path in project.manifest.gate.link]
         needs = Needs(
             relay=_relay_program(),
-            commands=allowed_commands(project),
+            commands=rules.allowed,
+            forbidden=rules.forbidden,
             arguments=arguments,
             server_variables=_RELAY_VARIABLES,
             folder=project.run_state.output_folder(commission.name),

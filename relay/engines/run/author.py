@@ -47,12 +47,11 @@ def attempt_the_task(job: Job, agent: Agent, *, worktree: Path, prompt: str) -> 
     watch = _AuthorsWatch(job, commission, gate)
     with gate.open():
         ended = make_attempt(agent, prompt, watch)
-    after, tried = state_of(worktree), gate.last_finish
     attempt = AuthorsAttempt(
         **vars(ended),
-        changed_files=after != watch.first_state,
+        changed_files=state_of(worktree) != watch.first_state,
         asked_the_gate=gate.was_asked_to_hand_over,
-        last_finish=tried if tried and tried.files == after else None,
+        last_finish=gate.standing_finish(),
     )
     remember_attempt(
         job.run.project(),
@@ -71,6 +70,8 @@ def _ending_for_the_next_agent(attempt: AuthorsAttempt, gate: GateService) -> st
         return "it handed over"
     if attempt.exit_code != 0 and not attempt.account.error:
         return f"it {attempt.ending}"
+    if gate.last_finish and gate.last_finish.status == "running":
+        return "it stopped waiting for its handoff's tests; a change after that needs a new handoff"
     return "its handoff was not accepted" if attempt.asked_the_gate else ""
 
 

@@ -41,7 +41,7 @@ def _leave_out_for_its_own_error(run: Run, attempt: AuthorsAttempt) -> bool:
         availability.give_up_on(agent, f"{reason}. {remedy}")
     elif error and error.cause == "untrusted":
         availability.give_up_on(agent, f"it does not trust the worktree. {attempt.how_to_trust}")
-    elif never_started and attempt.is_a_false_start:
+    elif never_started and not attempt.changed_files and not attempt.asked_the_gate:
         availability.give_up_on(agent, reason)
     else:
         return False

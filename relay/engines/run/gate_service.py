@@ -64,12 +64,17 @@ class GateService:
             finally:
                 self._closing.set()
                 thread.join()
-                if self._job.run.must_stop() or not self._has_a_finish_to_complete():
+                tried = self.standing_finish()
+                if self._job.run.must_stop() or not (tried and tried.status == "running"):
                     self._stop_tests()
 
-    def _has_a_finish_to_complete(self) -> bool:
+    def standing_finish(self) -> Tried | None:
+        """Return the agent's last try at finishing, unless it has changed its work since."""
         tried = self.last_finish
-        return bool(tried and tried.status == "running" and tried.files == state_of(self._worktree))
+        return tried if tried and tried.files == self._state_of_the_work() else None
+
+    def _state_of_the_work(self) -> object:
+        return state_of(self._worktree, with_tasks=False)  # It may queue further tasks.
 
     def _serve(self) -> None:
         while not self._closing.wait(requests.SECONDS_BETWEEN_LOOKS):
@@ -97,7 +102,7 @@ class GateService:
             return judge_session(project, Caller(project, asked.model, session), waiting)
         self.was_asked_to_hand_over = True
         handoff, status, fault = Handoff.from_json(asked.handoff), "error", None
-        before = state_of(self._worktree)
+        before = self._state_of_the_work()
         try:
             ended = hand_over(
                 self._worktree,
@@ -120,7 +125,7 @@ class GateService:
         finally:
             if handoff.done:
                 # An agent that has stopped waiting may be at work again by now.
-                files = before if status == "running" else state_of(self._worktree)
+                files = before if status == "running" else self._state_of_the_work()
                 self.last_finish = Tried(handoff, status, fault, files)
 
     def _waiting(self, request: Request, asked: GateRequest) -> Waiting:

@@ -10,6 +10,7 @@ from relay.engines.run.report import WHY_STOPPED, Usage
 from relay.engines.run.sleep import AwakeClock
 from relay.errors import RelayError
 from relay.lifecycle.record import work_from_now
+from relay.state.layout import TASKS
 from relay.state.project import Project
 
 _SECONDS_BETWEEN_CHECKS = 0.25
@@ -84,10 +85,14 @@ class Watch:
         return False
 
 
-def state_of(folder: Path) -> object:
-    """Return a value that any edit or commit in a checkout changes."""
+def state_of(folder: Path, *, with_tasks: bool = True) -> object:
+    """Return a value that any edit or commit in a checkout changes.
+
+    Without `with_tasks`, an edit of TASKS.md does not.
+    """
     try:
         work = work_from_now(Project(folder), None)
     except (RelayError, OSError):  # The agent may have broken it, which is a change too.
         return None
-    return work.baseline, work.dirty
+    edited = {path: one for path, one in work.dirty.items() if with_tasks or path != TASKS}
+    return work.baseline, edited

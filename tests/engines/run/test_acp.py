@@ -129,3 +129,19 @@ def test_cursor_and_copilot_are_names_for_it(night, monkeypatch, name, program, 
     (night.folder / program).write_text(f'#!/bin/sh\ntest "$1" = {word} && exec {command}\n')
     (night.folder / program).chmod(0o755)
     assert outcomes(night.run("--agent", name, "--no-review")) == {"T001": ("landed", name, 1)}
+
+
+@slow
+def test_a_crash_is_noticed_although_a_child_lives_on(night):
+    report = night.run(
+        "--agent", acp(night, "a", [*WORK, ["crash"]]), "--attempts=1", "--timeout=1", code=3
+    )
+    assert "exited with code" in report["tasks"][0]["reason"]
+
+
+@slow
+def test_an_agent_that_asks_only_for_lasting_permission_is_left_out(night, monkeypatch):
+    monkeypatch.setenv("OFFERS", "allow_always reject_once")
+    report = night.run("--agent", acp(night, "a", [*WORK, DONE]), code=3)
+    assert outcomes(report) == {"T001": ("parked", "a", 0)}
+    assert "lasting permissions" in report["unavailable"]["a"]

@@ -20,7 +20,15 @@ def is_allowed(tmp_path, monkeypatch):
     permissions = Permissions(
         folder=str(tmp_path / "work"),
         readable=(str(tmp_path / "logs"),),
-        commands=("pytest", "uv run -* pytest", "npm install", "git diff", "relay session"),
+        commands=(
+            "pytest",
+            "uv run -* pytest",
+            "npm install",
+            "git diff",
+            "relay session",
+            "sh /bin/sh",
+        ),
+        forbidden=("git *--output*", "npm install* -g", "npm install* --global"),
         mcp_tools=("relay_note",),
     )
     return lambda **fields: not permissions.why_refused(ToolCalls().update(fields))
@@ -35,6 +43,9 @@ def is_allowed(tmp_path, monkeypatch):
         "cd src && pytest ../tests 2>/dev/null",
         'relay session end --done T1 --summary "Stop at /api; rm -rf is gone\nand > is kept"',
         "npm install left-pad",
+        "sh /bin/sh",
+        "timeout 60 pytest -k /api/users | sort || true",
+        "git diff --no-index /dev/null src",
         "grep -rn /api/users src; ls; cat ../logs/red.log",
         "mkdir -p src/a && mv src/a src/b && rm -r src/b",
         ["bash", "-lc", "pytest -q"],
@@ -63,6 +74,9 @@ def test_ordinary_commands_are_allowed(is_allowed, command):
         "npm install -g left-pad",
         "npm install left-pad --global",
         "rm ../theirs",
+        "rm -rf ../work",
+        "pytest --basetemp=../home",
+        "timeout 5 git push",
         "rm link/theirs",
         "rm l*/theirs",
         "rm {src,..}/theirs",
@@ -86,7 +100,16 @@ def test_other_commands_are_refused(is_allowed, command):
 def test_a_command_may_be_given_as_the_title_and_must_run_in_the_folder(is_allowed):
     assert is_allowed(kind="execute", title="`pytest -q`")
     assert not is_allowed(kind="execute", title="pytest", rawInput={"command": "git push"})
-    assert not is_allowed(kind="execute", rawInput={"command": "pytest", "workdir": ".."})
+    for key in ("cwd", "workdir", "dir_path", "directory", "working_directory"):
+        assert is_allowed(kind="execute", rawInput={"command": "pytest", key: "src"})
+        assert not is_allowed(kind="execute", rawInput={"command": "pytest", key: ".."})
+
+
+def test_every_place_in_a_request_counts(is_allowed, tmp_path):
+    assert not is_allowed(kind="move", rawInput={"source": "src", "destination": "../theirs"})
+    assert not is_allowed(kind="delete", rawInput={"paths": ["src", "../theirs"]})
+    assert not is_allowed(kind="edit", locations=[{"path": (tmp_path / "theirs").as_uri()}])
+    assert is_allowed(kind="edit", rawInput={"path": "src/a", "file_text": "/* a */"})
 
 
 @pytest.mark.parametrize(

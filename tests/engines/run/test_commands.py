@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 import pytest
 
-from relay.engines.run.commands import about_commands, allowed_commands
+from relay.engines.run.commands import about_commands, shell_rules
 from relay.state.project import Project
 
 PYPROJECT = '[project]\nname = "a"\n[dependency-groups]\ndev = ["pytest", "ruff"]\n'
@@ -34,12 +34,13 @@ CASES = {
         {"package.json": PACKAGE},
         "npm test; npm run test; npm run test:unit -- a; npm run build; npx vitest run a.test.ts; "
         "npx tsc --noEmit; npm install zod; npm ci",
-        "npm publish; npm run deploy; npm run build:publish; npm run db:reset; npx vercel",
+        "npm publish; npm run deploy; npm run build:publish; npm run db:reset; npx vercel; npm i -g a",
     ),
     "pnpm": (
         {"package.json": "{}", "pnpm-lock.yaml": "", "web/package.json": PACKAGE},
-        "pnpm test; pnpm --filter web test; pnpm exec vitest run; pnpm vitest; pnpm add zod",
-        "pnpm deploy; pnpm publish",
+        "pnpm test; pnpm --filter web test; pnpm exec vitest run; pnpm vitest; pnpm add zod; "
+        "pnpm i; npm test; node --experimental-strip-types --test a.test.ts",
+        "pnpm deploy; pnpm publish; pnpm -r publish --tag test; pnpm remove -g a; pnpm i a -g",
     ),
     "go": (
         {"go.mod": "module a\n"},
@@ -51,18 +52,27 @@ CASES = {
         "cargo test fee; cargo clippy; cargo nextest run; cargo add serde",
         "cargo publish; cargo install a",
     ),
-    "maven": ({"pom.xml": "<project/>"}, "mvn test -Dtest=A; ./mvnw -q test", "mvn deploy"),
-    "make": ({"Makefile": "lint:\n\ttrue\ninstall:\n\ttrue\n"}, "make lint", "make install"),
+    "maven": (
+        {"pom.xml": "<project/>"},
+        "mvn test -Dtest=A; ./mvnw -q test",
+        "mvn deploy; mvn test deploy",
+    ),
+    "make": (
+        {"Makefile": "lint:\n\ttrue\ninstall:\n\ttrue\n"},
+        "make lint",
+        "make install; make lint install",
+    ),
 }
 
 
-def allowed_among(project, lines):
-    patterns = allowed_commands(Project(project.path))
-    return [
-        line
-        for line in lines.split("; ")
-        if any(fnmatchcase(f"{line} ", f"{pattern} *") for pattern in patterns)
-    ]
+def allowed_among(project, lines, role="author"):
+    rules = shell_rules(Project(project.path), role)
+
+    def matches(line, patterns):
+        return any(fnmatchcase(f"{line} ", f"{pattern} *") for pattern in patterns)
+
+    allowed = [line for line in lines.split("; ") if matches(line, rules.allowed)]
+    return [line for line in allowed if not matches(line, rules.forbidden)]
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -87,3 +97,26 @@ def test_the_prompt_names_each_command_once_and_only_the_roles_own(project):
         f"`{one}`" in text for one in ("pytest", "ruff", "uv add", "make db", "relay recall")
     )
     assert ".venv/bin" not in text and "relay session" not in text
+
+
+def test_uv_is_known_by_an_ignored_lock_file_and_an_environment_with_no_pip(project):
+    project.commit({**PYTHON, ".gitignore": project.read(".gitignore") + "uv.lock\n.venv/\n"})
+    project.write({"uv.lock": "", ".venv/pyvenv.cfg": ""})
+    lines = "uv sync; uv run --all-extras pytest; uv pip install six"
+    assert allowed_among(project, f"{lines}; pip install six") == lines.split("; ")
+
+
+def test_no_command_may_name_the_users_checkout(project):
+    project.commit(PYTHON)
+    theirs, own = project.path, f"{project.path}.worktrees/T001"
+    harmful = f"ruff check --fix {theirs}/src; ruff format {theirs}; pytest --basetemp={theirs}/a"
+    assert allowed_among(project, f"{harmful}; pytest {own}/tests") == [f"pytest {own}/tests"]
+
+
+def test_only_an_author_may_hand_over_and_nobody_may_approve_claim_or_land(project):
+    advised = "relay session end; relay allow GUIDE.md; ./verify; git restore a; git checkout -- a"
+    assert allowed_among(project, advised) == advised.split("; ")
+    never = "relay approve; relay reject; relay claim; relay land; relay run; git checkout main"
+    assert allowed_among(project, never) == []
+    for role in ("review", "plan"):
+        assert allowed_among(project, f"{never}; relay session end", role) == []

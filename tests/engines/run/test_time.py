@@ -38,11 +38,18 @@ def test_the_run_completes_a_handoff_that_its_agent_could_not_wait_for(project):
 
 
 @slow
+def test_a_task_that_is_queued_meanwhile_does_not_undo_such_a_handoff(project):
+    night = Night.start(project, suite=SLOW_SUITE)
+    report = night.run("T1", night.agent("a", f"{WORK}; {CUT_SHORT}; relay task add Later"))
+    assert outcomes(report) == {"T001": ("landed", "a", 1)} and "Later" in project.read("TASKS.md")
+
+
+@slow
 @pytest.mark.parametrize(
     ("turn", "told"),
     [
         (f"{WORK}; echo broken > src/a; {CUT_SHORT}", "the task is not done"),
-        (f"{WORK}; {CUT_SHORT}; echo half > src/more", "its handoff was not accepted"),
+        (f"{WORK}; {CUT_SHORT}; echo half > src/more", "a change after that needs a new handoff"),
     ],
     ids=["red", "changed since"],
 )

@@ -34,7 +34,8 @@ def through_the_client(agent: Launch, needs: Needs, folder: Path) -> Launch:
         permissions=Permissions(
             folder=str(folder),
             readable=tuple(map(str, needs.readable)),
-            commands=tuple(needs.allowed_commands),
+            commands=needs.commands,
+            forbidden=needs.forbidden,
             mcp_tools=needs.mcp_tools,
         ),
     )

@@ -24,6 +24,7 @@ _CANNOT_BE_STARTED = 126
 # Long enough for `npx` to download the agent first.
 _SECONDS_TO_START = 120
 _SECONDS_TO_LOG_IN = 30
+_SECONDS_BETWEEN_LOOKS = 0.5
 _MOST_TURNS = 20
 _CARRY_ON = (
     "Your last request was refused by relay's fixed rules, and not by a person. {why} Carry on in "
@@ -39,6 +40,7 @@ class _Client:
         self._calls = ToolCalls()
         # Why the newest call was refused, if it was.
         self.refusal = ""
+        self.can_be_allowed_once = True
 
     def observe(self, event: StreamEvent) -> None:
         """Print each message of the agent's, for the run to read."""
@@ -67,6 +69,7 @@ class _Client:
             if option.kind == wanted:
                 chosen = schema.AllowedOutcome(outcome="selected", option_id=option.option_id)
                 return schema.RequestPermissionResponse(outcome=chosen)
+        self.can_be_allowed_once &= bool(why)
         return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
 
 
@@ -78,22 +81,49 @@ async def _run(settings: ClientSettings, prompt: str) -> int:
         env=os.environ,
         cwd=folder,
         observers=[client.observe],
-    ) as (agent, _):
+    ) as (agent, child):
+        watching = asyncio.create_task(_close_at_exit(agent, child))
         try:
-            greeting = await asyncio.wait_for(_greet(agent), _SECONDS_TO_START)
-        except (ConnectionError, asyncio.TimeoutError):
-            print("Its command does not answer in the Agent Client Protocol.", file=sys.stderr)
-            return _CANNOT_BE_STARTED
-        session = await _open_a_session(agent, greeting, settings)
-        for _turn in range(_MOST_TURNS):
-            client.refusal = ""
-            text = schema.TextContentBlock(type="text", text=prompt)
-            await agent.prompt(session_id=session, prompt=[text])
-            # A refusal cannot give its reason, and many agents take it for a person's "stop".
-            if not client.refusal:
-                break
-            prompt = _CARRY_ON.format(why=client.refusal)
+            return await _talk(agent, client, settings, prompt)
+        finally:
+            watching.cancel()
+
+
+async def _close_at_exit(agent: ClientSideConnection, child: asyncio.subprocess.Process) -> None:
+    """End the talk when the agent has died, even if a child of its own keeps the pipe open."""
+    while child.returncode is None:
+        await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+    await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)  # For its last messages.
+    await agent.close()
+
+
+async def _talk(
+    agent: ClientSideConnection, client: _Client, settings: ClientSettings, prompt: str
+) -> int:
+    """Return the exit code."""
+    try:
+        greeting = await asyncio.wait_for(_greet(agent), _SECONDS_TO_START)
+    except (ConnectionError, asyncio.TimeoutError):
+        return _unfit("Its command does not answer in the Agent Client Protocol.")
+    session = await _open_a_session(agent, greeting, settings)
+    for _turn in range(_MOST_TURNS):
+        client.refusal = ""
+        text = schema.TextContentBlock(type="text", text=prompt)
+        await agent.prompt(session_id=session, prompt=[text])
+        if not client.can_be_allowed_once:
+            return _unfit(
+                "It asks for lasting permissions, and relay gives them only for one call."
+            )
+        # A refusal cannot give its reason, and many agents take it for a person's "stop".
+        if not client.refusal:
+            break
+        prompt = _CARRY_ON.format(why=client.refusal)
     return 0
+
+
+def _unfit(why: str) -> int:
+    print(why, file=sys.stderr)
+    return _CANNOT_BE_STARTED
 
 
 async def _greet(agent: ClientSideConnection) -> schema.InitializeResponse:

@@ -7,62 +7,55 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from relay.agents.launch.base import FORBIDDEN_COMMANDS
 from relay.agents.readers.acp import ToolCall
 from relay.testing.shell_words import Words, plain_commands, without_assignments
 
 # Everyday commands, which are allowed for the files that the agent may read, or change.
 _READERS = (
-    "cat",
-    "diff",
-    "echo",
-    "find",
-    "grep",
-    "head",
-    "ls",
-    "pwd",
-    "rg",
-    "sed -n",
-    "tail",
-    "wc",
+    *("cat", "cut", "diff", "echo", "find", "grep", "head", "ls", "pwd", "rg", "sed -n"),
+    *("sort", "tail", "true", "uniq", "wc", "which"),
 )
-_WRITERS = ("cd", "chmod", "cp", "mkdir", "mv", "rm", "rmdir", "touch")
-_FIND_THAT_ACTS = ("find* -delete*", "find* -exec*", "find* -ok*", "find* -fprint*", "find* -fls*")
+_REMOVERS = ("rm", "rmdir")
+_WRITERS = ("cd", "chmod", "cp", "mkdir", "mv", "touch", *_REMOVERS)
+_FIND_THAT_ACTS = ("find* -delete", "find* -exec*", "find* -ok*", "find* -fprint*", "find* -fls")
+_CHANGING_KINDS = ("edit", "delete", "move")
 
 
 @dataclass(frozen=True)
 class Permissions:
-    """What one attempt may do. `readable` are the places outside its folder that it may read."""
+    """What one attempt may do. The fields but `folder` are as in `Needs`."""
 
     folder: str
     readable: tuple[str, ...]
     commands: tuple[str, ...]
+    forbidden: tuple[str, ...]
     mcp_tools: tuple[str, ...]
 
     def why_refused(self, call: ToolCall) -> str:
         """Return why a call is refused, in words for the agent; nothing if it is allowed."""
-        here = Path(self.folder, call.cwd)
-        if call.kind == "think" or self._is_a_tool_of_relay(call):
-            return ""
         if call.kind == "execute":
-            return self._outside([call.cwd]) or self._why_not_run(call.command, here)
+            return self._outside(call.paths) or self._why_not_run(call.command)
+        if call.kind in _CHANGING_KINDS and call.paths:
+            return self._outside(call.paths)
+        if call.kind == "think" or self._names_a_tool_of_relay(call.name or call.title):
+            return ""
         if call.kind in ("read", "search"):
             return self._outside(call.paths, also=self.readable)
-        if call.kind in ("edit", "delete", "move") and call.paths:
-            return self._outside(call.paths)
         allowed = "Only this folder's files, the commands named and relay's tools may be used."
         return self._outside(call.paths) or allowed
 
-    def _is_a_tool_of_relay(self, call: ToolCall) -> bool:
+    def _names_a_tool_of_relay(self, title: str) -> bool:
         """Agents put the server's name before the tool's, each in a way of its own."""
         name = rf"(mcp[\W_]*)?(relay[\W_]*)?({'|'.join(self.mcp_tools)})\b"
-        is_named = re.match(name, call.name or call.title, re.IGNORECASE) is not None
-        return is_named and call.kind != "execute" and not call.paths
+        return re.match(name, title, re.IGNORECASE) is not None
 
-    def _why_not_run(self, script: str, here: Path) -> str:
+    def _why_not_run(self, script: str) -> str:
         if not (commands := plain_commands(script)):
             return "A command may have no `$`, backticks, braces, loop or redirection to a file."
+        here = Path(self.folder)
         for words in map(without_assignments, commands):
+            if words[0] == "timeout" and len(words) > 2:
+                words = words[2:]
             if why := self._why_not_run_one(words, here):
                 return why
             if words[0] == "cd" and (here / words[-1]).is_dir():
@@ -71,27 +64,38 @@ class Permissions:
 
     def _why_not_run_one(self, words: Words, here: Path) -> str:
         line = " ".join(words)
-        if not _begins_with(line, (*FORBIDDEN_COMMANDS, *_FIND_THAT_ACTS)):
-            if _begins_with(line, self.commands):
-                return ""
-            named = [path for word in _operands(words) for path in _expanded(word, here)]
-            if _begins_with(line, _WRITERS) and named:
-                return self._outside(named)
-            if _begins_with(line, _READERS):
-                # What does not exist is no file, but a pattern such as "/api/".
-                return self._outside([one for one in named if Path(one).exists()], self.readable)
+        named = [path for word in _operands(words) for path in _expanded(word, here)]
+        # What does not exist is no file, but a pattern such as "/api/".
+        existing = [path for path in named if os.path.exists(path) and path != os.devnull]  # noqa: PTH110
+        if _begins_with(line, _READERS) and not _begins_with(line, _FIND_THAT_ACTS):
+            return self._outside(existing, also=self.readable)
+        if words[0] in _REMOVERS and Path(self.folder).resolve() in map(_resolved, named):
+            return "Your folder itself must stay."
+        if words[0] in _WRITERS and named:
+            return self._outside(named)
+        if _begins_with(line, self.commands) and not _begins_with(line, self.forbidden):
+            in_the_rules = " ".join(self.commands).split()
+            return self._outside(set(existing).difference(in_the_rules), also=self.readable)
         return f"`{line[:200]}` is not among the commands that you may run."
 
     def _outside(self, paths: Iterable[str], also: Sequence[str] = ()) -> str:
         """Return a refusal if a path leads out of the folder, and to none of the places `also`."""
-        places = [Path(place).resolve() for place in (self.folder, *also)]
+        places = list(map(_resolved, (self.folder, *also)))
         for path in paths:
-            target = Path(self.folder, os.path.expanduser(path)).resolve()  # noqa: PTH111
+            target = _resolved(Path(self.folder, _with_home(path)))
             if not any(map(target.is_relative_to, places)):
                 return f"{path} lies outside your folder."
             if target == places[0] / ".git":
                 return "git's own files are not yours to change."
         return ""
+
+
+def _resolved(path: str | Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _with_home(path: str) -> str:
+    return os.path.expanduser(path)  # noqa: PTH111 (pathlib raises for an unknown user)
 
 
 def _operands(words: Words) -> list[str]:
@@ -102,9 +106,8 @@ def _operands(words: Words) -> list[str]:
 
 def _expanded(word: str, here: Path) -> list[str]:
     """Return the paths that the shell makes of a word."""
-    path = os.path.expanduser(word)  # noqa: PTH111 (pathlib raises for an unknown user)
-    matches = glob.glob(path, root_dir=here)  # noqa: PTH207 (pathlib takes no absolute pattern)
-    return [str(here / one) for one in (path, *matches)]
+    matches = glob.glob(_with_home(word), root_dir=here)  # noqa: PTH207 (it may be absolute)
+    return [str(here / path) for path in (_with_home(word), *matches)]
 
 
 def _begins_with(line: str, patterns: Iterable[str]) -> bool:
