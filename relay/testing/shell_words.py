@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -110,6 +110,14 @@ def plain_commands(script: str) -> list[Words]:
             return []
         pending += node.children
     return [item for item in _commands_and_operators(source, root) if isinstance(item, tuple)]
+
+
+def begins_with(line: str, patterns: Iterable[str]) -> bool:
+    """Whether a command begins with the whole words of a pattern, in which `*` is any text."""
+    for pattern in patterns:
+        if re.match(".*".join(map(re.escape, pattern.split("*"))) + r"( |\Z)", line, re.DOTALL):
+            return True
+    return False
 
 
 def without_assignments(words: Words) -> Words:

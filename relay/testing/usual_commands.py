@@ -32,7 +32,7 @@ def _each(*commands: str, installs: bool = False) -> list[Command]:
 
 def _goals(programs: Sequence[str], *goals: str) -> list[Command]:
     """Return the commands of a build tool, whose options or project may come before the goal."""
-    further = ("deploy", "install", "release:*", "publish*", ":*:publish*")
+    further = ("deploy*", "install", "release*", "publish*", ":*:publish*")
     forbidden = tuple(f"{program} * {goal}" for program in programs for goal in further)
     commands = []
     for goal in goals:
@@ -98,6 +98,10 @@ _NODE_TOOLS = {
     "next": "next build",
     "prisma": "prisma generate",
 }
+# How each manager is told, at the top of a workspace, to run a script of one package.
+_IN_A_PACKAGE = {"npm": "-w", "pnpm": "--filter", "yarn": "workspace", "bun": "--filter"}
+# A command line has a limit. In further packages, an agent must first go to the folder.
+_MOST_PACKAGES_NAMED = 20
 # The first word of a script's or a target's name that only checks or builds.
 _CHECKS_OR_BUILDS = (
     *("test", "tests", "coverage", "lint", "check", "typecheck", "type", "types", "tsc"),
@@ -121,12 +125,10 @@ def _only_checks_or_builds(name: str) -> bool:
 
 def _of_make(project: Project, files: list[str]) -> Iterator[Command]:
     for folder in folders_with(files, *makefile.NAMES):
-        targets = makefile.Makefile.in_folder(project, folder).targets
-        targets = [target for target in targets if re.fullmatch(r"\w[\w-]*", target)]
-        # make takes any further word for another target.
-        others = tuple(f"make * {one}" for one in targets if not _only_checks_or_builds(one))
-        for target in filter(_only_checks_or_builds, targets):
-            yield Command(f"make {target}", forbidden=others)
+        for target in makefile.Makefile.in_folder(project, folder).targets:
+            if re.fullmatch(r"[\w-]+", target) and _only_checks_or_builds(target):
+                # It gets no arguments, since make takes a further word for another target.
+                yield Command(f"make {target}", forbidden=("make * *",))
 
 
 def _of_python(project: Project, files: list[str], suites: Sequence[Suite]) -> Iterator[Command]:
@@ -172,15 +174,17 @@ def _of_python(project: Project, files: list[str], suites: Sequence[Suite]) -> I
 
 
 def _of_node(project: Project, files: list[str]) -> Iterator[Command]:
-    for folder in folders_with(files, package_json.NAME):
+    for number, folder in enumerate(folders_with(files, package_json.NAME)):
         manager = node_workspaces.package_manager(project, folder)
-        # Options may come first, as in `pnpm --filter shop test`.
-        starts = (f"{manager} ", f"{manager} -* ", "npm ", "npm run ")
-        publishing = (f"{manager} -* publish", f"{manager} -* deploy")
-        for script in filter(_only_checks_or_builds, package_json.scripts_of(project, folder)):
-            others = tuple(start + script for start in starts)
-            yield Command(f"{manager} run {script}", others, forbidden=publishing)
         package = package_json.read(project, folder)
+        starts = [f"{manager} ", "npm "]
+        if folder != "." and number <= _MOST_PACKAGES_NAMED:
+            starts.append(f"{manager} {_IN_A_PACKAGE[manager]} {package.get('name', folder)} ")
+        if manager == "pnpm":
+            starts.append("pnpm -r ")
+        for script in filter(_only_checks_or_builds, package_json.scripts_of(project, folder)):
+            others = tuple(start + run + script for start in starts for run in ("", "run "))
+            yield Command(f"{manager} run {script}", others)
         dependencies = str([package.get("dependencies"), package.get("devDependencies")])
         launchers = ("", "node_modules/.bin/", "./node_modules/.bin/", "bunx ", f"{manager} exec ")
         for name, tool in _NODE_TOOLS.items():

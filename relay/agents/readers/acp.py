@@ -26,7 +26,9 @@ _CAUSES: dict[int | None, Cause] = {-32003: "limit", -32004: "outage"}
 _STOPS: dict[str, Cause] = {"max_tokens": "overflow", "refusal": "other"}
 _MOST_CALLS = 64
 # The protocol does not name a tool's arguments. These are the names that stand for a place.
-_PLACE = re.compile(r"(path|dir|directory|cwd|file|file_?name|^source|^destination)s?$", re.I)
+_PLACE = re.compile(
+    r"(path|dir|directory|cwd|file|file_?name|^(source|destination|from|to))s?$", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class ToolCalls:
             title=title,
             paths=tuple(dict.fromkeys(filter(None, map(_as_path, paths)))),
             # The protocol has no field for it. Agents that do not show their input use the title.
-            command=_shell_line(given.get("command")) or title.strip("`"),
+            command=_shell_line(given.get("command") or given.get("cmd")) or title.strip("`"),
         )
 
 

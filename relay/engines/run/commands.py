@@ -1,7 +1,7 @@
 """The shell commands that an agent may run, and what its prompt says of them."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -11,13 +11,17 @@ from relay.state.caller import Role
 from relay.state.project import Project
 from relay.state.survey import project_files
 from relay.testing import virtual_environments
+from relay.testing.shell_words import begins_with
 from relay.testing.suites import suites_of
 from relay.testing.usual_commands import Command, usual_commands
 
 _PACKAGE_FOLDERS = ("node_modules", "vendor", *virtual_environments.NAMES)
 # A tool's own file tools may neither show what has changed, nor undo, delete or rename a file.
 _GIT = (
-    *(Command(f"git {verb}", forbidden=("git *--output*",)) for verb in ("diff", "log", "show")),
+    *(
+        Command(f"git {verb}", (f"git --no-pager {verb}",), forbidden=("git *--output*",))
+        for verb in ("diff", "log", "show")
+    ),
     *(Command(f"git {verb}") for verb in ("status", "grep", "ls-files", "blame", "rm", "mv")),
     Command("git restore", ("git checkout --",)),
 )
@@ -42,14 +46,18 @@ class ShellRules(NamedTuple):
 
 def shell_rules(project: Project, role: Role) -> ShellRules:
     """Return the rules for an agent in a role. `project` is the user's checkout."""
-    commands = list(_commands(project, _suites_and_checks(project), role))
-    allowed = [one for each in commands for one in (each.usual, *each.others)]
-    forbidden = [one for each in commands for one in each.forbidden]
+    suites = _suites_and_checks(project)
+    usual, named = _usual(project, suites), list(_named_by_the_manifest(project, suites))
+    commands = [*usual, *named, *_GIT, *_RELAY[role]]
+    forbidden = [pattern for command in commands for pattern in command.forbidden]
+    # A formatter that is given the user's own files would rewrite them.
     top = project.require_repo().checkout.top.as_posix()
-    # No command may name the user's checkout, unless the manifest has one that does.
-    if not any(f"{top}/" in command for command in allowed):
-        forbidden += [f"*{before}{top}{after}" for before in " =" for after in ("", "/*")]
-    return ShellRules(tuple(dict.fromkeys(allowed)), tuple(dict.fromkeys(forbidden)))
+    for program in dict.fromkeys(line.split()[0] for line in _spellings(usual)):
+        forbidden += [f"{program}* {top}", f"{program}* {top}/*", f"{program}*={top}/*"]
+    # What the manifest names is the user's own wish.
+    wished = _spellings(named)
+    forbidden = [one for one in forbidden if not any(begins_with(line, [one]) for line in wished)]
+    return ShellRules(_spellings(commands), tuple(dict.fromkeys(forbidden)))
 
 
 def about_commands(project: Project, tool: HeadlessTool | None, role: Role) -> str:
@@ -59,12 +67,15 @@ def about_commands(project: Project, tool: HeadlessTool | None, role: Role) -> s
         f"The gate runs `{_line(suite)}`" + ("." if suite.cwd == "." else f" in {suite.cwd}/.")
         for suite in suites
     ]
-    usual = dict.fromkeys(command.usual for command in _commands(project, suites, role))
+    of_the_project = (*_usual(project, suites), *_named_by_the_manifest(project, suites))
+    usual = dict.fromkeys(command.usual for command in (*of_the_project, *_GIT, *_RELAY[role]))
     named = ", ".join(f"`{command}`" for command in usual)
     lines.append(f"You may run these, with arguments and in their usual spellings: {named}.")
+    if any(command.startswith("make ") for command in usual):
+        lines.append("Give `make` one target at a time, and no other arguments.")
     if tool:
         lines.append(tool.other_commands)
-    lead = "The project's packages are in this folder, and their programs are on PATH."
+    lead = "Change nothing outside this folder. It has the project's packages, which are on PATH."
     return "\n".join(["# Commands", "", lead, "", *(f"- {line}" for line in lines), ""])
 
 
@@ -72,18 +83,24 @@ def _suites_and_checks(project: Project) -> tuple[Suite, ...]:
     return (*suites_of(project, project_files(project)), *project.manifest.gate.checks)
 
 
-def _commands(project: Project, suites: Sequence[Suite], role: Role) -> Iterator[Command]:
-    """Yield the commands of the project's tools, of its manifest, of git and of relay."""
-    manifest = project.manifest
+def _usual(project: Project, suites: Sequence[Suite]) -> list[Command]:
     # Packages that are shared through a link are the user's own.
-    may_install = all(PurePosixPath(one).name not in _PACKAGE_FOLDERS for one in manifest.gate.link)
-    yield from (one for one in usual_commands(project, suites) if may_install or not one.installs)
+    shared = [PurePosixPath(path).name for path in project.manifest.gate.link]
+    may_install = set(shared).isdisjoint(_PACKAGE_FOLDERS)
+    return [one for one in usual_commands(project, suites) if may_install or not one.installs]
+
+
+def _named_by_the_manifest(project: Project, suites: Sequence[Suite]) -> Iterator[Command]:
+    manifest = project.manifest
     for suite in suites:
         yield Command(_line(suite), (shlex.join(suite.command),))
     builds = filter(None, (manifest.gate.setup, *(suite.build for suite in suites)))
     for line in (*map(shlex.join, builds), *manifest.acceptance_commands, *manifest.run.allow):
         yield Command(line)
-    yield from (*_GIT, *_RELAY[role])
+
+
+def _spellings(commands: Iterable[Command]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(one for each in commands for one in (each.usual, *each.others)))
 
 
 def _line(suite: Suite) -> str:

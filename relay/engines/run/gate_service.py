@@ -74,7 +74,7 @@ class GateService:
         return tried if tried and tried.files == self._state_of_the_work() else None
 
     def _state_of_the_work(self) -> object:
-        return state_of(self._worktree, with_tasks=False)  # It may queue further tasks.
+        return state_of(self._worktree, with_protocol_files=False)
 
     def _serve(self) -> None:
         while not self._closing.wait(requests.SECONDS_BETWEEN_LOOKS):

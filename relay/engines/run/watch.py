@@ -10,7 +10,6 @@ from relay.engines.run.report import WHY_STOPPED, Usage
 from relay.engines.run.sleep import AwakeClock
 from relay.errors import RelayError
 from relay.lifecycle.record import work_from_now
-from relay.state.layout import TASKS
 from relay.state.project import Project
 
 _SECONDS_BETWEEN_CHECKS = 0.25
@@ -85,14 +84,15 @@ class Watch:
         return False
 
 
-def state_of(folder: Path, *, with_tasks: bool = True) -> object:
+def state_of(folder: Path, *, with_protocol_files: bool = True) -> object:
     """Return a value that any edit or commit in a checkout changes.
 
-    Without `with_tasks`, an edit of TASKS.md does not.
+    Without `with_protocol_files`, a task or a decision that is added does not.
     """
     try:
-        work = work_from_now(Project(folder), None)
+        project = Project(folder)
+        work = work_from_now(project, None)
     except (RelayError, OSError):  # The agent may have broken it, which is a change too.
         return None
-    edited = {path: one for path, one in work.dirty.items() if with_tasks or path != TASKS}
-    return work.baseline, edited
+    paths = [path for path in work.dirty if with_protocol_files or not project.is_mergeable(path)]
+    return work.baseline, {path: work.dirty[path] for path in paths}

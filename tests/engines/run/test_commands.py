@@ -40,7 +40,8 @@ CASES = {
         {"package.json": "{}", "pnpm-lock.yaml": "", "web/package.json": PACKAGE},
         "pnpm test; pnpm --filter web test; pnpm exec vitest run; pnpm vitest; pnpm add zod; "
         "pnpm i; npm test; node --experimental-strip-types --test a.test.ts",
-        "pnpm deploy; pnpm publish; pnpm -r publish --tag test; pnpm remove -g a; pnpm i a -g",
+        "pnpm deploy; pnpm publish; pnpm -r publish --tag test; pnpm remove -g a; "
+        "pnpm -r run deploy --mode build; pnpm i a -g",
     ),
     "go": (
         {"go.mod": "module a\n"},
@@ -60,7 +61,7 @@ CASES = {
     "make": (
         {"Makefile": "lint:\n\ttrue\ninstall:\n\ttrue\n"},
         "make lint",
-        "make install; make lint install",
+        "make install; make lint install; make lint deploy-prod",
     ),
 }
 
@@ -106,11 +107,18 @@ def test_uv_is_known_by_an_ignored_lock_file_and_an_environment_with_no_pip(proj
     assert allowed_among(project, f"{lines}; pip install six") == lines.split("; ")
 
 
-def test_no_command_may_name_the_users_checkout(project):
+def test_no_tool_may_be_given_the_users_checkout(project):
     project.commit(PYTHON)
     theirs, own = project.path, f"{project.path}.worktrees/T001"
     harmful = f"ruff check --fix {theirs}/src; ruff format {theirs}; pytest --basetemp={theirs}/a"
-    assert allowed_among(project, f"{harmful}; pytest {own}/tests") == [f"pytest {own}/tests"]
+    harmless = [f"pytest {own}/tests", f"relay note pytest fails in {theirs}/data"]
+    assert allowed_among(project, "; ".join([harmful, *harmless])) == harmless
+
+
+def test_what_the_manifest_names_is_never_forbidden(project):
+    project.commit({"Makefile": "lint:\n\ttrue\n"})
+    project.configure(run={"allow": ["make -C docs html"]})
+    assert allowed_among(project, "make -C docs html; make deploy") == ["make -C docs html"]
 
 
 def test_only_an_author_may_hand_over_and_nobody_may_approve_claim_or_land(project):
@@ -120,3 +128,8 @@ def test_only_an_author_may_hand_over_and_nobody_may_approve_claim_or_land(proje
     assert allowed_among(project, never) == []
     for role in ("review", "plan"):
         assert allowed_among(project, f"{never}; relay session end", role) == []
+
+
+def test_the_rules_of_a_large_workspace_fit_on_a_command_line(project):
+    project.commit({f"packages/package-{number}/package.json": PACKAGE for number in range(300)})
+    assert len(str(shell_rules(Project(project.path), "author"))) < 20_000

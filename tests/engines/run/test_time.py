@@ -38,9 +38,14 @@ def test_the_run_completes_a_handoff_that_its_agent_could_not_wait_for(project):
 
 
 @slow
-def test_a_task_that_is_queued_meanwhile_does_not_undo_such_a_handoff(project):
+def test_a_task_or_a_decision_that_is_added_meanwhile_does_not_undo_such_a_handoff(project):
     night = Night.start(project, suite=SLOW_SUITE)
-    report = night.run("T1", night.agent("a", f"{WORK}; {CUT_SHORT}; relay task add Later"))
+    report = night.run(
+        "T1",
+        night.agent(
+            "a", f"{WORK}; {CUT_SHORT}; relay task add Later; relay decide Tabs --why Habit"
+        ),
+    )
     assert outcomes(report) == {"T001": ("landed", "a", 1)} and "Later" in project.read("TASKS.md")
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relay.agents.readers.acp import ToolCall
-from relay.testing.shell_words import Words, plain_commands, without_assignments
+from relay.testing.shell_words import Words, begins_with, plain_commands, without_assignments
 
 # Everyday commands, which are allowed for the files that the agent may read, or change.
 _READERS = (
@@ -36,7 +36,8 @@ class Permissions:
         if call.kind == "execute":
             return self._outside(call.paths) or self._why_not_run(call.command)
         if call.kind in _CHANGING_KINDS and call.paths:
-            return self._outside(call.paths)
+            removed = call.paths if call.kind == "delete" else ()
+            return self._outside(call.paths) or self._why_not_removed(removed)
         if call.kind == "think" or self._names_a_tool_of_relay(call.name or call.title):
             return ""
         if call.kind in ("read", "search"):
@@ -46,7 +47,7 @@ class Permissions:
 
     def _names_a_tool_of_relay(self, title: str) -> bool:
         """Agents put the server's name before the tool's, each in a way of its own."""
-        name = rf"(mcp[\W_]*)?(relay[\W_]*)?({'|'.join(self.mcp_tools)})\b"
+        name = rf"((mcp|tool)[\W_]*)?(relay[\W_]*)?({'|'.join(self.mcp_tools)})\b"
         return re.match(name, title, re.IGNORECASE) is not None
 
     def _why_not_run(self, script: str) -> str:
@@ -67,16 +68,19 @@ class Permissions:
         named = [path for word in _operands(words) for path in _expanded(word, here)]
         # What does not exist is no file, but a pattern such as "/api/".
         existing = [path for path in named if os.path.exists(path) and path != os.devnull]  # noqa: PTH110
-        if _begins_with(line, _READERS) and not _begins_with(line, _FIND_THAT_ACTS):
+        if begins_with(line, _READERS) and not begins_with(line, _FIND_THAT_ACTS):
             return self._outside(existing, also=self.readable)
-        if words[0] in _REMOVERS and Path(self.folder).resolve() in map(_resolved, named):
-            return "Your folder itself must stay."
         if words[0] in _WRITERS and named:
-            return self._outside(named)
-        if _begins_with(line, self.commands) and not _begins_with(line, self.forbidden):
+            removed = named if words[0] in _REMOVERS else ()
+            return self._outside(named) or self._why_not_removed(removed)
+        if begins_with(line, self.commands) and not begins_with(line, self.forbidden):
             in_the_rules = " ".join(self.commands).split()
             return self._outside(set(existing).difference(in_the_rules), also=self.readable)
         return f"`{line[:200]}` is not among the commands that you may run."
+
+    def _why_not_removed(self, paths: Iterable[str]) -> str:
+        targets = [_resolved(Path(self.folder, path)) for path in paths]
+        return "Your folder itself must stay." if _resolved(self.folder) in targets else ""
 
     def _outside(self, paths: Iterable[str], also: Sequence[str] = ()) -> str:
         """Return a refusal if a path leads out of the folder, and to none of the places `also`."""
@@ -99,8 +103,8 @@ def _with_home(path: str) -> str:
 
 
 def _operands(words: Words) -> list[str]:
-    """Return the arguments that may name a file, also those given as `--option=FILE`."""
-    values = [word.partition("=")[2] if word.startswith("-") else word for word in words[1:]]
+    """Return the arguments that may name a file, also as in `--option=FILE` and `-oFILE`."""
+    values = [re.sub(r"^(--[^=]*=?|-.)", "", word) for word in words[1:]]
     return list(filter(None, values))
 
 
@@ -108,11 +112,3 @@ def _expanded(word: str, here: Path) -> list[str]:
     """Return the paths that the shell makes of a word."""
     matches = glob.glob(_with_home(word), root_dir=here)  # noqa: PTH207 (it may be absolute)
     return [str(here / path) for path in (_with_home(word), *matches)]
-
-
-def _begins_with(line: str, patterns: Iterable[str]) -> bool:
-    """Whether a command begins with the whole words of a pattern, in which `*` is any text."""
-    for pattern in patterns:
-        if re.match(".*".join(map(re.escape, pattern.split("*"))) + r"( |\Z)", line, re.DOTALL):
-            return True
-    return False
