@@ -30,6 +30,12 @@ def _each(*commands: str, installs: bool = False) -> list[Command]:
     return [Command(command, installs=installs) for command in commands]
 
 
+def _spelled(launchers: Sequence[str], *forms: str) -> Command:
+    """Return the command that is any of some forms after any launcher, usually the first."""
+    usual, *others = (launcher + form for form in forms for launcher in launchers)
+    return Command(usual, tuple(others))
+
+
 def _goals(programs: Sequence[str], *goals: str) -> list[Command]:
     """Return the commands of a build tool, whose options or project may come before the goal."""
     further = ("deploy*", "install", "release*", "publish*", ":*:publish*")
@@ -37,8 +43,8 @@ def _goals(programs: Sequence[str], *goals: str) -> list[Command]:
     commands = []
     for goal in goals:
         endings = (goal, f"clean {goal}", f"-* {goal}", f":*:{goal}")
-        usual, *others = (f"{program} {ending}" for program in programs for ending in endings)
-        commands.append(Command(usual, tuple(others), forbidden=forbidden))
+        command = _spelled([f"{program} " for program in programs], *endings)
+        commands.append(command._replace(forbidden=forbidden))
     return commands
 
 
@@ -98,6 +104,7 @@ _NODE_TOOLS = {
     "next": "next build",
     "prisma": "prisma generate",
 }
+_NODE_PROGRAMS = ("node_modules/.bin/", "./node_modules/.bin/")
 # How each manager is told, at the top of a workspace, to run a script of one package.
 _IN_A_PACKAGE = {"npm": "-w", "pnpm": "--filter", "yarn": "workspace", "bun": "--filter"}
 # A command line has a limit. In further packages, an agent must first go to the folder.
@@ -132,71 +139,75 @@ def _of_make(project: Project, files: list[str]) -> Iterator[Command]:
 
 
 def _of_python(project: Project, files: list[str], suites: Sequence[Suite]) -> Iterator[Command]:
-    settings = " ".join(project.loose_text(path) for path in files if _PYTHON_SETTINGS.search(path))
-    runners = {suite.runner for suite in suites}
-    # Libraries often have git ignore their lock file.
-    folders = [project.root / one for one in folders_with(files, "pyproject.toml", "Pipfile")]
-    managers = [
-        manager
-        for lock, manager in _PYTHON_MANAGERS.items()
-        if any((folder / lock).exists() for folder in folders)
-    ]
-    launchers = ["", *(f"{name}/bin/" for name in (".venv", "./.venv", "venv"))]
-    for manager, _ in managers:
+    managers = _python_managers(project, files)
+    launchers = ["", ".venv/bin/", "./.venv/bin/", "venv/bin/"]
+    for manager in managers:
         launchers += [f"{manager} run ", f"{manager} run -* "]
 
-    def in_any_spelling(*commands: str) -> Command:
-        usual, *others = (launcher + command for command in commands for launcher in launchers)
-        return Command(usual, tuple(others))
-
-    def with_python(arguments: str) -> tuple[str, str]:
-        return f"python {arguments}", f"python3 {arguments}"
-
+    settings = " ".join(project.loose_text(path) for path in files if _PYTHON_SETTINGS.search(path))
+    runners = {suite.runner for suite in suites}
     for tool in _PYTHON_TOOLS:
         if tool in runners or re.search(rf"\b{tool}\b", settings):
-            yield in_any_spelling(tool, *with_python(f"-m {tool}"))
+            yield _spelled(launchers, tool, *_with_python(f"-m {tool}"))
     if "unittest" in runners:
-        yield in_any_spelling(*with_python("-m unittest"))
-    for verb in ("test", "check", "makemigrations") if folders_with(files, "manage.py") else ():
-        yield in_any_spelling(*with_python(f"manage.py {verb}"), f"./manage.py {verb}")
-    for manager, verbs in managers:
+        yield _spelled(launchers, *_with_python("-m unittest"))
+    if folders_with(files, "manage.py"):
+        for verb in ("test", "check", "makemigrations"):
+            yield _spelled(launchers, *_with_python(f"manage.py {verb}"), f"./manage.py {verb}")
+
+    for manager, verbs in managers.items():
         yield Command(f"{manager} build")
         yield from _each(*(f"{manager} {verb}" for verb in verbs), installs=True)
-    # A worktree of such a project always has a virtual environment of its own.
+    # A worktree of such a folder always has a virtual environment of its own.
     for folder in virtual_environments.python_folders(project):
         venv = virtual_environments.in_checkout(project.root, folder)
         if venv and not any((venv / VENV_PROGRAMS).glob("pip*")):  # uv makes one with no pip.
             yield Command("uv pip install", installs=True, forbidden=("uv pip *--system",))
         else:
-            yield in_any_spelling("pip install", *with_python("-m pip install"))._replace(
-                installs=True
-            )
+            pip = _spelled(launchers, "pip install", *_with_python("-m pip install"))
+            yield pip._replace(installs=True)
+
+
+def _python_managers(project: Project, files: list[str]) -> dict[str, tuple[str, ...]]:
+    """Return those whose lock file is on disk, since libraries often have git ignore it."""
+    folders = [project.root / one for one in folders_with(files, "pyproject.toml", "Pipfile")]
+    return {
+        manager: verbs
+        for lock, (manager, verbs) in _PYTHON_MANAGERS.items()
+        if any((folder / lock).exists() for folder in folders)
+    }
+
+
+def _with_python(arguments: str) -> tuple[str, str]:
+    return f"python {arguments}", f"python3 {arguments}"
 
 
 def _of_node(project: Project, files: list[str]) -> Iterator[Command]:
     for number, folder in enumerate(folders_with(files, package_json.NAME)):
         manager = node_workspaces.package_manager(project, folder)
         package = package_json.read(project, folder)
-        starts = [f"{manager} ", "npm "]
+        starts = [manager, "npm"]
         if folder != "." and number <= _MOST_PACKAGES_NAMED:
-            starts.append(f"{manager} {_IN_A_PACKAGE[manager]} {package.get('name', folder)} ")
+            starts.append(f"{manager} {_IN_A_PACKAGE[manager]} {package.get('name', folder)}")
         if manager == "pnpm":
-            starts.append("pnpm -r ")
+            starts.append("pnpm -r")
         for script in filter(_only_checks_or_builds, package_json.scripts_of(project, folder)):
-            others = tuple(start + run + script for start in starts for run in ("", "run "))
-            yield Command(f"{manager} run {script}", others)
-        dependencies = str([package.get("dependencies"), package.get("devDependencies")])
-        launchers = ("", "node_modules/.bin/", "./node_modules/.bin/", "bunx ", f"{manager} exec ")
+            yield _spelled([f"{start} " for start in starts], f"run {script}", script)
+
+        listed = str([package.get("dependencies"), package.get("devDependencies")])
+        launchers = ("npx ", "bunx ", f"{manager} ", f"{manager} exec ", "", *_NODE_PROGRAMS)
         for name, tool in _NODE_TOOLS.items():
-            if repr(name) in dependencies:
-                others = (*(launcher + tool for launcher in launchers), f"{manager} {tool}")
-                yield Command(f"npx {tool}", others)
-        yield (
-            Command("bun test") if manager == "bun" else Command("node --test", ("node -* --test",))
-        )
-        for verb, *aliases in (("install", "i", "ci"), ("add",), ("remove", "uninstall")):
-            usual, *same = (f"{manager} {word}" for word in (verb, *aliases))
-            globally = tuple(
-                f"{one}* {flag}" for one in (usual, *same) for flag in ("-g", "--global")
-            )
-            yield Command(usual, tuple(same), installs=True, forbidden=globally)
+            if repr(name) in listed:
+                yield _spelled(launchers, tool)
+        yield from _of_a_node_manager(manager)
+
+
+def _of_a_node_manager(manager: str) -> Iterator[Command]:
+    """Yield the test runner that comes with it, and its installs."""
+    if manager == "bun":
+        yield Command("bun test")
+    else:
+        yield Command("node --test", ("node -* --test",))
+    for verbs in (("install", "i", "ci"), ("add",), ("remove", "uninstall")):
+        globally = (f"{manager} {verb}* {flag}" for verb in verbs for flag in ("-g", "--global"))
+        yield _spelled([f"{manager} "], *verbs)._replace(installs=True, forbidden=tuple(globally))

@@ -32,7 +32,7 @@ _STOP = "Stop here: `relay run` does the rest."
 
 
 class Tried(NamedTuple):
-    """An agent's try at finishing, and how its worktree stood for that."""
+    """An agent's try at handing over, and how its worktree stood for that."""
 
     handoff: Handoff
     # The status of the gate's answer. It is "running" if the agent did not wait for the tests.
@@ -116,17 +116,17 @@ class GateService:
             return _with_what_to_do_next(ended)
         except StillRunning as waited:
             status = waited.status
-            raise StillRunning(
-                waited.message, _WAIT_OR_STOP if handoff.done else waited.fix
-            ) from None
+            raise StillRunning(waited.message, _WAIT_OR_STOP) from None
         except (RelayError, OSError) as error:
             fault = as_machine_fault(error)
             raise
         finally:
-            if handoff.done:
-                # An agent that has stopped waiting may be at work again by now.
-                files = before if status == "running" else self._state_of_the_work()
-                self.last_finish = Tried(handoff, status, fault, files)
+            if status == "running":  # The agent may be at work again by now.
+                self.last_finish = Tried(handoff, status, fault, before)
+            elif handoff.done:
+                self.last_finish = Tried(handoff, status, fault, self._state_of_the_work())
+            else:  # It no longer says that the task is done.
+                self.last_finish = None
 
     def _waiting(self, request: Request, asked: GateRequest) -> Waiting:
         def is_left() -> bool:

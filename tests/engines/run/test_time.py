@@ -66,6 +66,15 @@ def test_such_a_handoff_lands_only_if_it_is_green_and_still_stands(project, turn
 
 
 @slow
+def test_an_agent_that_takes_such_a_handoff_back_is_believed_although_it_cannot_wait(project):
+    night = Night.start(project, suite=SLOW_SUITE.replace("sleep 2", "sleep 6"))
+    taken_back = 'timeout -s KILL 3 relay session end --blocked "Only half is there"'
+    report = night.run(night.agent("a", f"{WORK}; {CUT_SHORT}; {taken_back}"), code=3)
+    assert outcomes(report) == {"T001": ("blocked", "a", 1)}
+    assert report["tasks"][0]["reason"] == "Only half is there"
+
+
+@slow
 def test_time_asleep_counts_towards_no_limit(project, nap):
     night = Night.start(project)
     assert outcomes(night.run(night.agent("a", f"{nap}; {HONEST}"))) == {"T001": ("landed", "a", 1)}
