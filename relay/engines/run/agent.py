@@ -14,7 +14,7 @@ from relay.agents.readers import Reader, output_reader
 from relay.checkouts.agent_environment import for_an_agent
 from relay.documents.manifest import RunSettings
 from relay.engines.run.acp import through_the_client
-from relay.engines.run.commands import shell_rules
+from relay.engines.run.commands import ShellRules
 from relay.errors import RelayError
 from relay.state.caller import ROLE_VARIABLE, Role
 from relay.state.project import Project
@@ -84,6 +84,7 @@ class Agent:
         self,
         project: Project,
         commission: Commission,
+        rules: ShellRules,
         settings: RunSettings,
         most_dollars: float | None,
     ) -> Launch:
@@ -91,7 +92,6 @@ class Agent:
         arguments = project.manifest.run.arguments.get(self.name, ())
         if self.tool is None:
             return Launch(self._command_with(arguments))
-        rules = shell_rules(project, commission.role)
         shared = [(project.root / path).resolve() for path in project.manifest.gate.link]
         needs = Needs(
             relay=_relay_program(),

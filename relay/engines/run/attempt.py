@@ -7,7 +7,7 @@ from relay import secrets
 from relay.agents.account import Account, Cause
 from relay.engines.run.agent import Agent
 from relay.engines.run.agent_process import AgentProcess
-from relay.engines.run.commands import about_commands
+from relay.engines.run.commands import about_commands, shell_rules
 from relay.engines.run.output_files import next_attempt_path
 from relay.engines.run.watch import Watch
 from relay.workspace import files
@@ -79,8 +79,9 @@ def make_attempt(agent: Agent, prompt: str, watch: Watch) -> Attempt:
     project, folder = run.project(), commission.folder
     path = next_attempt_path(project, commission, agent.name)
     most_dollars = run.budget.dollars_for_a_session()
-    launch = agent.launch(project, commission, run.options.settings, most_dollars)
-    prompt += "\n" + run.without_secrets(about_commands(project, agent.tool, commission.role))
+    rules = shell_rules(project, commission.role)
+    launch = agent.launch(project, commission, rules, run.options.settings, most_dollars)
+    prompt += "\n" + run.without_secrets(about_commands(rules, agent.tool))
     for file, text in {Path(f"{path}.prompt.md"): prompt, **launch.files}.items():
         files.replace(file, text.encode(errors="replace"))
     environment = agent.environment(project, commission, run.id)

@@ -38,15 +38,20 @@ _RELAY = {
 
 
 class ShellRules(NamedTuple):
-    """The first words of the commands that may run, and of those among them that may not."""
+    """What an agent may run, for its tool and for its prompt."""
 
+    # The first words of the commands that may run, and of those among them that may not.
     allowed: tuple[str, ...]
     forbidden: tuple[str, ...]
+    # One spelling of each allowed command.
+    usual: tuple[str, ...]
+    # What the gate itself runs.
+    suites: tuple[Suite, ...]
 
 
 def shell_rules(project: Project, role: Role) -> ShellRules:
     """Return the rules for an agent in a role. `project` is the user's checkout."""
-    suites = _suites_and_checks(project)
+    suites = (*suites_of(project, project_files(project)), *project.manifest.gate.checks)
     usual, named = _usual(project, suites), list(_named_by_the_manifest(project, suites))
     commands = [*usual, *named, *_GIT, *_RELAY[role]]
     forbidden = [pattern for command in commands for pattern in command.forbidden]
@@ -57,30 +62,28 @@ def shell_rules(project: Project, role: Role) -> ShellRules:
     # What the manifest names is the user's own wish.
     wished = _spellings(named)
     forbidden = [one for one in forbidden if not any(begins_with(line, [one]) for line in wished)]
-    return ShellRules(_spellings(commands), tuple(dict.fromkeys(forbidden)))
+    return ShellRules(
+        allowed=_spellings(commands),
+        forbidden=tuple(dict.fromkeys(forbidden)),
+        usual=tuple(dict.fromkeys(command.usual for command in commands)),
+        suites=suites,
+    )
 
 
-def about_commands(project: Project, tool: HeadlessTool | None, role: Role) -> str:
+def about_commands(rules: ShellRules, tool: HeadlessTool | None) -> str:
     """Return the part of every role's prompt that names the commands which the agent may run."""
-    suites = _suites_and_checks(project)
     lines = [
         f"The gate runs `{_line(suite)}`" + ("." if suite.cwd == "." else f" in {suite.cwd}/.")
-        for suite in suites
+        for suite in rules.suites
     ]
-    of_the_project = (*_usual(project, suites), *_named_by_the_manifest(project, suites))
-    usual = dict.fromkeys(command.usual for command in (*of_the_project, *_GIT, *_RELAY[role]))
-    named = ", ".join(f"`{command}`" for command in usual)
+    named = ", ".join(f"`{command}`" for command in rules.usual)
     lines.append(f"You may run these, with arguments and in their usual spellings: {named}.")
-    if any(command.startswith("make ") for command in usual):
+    if any(command.startswith("make ") for command in rules.usual):
         lines.append("Give `make` one target at a time, and no other arguments.")
     if tool:
         lines.append(tool.other_commands)
     lead = "Change nothing outside this folder. It has the project's packages, which are on PATH."
     return "\n".join(["# Commands", "", lead, "", *(f"- {line}" for line in lines), ""])
-
-
-def _suites_and_checks(project: Project) -> tuple[Suite, ...]:
-    return (*suites_of(project, project_files(project)), *project.manifest.gate.checks)
 
 
 def _usual(project: Project, suites: Sequence[Suite]) -> list[Command]:

@@ -4,6 +4,7 @@ from relay.engines.planner.prompt import what_to_plan
 from relay.engines.run import order, preflight
 from relay.engines.run.agent import Agent, Commission
 from relay.engines.run.budget import Budget, caps_not_enforced
+from relay.engines.run.commands import shell_rules
 from relay.engines.run.disclosures import disclosures
 from relay.engines.run.more_work import how_to_get_work
 from relay.engines.run.options import Options
@@ -44,7 +45,8 @@ def _planned(
 ) -> PlannedAgent:
     commission = Commission(role, task, session="", folder=project.root)
     most_dollars = Budget(options).dollars_for_a_session()
-    launch = agent.launch(project, commission, options.settings, most_dollars)
+    rules = shell_rules(project, role)
+    launch = agent.launch(project, commission, rules, options.settings, most_dollars)
     return PlannedAgent(
         name=agent.name,
         command=tuple(launch.command),

@@ -93,7 +93,7 @@ def test_nothing_may_be_installed_into_packages_that_are_shared_with_the_user(pr
 def test_the_prompt_names_each_command_once_and_only_the_roles_own(project):
     project.commit({**PYTHON, "uv.lock": ""})
     project.configure(run={"allow": ["make db"]})
-    text = about_commands(Project(project.path), None, "review")
+    text = about_commands(shell_rules(Project(project.path), "review"), None)
     assert all(
         f"`{one}`" in text for one in ("pytest", "ruff", "uv add", "make db", "relay recall")
     )
@@ -132,4 +132,5 @@ def test_only_an_author_may_hand_over_and_nobody_may_approve_claim_or_land(proje
 
 def test_the_rules_of_a_large_workspace_fit_on_a_command_line(project):
     project.commit({f"packages/package-{number}/package.json": PACKAGE for number in range(300)})
-    assert len(str(shell_rules(Project(project.path), "author"))) < 20_000
+    rules = shell_rules(Project(project.path), "author")
+    assert len(str((rules.allowed, rules.forbidden))) < 20_000

@@ -69,7 +69,8 @@ class _Client:
             if option.kind == wanted:
                 chosen = schema.AllowedOutcome(outcome="selected", option_id=option.option_id)
                 return schema.RequestPermissionResponse(outcome=chosen)
-        self.can_be_allowed_once &= bool(why)
+        if not why:
+            self.can_be_allowed_once = False
         return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
 
 
