@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 from applications import offline_packages
-from support import CHECKOUT, SAMPLES, TOOLS, Folder
+from support import CHECKOUT, SAMPLES, TOOLS, Folder, need
 
 _AGENT_MARKERS = ("RELAY_", "CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "COPILOT_", "OPENCODE")
 _OUTER_SETTINGS = (
     *("GIT_DIR", "GIT_INDEX_FILE", "GITHUB_", "HANDOFF_", "XDG_DATA", "PYTHONDONTWRITEBYTECODE"),
-    *("VIRTUAL_ENV", "UV_NO_SYNC", "UV_PROJECT_ENVIRONMENT"),
+    *("VIRTUAL_ENV", "UV_NO_SYNC", "UV_PROJECT_ENVIRONMENT", "GH_", "GITEA_"),
 )
 _GIT_CONFIG = "[user]\nname = Tester\nemail = tester@example.com\n[maintenance]\nauto = false\n"
 
@@ -101,6 +101,49 @@ def legacy(folder):
     folder.git("init", "-q", "-b", "main")
     folder.commit()
     return folder
+
+
+@pytest.fixture(scope="session")
+def gitea_server():
+    """A real Gitea, which the tests of one process share."""
+    from forges.gitea_server import GiteaServer
+
+    with GiteaServer() as server:
+        yield server
+
+
+@pytest.fixture
+def gitea(request, monkeypatch):
+    """An empty repository on a real Gitea. The environment holds the bot's token."""
+    from forges.gitea_site import GiteaSite
+
+    need("gitea")
+    with GiteaSite(request.getfixturevalue("gitea_server")) as site:
+        yield _with_environment(site, monkeypatch)
+
+
+@pytest.fixture
+def github(monkeypatch):
+    """An empty repository on a stand-in for GitHub. The environment holds the bot's token."""
+    from forges.github_site import GitHubSite
+
+    need("gh")
+    with GitHubSite() as site:
+        yield _with_environment(site, monkeypatch)
+
+
+@pytest.fixture(params=[pytest.param("gitea", marks=pytest.mark.slow), "github"])
+def site(request):
+    """An empty repository on each forge in turn."""
+    return request.getfixturevalue(request.param)
+
+
+def _with_environment(site, monkeypatch):
+    # relay runs in this process, and would remember the tokens of an earlier test.
+    monkeypatch.setattr("relay.state.forge_tokens._withheld", {})
+    for name, value in site.environment.items():
+        monkeypatch.setenv(name, value)
+    return site
 
 
 @pytest.fixture
