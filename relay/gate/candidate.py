@@ -182,6 +182,11 @@ class Candidate:
             results.append(replace(result, tests=new_tests))
         return results
 
+    @property
+    def was_tested(self) -> bool:
+        """Whether `test_results` are there already. An earlier check may have ended the run."""
+        return "test_results" in vars(self)
+
     @cached_property
     def protection(self) -> Protection:
         """Tells the files that decide whether tests pass from those that are being tested."""

@@ -67,6 +67,11 @@ def assignment() -> Assignment | None:
     return Assignment(task=task, session=session, model=os.environ.get("RELAY_MODEL", ""))
 
 
+def is_started_by_a_run() -> bool:
+    """Whether the caller is an agent that relay has started, in any role."""
+    return bool(os.environ.get(ROLE_VARIABLE))
+
+
 def is_reviewing_or_planning() -> bool:
     return os.environ.get(ROLE_VARIABLE) in _WHAT_TO_DO_INSTEAD
 

@@ -139,7 +139,7 @@ def test_ci_grades_a_branch_in_its_annotations_and_summary(folder, monkeypatch):
     log = folder.ok("verify", "--gate", "--base", base, "--format", "github")
 
     assert "::warning title=relay proof::Unproved: tests/test_new.py::test_new" in log
-    assert "| proof unproved" in folder.read("../summary.md")
+    assert "- Unproved: tests/test_new.py::test_new" in folder.read("../summary.md")
 
 
 def test_land_grades_the_merge_without_running_anything_again(folder):

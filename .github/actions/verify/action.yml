@@ -6,8 +6,8 @@ inputs:
     description: Run the tests too. Install the project first, and check out with fetch-depth 0.
     default: "false"
   base:
-    description: The commit to judge from.
-    default: ${{ github.event.pull_request.base.sha || github.event.before }}
+    description: The commit to judge from. A push, a pull request and a merge queue need none.
+    default: ""
   root:
     description: The project's folder.
     default: .
@@ -28,5 +28,6 @@ runs:
         ROOT: ${{ inputs.root }}
       run: |
         options=(--root "$ROOT" --format github)
-        if [ "$GATE" = true ]; then options+=(--gate --base "$BASE"); fi
+        if [ "$GATE" = true ]; then options+=(--gate); fi
+        if [ -n "$BASE" ]; then options+=(--base "$BASE"); fi
         "$RUNNER_TEMP/relay/bin/relay" verify "${options[@]}"

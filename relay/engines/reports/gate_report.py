@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from relay.checkouts.task_worktree import prepare_for_tests
+from relay.engines.reports.branch_facts import BranchFacts, facts_of
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Handoff
 from relay.engines.session.preconditions import require_no_conflicts
@@ -30,6 +31,8 @@ class Trial:
     # Whether the branch's log records any approval.
     approved: bool = False
     evidence: Evidence | None = None
+    # None for a session.
+    branch: BranchFacts | None = None
 
 
 def judge_session(project: Project, caller: Caller, waiting: Waiting) -> Trial:
@@ -53,7 +56,8 @@ def judge_branch(project: Project, start: str, waiting: Waiting) -> Trial:
         candidate, policy = routes.for_branch(project, stage, start=start, waiting=waiting)
         verdict = pipeline.evaluate(candidate, policy)
         failure = verdict.failure or _false_claims(verdict) or _unapproved_work(candidate)
-    return replace(_as_trial(candidate, policy, verdict), failure=failure)
+        facts = facts_of(candidate, policy, verdict)
+    return replace(_as_trial(candidate, policy, verdict), failure=failure, branch=facts)
 
 
 def _as_trial(candidate: Candidate, policy: Policy, verdict: Verdict) -> Trial:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from relay.engines.reports import ci_base
 from relay.engines.result import Result
-from relay.errors import RelayError
 from relay.rules import RULES, Check, run_rules
 from relay.rules.finding import Subject
-from relay.state.caller import Caller
+from relay.state.caller import Caller, is_started_by_a_run
 from relay.state.deadline import Waiting
 from relay.state.project import Project, Root, find_root, open_project
 
@@ -49,20 +49,38 @@ def verify(
     session: str | None = None,
     waiting: Waiting | None = None,
 ) -> Verification:
-    """With `base`, judge all that has happened since that commit, as CI does."""
+    """With `base`, judge all that has happened since that commit. In CI, `gate` finds one."""
     project = open_project(root)
+    caller = Caller(project, model, session)
     start, changed = None, None
     if base is not None:
-        start = _fork_point(project, base)
+        start = ci_base.named_base(project, base)
+    elif gate:
+        start = _base_in_ci(project, caller)
+    if start:
         listing = project.require_repo().fields("diff", "--name-only", "--relative", "-z", start)
         changed = tuple(listing)
     subject = replace(Subject.on_disk(project, changed=changed), runs_the_tests=gate)
     checks = run_rules(subject, fast=fast)
     result = Verification(checks=tuple(checks), prefix=project.repo.prefix if project.repo else "")
     if gate:
-        trial = _run_gate(project, start, Caller(project, model, session), waiting or Waiting())
+        trial = _run_gate(project, start, caller, waiting or Waiting())
         result = replace(result, gate=trial, evidence=trial.evidence)
     return _with_status(result, strict)
+
+
+def _base_in_ci(project: Project, caller: Caller) -> str | None:
+    """Return the base of the job's event; None outside CI, and for an agent that works in CI."""
+    if not ci_base.event_name() or is_started_by_a_run():
+        return None
+    try:
+        return ci_base.base_of_the_event(project)
+    except ci_base.EventWithoutBase:
+        from relay.lifecycle.queue import Queue
+
+        if Queue(project).claims_of(caller):
+            return None  # Its claim has recorded where the work began.
+        raise
 
 
 def _run_gate(project: Project, start: str | None, caller: Caller, waiting: Waiting) -> "Trial":
@@ -97,16 +115,3 @@ def _with_status(result: Verification, strict: bool) -> Verification:
         message = "; ".join(hold.reason for hold in result.gate.holds)
         return replace(result, status="held", message=message, fix="Have a person review this.")
     return result
-
-
-def _fork_point(project: Project, base: str) -> str:
-    repo = project.require_repo()
-    # For a branch's first push, GitHub gives a base of all zeros.
-    is_first_push = not base.strip("0")
-    commit = repo.resolve("HEAD" if is_first_push else base)
-    if commit is None:
-        raise RelayError(
-            f"This clone has no commit {base[:80]!r}.",
-            "Fetch it. In GitHub Actions, give actions/checkout `fetch-depth: 0`.",
-        )
-    return repo.ask("merge-base", commit, "HEAD") or commit
