@@ -31,7 +31,9 @@ def init(root: str | None, folder: str | None, **options: Any) -> Result:
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Say what would change.")
 @click.option("--no-commit", is_flag=True, help="Write the files, and commit nothing.")
-@click.option("--no-workflow", is_flag=True, help="Add no GitHub workflow.")
+@click.option(
+    "--workflow/--no-workflow", default=None, help="Add the GitHub workflow. [default: at first]"
+)
 @click.option("--test-command", metavar="CMD", default="", help="How to run the tests.")
 @click.option("--accept-failures", is_flag=True, help="Run the tests; tolerate those that fail.")
 @click.option(
@@ -40,12 +42,12 @@ def init(root: str | None, folder: str | None, **options: Any) -> Result:
 @click.option("--lang", type=_LANGUAGES, help="The language of the files.")
 @click.option("--message", default="", help="The commit's message, if a hook rejects relay's.")
 @engine_command
-def onboard(no_commit: bool, no_workflow: bool, **options: Any) -> Result:
+def onboard(no_commit: bool, **options: Any) -> Result:
     """Add relay to an existing project, keeping all that you wrote.
 
     Example: relay onboard --test-command "make test"
     """
-    return relay.onboard(commit=not no_commit, workflow=not no_workflow, **options)
+    return relay.onboard(commit=not no_commit, **options)
 
 
 @click.command()

@@ -9,11 +9,12 @@ from relay import agents
 from relay.cli.command import engine_command
 from relay.engines.result import Result
 
-_TOOLS = click.Choice([*agents.NAMES, "git"])
+_TOOLS = click.Choice([*agents.NAMES, "git", "actions"])
 _CONNECT_HELP = f"""Add relay's MCP server and hooks to this project's settings for a tool.
 
-TOOL is {", ".join(agents.NAMES)} or git. With none, the tools that the project shows signs of.
-Global settings are never touched.
+TOOL is {", ".join(agents.NAMES)}, git or actions. With none, the coding tools that the project
+shows signs of. `actions` writes a nightly GitHub workflow that turns labelled issues into pull
+requests. Global settings are never touched.
 
 Example: relay connect claude codex
 """

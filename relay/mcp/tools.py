@@ -135,7 +135,7 @@ def _onboard(call: Call) -> Result:
     return relay.onboard(
         call.root,
         commit=not call.get("no_commit"),
-        workflow=not call.get("no_workflow"),
+        workflow=False if call.get("no_workflow") else None,
         waiting=call.waiting,
         **call.pick("dry_run", "test_command", "accept_failures", "lang", "checks", "message"),
     )

@@ -27,7 +27,7 @@ def blocks(project: Project) -> dict[str, str]:
 
 def relays_paths(project: Project) -> list[str]:
     """What a formatter should leave out: no one layout suits every choice of quotes and indents."""
-    paths = [*layout.LEDGER_FILES, layout.WORKFLOW, ".relay/"]
+    paths = [*layout.LEDGER_FILES, layout.WORKFLOW, layout.NIGHT_WORKFLOW, ".relay/"]
     if layout.START not in project.manifest.files_before_onboarding:
         paths.append(layout.START)
     for target in entry_files.targets(project):

@@ -1,6 +1,5 @@
 """The files that `init` and `onboard` add, each as a change to whatever is there already."""
 
-import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -46,10 +45,8 @@ class Piece:
         return files.encode_like(self.change(old_text), old)
 
 
-def scaffold(
-    project: Project, languages: Sequence[str], *, workflow: bool, gate_in_ci: bool
-) -> tuple[list[Piece], list[str]]:
-    """The pieces of a relay project apart from its manifest, and what had to be skipped."""
+def scaffold(project: Project, languages: Sequence[str]) -> tuple[list[Piece], list[str]]:
+    """The pieces of a project apart from its manifest and workflow, and what had to be skipped."""
     pieces = [_core_file(project, name) for name in layout.CORE_FILES]
     skipped = []
 
@@ -81,14 +78,6 @@ def scaffold(
             "`verify` already exists and is not relay's, so relay left it alone. Use `relay "
             "verify` in its place, or rename it and run `relay onboard` again."
         )
-
-    if workflow:
-        # GitHub reads workflows only at the top of a repository.
-        if project.checkout and project.checkout.top != project.root:
-            skipped.append("No workflow was added in a subfolder: run `./verify` from your own CI.")
-        else:
-            text = workflow_text(project, gate_for=languages if gate_in_ci else ())
-            pieces.append(Piece(layout.WORKFLOW, lambda old: text, only_creates=True))
 
     writable = []
     for piece in pieces:
@@ -129,15 +118,6 @@ def phase_folders(project: Project) -> list[Piece]:
         path = f"docs/{folder}/README.md"
         pieces.append(created(project, path, template="phase.md", folder=folder, phase=phase))
     return pieces
-
-
-def workflow_text(project: Project, gate_for: Sequence[str]) -> str:
-    source = project.manifest.install_from
-    literal = ""
-    # GitHub would evaluate an expression here, and the workflow can read the manifest instead.
-    if source and "${{" not in source:
-        literal = json.dumps(source)
-    return templates.render(project, "workflow.yml", install_from=literal, gate_for=gate_for)
 
 
 def is_ours(content: bytes | None) -> bool:

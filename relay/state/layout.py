@@ -10,6 +10,7 @@ LEDGER_FILES = (TASKS, LOG, DECISIONS)
 MANIFEST = manifest.PATH
 VERIFY = "verify"
 WORKFLOW = ".github/workflows/relay.yml"
+NIGHT_WORKFLOW = ".github/workflows/relay-night.yml"
 TEMPLATES = ".relay/templates"
 ARCHIVE = ".relay/archive"
 ARCHIVED_TASKS = f"{ARCHIVE}/{TASKS}"

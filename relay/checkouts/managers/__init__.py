@@ -13,7 +13,7 @@ from relay.state.tree import DiskTree, GitTree
 from relay.state.view import ProjectView
 from relay.workspace.repo import Repo
 
-__all__ = ["LISTS_DEPENDENCIES", "Manager", "Place", "managers_of"]
+__all__ = ["LISTS_DEPENDENCIES", "Manager", "Place", "managers_in", "managers_of"]
 
 
 def managers_of(repo: Repo, tree: str | None, folders: Iterable[str]) -> list[Manager]:
@@ -24,6 +24,13 @@ def managers_of(repo: Repo, tree: str | None, folders: Iterable[str]) -> list[Ma
     whole = repo.whole
     view = ProjectView(GitTree(whole, tree) if tree else DiskTree(whole.root), whole.root.name)
     all_files = cache(partial(whole.files_in, tree) if tree else whole.files)
+    return managers_in(view, all_files, folders)
+
+
+def managers_in(
+    view: ProjectView, all_files: Callable[[], list[str]], folders: Iterable[str]
+) -> list[Manager]:
+    """Return the same for any view of a repository's files, which `all_files` lists."""
     places = {
         str(one) for folder in map(PurePosixPath, folders) for one in (folder, *folder.parents)
     }

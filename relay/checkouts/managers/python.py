@@ -219,6 +219,16 @@ class Pip(_Python):
         arguments += map(str, wanted)
         return (*self._pip(place), "install", *arguments) if arguments else ()
 
+    def arguments_for_everything(self) -> Words:
+        """Return what `pip install` needs in an empty environment, with the project itself."""
+        words = [word for name in self.requirements_files for word in ("-r", name)]
+        if "build-system" not in self._pyproject and not self.has("setup.py"):
+            return (*words, *map(str, self._in_pyproject))
+        extras = ",".join(self._extras())
+        groups = _for_tests(table_in(self._pyproject, "dependency-groups"))
+        words += ["--editable", f".[{extras}]" if extras else "."]
+        return (*words, *(f"--group={group}" for group in groups))
+
     def _requirements(self) -> "list[Requirement]":
         # A hash or another option may follow on the line.
         return [

@@ -1,4 +1,4 @@
-"""Connect coding tools, and git, to relay through the project's own settings."""
+"""Connect coding tools, git and GitHub Actions to relay through the project's own settings."""
 
 import shlex
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from relay.agents.settings import Setting
 from relay.documents import marked_block
 from relay.engines import arguments
 from relay.engines.result import Result
-from relay.engines.setup import toml_settings, tool_settings
+from relay.engines.setup import night_workflow, toml_settings, tool_settings
 from relay.errors import RelayError
 from relay.projection import scaffold, templates
 from relay.state import layout
@@ -20,7 +20,7 @@ from relay.state.project import Project, Root, open_project
 from relay.workspace import files
 from relay.workspace.destroy import Destroyer
 
-NAMES = (*agents.NAMES, "git")
+NAMES = (*agents.NAMES, "git", "actions")
 
 # The new text of each file; None for a file that is to be deleted.
 Texts = dict[str, str | None]
@@ -53,6 +53,7 @@ def connect(
     names = _chosen_names(project, tools, remove=remove)
     with editing(project) as edit:
         texts = disconnected(edit, names) if remove else _connected(edit, names)
+        notices = _connect_actions(edit, texts) if "actions" in names and not remove else []
         changes = {name: text for name, text in texts.items() if text != edit.text(name)}
         if "git" not in names:
             hook = _HookChange()
@@ -63,18 +64,21 @@ def connect(
         if dry_run:
             edit.discard()
         else:
+            notices += _keep_edited_workflow(edit, changes)
             apply_texts(edit, changes)
 
     trust = {}
     if not remove:
         trust = {tool.name: tool.trust for tool in _coding_tools(names)}
+        if "actions" in names:
+            trust["actions"] = night_workflow.steps_for_a_person(project)
     return Connected(
         tools=tuple(names),
         changed=(*changes, *hook.changed),
         trust=trust,
         removed=remove,
         dry_run=dry_run,
-        notices=hook.notices,
+        notices=(*notices, *hook.notices),
     )
 
 
@@ -101,7 +105,7 @@ def _names_in_use(project: Project) -> list[str]:
 
 
 def _coding_tools(names: Sequence[str]) -> list[CodingTool]:
-    return [agents.named(name) for name in names if name != "git"]
+    return [agents.named(name) for name in names if name in agents.NAMES]
 
 
 def _connected(edit: Edit, names: Sequence[str]) -> Texts:
@@ -140,7 +144,31 @@ def disconnected(edit: Edit, tools: Sequence[str]) -> Texts:
         server = tool.toml_server
         if server and marked_block.START in edit.loose_text(server.file):
             texts[server.file] = marked_block.without_block(edit.text(server.file) or "") or None
+    night = layout.NIGHT_WORKFLOW
+    # Deleting a name that is a link would delete the file that it leads to.
+    if "actions" in tools and edit.inside(night) == night and scaffold.is_ours(edit.raw(night)):
+        texts[night] = None
     return texts
+
+
+def _connect_actions(project: Project, texts: Texts) -> list[str]:
+    """Add the nightly workflow to `texts`, unless a person has edited it. Return notices."""
+    night = layout.NIGHT_WORKFLOW
+    if (existing := project.text(night)) and not night_workflow.is_unedited(existing):
+        return [f"{night} has your edits, so it is kept. For a new one, delete it and repeat this."]
+    texts[night] = night_workflow.workflow_text(project)
+    return []
+
+
+def _keep_edited_workflow(edit: Edit, changes: Texts) -> list[str]:
+    """Save a nightly workflow that a person has edited before it is deleted. Return notices."""
+    night = layout.NIGHT_WORKFLOW
+    if night not in changes or night_workflow.is_unedited(edit.text(night) or ""):
+        return []
+    destroyer = edit.destroyer()
+    if content := edit.raw(night):
+        destroyer.keep_content(night, content)
+    return list(destroyer.notices)
 
 
 def _settings_to_remove(project: Project, names: Sequence[str]) -> dict[str, list[Setting]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from relay import agents
 from relay.documents import json_text
 from relay.engines import arguments
-from relay.engines.setup import install
+from relay.engines.setup import install, workflows
 from relay.engines.setup.install import SetUp
 from relay.errors import Refused, RelayError
 from relay.projection import presets, scaffold
@@ -51,12 +51,14 @@ def init(
     draft = draft.overlaid({layout.MANIFEST: manifest_text.encode()})
 
     languages = survey.languages(files)
-    own_pieces, skipped = scaffold.scaffold(draft, languages, workflow=True, gate_in_ci=True)
+    own_pieces, skipped = scaffold.scaffold(draft, languages)
     own_pieces.append(Piece(layout.MANIFEST, lambda old: manifest_text))
     if docs:
         own_pieces += scaffold.phase_folders(draft)
     notices += skipped
-    notices += install.missing_source_notice(draft)
+    workflow, about_the_workflow = workflows.verify_workflow(draft, files)
+    own_pieces += workflow
+    notices += about_the_workflow
     result = SetUp(root=str(folder), languages=tuple(languages), notices=tuple(notices))
     pieces = presets.on_top_of(from_preset, own_pieces)
     return install.install(project, pieces, subject=f"Start {name}", result=result)

@@ -1,18 +1,17 @@
 """What `init` and `onboard` share: a first manifest, and putting the pieces in place."""
 
-import json
 import re
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timezone
 from typing import Any
 
-from relay import secrets
 from relay.documents import manifest
 from relay.documents.commit_message import CommitMessage
 from relay.documents.manifest import Suite
 from relay.engines import arguments
 from relay.engines.branches.merge_driver import register_driver
 from relay.engines.result import Result
+from relay.engines.setup.relay_source import relay_source
 from relay.errors import CommitFailed, Refused
 from relay.projection.scaffold import Piece
 from relay.rules.top_level import not_allowed
@@ -67,7 +66,7 @@ def first_manifest(
         "projectName": name,
         "language": language,
         "onboardedAt": f"{datetime.now(timezone.utc):%Y-%m-%dT%H:%M:%SZ}",
-        "installFrom": install_source(),
+        "installFrom": relay_source(),
         "allowedTopLevel": ["src", *top_level],
         "codeRoots": survey.code_roots(files) or ["src", "lib", "app"],
         "docsRoots": survey.docs_roots(files) or ["docs"],
@@ -81,24 +80,6 @@ def suite_as_json(suite: Suite) -> dict[str, Any]:
     """The suite as the manifest holds it, without the values that go without saying."""
     defaults = asdict(Suite(name="", command=(), runner=""))
     return {key: value for key, value in asdict(suite).items() if value != defaults[key]}
-
-
-def install_source() -> str:
-    """The git URL that this relay was installed from, without credentials; or nothing."""
-    from importlib import metadata
-
-    try:
-        # Installers record a package's origin in this file (PEP 610).
-        record = metadata.distribution("relay-protocol").read_text("direct_url.json")
-        origin = json.loads(record or "")
-    except (metadata.PackageNotFoundError, ValueError):
-        return ""
-    if origin.get("vcs_info", {}).get("vcs") != "git" or origin["url"].startswith("file:"):
-        return ""  # A path means nothing on another machine.
-    url = secrets.without_password(origin["url"])
-    if revision := origin["vcs_info"].get("requested_revision"):
-        return f"git+{url}@{revision}"
-    return f"git+{url}"
 
 
 def install(
@@ -196,15 +177,6 @@ def _committable(
         if in_index not in (None, committed):
             staged[piece.path] = piece.applied_to(in_index)
     return contents, staged
-
-
-def missing_source_notice(project: Project) -> list[str]:
-    if project.manifest.install_from:
-        return []
-    return [
-        f"CI does not know where to get relay: set installFrom in {layout.MANIFEST} to its git "
-        'URL, such as "git+https://example.com/relay.git".'
-    ]
 
 
 def _with_notice(result: SetUp, notice: str) -> SetUp:

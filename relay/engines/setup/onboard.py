@@ -11,8 +11,9 @@ from relay.documents import json_text
 from relay.documents.manifest import Suite
 from relay.documents.tasks import DONE
 from relay.engines import arguments
-from relay.engines.setup import gate_checks, install
+from relay.engines.setup import gate_checks, install, workflows
 from relay.engines.setup.install import SetUp, SuiteView
+from relay.engines.setup.relay_source import relay_source
 from relay.engines.setup.trial_runs import try_out
 from relay.engines.setup.unheard_suites import with_unheard_by_exit_code
 from relay.errors import RelayError
@@ -45,7 +46,7 @@ def onboard(
     *,
     dry_run: bool = False,
     commit: bool = True,
-    workflow: bool = True,
+    workflow: bool | None = None,
     test_command: str = "",
     accept_failures: bool = False,
     lang: str | None = None,
@@ -53,6 +54,10 @@ def onboard(
     message: str = "",
     waiting: Waiting | None = None,
 ) -> SetUp:
+    """Add relay to a project, or bring its files up to date.
+
+    By default only a project's first onboarding adds the workflow. `workflow` overrules that.
+    """
     project = Project(_folder_to_onboard(root))
     transaction.recover(project.scope)
     files = survey.project_files(project)
@@ -68,9 +73,7 @@ def onboard(
     draft = project.overlaid({layout.MANIFEST: draft_manifest.encode()})
     languages = survey.languages(files)
     suites = suites_of(draft, files)
-    # A workflow that the project has done without is not added later.
-    wants_workflow = workflow and (is_first or project.raw(layout.WORKFLOW) is not None)
-    pieces, notices = scaffold.scaffold(draft, languages, workflow=wants_workflow, gate_in_ci=False)
+    pieces, notices = scaffold.scaffold(draft, languages)
     contents = {piece.path: piece.applied_to(draft.raw(piece.path)) for piece in pieces}
     after = draft.overlaid(contents)
 
@@ -100,8 +103,13 @@ def onboard(
             notices.append(f"The suite `{suite.name}` {gaps.ONLY_AN_EXIT_CODE}.")
     notices += filter(None, (listing.lent_program(suite, project.root) for suite in suites))
     notices += _observations(after)
-    if wants_workflow:
-        notices += install.missing_source_notice(draft)
+    if workflow is not False:
+        final = {layout.MANIFEST: _manifest_with(settings, manifest_text, old=None).encode()}
+        added, about_it = _workflow(
+            project.overlaid(final), files, settings, is_first=is_first, is_asked_for=bool(workflow)
+        )
+        pieces += added
+        notices += about_it
     pieces.append(Piece(layout.MANIFEST, partial(_manifest_with, settings, manifest_text)))
 
     result = SetUp(
@@ -126,6 +134,24 @@ def onboard(
     if not added_checks:
         return result
     return _without_upset_checks(project.root, added_checks, result, commit and result.ok)
+
+
+def _workflow(
+    project: Project, files: list[str], settings: Settings, *, is_first: bool, is_asked_for: bool
+) -> tuple[list[Piece], list[str]]:
+    """Return the workflow's piece and notices, and record relay's source if that was unknown."""
+    has_one = project.raw(layout.WORKFLOW) is not None
+    lacks_source = project.manifest.raw.get("installFrom") == ""
+    if lacks_source and (has_one or is_asked_for) and (source := relay_source()):
+        settings[("installFrom",)] = source
+    if is_asked_for and not has_one:
+        workflows.require_source(project, layout.WORKFLOW, workflows.ADD_WORKFLOW)
+    if is_asked_for and has_one:
+        return [], [f"{layout.WORKFLOW} is kept. For a new one, delete it and repeat this command."]
+    # A workflow that the project has done without is not added unasked.
+    if not (has_one or is_first or is_asked_for):
+        return [], []
+    return workflows.verify_workflow(project, files)
 
 
 def _requested_settings(

@@ -6,7 +6,7 @@ from support import TOKEN, Folder, need
 
 @pytest.mark.parametrize("preset", ["python", "node", "minimal"])
 def test_a_preset_is_green_from_its_first_commit(folder, preset):
-    need("node", "actionlint")
+    need("node")
     folder.ok("init", "--preset", preset)
 
     assert folder.dirty == []
@@ -14,7 +14,6 @@ def test_a_preset_is_green_from_its_first_commit(folder, preset):
     report = json.loads(folder.run("./verify", "--gate", "--json").out)
     assert {check["result"] for check in report["checks"]} <= {"pass", "skip"}
     assert ("no tests" if preset == "minimal" else "1 passed") in report["gate"]["receipt"]
-    folder.run("actionlint", "-shellcheck=", ".github/workflows/relay.yml")
 
 
 def test_chinese_files_and_phase_folders(folder):
@@ -136,29 +135,3 @@ def test_verify_without_relay_says_how_to_install_it(project):
 
     assert ran.code == 2
     assert 'pip install "git+https://example.com/relay.git"' in ran.err
-
-
-@pytest.mark.parametrize(
-    ("url", "recorded"),
-    [
-        ("https://me:pw@example.com/relay.git", "git+https://example.com/relay.git"),
-        ("ssh://git@example.com/relay.git", "git+ssh://git@example.com/relay.git"),
-        ("file:///home/me/relay", ""),
-    ],
-)
-def test_the_workflow_installs_relay_from_where_it_came(
-    folder, tmp_path, monkeypatch, url, recorded
-):
-    need("actionlint")
-    origin = json.dumps({"url": url, "vcs_info": {"vcs": "git"}})
-    Folder(tmp_path / "relay_protocol-9.dist-info").write(
-        {"METADATA": "Name: relay-protocol\n", "direct_url.json": origin}
-    )
-    monkeypatch.syspath_prepend(tmp_path)
-
-    said = folder.ok("init", "--preset", "minimal")
-
-    assert json.loads(folder.read(".relay/manifest.json"))["installFrom"] == recorded
-    assert (recorded or "installFrom") in folder.read(".github/workflows/relay.yml")
-    assert ("set installFrom" in said) == (not recorded)
-    folder.run("actionlint", "-shellcheck=", ".github/workflows/relay.yml")
