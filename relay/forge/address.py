@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 # `user@host:path`. A single letter before the colon is a drive on Windows.
 _SCP_LIKE = re.compile(r"(?:[^/]*@)?(?P<host>[\w.-]{2,}):(?P<path>[^@]*)")
 _SSH_SCHEMES = ("ssh", "git+ssh", "ssh+git", "git")
+_OTHER_NAMES = {"ssh.github.com": "github.com", "www.github.com": "github.com"}
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -43,6 +44,7 @@ def parse_remote(url: str) -> Address | None:
     # An `@` in the path ends a password that has a slash in it.
     if scheme not in _DEFAULT_PORTS or not host or len(folders) < 2 or "@" in parts.path:
         return None
+    host = _OTHER_NAMES.get(host, host)
     *sub_path, owner, name = folders
     server = f"[{host}]" if ":" in host else host
     if port not in (None, _DEFAULT_PORTS[scheme]):

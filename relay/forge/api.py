@@ -55,11 +55,11 @@ class RequestFailed(ForgeFailed):
 
 
 class Api(ABC):
-    """The API of one repository. Threads may share it."""
+    """A forge's API, which threads may share. A path with no leading slash is the repository's."""
 
     def __init__(self, address: Address, root: str) -> None:
         self.address = address
-        self._repository_url = f"{root}/repos/{address.repository}"
+        self._root = root
 
     @abstractmethod
     def pages(self, path: str, **query: str | int) -> Iterator[Json]:
@@ -84,7 +84,9 @@ class Api(ABC):
         return self._request("POST", self._url(path, {}), body, may_repeat=False).data
 
     def _url(self, path: str, query: Mapping[str, str | int]) -> str:
-        url = f"{self._repository_url}/{path}".rstrip("/")
+        if not path.startswith("/"):
+            path = f"/repos/{self.address.repository}/{path}".rstrip("/")
+        url = self._root + path
         return f"{url}?{urlencode(query)}" if query else url
 
     def _request(
@@ -119,7 +121,8 @@ class Api(ABC):
     def _explain(self, answer: Answer) -> tuple[str, str]:
         """Return the message and the fix for a failure."""
         site, repository = self.address.site, self.address.repository
-        detail = ": ".join(filter(None, [answer.status and f"HTTP {answer.status}", answer.reason]))
+        status = "" if answer.status == NO_ANSWER else f"HTTP {answer.status}"
+        detail = ": ".join(filter(None, [status, answer.reason]))
         if _is_outage(answer):
             return (
                 f"{site} is down or cannot be reached ({detail}).",

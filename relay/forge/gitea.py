@@ -3,13 +3,12 @@
 import threading
 from itertools import takewhile
 from typing import Literal
-from urllib.parse import quote
 
-from relay.caching import cached_property
 from relay.forge import doubt
 from relay.forge.address import Address
 from relay.forge.api import Json, RequestFailed
 from relay.forge.base import Comment, Issue, Proposal, PullRequest, Review
+from relay.forge.gitea_access import GiteaAccess
 from relay.forge.gitea_api import GiteaApi
 from relay.forge.proposals import plain_text, with_draft_prefix
 from relay.forge.rest_forge import (
@@ -31,7 +30,7 @@ _VERDICTS: dict[str, Literal["approved", "changes requested", "commented"]] = {
 class Gitea(RestForge):
     def __init__(self, address: Address) -> None:
         super().__init__(GiteaApi(address))
-        self._writers: dict[str, bool] = {}
+        self._access = GiteaAccess(self._api)
         # The branch of each pull request that has been seen, by number. None for a fork's.
         self._branches: dict[int, str | None] = {}
         self._branches_lock = threading.Lock()
@@ -50,10 +49,7 @@ class Gitea(RestForge):
         ]
 
     def pull_requests(self, branch: str) -> list[PullRequest]:
-        return [
-            read_pull_request(self._api.get(f"pulls/{number}"), branch)
-            for number in self._numbers_of_requests(branch)
-        ]
+        return [self._pull_request(number, branch) for number in self._numbers_of_requests(branch)]
 
     def reviews(self, request: PullRequest) -> list[Review]:
         path = f"pulls/{request.number}/reviews"
@@ -70,9 +66,7 @@ class Gitea(RestForge):
         ]
 
     def may_write(self, login: str) -> bool:
-        if login not in self._writers:
-            self._writers[login] = bool(login) and self._ask_whether_writer(login)
-        return self._writers[login]
+        return self._access.may_write(login)
 
     def _create(self, branch: str, proposal: Proposal) -> Json:
         fields = {"title": with_draft_prefix(proposal), "body": proposal.body}
@@ -85,6 +79,19 @@ class Gitea(RestForge):
             fields["title"] = with_draft_prefix(proposal)
         edited: Json = self._api.patch(f"pulls/{request.number}", fields)
         return edited
+
+    def _pull_request(self, number: int, branch: str) -> PullRequest:
+        request = read_pull_request(self._api.get(f"pulls/{number}"), branch)
+        if request.state == "open":
+            return request
+        # Gitea gives the branch's tip as the head even now. Only this ref stays where it was.
+        try:
+            refs = self._api.get(f"git/refs/pull/{number}/head")
+        except RequestFailed as failure:
+            if failure.answer.status == 404:  # Someone has cleaned the repository up.
+                return request
+            raise
+        return request._replace(head=refs[0]["object"]["sha"])
 
     def _numbers_of_requests(self, branch: str) -> list[int]:
         """Return the numbers of a branch's pull requests, newest first.
@@ -119,7 +126,8 @@ class Gitea(RestForge):
 
     def _doubt(self, number: int, label: str) -> str:
         """Return an issue's `doubt`. The API shows edits of the title, but none of the text."""
-        labeller, edits = None, []
+        labeller = None
+        edits: list[doubt.Edit] = []
         for event in self._api.pages(f"issues/{number}/timeline"):
             # The body is "1" if the label was put on, and empty if it was taken off.
             if event["type"] == "label" and event["body"] and is_label(event["label"], label):
@@ -132,18 +140,3 @@ class Gitea(RestForge):
         if not self.may_write(labeller):
             return doubt.doubt_about_labeller(labeller)
         return doubt.doubt_about_edits(edits, self.may_write)
-
-    def _ask_whether_writer(self, login: str) -> bool:
-        try:
-            access = self._api.get(f"collaborators/{quote(login, safe='')}/permission")
-        except RequestFailed as failure:
-            if failure.answer.status == 404:
-                return False
-            if failure.answer.status == 403:  # Only an admin may ask about other people.
-                return login.casefold() in self._assignees
-            raise
-        return access["permission"] in ("write", "admin", "owner")
-
-    @cached_property
-    def _assignees(self) -> set[str]:
-        return {login_of(one).casefold() for one in self._api.get("assignees")}

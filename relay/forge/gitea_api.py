@@ -15,8 +15,15 @@ from relay.state.forge_tokens import forge_tokens
 class GiteaApi(Api):
     def __init__(self, address: Address) -> None:
         super().__init__(address, f"{address.site}/api/v1")
-        # A redirect could lead the token to another host.
-        self._client = httpx2.Client(follow_redirects=False, headers={"Connection": "close"})
+        try:
+            # A redirect could lead the token to another host. No connection is left to close later.
+            self._client = httpx2.Client(follow_redirects=False, headers={"Connection": "close"})
+        except (ImportError, OSError, ValueError, httpx2.InvalidURL) as error:
+            # Its words are left out, since they may quote a proxy's password.
+            raise ForgeFailed(
+                "relay cannot use the proxy or the certificates that the environment names.",
+                "Check SSL_CERT_FILE, and that HTTPS_PROXY and ALL_PROXY name an HTTP proxy.",
+            ) from error
 
     def pages(self, path: str, **query: str | int) -> Iterator[Json]:
         # Some lists have no Link header, some ignore `page`, and a server may cap `limit`.

@@ -67,6 +67,15 @@ class GiteaSite(Site):
             ]
         return self._labels[name]
 
+    def request(self, number):
+        request = super().request(number)
+        if request.state == "open":
+            return request
+        # Gitea's own `head` goes on following the branch.
+        return request._replace(
+            head=self.api("GET", f"git/refs/pull/{number}/head")[0]["object"]["sha"]
+        )
+
     def _review_fields(self, verdict, path, line, comment):
         comments = [{"path": path, "new_position": line, "body": comment}] if path else []
         return {"event": _EVENTS[verdict], "comments": comments}

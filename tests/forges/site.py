@@ -4,7 +4,6 @@ import json
 import time
 from abc import ABC, abstractmethod
 from contextlib import contextmanager
-from itertools import count
 
 from forges.front import Failure, Request, json_response
 from relay.forge.base import Comment, Proposal, PullRequest
@@ -78,8 +77,9 @@ class Site(ABC):
         return json.loads(response.body or "null")
 
     def _list(self, path):
-        items = []
-        for page in count(1):
+        items, page = [], 0
+        while True:
+            page += 1
             found = self.api("GET", f"{path}{'&' if '?' in path else '?'}page={page}")
             # Gitea gives some lists whole, whichever page is asked for.
             if not found or found[0] in items:
