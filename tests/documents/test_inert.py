@@ -1,8 +1,11 @@
+import json
 import random
 import re
 
 import pytest
+from forges.front import Request
 from markdown_it import MarkdownIt
+from support import wait_until
 
 from relay.documents import inert
 
@@ -63,3 +66,30 @@ def test_plain_text_looks_the_same():
 
     assert inert.without_references(text).replace(JOINER, "") == text
     assert "<me@example.com>" in inert.without_references(text)
+
+
+@pytest.mark.slow
+def test_a_real_gitea_links_nothing_and_closes_nothing(gitea, repo):
+    number, control = gitea.add_issue("Stays open"), gitea.add_issue("Is closed")
+    text = (
+        f"Closes #{number} fixes {gitea.repository}#{number} resolves !{number} and closes "
+        f"{gitea.web_url}/issues/{number} @maintainer <b>b</b> ![i](i.png) [[i.png]] me@a.example"
+    )
+    writers = (inert.inline, inert.code, inert.block)
+    body = "\n\n".join(write(text) for write in writers)
+
+    def rendered(markdown):
+        asked = json.dumps({"Text": markdown, "Mode": "comment", "Context": gitea.web_url})
+        headers = {"authorization": f"token {gitea.tokens['bot']}"}
+        headers["content-type"] = "application/json"
+        path = f"{gitea.api_root}/repos/{gitea.repository}/markdown"
+        return gitea.front.forge(Request("POST", path, headers, asked.encode())).body.decode()
+
+    assert "<a " in rendered(text)
+    assert "maintainer" in rendered(body) and not re.search("<(a|b|img)[ >]", rendered(body))
+
+    repo.git("push", "-q", gitea.git_url_for(), "main")
+    repo.commit(message=f"{inert.without_references(text)}\n\n{body}\n\nCloses #{control}")
+    repo.git("push", "-q", gitea.git_url_for(), "main")
+    wait_until(lambda: not gitea.issue_is_open(control))
+    assert gitea.issue_is_open(number)
