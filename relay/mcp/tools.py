@@ -135,7 +135,7 @@ def _onboard(call: Call) -> Result:
     return relay.onboard(
         call.root,
         commit=not call.get("no_commit"),
-        workflow=False if call.get("no_workflow") else None,
+        workflow=False if call.get("no_workflow") else call.get("workflow") or None,
         waiting=call.waiting,
         **call.pick("dry_run", "test_command", "accept_failures", "lang", "checks", "message"),
     )
@@ -343,6 +343,7 @@ TOOLS = (
         properties={
             "dry_run": flag(),
             "no_commit": flag(),
+            "workflow": flag(),
             "no_workflow": flag(),
             "test_command": text(),
             "accept_failures": flag("Tolerate the tests that fail now"),
