@@ -139,8 +139,6 @@ def site(request):
 
 
 def _with_environment(site, monkeypatch):
-    # relay runs in this process, and would remember the tokens of an earlier test.
-    monkeypatch.setattr("relay.state.forge_tokens._withheld", {})
     for name, value in site.environment.items():
         monkeypatch.setenv(name, value)
     return site

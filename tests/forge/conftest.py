@@ -23,6 +23,7 @@ def forge(new_forge):
 def push(site, repo):
     """Pushes a branch that is one commit ahead of `start`, and returns that commit."""
     repo.git("push", "-q", site.url, "main")
+    site.settle()  # Gitea takes the repository for empty until a moment after its first push.
 
     def push(branch, files=None, start="main"):
         repo.git("checkout", "-q", "-B", branch, start)
