@@ -10,6 +10,8 @@ from relay.engines.history.decide import Decided as Decided
 from relay.engines.history.decide import decide as decide
 from relay.engines.history.recall import Recalled as Recalled
 from relay.engines.history.recall import recall as recall
+from relay.engines.pull_requests.sync import PullRequests as PullRequests
+from relay.engines.pull_requests.sync import pull_requests as pull_requests
 from relay.engines.reports.board import Board as Board
 from relay.engines.reports.board import board as board
 from relay.engines.reports.brief import Brief as Brief
@@ -57,6 +59,7 @@ from relay.engines.tasks.edit import drop_task as drop_task
 from relay.engines.tasks.edit import edit_task as edit_task
 from relay.engines.tasks.importing import Imported as Imported
 from relay.engines.tasks.importing import import_tasks as import_tasks
+from relay.engines.tasks.importing.issues import import_issues as import_issues
 from relay.engines.tasks.release import Released as Released
 from relay.engines.tasks.release import release_task as release_task
 from relay.engines.tasks.split import Split as Split

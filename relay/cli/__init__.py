@@ -15,6 +15,7 @@ _SECTIONS = {
         "task": "tasks",
         "plan": "unattended",
         "run": "unattended",
+        "pr": "parallel",
         "review": "review",
         "answer": "tasks",
         "approve": "review",

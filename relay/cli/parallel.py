@@ -1,4 +1,4 @@
-"""land, clean and the merge driver."""
+"""land, pr, clean and the merge driver."""
 
 from typing import Any
 
@@ -46,3 +46,16 @@ def merge_driver(paths: tuple[str, str, str, str]) -> None:
         merge_files(*paths)
     except (RelayError, OSError) as error:
         raise click.ClickException(str(error)) from None
+
+
+@click.command()
+@click.argument("tasks", nargs=-1, metavar="[T]...", shell_complete=complete_task)
+@engine_command
+def pr(root: str | None, tasks: tuple[str, ...]) -> Result:
+    """Open or update pull requests, and read back what people did with them.
+
+    With no task named, it sees to all that are finished or held on a branch relay/T.
+
+    Example: relay pr T4
+    """
+    return relay.pull_requests(root, tasks)

@@ -138,19 +138,24 @@ def drop(**options: Any) -> Result:
 
 
 @task.command("import")
-@click.argument("path")
+@click.argument("path", required=False)
+@click.option("--issues", "label", metavar="LABEL", help="Take the open issues with this label.")
 @click.option("--dry-run", is_flag=True, help="Say what would be imported.")
 @local_option
 @engine_command
-def import_(**options: Any) -> Result:
-    """Plan SPEC.md, or adopt a checklist or another tool's tasks.
+def import_(path: str | None, label: str | None, **options: Any) -> Result:
+    """Plan SPEC.md, or adopt labelled issues, a checklist or another tool's tasks.
 
     PATH is a file, or a folder to search. relay reads Backlog.md, Task Master, beads, spec-kit,
     Kiro, OpenSpec and Ralph lists, and names whatever it does not import.
 
     Example: relay task import backlog --dry-run
     """
-    return relay.import_tasks(**options)
+    if label is not None and path is None:
+        return relay.import_issues(label=label, **options)
+    if path is not None and label is None:
+        return relay.import_tasks(path=path, **options)
+    raise click.UsageError("Give either a PATH or --issues LABEL.")
 
 
 @click.command()

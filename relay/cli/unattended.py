@@ -88,6 +88,7 @@ def plan(root: str | None, text: str | None, **flags: Any) -> Result:
 @max_cost_option
 @no_wait_option
 @click.option("--no-land", is_flag=True, help="Leave each finished task on its branch.")
+@click.option("--pr", is_flag=True, help="Open a pull request for each finished or held task.")
 @click.option("--dry-run", is_flag=True, help="Print the order of tasks and each agent's command.")
 @read_only_command
 def run(root: str | None, dry_run: bool, **flags: Any) -> Result:

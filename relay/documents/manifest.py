@@ -159,6 +159,7 @@ class Manifest(NamedTuple):
     ownership: tuple[Ownership, ...]
     coordinator: str
     pull_requests: bool
+    forge: str
     default_branch: str
     templates_from: str
     exchange_store: str
@@ -167,9 +168,9 @@ class Manifest(NamedTuple):
     raw: Mapping[str, Any]
 
     @property
-    def remote_for_pull_requests(self) -> str:
-        """The remote that finished branches are pushed to; empty if they land in this clone."""
-        return (self.claims_remote or "origin") if self.pull_requests else ""
+    def remote(self) -> str:
+        """The remote that has the team's claims and pull requests, by its name or its URL."""
+        return self.claims_remote or "origin"
 
 
 def parse_manifest(text: str) -> Manifest:
@@ -216,6 +217,7 @@ def parse_manifest(text: str) -> Manifest:
         ownership=tuple(_ownership(section) for section in top.sections("ownership")),
         coordinator=top.get("coordinator", ""),
         pull_requests=top.get("pullRequests", False),
+        forge=top.choice("forge", ("github", "gitea"), ""),
         default_branch=top.get("defaultBranch", ""),
         templates_from=top.get("templatesFrom", ""),
         exchange_store=exchange.get("store", ""),

@@ -3,11 +3,17 @@
 from relay.errors import Refused
 from relay.forge.address import parse_remote
 from relay.forge.base import Forge, ForgeFailed
-from relay.state import layout
+from relay.state import layout, remote
+from relay.state.project import Project
 
-__all__ = ["Forge", "ForgeFailed", "forge_at"]
+__all__ = ["Forge", "ForgeFailed", "forge_at", "forge_of"]
 
 _SET_THE_KIND = f'set "forge" to "github" or "gitea" (which covers Forgejo) in {layout.MANIFEST}'
+
+
+def forge_of(project: Project) -> Forge:
+    """Return the forge behind a project's remote."""
+    return forge_at(remote.address(project).url, project.manifest.forge)
 
 
 def forge_at(url: str, kind: str = "") -> Forge:

@@ -15,8 +15,9 @@ from relay.lifecycle.standing import Facts, Standing, Unmerged, standing_of
 from relay.state.caller import Caller
 from relay.state.claims import Claim, claim_from_mark, read_claims
 from relay.state.project import Project
-from relay.state.run_records import Held
+from relay.state.run_records import Held, SharedWork
 from relay.state.shared_claims import finished_elsewhere, remote_claims
+from relay.state.shared_work import all_shared_work, is_this_clones, task_of
 
 _NO_REVIEW = ReviewReport()
 
@@ -42,7 +43,38 @@ class Queue:
             left_by_a_run=self._left_by_runs.get(task.id, ""),
             parked_by_a_session=self._parked_by_sessions.get(task.id, ""),
             outdated_by=self.outdated.get(task.id, ()),
+            shared=self.shared.get(task.id),
         )
+
+    def as_asked(self, task: Task) -> Task:
+        """Return a task with what people have answered, or asked to change, through the remote."""
+        work = self.shared.get(task.id)
+        if work is None or task.finished or (there := task_of(work)) is None:
+            return task
+        said = {label: there.field(label.lower()) for label in ("Answers", "Rejected")}
+        said = {
+            label: text for label, text in said.items() if text not in task.field(label.lower())
+        }
+        return task.with_fields(said, self.project.tasks.language)
+
+    @cached_property
+    def shared(self) -> dict[str, SharedWork]:
+        """Each task's work on the remote, unless this clone has a newer finish."""
+        found = {}
+        for task, work in all_shared_work(self.project).items():
+            if work.outcome == "done" and not self._awaits_a_merge(task):
+                continue  # It was reopened since.
+            tip = self._local_finishes.get(task)
+            is_newer_here = tip is not None and tip != work.source
+            if not (is_newer_here and is_this_clones(self.project, task, work)):
+                found[task] = work
+        return found
+
+    def built_on(self, task: str) -> dict[str, str]:
+        """Return the unlanded handoffs that a task's work began from, by their tasks."""
+        if (work := self.shared.get(task)) and work.handoff:
+            return work.built_on
+        return TaskRecord(self.project, task).branch.built_on
 
     @cached_property
     def ready(self) -> list[Task]:
@@ -91,6 +123,8 @@ class Queue:
         task = self.project.tasks.by_id.get(task_id)
         if task is None or task.field("blocked") or self.review_of(task).stops_the_work:
             return False
+        if (work := self.shared.get(task_id)) and work.handoff:
+            return work.may_be_built_on and work.outcome != "done" and task_id not in self.outdated
         if held := self.held.get(task_id):
             return may_be_built_on(held)
         return task_id in self.unmerged and TaskRecord(self.project, task_id).finish is not None
@@ -127,28 +161,40 @@ class Queue:
         for task, branch in finished_elsewhere(self.project).items():
             if self._awaits_a_merge(task):
                 found[task] = Unmerged(branch, is_in_review=True)
-        return found | self._finished_on_local_branches()
+        for task, tip in self._local_finishes.items():
+            found[task] = self._finished_here(task, tip)
+        return found
 
-    def _finished_on_local_branches(self) -> dict[str, Unmerged]:
-        project = self.project
-        finishes = record.all_finishes(project)
+    @cached_property
+    def _local_finishes(self) -> dict[str, str]:
+        """The last commit of each branch here that finishes a task, and is not merged."""
+        finishes = record.all_finishes(self.project)
         branches = {
             task: one.branch for task, one in finishes.items() if self._awaits_a_merge(task)
         }
         # Nearly always there are none, and git need not be started.
-        if not branches or (repo := project.repo) is None or repo.head() is None:
+        if not branches or (repo := self.project.repo) is None or repo.head() is None:
             return {}
-        not_merged = repo.refs("--no-merged=HEAD", "refs/heads", "refs/remotes")
-        remote = project.manifest.remote_for_pull_requests
-        found = {}
-        for task, branch in branches.items():
-            if tip := not_merged.get(f"refs/heads/{branch}"):
-                is_pushed = not_merged.get(f"refs/remotes/{remote}/{branch}") == tip
-                needs_approval = TaskRecord(project, task).branch.needs_approval
-                report = self.review_of(project.task(task))
-                stopped_by = report if report.stops_the_work else None
-                found[task] = Unmerged(branch, is_pushed, remote, needs_approval, stopped_by)
-        return found
+        tips = {task: self._not_merged.get(f"refs/heads/{name}") for task, name in branches.items()}
+        return {task: tip for task, tip in tips.items() if tip}
+
+    @cached_property
+    def _not_merged(self) -> dict[str, str]:
+        return self.project.require_repo().refs("--no-merged=HEAD", "refs/heads", "refs/remotes")
+
+    def _finished_here(self, task: str, tip: str) -> Unmerged:
+        project, task_record = self.project, TaskRecord(self.project, task)
+        branch = task_record.finish.branch if task_record.finish else ""
+        for_a_request = project.uses_pull_requests(task)
+        pushed = self._not_merged.get(f"refs/remotes/{project.manifest.remote}/{branch}")
+        report = self.review_of(project.task(task))
+        return Unmerged(
+            branch,
+            is_in_review=for_a_request and pushed == tip,
+            is_for_a_pull_request=for_a_request,
+            needs_approval=task_record.branch.needs_approval,
+            stopped_by=report if report.stops_the_work else None,
+        )
 
     def _awaits_a_merge(self, task_id: str) -> bool:
         """Whether a finish has yet to reach this log. If it has, the task was since reopened."""

@@ -8,6 +8,7 @@ from relay.documents.tasks import DONE, DROPPED
 from relay.lifecycle.record import TaskRecord, tasks_with_a_branch
 from relay.state.project import Project
 from relay.state.run_records import Held, HoldKind
+from relay.state.shared_work import all_shared_work
 from relay.state.view import ProjectView
 
 # The holds that leave the code itself in no doubt.
@@ -35,7 +36,7 @@ def outdated_tasks(project: Project) -> dict[str, tuple[str, ...]]:
 
 
 def finishing_handoff(main: Project, task_id: str) -> str:
-    """Return the id of the handoff that finishes a task now: held, on a branch or landed."""
+    """Return the id of the handoff that finishes a task now: held, on any branch or landed."""
     task, record = main.find_task(task_id), TaskRecord(main, task_id)
     if task is None or task.mark == DROPPED:
         return ""
@@ -46,7 +47,8 @@ def finishing_handoff(main: Project, task_id: str) -> str:
     finish = record.finish
     if finish and (tip := main.require_repo().resolve(f"refs/heads/{finish.branch}")):
         return record.branch.finished_by or _newest_finish(main.at(tip), task_id)
-    return ""
+    shared = all_shared_work(main).get(task_id)
+    return shared.handoff if shared else ""
 
 
 def _newest_finish(project: ProjectView, task: str) -> str:

@@ -7,7 +7,7 @@ from relay.documents.tasks import DONE, DROPPED, Task
 from relay.lifecycle import actions
 from relay.lifecycle.actions import Action
 from relay.state.claims import Claim
-from relay.state.run_records import Held
+from relay.state.run_records import Held, SharedWork
 from relay.wording import first_few
 
 StandingName = Literal[
@@ -35,8 +35,7 @@ class Unmerged(NamedTuple):
     branch: str
     # Whether it is up to others now: it was pushed for a pull request, or is another clone's.
     is_in_review: bool = False
-    # With `pullRequests`, the remote to push it to.
-    push_to: str = ""
+    is_for_a_pull_request: bool = False
     # Whether the gate has held its landing.
     needs_approval: bool = False
     # The reviewer's report, if its findings keep the work from landing.
@@ -45,8 +44,8 @@ class Unmerged(NamedTuple):
     def how_to_merge(self, task: str) -> Action:
         if self.is_in_review:
             return actions.pull(self.branch)
-        if self.push_to:
-            return actions.push(self.push_to, self.branch)
+        if self.is_for_a_pull_request:
+            return actions.open_pull_request(task)
         return actions.approve(task) if self.needs_approval else actions.land(task)
 
 
@@ -65,6 +64,8 @@ class Facts(NamedTuple):
     parked_by_a_session: str = ""
     # The tasks that it was built on, and which have since been rejected or changed.
     outdated_by: tuple[str, ...] = ()
+    # Its work on the remote, unless this clone has something newer.
+    shared: SharedWork | None = None
 
     @property
     def status(self) -> TaskStatus:
@@ -74,7 +75,13 @@ class Facts(NamedTuple):
             return "done"
         if self.claim:
             return "claimed"
-        return "blocked" if self.task.field("blocked") else "open"
+        return "blocked" if self.blocked else "open"
+
+    @property
+    def blocked(self) -> str:
+        """Why it is blocked: in TASKS.md, or by a run that shares its work."""
+        shared = self.shared.reason if self.shared and self.shared.outcome == "blocked" else ""
+        return self.task.field("blocked") or shared
 
 
 class Standing(NamedTuple):
@@ -92,18 +99,20 @@ class Standing(NamedTuple):
 
 def standing_of(facts: Facts) -> Standing:
     """Decide where a task stands. The first case that applies is the answer."""
-    task = facts.task
+    task, shared = facts.task, facts.shared or SharedWork(outcome="sent back")
     if task.mark == DROPPED:
         return Standing("dropped")
     if facts.held:
-        return standing_of_a_hold(facts.held)
+        return standing_of_a_hold(facts.held, shared.url if shared.is_offered else "")
     if task.mark == DONE:
         return Standing("done", actions=(actions.reject(task.id),))
     if facts.claim and not facts.unmerged:
         return Standing("claimed", (f"claimed by {facts.claim.model}",))
-    if reason := task.field("blocked"):
+    if facts.blocked:
         choices = (actions.answer(task.id), actions.unblock(task.id))
-        return Standing("blocked", (reason,), choices, awaits_a_person=True)
+        return Standing("blocked", (facts.blocked,), choices, awaits_a_person=True)
+    if standing := _on_the_remote(task.id, shared):
+        return standing
     if facts.unmerged:
         return _finished_on_a_branch(facts, facts.unmerged)
     if facts.left_by_a_run:
@@ -116,10 +125,30 @@ def standing_of(facts: Facts) -> Standing:
     return Standing("ready", _redo(facts), (actions.claim(task.id),))
 
 
-def standing_of_a_hold(held: Held) -> Standing:
+def standing_of_a_hold(held: Held, pull_request: str = "") -> Standing:
     """Return the standing of a held handoff, which need not have a task."""
-    choices = (actions.approve(held.task), actions.reject(held.task))
-    return Standing("held", tuple(held.reasons), choices, awaits_a_person=True)
+    choices = [actions.approve(held.task), actions.reject(held.task)]
+    if pull_request:
+        choices.insert(0, actions.read_back(pull_request))
+    return Standing("held", tuple(held.reasons), tuple(choices), awaits_a_person=True)
+
+
+def _on_the_remote(task: str, work: SharedWork) -> Standing | None:
+    """Return the standing that a task's shared work gives it; None if an agent may take it."""
+    review = actions.read_back(work.url) if work.url else actions.open_pull_request(task)
+    if work.outcome in ("merged", "done"):
+        where = f"the pull request of {work.merged_into}" if work.merged_into else work.base
+        return Standing("in-review", (f"merged into {where}",), (actions.pull(work.branch),))
+    if work.outcome == "finished":
+        reason = f"finished on {work.branch}"
+        return Standing("in-review", (reason,), (review, actions.reject(task)), True)
+    if work.outcome == "held":
+        choices = (review, actions.reject(task)) if work.handoff else (actions.reject(task),)
+        return Standing("held", (work.reason,), choices, awaits_a_person=True)
+    if work.outcome == "parked":
+        carry_on = actions.carry_on_for_a_pull_request() if work.base else actions.carry_on(task)
+        return Standing("parked", (work.reason,), (carry_on, actions.take_yourself(task)), True)
+    return None
 
 
 def _finished_on_a_branch(facts: Facts, unmerged: Unmerged) -> Standing:
@@ -148,5 +177,5 @@ def _stopped_by_its_reviewer(task: str, report: ReviewReport) -> Standing:
 
 def _redo(facts: Facts) -> tuple[str, ...]:
     if not facts.outdated_by:
-        return ()
+        return (facts.shared.reason,) if facts.shared and facts.shared.reason else ()
     return (f"it was built on work of {first_few(facts.outdated_by)} that no longer stands",)

@@ -10,6 +10,7 @@
     unlanded                 land        done
     held, unlanded, done     reject      ready
     held, unlanded           start_over  ready
+    any                      let_go      as the remote says
     unlanded, done, dropped  reopen      ready
     any but done             drop        dropped
     any unfinished           as_blocked  blocked, or back again
@@ -46,6 +47,7 @@ from relay.state.run_records import (
     LastFailure,
     Note,
     Review,
+    Turn,
     Work,
 )
 from relay.workspace import files
@@ -66,7 +68,7 @@ def mark_as_claimed(edit: Edit, task: Task, model: str) -> None:
     """Show a claim in TASKS.md, and unblock the task."""
     task = as_blocked(task, "", edit.tasks.language)
     # On a branch for a pull request, the mark would be a change that only gets in the way.
-    if not edit.manifest.pull_requests:
+    if not edit.uses_pull_requests(task.id):
         task = task.with_mark(CLAIMED, f"{model}, {now()}")
     edit.save(edit.tasks.put(task))
 
@@ -112,6 +114,20 @@ def start_over(edit: Edit, task: str, to_carry_over: str) -> None:
     _set_finish(edit, task, None)
     new = Branch(to_carry_over=to_carry_over, approved=record.branch.approved)
     edit.store(RecordFiles(edit, task).branch, new)
+
+
+def let_go(edit: Edit, task: str) -> None:
+    """Forget how far this clone got with a task, whose work has passed into other hands."""
+    record = RecordFiles(edit, task)
+    for file in (record.work, record.attempts, record.review, record.branch, record.last_failure):
+        edit.forget(file)
+    take_turn(edit, task, None)
+
+
+def take_turn(edit: Edit, task: str, turn: Turn | None) -> None:
+    """Record which turn of a task's shared work this clone has."""
+    file = edit.run_state.turn(task)
+    edit.put(file.path, turn and file.encoded(turn))
 
 
 def carry_over(edit: Edit, work: Work) -> None:

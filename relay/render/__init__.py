@@ -34,6 +34,7 @@ _RENDERERS = {
     "tasks.importing.Imported": "imports.imported",
     "branches.land.Landed": "parallel.landed",
     "branches.clean.Cleaned": "parallel.cleaned",
+    "pull_requests.sync.PullRequests": "parallel.pull_requests",
     "run.report.RunReport": "run.report",
     "run.report.RunPlan": "run.plan",
     "run.report.Planned": "run.planned",

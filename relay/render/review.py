@@ -140,6 +140,8 @@ def _facts(
     if item.install:
         command = " && ".join(item.install)
         rows.append(text(f"- To install what it needs: `{command}`"))
+    if item.pull_request:
+        rows.append(f"- Pull request: {item.pull_request}")
     if item.worktree:
         rows.append(f"- Worktree: {text(item.worktree)}")
     if item.unsaved:

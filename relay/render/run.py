@@ -95,6 +95,8 @@ def _task(task: TaskReport) -> str:
     if task.outcome in ("landed", "finished"):
         facts.append(task.reviewer.in_words)
     line = f"{task.id} {task.outcome} ({', '.join(filter(None, facts))}): {clip(task.title, 80)}"
+    if task.pull_request:
+        line += f"\n  {task.pull_request}"
     if task.reason:
         line += f"\n  Why: {clip(task.reason, 600)}"
         if task.output:

@@ -68,7 +68,7 @@ class Edit(Project):
         for document in documents:
             if isinstance(document, TaskList) and not self.is_by_the_agent:
                 agreed_queue.follow(self, document)
-        if self.pending_names or self.manifest.pull_requests:
+        if self.pending_names or self.uses_pull_requests(self.branch_task):
             from relay.state import pending
 
             ledger = self._ledger_with(documents)

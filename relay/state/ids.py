@@ -18,18 +18,23 @@ if TYPE_CHECKING:
 _ATTEMPTS = 30
 
 
-def allocate_ids(edit: Edit, count: int = 1, *, local: bool | None = False) -> list[str]:
+def allocate_ids(
+    edit: Edit, count: int = 1, *, local: bool | None = False, on_the_remote: bool = False
+) -> list[str]:
     """Ids above all that this clone has seen on any branch. Call it once per edit.
 
     With `local` None, a remote that cannot be reached is done without: `sync` mends a collision.
+    With `on_the_remote`, the ids are reserved there even if claims are not shared.
     """
     counter = _with_branches_searched(edit, edit.run_state.ids.read() or IdCounter())
     last = counter.last
     documents: tuple[TaskList | Log, ...] = (edit.tasks, edit.archived_tasks, *edit.logs)
     for document in documents:
         last = max(last, document.highest_task_number)
+    if shared := remote.last_fetched(edit).get(remote.LAST_ID):
+        last = max(last, int(shared.number("last")))
     # A planner's tasks get their real ids when relay keeps them.
-    if edit.manifest.claims_remote and not local and not is_planner_of(edit):
+    if (edit.manifest.claims_remote or on_the_remote) and not local and not is_planner_of(edit):
         try:
             last = _reserve_on_the_remote(edit, last, count)
         except remote.RemoteRefused:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from relay import secrets
 from relay.errors import Refused
+from relay.state.forge_tokens import forge_tokens
 from relay.state.project import Project
 from relay.workspace import files
 from relay.workspace.checkout import find_checkout
@@ -19,8 +20,9 @@ def known_secrets(project: Project, base: str | None = None) -> secrets.KnownSec
 
     By default that is the main checkout's HEAD.
     """
+    environment = {**os.environ, **forge_tokens()}
     if (checkout := project.checkout) is None or project.repo is None:
-        return secrets.KnownSecrets(os.environ.items(), is_public=lambda value: False)
+        return secrets.KnownSecrets(environment.items(), is_public=lambda value: False)
     own = Repo(checkout.top, checkout)
     main = own
     if checkout.is_linked and (main_checkout := find_checkout(checkout.main_top)):
@@ -31,7 +33,7 @@ def known_secrets(project: Project, base: str | None = None) -> secrets.KnownSec
         search = ("grep", "--quiet", "--fixed-strings", "-f", "-", base or "HEAD", "--")
         return main.attempt(*search, stdin=value.encode(errors="replace")).code == 0
 
-    variables = [*os.environ.items(), *_in_env_files(main)]
+    variables = [*environment.items(), *_in_env_files(main)]
     if main is not own:
         variables += _in_env_files(own)
     return secrets.KnownSecrets(variables, is_public=is_tracked)

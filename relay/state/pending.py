@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 def is_on_a_side_branch(project: "Project") -> bool:
     """Whether this branch must leave the three files alone, since it will be a pull request."""
-    if not project.manifest.pull_requests or (repo := project.repo) is None:
+    if not project.uses_pull_requests(project.branch_task) or (repo := project.repo) is None:
         return False
-    remote = project.manifest.claims_remote or "origin"
+    remote = project.manifest.remote
     # Unlike symbolic-ref, this does not fail where the remote is given as a URL.
     announced = repo.text("for-each-ref", "--format=%(symref)", f"refs/remotes/{remote}/HEAD")
     default = project.manifest.default_branch or announced.removeprefix(f"refs/remotes/{remote}/")
@@ -40,7 +40,7 @@ def write_pending(edit: "Edit", new: Ledger) -> None:
     stored = replace(stored, tasks=stored.tasks.add(edit.unarchived_tasks))
     pending = Pending.between(ledger_after(stored, completed), new)
     if pending != Pending():
-        edit.new_pending_name = edit.new_pending_name or draft or _new_name(edit)
+        edit.new_pending_name = edit.new_pending_name or draft or new_pending_name(edit)
         edit.write(edit.new_pending_name, pending.text())
     elif draft:
         edit.delete(draft)
@@ -84,7 +84,7 @@ def _reset_to_committed(edit: "Edit") -> Ledger | None:
     return committed
 
 
-def _new_name(project: "Project") -> str:
+def new_pending_name(project: "Project") -> str:
     stamp = f"{layout.PENDING}/{datetime.now(timezone.utc):%Y%m%d-%H%M%S-%f}"
     # It must sort after the files that it builds on, whatever the clocks say.
     if project.pending_names:

@@ -106,6 +106,12 @@ class Project(ProjectView):
         """The task whose own branch is checked out here, if any."""
         return layout.task_of_branch(self.checkout.branch) if self.checkout else None
 
+    def uses_pull_requests(self, task: str | None) -> bool:
+        """Whether a task's work is for a pull request: by the manifest, or by `--pr`."""
+        if self.manifest.pull_requests:
+            return True
+        return bool(task and (turn := self.run_state.turn(task).read()) and turn.base)
+
     def has_worktree_for(self, task: str) -> bool:
         return bool(self.checkout and self.checkout.top_with_branch(layout.BRANCH + task))
 

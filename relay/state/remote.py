@@ -1,20 +1,24 @@
-"""Claims and ids shared through a git remote, as compare-and-swap updates of refs.
+"""Claims, ids and work shared through a git remote, as compare-and-swap updates of refs.
 
-Each claim is a ref to an empty commit whose message is JSON. What was last fetched is kept in a
-file, so that commands which only read need neither the network nor git.
+Each is a ref to an empty commit whose message is JSON. What was last fetched is kept in a file, so
+that commands which only read need neither the network nor git.
 """
 
 import json
 import os
 import time
-from typing import Any
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
 
 from relay.errors import Refused
+from relay.state.forge_tokens import talk_with_tokens
+from relay.state.layout import BRANCH
 from relay.state.project import Project
 from relay.state.run_records import SharedRef
-from relay.workspace import files
+from relay.workspace import files, transaction
 
-LAST_ID = "last-id"
+LAST_ID, ISSUES = "last-id", "issues"
 _REFS, _MIRROR = "refs/relay/shared/", "refs/relay/mirror/"
 _FETCH_OPTIONS = (
     "--quiet",
@@ -23,69 +27,91 @@ _FETCH_OPTIONS = (
     "--no-write-fetch-head",
     "--no-recurse-submodules",
 )
-# These refs hold no code, so there is nothing for a pre-push hook to check.
-_PUSH_OPTIONS = ("--quiet", "--no-verify", "--no-follow-tags", "--no-signed")
+_PUSH_OPTIONS = ("--quiet", "--no-follow-tags", "--no-signed")
+# How many times longer code may take to travel than a claim. A pre-push hook may run the tests.
+PATIENCE_FOR_CODE = 40
 
 
 class RemoteRefused(Refused):
     """The remote cannot be reached, or will not take relay's refs."""
 
 
+class Address(NamedTuple):
+    name: str
+    url: str
+
+
+class BranchMove(NamedTuple):
+    """A remote branch that is to go from `old` to `new`. With no `old`, it must not exist."""
+
+    branch: str
+    old: str
+    new: str
+
+
 def last_fetched(project: Project) -> dict[str, SharedRef]:
-    if not project.manifest.claims_remote:
-        return {}
     return project.run_state.shared_refs.read() or {}
 
 
-def address(project: Project) -> str:
-    """Return `claims.remote`, if it is the name or the URL of one of the clone's own remotes.
+def address(project: Project) -> Address:
+    """Return the team's remote, which must be one of the clone's own.
 
-    Parked work is pushed there, so a cloned manifest must not choose the place.
+    Work is pushed there, so a cloned manifest must not choose the place.
     """
-    name = project.manifest.claims_remote
     rows = project.require_repo().ask("config", "--get-regexp", r"^remote\..*\.url$") or ""
     for row in rows.split("\n"):
         key, _, url = row.partition(" ")
-        if name == url or key == f"remote.{name}.url":
-            return name
+        name = key.removeprefix("remote.").removesuffix(".url")
+        if project.manifest.remote in (name, url):
+            return Address(name, url)
     raise RemoteRefused(
-        "The remote in claims.remote cannot be reached: it is not one of this clone's remotes.",
-        "Add it with `git remote add`, or add --local to go on in this clone alone.",
+        f"{_the_remote(project)} cannot be reached: it is not one of this clone's remotes.",
+        "Add it with `git remote add`. A command that has --local can go on in this clone alone.",
     )
 
 
-def fetch(project: Project) -> dict[str, SharedRef]:
-    """One round trip: every claim, the last id, and the parked branches."""
-    repo, remote = project.require_repo(), address(project)
+def fetch(project: Project, branches: Sequence[str] = ()) -> dict[str, SharedRef]:
+    """One round trip: every shared ref, relay's own branches, and any others that are named."""
+    repo, remote = project.require_repo(), address(project).name
     mirror = _namespace(project, _MIRROR)
-    # A URL cannot be part of a ref's name.
-    is_a_name = remote.replace("-", "").replace("_", "").isalnum()
-    tracking = f"refs/remotes/{remote if is_a_name else 'relay'}"
-    refspecs = (
-        f"+{_namespace(project, _REFS)}*:{mirror}*",
-        f"+refs/heads/relay/parked/*:{tracking}/relay/parked/*",
-    )
-    complaint = repo.talk("fetch", *_FETCH_OPTIONS, "--", remote, *refspecs)
-    if complaint is not None:
-        raise _refused("cannot be reached", complaint)
+    refspecs = [f"+{_namespace(project, _REFS)}*:{mirror}*"]
+    # As patterns, so that a branch which was deleted is pruned, and is no error.
+    refspecs += [
+        f"+refs/heads/{name}*:refs/remotes/{remote}/{name}*" for name in (BRANCH, *branches)
+    ]
+    with _locked(project):
+        arguments = ("fetch", *_FETCH_OPTIONS, "--", remote, *refspecs)
+        patience = PATIENCE_FOR_CODE if branches else 1
+        if (complaint := talk_with_tokens(repo, *arguments, patience=patience)) is not None:
+            raise _refused(project, "cannot be reached", complaint)
 
-    known, fetched = last_fetched(project), {}
-    listing = repo.text("for-each-ref", "--format=%(refname) %(objectname) %(subject)", mirror)
-    for line in filter(None, listing.split("\n")):
-        ref, commit, subject = f"{line} ".split(" ", 2)
-        name = ref.removeprefix(mirror)
-        if name in known and known[name].commit == commit:
-            fetched[name] = known[name]  # With the time at which it was first seen.
-        else:
-            fetched[name] = SharedRef(commit=commit, state=_state(subject), seen=time.time())
-    project.run_state.shared_refs.write(fetched)
+        known, fetched = last_fetched(project), {}
+        form = "--format=%(refname) %(objectname) %(subject)"
+        for line in filter(None, repo.text("for-each-ref", form, mirror).split("\n")):
+            ref, commit, subject = f"{line} ".split(" ", 2)
+            name = ref.removeprefix(mirror)
+            if name in known and known[name].commit == commit:
+                fetched[name] = known[name]  # With the time at which it was first seen.
+            else:
+                fetched[name] = SharedRef(commit=commit, state=_state(subject), seen=time.time())
+        project.run_state.shared_refs.write(fetched)
     return fetched
 
 
 def swap(
-    project: Project, name: str, expected: SharedRef | None, state: dict[str, Any] | None
+    project: Project,
+    name: str,
+    expected: SharedRef | None,
+    state: dict[str, Any] | None,
+    *,
+    keeps: Sequence[str] = (),
+    brings_code: bool = False,
+    move: BranchMove | None = None,
 ) -> bool:
-    """Set a ref, or with no state delete it. False if someone else has changed it first."""
+    """Set a ref, or with no state delete it. False if someone else has changed it first.
+
+    The commits that it `keeps` travel with it. A `move` happens together with it, or neither does.
+    """
     from relay.workspace.stage import store_commit
 
     repo, ref = project.require_repo(), _namespace(project, _REFS) + name
@@ -93,17 +119,18 @@ def swap(
     if state is not None:
         # The nonce keeps two clones from making the same commit, and so both winning.
         message = json.dumps({**state, "nonce": os.urandom(6).hex()})
-        new_commit = store_commit(repo, repo.text("mktree"), (), message)
-    lease = f"--force-with-lease={ref}:{old_commit}"
-    complaint = repo.talk(
-        "push", *_PUSH_OPTIONS, lease, "--", address(project), f"{new_commit}:{ref}"
-    )
-    if complaint is None:
-        known = last_fetched(project)
-        known.pop(name, None)
-        if state:
-            known[name] = SharedRef(commit=new_commit, state=state, seen=time.time())
-        project.run_state.shared_refs.write(known)
+        new_commit = store_commit(repo, repo.text("mktree"), dict.fromkeys(keeps), message)
+    options = [*_PUSH_OPTIONS, f"--force-with-lease={ref}:{old_commit}"]
+    refspecs = [f"{new_commit}:{ref}"]
+    if move:
+        options += ["--atomic", f"--force-with-lease=refs/heads/{move.branch}:{move.old}"]
+        refspecs.append(f"{move.new}:refs/heads/{move.branch}")
+    if not brings_code:  # There is nothing for a pre-push hook to check.
+        options.append("--no-verify")
+    arguments = ("push", *options, "--", address(project).name, *refspecs)
+    patience = PATIENCE_FOR_CODE if brings_code else 1
+    if (complaint := talk_with_tokens(repo, *arguments, patience=patience)) is None:
+        _remember(project, name, SharedRef(new_commit, state, time.time()) if state else None)
         return True
 
     # Losing a race and being forbidden look alike, until one sees whether the ref has moved.
@@ -111,11 +138,30 @@ def swap(
     current_commit = current.commit if current else ""
     if current_commit == new_commit:  # The push arrived, and only its answer was lost.
         return True
-    if current_commit == old_commit:
+    if current_commit == old_commit and "(stale info)" not in complaint:
         if "cannot lock ref" not in complaint:
-            raise _refused(f"refuses {_REFS}*", complaint)
+            raise _refused(project, f"refuses {move.branch if move else f'{_REFS}*'}", complaint)
         time.sleep(0.2)  # Another push has the ref locked this very moment.
     return False
+
+
+def branch_tip(project: Project, branch: str) -> str:
+    """Return the last commit of one of the remote's branches as last fetched; "" if it has none."""
+    return project.require_repo().resolve(f"refs/remotes/{address(project).name}/{branch}") or ""
+
+
+def _locked(project: Project) -> AbstractContextManager[None]:
+    """Guard what was last fetched. The project's own lock must not wait for the network."""
+    return transaction.lock_folder(project.run_state.create() / "remote")
+
+
+def _remember(project: Project, name: str, pushed: SharedRef | None) -> None:
+    with _locked(project):
+        known = last_fetched(project)
+        known.pop(name, None)
+        if pushed:
+            known[name] = pushed
+        project.run_state.shared_refs.write(known)
 
 
 def _namespace(project: Project, root: str) -> str:
@@ -133,8 +179,12 @@ def _state(subject: str) -> dict[str, Any]:
     return state if isinstance(state, dict) else {}
 
 
-def _refused(what: str, complaint: str) -> RemoteRefused:
+def _the_remote(project: Project) -> str:
+    return "The remote in claims.remote" if project.manifest.claims_remote else "The remote origin"
+
+
+def _refused(project: Project, what: str, complaint: str) -> RemoteRefused:
     return RemoteRefused(
-        f"The remote in claims.remote {what}: {complaint}",
+        f"{_the_remote(project)} {what}: {complaint}",
         "Check the remote and your access to it, or add --local to go on in this clone alone.",
     )

@@ -238,6 +238,57 @@ class LastFailure(NamedTuple):
     failing: str
 
 
+SharedOutcome = Literal["parked", "blocked", "held", "finished", "sent back", "merged", "done"]
+
+
+class SharedWork(NamedTuple):
+    """A task's work as the remote has it: all that another clone needs in order to carry on."""
+
+    # The task's text, with what people have since answered or asked to have changed.
+    task: str = ""
+    outcome: SharedOutcome = "parked"
+    reason: str = ""
+    # New whenever the work passes into other hands. What a clone has of another turn is stale.
+    turn: str = ""
+    # The branch that its pull request is for; empty if it is not to get one.
+    base: str = ""
+    # A commit with unfinished work, as `saved_work/carry_over.py` makes them.
+    unfinished: str = ""
+    # The remote branch of its pull request, where its own work begins, and what relay last pushed.
+    branch: str = ""
+    start: str = ""
+    head: str = ""
+    has_others_commits: bool = False
+    # The handoff on that branch, for as long as it stands, and the local commit that had it.
+    handoff: str = ""
+    source: str = ""
+    built_on: dict[str, str] = {}  # noqa: RUF012
+    may_be_built_on: bool = False
+    # Its pull request, and a digest of what relay last wrote there.
+    number: int = 0
+    url: str = ""
+    described_as: str = ""
+    reviews_read: tuple[int, ...] = ()
+    # The number of its last pull request that is over.
+    last_number: int = 0
+    # The task into whose pull request this one's was merged.
+    merged_into: str = ""
+
+    @property
+    def is_offered(self) -> bool:
+        """Whether its branch has a finish that only awaits a merge."""
+        return bool(self.handoff) and self.outcome in ("finished", "held")
+
+
+class Turn(NamedTuple):
+    """The `SharedWork.turn` and `base` with which this clone took a task up."""
+
+    id: str = ""
+    base: str = ""
+    # The commit of its pull request that the work here began from.
+    head: str = ""
+
+
 class SharedRef(NamedTuple):
     """A ref on the team's remote, as last fetched."""
 

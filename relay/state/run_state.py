@@ -14,6 +14,7 @@ from relay.state.run_records import (
     IdCounter,
     Runner,
     SharedRef,
+    Turn,
 )
 from relay.workspace import files
 from relay.workspace.clutter import without_clutter
@@ -145,6 +146,9 @@ class RunState:
     def shared_refs(self) -> Record[dict[str, SharedRef]]:
         """The hook before each edit looks for this file by name, in `hooks/guard.py`."""
         return Record(self, "remote", dict[str, SharedRef])
+
+    def turn(self, task: str) -> Record[Turn]:
+        return Record(self, f"turns/{task}", Turn)
 
     @property
     def renewal_tried(self) -> Record[float]:

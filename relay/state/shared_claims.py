@@ -1,26 +1,33 @@
 """This clone's claims, as the team's remote knows them."""
 
 import time
-from typing import Any
 
-from relay.state import remote
+from relay.state import remote, shared_work
 from relay.state.claims import Claim
 from relay.state.project import Project
 from relay.state.remote import RemoteRefused
-from relay.state.run_records import SharedRef
+from relay.state.run_records import SharedRef, SharedWork
+from relay.state.shared_work import FINISHED_ON
 from relay.workspace import transaction
 
 # Stands for the checkout of a claim that came from the remote.
 ELSEWHERE = "another clone"
-_FINISHED_ON = "finishedOn"
 
 
 def remote_claims(project: Project) -> dict[str, Claim]:
     claims = {}
-    for name, shared in remote.last_fetched(project).items():
-        if name != remote.LAST_ID and _FINISHED_ON not in shared.state:
+    for name, shared in _in_use(project).items():
+        if "session" in shared.state:
             claims[name] = _as_claim(name, shared)
     return claims
+
+
+def _in_use(project: Project) -> dict[str, SharedRef]:
+    """Return the refs that count. Without `claims.remote`, only those that `--pr` has made do."""
+    refs = remote.last_fetched(project)
+    if project.manifest.claims_remote:
+        return refs
+    return {name: shared for name, shared in refs.items() if shared_work.work_in(shared)}
 
 
 def _as_claim(task: str, shared: SharedRef) -> Claim:
@@ -43,13 +50,13 @@ def _as_claim(task: str, shared: SharedRef) -> Claim:
 def finished_elsewhere(project: Project) -> dict[str, str]:
     """The tasks that some clone has finished, with the branch of each."""
     finished = {}
-    for task, shared in remote.last_fetched(project).items():
-        if _FINISHED_ON in shared.state:
-            finished[task] = str(shared.state[_FINISHED_ON])
+    for task, shared in _in_use(project).items():
+        if FINISHED_ON in shared.state:
+            finished[task] = str(shared.state[FINISHED_ON])
     return finished
 
 
-def publish(project: Project, claim: Claim) -> bool:
+def publish(project: Project, claim: Claim, work: SharedWork | None) -> bool:
     """Make a claim everyone's, if the remote still is as it was last fetched."""
     state = {
         "model": claim.model,
@@ -59,7 +66,8 @@ def publish(project: Project, claim: Claim) -> bool:
         "ttlMinutes": claim.ttl_minutes,
         "owns": claim.owns,
     }
-    return remote.swap(project, claim.task, remote.last_fetched(project).get(claim.task), state)
+    shared = remote.last_fetched(project).get(claim.task)
+    return shared_work.swap(project, claim.task, shared, state, work)
 
 
 def renew_if_due(project: Project, claim: Claim) -> None:
@@ -76,17 +84,23 @@ def renew_if_due(project: Project, claim: Claim) -> None:
         return
     with transaction.locked(project.scope):
         last_try.write(time.time())
-        publish(project, claim)
+        publish(project, claim, shared_work.work_in(shared))
         last_try.delete()
+
+
+def is_in_use(project: Project) -> bool:
+    """Whether the remote has a say: by `claims.remote`, or since work for `--pr` is still there."""
+    if project.manifest.claims_remote:
+        return project.repo is not None
+    return any(work.outcome != "done" for work in shared_work.all_shared_work(project).values())
 
 
 def refresh(project: Project) -> list[str]:
     """Fetch the claims if they are shared. Return a notice if that fails."""
-    if not project.manifest.claims_remote or project.repo is None:
+    if not is_in_use(project):
         return []
     try:
-        with transaction.locked(project.scope):
-            remote.fetch(project)
+        remote.fetch(project)
     except (RemoteRefused, OSError) as error:
         return [f"Other clones' claims may be out of date. {error}"]
     return []
@@ -94,17 +108,17 @@ def refresh(project: Project) -> list[str]:
 
 def withdraw(project: Project, task: str, session: str | None, finished_on: str = "") -> list[str]:
     """Give a task up, or mark it finished on a branch. With a session, only that one's claim."""
-    if not project.manifest.claims_remote or project.repo is None:
-        return []
     shared = remote.last_fetched(project).get(task)
-    state: dict[str, Any] | None = None
+    work, state = shared_work.work_in(shared), {}
     if finished_on:
-        state = {_FINISHED_ON: finished_on}
+        # Work for a pull request stays claimed until it is pushed, in case its machine dies first.
+        if not project.manifest.claims_remote or project.repo is None or (work and work.base):
+            return []
+        work, state = None, {FINISHED_ON: finished_on}
     elif shared is None or (session is not None and shared.state.get("session") != session):
         return []
     try:
-        with transaction.locked(project.scope):
-            remote.swap(project, task, shared, state)
+        shared_work.swap(project, task, shared, state, work)
     except RemoteRefused as error:
         return [f"Other clones were not told; they will see the lease expire. {error.message}"]
     return []

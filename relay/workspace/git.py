@@ -90,7 +90,8 @@ class Git:
                 # Gently, so that git removes its own lock files.
                 process.kill_group(child.pid, gently=True)
                 if isinstance(error, subprocess.TimeoutExpired):
-                    silence = f"git {args[0]} gave no answer in {timeout:g} seconds"
+                    command = args[2] if args[0] == "-c" else args[0]
+                    silence = f"git {command} gave no answer in {timeout:g} seconds"
                     return Reply(code=-1, data=b"", errors=silence)
                 raise
         return Reply(code=child.returncode, data=data, errors=errors.decode(errors="replace"))

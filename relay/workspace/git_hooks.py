@@ -3,7 +3,8 @@
 import os
 import shlex
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from relay.workspace.git import Reply
@@ -22,6 +23,19 @@ def run_hook(repo: Repo, hook: Path, *arguments: str, timeout: float) -> Reply:
     # `git hook run` came with git 2.36. An alias also runs in git's shell, at the checkout's top.
     alias = f"alias.relay-hook=!{shlex.quote(hook.as_posix())}"
     return repo.attempt("-c", alias, "relay-hook", *arguments, timeout=timeout)
+
+
+@contextmanager
+def only_pre_push(repo: Repo, without: Iterable[str]) -> Iterator[str]:
+    """Yield a folder of hooks that runs the user's pre-push hook, less some variables."""
+    with tempfile.TemporaryDirectory(prefix="relay-hooks-") as folder:
+        if hook := find_hook(repo, "pre-push"):
+            # GIT_CONFIG_PARAMETERS would lead the hook's own git commands to this folder.
+            names = " ".join((*without, "GIT_CONFIG_PARAMETERS"))
+            script = f'#!/bin/sh\nunset {names}\nexec {shlex.quote(hook.as_posix())} "$@"\n'
+            Path(folder, "pre-push").write_bytes(script.encode())
+            Path(folder, "pre-push").chmod(0o700)
+        yield Path(folder).as_posix()
 
 
 def first_accepted(repo: Repo, messages: Iterable[str], timeout: float) -> str | None:

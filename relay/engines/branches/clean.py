@@ -213,6 +213,6 @@ def _finished_markers(project: Project) -> Iterator[_Leftover]:
 def _default_branch_on_the_remote(project: Project) -> str | None:
     repo, manifest = project.require_repo(), project.manifest
     for branch in (manifest.default_branch or "HEAD", "main", "master"):
-        if commit := repo.resolve(f"refs/remotes/{manifest.claims_remote}/{branch}"):
+        if commit := repo.resolve(f"refs/remotes/{manifest.remote}/{branch}"):
             return commit
     return None

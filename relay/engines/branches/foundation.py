@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 from relay.documents.tasks import Task
 from relay.engines.branches.merge import merged_tree
-from relay.engines.branches.own_work import own_start
+from relay.engines.branches.own_work import own_start, start_unless_in_base
 from relay.errors import Refused
 from relay.lifecycle.queue import Queue
-from relay.lifecycle.record import TaskRecord
 from relay.lifecycle.stacking import finishing_handoff
-from relay.state import history, layout
+from relay.state import history, layout, remote
 from relay.state.run_records import Held
 from relay.wording import first_few
 from relay.workspace.repo import Repo
@@ -38,17 +37,23 @@ def _unlanded_below(queue: Queue, task: Task) -> list[str]:
     """Return the tasks that it waits for, each after those that it was itself built on."""
     found: list[str] = []
     for earlier in queue.waiting_for(task):
-        found += [*TaskRecord(queue.project, earlier).branch.built_on, earlier]
+        found += [*queue.built_on(earlier), earlier]
     return [one for one in dict.fromkeys(found) if one in queue.held or one in queue.unmerged]
 
 
 def _with_work_of(queue: Queue, task: str, commit: str) -> str:
     project, repo = queue.project, queue.project.require_repo()
-    if held := queue.held.get(task):
-        tip = _commit_of_held_work(repo, held)
+    if (pushed := queue.shared.get(task)) and pushed.handoff:
+        if pushed.merged_into:  # That task's branch has it.
+            return commit
+        tip = remote.branch_tip(project, pushed.branch) or pushed.head
+        start = start_unless_in_base(repo, pushed.start, base=commit, tip=tip)
     else:
-        tip = repo.text("rev-parse", f"refs/heads/{queue.unmerged[task].branch}")
-    start = own_start(project, task, base=commit, tip=tip)
+        if held := queue.held.get(task):
+            tip = _commit_of_held_work(repo, held)
+        else:
+            tip = repo.text("rev-parse", f"refs/heads/{queue.unmerged[task].branch}")
+        start = own_start(project, task, base=commit, tip=tip)
     if start is None and repo.is_ancestor(commit, tip):
         return tip
     with staging(repo) as stage:

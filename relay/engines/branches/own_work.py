@@ -4,6 +4,7 @@ from relay.documents.tasks import DONE
 from relay.lifecycle.record import TaskRecord
 from relay.state.project import Project
 from relay.workspace.merge_commits import merge_commits
+from relay.workspace.repo import Repo
 from relay.workspace.stage import store_commit
 
 
@@ -29,8 +30,12 @@ def own_start(project: Project, task: str, *, base: str, tip: str) -> str | None
     That is so if the branch began from unlanded work, or from a commit that a person has since
     taken off the base. None means that an ordinary merge brings only the task's work.
     """
-    repo = project.require_repo()
     start = _where_it_began(project, task, base, tip)
+    return start_unless_in_base(project.require_repo(), start, base=base, tip=tip)
+
+
+def start_unless_in_base(repo: Repo, start: str | None, *, base: str, tip: str) -> str | None:
+    """Return what `own_start` does, for a branch that is known to have begun at `start`."""
     if not start or not repo.resolve(start) or not repo.is_ancestor(start, tip):
         return None
     if repo.is_ancestor(start, base):

@@ -23,6 +23,7 @@ from relay.state.deadline import Waiting
 from relay.state.edit import editing
 from relay.state.project import Project, Root, open_project
 from relay.state.run_records import Held
+from relay.state.shared_work import shared_work
 from relay.wording import first_few
 from relay.workspace import files
 
@@ -87,13 +88,18 @@ def approve(
     """
     project = open_project(root)
     main = Project(project.main_root)
-    may_land = land and not main.manifest.pull_requests
     held = find_held(project, task)
+    may_land = land and not main.uses_pull_requests(held.task if held else task and parse_id(task))
     if held is None:
         unmerged = Queue(main).unmerged.get(parse_id(task)) if task else None
         if task and unmerged and unmerged.stopped_by:
             ended = _overrule_the_reviewer(main, parse_id(task), confirm)
             return _land_if_possible(main, ended, confirm, waiting) if may_land else ended
+        if task and (shared := shared_work(main, parse_id(task))) and shared.url:
+            raise Refused(
+                f"{parse_id(task)} is up to its pull request, {shared.url}.",
+                "Merge that to approve it, then run `relay pr`.",
+            )
         if task and unmerged and may_land:
             return _land(main, Ended(task=parse_id(task), outcome="done"), confirm, waiting)
         return _approve_divergence(project, task, confirm)

@@ -12,6 +12,7 @@ from relay.documents.tasks import Task, ids_in
 from relay.engines.branches.own_work import tip_of
 from relay.engines.history.branch_logs import BranchLogs
 from relay.engines.rescue.attempts import words_in_place_of_a_handoff
+from relay.engines.saved_work.carry_over import start_of
 from relay.engines.session.handoff import Handoff
 from relay.gate.receipt import NO_CODE_CHANGED, NO_PROOF, ProofGrade, Receipt
 from relay.lifecycle.actions import Action
@@ -20,7 +21,7 @@ from relay.lifecycle.record import TaskRecord
 from relay.lifecycle.standing import Standing, StandingName, standing_of_a_hold
 from relay.state.history import diverging_sessions
 from relay.state.project import Project
-from relay.state.run_records import Held
+from relay.state.run_records import Held, SharedWork
 from relay.wording import grade_in_words
 from relay.workspace import files
 from relay.workspace.diffstat import FileChange
@@ -82,6 +83,7 @@ class Item:
     last_words: str = ""
     # Where the work is, if it is not on this branch.
     branch: str = ""
+    pull_request: str = ""
     # For a blocked or parked task: its worktree, the changed files there that no commit has, and
     # the tasks that were added there and which this branch lacks.
     worktree: str = ""
@@ -135,7 +137,7 @@ class Sourced:
     held: Held | None = None
     # The commit that leads to the entry.
     tip: str = "HEAD"
-    # For unfinished work: the commit from which it began, and the one that has it.
+    # For unfinished or pushed work: the commit from which it began, and the one that has it.
     work: tuple[str, str] | None = None
 
 
@@ -281,7 +283,7 @@ def item_of(project: Project, entry: LogEntry) -> Item:
         notes=tuple(entry.values("note")),
         let_through=tuple(let_through),
         built_on=tuple(ids_in(entry.value("built on"))),
-        approved_by=receipt.approval.by if receipt.approval else "",
+        approved_by=receipt.approval.by if receipt.approval else entry.value("approved by"),
         reviewer=ReviewReport.of(entry),
         is_from_a_run=bool(entry.value("review")),
     )
@@ -308,7 +310,8 @@ def _with_evidence(item: Item, printed_receipt: str, reason: str) -> Item:
 
 def _of_a_hold(queue: Queue, held: Held) -> Item:
     handoff, task = Handoff.from_json(held.handoff), queue.project.find_task(held.name)
-    standing, record = standing_of_a_hold(held), TaskRecord(queue.project, held.name)
+    standing = queue.standing(task) if task else standing_of_a_hold(held)
+    record = TaskRecord(queue.project, held.name)
     notes = work.notes if (work := record.work) else ()
     earlier_risks = [note.for_entry_of(held.model) for note in notes if note.is_risk]
     item = Item(
@@ -337,10 +340,14 @@ def _of_a_hold(queue: Queue, held: Held) -> Item:
 def _awaiting(queue: Queue, logs: BranchLogs, task: Task, standing: Standing) -> Sourced:
     """Return the item of a task that awaits a person, with the handoff that left it so."""
     project, (awaits, outcome) = queue.project, _AWAITING[standing.name]
-    unmerged = queue.unmerged.get(task.id)
-    if unmerged and (tip := tip_of(project, unmerged.branch)):
+    unmerged, shared = queue.unmerged.get(task.id), queue.shared.get(task.id) or SharedWork()
+    tip = (shared.handoff and shared.head) or (unmerged and tip_of(project, unmerged.branch))
+    work = None
+    if tip or (tip := shared.unfinished):
         entry = next((one for one in project.at(tip).entries if one.task == task.id), None)
-        outcome = "done"
+        outcome = "done" if unmerged else outcome
+        start = shared.start if unmerged else start_of(project, tip)
+        work = (start, tip) if start and tip in (shared.head, shared.unfinished) else None
     else:
         entry = logs.newest_entry(task.id)
         tip = logs.tip_for(entry) if entry else "HEAD"
@@ -354,8 +361,9 @@ def _awaiting(queue: Queue, logs: BranchLogs, task: Task, standing: Standing) ->
         why=standing.reasons,
         actions=standing.actions,
         branch=unmerged.branch if unmerged else "",
+        pull_request=shared.url,
         last_words="" if unmerged else words_in_place_of_a_handoff(project, task.id),
     )
     if (report := queue.review_of(task)).agent:
         item = replace(item, reviewer=report)
-    return Sourced(item, entry=entry, tip=tip)
+    return Sourced(item, entry=entry, tip=tip, work=work)

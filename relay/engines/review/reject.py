@@ -22,18 +22,21 @@ from relay.engines.review.committed_work import (
 )
 from relay.engines.review.lessons import lessons_of
 from relay.engines.review.still_green import require_green_without, tasks_built_on
+from relay.engines.saved_work import on_the_remote
 from relay.engines.saved_work.held import clear_held_work, withdraw_task_changes
 from relay.engines.saved_work.rejected import already_committed, keep_branch, keep_held_work
 from relay.engines.saved_work.store import restore_command
+from relay.engines.tasks.shared_tasks import fetch_shared_tasks
 from relay.errors import Refused
 from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord, find_held, where_held
-from relay.state import history, layout, shared_claims
+from relay.state import history, layout, shared_claims, shared_work
 from relay.state.caller import Caller, person
 from relay.state.commit_style import wordings
 from relay.state.deadline import Waiting
 from relay.state.edit import Edit, editing
+from relay.state.known_secrets import require_no_known_secret
 from relay.state.project import Project, Root, open_project
 from relay.state.run_records import Held
 from relay.wording import first_few
@@ -93,7 +96,9 @@ def reject(
     """Take a task's own work back and reopen it, or change nothing. By default, the held one."""
     why = arguments.text("--why", why, required=True)
     root = _where_to_reject(open_project(root), task).root
-    notices = shared_claims.refresh(Project(root))
+    notices = fetch_shared_tasks(Project(root))
+    if task and (result := _reject_shared_work(Project(root), task, why, keep_code=keep_code)):
+        return replace(result, notices=(*result.notices, *notices))
     for _ in range(_MOST_ATTEMPTS):
         project = Project(root)
         rejection = _what_to_reject(project, task, why, keep_code)
@@ -108,6 +113,28 @@ def reject(
             notices += shared_claims.withdraw(project, rejection.task.id, None)
         return replace(result, notices=(*result.notices, *notices))
     raise Refused("Other commits kept arriving while the tests ran.", "Repeat the command.")
+
+
+def _reject_shared_work(main: Project, name: str, why: str, *, keep_code: bool) -> Rejected | None:
+    """Reject work that is on the remote, and commit nothing. None if the task has no such work."""
+    task, queue = main.task(name), Queue(main)
+    work = shared_work.shared_work(main, task.id)
+    is_finished = task.id in queue.unmerged or queue.standing(task).name == "held"
+    if work is None or task.finished or not is_finished or work.outcome == "merged":
+        return None
+    require_no_known_secret(main, "--why", why)
+    held, notices = queue.held.get(task.id), []
+    saved = keep_held_work(main, held) if held else ""
+    if not held and task.id in queue.unmerged:
+        saved = keep_branch(main, task.id, queue.unmerged[task.id].branch)
+    if saved:
+        notices.append(f"The work is set aside; `{restore_command(saved)}` brings it back.")
+    if work.url and not keep_code:
+        notices.append(f"Close {work.url}. The next attempt gets a pull request of its own.")
+    send_back = on_the_remote.sent_back if keep_code else on_the_remote.begun_afresh
+    shared_work.save(main, task.id, work, send_back(work, "it was rejected", rejected=why))
+    notices += on_the_remote.let_go_if_stale(main, task.id)
+    return Rejected(task=task.id, saved=saved, notices=tuple(notices))
 
 
 def _where_to_reject(project: Project, task: str | None) -> Project:

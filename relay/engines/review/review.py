@@ -19,6 +19,7 @@ from relay.engines.review.items import (
     weakness,
 )
 from relay.engines.tasks.criteria import CriterionProgress, criteria_progress, stale_links
+from relay.engines.tasks.shared_tasks import with_shared_tasks
 from relay.engines.tasks.views import TaskView
 from relay.errors import RelayError
 from relay.lifecycle.queue import Queue
@@ -51,6 +52,7 @@ def review(
     arguments.choice("The format", format, ("text", "pr"))
     project = open_project(root)
     notices = shared_claims.refresh(project)
+    project = with_shared_tasks(project)
     queue = Queue(project)
     view = TaskView.of(project.task(task), queue) if task else None
     entries = _entries(project, view, since, format)
@@ -102,7 +104,7 @@ def _entries(
 
 def _default_branch(project: Project) -> str:
     repo, manifest = project.require_repo(), project.manifest
-    remote = manifest.claims_remote or "origin"
+    remote = manifest.remote
     for name in (manifest.default_branch or "HEAD", "main", "master"):
         for ref in (f"refs/remotes/{remote}/{name}", f"refs/heads/{name}"):
             if repo.resolve(ref):

@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
+from relay.caching import cached_property
 from relay.engines.result import Result
 from relay.engines.run.availability import Availability
 from relay.engines.run.base_branch import BaseBranch
@@ -19,6 +20,9 @@ from relay.errors import MachineFault
 from relay.state.deadline import Waiting
 from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
+
+if TYPE_CHECKING:
+    from relay.engines.pull_requests.sync import Sync
 
 
 class Display(Protocol):
@@ -57,8 +61,11 @@ class Run:
         self.notices: list[str] = []
         # A fault of the machine that every task would meet.
         self.fault: MachineFault | None = None
+        # Why the pull requests of earlier runs could not all be seen to.
+        self.forge_problem = ""
         self._known_secrets = known_secrets(self.project())
-        self._first_branch = self._branch()
+        self.base_name = self._branch()
+        self._sync_lock = threading.Lock()
 
     def project(self) -> Project:
         """Return the main checkout as it is now. A `Project` keeps what it has once read."""
@@ -74,6 +81,20 @@ class Run:
 
     def without_secrets(self, text: str) -> str:
         return self._known_secrets.hide(text)
+
+    @cached_property
+    def sync(self) -> "Sync":
+        """What `relay pr` does. It is kept, since a forge's client remembers what it has read."""
+        from relay.engines.pull_requests.sync import Sync
+
+        return Sync(self.project())
+
+    def sync_pull_request(self, task: str) -> str:
+        """Do what `relay pr` does for one task. Return what went wrong, if anything did."""
+        with self._sync_lock:
+            problem = self.sync.one(task)
+            self.notices += self.sync.notices
+        return self.without_secrets(problem)
 
     def must_stop(self) -> Stopped | None:
         """Return why no agent may work any longer, or None if they may."""
@@ -91,7 +112,7 @@ class Run:
         return self.must_stop()
 
     def has_left_its_branch(self) -> bool:
-        return self._branch() != self._first_branch
+        return self._branch() != self.base_name
 
     def _branch(self) -> str:
         checkout = self.project().checkout

@@ -33,6 +33,8 @@ class Job:
         # By this run, or by an earlier one that it carries on from.
         self.is_taken = earlier is not None
         self.has_launched = False
+        # Whether the remote and the forge have been given its outcome.
+        self.is_shared = False
         self.doing = "starting"
         # What it tells the loop: to take no more tasks; or to come back to this one later.
         self.stopped: Stopped | None = None
@@ -88,6 +90,12 @@ class Job:
 
     def held(self) -> Held | None:
         return Queue(self.run.project()).held.get(self.task)
+
+    def leave_for_a_person(self, outcome: Outcome, reason: str) -> TaskReport:
+        """Report a task that awaits a person. A later run takes it up with all of its attempts."""
+        report = self.report(outcome, reason)
+        self.store(charged=0, failure="", reason=reason if outcome == "finished" else "")
+        return report
 
     def report(self, outcome: Outcome, reason: str = "") -> TaskReport:
         output = self.run.project().run_state.output_folder(self.task)

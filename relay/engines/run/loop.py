@@ -15,10 +15,11 @@ from relay.engines.history.task_work import in_brief
 from relay.engines.planner.plan import plan_in
 from relay.engines.planner.prompt import what_to_plan
 from relay.engines.review.review import review
-from relay.engines.run import order, preflight, set_aside
+from relay.engines.run import delivery, order, preflight, set_aside
 from relay.engines.run.agent import RUN_VARIABLE
 from relay.engines.run.attempt import one_line
 from relay.engines.run.budget import caps_not_enforced
+from relay.engines.run.catching_up import catch_up_with_the_forge
 from relay.engines.run.context import FrontEnd, Run
 from relay.engines.run.disclosures import disclosures
 from relay.engines.run.job import Job, NotTaken
@@ -44,6 +45,7 @@ _SECONDS_BETWEEN_RENEWALS = 30
 # A person may add, approve or unblock a task while jobs are idle.
 _SECONDS_BETWEEN_LOOKS = 10
 _REVIEWED = 30
+_REPEAT_PR = "See to that, then run `relay pr`."
 
 
 def run_queue(project: Project, options: Options, front_end: FrontEnd) -> RunReport:
@@ -55,7 +57,9 @@ def run_queue(project: Project, options: Options, front_end: FrontEnd) -> RunRep
     watchdog = descendants.watchdog(RUN_VARIABLE, run.id)
     with preflight.registered(project, run.id, options.tasks), watchdog, keeping_awake():
         run.notices += [*shared_claims.refresh(project), *caps_not_enforced(options)]
-        _tidy_up_after_earlier_runs(project)
+        if options.delivery == "pull request":
+            catch_up_with_the_forge(run)
+        _tidy_up_after_earlier_runs(run.project())
         planned = _plan(run) if options.plan else None
         if preflight.check_tasks(Queue(run.project()), options):
             run.notices += preflight.uncommitted_files(project)
@@ -169,7 +173,11 @@ class _Loop:
         return None
 
     def _work(self, job: Job) -> TaskReport:
-        """In the job's own thread. An error in one task must not cost the others their night."""
+        """In the job's own thread."""
+        return delivery.share_the_outcome(job, self._run_or_park(job))
+
+    def _run_or_park(self, job: Job) -> TaskReport:
+        """An error in one task must not cost the others their night."""
         try:
             report = run_task(job)
         except NotTaken:
@@ -217,6 +225,11 @@ class _Loop:
                 self._last_renewal = time.time()
                 for job, _ in self._jobs.values():
                     renew_leases(self._run.root, None, job.attempts.session)
+                    # Work for a pull request stays claimed on the remote while it is reviewed.
+                    project = self._run.project()
+                    claim = shared_claims.remote_claims(project).get(job.task)
+                    if claim and claim.session == job.attempts.session:
+                        shared_claims.renew_if_due(project, claim)
 
     def _show_jobs(self) -> None:
         lines = []
@@ -254,6 +267,8 @@ class _Loop:
             return replace(report, status="error", message=message, fix=fix)
         if report.stopped == "base-red":
             return replace(report, status="held", message=run.base.problem, fix=run.base.fix)
+        if run.forge_problem:
+            return replace(report, status="held", message=run.forge_problem, fix=_REPEAT_PR)
         was_cut_short = report.stopped not in ("nothing-ready", "max-tasks")
         if was_cut_short or any(task.reason for task in tasks):
             return replace(
@@ -278,4 +293,10 @@ def _with_standing(queue: Queue, report: TaskReport) -> TaskReport:
     task = queue.project.find_task(report.id)
     if task is None:
         return report
-    return replace(report, standing=queue.standing(task).name, reviewer=queue.review_of(task))
+    shared = queue.shared.get(task.id)
+    return replace(
+        report,
+        standing=queue.standing(task).name,
+        reviewer=queue.review_of(task),
+        pull_request=(shared and shared.url) or None,
+    )

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from relay.agents.launch import HEADLESS_TOOLS
 from relay.documents.manifest import PATH, RunSettings
@@ -10,6 +11,8 @@ from relay.engines.run.agent import Agent
 from relay.errors import RelayError
 from relay.state.project import Project
 
+# What becomes of a finished task.
+Delivery = Literal["land", "branch", "pull request"]
 # The cap on cost, unless one is given, where an API key would be billed.
 _DOLLARS_ON_A_KEY = 20
 
@@ -27,7 +30,7 @@ class Options:
     named_by_the_manifest: tuple[str, ...]
     settings: RunSettings
     wait: bool
-    land: bool
+    delivery: Delivery
     plan: bool
 
     @classmethod
@@ -41,6 +44,7 @@ class Options:
         no_review: bool = False,
         no_wait: bool = False,
         no_land: bool = False,
+        pr: bool = False,
         plan: bool = False,
         **limits: float | None,
     ) -> "Options":
@@ -60,6 +64,7 @@ class Options:
         if not settings.max_cost and any(one.billing_key(os.environ) for one in by_name.values()):
             settings = settings._replace(max_cost=_DOLLARS_ON_A_KEY)
         flags = {"agents": agents, "reviewers": reviewers or no_review}
+        stays_on_a_branch = no_land or project.manifest.pull_requests
         return cls(
             tasks=tuple(dict.fromkeys(project.task(name).id for name in tasks)),
             agents=authors,
@@ -68,7 +73,7 @@ class Options:
             named_by_the_manifest=tuple(key for key, flag in flags.items() if not flag),
             settings=settings,
             wait=not no_wait,
-            land=not no_land and not project.manifest.pull_requests,
+            delivery="pull request" if pr else "branch" if stays_on_a_branch else "land",
             plan=plan,
         )
 

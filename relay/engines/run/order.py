@@ -37,14 +37,22 @@ def obstacle(queue: Queue, options: Options, task: Task, landed: Collection[str]
     ):
         return f"it is {standing.reason}"
     needed = queue.unavailable_to(task)
+    if options.delivery == "pull request" and not needed and not _is_one_stack(queue, task):
+        needed = queue.waiting_for(task)
     if unmerged := queue.unmerged.get(task.id):
         # The run lands what a run has finished, or what it is asked to.
-        if not record.finish or not (attempts or (is_named and options.land)):
+        if not record.finish or not (attempts or (is_named and options.delivery == "land")):
             return f"it is finished on {unmerged.branch}, which is not merged here"
-        needed = queue.waiting_for(task)
+        needed = queue.waiting_for(task) if options.delivery != "pull request" else []
     if waiting := [earlier for earlier in needed if earlier not in landed]:
         return f"it {'lands after' if unmerged else 'waits for'} {first_few(waiting)}"
     return ""
+
+
+def _is_one_stack(queue: Queue, task: Task) -> bool:
+    """Whether one of the tasks that it waits for has all the others' work, to be stacked on."""
+    waiting = set(queue.waiting_for(task))
+    return not waiting or any(waiting <= {one, *queue.built_on(one)} for one in waiting)
 
 
 def next_task(

@@ -76,7 +76,7 @@ def check_tasks(queue: Queue, options: Options) -> list[Task]:
 def uncommitted_files(project: Project) -> list[str]:
     """A notice, if the main checkout has changes that the agents will not see."""
     changed = project.require_repo().status().changed
-    if unseen := [path for path in changed if not project.is_mergeable(path)]:
+    if unseen := [path for path in changed if not project.is_a_record(path)]:
         return [
             f"Agents will not see what is uncommitted here, and work that touches it cannot land: "
             f"{first_few(unseen)}."

@@ -2,18 +2,26 @@
 
 from pathlib import Path
 
+from relay.engines.run import order
 from relay.engines.run.agent import Agent
 from relay.engines.run.job import Job, NotTaken
 from relay.engines.saved_work import carry_over
+from relay.engines.saved_work.on_the_remote import take_up
 from relay.engines.tasks.claim import claim_task
 from relay.errors import Refused
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord
+from relay.state import shared_claims
+from relay.state.remote import RemoteRefused
+from relay.state.shared_work import is_this_clones, shared_work
 
 
 def prepare(job: Job, agent: Agent) -> Path:
     """Claim the task and return its worktree, with any earlier work moved onto today's base."""
     project, job.doing = job.run.project(), "preparing its worktree"
+    if _take_up_shared_work(job):
+        job.store(agent=agent.name, to_carry_over="", reason="")
+        return _claim(job)
     to_carry = job.attempts.to_carry_over
     is_outdated = job.task in Queue(project).outdated
     if not to_carry and (not job.has_launched or job.worktree() is None or is_outdated):
@@ -31,7 +39,24 @@ def prepare(job: Job, agent: Agent) -> Path:
     return worktree
 
 
-def _claim(job: Job) -> Path:
+def _take_up_shared_work(job: Job) -> bool:
+    """Go by the remote if another clone, or a person, has had the task since this one did."""
+    if job.has_launched or not shared_claims.is_in_use(job.run.project()):
+        return False
+    shared_claims.refresh(job.run.project())
+    queue = Queue(job.run.project())
+    if is_this_clones(queue.project, job.task, shared_work(queue.project, job.task)):
+        return False
+    if obstacle := order.obstacle(queue, job.run.options, queue.project.task(job.task)):
+        job.forget()
+        raise NotTaken(obstacle)
+    for notice in take_up(queue.project, job.task):
+        job.say(notice)
+    return True
+
+
+def _claim(job: Job, *, local: bool = False) -> Path:
+    is_proposed = job.run.options.delivery == "pull request"
     try:
         claimed = claim_task(
             job.run.root,
@@ -43,8 +68,14 @@ def _claim(job: Job) -> Path:
             worktree=True,
             tool="",  # Not the coding tool from which the run was started.
             for_a_run=True,
+            pull_request_base=job.run.base_name if is_proposed else "",
+            local=local,
         )
     except Refused as refusal:
+        # Unless other machines share the queue, a forge that is down need not stop the work.
+        is_alone = job.is_taken or not job.run.project().manifest.claims_remote
+        if isinstance(refusal, RemoteRefused) and is_proposed and is_alone and not local:
+            return _claim(job, local=True)
         if job.is_taken:
             raise
         job.forget()

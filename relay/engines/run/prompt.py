@@ -9,6 +9,7 @@ from relay.engines.briefing.start import start_session
 from relay.engines.rescue.rescue import rescue
 from relay.engines.run.context import Run
 from relay.engines.tasks.full_text import in_full
+from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord
 from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
@@ -62,7 +63,8 @@ over with `--risk "why it is mistaken"`. A person then reads both sides."""
 def write_prompt(run: Run, task: str, worktree: Path, attempts: Attempts) -> str:
     caller = {"model": attempts.agent, "session": attempts.session}
     briefing = start_session(worktree, task=task, **caller)
-    asked = run.project().task(task)
+    queue = Queue(run.project())
+    asked = queue.as_asked(queue.project.task(task))
     parts = [_instructions(run, asked, Project(worktree)), "# The task", in_full(asked)]
     if (review := TaskRecord(run.project(), task).review) and review.report.is_sent_back:
         parts += _findings(review)

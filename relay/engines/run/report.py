@@ -73,6 +73,7 @@ class TaskReport:
     usage: Usage = field(default_factory=Usage)
     # The folder with each attempt's prompt and output.
     output: str = ""
+    pull_request: str | None = None
     reviewer: ReviewReport = field(default_factory=ReviewReport)
 
 

@@ -40,7 +40,7 @@ def block(job: Job, reason: str) -> TaskReport:
         if worktree and worktree.is_dir():
             _give_up(job, worktree, Handoff(task=job.task, blocked=reason))
     project = job.run.project()
-    if not project.task(job.task).field("blocked") and not project.manifest.pull_requests:
+    if not project.task(job.task).field("blocked") and not project.uses_pull_requests(job.task):
         edit_task(project.root, job.task, blocked=reason)
     release_claims(project, job.attempts.session)
     job.forget()

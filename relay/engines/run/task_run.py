@@ -1,16 +1,13 @@
-"""The whole life of one task in a run: have it done, have it reviewed, land it."""
+"""The whole life of one task in a run: have it done, have it reviewed, deliver it."""
 
 import math
-from functools import partial
 
 from relay.documents.tasks import DROPPED
-from relay.engines.branches.clean import clean_task
-from relay.engines.branches.land import Conflicts, Landed, land
-from relay.engines.run import judge, review_step, set_aside
+from relay.engines.run import delivery, judge, review_step, set_aside
 from relay.engines.run.agent import Agent
 from relay.engines.run.agent_process import SESSION_VARIABLE
 from relay.engines.run.attempt import one_line
-from relay.engines.run.authors_turn import first_line, let_it_try, park_if_the_base_is_red
+from relay.engines.run.authors_turn import first_line, let_it_try
 from relay.engines.run.availability import clock_time
 from relay.engines.run.consult import NoAnswer
 from relay.engines.run.job import Job, NotTaken
@@ -19,6 +16,7 @@ from relay.engines.saved_work import carry_over
 from relay.engines.tasks.edit import edit_task
 from relay.errors import Refused
 from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord
 from relay.wording import first_few
 from relay.workspace import descendants
 
@@ -44,11 +42,11 @@ def _next_step(job: Job) -> TaskReport | None:
     if report := _give_way_to_a_person(job):
         return report
     if branch := job.finished_branch():
-        return _review_and_land(job, branch)
+        return _review_and_deliver(job, branch)
     if held := job.held():
         if review_step.add_an_opinion(job, held):
             return None  # A person may have acted meanwhile.
-        return _leave_for_a_person(job, "held", "; ".join(held.reasons))
+        return job.leave_for_a_person("held", "; ".join(held.reasons))
     if report := _wait_for_earlier_tasks(job):
         return report
     if not job.has_an_attempt_left:
@@ -58,6 +56,8 @@ def _next_step(job: Job) -> TaskReport | None:
         return set_aside.block(job, f"Out of attempts. In the last, {job.last_failure}")
     if (agent := _wait_for_an_agent(job)) is None:
         return set_aside.park(job, WHY_STOPPED[job.stopped or "no-agent"])
+    if job.has_launched:
+        delivery.save_progress(job, first_line(job.attempts.failure) or "the run was cut short")
     # The wait may have been long.
     return _give_way_to_a_person(job) or let_it_try(job, agent)
 
@@ -81,7 +81,7 @@ def _give_way_to_a_person(job: Job) -> TaskReport | None:
         raise NotTaken(reason)
     set_aside.release_claims(job.run.project(), job.attempts.session)
     if outcome == "blocked" and job.finished_branch():  # So that it lands once it is unblocked.
-        return _leave_for_a_person(job, outcome, reason)
+        return job.leave_for_a_person(outcome, reason)
     job.forget()
     return job.report(outcome, reason)
 
@@ -95,7 +95,7 @@ def _wait_for_earlier_tasks(job: Job) -> TaskReport | None:
     if not job.is_taken:
         raise NotTaken(reason)
     set_aside.release_claims(queue.project, job.attempts.session)
-    return _leave_for_a_person(job, "parked", reason)
+    return job.leave_for_a_person("parked", reason)
 
 
 def _wait_for_an_agent(job: Job) -> Agent | None:
@@ -118,71 +118,44 @@ def _wait_for_an_agent(job: Job) -> Agent | None:
     return None
 
 
-def _review_and_land(job: Job, branch: str) -> TaskReport | None:
+def _review_and_deliver(job: Job, branch: str) -> TaskReport | None:
     job.is_taken = True
     if job.run.project().task(job.task).finished:  # A person has landed it meanwhile.
-        return _land(job)
+        return _deliver(job)
     if late := judge.changed_after_the_handoff(job.run.project(), branch):
         return _redo(job, f"{first_few(late)} was committed after the handoff.")
+    if job.run.options.reviewers and not TaskRecord(job.run.project(), job.task).review:
+        delivery.save_progress(job, "it was finished, and its review was cut short")
     try:
         if review_step.have_reviewed(job):
             return None  # A person may have acted meanwhile.
     except NoAnswer as failure:
         job.stopped = job.run.must_stop()
         reason = f"It has no verdict, as {failure}. The next run reviews it."
-        return _leave_for_a_person(job, "finished", reason)
+        return job.leave_for_a_person("finished", reason)
     try:
         report = review_step.logged_report(job)
     except Refused as refusal:
-        return _leave_for_a_person(job, "finished", f"{refusal.message} {refusal.fix}")
+        return job.leave_for_a_person("finished", f"{refusal.message} {refusal.fix}")
     if report.is_sent_back:
         job.store(is_free=True)
         return _send_back(job, f"It was {report.objection}", failure="")
     if report.stops_the_work:
-        return _leave_for_a_person(job, "held", report.objection)
-    return _land(job)
+        return job.leave_for_a_person("held", report.objection)
+    return _deliver(job)
 
 
-def _land(job: Job) -> TaskReport | None:
-    run = job.run
-    if not run.options.land:
-        job.forget()
-        return job.report("finished")
-    queue = Queue(run.project())
-    if earlier := queue.waiting_for(queue.project.task(job.task)):
-        stacked = job.report("finished", f"It lands after {first_few(earlier)}.")
-        job.store(charged=0, failure="", reason="")
-        return stacked
-    job.doing = "landing"
-    try:
-        step = partial(land, run.root, job.task, waiting=job.waiting(), unattended=True)
-        landed = run.turns.alone_if_it_fails(step, has_failed=lambda landed: not landed.ok)
-    except Conflicts as conflicts:
-        return _redo(job, conflicts.what)
-    except Refused as refusal:
-        return _leave_for_a_person(job, "finished", f"{refusal.message} {refusal.fix}")
-    if landed.failure and (report := park_if_the_base_is_red(job)):
-        return report
-    if landed.awaits_sign_off:  # No agent can give that.
-        return _leave_for_a_person(job, "finished", f"{landed.message}. {landed.fix}")
-    if not landed.ok:
-        return _redo(job, _why_red(landed), landed.failure.excerpt if landed.failure else "")
-    run.notices += clean_task(run.project(), job.task)
-    job.forget()
-    return job.report("landed")
-
-
-def _why_red(landed: Landed) -> str:
-    reason = f"Once merged into {landed.base}: {landed.message}."
-    if landed.failure and landed.failure.tests:
-        reason += f" Failing: {first_few(landed.failure.tests, 10)}."
-    return reason
+def _deliver(job: Job) -> TaskReport | None:
+    delivered = delivery.deliver(job)
+    if isinstance(delivered, delivery.MustBeRedone):
+        return _redo(job, delivered.reason, delivered.details)
+    return delivered
 
 
 def _redo(job: Job, reason: str, details: str = "") -> TaskReport | None:
     """Send finished work that cannot land back to an agent, on top of the base as it is now."""
     if not job.has_an_attempt_left:
-        return _leave_for_a_person(job, "finished", f"{reason} No attempt was left to mend that.")
+        return job.leave_for_a_person("finished", f"{reason} No attempt was left to mend that.")
     job.say(f"it cannot land. {one_line(reason)}")
     failure = (
         f"It was finished, but could not land. {reason}\nThat work is now uncommitted in this "
@@ -195,7 +168,7 @@ def _send_back(job: Job, reason: str, failure: str) -> TaskReport | None:
     """Withdraw a finish, and start an agent on its work. `failure` is for that agent's prompt."""
     if (agent := _wait_for_an_agent(job)) is None:
         stopped = WHY_STOPPED[job.stopped or "no-agent"]
-        return _leave_for_a_person(job, "finished", f"{reason} It was left so, as {stopped}.")
+        return job.leave_for_a_person("finished", f"{reason} It was left so, as {stopped}.")
     if report := _give_way_to_a_person(job):
         return report
     if not (branch := job.finished_branch()):  # A person has rejected it meanwhile.
@@ -203,10 +176,3 @@ def _send_back(job: Job, reason: str, failure: str) -> TaskReport | None:
     work = carry_over.all_work_on(job.run.project(), job.task, branch)
     job.store(to_carry_over=work, failure=failure)
     return let_it_try(job, agent)
-
-
-def _leave_for_a_person(job: Job, outcome: Outcome, reason: str) -> TaskReport:
-    """Report a task that awaits a person. A later run takes it up with all of its attempts."""
-    report = job.report(outcome, reason)
-    job.store(charged=0, failure="", reason=reason if outcome == "finished" else "")
-    return report

@@ -11,6 +11,7 @@ from pathlib import Path
 from relay.checkouts.task_worktree import vacate
 from relay.documents.log import LogEntry
 from relay.documents.markdown import now
+from relay.documents.pending import Pending, ledger_after
 from relay.documents.tasks import Task
 from relay.engines.branches import merge
 from relay.engines.branches.own_work import own_start
@@ -25,7 +26,9 @@ from relay.state.edit import Edit, editing
 from relay.state.layout import BRANCH
 from relay.state.project import Project
 from relay.state.run_records import Note, Work
+from relay.state.shared_work import shared_work
 from relay.wording import first_few
+from relay.workspace import files
 from relay.workspace.bring_in import bring_in
 from relay.workspace.checkout import find_checkout
 from relay.workspace.commit import put_contents
@@ -46,6 +49,8 @@ def work_left_behind(project: Project, task: str) -> str:
     if waiting := TaskRecord(project, task).branch.to_carry_over:
         return waiting
     if tip is None:
+        if shared := shared_work(project, task):
+            return shared.unfinished
         parked = _parked(project, task)
         return parked and _ready_to_carry(project, task, f"{parked}^{{tree}}", parked)
     is_current = task not in queue.outdated and not queue.lacking(project.task(task))
@@ -91,17 +96,33 @@ def all_work_on(project: Project, task: str, branch: str) -> str:
 
 
 def _ready_to_carry(project: Project, task: str, tree: str, tip: str) -> str:
+    start = own_start(project, task, base="HEAD", tip=tip)
+    is_built_on = bool(TaskRecord(project, task).branch.built_on)
+    has_fallen = bool(start) and (task in Queue(project).outdated or not is_built_on)
+    return commit_to_carry(project, task, tree=tree, tip=tip, start=start, has_fallen=has_fallen)
+
+
+def commit_to_carry(
+    project: Project, task: str, *, tree: str, tip: str, start: str | None, has_fallen: bool
+) -> str:
     """Commit a tree on `tip`, saying which part of it is the task's own, and keep that."""
     repo, parents = project.require_repo(), [tip]
     message = f"The work on {task} so far\n"
-    if start := own_start(project, task, base="HEAD", tip=tip):
+    if start:
         parents = list(dict.fromkeys((tip, start)))
         message += f"\n{_START}: {start}\n"
-        if task in Queue(project).outdated or not TaskRecord(project, task).branch.built_on:
+        if has_fallen:
             message += f"{_HAS_FALLEN}: yes\n"
     commit = store_commit(repo, tree, parents, message)
     project.destroyer().trash.keep_commit(repo, commit)
     return commit
+
+
+def start_of(project: Project, commit: str) -> str | None:
+    """Return where the task's own work begins in a `commit_to_carry`."""
+    repo = project.require_repo()
+    (carried,) = repo.log("-1", commit, "--")
+    return carried.trailer(_START) or repo.ask("merge-base", "HEAD", commit)
 
 
 def _parked(project: Project, task: str) -> str:
@@ -140,7 +161,7 @@ def carry_over(worktree: Path, task_id: str, commit: str) -> None:
         start = carried.trailer(_START) or None
         with staging(repo) as stage:
             tree, conflicts = merge.merged_tree(edit, stage, base=head, tip=commit, start=start)
-        code = [change for change in repo.changes(head, tree) if not edit.is_mergeable(change.path)]
+        code = [change for change in repo.changes(head, tree) if not edit.is_a_record(change.path)]
         if carried.trailer(_HAS_FALLEN):  # The task's side of a conflict has the fallen lines too.
             code = [change for change in code if change.path not in conflicts]
         _carry_outside(edit, task_id, tree, conflicts)
@@ -199,7 +220,7 @@ def _with_conflicts(work: Work, worktree: Path, conflicts: list[str], commit: st
 
 def _carry_documents(edit: Edit, task: Task, *, fork: str, tip: str) -> list[Note]:
     """Bring new tasks, decisions and handoffs along. Withdraw a finish, and return it as notes."""
-    repo = edit.require_repo()
+    repo, pending = edit.require_repo(), []
     for change in repo.changes(fork, tip):
         if edit.is_mergeable(change.path):
             merged = merge.merged_document(
@@ -209,10 +230,14 @@ def _carry_documents(edit: Edit, task: Task, *, fork: str, tip: str) -> list[Not
                 theirs=repo.show(tip, change.path),
             )
             edit.write_bytes(change.path, merged)
+        elif edit.is_a_record(change.path) and change.added and edit.raw(change.path) is None:
+            pending.append(Pending.parse(files.decode_loosely(repo.show(tip, change.path) or b"")))
     known = {entry.identity for entry in edit.entries}
     after = edit.and_then()
-    finishes = [one for one in after.log if one.finishes(task.id) and one.identity not in known]
-    after.save(after.tasks.put(task), after.log.replace_all((entry, "") for entry in finishes))
+    ledger = ledger_after(after.ledger, pending)
+    finishes = [one for one in ledger.log if one.finishes(task.id) and one.identity not in known]
+    log = ledger.log.replace_all((entry, "") for entry in finishes)
+    after.save(ledger.tasks.put(task), log, ledger.decisions)
     return [note for entry in finishes for note in _as_notes(entry)]
 
 

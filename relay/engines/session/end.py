@@ -8,7 +8,7 @@ from relay.engines.session.approved_work import ApprovedWork
 from relay.engines.session.commit import StaleCandidate, commit_handoff
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Ended, Handoff
-from relay.engines.session.park import block_in_main_checkout, give_up
+from relay.engines.session.park import block_in_main_checkout, give_up, leave_on_the_remote
 from relay.engines.session.stopped import stopped_by_the_gate
 from relay.engines.session.through_the_runner import ask_the_runner
 from relay.errors import Refused
@@ -163,6 +163,8 @@ def _after_the_handoff(context: HandoffContext, ended: Ended) -> list[str]:
     repo = context.project.repo
     was_recorded = ended.ok or bool(ended.outcome)
     if was_recorded and repo and context.task:
+        if context.handoff.gives_up:
+            notices += leave_on_the_remote(context)
         finished_on = ""
         if context.handoff.done:
             finished_on = repo.branch() or "a detached HEAD"

@@ -8,23 +8,25 @@ from relay.documents.task_changes import task_changes
 from relay.documents.tasks import TaskList
 from relay.engines.saved_work.store import restore_command
 from relay.engines.saved_work.uncommitted import SavedChanges, save_uncommitted
+from relay.engines.saved_work.unpushable import why_not_to_push
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Ended
 from relay.engines.session.record import record_handoff
 from relay.errors import CommitFailed, GitError, Refused, RelayError
 from relay.gate import routes
 from relay.gate.baseline import current_baseline
-from relay.gate.checks.secrets import paths_with_secrets
 from relay.lifecycle import transitions
 from relay.lifecycle.record import TaskRecord
 from relay.state import agreed_queue, history, remote
 from relay.state.commit_style import best_wording
 from relay.state.deadline import Waiting
 from relay.state.edit import Edit, editing
-from relay.state.known_secrets import known_secrets, require_no_known_secret
+from relay.state.forge_tokens import talk_with_tokens
+from relay.state.known_secrets import require_no_known_secret
 from relay.state.project import Project
 from relay.state.remote import RemoteRefused
 from relay.state.run_records import Held
+from relay.state.shared_work import shared_work
 from relay.testing.results import FAILED, outcomes
 from relay.wording import first_few
 from relay.workspace.commit import Commit
@@ -70,9 +72,26 @@ def block_in_main_checkout(context: HandoffContext) -> None:
         return
     with editing(Project(context.project.main_root)) as edit:
         task = edit.tasks.by_id.get(context.task.id)
-        if task and not task.finished and not edit.manifest.pull_requests:
+        if task and not task.finished and not edit.uses_pull_requests(task.id):
             blocked = transitions.as_blocked(task, context.handoff.blocked, edit.tasks.language)
             edit.save(edit.tasks.put(blocked))
+
+
+def leave_on_the_remote(context: HandoffContext) -> list[str]:
+    """Give other clones the work and the reason, if they already share this task's work."""
+    if context.task is None or shared_work(context.project, context.task.id) is None:
+        return []
+    from relay.engines.saved_work.on_the_remote import leave_unfinished
+
+    main, handoff = Project(context.project.main_root), context.handoff
+    try:
+        if handoff.blocked:
+            leave_unfinished(main, context.task.id, "blocked", handoff.blocked)
+        else:
+            leave_unfinished(main, context.task.id, "parked", handoff.summary)
+    except (Refused, GitError) as error:
+        return [f"Other clones were not told. {error.message}"]
+    return []
 
 
 def _changes_to_other_tasks(context: HandoffContext) -> str:
@@ -140,16 +159,13 @@ def _save_work(context: HandoffContext, is_repeat: bool) -> tuple[SavedChanges, 
 def _push(context: HandoffContext, ref: str) -> str:
     project, repo = context.project, context.project.require_repo()
     try:
-        # The session's own commits would travel with it.
-        known_elsewhere = ["--remotes"]
         baseline = current_baseline(repo, context.work.baseline)
-        if baseline != repo.empty_tree:
-            known_elsewhere.append(baseline)
-        commits = repo.log(ref, "--not", *known_elsewhere, "--")
-        if paths := paths_with_secrets(repo, commits, known_secrets(project, baseline)):
-            return f"It is not pushed, as a commit under it holds a secret: {first_few(paths)}."
+        if reason := why_not_to_push(project, ref, since=baseline):
+            return f"It is not pushed, as {reason}."
         # Never forced: what another clone has parked there since the last fetch must survive.
-        complaint = repo.talk("push", "--quiet", "--", remote.address(project), ref)
+        complaint = talk_with_tokens(
+            repo, "push", "--quiet", "--", remote.address(project).name, ref
+        )
     except (RemoteRefused, GitError) as error:
         complaint = error.message
     if complaint:

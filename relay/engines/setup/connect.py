@@ -8,7 +8,7 @@ from pathlib import Path
 from relay import agents
 from relay.agents.base import CodingTool
 from relay.agents.settings import Setting
-from relay.documents import marked_block
+from relay.documents import json_text, marked_block
 from relay.engines import arguments
 from relay.engines.result import Result
 from relay.engines.setup import night_workflow, toml_settings, tool_settings
@@ -152,8 +152,14 @@ def disconnected(edit: Edit, tools: Sequence[str]) -> Texts:
 
 
 def _connect_actions(project: Project, texts: Texts) -> list[str]:
-    """Add the nightly workflow to `texts`, unless a person has edited it. Return notices."""
+    """Add the nightly workflow to `texts`, unless a person has edited it. Return notices.
+
+    Claims become shared too, or people's clones would neither see the night's work nor its ids.
+    """
     night = layout.NIGHT_WORKFLOW
+    if not project.manifest.claims_remote:
+        manifest = project.text(layout.MANIFEST) or "{}"
+        texts[layout.MANIFEST] = json_text.with_value(manifest, ("claims", "remote"), "origin")
     if (existing := project.text(night)) and not night_workflow.is_unedited(existing):
         return [f"{night} has your edits, so it is kept. For a new one, delete it and repeat this."]
     texts[night] = night_workflow.workflow_text(project)

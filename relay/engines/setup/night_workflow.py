@@ -46,7 +46,7 @@ def is_unedited(text: str) -> bool:
 def steps_for_a_person(project: Project) -> str:
     """Return what must be done on GitHub before the workflow can work."""
     keys = dict.fromkeys(map(_key_of, _tools(project)))
-    steps = [f"Commit {layout.NIGHT_WORKFLOW} and push it to the default branch."]
+    steps = ["Commit these changes, and push them to the default branch."]
     steps += [f"Add the repository secret {key}." for key in keys]
     if own := [one.partition("=")[0] for one in _agents(project) if "=" in one]:
         steps.append(f"In the workflow, install what {', '.join(own)} needs.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from relay.documents.globs import matcher
-from relay.documents.tasks import Task, parse_id
+from relay.documents.tasks import OPEN, Task, parse_id
 from relay.engines import arguments
 from relay.engines.result import Result
 from relay.engines.tasks.claim_notices import (
@@ -24,13 +24,13 @@ from relay.errors import Refused, RelayError
 from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord, tasks_with_a_branch
-from relay.state import conversations, remote, shared_claims
+from relay.state import conversations, remote, shared_claims, shared_work
 from relay.state.caller import Caller, assignment, refuse_reviewers_and_planners
 from relay.state.claims import Claim, read_claims
 from relay.state.edit import Edit, editing
 from relay.state.patterns import as_typed_here
 from relay.state.project import Project, Root, open_project
-from relay.state.run_records import Note
+from relay.state.run_records import Note, SharedWork, Turn
 from relay.state.variable_names import remember_variable_names
 
 # How often to choose again when another clone publishes its claim first.
@@ -72,12 +72,14 @@ def claim_task(
     owns: Sequence[str] = (),
     tool: str | None = None,
     for_a_run: bool = False,
+    pull_request_base: str = "",
 ) -> Claimed:
     """Become the holder of a task; with none named, of the best ready one.
 
     `tool` is the coding tool that will do the work, as NAME or NAME:CONVERSATION. By default it is
     the one that is calling; pass "" to claim for an agent that is yet to be started. A claim
     `for_a_run` may build on unlanded work, and comes without advice on restoring earlier work.
+    With a `pull_request_base`, the work is for a pull request into that branch.
     """
     refuse_reviewers_and_planners()
     project = open_project(root)
@@ -95,11 +97,16 @@ def claim_task(
     request = Request(
         caller=caller, resume=resume, takeover=takeover, owns=patterns, for_a_run=for_a_run
     )
-    shared = bool(project.manifest.claims_remote) and not local
+    task, earlier_notices = _take_up_shared_work(project, task, request, local=local)
     task = _clear_outdated_branch(project, task, request)
+    has_shared_work = bool(task and shared_work.shared_work(project, parse_id(task)))
+    shared = bool(project.manifest.claims_remote or pull_request_base or has_shared_work)
+    shared = shared and not local
 
     with editing(project) as edit:
-        chosen, previous, claim = _acquire(edit, task, request, ttl_minutes, shared=shared)
+        chosen, previous, claim = _acquire(
+            edit, task, request, ttl_minutes, shared=shared, base=pull_request_base
+        )
         transitions.claim(edit, claim)
         if previous is None or for_a_run:  # Or it might take in what an agent has changed here.
             transitions.note_what_is_asked(edit, _as_a_person_has_it(edit, chosen))
@@ -129,7 +136,7 @@ def claim_task(
         carry_over(Path(claim.checkout), chosen.id, earlier_work)
         notices.append("Its earlier work is in the worktree, uncommitted, on today's code.")
 
-    notices += patterns_with_no_file(project, claim)
+    notices += [*earlier_notices, *patterns_with_no_file(project, claim)]
     notices += about_held_work(project, chosen.id)
     follows_another = previous is not None and previous.session != claim.session
     if not for_a_run:
@@ -148,6 +155,24 @@ def claim_task(
         activate=None if works_here else _activation(claim),
         notices=tuple(notices),
     )
+
+
+def _take_up_shared_work(
+    project: Project, task: str | None, request: Request, *, local: bool
+) -> tuple[str | None, list[str]]:
+    """Bring the task's work here if the remote has some. Return the task, and notices."""
+    if project.root != project.main_root or not shared_work.all_shared_work(project):
+        return task, []
+    from relay.engines.saved_work.on_the_remote import take_up
+
+    if not (local or request.for_a_run):  # A run has just looked.
+        shared_claims.refresh(project)
+    queue = Queue(Project(project.root))
+    chosen = queue.project.task(task) if task else choose(queue, request)
+    if chosen.id not in queue.shared:
+        return task, []
+    require_claimable(queue, chosen, request)
+    return chosen.id, take_up(queue.project, chosen.id)
 
 
 def _clear_outdated_branch(project: Project, task: str | None, request: Request) -> str | None:
@@ -175,7 +200,7 @@ def _clear_outdated_branch(project: Project, task: str | None, request: Request)
 
 
 def _acquire(
-    edit: Edit, task: str | None, request: Request, ttl_minutes: float, *, shared: bool
+    edit: Edit, task: str | None, request: Request, ttl_minutes: float, *, shared: bool, base: str
 ) -> tuple[Task, Claim | None, Claim]:
     """Return the task, the claim that is replaced, and the new one; publish that if shared."""
     session = arguments.text("The session", request.caller.session) or os.urandom(6).hex()
@@ -196,15 +221,46 @@ def _acquire(
             since=started,
             owns=request.owns_for(edit, chosen, previous),
         )
-        if not shared or shared_claims.publish(edit, claim):
-            return chosen, previous, claim
+        turn = edit.run_state.turn(chosen.id).read() or Turn()
+        turn = turn._replace(base=base or turn.base)
+        work = _work_once_claimed(edit, chosen, turn) if shared else None
+        if not shared or shared_claims.publish(edit, claim, work):
+            if work or turn.base:
+                transitions.take_turn(
+                    edit, chosen.id, turn._replace(id=work.turn) if work else turn
+                )
+            return queue.as_asked(chosen), previous, claim
     raise Refused("Other clones kept claiming first.", "Repeat the command.")
+
+
+def _work_once_claimed(project: Project, task: Task, turn: Turn) -> SharedWork | None:
+    """Return what the remote is to say of a task's work, should its new holder never report."""
+    work = shared_work.shared_work(project, task.id)
+    if work is None and not turn.base:
+        return None
+    if not shared_work.is_this_clones(project, task.id, work):
+        raise shared_work.ChangedMeanwhile(task.id)
+    work = work or SharedWork()
+    asked = transitions.as_blocked(Queue(project).as_asked(task), "", project.language)
+    head = turn.head or work.head
+    return work._replace(
+        task=asked.with_mark(OPEN).block,
+        outcome="parked",
+        reason="whoever had claimed it stopped without a word",
+        turn=shared_work.new_turn(),
+        base=turn.base,
+        head=head,
+        has_others_commits=work.has_others_commits or head != work.head,
+        handoff="",
+        source="",
+    )
 
 
 def _as_a_person_has_it(project: Project, task: Task) -> Task:
     if project.root == project.main_root:
         return task
-    return Project(project.main_root).find_task(task.id) or task
+    main = Project(project.main_root)
+    return Queue(main).as_asked(main.find_task(task.id) or task)
 
 
 def _assigned_task(project: Project, session: str | None) -> str | None:

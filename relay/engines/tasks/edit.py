@@ -8,6 +8,7 @@ from relay.documents.log import LogEntry
 from relay.documents.tasks import DROPPED, PRIORITIES, PROOFS, Task, TaskList
 from relay.engines import arguments
 from relay.engines.saved_work import store
+from relay.engines.tasks.shared_tasks import fetch_shared_tasks, unblock_on_the_remote
 from relay.engines.tasks.views import TaskResult, TaskView
 from relay.errors import Refused, RelayError
 from relay.lifecycle import actions, transitions
@@ -102,7 +103,7 @@ def edit_task(
     why = arguments.text("--why", why)
     if why and not reopen:
         raise RelayError("--why needs --reopen.", "To add to the task, use --append-notes.")
-    notices: tuple[str, ...] = ()
+    notices = tuple(fetch_shared_tasks(open_project(root))) if blocked == "" else ()
     with editing_tasks(root, model) as edit:
         old = _editable(edit, task)
         if append_notes is not None:
@@ -133,6 +134,8 @@ def edit_task(
         tasks = edit.tasks.put(new)
         if after:
             _require_no_cycle(tasks, old.id)
+        if blocked == "" and not edit.is_by_the_agent:
+            unblock_on_the_remote(edit, new)
         edit.save(tasks)
     notices += _acceptance_warnings(edit, new)
     replaces_acceptance = old.acceptance not in ("", new.acceptance)

@@ -1,6 +1,5 @@
 """Begin or resume the work on a task that has just been claimed, here or in its worktree."""
 
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from relay.lifecycle import transitions
 from relay.lifecycle.ownership import other_claims
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord, all_held, work_so_far
-from relay.state import agreed_queue, conversations, remote, uncleared_work
+from relay.state import agreed_queue, conversations, shared_claims, uncleared_work
 from relay.state.claims import Claim
 from relay.state.edit import Edit, editing
 from relay.state.project import Project
@@ -87,10 +86,7 @@ def _undo_claim(project: Project, claim: Claim, previous: Claim | None) -> None:
 
 def unpublish(edit: Edit, claim: Claim) -> None:
     """Remove the claim from the remote, if it got there."""
-    shared = remote.last_fetched(edit).get(claim.task)
-    if shared and shared.state.get("session") == claim.session:
-        with suppress(remote.RemoteRefused):  # The lease then simply expires.
-            remote.swap(edit, claim.task, shared, None)
+    shared_claims.withdraw(edit, claim.task, claim.session)  # Failing that, the lease expires.
 
 
 def _change_holder(work: Work, previous: Claim | None, claim: Claim) -> tuple[Work, list[str]]:

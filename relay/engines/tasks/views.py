@@ -46,6 +46,7 @@ class TaskView:
     standing: StandingName = "ready"
     reason: str = ""
     actions: tuple[Action, ...] = ()
+    pull_request: str | None = None
 
     @classmethod
     def of(cls, task: Task, queue: Queue, *, is_new: bool = False) -> "TaskView":
@@ -53,7 +54,7 @@ class TaskView:
         facts = (
             Facts(task, waiting_for=tuple(queue.waiting_for(task))) if is_new else queue.facts(task)
         )
-        standing = standing_of(facts)
+        standing, task = standing_of(facts), task if is_new else queue.as_asked(task)
         return cls(
             id=task.id,
             title=task.title,
@@ -65,7 +66,7 @@ class TaskView:
             after=task.after,
             priority=task.priority,
             notes=task.field("notes"),
-            blocked=task.field("blocked"),
+            blocked=facts.blocked,
             waiting_for=facts.waiting_for,
             holder=facts.claim.model if facts.claim else "",
             proof="optional" if task.proof_is_optional else "required",
@@ -75,6 +76,7 @@ class TaskView:
             rejected=task.field("rejected"),
             answers=task.field("answers"),
             reviewer=queue.review_of(task),
+            pull_request=(facts.shared and facts.shared.url) or None,
         )
 
 

@@ -45,11 +45,15 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
                 holds.append(hold)
             else:
                 listed.append(change.path)
-        elif _CI_FILE.fullmatch(change.path):
+        elif is_a_ci_file(change.path):
             reason = f"{change.path} changed: CI can drop the tests, and has the secrets"
             holds.append(_file_hold(reason, baseline, change))
     receipt = replace(receipt, listed=(*receipt.listed, *listed))
     return CheckResult(receipt=receipt, holds=tuple(holds))
+
+
+def is_a_ci_file(path: str) -> bool:
+    return _CI_FILE.fullmatch(path) is not None
 
 
 def manifest_hold(baseline: Baseline, project: ProjectView, *, by_relay: bool) -> Hold | None:

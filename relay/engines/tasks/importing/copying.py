@@ -1,5 +1,6 @@
 """Add a task to TASKS.md for each item that no earlier import brought."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from relay import secrets
@@ -20,7 +21,17 @@ from relay.state.history import IMPORTED
 from relay.state.ids import allocate_ids
 
 
-def copy_tasks(edit: Edit, found: Found, source: str, *, dry_run: bool, local: bool) -> Imported:
+def copy_tasks(
+    edit: Edit,
+    found: Found,
+    source: str,
+    *,
+    dry_run: bool,
+    local: bool,
+    given_ids: Mapping[str, str] | None = None,
+) -> Imported:
+    """Add the items. `given_ids` has, by key, the ids that other clones know some of them by."""
+    given_ids = given_ids or {}
     _skip_copies(found)
     earlier = EarlierImports((*edit.tasks, *edit.archived_tasks))
     matched = earlier.match(found.items)
@@ -32,6 +43,10 @@ def copy_tasks(edit: Edit, found: Found, source: str, *, dry_run: bool, local: b
     for item in found.items:
         if item in matched:
             continue
+        if namesake := edit.find_task(given_ids.get(item.key, "")):
+            fix = f"Give the task here another id, and set claims.remote in {layout.MANIFEST}"
+            found.skip(item.place, item.title, f"is {namesake.id} in other clones. {fix}")
+            continue
         try:
             new_items[item], changes = fitted(item)
         except RelayError as error:
@@ -41,7 +56,9 @@ def copy_tasks(edit: Edit, found: Found, source: str, *, dry_run: bool, local: b
 
     links, broken_circles = link(found.items, list(new_items))
     ids = {item: task.id for item, task in matched.items()}
-    ids.update(zip(new_items, new_ids(edit, len(new_items), dry_run, local), strict=True))
+    ids |= {item: given_ids[item.key] for item in new_items if item.key in given_ids}
+    unnumbered = [item for item in new_items if item not in ids]
+    ids.update(zip(unnumbered, new_ids(edit, len(unnumbered), dry_run, local), strict=True))
     for item in found.items:
         for key in links.elsewhere[item]:
             if not earlier.with_key(key):

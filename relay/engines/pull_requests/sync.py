@@ -1,0 +1,258 @@
+"""Bring tasks and their pull requests into step. Every step can be repeated, in any clone."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from relay.documents.tasks import DROPPED, parse_id
+from relay.engines.pull_requests import base_branch, pushing, reading_back
+from relay.engines.pull_requests.description import proposal_for
+from relay.engines.pull_requests.local_finish import LocalFinish, local_finish, must_stay_here
+from relay.engines.result import Result
+from relay.engines.saved_work import on_the_remote
+from relay.engines.tasks.shared_tasks import add_shared_tasks
+from relay.errors import Refused, RelayError
+from relay.forge import Forge, ForgeFailed, forge_of
+from relay.forge.base import PullRequest
+from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord, all_finishes
+from relay.state import layout, remote, shared_work
+from relay.state.caller import assignment, refuse_reviewers_and_planners
+from relay.state.forge_tokens import tokens_withheld
+from relay.state.project import Project, Root, open_project
+from relay.state.run_records import SharedWork
+from relay.workspace import files
+
+_MOST_RACES = 5
+REPEAT = "No work is lost. Run `relay pr` to try again."
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskRequest:
+    """Where a task stands, and its pull request. With a `problem`, that is not up to date."""
+
+    id: str
+    title: str
+    standing: str
+    reason: str
+    pull_request: str | None
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class PullRequests(Result):
+    tasks: tuple[TaskRequest, ...]
+
+
+def pull_requests(root: Root, tasks: Sequence[str] = ()) -> PullRequests:
+    """Open or update the pull requests of some tasks, or of all, and read back what people did."""
+    refuse_reviewers_and_planners()
+    if assignment():
+        raise Refused(
+            "An agent of `relay run` pushes nothing.", "Hand over; the run does the rest."
+        )
+    main = Project(open_project(root).main_root)
+    sync = Sync(main)
+    try:
+        with tokens_withheld():
+            return sync.everything(tasks)
+    except remote.RemoteRefused as error:
+        raise Refused(error.message, REPEAT) from None
+
+
+class Sync:
+    """The steps for one clone. `notices` collects what they have to say."""
+
+    def __init__(self, main: Project) -> None:
+        self._root = main.root
+        self._forge: Forge = forge_of(main)
+        self._forge_failure: ForgeFailed | None = None
+        self.notices: list[str] = []
+
+    @property
+    def _main(self) -> Project:
+        """The main checkout as it is now. A `Project` keeps what it has once read."""
+        return Project(self._root)
+
+    def everything(self, named: Sequence[str] = (), but: Collection[str] = ()) -> PullRequests:
+        """Catch up with the remote, then see to each task. One's failure stops no other."""
+        for base in self._fetch(named):
+            try:
+                self.notices += base_branch.catch_up(self._main, base)
+            except RelayError as error:
+                self.notices.append(f"{base} is not up to date here. {error.message} {error.fix}")
+        add_shared_tasks(self._main)
+        tasks = [self._main.task(name).id for name in named] or self._tasks_on_their_way()
+        for task in tasks:
+            self._require_something_to_do(task, is_named=bool(named))
+        queue = Queue(self._main)
+        # Each comes after those that it is built on.
+        tasks = sorted(dict.fromkeys(tasks), key=lambda task: len(self._built_on(queue, task)))
+        problems = {task: self._attempt(task) for task in tasks if task not in but}
+        shared = shared_work.all_shared_work(self._main)
+        for parent in {shared[task].merged_into for task in tasks if task in shared} & {*problems}:
+            problems[parent] = self._attempt(parent)  # It now closes that task's issue too.
+        return self._report(problems)
+
+    def one(self, task: str) -> str:
+        """See to one task. Return what went wrong and what to do, if anything did."""
+        self._forge_failure, self.notices = None, []
+        try:
+            self._fetch([task])
+        except RelayError as error:
+            return f"{error.message} {REPEAT}"
+        return self._attempt(task)
+
+    def _fetch(self, named: Sequence[str]) -> list[str]:
+        """Fetch the shared work and each branch that matters to it. Return the bases."""
+        if not named:
+            remote.fetch(self._main)  # Which tells what else to fetch.
+        main = self._main
+        known = (main.find_task(name) for name in map(parse_id, named))
+        here = [task.id for task in known if task] if named else self._tasks_on_their_way()
+        works: list[SharedWork | LocalFinish] = [*shared_work.all_shared_work(main).values()]
+        works += filter(None, (local_finish(main, task) for task in here))
+        bases = [base for base in dict.fromkeys(work.base for work in works) if base]
+        others = {work.branch for work in works if not work.branch.startswith(layout.BRANCH)}
+        remote.fetch(main, [*bases, *filter(None, others)])
+        return bases
+
+    def _tasks_on_their_way(self) -> list[str]:
+        main = self._main
+        queue, shared = Queue(main), shared_work.all_shared_work(main)
+        tasks = [task for task, work in shared.items() if work.outcome != "done"]
+        tasks += [task for task in shared if main.run_state.turn(task).exists()]
+        branches = {task: held.branch for task, held in queue.held.items()}
+        branches |= {task: one.branch for task, one in all_finishes(main).items()}
+        for task, branch in branches.items():
+            if layout.task_of_branch(branch) and (task in queue.held or task in queue.unmerged):
+                tasks.append(task)
+        return sorted(task for task in set(tasks) if main.find_task(task))
+
+    def _require_something_to_do(self, task: str, *, is_named: bool) -> None:
+        main = self._main
+        if (
+            is_named
+            and task not in shared_work.all_shared_work(main)
+            and not local_finish(main, task)
+        ):
+            raise Refused(
+                f"{task} is neither held nor finished on a branch, so it can have no pull request.",
+                f"Have it done first: `relay run {task} --pr`.",
+            )
+
+    def _built_on(self, queue: Queue, task: str) -> dict[str, str]:
+        work = shared_work.shared_work(queue.project, task) or SharedWork()
+        return work.built_on | TaskRecord(queue.project, task).branch.built_on
+
+    def _attempt(self, task: str) -> str:
+        for races_left in reversed(range(_MOST_RACES)):
+            try:
+                self._see_to(task)
+                break
+            except RelayError as error:
+                if isinstance(error, shared_work.ChangedMeanwhile) and races_left:
+                    continue
+                if isinstance(error, ForgeFailed):
+                    self._forge_failure = error
+                fix = "" if isinstance(error, remote.RemoteRefused) else error.fix
+                return " ".join(filter(None, (error.message, fix, REPEAT)))
+        return ""
+
+    def _see_to(self, task: str) -> None:
+        main = self._main
+        work, finish = shared_work.shared_work(main, task), local_finish(main, task)
+        is_ours = shared_work.is_this_clones(main, task, work)
+        if Queue(main).live_claim(task) and not (finish and is_ours):
+            return  # Whoever is at work on it will see to it.
+        base = (work and work.base) or (finish and finish.base)
+        found = main.task(task)
+        if found.finished and (not base or base_branch.is_closed_on_the_remote(main, base, task)):
+            self._settle(task, work)
+            return
+        if found.mark == DROPPED:
+            if work and work.url:
+                self.notices.append(f"{task} was dropped, so close {work.url}.")
+            return
+        if (
+            work is None
+            and task in shared_work.all_shared_work(main)
+            and task in Queue(main).shared
+        ):
+            return  # It is merged, and this clone has yet to pull that.
+        if finish and is_ours:
+            work = self._push(task, work, finish)
+        if work and work.branch:
+            self._follow_the_request(task, work)
+        self.notices += on_the_remote.let_go_if_stale(self._main, task)
+
+    def _settle(self, task: str, work: SharedWork | None) -> None:
+        """Keep only that a task is done, so that a clone which has not pulled does not redo it."""
+        main = self._main
+        if work:
+            done = SharedWork(outcome="done", base=work.base, branch=work.branch, url=work.url)
+            shared_work.save(main, task, work, done._replace(handoff=work.handoff or "unknown"))
+        if main.run_state.turn(task).exists():
+            self.notices += on_the_remote.let_go(main, task)
+
+    def _push(self, task: str, work: SharedWork | None, finish: LocalFinish) -> SharedWork | None:
+        main = self._main
+        if must_stay_here(main, finish):
+            if work is None or work.outcome != "held" or work.handoff:
+                on_the_remote.leave_unfinished(main, task, "held", finish.held_for)
+            return shared_work.shared_work(main, task)
+        if work and (work.source == finish.source or work.outcome == "merged"):
+            return work
+        return pushing.push_finish(main, task, work, finish)
+
+    def _follow_the_request(self, task: str, old: SharedWork) -> None:
+        if self._forge_failure:  # Asking again for each task would only take long.
+            raise self._forge_failure
+        main = self._main
+        request = reading_back.current_request(main, self._forge, old)
+        work = reading_back.after_people(main, self._forge, task, old, request)
+        if work != old:
+            shared_work.save(main, task, old, work)
+        if work.is_offered:
+            work = pushing.keep_on_top(main, task, work)
+        if request and request.state == "open":
+            self._describe(task, work, request)
+        elif work.is_offered:
+            self._describe(task, work, None)
+
+    def _describe(self, task: str, work: SharedWork, request: PullRequest | None) -> None:
+        """Open or update the request. A person's edits stay until relay has news."""
+        main = self._main
+        if request and not work.is_offered:
+            target = request.proposal.base
+        else:
+            target = pushing.target_of(main, task, work)
+        proposal = proposal_for(main, shared_work.task_of(work) or main.task(task), work, target)
+        described_as = files.digest(*proposal, work.head)
+        if request is None:
+            request = self._forge.open(work.branch, proposal)
+        elif described_as != work.described_as:
+            self._forge.update(request, proposal)
+        new = work._replace(number=request.number, url=request.url, described_as=described_as)
+        if new != work:
+            shared_work.save(main, task, work, new)
+
+    def _report(self, problems: dict[str, str]) -> PullRequests:
+        main, tasks = self._main, []
+        queue, shared = Queue(main), shared_work.all_shared_work(main)
+        for task in map(main.task, sorted(problems)):
+            standing = queue.standing(task)
+            tasks.append(
+                TaskRequest(
+                    id=task.id,
+                    title=task.headline,
+                    standing=standing.name,
+                    reason=standing.reason,
+                    pull_request=shared.get(task.id, SharedWork()).url or None,
+                    problem=problems[task.id].removesuffix(REPEAT).strip(),
+                )
+            )
+        result = PullRequests(tuple(tasks), notices=tuple(dict.fromkeys(self.notices)))
+        if failed := next((task for task in tasks if task.problem), None):
+            message = f"{failed.id}: {failed.problem}"
+            return replace(result, status="refused", message=message, fix=REPEAT)
+        return result
