@@ -42,9 +42,6 @@ class PullRequest(NamedTuple):
     state: Literal["open", "merged", "closed"]
     # The newest commit that it has, or had when it was merged or closed.
     head: str
-    # The commit that merging it put on its base, and who merged it.
-    merged_as: str = ""
-    merged_by: str = ""
 
 
 class Comment(NamedTuple):
@@ -96,14 +93,6 @@ class Forge(ABC):
     @abstractmethod
     def comments(self, request: PullRequest) -> list[Comment]:
         """Return the comments that belong to no review, oldest first."""
-
-    @abstractmethod
-    def comment(self, request: PullRequest, text: str) -> None:
-        """Add a comment."""
-
-    @abstractmethod
-    def close(self, request: PullRequest) -> None:
-        """Close it without merging."""
 
     @abstractmethod
     def may_write(self, login: str) -> bool:

@@ -46,12 +46,6 @@ class RestForge(Forge):
             for one in self._api.pages(f"issues/{request.number}/comments")
         ]
 
-    def comment(self, request: PullRequest, text: str) -> None:
-        self._api.post(f"issues/{request.number}/comments", {"body": text})
-
-    def close(self, request: PullRequest) -> None:
-        self._api.patch(f"pulls/{request.number}", {"state": "closed"})
-
     def _open_request(self, branch: str) -> PullRequest | None:
         return next((one for one in self.pull_requests(branch) if one.state == "open"), None)
 
@@ -82,16 +76,9 @@ def read_pull_request(data: Json, branch: str) -> PullRequest:
     title, has_prefix = split_draft_prefix(data["title"])
     is_draft = has_prefix or bool(data.get("draft"))
     proposal = Proposal(title, plain_text(data["body"]), data["base"]["ref"], is_draft)
-    request = PullRequest(
-        data["number"], data["html_url"], branch, proposal, data["state"], data["head"]["sha"]
-    )
-    # Until then, GitHub's `merge_commit_sha` is only a trial merge.
-    if not data.get("merged_at"):
-        return request
-    return request._replace(
-        state="merged",
-        merged_as=data.get("merge_commit_sha") or "",
-        merged_by=login_of(data.get("merged_by")),
+    state = "merged" if data.get("merged_at") else data["state"]
+    return PullRequest(
+        data["number"], data["html_url"], branch, proposal, state, data["head"]["sha"]
     )
 
 

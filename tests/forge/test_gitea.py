@@ -19,7 +19,7 @@ def test_the_history_of_requests_is_read_once(site, new_forge, push):
     push("cart")
     opener = new_forge()
     for _ in range(12):
-        opener.close(opener.open("cart", CART))
+        site.close(opener.open("cart", CART).number)
     forge = new_forge()
     site.fail_next(3, matching="page=2")
     with pytest.raises(ForgeFailed):

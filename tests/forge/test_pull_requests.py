@@ -45,7 +45,7 @@ def test_threads_share_a_forge(site, forge, push):
 def test_a_branch_s_requests_come_newest_first(site, forge, push):
     push("cart")
     first = forge.open("cart", CART)
-    forge.close(first)
+    site.close(first.number)
     second = forge.open("cart", CART)
     found = [(one.number, one.state) for one in forge.pull_requests("cart")]
     assert found == [(second.number, "open"), (first.number, "closed")]
@@ -70,8 +70,8 @@ def test_a_merged_request_is_found_after_its_branch_is_deleted(site, new_forge, 
     request = new_forge().open("cart", CART._replace(body=f"Closes #{issue}"))
     site.merge(request.number, method, delete_branch=True)
     [merged] = new_forge().pull_requests("cart")
-    assert (merged.state, merged.head, merged.merged_by) == ("merged", head, "maintainer")
-    assert repo.git("ls-remote", "--heads", site.url) == f"{merged.merged_as}\trefs/heads/main"
+    assert (merged.state, merged.head) == ("merged", head)
+    assert repo.git("ls-remote", "--heads", site.url).split()[1:] == ["refs/heads/main"]
     repo.git("fetch", "-q", site.url, "main")
     assert {"cart.txt", "meanwhile.txt"} < set(
         repo.git("ls-tree", "--name-only", "FETCH_HEAD").split()
@@ -198,9 +198,8 @@ def test_comments_and_reviews_are_read_to_the_last_page(site, forge, push):
     for text in texts:
         site.comment(1, text)
         site.review(1, "commented", text)
-    forge.comment(request, "@file")
     assert [one.text for one in forge.reviews(request)] == texts
-    assert [one.text for one in forge.comments(request)] == [*texts, "@file"]
+    assert [one.text for one in forge.comments(request)] == texts
     assert forge.comments(request) == site.comments(1)
 
 
@@ -240,21 +239,9 @@ def test_a_request_that_failed_can_be_opened_later(site, forge, push):
     assert [forge.open("cart", CART)] == site.requests()
 
 
-def test_a_comment_is_never_sent_twice(site, forge, push):
-    push("cart")
-    request = forge.open("cart", CART)
-    site.fail_next(matching="POST", after=True)
-    with pytest.raises(ForgeFailed):
-        forge.comment(request, "Once")
-    assert [one.text for one in site.comments(1)] == ["Once"]
-
-
 @pytest.mark.parametrize("after", [False, True])
-def test_an_update_and_a_close_are_tried_again(site, forge, push, after):
+def test_an_update_is_tried_again(site, forge, push, after):
     push("cart")
     request = forge.open("cart", CART)
     site.fail_next(matching="PATCH", after=after)
     assert forge.update(request, CART._replace(body="New")).proposal.body == "New"
-    site.fail_next(matching="PATCH", after=after)
-    forge.close(request)
-    assert site.request(1).state == "closed"
