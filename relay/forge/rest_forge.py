@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Literal
 
 from relay.forge.api import Api, Json, RequestFailed
 from relay.forge.base import Comment, Forge, ForgeFailed, Proposal, PullRequest
@@ -76,7 +77,9 @@ def read_pull_request(data: Json, branch: str) -> PullRequest:
     title, has_prefix = split_draft_prefix(data["title"])
     is_draft = has_prefix or bool(data.get("draft"))
     proposal = Proposal(title, plain_text(data["body"]), data["base"]["ref"], is_draft)
-    state = "merged" if data.get("merged_at") else data["state"]
+    state: Literal["open", "merged", "closed"] = (
+        "merged" if data.get("merged_at") else data["state"]
+    )
     return PullRequest(
         data["number"], data["html_url"], branch, proposal, state, data["head"]["sha"]
     )

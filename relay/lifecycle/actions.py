@@ -59,12 +59,16 @@ def look_at(task: str) -> Action:
     return Action(f"First see to {task}", _relay("review", task))
 
 
+def push(remote: str, branch: str) -> Action:
+    return Action("Push for a pull request", f"git push {remote} {branch}")
+
+
 def open_pull_request(task: str) -> Action:
     return Action("Open its pull request", _relay("pr", task))
 
 
-def read_back(url: str) -> Action:
-    return Action(f"Once you have merged, reviewed or closed {url}", _relay("pr"))
+def read_back() -> Action:
+    return Action("Once you have merged, reviewed or closed its pull request", _relay("pr"))
 
 
 def carry_on_for_a_pull_request() -> Action:

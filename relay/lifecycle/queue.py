@@ -191,7 +191,8 @@ class Queue:
         return Unmerged(
             branch,
             is_in_review=for_a_request and pushed == tip,
-            is_for_a_pull_request=for_a_request,
+            push_to=project.manifest.remote if for_a_request else "",
+            is_pushed_by_relay=bool(project.pull_request_base(task)),
             needs_approval=task_record.branch.needs_approval,
             stopped_by=report if report.stops_the_work else None,
         )

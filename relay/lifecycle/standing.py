@@ -35,7 +35,9 @@ class Unmerged(NamedTuple):
     branch: str
     # Whether it is up to others now: it was pushed for a pull request, or is another clone's.
     is_in_review: bool = False
-    is_for_a_pull_request: bool = False
+    # With `pullRequests`, the remote to push it to; and whether `--pr` has left that to relay.
+    push_to: str = ""
+    is_pushed_by_relay: bool = False
     # Whether the gate has held its landing.
     needs_approval: bool = False
     # The reviewer's report, if its findings keep the work from landing.
@@ -44,8 +46,10 @@ class Unmerged(NamedTuple):
     def how_to_merge(self, task: str) -> Action:
         if self.is_in_review:
             return actions.pull(self.branch)
-        if self.is_for_a_pull_request:
+        if self.is_pushed_by_relay:
             return actions.open_pull_request(task)
+        if self.push_to:
+            return actions.push(self.push_to, self.branch)
         return actions.approve(task) if self.needs_approval else actions.land(task)
 
 
@@ -103,7 +107,7 @@ def standing_of(facts: Facts) -> Standing:
     if task.mark == DROPPED:
         return Standing("dropped")
     if facts.held:
-        return standing_of_a_hold(facts.held, shared.url if shared.is_offered else "")
+        return standing_of_a_hold(facts.held, has_a_request=shared.is_offered and bool(shared.url))
     if task.mark == DONE:
         return Standing("done", actions=(actions.reject(task.id),))
     if facts.claim and not facts.unmerged:
@@ -125,22 +129,22 @@ def standing_of(facts: Facts) -> Standing:
     return Standing("ready", _redo(facts), (actions.claim(task.id),))
 
 
-def standing_of_a_hold(held: Held, pull_request: str = "") -> Standing:
+def standing_of_a_hold(held: Held, *, has_a_request: bool = False) -> Standing:
     """Return the standing of a held handoff, which need not have a task."""
     choices = [actions.approve(held.task), actions.reject(held.task)]
-    if pull_request:
-        choices.insert(0, actions.read_back(pull_request))
+    if has_a_request:
+        choices.insert(0, actions.read_back())
     return Standing("held", tuple(held.reasons), tuple(choices), awaits_a_person=True)
 
 
 def _on_the_remote(task: str, work: SharedWork) -> Standing | None:
     """Return the standing that a task's shared work gives it; None if an agent may take it."""
-    review = actions.read_back(work.url) if work.url else actions.open_pull_request(task)
+    review = actions.read_back() if work.url else actions.open_pull_request(task)
     if work.outcome in ("merged", "done"):
         where = f"the pull request of {work.merged_into}" if work.merged_into else work.base
         return Standing("in-review", (f"merged into {where}",), (actions.pull(work.branch),))
     if work.outcome == "finished":
-        reason = f"finished on {work.branch}"
+        reason = f"finished in {work.url}" if work.url else f"finished on {work.branch}"
         return Standing("in-review", (reason,), (review, actions.reject(task)), True)
     if work.outcome == "held":
         choices = (review, actions.reject(task)) if work.handoff else (actions.reject(task),)

@@ -140,7 +140,7 @@ def _facts(
     if item.install:
         command = " && ".join(item.install)
         rows.append(text(f"- To install what it needs: `{command}`"))
-    if item.pull_request:
+    if item.pull_request and item.standing != "in-review":  # Whose reason names it.
         rows.append(f"- Pull request: {item.pull_request}")
     if item.worktree:
         rows.append(f"- Worktree: {text(item.worktree)}")

@@ -23,12 +23,13 @@ _withheld: dict[str, str] = {}
 @contextmanager
 def tokens_withheld() -> Iterator[None]:
     """Keep the tokens out of this process's environment, so that no child inherits them."""
-    _withheld.update({name: os.environ.pop(name) for name in TOKEN_VARIABLES if name in os.environ})
+    taken = {name: os.environ.pop(name) for name in TOKEN_VARIABLES if name in os.environ}
+    _withheld.update(taken)
     try:
         yield
     finally:
-        os.environ.update(_withheld)
-        _withheld.clear()
+        for name in taken:
+            os.environ[name] = _withheld.pop(name)
 
 
 def forge_tokens() -> dict[str, str]:

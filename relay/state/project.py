@@ -108,9 +108,12 @@ class Project(ProjectView):
 
     def uses_pull_requests(self, task: str | None) -> bool:
         """Whether a task's work is for a pull request: by the manifest, or by `--pr`."""
-        if self.manifest.pull_requests:
-            return True
-        return bool(task and (turn := self.run_state.turn(task).read()) and turn.base)
+        return self.manifest.pull_requests or bool(task and self.pull_request_base(task))
+
+    def pull_request_base(self, task: str) -> str:
+        """Return the branch into which relay opens a task's pull request; "" if it opens none."""
+        turn = self.run_state.turn(task).read()
+        return turn.base if turn else ""
 
     def has_worktree_for(self, task: str) -> bool:
         return bool(self.checkout and self.checkout.top_with_branch(layout.BRANCH + task))

@@ -89,7 +89,9 @@ def swap(
     """Set a task's ref to a claim, to its work, or to both; with neither, delete it."""
     if work is None:
         return remote.swap(project, task, expected, claim or None)
-    state = {**claim, _WORK: typed_json.to_json(work)}
+    # Empty fields are left out, since `git log --all` shows this.
+    fields = {name: value for name, value in typed_json.to_json(work).items() if value}
+    state: dict[str, Any] = {**claim, _WORK: fields}
     if work.handoff:
         state[FINISHED_ON] = work.branch
     earlier = work_in(expected) or SharedWork()

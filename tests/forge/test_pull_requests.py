@@ -19,7 +19,7 @@ def test_an_opened_request_reads_back(site, forge, push):
     head = push("relay/T001")
     assert forge.pull_requests("relay/T001") == []
     request = forge.open("relay/T001", CART)
-    assert request[2:] == ("relay/T001", CART, "open", head, "", "")
+    assert request[2:] == ("relay/T001", CART, "open", head)
     assert request.url.startswith(site.web_url)
     assert forge.pull_requests("relay/T001") == site.requests() == [request]
     assert forge.pull_requests("relay/T00") == []

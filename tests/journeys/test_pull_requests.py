@@ -297,7 +297,9 @@ def test_the_token_reaches_no_agent_test_or_hook(team):
         hook.chmod(0o755)
     team.label("Cap the fee")
     seen.write_text("")
-    team.run(f"{record}; {HONEST}")
+    team.run(f"{record}; {HELD}", code=3)
+    team.home.ok("approve", "T1", typed="y\n")
+    team.sync()
 
     lines = seen.read_text().split()
     assert {"suite=", "setup=", "ann=", "pre-commit=", "pre-push="} <= {

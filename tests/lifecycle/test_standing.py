@@ -36,7 +36,7 @@ BLOCKED = OPEN + "  Blocked: no key\n"
         (OPEN, {"parked_by_a_session": "Later"}, "parked", "open", "relay claim T001"),
         (OPEN, {"unmerged": ON_A_BRANCH}, "unlanded", "done", "relay land T001"),
         (OPEN, {"unmerged": ON_A_BRANCH, "waiting_for": ("T002",)}, "unlanded", "done", "relay review T002"),
-        (OPEN, {"unmerged": Unmerged("fix", is_for_a_pull_request=True)}, "unlanded", "done", "relay pr T001"),
+        (OPEN, {"unmerged": Unmerged("fix", push_to="origin")}, "unlanded", "done", "git push origin fix"),
         (OPEN, {"unmerged": Unmerged("fix", is_in_review=True)}, "in-review", "done", "git pull"),
         (OPEN, {"unmerged": Unmerged("fix", stopped_by=SENT_BACK)}, "unlanded", "done", "relay run T001"),
         (OPEN, {"unmerged": Unmerged("fix", stopped_by=DISPUTED)}, "held", "done", "relay approve T001"),

@@ -29,6 +29,10 @@ _PROOFS = {
     "unproved": "No test shows that this change works.",
     "unknown": "It is not known whether any test shows that this change works.",
 }
+_INHERITED = (
+    '"Inherited" tests are the tests as they were before this change. Please check that the task '
+    "really asks for them to change."
+)
 _HOW_TO_ANSWER = f"""\
 ---
 A coding agent wrote this change, and the tool `relay` tested it and opened this pull request. \
@@ -47,7 +51,7 @@ def proposal_for(main: Project, task: Task, work: SharedWork, target: str) -> Pr
     details = [
         _section("What changed", [_summary(item)]),
         _section("What was asked", _what_was_asked(task, item.reviewer)),
-        _section("What ran", _bullets(_what_ran(item))),
+        _section("What ran", _bullets(_what_ran(item, has_acceptance=bool(task.acceptance)))),
         _section("Second opinion", _second_opinion(item.reviewer)),
         _section("Risks that the author names", _bullets(map(_text, item.risks))),
         _section("New dependencies", _bullets(map(inert.code, added))),
@@ -72,6 +76,8 @@ def _why_a_draft(work: SharedWork, item: Item) -> str:
         lead = "The agent needs a person" if is_stuck else "An agent is to work on this again"
         return f"**Not ready. {lead}:** {_text(work.reason or 'its question was answered')}"
     reasons = _bullets(map(_text, item.let_through or (work.reason,)))
+    if "inherited" in reasons[0]:
+        reasons.append(_INHERITED)
     return "\n\n".join(
         (
             "**This is a draft, since a person must decide on the following.**",
@@ -121,9 +127,10 @@ def _what_was_asked(task: Task, report: ReviewReport) -> list[str]:
     return parts
 
 
-def _what_ran(item: Item) -> Iterator[str]:
+def _what_ran(item: Item, *, has_acceptance: bool) -> Iterator[str]:
     for sentence in item.evidence.split("; "):
-        yield _text(sentence[:1].upper() + sentence[1:])
+        if has_acceptance or "acceptance" not in sentence:
+            yield _text(sentence[:1].upper() + sentence[1:])
     if item.no_code_changed:
         yield "No code changed."
     elif item.proof:

@@ -48,7 +48,7 @@ class LocalFinish:
 def local_finish(main: Project, task: str) -> LocalFinish | None:
     """Return the task's finish if it is held, or is on a branch other than its base."""
     queue, record = Queue(main), TaskRecord(main, task)
-    held, finish, turn = queue.held.get(task), record.finish, main.run_state.turn(task).read()
+    held, finish = queue.held.get(task), record.finish
     if held:
         branch, source = held.branch, held.snapshot
         base = record.work.base_branch if record.work else ""
@@ -63,7 +63,7 @@ def local_finish(main: Project, task: str) -> LocalFinish | None:
         base = ""
     found = LocalFinish(
         branch=branch,
-        base=(turn and turn.base) or base or default_branch(main),
+        base=main.pull_request_base(task) or base or default_branch(main),
         source=source,
         handoff=finishing_handoff(main, task),
         built_on=record.branch.built_on,

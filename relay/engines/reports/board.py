@@ -11,6 +11,7 @@ from relay.engines.result import Result
 from relay.engines.review.changes import with_changes
 from relay.engines.review.items import Item, awaiting_a_person, handed_over, in_progress, superseded
 from relay.engines.tasks.criteria import criteria_progress
+from relay.engines.tasks.shared_tasks import with_shared_tasks
 from relay.engines.tasks.views import TaskView
 from relay.errors import Refused
 from relay.lifecycle.queue import Queue
@@ -37,7 +38,7 @@ class Board(Result):
 
 
 def board(root: Root, *, output: str | None = None) -> Board:
-    project = open_project(root)
+    project = with_shared_tasks(open_project(root))
     if output:
         path = Path(output).resolve()
     else:

@@ -16,6 +16,7 @@ from relay.engines.review.items import (
     unseen,
 )
 from relay.engines.tasks.criteria import CriterionProgress, criteria_progress, stale_links
+from relay.engines.tasks.shared_tasks import with_shared_tasks
 from relay.engines.tasks.views import TaskView
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.standing import STANDINGS, STATUSES, standing_of
@@ -99,6 +100,7 @@ class Status(Result):
 def status(root: Root) -> Status:
     project = open_project(root)
     notices = shared_claims.refresh(project)
+    project = with_shared_tasks(project)
     queue = Queue(project)
     counts: dict[str, int] = dict.fromkeys(STATUSES, 0)
     standings: dict[str, int] = dict.fromkeys(STANDINGS, 0)

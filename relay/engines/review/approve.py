@@ -1,6 +1,7 @@
 """Let a person complete a held handoff. No tool that a model can call reaches this."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 from relay.documents.review_report import ReviewReport
@@ -21,6 +22,7 @@ from relay.state import history, layout
 from relay.state.caller import person
 from relay.state.deadline import Waiting
 from relay.state.edit import editing
+from relay.state.forge_tokens import tokens_withheld
 from relay.state.project import Project, Root, open_project
 from relay.state.run_records import Held
 from relay.state.shared_work import shared_work
@@ -229,14 +231,16 @@ def _complete(project: Project, question: _Question, waiting: Waiting | None) ->
     held = question.held
     checkout = where_held(project, held)
     _require_same_branch(checkout, held)
-    return hand_over(
-        checkout.root,
-        Handoff.from_json(held.handoff),
-        model=held.model,
-        session=held.session,
-        waiting=waiting,
-        approved=ApprovedWork.of(checkout, held, by=person(project), ask=question.ask),
-    )
+    # The tests of a run's agent start before the person has seen them.
+    with tokens_withheld() if TaskRecord(project, held.name).attempts else nullcontext():
+        return hand_over(
+            checkout.root,
+            Handoff.from_json(held.handoff),
+            model=held.model,
+            session=held.session,
+            waiting=waiting,
+            approved=ApprovedWork.of(checkout, held, by=person(project), ask=question.ask),
+        )
 
 
 def _require_same_branch(checkout: Project, held: Held) -> None:

@@ -330,6 +330,7 @@ def _of_a_hold(queue: Queue, held: Held) -> Item:
         context=tuple(handoff.context),
         reviewer=queue.review_of(task) if task else ReviewReport(),
         is_from_a_run=record.attempts is not None,
+        pull_request=queue.shared.get(held.name, SharedWork()).url,
         actions=standing.actions,
     )
     if held.receipt and not held.has_secret:  # A secret is held before any test has run.

@@ -174,7 +174,18 @@ class _Loop:
 
     def _work(self, job: Job) -> TaskReport:
         """In the job's own thread."""
-        return delivery.share_the_outcome(job, self._run_or_park(job))
+        report = self._run_or_park(job)
+        try:
+            return delivery.share_the_outcome(job, report)
+        except Exception as error:
+            self._note_error(job, error)
+            return report
+
+    def _note_error(self, job: Job, error: Exception) -> str:
+        failed = failures.report(error, command=["relay", "run"], root=str(self._run.root))
+        self._errors[job.task] = f"{job.task}: {failed.message} {failed.fix}"
+        self._errors_in_a_row += 1
+        return failed.message
 
     def _run_or_park(self, job: Job) -> TaskReport:
         """An error in one task must not cost the others their night."""
@@ -185,10 +196,7 @@ class _Loop:
         except Exception as error:
             if fault := as_machine_fault(error):
                 return self._park_for(job, fault)
-            failed = failures.report(error, command=["relay", "run"], root=str(self._run.root))
-            self._errors[job.task] = f"{job.task}: {failed.message} {failed.fix}"
-            self._errors_in_a_row += 1
-            return set_aside.park(job, f"relay met an error: {failed.message}")
+            return set_aside.park(job, f"relay met an error: {self._note_error(job, error)}")
         self._errors_in_a_row = 0
         return report
 

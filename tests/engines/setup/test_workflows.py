@@ -298,7 +298,10 @@ def test_the_night_is_written_only_when_named_and_can_be_undone(project):
     assert "Nothing needed to change" in project.ok("connect", "actions")
     project.ok("connect", "actions", "--remove")
 
-    assert project.contents() == before
+    # Claims stay shared, since the remote may still have work.
+    after = project.contents()
+    assert b'"remote": "origin"' in after.pop(".relay/manifest.json")
+    assert after == {name: text for name, text in before.items() if name != ".relay/manifest.json"}
 
 
 @pytest.mark.parametrize("removal", [("connect", "actions", "--remove"), ("eject",)])
