@@ -42,6 +42,8 @@ class PullRequest(NamedTuple):
     state: Literal["open", "merged", "closed"]
     # The newest commit that it has, or had when it was merged or closed.
     head: str
+    # The commit that merging it put on its base.
+    merged_as: str = ""
 
 
 class Comment(NamedTuple):

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Literal
 
 from relay.forge.api import Api, Json, RequestFailed
 from relay.forge.base import Comment, Forge, ForgeFailed, Proposal, PullRequest
@@ -77,12 +76,13 @@ def read_pull_request(data: Json, branch: str) -> PullRequest:
     title, has_prefix = split_draft_prefix(data["title"])
     is_draft = has_prefix or bool(data.get("draft"))
     proposal = Proposal(title, plain_text(data["body"]), data["base"]["ref"], is_draft)
-    state: Literal["open", "merged", "closed"] = (
-        "merged" if data.get("merged_at") else data["state"]
+    request = PullRequest(
+        data["number"], data["html_url"], branch, proposal, data["state"], data["head"]["sha"]
     )
-    return PullRequest(
-        data["number"], data["html_url"], branch, proposal, state, data["head"]["sha"]
-    )
+    # Until then, GitHub's `merge_commit_sha` is only a trial merge.
+    if not data.get("merged_at"):
+        return request
+    return request._replace(state="merged", merged_as=data.get("merge_commit_sha") or "")
 
 
 def is_from_own_branch(data: Json) -> bool:

@@ -61,14 +61,18 @@ class Queue:
     def shared(self) -> dict[str, SharedWork]:
         """Each task's work on the remote, unless this clone has a newer finish."""
         found = {}
-        for task, work in all_shared_work(self.project).items():
+        for task, work in self._all_shared.items():
             if work.outcome == "done" and not self._awaits_a_merge(task):
-                continue  # It was reopened since.
+                continue  # It was reopened or reverted since.
             tip = self._local_finishes.get(task)
             is_newer_here = tip is not None and tip != work.source
             if not (is_newer_here and is_this_clones(self.project, task, work)):
                 found[task] = work
         return found
+
+    @cached_property
+    def _all_shared(self) -> dict[str, SharedWork]:
+        return all_shared_work(self.project)
 
     def built_on(self, task: str) -> dict[str, str]:
         """Return the unlanded handoffs that a task's work began from, by their tasks."""
@@ -203,6 +207,9 @@ class Queue:
         if task is None or task.finished or task_id in self.outdated:
             return False
         handoff = TaskRecord(self.project, task_id).branch.finished_by
+        shared = self._all_shared.get(task_id, SharedWork())
+        if shared.done_at and handoff in ("", shared.handoff):  # A revert leaves no log entry.
+            return not self.project.require_repo().contains("HEAD", shared.done_at)
         for entry in self.project.entries:
             if entry.finishes(task_id) and handoff in ("", entry.handoff_id):
                 return False

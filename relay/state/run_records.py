@@ -273,6 +273,10 @@ class SharedWork(NamedTuple):
     last_number: int = 0
     # The task into whose pull request this one's was merged.
     merged_into: str = ""
+    # A commit of the base that has the task as done.
+    done_at: str = ""
+    # All these fields as they were when its pull request was closed, in case that is reopened.
+    before_closing: dict[str, Any] = {}  # noqa: RUF012
 
     @property
     def is_offered(self) -> bool:

@@ -36,12 +36,25 @@ def shared_work(project: Project, task: str) -> SharedWork | None:
 
 
 def work_in(shared: SharedRef | None) -> SharedWork | None:
-    """Read the work in a ref. Anyone who can push may have written it, and git gets its names."""
-    if shared is None or not isinstance(stored := shared.state.get(_WORK), dict):
+    return shared and from_fields(shared.state.get(_WORK))
+
+
+def from_fields(fields: object) -> SharedWork | None:
+    """Read stored work. Anyone who can push may have written it, and git gets its names."""
+    if not fields or not isinstance(fields, dict):
         return None
-    work: SharedWork = typed_json.from_json(SharedWork, stored)
-    has_commits = all(map(_COMMIT.fullmatch, (work.unfinished, work.start, work.head)))
-    return work if has_commits and all(map(_BRANCH.fullmatch, (work.base, work.branch))) else None
+    work: SharedWork = typed_json.from_json(SharedWork, fields)
+    commits, branches = (
+        (work.unfinished, work.start, work.head, work.done_at),
+        (work.base, work.branch),
+    )
+    is_sound = all(map(_COMMIT.fullmatch, commits)) and all(map(_BRANCH.fullmatch, branches))
+    return work if is_sound else None
+
+
+def as_fields(work: SharedWork) -> dict[str, Any]:
+    """Return work as JSON, less the empty fields, since `git log --all` shows it."""
+    return {name: value for name, value in typed_json.to_json(work).items() if value}
 
 
 def task_of(work: SharedWork) -> Task | None:
@@ -89,9 +102,7 @@ def swap(
     """Set a task's ref to a claim, to its work, or to both; with neither, delete it."""
     if work is None:
         return remote.swap(project, task, expected, claim or None)
-    # Empty fields are left out, since `git log --all` shows this.
-    fields = {name: value for name, value in typed_json.to_json(work).items() if value}
-    state: dict[str, Any] = {**claim, _WORK: fields}
+    state: dict[str, Any] = {**claim, _WORK: as_fields(work)}
     if work.handoff:
         state[FINISHED_ON] = work.branch
     earlier = work_in(expected) or SharedWork()

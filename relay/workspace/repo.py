@@ -146,6 +146,10 @@ class Repo(Git):
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.ask("merge-base", "--is-ancestor", older, newer) is not None
 
+    def contains(self, tip: str, commit: str) -> bool:
+        """Whether `tip` leads to a commit, which this clone need not have."""
+        return bool(tip and commit and self.resolve(commit)) and self.is_ancestor(commit, tip)
+
     def refs(self, *patterns: str) -> dict[str, str]:
         listing = self.text("for-each-ref", "--format=%(refname) %(objectname)", *patterns)
         return dict(line.split(" ") for line in listing.split("\n") if line)

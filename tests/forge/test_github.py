@@ -51,7 +51,7 @@ def test_a_request_whose_commits_are_pushed_to_its_base_is_merged(site, forge, p
     head = push("cart")
     forge.open("cart", READY)
     repo.git("push", "-q", site.git_url_for("maintainer"), "cart:main")
-    assert forge.pull_requests("cart")[0][4:] == ("merged", head)
+    assert forge.pull_requests("cart")[0][4:] == ("merged", head, head)
 
 
 def test_an_outdated_comment_keeps_its_line(site, forge, push):

@@ -19,7 +19,7 @@ def test_an_opened_request_reads_back(site, forge, push):
     head = push("relay/T001")
     assert forge.pull_requests("relay/T001") == []
     request = forge.open("relay/T001", CART)
-    assert request[2:] == ("relay/T001", CART, "open", head)
+    assert request[2:] == ("relay/T001", CART, "open", head, "")
     assert request.url.startswith(site.web_url)
     assert forge.pull_requests("relay/T001") == site.requests() == [request]
     assert forge.pull_requests("relay/T00") == []
@@ -71,7 +71,7 @@ def test_a_merged_request_is_found_after_its_branch_is_deleted(site, new_forge, 
     site.merge(request.number, method, delete_branch=True)
     [merged] = new_forge().pull_requests("cart")
     assert (merged.state, merged.head) == ("merged", head)
-    assert repo.git("ls-remote", "--heads", site.url).split()[1:] == ["refs/heads/main"]
+    assert repo.git("ls-remote", "--heads", site.url) == f"{merged.merged_as}\trefs/heads/main"
     repo.git("fetch", "-q", site.url, "main")
     assert {"cart.txt", "meanwhile.txt"} < set(
         repo.git("ls-tree", "--name-only", "FETCH_HEAD").split()

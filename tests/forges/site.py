@@ -124,6 +124,7 @@ class Site(ABC):
             Proposal(title, data["body"] or "", data["base"]["ref"], is_draft),
             "merged" if data["merged"] else data["state"],
             data["head"]["sha"],
+            data["merge_commit_sha"] if data["merged"] else "",
         )
 
     def review(self, number, verdict, text, path=None, line=None, comment="", by="maintainer"):

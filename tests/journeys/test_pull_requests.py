@@ -2,7 +2,7 @@
 
 import pytest
 from scripted_agents import DONE, answers
-from support import TOKEN, posix_only
+from support import TOKEN, commands_in, posix_only
 from teams import HELD, HONEST, WORK, Team, awaiting, standings
 
 pytestmark = [posix_only, pytest.mark.slow]
@@ -85,6 +85,9 @@ def test_three_issues_become_pull_requests_that_people_merge_review_and_close(te
 def test_merging_a_held_draft_approves_it(team):
     team.label("Raise the price")
     team.run(HELD, code=3)
+    other = team.clone()
+    team.sync(clone=other)
+    assert "Approved by" not in other.ok("review")
     number = team.request("T001").number
     team.site.mark_ready(number)
     team.sync()
@@ -137,6 +140,7 @@ def test_work_is_stacked_on_a_draft_that_only_awaits_a_sign_off(on_gitea):
 
 
 def test_merged_into_its_parent_a_task_is_done_only_with_that(team):
+    team.push("main", {".gitignore": ".*\n"})  # Which hides pending files from git.
     first, second = stack(team)
     team.site.merge(second.number, "squash")
     assert team.sync() == {"T001": "in-review", "T002": "in-review"}
@@ -216,12 +220,13 @@ def test_a_push_while_the_agent_works_is_never_overwritten(on_gitea, path):
     team.run(f"{pushes}; {HONEST}", code=3 if conflicts else 0)
     if conflicts:
         assert standings(team.home) == {"T001": "ready"}
-        team.run()
+        team.run(f"grep -v '^[<=>]' {path} | sort > merged; mv merged {path}; {DONE}")
         assert "Once more" in team.prompt()
+        assert f"Resolve the conflicts in: {path}" in team.prompt()
 
     assert person.git("rev-parse", "HEAD") in team.on("relay/T001", "rev-list", "TIP")
     assert team.on("relay/T001", "show", f"TIP:{path}").startswith("mine")
-    assert "round" in team.on("relay/T001", "show", "TIP:src/T001.txt").split("\n")[1]
+    assert "round 2" in team.on("relay/T001", "show", "TIP:src/T001.txt")
 
 
 def test_a_stacked_request_keeps_a_persons_commit_when_it_follows_a_squash(on_gitea):
@@ -432,3 +437,63 @@ def test_reject_and_drop_name_the_request_to_close_and_commit_nothing(on_gitea):
     assert home.git("rev-parse", "HEAD") == head
     assert list(team.run()) == ["T001"]
     assert "Not so" in team.prompt()
+
+
+def test_reopening_a_request_undoes_its_rejection(team):
+    team.label("Cap the fee")
+    team.run()
+    number = team.request("T001").number
+    team.site.close(number)
+    assert team.sync() == {"T001": "ready"}
+    team.site.reopen(number)
+    assert team.run() == {}
+    assert standings(team.home) == {"T001": "in-review"}
+    team.site.merge(number)
+    assert team.sync() == {"T001": "done"}
+
+
+def test_if_an_older_request_is_merged_the_newer_one_is_named_for_closing(on_gitea):
+    team = on_gitea
+    team.label("Cap the fee")
+    team.run()
+    older = team.request("T001")
+    team.site.close(older.number)
+    team.run()
+    team.site.reopen(older.number)
+    team.site.merge(older.number)
+    assert f"so close {team.request('T001').url}" in team.home.ok("pr")
+    assert standings(team.home) == {"T001": "done"}
+
+
+@pytest.mark.parametrize("was_seen", [True, False])
+def test_a_reverted_task_can_be_done_again(team, was_seen):
+    (issue,) = team.label("Cap the fee", text="At ten")
+    team.run()
+    team.site.merge(team.request("T001").number, "squash")
+    if was_seen:
+        team.sync()
+        team.label("Another, whose import shortens the record of the first")
+    person = team.clone()
+    person.git("revert", "--no-edit", "HEAD")
+    person.git("push", "-q", team.site.git_url_for(), "main")
+    team.site.reopen(issue)
+
+    fresh = team.clone()
+    fresh.ok("task", "import", "--issues", "relay")
+    if not was_seen:
+        assert team.sync(clone=fresh) == {"T001": "blocked"}
+        fresh.ok("answer", "T1", "Try again")
+    assert team.run(clone=fresh, args=["T1"])["T001"]["outcome"] == "finished"
+    assert "At ten" in team.prompt()
+    assert [request.state for request in team.site.requests()] == ["merged", "open"]
+
+
+def test_the_advice_for_a_base_that_has_diverged_works_after_an_import(on_gitea):
+    team = on_gitea
+    team.home.commit({"SPEC.md": "# Spec\n"})
+    team.label("Cap the fee")
+    team.push("main", {"src/later.txt": "later\n"})
+    refusal = team.home.fails("run", "--pr", "--no-wait", team.night.agent("ann", HONEST))
+    team.home.shell(commands_in(refusal)[0])
+    team.run()
+    assert team.code_in("T001") == ["src/T001.txt"]

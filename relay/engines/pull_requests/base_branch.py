@@ -17,7 +17,8 @@ def catch_up(main: Project, base: str) -> list[str]:
     if not repo.is_ancestor(here, there):
         raise Refused(
             f"{base} and {name}/{base} each have commits that the other lacks.",
-            f"Run `git pull --rebase {name} {base}` on {base}, then repeat the command.",
+            f"On {base}, run `git pull --rebase --autostash {name} {base}` and, if TASKS.md then "
+            "has conflicts, `relay sync`. Then repeat the command.",
         )
     try:
         return advance(repo, base, old=here, new=there)

@@ -4,13 +4,13 @@ relay replaces a branch that has only its own commits. Anyone else's stay, under
 """
 
 from itertools import count
-from typing import NamedTuple
 
 from relay.documents.inert import without_references
 from relay.engines.branches.merge import commit_tree, merged_tree
 from relay.engines.branches.own_work import start_unless_in_base
 from relay.engines.pull_requests import base_branch
 from relay.engines.pull_requests.local_finish import LocalFinish, commits_of
+from relay.engines.saved_work.carry_over import commit_to_carry
 from relay.engines.saved_work.on_the_remote import first_turn, sent_back
 from relay.errors import Refused
 from relay.state import layout, remote, shared_work
@@ -18,23 +18,16 @@ from relay.state.project import Project
 from relay.state.remote import BranchMove
 from relay.state.run_records import SharedWork
 from relay.wording import first_few
-from relay.workspace.merge_commits import apply_change, merge_commits
+from relay.workspace.merge_commits import Merged, apply_change, merge_commits
 from relay.workspace.repo import Repo
 from relay.workspace.stage import staging
-
-
-class _Moved(NamedTuple):
-    """A task's own work on top of another commit. The tree is of no use if there are conflicts."""
-
-    tree: str
-    conflicts: list[str]
 
 
 def push_finish(
     main: Project, task: str, old: SharedWork | None, finish: LocalFinish
 ) -> SharedWork:
     """Push the finish together with the record of it, so that no crash can part the two."""
-    repo, is_relays = main.require_repo(), bool(layout.task_of_branch(finish.branch))
+    is_relays = bool(layout.task_of_branch(finish.branch))
     work = (old or first_turn(main, main.task(task), finish.base))._replace(
         outcome="held" if finish.held_for else "finished",
         reason=finish.held_for,
@@ -57,26 +50,37 @@ def push_finish(
             branch=_free_name(main, finish.branch, tip) if is_relays else finish.branch
         )
     on_the_remote = remote.branch_tip(main, work.branch)
+    work = _with_what_people_pushed(main, task, work._replace(start=start), tip, on_the_remote)
+    if not work.is_offered:
+        return shared_work.save(main, task, old, work)
+    work = work._replace(task=_without_the_rejection(work))
+    move = BranchMove(work.branch, on_the_remote, work.head)
+    return shared_work.save(main, task, old, work, move=move)
 
-    if on_the_remote and not repo.is_ancestor(on_the_remote, tip):
-        tree = f"{tip}^{{tree}}"
-        if on_the_remote != work.head:  # Someone has pushed since this work began.
-            since = work.head or repo.text("merge-base", on_the_remote, tip)
-            tree, conflicts = apply_change(repo, since, on_the_remote, onto=tip)
-            if conflicts:
-                why = f"a push to {work.branch} conflicts with its work, in {first_few(conflicts)}"
-                return shared_work.save(
-                    main, task, old, sent_back(old or work, why)._replace(unfinished="")
-                )
-            # This clone's copy lacks that push, and so must not be built on.
-            work = work._replace(has_others_commits=True, turn=shared_work.new_turn())
-        if work.has_others_commits:
-            message = f"Merge the new work on {task}\n"
-            tip = commit_tree(repo, tree=tree, parents=[on_the_remote, tip], message=message)
-    elif on_the_remote not in ("", work.head, tip):
-        work = work._replace(has_others_commits=True)
-    work = work._replace(start=start, head=tip, task=_without_the_rejection(work))
-    return shared_work.save(main, task, old, work, move=BranchMove(work.branch, on_the_remote, tip))
+
+def _with_what_people_pushed(
+    main: Project, task: str, work: SharedWork, tip: str, on_the_remote: str
+) -> SharedWork:
+    """Return the work with the `head` that its branch is to get; or sent back, with a conflict."""
+    repo, has_moved = main.require_repo(), on_the_remote not in ("", work.head, tip)
+    work = work._replace(has_others_commits=work.has_others_commits or has_moved)
+    if not (on_the_remote and work.has_others_commits) or repo.is_ancestor(on_the_remote, tip):
+        return work._replace(head=tip)
+    merged = Merged(f"{tip}^{{tree}}", [])
+    if has_moved:
+        since = work.head or repo.text("merge-base", on_the_remote, tip)
+        merged = apply_change(repo, since, on_the_remote, onto=tip)
+        work = work._replace(turn=shared_work.new_turn())  # This clone's copy lacks their push.
+    message = f"Merge the new work on {task}\n"
+    both = commit_tree(repo, tree=merged.tree, parents=[on_the_remote, tip], message=message)
+    if not merged.conflicts:
+        return work._replace(head=both)
+    start = start_unless_in_base(repo, work.start, base="HEAD", tip=both)
+    unfinished = commit_to_carry(
+        main, task, tree=merged.tree, tip=both, start=start, conflicts=merged.conflicts
+    )
+    why = f"a push to {work.branch} conflicts with its work, in {first_few(merged.conflicts)}"
+    return sent_back(work, why)._replace(head=on_the_remote, unfinished=unfinished)
 
 
 def keep_on_top(main: Project, task: str, work: SharedWork) -> SharedWork:
@@ -142,14 +146,14 @@ def _fitted(main: Project, task: str, work: SharedWork, start: str, tip: str) ->
     return parent, commit_tree(repo, tree=tree, parents=[parent], message=message)
 
 
-def _moved_onto(main: Project, target_tip: str, start: str, tip: str) -> _Moved | None:
+def _moved_onto(main: Project, target_tip: str, start: str, tip: str) -> Merged | None:
     """Return the work from `start` to `tip` on the target; None if a plain merge would do."""
     repo = main.require_repo()
     own = start_unless_in_base(repo, start, base=target_tip, tip=tip)
     if own is None and not _conflicts_on_a_forge(main, target_tip, tip):
         return None
     with staging(repo) as stage:
-        return _Moved(*merged_tree(main, stage, base=target_tip, tip=tip, start=own))
+        return Merged(*merged_tree(main, stage, base=target_tip, tip=tip, start=own))
 
 
 def _conflicts_on_a_forge(main: Project, ours: str, theirs: str) -> bool:

@@ -30,6 +30,15 @@ def current_request(main: Project, forge: Forge, work: SharedWork) -> PullReques
     return None
 
 
+def after_a_reopening(main: Project, forge: Forge, work: SharedWork) -> SharedWork:
+    """Undo the rejection of work that no agent has begun anew, if its request is closed no more."""
+    before = shared_work.from_fields(work.before_closing)
+    request = before and current_request(main, forge, before)
+    if before is None or request is None or request.state == "closed":
+        return work
+    return before._replace(turn=shared_work.new_turn())
+
+
 def after_people(
     main: Project, forge: Forge, task: str, work: SharedWork, request: PullRequest | None
 ) -> SharedWork:
@@ -51,6 +60,15 @@ def _merged(main: Project, task: str, work: SharedWork, request: PullRequest) ->
     entry = main.at(work.head).finishing_entries.get(task)
     work = work._replace(outcome="merged", reason="", handoff=entry.handoff_id if entry else "")
     if request.proposal.base == work.base or not work.built_on:
+        is_in_the_base = main.require_repo().contains(
+            remote.branch_tip(main, work.base), request.merged_as
+        )
+        if is_in_the_base and not is_closed_on_the_remote(main, work.base, task):
+            reason = (
+                f"{request.url} was merged, but {work.base} does not have the task as done, as "
+                "after a revert. Say what to do differently, or drop the task."
+            )
+            return begun_afresh(work, reason, rejected="")._replace(outcome="blocked")
         return work
     shared = shared_work.all_shared_work(main)
     into = (one for one in work.built_on if shared.get(one, work).branch == request.proposal.base)
@@ -72,7 +90,8 @@ def _merged(main: Project, task: str, work: SharedWork, request: PullRequest) ->
 def _closed(main: Project, forge: Forge, work: SharedWork, request: PullRequest) -> SharedWork:
     said = (one for one in reversed(forge.comments(request)) if forge.may_write(one.author))
     why = next((one.text for one in said), "") or "Its pull request was closed with no comment."
-    return begun_afresh(work, f"{request.url} was closed", rejected=_fit_to_store(main, why))
+    fresh = begun_afresh(work, f"{request.url} was closed", rejected=_fit_to_store(main, why))
+    return fresh._replace(before_closing=shared_work.as_fields(work))
 
 
 def _reviewed(main: Project, forge: Forge, work: SharedWork, request: PullRequest) -> SharedWork:

@@ -59,6 +59,32 @@ def pull_requests(root: Root, tasks: Sequence[str] = ()) -> PullRequests:
         raise Refused(error.message, REPEAT) from None
 
 
+def _tasks_on_their_way(main: Project) -> list[str]:
+    """Return the tasks that have work on the remote, or a finish on a branch of relay's."""
+    queue, shared = Queue(main), shared_work.all_shared_work(main)
+    tasks = [task for task, work in shared.items() if work.outcome != "done"]
+    tasks += [task for task in shared if main.run_state.turn(task).exists()]
+    branches = {task: held.branch for task, held in queue.held.items()}
+    branches |= {task: one.branch for task, one in all_finishes(main).items()}
+    for task, branch in branches.items():
+        if layout.task_of_branch(branch) and (task in queue.held or task in queue.unmerged):
+            tasks.append(task)
+    return sorted(task for task in set(tasks) if main.find_task(task))
+
+
+def _require_something_to_do(main: Project, task: str) -> None:
+    if task not in shared_work.all_shared_work(main) and not local_finish(main, task):
+        raise Refused(
+            f"{task} is neither held nor finished on a branch, so it can have no pull request.",
+            f"Have it done first: `relay run {task} --pr`.",
+        )
+
+
+def _built_on(queue: Queue, task: str) -> dict[str, str]:
+    work = shared_work.shared_work(queue.project, task) or SharedWork()
+    return work.built_on | TaskRecord(queue.project, task).branch.built_on
+
+
 class Sync:
     """The steps for one clone. `notices` collects what they have to say."""
 
@@ -73,6 +99,13 @@ class Sync:
         """The main checkout as it is now. A `Project` keeps what it has once read."""
         return Project(self._root)
 
+    @property
+    def _working_forge(self) -> Forge:
+        """The forge, unless it has just failed: asking again for each task would only take long."""
+        if self._forge_failure:
+            raise self._forge_failure
+        return self._forge
+
     def everything(self, named: Sequence[str] = (), but: Collection[str] = ()) -> PullRequests:
         """Catch up with the remote, then see to each task. One's failure stops no other."""
         for base in self._fetch(named):
@@ -81,12 +114,12 @@ class Sync:
             except RelayError as error:
                 self.notices.append(f"{base} is not up to date here. {error.message} {error.fix}")
         add_shared_tasks(self._main)
-        tasks = [self._main.task(name).id for name in named] or self._tasks_on_their_way()
-        for task in tasks:
-            self._require_something_to_do(task, is_named=bool(named))
+        tasks = [self._main.task(name).id for name in named] or _tasks_on_their_way(self._main)
+        for task in tasks if named else ():
+            _require_something_to_do(self._main, task)
         queue = Queue(self._main)
         # Each comes after those that it is built on.
-        tasks = sorted(dict.fromkeys(tasks), key=lambda task: len(self._built_on(queue, task)))
+        tasks = sorted(dict.fromkeys(tasks), key=lambda task: len(_built_on(queue, task)))
         problems = {task: self._attempt(task) for task in tasks if task not in but}
         shared = shared_work.all_shared_work(self._main)
         for parent in {shared[task].merged_into for task in tasks if task in shared} & {*problems}:
@@ -108,7 +141,7 @@ class Sync:
             remote.fetch(self._main)  # Which tells what else to fetch.
         main = self._main
         known = (main.find_task(name) for name in map(parse_id, named))
-        here = [task.id for task in known if task] if named else self._tasks_on_their_way()
+        here = [task.id for task in known if task] if named else _tasks_on_their_way(self._main)
         works: list[SharedWork | LocalFinish] = [*shared_work.all_shared_work(main).values()]
         works += filter(None, (local_finish(main, task) for task in here))
         bases = [base for base in dict.fromkeys(work.base for work in works) if base]
@@ -116,35 +149,8 @@ class Sync:
         remote.fetch(main, [*bases, *filter(None, others)])
         return bases
 
-    def _tasks_on_their_way(self) -> list[str]:
-        main = self._main
-        queue, shared = Queue(main), shared_work.all_shared_work(main)
-        tasks = [task for task, work in shared.items() if work.outcome != "done"]
-        tasks += [task for task in shared if main.run_state.turn(task).exists()]
-        branches = {task: held.branch for task, held in queue.held.items()}
-        branches |= {task: one.branch for task, one in all_finishes(main).items()}
-        for task, branch in branches.items():
-            if layout.task_of_branch(branch) and (task in queue.held or task in queue.unmerged):
-                tasks.append(task)
-        return sorted(task for task in set(tasks) if main.find_task(task))
-
-    def _require_something_to_do(self, task: str, *, is_named: bool) -> None:
-        main = self._main
-        if (
-            is_named
-            and task not in shared_work.all_shared_work(main)
-            and not local_finish(main, task)
-        ):
-            raise Refused(
-                f"{task} is neither held nor finished on a branch, so it can have no pull request.",
-                f"Have it done first: `relay run {task} --pr`.",
-            )
-
-    def _built_on(self, queue: Queue, task: str) -> dict[str, str]:
-        work = shared_work.shared_work(queue.project, task) or SharedWork()
-        return work.built_on | TaskRecord(queue.project, task).branch.built_on
-
     def _attempt(self, task: str) -> str:
+        """See to a task, again if another clone came first. Return the problem, if any."""
         for races_left in reversed(range(_MOST_RACES)):
             try:
                 self._see_to(task)
@@ -159,6 +165,7 @@ class Sync:
         return ""
 
     def _see_to(self, task: str) -> None:
+        """Push what is new here, then read what is new on the forge, and answer that."""
         main = self._main
         work, finish = shared_work.shared_work(main, task), local_finish(main, task)
         is_ours = shared_work.is_this_clones(main, task, work)
@@ -173,14 +180,13 @@ class Sync:
             if work and work.url:
                 self.notices.append(f"{task} was dropped, so close {work.url}.")
             return
-        if (
-            work is None
-            and task in shared_work.all_shared_work(main)
-            and task in Queue(main).shared
-        ):
+        if work is None and task in Queue(main).shared:
             return  # It is merged, and this clone has yet to pull that.
         if finish and is_ours:
             work = self._push(task, work, finish)
+        if work and work.before_closing:
+            reopened = reading_back.after_a_reopening(main, self._working_forge, work)
+            work = work if reopened == work else shared_work.save(main, task, work, reopened)
         if work and work.branch:
             self._follow_the_request(task, work)
         self.notices += on_the_remote.let_go_if_stale(self._main, task)
@@ -189,8 +195,18 @@ class Sync:
         """Keep only that a task is done, so that a clone which has not pulled does not redo it."""
         main = self._main
         if work:
-            done = SharedWork(outcome="done", base=work.base, branch=work.branch, url=work.url)
-            shared_work.save(main, task, work, done._replace(handoff=work.handoff or "unknown"))
+            request = work.branch and reading_back.current_request(main, self._working_forge, work)
+            if request and request.state == "open":
+                self.notices.append(f"{task} was finished in another way, so close {request.url}.")
+            done = SharedWork(
+                outcome="done",
+                base=work.base,
+                branch=work.branch,
+                url=request.url if request and request.state == "merged" else "",
+                handoff=work.handoff or "unknown",
+                done_at=remote.branch_tip(main, work.base) if work.base else "",
+            )
+            shared_work.save(main, task, work, done)
         if main.run_state.turn(task).exists():
             self.notices += on_the_remote.let_go(main, task)
 
@@ -205,11 +221,9 @@ class Sync:
         return pushing.push_finish(main, task, work, finish)
 
     def _follow_the_request(self, task: str, old: SharedWork) -> None:
-        if self._forge_failure:  # Asking again for each task would only take long.
-            raise self._forge_failure
         main = self._main
-        request = reading_back.current_request(main, self._forge, old)
-        work = reading_back.after_people(main, self._forge, task, old, request)
+        request = reading_back.current_request(main, self._working_forge, old)
+        work = reading_back.after_people(main, self._working_forge, task, old, request)
         if work != old:
             shared_work.save(main, task, old, work)
         if work.is_offered:

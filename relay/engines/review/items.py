@@ -365,6 +365,8 @@ def _awaiting(queue: Queue, logs: BranchLogs, task: Task, standing: Standing) ->
         pull_request=shared.url,
         last_words="" if unmerged else words_in_place_of_a_handoff(project, task.id),
     )
+    if shared.outcome == "held":  # Its entry is written for after the merge.
+        item = replace(item, approved_by="", let_through=())
     if (report := queue.review_of(task)).agent:
         item = replace(item, reviewer=report)
     return Sourced(item, entry=entry, tip=tip, work=work)

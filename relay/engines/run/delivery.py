@@ -78,7 +78,9 @@ def _propose(job: Job) -> TaskReport:
     report = job.report("finished", job.run.sync_pull_request(job.task))
     work = shared_work(job.run.project(), job.task)
     if work and work.outcome == "sent back":
-        report = replace(report, reason=f"It goes back to an agent, as {work.reason}.")
+        report = replace(
+            report, reason=f"The next run gives it to an agent again, as {work.reason}."
+        )
     job.forget()
     return report
 

@@ -136,4 +136,4 @@ def _conflicts(worktree: Project, task: str) -> list[str]:
             f"Decide what should become of: {first_few(work.one_sided_conflicts, 30)}. The task "
             "and the base both changed it, and only one side is here; a note below names the other."
         )
-    return ["# Conflicts with the base", *parts] if parts else []
+    return ["# Conflicts with other work", *parts] if parts else []

@@ -4,6 +4,7 @@ The agent then needs no git command, the gate judges the result against the new 
 merge enters the base's history.
 """
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -40,6 +41,8 @@ from relay.workspace.stage import set_entries, staging, store_commit
 # Trailers of a commit that is to be carried over: where the task's own work begins, and whether
 # what lies below that was rejected or taken off the base.
 _START, _HAS_FALLEN = "Relay-Start", "Relay-Start-Fell"
+# The files in which its own tree has conflicts, as JSON.
+_CONFLICTS = "Relay-Conflicts"
 
 
 def work_left_behind(project: Project, task: str) -> str:
@@ -83,7 +86,8 @@ def all_work_on(project: Project, task: str, branch: str) -> str:
         tip = there.require_repo().text("rev-parse", "HEAD")
         everything = Selection(Work(), everything=True)
         changes = save_uncommitted(there, everything, reason="checkpoint", name=task).changes
-        for path in there.require_repo().status().changed:
+        # Pending files by name, since a project's .gitignore may hide them from git.
+        for path in (*there.require_repo().status().changed, *there.pending_names):
             if there.is_document(path) and (content := there.raw(path)) is not None:
                 documents[path] = content
     elif not TaskRecord(project, task).finish and (parked := _parked(project, task)):
@@ -103,14 +107,23 @@ def _ready_to_carry(project: Project, task: str, tree: str, tip: str) -> str:
 
 
 def commit_to_carry(
-    project: Project, task: str, *, tree: str, tip: str, start: str | None, has_fallen: bool
+    project: Project,
+    task: str,
+    *,
+    tree: str,
+    tip: str,
+    start: str | None,
+    has_fallen: bool = False,
+    conflicts: Sequence[str] = (),
 ) -> str:
     """Commit a tree on `tip`, saying which part of it is the task's own, and keep that."""
     repo, parents = project.require_repo(), [tip]
-    message = f"The work on {task} so far\n"
+    message = f"The work on {task} so far\n\n"
+    if conflicts:
+        message += f"{_CONFLICTS}: {json.dumps(list(conflicts))}\n"
     if start:
         parents = list(dict.fromkeys((tip, start)))
-        message += f"\n{_START}: {start}\n"
+        message += f"{_START}: {start}\n"
         if has_fallen:
             message += f"{_HAS_FALLEN}: yes\n"
     commit = store_commit(repo, tree, parents, message)
@@ -166,6 +179,7 @@ def carry_over(worktree: Path, task_id: str, commit: str) -> None:
             code = [change for change in code if change.path not in conflicts]
         _carry_outside(edit, task_id, tree, conflicts)
         conflicts += bring_in(edit.destroyer(), tree, code)
+        conflicts += json.loads(carried.trailer(_CONFLICTS) or "[]")
         fork = start or repo.text("merge-base", head, commit)
         notes = _carry_documents(edit, task, fork=fork, tip=commit)
 

@@ -152,13 +152,15 @@ def _prepare_commit(
         gate = history.PASSED
     # These are taken from the working tree, since other agents may have written to them meanwhile.
     bookkeeping = [path for path in snapshot.taken if layout.is_bookkeeping(path)]
+    if edit.branch_task:  # A project's .gitignore may hide a pending file from git.
+        bookkeeping += edit.pending_names
     message, *rewordings = context.commit_messages(gate, approval.by if approval else "")
     commit = Commit(
         repo=repo,
         message=message,
         rewordings=rewordings,
         tree=snapshot.tree,
-        paths=(*bookkeeping, *edit.written),
+        paths=tuple(dict.fromkeys((*bookkeeping, *edit.written))),
         hooks_may_rewrite=edit.is_document,
         how_to_reword=context.how_to_reword,
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from relay.documents.globs import matcher
-from relay.documents.tasks import OPEN, Task, parse_id
+from relay.documents.tasks import Task, parse_id
 from relay.engines import arguments
 from relay.engines.result import Result
 from relay.engines.tasks.claim_notices import (
@@ -18,19 +18,20 @@ from relay.engines.tasks.claim_notices import (
     patterns_with_no_file,
 )
 from relay.engines.tasks.claim_rules import Request, choose, require_claimable
+from relay.engines.tasks.claim_sharing import take_turn, take_up_shared_work
 from relay.engines.tasks.start_work import start_work_here, start_work_in_worktree, unpublish
 from relay.engines.tasks.views import TaskView
 from relay.errors import Refused, RelayError
 from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord, tasks_with_a_branch
-from relay.state import conversations, remote, shared_claims, shared_work
+from relay.state import conversations, remote, shared_work
 from relay.state.caller import Caller, assignment, refuse_reviewers_and_planners
 from relay.state.claims import Claim, read_claims
 from relay.state.edit import Edit, editing
 from relay.state.patterns import as_typed_here
 from relay.state.project import Project, Root, open_project
-from relay.state.run_records import Note, SharedWork, Turn
+from relay.state.run_records import Note
 from relay.state.variable_names import remember_variable_names
 
 # How often to choose again when another clone publishes its claim first.
@@ -97,7 +98,7 @@ def claim_task(
     request = Request(
         caller=caller, resume=resume, takeover=takeover, owns=patterns, for_a_run=for_a_run
     )
-    task, earlier_notices = _take_up_shared_work(project, task, request, local=local)
+    task, earlier_notices = take_up_shared_work(project, task, request, local=local)
     task = _clear_outdated_branch(project, task, request)
     has_shared_work = bool(task and shared_work.shared_work(project, parse_id(task)))
     shared = bool(project.manifest.claims_remote or pull_request_base or has_shared_work)
@@ -157,24 +158,6 @@ def claim_task(
     )
 
 
-def _take_up_shared_work(
-    project: Project, task: str | None, request: Request, *, local: bool
-) -> tuple[str | None, list[str]]:
-    """Bring the task's work here if the remote has some. Return the task, and notices."""
-    if project.root != project.main_root or not shared_work.all_shared_work(project):
-        return task, []
-    from relay.engines.saved_work.on_the_remote import take_up
-
-    if not (local or request.for_a_run):  # A run has just looked.
-        shared_claims.refresh(project)
-    queue = Queue(Project(project.root))
-    chosen = queue.project.task(task) if task else choose(queue, request)
-    if chosen.id not in queue.shared:
-        return task, []
-    require_claimable(queue, chosen, request)
-    return chosen.id, take_up(queue.project, chosen.id)
-
-
 def _clear_outdated_branch(project: Project, task: str | None, request: Request) -> str | None:
     """Set the task's branch aside if it rests on work that must not land. Return the task."""
     if not tasks_with_a_branch(project):  # Nearly always, and then no more need be imported.
@@ -221,39 +204,9 @@ def _acquire(
             since=started,
             owns=request.owns_for(edit, chosen, previous),
         )
-        turn = edit.run_state.turn(chosen.id).read() or Turn()
-        turn = turn._replace(base=base or turn.base)
-        work = _work_once_claimed(edit, chosen, turn) if shared else None
-        if not shared or shared_claims.publish(edit, claim, work):
-            if work or turn.base:
-                transitions.take_turn(
-                    edit, chosen.id, turn._replace(id=work.turn) if work else turn
-                )
+        if take_turn(edit, chosen, claim, base=base, is_shared=shared):
             return queue.as_asked(chosen), previous, claim
     raise Refused("Other clones kept claiming first.", "Repeat the command.")
-
-
-def _work_once_claimed(project: Project, task: Task, turn: Turn) -> SharedWork | None:
-    """Return what the remote is to say of a task's work, should its new holder never report."""
-    work = shared_work.shared_work(project, task.id)
-    if work is None and not turn.base:
-        return None
-    if not shared_work.is_this_clones(project, task.id, work):
-        raise shared_work.ChangedMeanwhile(task.id)
-    work = work or SharedWork()
-    asked = transitions.as_blocked(Queue(project).as_asked(task), "", project.language)
-    head = turn.head or work.head
-    return work._replace(
-        task=asked.with_mark(OPEN).block,
-        outcome="parked",
-        reason="whoever had claimed it stopped without a word",
-        turn=shared_work.new_turn(),
-        base=turn.base,
-        head=head,
-        has_others_commits=work.has_others_commits or head != work.head,
-        handoff="",
-        source="",
-    )
 
 
 def _as_a_person_has_it(project: Project, task: Task) -> Task:

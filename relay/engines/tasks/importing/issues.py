@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from relay.documents.foreign import Found, Item
 from relay.documents.tasks import Task
+from relay.engines import arguments
 from relay.engines.tasks.importing.copying import copy_tasks
-from relay.engines.tasks.importing.fitting import fitted
 from relay.engines.tasks.importing.report import Imported
 from relay.errors import Refused, RelayError
 from relay.forge import forge_of
@@ -79,10 +79,14 @@ def _as_items(
     issues: list[Issue], known: dict[int | None, Task], first: dict[str, _FirstImport]
 ) -> Found:
     found, wanted = Found(), []
+    first = {key: one for key, one in first.items() if one.notes}
     for issue in issues:
-        if issue.doubt and issue.number not in known and _key(issue.number) not in first:
+        is_new = issue.number not in known and _key(issue.number) not in first
+        if is_new and issue.doubt:
             fix = "Read it; if you want it done, take the label off and put it on again"
             found.skip(issue.url, issue.title, f"is not imported, as {issue.doubt}. {fix}")
+        elif is_new and (problem := _why_it_cannot_be_stored(issue)):
+            found.skip(issue.url, issue.title, f"is not imported. {problem} Edit the issue")
         else:
             wanted.append(issue)
     folder = issues[0].url.rpartition("/")[0] if issues else ""
@@ -130,9 +134,7 @@ def _record_first_imports(
 ) -> dict[str, _FirstImport]:
     """Give the new issues ids, unless another clone does so first. Return all first imports."""
     here = {_key(number): task for number, task in known.items() if number}
-    wanted = {
-        item.key: item for item in found.items if item.key not in here and _can_be_stored(item)
-    }
+    wanted = {item.key: item for item in found.items if item.key not in here}
     spare_ids: list[str] = []
     for _ in range(_ATTEMPTS):
         shared = remote.last_fetched(edit).get(remote.ISSUES)
@@ -152,12 +154,12 @@ def _record_first_imports(
     raise Refused("Other clones kept importing first.", "Repeat the command.")
 
 
-def _can_be_stored(item: Item) -> bool:
+def _why_it_cannot_be_stored(issue: Issue) -> str:
     try:
-        fitted(item)
-    except RelayError:  # As when it holds a secret. The import says so.
-        return False
-    return True
+        arguments.texts("Its text", (issue.title, _as_notes(issue)))
+    except RelayError as error:  # As when it holds a secret.
+        return error.message
+    return ""
 
 
 def _follow_blockers(edit: Edit, found: Found) -> None:
