@@ -229,6 +229,28 @@ def test_a_push_while_the_agent_works_is_never_overwritten(on_gitea, path):
     assert "round 2" in team.on("relay/T001", "show", "TIP:src/T001.txt")
 
 
+def test_where_a_conflict_cannot_be_marked_the_persons_side_stays(on_gitea):
+    team = on_gitea
+    team.label("Draw it")
+    draws = "printf 'agent\\0%s' $N > src/logo.bin; echo $N >> src/notes.txt"
+    team.run(f"{draws}; {DONE}")
+    team.site.review(team.request("T001").number, "changes requested", "Once more")
+    person = team.clone()
+    person.git("switch", "-q", "relay/T001")
+    person.git("rm", "-q", "src/notes.txt")
+    person.commit({"src/logo.bin": "mine\0"})
+    pushes = f"git -C {person.path} push -q {team.site.git_url_for()} relay/T001"
+    team.run(f"{pushes}; {draws}; {DONE}", code=3)
+    other = team.clone()
+    team.run(DONE, clone=other, args=[team.night.reviewer("rex", answers())])
+
+    assert team.code_in("T001") == ["src/logo.bin"]
+    assert team.on("relay/T001", "show", "TIP:src/logo.bin") == "mine\0"
+    own_side = team.prompt().partition("own is in the commit ")[2][:12]
+    assert other.git("show", f"{own_side}:src/logo.bin") == "agent\x002"
+    assert "has changed since its claim" not in team.request("T001").proposal.body
+
+
 def test_a_stacked_request_keeps_a_persons_commit_when_it_follows_a_squash(on_gitea):
     team = on_gitea
     first, _ = stack(team)

@@ -6,7 +6,7 @@ relay replaces a branch that has only its own commits. Anyone else's stay, under
 from itertools import count
 
 from relay.documents.inert import without_references
-from relay.engines.branches.merge import commit_tree, merged_tree
+from relay.engines.branches.merge import commit_tree, has_markers, merged_tree
 from relay.engines.branches.own_work import start_unless_in_base
 from relay.engines.pull_requests import base_branch
 from relay.engines.pull_requests.local_finish import LocalFinish, commits_of
@@ -69,7 +69,7 @@ def _with_what_people_pushed(
     merged = Merged(f"{tip}^{{tree}}", [])
     if has_moved:
         since = work.head or repo.text("merge-base", on_the_remote, tip)
-        merged = apply_change(repo, since, on_the_remote, onto=tip)
+        merged = _merged_with_theirs(repo, since, ours=tip, theirs=on_the_remote)
         work = work._replace(turn=shared_work.new_turn())  # This clone's copy lacks their push.
     message = f"Merge the new work on {task}\n"
     both = commit_tree(repo, tree=merged.tree, parents=[on_the_remote, tip], message=message)
@@ -77,10 +77,25 @@ def _with_what_people_pushed(
         return work._replace(head=both)
     start = start_unless_in_base(repo, work.start, base="HEAD", tip=both)
     unfinished = commit_to_carry(
-        main, task, tree=merged.tree, tip=both, start=start, conflicts=merged.conflicts
+        main,
+        task,
+        tree=merged.tree,
+        tip=both,
+        start=start,
+        conflicts=merged.conflicts,
+        own_side=tip,
     )
     why = f"a push to {work.branch} conflicts with its work, in {first_few(merged.conflicts)}"
     return sent_back(work, why)._replace(head=on_the_remote, unfinished=unfinished)
+
+
+def _merged_with_theirs(repo: Repo, since: str, *, ours: str, theirs: str) -> Merged:
+    """Merge a person's push. Where git can mark no conflict, as in a picture, their side stays."""
+    tree, conflicts = apply_change(repo, since, theirs, onto=ours)
+    unmarked = {path for path in conflicts if not has_markers(repo.show(tree, path))}
+    with staging(repo) as stage:
+        entries = [one.new_entry for one in repo.changes(tree, theirs) if one.path in unmarked]
+        return Merged(stage.tree_with(tree, entries), conflicts)
 
 
 def keep_on_top(main: Project, task: str, work: SharedWork) -> SharedWork:

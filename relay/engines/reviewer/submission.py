@@ -82,8 +82,12 @@ def changed_since(project: Project, earlier: Review, work: Submission) -> list[s
 
 def advice_on_a_changed_task(project: Project, work: Submission) -> list[Finding]:
     """Return a piece of advice if a person has changed the task's words since its claim."""
-    now = Project(project.root).find_task(work.task.id)
-    if now is None or now.finished or in_full(now).split() == in_full(work.task).split():
+    queue = Queue(Project(project.root))
+    if (now := queue.project.find_task(work.task.id)) is None or now.finished:
+        return []
+    # A rejection always leads to a new claim, and is taken off the task once it is answered.
+    versions = (one.with_fields({"Rejected": ""}, "en") for one in (queue.as_asked(now), work.task))
+    if len({" ".join(in_full(task).split()) for task in versions}) == 1:
         return []
     why = "The task has changed since its claim. The reviewer read it as it was then."
     return [Finding("advice", why)]

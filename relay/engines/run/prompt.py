@@ -134,6 +134,6 @@ def _conflicts(worktree: Project, task: str) -> list[str]:
     if work.one_sided_conflicts:
         parts.append(
             f"Decide what should become of: {first_few(work.one_sided_conflicts, 30)}. The task "
-            "and the base both changed it, and only one side is here; a note below names the other."
+            "and other work both changed it, and only one side is here; a note names the other."
         )
     return ["# Conflicts with other work", *parts] if parts else []

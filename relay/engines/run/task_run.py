@@ -131,7 +131,7 @@ def _review_and_deliver(job: Job, branch: str) -> TaskReport | None:
             return None  # A person may have acted meanwhile.
     except NoAnswer as failure:
         job.stopped = job.run.must_stop()
-        reason = f"It has no verdict, as {failure}. The next run reviews it."
+        reason = f"It has no verdict, as {failure}. The next run in this clone reviews it."
         return job.leave_for_a_person("finished", reason)
     try:
         report = review_step.logged_report(job)

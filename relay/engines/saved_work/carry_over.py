@@ -41,8 +41,8 @@ from relay.workspace.stage import set_entries, staging, store_commit
 # Trailers of a commit that is to be carried over: where the task's own work begins, and whether
 # what lies below that was rejected or taken off the base.
 _START, _HAS_FALLEN = "Relay-Start", "Relay-Start-Fell"
-# The files in which its own tree has conflicts, as JSON.
-_CONFLICTS = "Relay-Conflicts"
+# If its own tree has conflicts: those files as JSON, and the commit with the task's side of them.
+_CONFLICTS, _OWN_SIDE = "Relay-Conflicts", "Relay-Own-Side"
 
 
 def work_left_behind(project: Project, task: str) -> str:
@@ -115,12 +115,13 @@ def commit_to_carry(
     start: str | None,
     has_fallen: bool = False,
     conflicts: Sequence[str] = (),
+    own_side: str = "",
 ) -> str:
     """Commit a tree on `tip`, saying which part of it is the task's own, and keep that."""
     repo, parents = project.require_repo(), [tip]
     message = f"The work on {task} so far\n\n"
     if conflicts:
-        message += f"{_CONFLICTS}: {json.dumps(list(conflicts))}\n"
+        message += f"{_CONFLICTS}: {json.dumps(list(conflicts))}\n{_OWN_SIDE}: {own_side}\n"
     if start:
         parents = list(dict.fromkeys((tip, start)))
         message += f"{_START}: {start}\n"
@@ -190,7 +191,8 @@ def carry_over(worktree: Path, task_id: str, commit: str) -> None:
             work = replace(work, baseline=head, dirty={}, acceptance=task.acceptance)
             work = replace(work, proof_is_optional=task.proof_is_optional)
         work = replace(work, notes=tuple(dict.fromkeys((*work.notes, *notes))))
-        transitions.carry_over(edit, _with_conflicts(work, worktree, conflicts, commit))
+        own_side = carried.trailer(_OWN_SIDE) or commit
+        transitions.carry_over(edit, _with_conflicts(work, worktree, conflicts, own_side))
 
 
 def _carry_outside(edit: Edit, task: str, tree: str, conflicts: list[str]) -> None:
@@ -220,7 +222,7 @@ def _with_conflicts(work: Work, worktree: Path, conflicts: list[str], commit: st
             one_sided.append(path)
     if one_sided:
         text = (
-            f"The task and the base both changed {first_few(one_sided, 30)}, and only one side "
+            f"The task and other work both changed {first_few(one_sided, 30)}, and only one side "
             f"could be kept. The task's own is in the commit {commit[:12]}."
         )
         notes.append(Note(when=now(), model="relay", text=text))

@@ -163,6 +163,8 @@ def _connect_actions(project: Project, texts: Texts) -> list[str]:
     if (existing := project.text(night)) and not night_workflow.is_unedited(existing):
         return [f"{night} has your edits, so it is kept. For a new one, delete it and repeat this."]
     texts[night] = night_workflow.workflow_text(project)
+    if project.repo and project.repo.is_ignored(night):
+        return [f"git ignores {night}, so add it with `git add --force {night}`."]
     return []
 
 

@@ -323,3 +323,10 @@ def test_a_persons_own_file_of_that_name_stays(night):
     for command in (("connect", "actions"), ("connect", "--remove"), ("eject",)):
         night.ok(*command)
         assert night.read(NIGHT) == "name: mine\n"
+
+
+def test_a_night_that_git_ignores_is_named_with_the_way_to_add_it(night):
+    night.ok("connect", "actions", "--remove")
+    night.git("rm", "-q", "--cached", "--ignore-unmatch", NIGHT)
+    night.write({".gitignore": ".*\n"})
+    assert f"git add --force {NIGHT}" in night.ok("connect", "actions")
