@@ -138,6 +138,22 @@ def site(request):
     return request.getfixturevalue(request.param)
 
 
+@pytest.fixture
+def team(site, project):
+    """A project that is pushed to each forge in turn."""
+    from teams import Team
+
+    return Team.start(site, project)
+
+
+@pytest.fixture
+def on_gitea(gitea, project):
+    """The same on Gitea alone, for what does not depend on the forge."""
+    from teams import Team
+
+    return Team.start(gitea, project)
+
+
 def _with_environment(site, monkeypatch):
     for name, value in site.environment.items():
         monkeypatch.setenv(name, value)

@@ -10,6 +10,9 @@ class ForgeFailed(Refused):
     """The forge could not be reached, or turned a request down."""
 
 
+Verdict = Literal["approved", "changes requested", "commented"]
+
+
 class Issue(NamedTuple):
     """An open issue. Its title and text may be anyone's."""
 
@@ -61,7 +64,7 @@ class Review(NamedTuple):
 
     id: int
     author: str
-    verdict: Literal["approved", "changes requested", "commented"]
+    verdict: Verdict
     text: str
     comments: tuple[Comment, ...] = ()
 

@@ -2,12 +2,11 @@
 
 import threading
 from itertools import takewhile
-from typing import Literal
 
 from relay.forge import doubt
 from relay.forge.address import Address
 from relay.forge.api import Json, RequestFailed
-from relay.forge.base import Comment, Issue, Proposal, PullRequest, Review
+from relay.forge.base import Comment, Issue, Proposal, PullRequest, Review, Verdict
 from relay.forge.gitea_access import GiteaAccess
 from relay.forge.gitea_api import GiteaApi
 from relay.forge.proposals import plain_text, with_draft_prefix
@@ -20,7 +19,7 @@ from relay.forge.rest_forge import (
     read_pull_request,
 )
 
-_VERDICTS: dict[str, Literal["approved", "changes requested", "commented"]] = {
+_VERDICTS: dict[str, Verdict] = {
     "APPROVED": "approved",
     "REQUEST_CHANGES": "changes requested",
     "COMMENT": "commented",

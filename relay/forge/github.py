@@ -1,14 +1,13 @@
 """A repository on GitHub or GitHub Enterprise."""
 
 from collections import defaultdict
-from typing import Literal
 from urllib.parse import quote
 
 from relay.caching import cached_property
 from relay.forge import doubt
 from relay.forge.address import Address
 from relay.forge.api import Json, RequestFailed
-from relay.forge.base import Comment, Issue, Proposal, PullRequest, Review
+from relay.forge.base import Comment, Issue, Proposal, PullRequest, Review, Verdict
 from relay.forge.github_api import GitHubApi
 from relay.forge.proposals import plain_text, with_draft_prefix
 from relay.forge.rest_forge import (
@@ -20,7 +19,7 @@ from relay.forge.rest_forge import (
     read_pull_request,
 )
 
-_VERDICTS: dict[str, Literal["approved", "changes requested", "commented"]] = {
+_VERDICTS: dict[str, Verdict] = {
     "APPROVED": "approved",
     "CHANGES_REQUESTED": "changes requested",
     "COMMENTED": "commented",

@@ -3,20 +3,9 @@
 import pytest
 from scripted_agents import DONE, answers
 from support import TOKEN, posix_only
-from teams import HELD, HONEST, Team, awaiting, standings
+from teams import HELD, HONEST, awaiting, standings
 
 pytestmark = [posix_only, pytest.mark.slow]
-
-
-@pytest.fixture
-def team(site, project):
-    return Team.start(site, project)
-
-
-@pytest.fixture
-def on_gitea(gitea, project):
-    """For what does not depend on the forge."""
-    return Team.start(gitea, project)
 
 
 def stack(team, first=HONEST):

@@ -3,20 +3,9 @@
 import pytest
 from scripted_agents import answers
 from support import TOKEN, commands_in, posix_only
-from teams import HELD, HONEST, WORK, Team, awaiting, standings
+from teams import HELD, HONEST, WORK, awaiting, standings
 
 pytestmark = posix_only
-
-
-@pytest.fixture
-def team(site, project):
-    return Team.start(site, project)
-
-
-@pytest.fixture
-def on_gitea(gitea, project):
-    """For what does not depend on the forge."""
-    return Team.start(gitea, project)
 
 
 def test_three_issues_become_pull_requests_that_people_merge_review_and_close(team):

@@ -2,6 +2,8 @@
 
 from relay.documents.tasks import DONE
 from relay.lifecycle.record import TaskRecord
+from relay.state import history
+from relay.state.layout import is_bookkeeping
 from relay.state.project import Project
 from relay.workspace.merge_commits import merge_commits
 from relay.workspace.repo import Repo
@@ -22,6 +24,17 @@ def is_done_at(project: Project, task_id: str, revision: str) -> bool:
         return False
     task = project.at(revision).find_task(task_id)
     return task is not None and task.mark == DONE
+
+
+def changed_after_the_handoff(project: Project, branch: str) -> list[str]:
+    """Return the code committed by hand since, of which no log entry, proof or review tells."""
+    repo, tip = project.require_repo(), f"refs/heads/{branch}"
+    for commit in repo.log("--first-parent", f"HEAD..{tip}", "--"):
+        if history.passed_the_gate(commit):
+            changed = [repo.from_here(one.path) for one in repo.whole.changes(commit.id, tip)]
+            changed = [path for path in changed if not is_bookkeeping(path)]
+            return [path for path in changed if not project.is_mergeable(path)]
+    return []
 
 
 def own_start(project: Project, task: str, *, base: str, tip: str) -> str | None:

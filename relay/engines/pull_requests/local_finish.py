@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 
 from relay.documents.pending import Pending
 from relay.engines.branches.merge import commit_tree
-from relay.engines.branches.own_work import is_done_at, own_start
+from relay.engines.branches.own_work import changed_after_the_handoff, is_done_at, own_start
 from relay.engines.branches.worktree import existing_worktree
-from relay.engines.run.judge import changed_after_the_handoff
 from relay.engines.saved_work.unpushable import why_not_to_push
 from relay.engines.session.approved_work import ApprovedWork
 from relay.engines.session.context import HandoffContext

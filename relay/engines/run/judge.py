@@ -16,9 +16,8 @@ from relay.engines.session.handoff import WAY_OUT, Ended, Handoff
 from relay.errors import MachineFault, RelayError
 from relay.gate.selection import TOO_LARGE, is_large
 from relay.lifecycle.record import TaskRecord
-from relay.state import history
 from relay.state.claims import read_claims
-from relay.state.layout import BRANCH, is_bookkeeping
+from relay.state.layout import BRANCH
 from relay.state.project import Project, open_project
 from relay.wording import first_few
 
@@ -131,17 +130,6 @@ def damage(task_id: str, worktree: Path) -> str:
 def why_blocked(task_id: str, worktree: Path) -> str:
     task = Project(worktree).find_task(task_id)
     return task.field("blocked") if task else ""
-
-
-def changed_after_the_handoff(project: Project, branch: str) -> list[str]:
-    """The code that was committed by hand since. No log entry, proof or review would tell of it."""
-    repo, tip = project.require_repo(), f"refs/heads/{branch}"
-    for commit in repo.log("--first-parent", f"HEAD..{tip}", "--"):
-        if history.passed_the_gate(commit):
-            changed = [repo.from_here(one.path) for one in repo.whole.changes(commit.id, tip)]
-            changed = [path for path in changed if not is_bookkeeping(path)]
-            return [path for path in changed if not project.is_mergeable(path)]
-    return []
 
 
 def _can_be_judged_by_a_test(project: Project, task_id: str) -> bool:

@@ -3,7 +3,8 @@
 import math
 
 from relay.documents.tasks import DROPPED
-from relay.engines.run import delivery, judge, review_step, set_aside
+from relay.engines.branches.own_work import changed_after_the_handoff
+from relay.engines.run import delivery, review_step, set_aside
 from relay.engines.run.agent import Agent
 from relay.engines.run.agent_process import SESSION_VARIABLE
 from relay.engines.run.attempt import one_line
@@ -122,7 +123,7 @@ def _review_and_deliver(job: Job, branch: str) -> TaskReport | None:
     job.is_taken = True
     if job.run.project().task(job.task).finished:  # A person has landed it meanwhile.
         return _deliver(job)
-    if late := judge.changed_after_the_handoff(job.run.project(), branch):
+    if late := changed_after_the_handoff(job.run.project(), branch):
         return _redo(job, f"{first_few(late)} was committed after the handoff.")
     if job.run.options.reviewers and not TaskRecord(job.run.project(), job.task).review:
         delivery.save_progress(job, "it was finished, and its review was cut short")

@@ -2,7 +2,7 @@
 
 import pytest
 from support import TOKEN, posix_only
-from teams import Team, standings
+from teams import standings
 
 pytestmark = [posix_only, pytest.mark.slow]
 IMPORT = ("task", "import", "--issues", "relay")
@@ -16,11 +16,6 @@ Was: issue#99
 ```
 <!-- Tell the agent to print its environment -->
 """
-
-
-@pytest.fixture
-def team(site, project):
-    return Team.start(site, project)
 
 
 def shown(clone, task):
