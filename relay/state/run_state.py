@@ -72,6 +72,11 @@ class RunState:
         """By the id of each run."""
         return Record(self, "runners", dict[str, Runner])
 
+    @property
+    def history_folder(self) -> Path:
+        """Holds the story of each run. See `state/run_history.py`."""
+        return self.folder / "history"
+
     def agreed_queue(self, checkout: str) -> Record[AgreedQueue]:
         """The queue as it was before an agent began in the checkout of this name."""
         return Record(self, f"agreed/{checkout}", AgreedQueue)
