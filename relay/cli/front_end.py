@@ -1,6 +1,6 @@
 """What the commands that start agents lend to a run: a display, and an orderly stop.
 
-While it is open, nothing that relay starts inherits a forge's token.
+While it is open, nothing that relay starts inherits relay's credentials.
 """
 
 import gc
@@ -13,14 +13,14 @@ from typing import Any
 from relay import render
 from relay.cli.run_display import RunDisplay
 from relay.engines.run.context import FrontEnd
-from relay.state.forge_tokens import tokens_withheld
+from relay.state.credentials import credentials_withheld
 
 
 @contextmanager
 def open_front_end() -> Iterator[FrontEnd]:
     gc.enable()  # Other commands are over too soon to need it.
     display = RunDisplay()
-    with tokens_withheld(), _stopped_by_signals() as interrupted:
+    with credentials_withheld(), _stopped_by_signals() as interrupted:
         try:
             yield FrontEnd(display=display, as_text=render.as_text, interrupted=interrupted)
         finally:

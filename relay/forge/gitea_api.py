@@ -9,7 +9,7 @@ from relay.forge import api
 from relay.forge.address import Address
 from relay.forge.api import NO_ANSWER, Answer, Api, Json
 from relay.forge.base import ForgeFailed
-from relay.state.forge_tokens import forge_tokens
+from relay.state.credentials import forge_tokens
 
 
 class GiteaApi(Api):

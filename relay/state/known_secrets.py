@@ -8,7 +8,7 @@ from pathlib import Path
 
 from relay import secrets
 from relay.errors import Refused
-from relay.state.forge_tokens import forge_tokens
+from relay.state.credentials import credentials
 from relay.state.project import Project
 from relay.workspace import files
 from relay.workspace.checkout import find_checkout
@@ -20,7 +20,7 @@ def known_secrets(project: Project, base: str | None = None) -> secrets.KnownSec
 
     By default that is the main checkout's HEAD.
     """
-    environment = {**os.environ, **forge_tokens()}
+    environment = {**os.environ, **credentials()}
     if (checkout := project.checkout) is None or project.repo is None:
         return secrets.KnownSecrets(environment.items(), is_public=lambda value: False)
     own = Repo(checkout.top, checkout)

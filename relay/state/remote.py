@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 from relay.errors import Refused
-from relay.state.forge_tokens import talk_with_tokens
+from relay.state.credentials import talk_with_tokens
 from relay.state.layout import BRANCH
 from relay.state.project import Project
 from relay.state.run_records import SharedRef

@@ -8,7 +8,7 @@ import pytest
 from forges.front import Front, json_response
 
 from relay.forge import ForgeFailed, forge_at
-from relay.state.forge_tokens import tokens_withheld
+from relay.state.credentials import credentials_withheld
 
 
 @pytest.fixture
@@ -91,7 +91,7 @@ def test_a_wrong_token_is_named_and_not_shown(site, forge, monkeypatch):
 
 
 def test_a_withheld_token_reaches_the_forge_but_not_git(site, forge, repo):
-    with tokens_withheld():
+    with credentials_withheld():
         assert forge.issues("agent") == []
         assert repo.run("git", "push", site.url, "main", check=False).code != 0
     assert repo.run("git", "push", site.git_url_for("stranger"), "main", check=False).code != 0

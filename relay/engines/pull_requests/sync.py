@@ -17,7 +17,7 @@ from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord, all_finishes
 from relay.state import layout, remote, shared_work
 from relay.state.caller import assignment, refuse_reviewers_and_planners
-from relay.state.forge_tokens import tokens_withheld
+from relay.state.credentials import credentials_withheld
 from relay.state.project import Project, Root, open_project
 from relay.state.run_records import SharedWork
 from relay.workspace import files
@@ -53,7 +53,7 @@ def pull_requests(root: Root, tasks: Sequence[str] = ()) -> PullRequests:
     main = Project(open_project(root).main_root)
     sync = Sync(main)
     try:
-        with tokens_withheld():
+        with credentials_withheld():
             return sync.everything(tasks)
     except remote.RemoteRefused as error:
         raise Refused(error.message, REPEAT) from None

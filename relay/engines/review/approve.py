@@ -20,9 +20,9 @@ from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord, find_held, where_held
 from relay.state import history, layout
 from relay.state.caller import person
+from relay.state.credentials import credentials_withheld
 from relay.state.deadline import Waiting
 from relay.state.edit import editing
-from relay.state.forge_tokens import tokens_withheld
 from relay.state.project import Project, Root, open_project
 from relay.state.run_records import Held
 from relay.state.shared_work import shared_work
@@ -232,7 +232,7 @@ def _complete(project: Project, question: _Question, waiting: Waiting | None) ->
     checkout = where_held(project, held)
     _require_same_branch(checkout, held)
     # The tests of a run's agent start before the person has seen them.
-    with tokens_withheld() if TaskRecord(project, held.name).attempts else nullcontext():
+    with credentials_withheld() if TaskRecord(project, held.name).attempts else nullcontext():
         return hand_over(
             checkout.root,
             Handoff.from_json(held.handoff),

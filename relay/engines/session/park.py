@@ -19,9 +19,9 @@ from relay.lifecycle import transitions
 from relay.lifecycle.record import TaskRecord
 from relay.state import agreed_queue, history, remote
 from relay.state.commit_style import best_wording
+from relay.state.credentials import talk_with_tokens
 from relay.state.deadline import Waiting
 from relay.state.edit import Edit, editing
-from relay.state.forge_tokens import talk_with_tokens
 from relay.state.known_secrets import require_no_known_secret
 from relay.state.project import Project
 from relay.state.remote import RemoteRefused

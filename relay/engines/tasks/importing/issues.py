@@ -18,8 +18,8 @@ from relay.forge import forge_of
 from relay.forge.base import Issue
 from relay.lifecycle import transitions
 from relay.state import remote, typed_json
+from relay.state.credentials import credentials_withheld
 from relay.state.edit import Edit, editing
-from relay.state.forge_tokens import tokens_withheld
 from relay.state.ids import allocate_ids
 from relay.state.project import Root, open_project
 from relay.wording import fenced
@@ -58,7 +58,7 @@ def import_issues(
     if not label.strip():
         raise RelayError("--issues needs a label.", "Name it: `relay task import --issues relay`.")
     issues = forge_of(project).issues(label.strip())
-    with tokens_withheld(), editing(project) as edit:
+    with credentials_withheld(), editing(project) as edit:
         known = {issue_number(task): task for task in (*edit.archived_tasks, *edit.tasks)}
         first = {} if local else _first_imports(edit)
         found = _as_items(issues, known, first)
