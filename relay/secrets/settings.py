@@ -60,6 +60,19 @@ def credentials(path: str, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[i
     return ((number, value) for number, value in found if not values.is_placeholder(value))
 
 
+def possible_passwords(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """The line number and each value that may be a password whatever its name, as `DB=hunter2`.
+
+    That is too weak a sign to hold a commit, but enough not to show the value.
+    """
+    for number, line in lines:
+        for setting in re.finditer(_SETTING, line):
+            value = setting["value"].partition("</")[0].strip("\"',")
+            is_literal_word = not re.search(r"[\s/]", value) and not values.is_placeholder(value)
+            if is_literal_word and values.looks_like_a_password(value):
+                yield number, value
+
+
 def is_secret_variable(name: str, value: str) -> bool:
     """Whether a variable is named like a credential, and has a value that may be one."""
     is_named_so = re.search(f"{_CREDENTIAL_NAME}|hook|_pat$", _snake_case(name))
@@ -108,12 +121,11 @@ def _in_settings(
         if not line:
             continue
         indent = len(raw_line) - len(raw_line.lstrip())
-        while headings and headings[-1][0] >= indent:
-            headings.pop()
-        heading = headings[-1][1] if headings else ""
-        for value in _on_line(line, heading, only_quoted=only_quoted):
+        above = [heading for heading in headings if heading[0] < indent]
+        for value in _on_line(line, above[-1][1] if above else "", only_quoted=only_quoted):
             yield number, value
-        headings.append((indent, line[:200]))
+        if not line.startswith("#"):  # A comment at the margin ends no block.
+            headings = [*above, (indent, line[:200])]
 
 
 def _on_line(line: str, heading: str, *, only_quoted: bool) -> Iterator[str]:

@@ -88,7 +88,7 @@ def _record_of(
         checkout=str(project.root),
         tree=candidate.snapshot.code_tree,
         reasons=[hold.reason for hold in to_show],
-        diff=diff_of(candidate, to_show),
+        diff=diff_of(candidate, to_show, whole=has_secret),  # No commit will have the rest.
         approved=approved,
         parked=earlier.parked if earlier else "",
         files=_fingerprints(candidate, verdict.holds, earlier),
