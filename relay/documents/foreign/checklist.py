@@ -160,6 +160,13 @@ def read(text: str, name: str, place: str, folders: tuple[str, ...]) -> Found:
             f"on lines {', '.join(map(str, lines))}; if one should, use {_ADD_DEPENDENCY}"
         )
 
+    if count := _unordered_steps(items):
+        found.notices.append(
+            f"Each box of {place} is a task of its own, and relay reads no order from headings or "
+            f"numbers, so {count:,} are ready at once. If they are steps, set their order with "
+            f"{_ADD_DEPENDENCY}, or write one box for each piece of work."
+        )
+
     headings = [entry for entry in checklist.entries if entry.heading_level and not entry.is_box]
     lines = ordering.lines_not_read(headings)
     if lines and not all(item.finished for item in found.items):
@@ -168,6 +175,15 @@ def read(text: str, name: str, place: str, folders: tuple[str, ...]) -> Found:
             f"on lines {', '.join(map(str, lines))}; add them with {_ADD_DEPENDENCY}"
         )
     return found
+
+
+def _unordered_steps(items: dict[Entry, Item]) -> int:
+    """Count the open boxes that wait for nothing, if numbers or sections may imply an order."""
+    ready = [box for box, item in items.items() if not item.finished and not item.after]
+    steps = {
+        (*box.groups, box.bullet_number, references.number_at_start(box.text)) for box in ready
+    }
+    return len(ready) if len(steps) > 1 else 0
 
 
 def _with_loose_mentions(items: dict[Entry, Item], ordering: Ordering) -> list[Entry]:

@@ -14,9 +14,12 @@ _AGENT_FIELDS = ("id", "scope", "status", "owns", "depends_on")
 
 def read(text: str, name: str) -> Found:
     data = load_yaml(text, name)
-    if not isinstance(data, dict) or not isinstance(data.get("coordination"), dict):
-        return Found(unread=[f"{name} has no `coordination` key"])
-    plan = data["coordination"]
+    if not isinstance(data, dict) or "coordination" not in data:
+        problem = "is a kind of YAML file that relay does not read"
+        fix = "write its tasks as `- [ ] Title` in a Markdown file, and import that"
+        return Found(unread=[f"{name} {problem}; {fix}"])
+    if not isinstance(plan := data["coordination"], dict):
+        return Found(unread=[f"{name} has no `agents` under `coordination`"])
     goal = as_text(plan.get("task"))
 
     found = Found()

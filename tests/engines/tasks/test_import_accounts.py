@@ -555,3 +555,31 @@ def test_json_from_a_word_processor_names_the_character(project, text, cause):
         relay.import_tasks(project.path, str(project / "prd.json"))
 
     assert cause in caught.value.fix
+
+
+def test_yaml_of_another_tool_is_named_as_a_format_that_is_not_read(project):
+    files = {"sprint-status.yaml": "development_status:\n  1-2-lend-a-book: ready-for-dev\n"}
+    result, tasks = run_import(project, files, "sprint-status.yaml")
+
+    assert not tasks and len(result.unread) == 1
+    assert "kind of YAML file that relay does not read" in result.unread[0]
+    assert "coordination" not in result.unread[0]
+
+
+@pytest.mark.parametrize(
+    ("plan", "is_said"),
+    [
+        (
+            "### Task 1: Fee\n- [ ] add it\n- [ ] test it\n### Task 2: Tidy\n- [ ] describe it\n",
+            True,
+        ),
+        ("1. [ ] add it\n2. [ ] test it\n3. [ ] describe it\n", True),
+        ("- [ ] 1.1 add it\n- [ ] 1.2 test it\n- [ ] 1.3 describe it\n", True),
+        ("- [ ] add it\n- [ ] test it\n- [ ] describe it\n", False),
+        ("## 1. Fee\n- [ ] add it\n## 2. Tidy\nDepends on: 1\n- [ ] describe it\n", False),
+        ("## Fee\n- [x] add it\n## Tidy\n- [ ] describe it\n", False),
+    ],
+)
+def test_steps_that_become_ready_at_once_are_said_to_have_no_order(plan, is_said):
+    said = [text for text in read_checklist(plan).notices if "reads no order" in text]
+    assert ["3 are ready at once" in text for text in said] == [True] * is_said
