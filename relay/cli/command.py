@@ -46,6 +46,7 @@ def read_only_command(function: Callable[..., Result]) -> Callable[..., None]:
     @wraps(function)
     def command(as_json: bool, **arguments: Any) -> None:
         try:
+            _require_filled_in(arguments)
             result = function(**arguments)
         except (click.ClickException, click.Abort):
             raise
@@ -56,6 +57,21 @@ def read_only_command(function: Callable[..., Result]) -> Callable[..., None]:
         output.finish(result, as_json=as_json, text=meta.get(TEXT))
 
     return command
+
+
+def _require_filled_in(arguments: dict[str, Any]) -> None:
+    """Refuse the dots that stand for the user's own words in the commands that relay suggests."""
+    for parameter in click.get_current_context().command.params:
+        given = arguments.get(parameter.name or "")
+        for value in given if isinstance(given, tuple) else (given,):
+            # A phone or a chat may have turned the quotes into ones that the shell keeps.
+            if isinstance(value, str) and value.strip(" \"'“”") in ("…", "..."):
+                is_option = isinstance(parameter, click.Option)
+                name = parameter.opts[0] if is_option else parameter.human_readable_name
+                raise RelayError(
+                    f"{name} is only {value.strip()}, which stands for your own words.",
+                    "Put those in its place, and repeat the command.",
+                )
 
 
 def complete_task(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[Any]:
