@@ -103,6 +103,7 @@ def run(root: str | None, dry_run: bool, **flags: Any) -> Result:
     from relay.engines.run.dry_run import plan_run
     from relay.engines.run.loop import run_queue
     from relay.engines.run.options import Options
+    from relay.state.credentials import notify_urls
     from relay.state.project import open_project
 
     project = open_project(open_project(root).main_root)
@@ -110,7 +111,7 @@ def run(root: str | None, dry_run: bool, **flags: Any) -> Result:
     if dry_run:
         return plan_run(project, options)
     with open_front_end() as front_end:
-        return run_queue(project, options, front_end)
+        return run_queue(project, options, front_end, notify_urls())
 
 
 @click.command()

@@ -47,6 +47,8 @@ def report(result: RunReport) -> str:
         result.review and f"\n{reviewed(result.review)}",
         result.status == "error" and f"Error: {result.message}",
         result.stopped in ("base-red", "machine") and result.status == "held" and result.message,
+        result.board and f"\nThe board, with the story of this run, is in {result.board}",
+        result.awaits_a_person and "To settle what awaits you: `relay review --each`",
     )
 
 
@@ -59,6 +61,9 @@ def plan(result: RunPlan) -> str:
         _not_taken(result.not_taken),
         *result.disclosures,
         f"Limits: {', '.join(limits)}",
+        f"It would send messages to {counted(result.notified, 'URL')} in RELAY_NOTIFY."
+        if result.notified
+        else "It would send no messages. For those, put an Apprise URL in RELAY_NOTIFY.",
         "Each agent starts in the task's worktree, with the prompt on stdin, and with RELAY_TASK, "
         "RELAY_SESSION, RELAY_MODEL, RELAY_ROLE and RELAY_PORT set.",
         *map(_agent, result.agents),

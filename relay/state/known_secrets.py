@@ -3,16 +3,21 @@
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from relay import secrets
 from relay.errors import Refused
-from relay.state.credentials import credentials
+from relay.secrets.shapes import Span
+from relay.secrets.values import looks_generated
+from relay.state.credentials import NOTIFY_VARIABLE, credentials, split_urls
 from relay.state.project import Project
 from relay.workspace import files
 from relay.workspace.checkout import find_checkout
 from relay.workspace.repo import Repo
+
+# A shorter piece of a URL could be any word.
+_SHORTEST_PIECE = 12
 
 
 def known_secrets(project: Project, base: str | None = None) -> secrets.KnownSecrets:
@@ -22,7 +27,7 @@ def known_secrets(project: Project, base: str | None = None) -> secrets.KnownSec
     """
     environment = {**os.environ, **credentials()}
     if (checkout := project.checkout) is None or project.repo is None:
-        return secrets.KnownSecrets(environment.items(), is_public=lambda value: False)
+        return _WithNotifyUrls(environment.items(), is_public=lambda value: False)
     own = Repo(checkout.top, checkout)
     main = own
     if checkout.is_linked and (main_checkout := find_checkout(checkout.main_top)):
@@ -36,7 +41,7 @@ def known_secrets(project: Project, base: str | None = None) -> secrets.KnownSec
     variables = [*environment.items(), *_in_env_files(main)]
     if main is not own:
         variables += _in_env_files(own)
-    return secrets.KnownSecrets(variables, is_public=is_tracked)
+    return _WithNotifyUrls(variables, is_public=is_tracked)
 
 
 def require_no_known_secret(project: Project, what: str, text: str) -> None:
@@ -45,6 +50,32 @@ def require_no_known_secret(project: Project, what: str, text: str) -> None:
         raise Refused(
             f"{what} holds {found[0].kind}.", "Leave the secret out and repeat the command."
         )
+
+
+class _WithNotifyUrls(secrets.KnownSecrets):
+    """Also knows the URLs in RELAY_NOTIFY. Such a URL may be a key though no part looks it."""
+
+    def __init__(
+        self, variables: Iterable[tuple[str, str]], is_public: Callable[[str], bool]
+    ) -> None:
+        variables = list(variables)
+        super().__init__(variables, is_public)
+        lists = (value for name, value in variables if name == NOTIFY_VARIABLE)
+        self._urls = {piece for text in lists for url in split_urls(text) for piece in _pieces(url)}
+
+    def spans(self, text: str) -> list[Span]:
+        found = super().spans(text)
+        for url in self._urls:
+            if url in text and not self._is_public(url):
+                kind = f"the value of {NOTIFY_VARIABLE}"
+                found += (Span(*one.span(), kind) for one in re.finditer(re.escape(url), text))
+        return sorted(found)
+
+
+def _pieces(url: str) -> list[str]:
+    """Return a URL, the same without its options, and each key or token in it."""
+    keys = filter(looks_generated, re.findall(r"[\w-]+", url))
+    return [one for one in (url, url.partition("?")[0], *keys) if len(one) >= _SHORTEST_PIECE]
 
 
 def _in_env_files(repo: Repo) -> Iterator[tuple[str, str]]:

@@ -33,7 +33,8 @@ class AttemptStory:
     role: AttemptRole
     began: str
     seconds: float = 0
-    # A cause that the tool reported (`agents.account.Cause`), or "crashed", "stopped" or "exited".
+    # A known cause that the tool reported (`agents.account.Cause`), or else "error", "crashed",
+    # "stopped" or "exited".
     # It is "cut-off" if the run failed or died first, and empty while the attempt is under way.
     ending: str = ""
     in_words: str = ""
@@ -123,20 +124,25 @@ def forget_output(project: Project, folder: Path) -> None:
                 stored.story, lambda output: (project.main_root / output).parent == folder
             )
             if story != stored.story:
-                record.write(stored._replace(story=story))
+                with suppress(OSError):
+                    record.write(stored._replace(story=story))
 
 
 def with_the_rest_cut_off(story: RunStory, why: str) -> RunStory:
     """Return a story in which no task or attempt is under way any longer."""
     tasks = []
     for task in story.tasks:
-        attempts = tuple(
-            one if one.ending else replace(one, ending="cut-off", in_words=f"was cut off, as {why}")
-            for one in task.attempts
-        )
+        attempts = tuple(cut_off(attempt, why) for attempt in task.attempts)
         ended = task if task.outcome else replace(task, outcome="cut-off", reason=why)
         tasks.append(replace(ended, attempts=attempts))
     return replace(story, tasks=tuple(tasks))
+
+
+def cut_off(attempt: AttemptStory, why: str) -> AttemptStory:
+    """Return an attempt as one that was cut off, unless it has ended."""
+    if attempt.ending:
+        return attempt
+    return replace(attempt, ending="cut-off", in_words=f"was cut off, as {why}")
 
 
 def _records(project: Project) -> list[Record[StoredRun]]:

@@ -37,7 +37,7 @@ class Record(Generic[T]):
         """None if the file is missing, or too damaged to use."""
         try:
             value: T = typed_json.from_json(self._kind, files.load_state(self.path))
-        except typed_json.WrongShape:
+        except (typed_json.WrongShape, RecursionError):
             return None
         return value
 

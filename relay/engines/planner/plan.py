@@ -16,6 +16,9 @@ from relay.lifecycle import actions
 from relay.lifecycle.queue import Queue
 from relay.state.project import Project
 
+# What the story of a run shows for the planner in place of a task's title.
+PLANNING = "Plan what SPEC.md has that no task covers"
+
 
 def plan(project: Project, text: str | None, options: Options, front_end: FrontEnd) -> Planned:
     """Plan a text or, with none, whatever SPEC.md has that no task covers."""
@@ -36,6 +39,7 @@ def plan_in(run: Run, request: str) -> Planned:
     consultation = Consultation(
         role="plan",
         task="",
+        title=PLANNING,
         commit=project.require_repo().text("rev-parse", "HEAD"),
         prompt=plan_prompt(project, request),
         set_up=desk.lay_out,

@@ -102,6 +102,7 @@ class Rounds:
         consultation = Consultation(
             role="review",
             task=work.task.id,
+            title=work.task.headline,
             commit=copy.commit,
             prompt=review_prompt(project, work, copy, to_look_at),
             set_up=_remove_any_answer,

@@ -36,6 +36,8 @@ class Commission:
     task: str
     session: str
     folder: Path
+    # The task's title, for the story of the run.
+    title: str = ""
 
     @property
     def name(self) -> str:

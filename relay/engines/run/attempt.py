@@ -1,6 +1,6 @@
 """One attempt: a session of an author, a reviewer or a planner, within the run's limits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from relay import secrets
@@ -52,6 +52,15 @@ class Attempt:
         return "exited"
 
     @property
+    def kind_of_ending(self) -> str:
+        """How it ended, as `AttemptStory.ending` names it. Only the tool can report a limit."""
+        if error := self.account.error:
+            return "error" if error.cause == "other" else error.cause
+        if self.exit_code is None:
+            return "stopped"
+        return "crashed" if self.exit_code else "exited"
+
+    @property
     def ending_in_full(self) -> str:
         """With what the agent itself said of it, for a person who watches the run."""
         said = (self.error_output.strip() or self.account.last_words).strip().split("\n")[-1]
@@ -88,6 +97,10 @@ def make_attempt(agent: Agent, prompt: str, watch: Watch) -> Attempt:
     # Some tools go by PWD rather than by the real working directory.
     environment.update(launch.environment, PWD=str(folder))
 
+    stem = path.relative_to(project.main_root)
+    run.chronicle.attempt_begins(
+        commission.name, commission.title, agent.name, commission.role, Path(f"{stem}.out")
+    )
     child = AgentProcess(
         launch.command,
         cwd=launch.cwd or folder,
@@ -101,7 +114,11 @@ def make_attempt(agent: Agent, prompt: str, watch: Watch) -> Attempt:
     finally:
         exit_code, account = child.end()
     watch.record(account)
-    return Attempt(
+    # Now, since these words get cut short, and part of a secret is not recognised.
+    account.last_words = run.without_secrets(account.last_words)
+    if error := account.error:
+        account.error = replace(error, message=run.without_secrets(error.message))
+    attempt = Attempt(
         agent=agent,
         folder=folder,
         account=account,
@@ -110,5 +127,17 @@ def make_attempt(agent: Agent, prompt: str, watch: Watch) -> Attempt:
         was_silent=watch.was_silent,
         seconds=watch.clock.now() - child.started,
         has_slept=watch.clock.has_slept,
-        error_output=child.error_output,
+        error_output=run.without_secrets(child.error_output),
     )
+    _note_the_end(attempt, watch, stem)
+    return attempt
+
+
+def _note_the_end(attempt: Attempt, watch: Watch, stem: Path) -> None:
+    """Put an attempt's end in the run's story, with the file that best explains it."""
+    kind = attempt.kind_of_ending
+    words = f"crashed: it {attempt.ending}" if kind == "crashed" else attempt.ending
+    output, errors = Path(f"{stem}.out"), Path(f"{stem}.err")
+    if attempt.error_output and (kind == "crashed" or not (watch.run.root / output).exists()):
+        output = errors
+    watch.run.chronicle.attempt_ends(watch.commission.name, kind, words, output)

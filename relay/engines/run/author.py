@@ -42,7 +42,7 @@ class AuthorsAttempt(Attempt):
 
 
 def attempt_the_task(job: Job, agent: Agent, *, worktree: Path, prompt: str) -> AuthorsAttempt:
-    commission = Commission("author", job.task, job.attempts.session, worktree)
+    commission = Commission("author", job.task, job.attempts.session, worktree, job.title)
     gate = GateService(job, worktree)
     watch = _AuthorsWatch(job, commission, gate)
     with gate.open():

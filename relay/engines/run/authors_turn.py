@@ -26,6 +26,7 @@ def let_it_try(job: Job, agent: Agent) -> TaskReport | None:
         set_aside.release_claims(project, job.attempts.session, but=job.task)
         if not job.finished_branch() and (damage := judge.damage(job.task, worktree)):
             job.charge()
+            _note_the_result(job, "left its worktree unfit for work")
             return set_aside.block(job, f"{agent.name} left its worktree unfit for work. {damage}")
         judged = judge.judge(job, attempt)
     if judged.repeat and turn.had_company and not job.run.must_stop():
@@ -33,12 +34,20 @@ def let_it_try(job: Job, agent: Agent) -> TaskReport | None:
         with job.run.turns.alone():
             judged = judged.repeat()
     if report := _park_if_not_to_blame(job, attempt, judged):
+        _note_the_result(job, "left the tests red, but they are red on the base too")
         return report
 
     failure = judged.failure
     is_settled = bool(job.finished_branch() or job.held())
     blocked = "" if is_settled else judge.why_blocked(job.task, attempt.folder)
-    if is_charged(job.run, job.task, attempt, has_settled=is_settled or bool(blocked)):
+    counts = is_charged(job.run, job.task, attempt, has_settled=is_settled or bool(blocked))
+    parts = [_result_of(job, attempt, judged, blocked)]
+    if not counts:
+        parts.append("this does not count as an attempt")
+    if pause := job.run.availability.unavailable().get(agent.name):
+        parts.append(f"{agent.name} is {pause}")
+    _note_the_result(job, "; ".join(parts))
+    if counts:
         job.charge(failure=failure)
         if blocked and review_step.give_up_the_repair(job, blocked):
             return None
@@ -51,6 +60,23 @@ def let_it_try(job: Job, agent: Agent) -> TaskReport | None:
         job.is_postponed = True
         return set_aside.park(job, f"{agent.name} {attempt.ending}, with no work done")
     return None
+
+
+def _result_of(job: Job, attempt: AuthorsAttempt, judged: judge.Judged, blocked: str) -> str:
+    """Return what came of an attempt, for the story of the run."""
+    if job.finished_branch():
+        return "finished the task"
+    if job.held():
+        return "handed over work that is held for a person"
+    if blocked:
+        return "gave the task up as blocked"
+    if judged.repeat:
+        return "left the tests red"
+    return "left the task unfinished" if attempt.asked_the_gate else "made no handoff"
+
+
+def _note_the_result(job: Job, result: str) -> None:
+    job.run.chronicle.came_of_it(job.task, "author", result)
 
 
 def _complete_an_earlier_finish(job: Job, worktree: Path) -> bool:

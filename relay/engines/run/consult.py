@@ -32,6 +32,7 @@ class Consultation(Generic[T]):
 
     role: Role
     task: str
+    title: str
     commit: str
     prompt: str
     # It is called on each new checkout, before the agent starts.
@@ -48,16 +49,20 @@ def consult(run: Run, agents: Sequence[Agent], consultation: Consultation[T]) ->
     """
     failures: Counter[Agent] = Counter()
     last_failure = ""
+    role, name = consultation.role, consultation.task or consultation.role
     while left := [agent for agent in agents if failures[agent] < _TRIES_EACH]:
-        agent = _wait_for_one_of(run, left, consultation.say)
+        agent = _wait_for_one_of(run, left, consultation)
         try:
             return agent, _ask(run, agent, consultation)
         except _AtALimit:
-            run.say(f"{agent.name} is {run.availability.describe(agent)}")
+            pause = f"{agent.name} is {run.availability.describe(agent)}"
+            run.say(pause)
+            run.chronicle.came_of_it(name, role, f"gave no answer; {pause}")
         except NoAnswer as failure:
             failures[agent] += 1
             last_failure = run.without_secrets(f"{agent.name} {failure}")
             consultation.say(last_failure)
+            run.chronicle.came_of_it(name, role, "gave no usable answer")
     raise NoAnswer(last_failure)
 
 
@@ -65,16 +70,17 @@ class _AtALimit(Exception):
     """The agent has met a usage limit, and is now paused."""
 
 
-def _wait_for_one_of(run: Run, agents: Sequence[Agent], say: Callable[[str], None]) -> Agent:
+def _wait_for_one_of(run: Run, agents: Sequence[Agent], consultation: Consultation[T]) -> Agent:
     announced = 0.0
     while not (stopped := run.must_stop()):
         if agent := next((one for one in agents if not run.availability.limit_of(one)), None):
             return agent
         lifts = min(map(run.availability.limit_of, agents))
+        run.messages.all_are_paused(agents, consultation.role, lifts)
         if not run.options.wait or lifts == math.inf:
             raise NoAnswer(f"{agents[0].name} is at its usage limit")
         if lifts != announced:
-            say(f"waiting for a usage limit to lift at {clock_time(lifts)}")
+            consultation.say(f"waiting for a usage limit to lift at {clock_time(lifts)}")
             announced = lifts
         run.sleep_towards(lifts)
     raise NoAnswer(WHY_STOPPED[stopped])
@@ -86,7 +92,8 @@ def _ask(run: Run, agent: Agent, consultation: Consultation[T]) -> T:
     checkout = throwaway_checkout(run.project(), consultation.commit, role)
     with run.turns.beside_others(), checkout as folder:
         consultation.set_up(folder)
-        commission = Commission(role, consultation.task, os.urandom(6).hex(), folder)
+        session = os.urandom(6).hex()
+        commission = Commission(role, consultation.task, session, folder, consultation.title)
         attempt = make_attempt(agent, consultation.prompt, Watch(run, commission))
         _require_a_good_end(run, attempt)
         try:

@@ -13,6 +13,8 @@ from relay.engines.result import Result
 from relay.engines.run.availability import Availability
 from relay.engines.run.base_branch import BaseBranch
 from relay.engines.run.budget import Budget
+from relay.engines.run.chronicle import Chronicle
+from relay.engines.run.messages import Messages
 from relay.engines.run.options import Options
 from relay.engines.run.report import Stopped
 from relay.engines.run.turns import Turns
@@ -64,6 +66,8 @@ class Run:
         # Why the pull requests of earlier runs could not all be seen to.
         self.forge_problem = ""
         self._known_secrets = known_secrets(self.project())
+        self.chronicle = Chronicle(self.id, self.budget, self.availability, self.without_secrets)
+        self.messages = Messages(self.availability, self.without_secrets)
         self.base_name = self._branch()
         self._sync_lock = threading.Lock()
 

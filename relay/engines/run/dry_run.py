@@ -7,10 +7,12 @@ from relay.engines.run.budget import Budget, caps_not_enforced
 from relay.engines.run.commands import shell_rules
 from relay.engines.run.disclosures import disclosures
 from relay.engines.run.more_work import how_to_get_work
+from relay.engines.run.notifier import services_for
 from relay.engines.run.options import Options
 from relay.engines.run.report import PlannedAgent, PlannedTask, RunPlan
 from relay.lifecycle.queue import Queue
 from relay.state.caller import Role
+from relay.state.credentials import notify_urls
 from relay.state.project import Project
 
 
@@ -21,6 +23,7 @@ def plan_run(project: Project, options: Options) -> RunPlan:
     taken = [task.id for task in likely]
     first = taken[0] if taken else "TASK"
     to_plan = what_to_plan(project) if options.plan else ""
+    services, bad_urls = services_for(notify_urls())
     limits = {name: value for name, value in settings._asdict().items() if _is_a_limit(value)}
     return RunPlan(
         order=tuple(PlannedTask(id=task.id, title=task.headline) for task in likely),
@@ -32,7 +35,9 @@ def plan_run(project: Project, options: Options) -> RunPlan:
         not_taken=order.left_out(queue, options, taken, taken),
         limits=limits,
         disclosures=tuple(disclosures(project, options)),
+        notified=len(services),
         notices=(
+            *bad_urls,
             *([f"It would first ask a planner: {to_plan}"] if to_plan else []),
             *caps_not_enforced(options),
             *preflight.uncommitted_files(project),

@@ -39,6 +39,9 @@ class Job:
         # What it tells the loop: to take no more tasks; or to come back to this one later.
         self.stopped: Stopped | None = None
         self.is_postponed = False
+        # Why it ends, for the message to a person.
+        self.is_left_for_a_person = False
+        self.is_disputed = False
         # The failure with which it used up its attempts, if it did.
         self.last_failure = ""
 
@@ -93,7 +96,7 @@ class Job:
 
     def leave_for_a_person(self, outcome: Outcome, reason: str) -> TaskReport:
         """Report a task that awaits a person. A later run takes it up with all of its attempts."""
-        report = self.report(outcome, reason)
+        report, self.is_left_for_a_person = self.report(outcome, reason), True
         self.store(charged=0, failure="", reason=reason if outcome == "finished" else "")
         return report
 

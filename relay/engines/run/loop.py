@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
@@ -12,7 +13,7 @@ from relay.checkouts.throwaway import remove_abandoned
 from relay.engines import failures
 from relay.engines.branches.clean import clean_task
 from relay.engines.history.task_work import in_brief
-from relay.engines.planner.plan import plan_in
+from relay.engines.planner.plan import PLANNING, plan_in
 from relay.engines.planner.prompt import what_to_plan
 from relay.engines.review.review import review
 from relay.engines.run import delivery, order, preflight, set_aside
@@ -30,6 +31,7 @@ from relay.engines.run.output_files import delete_old_output
 from relay.engines.run.report import Planned, RunReport, Stopped, TaskReport
 from relay.engines.run.sleep import keeping_awake
 from relay.engines.run.task_run import run_task
+from relay.engines.run.telling import Telling
 from relay.errors import MachineFault, Refused, RelayError
 from relay.lifecycle import actions, transitions
 from relay.lifecycle.queue import Queue
@@ -48,14 +50,23 @@ _REVIEWED = 30
 _REPEAT_PR = "See to that, then run `relay pr`."
 
 
-def run_queue(project: Project, options: Options, front_end: FrontEnd) -> RunReport:
-    """`project` is the main checkout."""
+def run_queue(
+    project: Project, options: Options, front_end: FrontEnd, notify_urls: Sequence[str] = ()
+) -> RunReport:
+    """`project` is the main checkout. The run's messages go to `notify_urls`."""
     run = Run(project.root, options, front_end)
+    telling = Telling(run, notify_urls)
+    return telling.of(lambda: _work_the_queue(project, run, telling))
+
+
+def _work_the_queue(project: Project, run: Run, telling: Telling) -> RunReport:
+    options, front_end = run.options, run.front_end
     preflight.check_setup(project, options)
     for notice in disclosures(project, options):
         run.say(notice)
     watchdog = descendants.watchdog(RUN_VARIABLE, run.id)
     with preflight.registered(project, run.id, options.tasks), watchdog, keeping_awake():
+        telling.begin_the_story()
         run.notices += [*shared_claims.refresh(project), *caps_not_enforced(options)]
         if options.delivery == "pull request":
             catch_up_with_the_forge(run)
@@ -79,7 +90,11 @@ def _plan(run: Run) -> Planned | None:
         return None
     planned = plan_in(run, request)
     run.notices += planned.notices
-    run.say(planned.message or f"Planned {', '.join(task.id for task in planned.tasks)}")
+    what = planned.message or f"Planned {', '.join(task.id for task in planned.tasks)}"
+    run.say(what)
+    run.chronicle.came_of_it("plan", "plan", "left a plan")
+    run.chronicle.task_ends("plan", PLANNING, "planned" if planned.ok else "failed", what)
+    run.messages.planned(planned)
     return planned
 
 
@@ -176,10 +191,14 @@ class _Loop:
         """In the job's own thread."""
         report = self._run_or_park(job)
         try:
-            return delivery.share_the_outcome(job, report)
+            report = delivery.share_the_outcome(job, report)
         except Exception as error:
             self._note_error(job, error)
-            return report
+        self._run.chronicle.task_ends(job.task, job.title, report.outcome, report.reason)
+        is_left = job.is_left_for_a_person or report.outcome in ("blocked", "parked")
+        if is_left and not job.is_postponed:
+            self._run.messages.task_needs_a_person(report, is_disputed=job.is_disputed)
+        return report
 
     def _note_error(self, job: Job, error: Exception) -> str:
         failed = failures.report(error, command=["relay", "run"], root=str(self._run.root))

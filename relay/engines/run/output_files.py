@@ -9,6 +9,7 @@ from pathlib import Path
 
 from relay.engines.run.agent import Commission
 from relay.state.project import Project
+from relay.state.run_history import forget_output
 from relay.workspace.files import MEGABYTE
 
 _BYTES_KEPT = 16 * MEGABYTE
@@ -48,3 +49,4 @@ def delete_old_output(project: Project) -> None:
         is_old = time.time() - folder.stat().st_mtime > _DAYS_KEPT * 24 * 60 * 60
         if is_old and (known is None or known.finished):
             shutil.rmtree(folder, ignore_errors=True)
+            forget_output(project, folder)

@@ -109,6 +109,13 @@ class RunReport(Result):
     plan: Planned | None = None
     # If it took no task: the command that would give it one.
     more_work: str = ""
+    # The path of the board, unless it could not be written.
+    board: str = ""
+
+    @property
+    def awaits_a_person(self) -> bool:
+        """Whether the review at the end of the run lists something for a person to settle."""
+        return bool(self.review and any(item.awaits for item in self.review.items))
 
 
 @dataclass(frozen=True)
@@ -138,4 +145,6 @@ class RunPlan(Result):
     limits: dict[str, float]
     # What the run would begin by saying: the manifest's commands, and who would be billed.
     disclosures: tuple[str, ...]
+    # How many URLs would get the run's messages.
+    notified: int = 0
     more_work: str = ""

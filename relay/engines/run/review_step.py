@@ -33,6 +33,7 @@ def have_reviewed(job: Job) -> bool:
     if review is None or review == earlier:
         return False
     store_review(project, job.task, review)
+    job.run.chronicle.came_of_it(job.task, "review", review.report.in_words)
     job.say(review.report.objection if review.report.stops_the_work else review.report.in_words)
     return True
 

@@ -108,6 +108,7 @@ def _wait_for_an_agent(job: Job) -> Agent | None:
             stopped = "base-red"
             break
         next_return = run.availability.next_return(run.options.agents)
+        run.messages.all_are_paused(run.options.agents, "work", next_return)
         if not run.options.wait or next_return == math.inf:
             break
         if next_return != announced:
@@ -142,6 +143,7 @@ def _review_and_deliver(job: Job, branch: str) -> TaskReport | None:
         job.store(is_free=True)
         return _send_back(job, f"It was {report.objection}", failure="")
     if report.stops_the_work:
+        job.is_disputed = True
         return job.leave_for_a_person("held", report.objection)
     return _deliver(job)
 

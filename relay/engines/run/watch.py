@@ -29,7 +29,7 @@ class Watch:
         self.was_silent = False
         self.clock = AwakeClock()
         self._used_before = run.budget.used_by(commission.name)
-        self._last_sign_of_work = self._last_at_its_task = self.clock.now()
+        self._began = self._last_sign_of_work = self._last_at_its_task = self.clock.now()
         self._cpu_seconds_then = 0.0
 
     def until_it_ends(self, child: AgentProcess) -> str:
@@ -44,7 +44,9 @@ class Watch:
     def record(self, account: Account) -> None:
         """Take note of what the agent has reported so far."""
         so_far = self._used_before + Usage(tokens=account.tokens, cost=account.cost)
-        self.run.budget.record(self.commission.name, so_far)
+        name, seconds = self.commission.name, self.clock.now() - self._began
+        self.run.budget.record(name, so_far)
+        self.run.chronicle.attempt_has_used(name, seconds, account.tokens, account.cost)
 
     def is_at_its_task(self, account: Account) -> bool:
         return not account.has_ended
