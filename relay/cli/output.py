@@ -18,13 +18,15 @@ if TYPE_CHECKING:
 
 _ERASE_LINE = "\r\x1b[K"
 _EXIT_CODES = {"ok": 0, "held": 3}
-# What is coloured at a terminal: verdicts, rule results, lines of a diff and headings.
+# What is coloured at a terminal: verdicts, rule results and headings; and the lines of a diff.
 _STYLES = (
-    (r"^(?:Red|Error|Refused|Uncommitted)\b|^- \w+ error\b|WARNING|^-(?![ -]).*", "red"),
+    (r"^(?:Red|Error|Refused|Uncommitted)\b|^- \w+ error\b|WARNING", "red"),
     (r"^Held\b|^Note:|^- \w+ warn\b", "yellow"),
-    (r"^Green\b|^- \w+ pass\b|^T\d+ is done|^\+(?!\+).*", "green"),
+    (r"^Green\b|^- \w+ pass\b|^T\d+ is done", "green"),
     (r"^(?:Fix|Next):|^#+ .*", "cyan"),
 )
+_DIFF = r"(?ms)^(`{3,})diff$.*?^\1$"
+_DIFF_STYLES = ((r"^-.*", "red"), (r"^\+.*", "green"), (r"^(?:diff --git|@@) .*", "cyan"))
 
 
 def finish(result: Result, *, as_json: bool, text: str | None = None) -> NoReturn:
@@ -46,11 +48,26 @@ def failure(error: Exception, *, root: str | None) -> Result:
 
 def write(text: str, *, err: bool = False) -> None:
     stream = sys.stderr if err else sys.stdout
-    if stream.isatty() and not os.environ.get("NO_COLOR"):
-        for pattern, colour in _STYLES:
-            text = re.sub(pattern, click.style(r"\g<0>", fg=colour), text, flags=re.MULTILINE)
     clear_progress()
-    click.echo(text, file=stream)
+    click.echo(styled(text) if stream.isatty() else text, file=stream)
+
+
+def styled(text: str) -> str:
+    """Return a text in the colours that it has at a terminal."""
+    if os.environ.get("NO_COLOR"):
+        return text
+    parts: list[str] = []
+    position = 0
+    for diff in re.finditer(_DIFF, text):
+        parts += _coloured(text[position : diff.start()], _STYLES), _coloured(diff[0], _DIFF_STYLES)
+        position = diff.end()
+    return "".join((*parts, _coloured(text[position:], _STYLES)))
+
+
+def _coloured(text: str, styles: tuple[tuple[str, str], ...]) -> str:
+    for pattern, colour in styles:
+        text = re.sub(pattern, click.style(r"\g<0>", fg=colour), text, flags=re.MULTILINE)
+    return text
 
 
 def write_json(value: object) -> None:

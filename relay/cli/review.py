@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 import relay
 from relay import render
@@ -23,6 +24,7 @@ optional_task = click.argument("task", required=False, shell_complete=complete_t
 
 @click.command()
 @optional_task
+@click.option("--each", is_flag=True, help="For a person: decide on each, with one key.")
 @click.option("--since", metavar="REF", help="List the handoffs that this commit lacks.")
 @click.option("--seen", is_flag=True, help="Leave these handoffs out of later reviews.")
 @click.option("--format", type=click.Choice(["text", "pr"]), default="text", help="pr: its body.")
@@ -31,11 +33,13 @@ optional_task = click.argument("task", required=False, shell_complete=complete_t
     "--reviewer", "reviewers", multiple=True, metavar="NAME", help="Have this agent review TASK."
 )
 @engine_command
-def review(limit: int | None, reviewers: tuple[str, ...], **options: Any) -> Result:
+def review(limit: int | None, reviewers: tuple[str, ...], each: bool, **options: Any) -> Result:
     """List what awaits you and what was handed over; or show one task with its diff.
 
-    Example: relay review T4
+    Example: relay review --each
     """
+    if each:
+        return _review_each(options["root"], options["task"])
     if reviewers:
         return _have_reviewed(options["root"], options["task"], reviewers)
     is_for_reading = (
@@ -101,6 +105,17 @@ def reject(**options: Any) -> Result:
     Example: relay reject T4 --why "The cap must be per order"
     """
     return relay.reject(**options, waiting=output.waiting())
+
+
+def _review_each(root: str | None, task: str | None) -> Result:
+    from relay.cli.review_each import review_each
+
+    context = click.get_current_context()
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name or "")
+        if option.name not in ("each", "root", "task") and source == ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"--each does not go with {option.opts[0]}.")
+    return review_each(root, task, _ask)
 
 
 def _have_reviewed(root: str | None, task: str | None, reviewers: tuple[str, ...]) -> Result:

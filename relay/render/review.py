@@ -30,7 +30,7 @@ def reviewed(result: Reviewed) -> str:
     if result.format == "pr":
         return _pull_request(result)
     if task := result.task:
-        items = [_in_full(item) for item in result.items] or ["\nNothing is handed over yet."]
+        items = [in_full(item) for item in result.items] or ["\nNothing is handed over yet."]
         return lines(f"# {task.id} {indented(task.title)}", *details(task), *items)
     awaiting = [_in_brief(item) for item in result.items if item.awaits]
     handed_over = [_in_brief(item) for item in result.items if not item.awaits]
@@ -48,13 +48,15 @@ def reviewed(result: Reviewed) -> str:
         )
         or "Nothing new was handed over.",
         criteria(result.criteria, heading="\n#", most=50),
+        result.items and "\nAt a terminal, `relay review --each` takes one key for each of these.",
     )
 
 
 def rejected(result: Rejected) -> str:
     headline = "The held handoff is rejected."
     if result.task:
-        headline = f"{result.task} is rejected, and open again. Its next briefing has your reason."
+        state = "open again, with its code" if result.keeps_its_code else "rejected, and open again"
+        headline = f"{result.task} is {state}. Its next briefing has your reason."
     if result.commit:
         headline += f" Commit {result.commit[:7]}."
     taken_back = first_few(with_moves(result.reverted, result.moves), 10)
@@ -90,7 +92,7 @@ def _in_brief(item: Item) -> str:
     return lines(f"\n## {_heading(item)}", *_facts(item, shortened, _FILES_NAMED), *_actions(item))
 
 
-def _in_full(item: Item) -> str:
+def in_full(item: Item) -> str:
     return lines(
         f"\n## {item.in_words}",
         *_facts(item, indented, most_named=sys.maxsize),

@@ -104,7 +104,7 @@ def approve(
             )
         if task and unmerged and may_land:
             return _land(main, Ended(task=parse_id(task), outcome="done"), confirm, waiting)
-        return _approve_divergence(project, task, confirm)
+        return approve_divergence(project, task, confirm)
     if fallen := Queue(main).outdated.get(held.name):
         raise Refused(
             f"{held.name} was built on work of {first_few(fallen)} that no longer stands.",
@@ -254,7 +254,7 @@ def _require_same_branch(checkout: Project, held: Held) -> None:
         )
 
 
-def _approve_divergence(
+def approve_divergence(
     project: Project, task: str | None, confirm: Callable[[Review], bool]
 ) -> Ended:
     """With nothing held, a person may instead lift the stop that rule R7 puts on the queue."""

@@ -230,10 +230,10 @@ def in_progress(queue: Queue, tasks: Iterable[str]) -> list[Sourced]:
     return found
 
 
-def unseen(project: Project) -> list[LogEntry]:
-    """The handoffs since a person last ran `review --seen`. A merge may bring in older ones."""
+def unseen(project: Project, entries: Sequence[LogEntry] | None = None) -> list[LogEntry]:
+    """Return the handoffs that no person has marked as seen, among `entries` or the whole log."""
     handoffs, rejected = [], set()
-    for entry in project.entries:
+    for entry in project.entries if entries is None else entries:
         if entry.task and entry.outcome == "rejected":  # So a person has seen what came before.
             rejected.add(entry.task)
         elif entry.is_a_handoff and entry.task not in rejected:

@@ -61,6 +61,7 @@ class Rejected(Result):
     built_on_it: tuple[str, ...] = ()
     # What the tests showed without its work, if any was taken back.
     tests: str = ""
+    keeps_its_code: bool = False
 
 
 @dataclass
@@ -134,7 +135,7 @@ def _reject_shared_work(main: Project, name: str, why: str, *, keep_code: bool) 
     send_back = on_the_remote.sent_back if keep_code else on_the_remote.begun_afresh
     shared_work.save(main, task.id, work, send_back(work, "it was rejected", rejected=why))
     notices += on_the_remote.let_go_if_stale(main, task.id)
-    return Rejected(task=task.id, saved=saved, notices=tuple(notices))
+    return Rejected(task=task.id, saved=saved, keeps_its_code=keep_code, notices=tuple(notices))
 
 
 def _where_to_reject(project: Project, task: str | None) -> Project:
@@ -233,7 +234,7 @@ def _carry_out(edit: Edit, rejection: _Rejection) -> Rejected:
     task, edit.keeps_apart = rejection.task, True
     result = Rejected(task=task.id if task else None, tests=rejection.tests)
     saved, notices = _set_aside(edit, rejection)
-    result = replace(result, saved=saved)
+    result = replace(result, saved=saved, keeps_its_code=rejection.keep_code)
     if rejection.tree:
         reverted = tuple(revert.put_into_working_tree(edit, rejection.tree))
         moves = moves_between(edit.require_repo(), rejection.tree, "HEAD")

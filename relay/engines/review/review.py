@@ -76,7 +76,10 @@ def review(
         found = [*awaiting, *handed_over(queue, others[: limit or None], fallen)]
     items = with_changes(project, found, wants_diff=lambda _: bool(view) and format == "text")
     if seen:
-        notices.append(_mark_as_seen(project, entries))
+        mark_as_seen(project, entries)
+        notices.append(
+            f"Marked as seen in this clone: {len(entries):,}. What awaits you stays in the list."
+        )
     return Reviewed(
         items=tuple(items),
         total=len(awaiting) + len(others),
@@ -112,8 +115,7 @@ def _default_branch(project: Project) -> str:
     raise RelayError("relay cannot tell the base branch.", "Name it with --since.")
 
 
-def _mark_as_seen(project: Project, entries: list[LogEntry]) -> str:
+def mark_as_seen(project: Project, entries: list[LogEntry]) -> None:
     with editing(project) as edit:
         record = edit.run_state.reviewed
         edit.store(record, sorted({*(record.read() or ()), *map(mark_of, entries)}))
-    return f"Marked as seen in this clone: {len(entries):,}. What awaits you stays in the list."

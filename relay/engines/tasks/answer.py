@@ -21,7 +21,7 @@ def answer(root: Root, task: str, text: str) -> TaskResult:
     notices = fetch_shared_tasks(project)
     with editing_tasks(project.root) as edit:
         old, language = edit.task(task), edit.tasks.language
-        if not (question := _question(Queue(edit), old)):
+        if not (question := question_of(Queue(edit), old)):
             raise Refused(
                 f"{old.id} is not blocked, so there is no question to answer.",
                 f'To tell its next agent something: `relay task edit {old.id} --append-notes "…"`.',
@@ -35,7 +35,7 @@ def answer(root: Root, task: str, text: str) -> TaskResult:
     return TaskResult(task=view, action="answered", notices=tuple(notices))
 
 
-def _question(queue: Queue, task: Task) -> str:
+def question_of(queue: Queue, task: Task) -> str:
     """Return what an agent has asked: in its handoff, or in the words with which it left."""
     standing = queue.standing(task).name
     if standing not in ("blocked", "parked", "ready", "waiting"):

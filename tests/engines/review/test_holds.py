@@ -50,7 +50,7 @@ def test_approval_refuses_before_it_asks_and_the_fix_works(held, trouble):
     refusal = held.relay("approve", "T1", typed="y\n")
 
     assert (refusal.code, "[y/N]" in refusal.text) == (1, False)
-    held.shell(commands_in(refusal.text.partition("Fix:")[2])[0])
+    held.shell(commands_in(refusal.text.partition("Fix:")[2])[0].replace("…", "No"))
     assert held.json("task", "list", "--ready")["tasks"][0]["id"] == "T001"
 
 

@@ -1,0 +1,168 @@
+"""What `relay review --each` goes through: one case for each task, and what may be decided."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from relay.documents.log import LogEntry
+from relay.documents.tasks import Task
+from relay.engines.history.branch_logs import BranchLogs
+from relay.engines.review.changes import with_changes
+from relay.engines.review.items import (
+    Item,
+    Sourced,
+    awaiting_a_person,
+    handed_over,
+    superseded,
+    unseen,
+    weakness,
+)
+from relay.engines.tasks.answer import question_of
+from relay.engines.tasks.shared_tasks import with_shared_tasks
+from relay.engines.tasks.views import TaskView
+from relay.lifecycle import actions
+from relay.lifecycle.actions import Action
+from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord
+from relay.state import shared_claims
+from relay.state.project import Project, Root, open_project
+from relay.state.run_records import Held
+
+Choice = Literal["approve", "change", "reject", "answer"]
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that a person is shown for one decision: what awaits them first, then what is new."""
+
+    task: TaskView | None
+    # Their `actions` are only those that no choice stands for.
+    items: tuple[Item, ...]
+    choices: tuple[Choice, ...]
+    # The tasks whose unlanded work it began from.
+    built_on: tuple[str, ...]
+    entries: tuple[LogEntry, ...]
+    held: Held | None
+    # What `newest_work` gave when it was shown.
+    work: tuple[str, ...]
+
+    @property
+    def task_id(self) -> str | None:
+        return self.task.id if self.task else None
+
+    @property
+    def name(self) -> str:
+        return self.items[0].task or "The work with no task"
+
+    @property
+    def awaits(self) -> bool:
+        return self.items[0].awaits is not None
+
+
+class Agenda:
+    """The cases in order. A fresh clone may have thousands, so each is read when it is shown."""
+
+    def __init__(self, root: Root, task: str | None = None) -> None:
+        self.root = open_project(root).main_root
+        self.notices = tuple(shared_claims.refresh(Project(self.root)))
+        self._project = with_shared_tasks(Project(self.root))
+        self._queue = Queue(self._project)
+        self._logs = BranchLogs(self._project)
+        self._groups = self._in_order(self._awaiting_and_new())
+        if task:
+            wanted = self._project.task(task).id
+            self._groups = [group for group in self._groups if group[0].item.task == wanted]
+        self._cases: dict[int, Case] = {}
+
+    def __len__(self) -> int:
+        return len(self._groups)
+
+    def __getitem__(self, position: int) -> Case:
+        if position not in self._cases:
+            self._cases[position] = self._case(self._groups[position])
+        return self._cases[position]
+
+    def _awaiting_and_new(self) -> list[list[Sourced]]:
+        project, fallen = self._project, superseded(self._project)
+        groups = []
+        new: defaultdict[str | LogEntry, list[LogEntry]] = defaultdict(list)
+        for entry in unseen(project):
+            new[entry.task or entry].append(entry)
+        for first in awaiting_a_person(self._queue):
+            earlier = []
+            if task := first.item.task:
+                new.pop(task, None)
+                entries = unseen(project, self._logs.entries_about(task))
+                earlier = [entry for entry in entries if entry != first.entry]
+            groups.append([first, *self._handed_over(earlier, fallen)])
+        oldest_first = reversed(new.values())
+        for entries in sorted(oldest_first, key=lambda entries: weakness(entries[0])):
+            groups.append(handed_over(self._queue, entries, fallen))
+        return groups
+
+    def _handed_over(self, entries: list[LogEntry], fallen: dict[LogEntry, str]) -> list[Sourced]:
+        found = handed_over(self._queue, entries, fallen)
+        return [replace(one, tip=self._logs.tip_for(one.entry)) for one in found if one.entry]
+
+    def _in_order(self, groups: list[list[Sourced]]) -> list[list[Sourced]]:
+        """Put what awaits a person first, and each such task after those that it was built on."""
+        awaiting = [group for group in groups if group[0].item.awaits]
+        awaiting.sort(key=lambda group: len(self._built_on(group[0].item)))
+        return [*awaiting, *(group for group in groups if not group[0].item.awaits)]
+
+    def _built_on(self, item: Item) -> tuple[str, ...]:
+        if not (item.task and item.awaits):
+            return ()
+        return tuple(TaskRecord(self._project, item.task).branch.built_on)
+
+    def _case(self, group: list[Sourced]) -> Case:
+        first = group[0]
+        task = self._project.find_task(first.item.task or "")
+        items = with_changes(self._project, group, wants_diff=lambda _: True)
+        choices = self._choices(task, first.item)
+        built_on = self._built_on(first.item)
+        covered = {*_actions_behind_the_keys(first.item.task), *map(actions.look_at, built_on)}
+        return Case(
+            task=TaskView.of(task, self._queue) if task else None,
+            items=tuple(
+                replace(item, actions=tuple(one for one in item.actions if one not in covered))
+                for item in items
+            ),
+            choices=choices,
+            built_on=built_on,
+            entries=tuple(one.entry for one in group if one.entry),
+            held=first.held,
+            work=newest_work(self._project, first.held.name if first.held else first.item.task),
+        )
+
+    def _choices(self, task: Task | None, item: Item) -> tuple[Choice, ...]:
+        choices: list[Choice] = []
+        if not item.awaits or item.awaits == "diverging" or self._may_land(item):
+            choices.append("approve")
+        if actions.reject(item.task) in item.actions:
+            choices += ("change", "reject")
+        if task and item.awaits and question_of(self._queue, task):
+            choices.append("answer")
+        return tuple(choices)
+
+    def _may_land(self, item: Item) -> bool:
+        """Whether an approval takes it further. A pull request is approved by its merge."""
+        if actions.approve(item.task) in item.actions:
+            return True
+        is_for_a_request = self._project.uses_pull_requests(item.task)
+        return item.standing == "unlanded" and not is_for_a_request
+
+
+def newest_work(project: Project, name: str | None) -> tuple[str, ...]:
+    """Return what tells a task's or a session's newest hold and handoff from any other."""
+    if name is None:
+        return ()
+    held, entry = TaskRecord(project, name).held, BranchLogs(project).newest_entry(name)
+    return (held.tree if held else "", entry.handoff_id if entry else "")
+
+
+def _actions_behind_the_keys(task: str | None) -> set[Action]:
+    covered = {actions.approve(task), actions.reject(task)}
+    if task:
+        covered |= {actions.land(task), actions.answer(task), actions.unblock(task)}
+    return covered

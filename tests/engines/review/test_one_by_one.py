@@ -1,0 +1,216 @@
+"""`relay review --each`, on a real terminal."""
+
+import shlex
+
+import pytest
+from scripted_agents import DONE, HONEST, WORK, Night, answers, missing
+from support import TOKEN, posix_only
+from terminal import ENTER, Terminal
+
+pytestmark = posix_only
+slow = pytest.mark.slow
+
+SIGN_OFF = "person:It looks right"
+FIRST_NIGHT = f"""case $RELAY_TASK in
+T010) relay session end --blocked "Round up or down?";;
+T011) mkdir -p src; echo broken > src/T011.txt; {DONE};;
+T012) {WORK}; exit 75;;
+*) {HONEST};;
+esac"""
+REVIEWER = f"""if [ $RELAY_TASK = T009 ]; then
+{answers(missing("Task 9"))}
+else
+{answers()}
+fi"""
+
+
+def standings(project):
+    return {task["id"]: task["standing"] for task in project.json("task", "list")["tasks"]}
+
+
+def night_of(project, tasks, *, held=(), script=HONEST):
+    night = Night.start(project, tasks=tasks)
+    for task in held:
+        project.ok("task", "edit", task, "--acceptance", SIGN_OFF)
+    project.commit({"src/mine.txt": "mine\n"})
+    project.relay("run", night.agent("a", script), "--no-wait")
+    return night
+
+
+def decide(terminal, task, key, words=""):
+    screen = terminal.wait_for(f"{task}: [")
+    terminal.press(key)
+    if words:
+        terminal.write(words)
+    return screen
+
+
+def carry_out(terminal):
+    terminal.wait_for("carry these out")
+    terminal.press(ENTER)
+    return terminal.end()
+
+
+@slow
+def test_one_pass_settles_a_night_with_every_outcome_and_the_next_run_carries_on(project):
+    night = Night.start(project, tasks=12)
+    for task in ("T4", "T6", "T7"):
+        project.ok("task", "edit", task, "--acceptance", SIGN_OFF)
+    project.ok("task", "edit", "T5", "--after", "T4")
+    project.ok("task", "edit", "T8", "--after", "T7")
+    project.commit()
+    night.run(night.agent("a", FIRST_NIGHT), night.reviewer("r", REVIEWER), "--attempts=1", code=3)
+    assert list(dict(sorted(standings(project).items())).values()) == [
+        *("done", "done", "done", "held", "unlanded", "held", "held", "unlanded", "held"),
+        *("blocked", "blocked", "parked"),
+    ]
+    suite_runs = night.suite_runs
+
+    terminal = Terminal(project, "review", "--each")
+    assert "It looks right" in decide(terminal, "T004", "a")
+    decide(terminal, "T006", "c", "Make it blue")
+    decide(terminal, "T007", "r", "Not like this")
+    disputed = decide(terminal, "T009", "a")
+    assert "Half of it is not there" in disputed and "+++ b/src/T009.txt" in terminal.text
+    assert "Round up or down?" in decide(terminal, "T010", "w", "Down")
+    decide(terminal, "T011", "w", "Mend the file first")
+    decide(terminal, "T012", "n")
+    decide(terminal, "T005", "a")
+    stacked = decide(terminal, "T008", "n")
+    assert "goes back to an agent too" in stacked and "[a]" not in stacked
+    decide(terminal, "T001", "a")
+    decide(terminal, "T002", "r", "Not wanted so")
+    decide(terminal, "T003", "c", "Add a line")
+    terminal.wait_for("carry these out")
+    assert night.suite_runs == suite_runs
+    assert carry_out(terminal) == 0, terminal.text
+
+    landed = {path.stem for path in (project / "src").iterdir()}
+    assert landed == {"T001", "T003", "T004", "T005", "T009"}
+    assert [item["task"] for item in project.json("review")["items"]] == ["T012"]
+
+    mends = f"mkdir -p src; sed -i.old /broken/d src/$RELAY_TASK.txt; rm -f src/*.old; {HONEST}"
+    night.run(night.agent("b", mends), code=3)
+    prompts = {task: night.prompt("b", n) for n, task in enumerate(night.starts("b"), 1)}
+    assert sorted(prompts) == ["T002", "T003", "T006", "T007", "T008", "T010", "T011", "T012"]
+    said = {"T002": "Not wanted so", "T003": "Add a line", "T006": "Make it blue"}
+    said |= {"T007": "Not like this", "T010": "Answer: Down", "T011": "Mend the file first"}
+    assert all(words in prompts[task] for task, words in said.items())
+    project.ok("approve", "T6", "T7", "T8", typed="y\ny\n")
+    assert set(standings(project).values()) == {"done"}
+    work = {task: project.read(f"src/{task}.txt") for task in ("T002", "T003", "T006", "T007")}
+    assert work == {"T002": "b\n", "T003": "a\nb\n", "T006": "a\nb\n", "T007": "b\n"}
+
+
+def test_an_approval_lands_the_work_and_it_is_not_new_the_next_time(project):
+    night_of(project, 1, held=["T1"])
+    terminal = Terminal(project, "review", "--each")
+    shown = decide(terminal, "T001", "a")
+    assert "1 of 1 awaits you: T001 Task 1" in shown and "\n+a\n" in shown
+    assert carry_out(terminal) == 0, terminal.text
+
+    assert project.read("src/T001.txt") == "a\n" and project.dirty == []
+    again = Terminal(project, "review", "--each")
+    assert again.end() == 0 and "Nothing awaits you" in again.text
+
+
+@slow
+def test_a_long_diff_comes_in_pages_and_a_wrong_key_can_be_taken_back(project):
+    night_of(project, 1, script=f"seq 1000 1100 > src/numbers.txt; {DONE}")
+    terminal = Terminal(project, "review", "--each", rows=24, columns=80)
+    first = terminal.wait_for("[q] finish")
+    assert "1 of 1 is new: T001" in first and "+1100" not in first
+    while "[space]" in terminal.wait_for("[q] finish"):
+        terminal.press(" ")
+    assert "\n".join(f"+{number}" for number in range(1000, 1101)) in terminal.text
+
+    terminal.press("r")
+    terminal.write("No")
+    terminal.wait_for("carry these out")
+    terminal.press("b")
+    decide(terminal, "T001", "n")
+    assert terminal.end() == 0 and standings(project) == {"T001": "done"}
+    assert project.json("review")["total"] == 1
+
+
+@slow
+def test_typed_words_outlast_an_interruption_and_none_with_a_secret_are_taken(project):
+    night_of(project, 2)
+    terminal, words = Terminal(project, "review", "--each"), "It's $wrong"
+    decide(terminal, "T001", "c", TOKEN)
+    terminal.wait_for("Refused: That text holds")
+    terminal.press("\x15")  # Clears the line.
+    terminal.write(words)
+    decide(terminal, "T002", "\x03")
+
+    assert terminal.end() == 1 and set(standings(project).values()) == {"done"}
+    project.ok(*shlex.split(terminal.screen.rpartition("\n")[2])[1:])
+    assert project.json("task", "show", "T1")["task"]["rejected"] == words
+
+
+@slow
+def test_work_that_changed_after_it_was_shown_is_not_approved(project):
+    night = night_of(project, 2, held=["T1", "T2"])
+    terminal = Terminal(project, "review", "--each")
+    decide(terminal, "T001", "a")
+    decide(terminal, "T002", "a")
+    project.ok("reject", "T1", "--keep-code", "--why", "Again")
+    night.run(night.agent("b", HONEST), code=3)
+
+    assert carry_out(terminal) == 1 and "T001 has changed since it was shown" in terminal.text
+    assert standings(project) == {"T001": "held", "T002": "done"}
+
+
+@slow
+def test_a_hold_that_was_not_shown_is_asked_about_after_all_else(project):
+    night_of(project, 2, held=["T1", "T2"])
+    terminal = Terminal(project, "review", "--each")
+    decide(terminal, "T001", "a")
+    decide(terminal, "T002", "a")
+    project.ok("task", "edit", "T1", "--acceptance", "person:It also sounds right")
+    project.commit()
+    terminal.wait_for("carry these out")
+    terminal.press(ENTER)
+
+    terminal.wait_for_a_question("[y/N]")
+    assert "It also sounds right" in terminal.screen and standings(project)["T002"] == "done"
+    terminal.press("n\r")
+    terminal.end()
+    assert not (project / "src/T001.txt").exists()
+
+
+@slow
+@pytest.mark.parametrize(
+    ("change", "shown"),
+    [
+        ('relay task edit T2 --title "Something else"', "Something else"),
+        (f"echo {TOKEN} > src/key.txt", "+++ b/src/key.txt"),
+    ],
+    ids=["queue", "secret"],
+)
+def test_other_holds_take_one_key_too(project, change, shown):
+    script = f"if [ $RELAY_TASK = T001 ]; then {change}; fi; {HONEST}"
+    night_of(project, 2, script=script)
+    terminal = Terminal(project, "review", "--each", "T1", rows=80)
+    screen = decide(terminal, "T001", "a")
+    assert shown in screen and "+++ b/src/T001.txt" in screen and TOKEN not in screen
+    assert carry_out(terminal) == 0, terminal.text
+    assert project.read("src/T001.txt") == "a\n"
+
+
+def test_it_needs_a_terminal_and_takes_no_other_flag(project):
+    assert "Only a person at a terminal" in project.fails("review", "--each")
+    assert "does not go with --seen" in project.fails("review", "--each", "--seen", code=2)
+
+
+@slow
+def test_a_pull_request_is_not_approved_here_and_can_be_sent_back(on_gitea):
+    on_gitea.label("Cap the fee")
+    on_gitea.run(HONEST)
+    terminal = Terminal(on_gitea.home, "review", "--each", rows=80)
+    shown = decide(terminal, "T001", "c", "Cap it per order")
+    assert "[a]" not in shown and "/pulls/" in shown and "+++ b/src/T001.txt" in shown
+
+    assert carry_out(terminal) == 0, terminal.text
+    task = on_gitea.home.json("task", "show", "T1")["task"]
+    assert (task["standing"], task["rejected"]) == ("ready", "Cap it per order")
