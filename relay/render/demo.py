@@ -28,5 +28,4 @@ def demo(result: Demo) -> str:
     return lines(
         f"\n{report(result.run)}",
         f"\nTo look around, or to approve T003: `cd {shlex.quote(result.root)}`",
-        f"The board, for a browser: {result.board}",
     )

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from relay.workspace.process import NOTIFY_VARIABLE
+
 if TYPE_CHECKING:
     from relay.workspace.repo import Repo
 
@@ -21,7 +23,6 @@ TOKEN_VARIABLES = (
     "GITEA_TOKEN",
     "FORGEJO_TOKEN",
 )
-NOTIFY_VARIABLE = "RELAY_NOTIFY"
 _VARIABLES = (*TOKEN_VARIABLES, NOTIFY_VARIABLE)
 _withheld: dict[str, str] = {}
 

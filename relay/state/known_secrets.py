@@ -10,10 +10,11 @@ from relay import secrets
 from relay.errors import Refused
 from relay.secrets.shapes import Span
 from relay.secrets.values import looks_generated
-from relay.state.credentials import NOTIFY_VARIABLE, credentials, split_urls
+from relay.state.credentials import credentials, split_urls
 from relay.state.project import Project
 from relay.workspace import files
 from relay.workspace.checkout import find_checkout
+from relay.workspace.process import NOTIFY_VARIABLE
 from relay.workspace.repo import Repo
 
 # A shorter piece of a URL could be any word.

@@ -22,6 +22,8 @@ REPOSITORY_VARIABLES = (
     "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH",
     "GIT_NAMESPACE", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_IMPLICIT_WORK_TREE",
 )  # fmt: skip
+# Where a run sends its messages. That is a secret, and no other program has a use for it.
+NOTIFY_VARIABLE = "RELAY_NOTIFY"
 _CAPTURE_LIMIT = 64 * 1024 * 1024
 _OUTPUT_LIMIT = 1024 * 1024 * 1024
 # The identity of a process that runs, and about which the system will say no more.
@@ -45,7 +47,9 @@ class Finished(NamedTuple):
 
 
 def environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in REPOSITORY_VARIABLES}
+    """Return the variables that a child of this process inherits."""
+    left_out = (*REPOSITORY_VARIABLES, NOTIFY_VARIABLE)
+    return {name: value for name, value in os.environ.items() if name not in left_out}
 
 
 def run(

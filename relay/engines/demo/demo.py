@@ -1,4 +1,4 @@
-"""Make the demo's project, work its queue as `relay run` does, and write its board."""
+"""Make the demo's project, and work its queue as `relay run` does."""
 
 import shlex
 import sys
@@ -8,7 +8,6 @@ from pathlib import Path
 
 from relay.engines.demo import stand_in
 from relay.engines.demo.shop import make_shop
-from relay.engines.reports.board import board
 from relay.engines.result import Result
 from relay.engines.run.context import FrontEnd
 from relay.engines.run.loop import run_queue
@@ -48,7 +47,7 @@ def demo(folder: Path, front_end: FrontEnd) -> Demo:
     options = Options.of(project, agents=agents, reviewers=reviewers, no_wait=True)
     run = run_queue(project, options, front_end)
 
-    result = Demo(root=str(root), board=board(root).path, run=run)
+    result = Demo(root=str(root), board=run.board, run=run)
     if run.stopped == "interrupted":
         fix = "Run `relay demo` to start afresh."
         return replace(result, status="error", message="The demo was interrupted.", fix=fix)

@@ -12,7 +12,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
-from relay.state.credentials import NOTIFY_VARIABLE
+from relay.workspace.process import NOTIFY_VARIABLE
 
 if TYPE_CHECKING:
     from apprise import Apprise

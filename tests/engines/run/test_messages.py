@@ -225,3 +225,19 @@ def test_urls_are_parted_by_commas_or_spaces_and_may_hold_them():
         "c://h",
     ]
     assert split_urls(" ") == []
+
+
+def test_the_tests_and_hooks_of_a_finish_by_hand_do_not_get_the_variable(project, monkeypatch):
+    record = 'echo "ran with [$RELAY_NOTIFY]" >> "{counter}"'
+    night = Night.start(project, suite=record)
+    hook = project / ".git/hooks/commit-msg"
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text(f"#!/bin/sh\n{record.format(counter=night.folder / 'suite-runs')}\n")
+    hook.chmod(0o755)
+    monkeypatch.setenv("RELAY_NOTIFY", url_at(1))
+    project.ok("claim", "T1")
+    project.write({"src/one.py": "x = 1\n"})
+    project.finish()
+
+    seen = (night.folder / "suite-runs").read_text().splitlines()
+    assert len(seen) >= 2 and set(seen) == {"ran with []"}

@@ -238,7 +238,7 @@ def test_only_the_steps_that_run_relay_get_the_token(night):
         "Import the labelled issues",
         "Work the queue",
     ]
-    assert list(found["Work the queue"]["env"]) == ["GH_TOKEN", "ANTHROPIC_API_KEY"]
+    assert list(found["Work the queue"]["env"]) == ["GH_TOKEN", "RELAY_NOTIFY", "ANTHROPIC_API_KEY"]
 
 
 @posix_only
