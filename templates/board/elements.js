@@ -1,54 +1,13 @@
-// The data, and the small pieces that all else is made of. Users' text only ever becomes text nodes.
-const data = JSON.parse(document.getElementById("data").textContent);
-const STANDINGS = {
-  held: "Held",
-  blocked: "Blocked",
-  parked: "Parked",
-  unlanded: "Unlanded",
-  "in-review": "In review",
-  claimed: "Claimed",
-  ready: "Ready",
-  waiting: "Waiting",
-  done: "Done",
-  dropped: "Dropped",
-};
+// The small pieces that all else is made of. Users' text only ever becomes text nodes.
 const PAGE = 25;
-const SVG_TAGS = new Set(["svg", "defs", "marker", "path", "line", "circle", "title"]);
-
-// relay leaves empty fields out.
-const withLists = (names) => (row) => names.forEach((name) => (row[name] ??= []));
-data.tasks.forEach(withLists(["after", "waiting_for", "spec", "may_change"]));
-data.items.forEach(withLists(["why", "risks", "dead_ends", "let_through", "actions", "files", "changes"]));
-
-// Of two tasks with one id, which is a rule error, relay's commands mean the first.
-const tasksById = new Map(data.tasks.toReversed().map((task) => [task.id, task]));
-const itemsByTask = groupBy(data.items, (item) => [item.task]);
-const dependantsByTask = groupBy(data.tasks, (task) => task.after);
-const itemsOf = (task) => itemsByTask.get(task.id) ?? [];
-const dependantsOf = (task) => dependantsByTask.get(task.id) ?? [];
-const earlierThan = (task) => task.after.map((id) => tasksById.get(id)).filter(Boolean);
-const isFinished = (task) => task.standing === "done" || task.standing === "dropped";
-
-function groupBy(rows, keysOf) {
-  const groups = new Map();
-  for (const row of rows) {
-    for (const key of keysOf(row)) {
-      if (!groups.has(key)) groups.set(key, []);
-      groups.get(key).push(row);
-    }
-  }
-  return groups;
-}
-
-// The id that "T4", "t004" or "#T4:" stands for.
-function asTaskId(word) {
-  const digits = /^#?t0*(\d+)[:,.]?$/i.exec(word)?.[1];
-  return digits && `T${digits.padStart(3, "0")}`;
-}
+const SVG_TAGS = new Set(["svg", "defs", "marker", "path"]);
 
 function make(tag, attributes, ...children) {
   const node = SVG_TAGS.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name === "style") node.style.cssText = value; // The page's policy forbids the attribute.
+    else node.setAttribute(name, value);
+  }
   for (const child of children.flat()) if (child) node.append(child);
   return node;
 }
@@ -61,13 +20,23 @@ function button(label, onClick, attributes = {}) {
 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const asClass = (word) => word.replace(/\W+/g, "-");
-const quiet = (...parts) => parts.some(Boolean) && make("p", { class: "quiet" }, parts.filter(Boolean).join(" · "));
+const joined = (...parts) => parts.filter(Boolean).join(" · ");
+const quiet = (...parts) => parts.some(Boolean) && make("p", { class: "quiet" }, joined(...parts));
 const badge = (word, tone = word) => word && make("span", { class: `badge ${asClass(tone)}` }, word);
-const card = (tone, ...children) => make("li", { class: `card ${tone}` }, ...children);
+// By its key, place.js finds a card again after the page is drawn anew.
+const card = (key, tone, ...children) => make("li", { class: `card ${tone}`, "data-key": key }, ...children);
 const taskLink = (id, ...label) => (tasksById.has(id) ? make("a", { href: `#${id}` }, ...label) : make("span", {}, ...label));
 
 // relay's own messages put commands in backticks.
 const withCode = (text = "") => text && make("span", {}, text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? make("code", {}, piece) : piece)));
+
+// A command that one click selects. A quoted "…" in it is a blank to fill in.
+function command(text) {
+  const [before, after] = text.split('"…"');
+  if (after === undefined) return make("code", { class: "command" }, text);
+  const withBlank = make("code", { class: "command" }, `${before}"`, make("mark", {}, "…"), `"${after}`);
+  return make("span", {}, withBlank, " ", make("span", { class: "quiet hint" }, "Replace the … with your own words."));
+}
 
 // Labelled values. A label with nothing to say is left out.
 function facts(rows) {
@@ -75,8 +44,30 @@ function facts(rows) {
   return make("dl", {}, filled.flatMap(([label, values]) => [make("dt", {}, label), ...values.map((value) => make("dd", {}, value))]));
 }
 
+// The choices are kept in the history, so that they are still there after filtering, Back or a reload.
+const folds = history.state?.folds ?? {};
+
+// Its content is drawn only once it is opened, as it may be long.
+function foldable(key, label, drawContent, isOpen) {
+  const folded = make("details", { "data-key": key }, make("summary", {}, label));
+  const draw = () => folded.open && folded.children.length === 1 && folded.append(drawContent());
+  folded.open = folds[key] ?? isOpen;
+  draw();
+  folded.firstChild.addEventListener("click", () => {
+    folds[key] = !folded.open;
+    remember();
+    // Folding a long file from its sticky name would leave the reader far below it.
+    if (folded.open) requestAnimationFrame(() => folded.scrollIntoView({ block: "nearest" }));
+  });
+  folded.addEventListener("toggle", draw);
+  return folded;
+}
+
+// For each list, how many rows it had and how many of them were drawn.
+const pagesDrawn = new Map();
+
 // Draws one page at a time, since there may be thousands.
-function paged(rows, draw) {
+function paged(key, rows, draw) {
   const list = make("ul", {});
   const more = button("", () => {
     const first = extend(PAGE * 4);
@@ -84,13 +75,16 @@ function paged(rows, draw) {
     first.focus(); // The button may be gone now.
   });
   function extend(count) {
-    const drawn = rows.slice(list.children.length, list.children.length + count).map(draw);
+    const drawn = rows.slice(list.children.length, list.children.length + count).map((row) => draw(row));
     list.append(...drawn);
+    pagesDrawn.set(key, { drawn: list.children.length, total: rows.length });
     more.textContent = `Show more (${(rows.length - list.children.length).toLocaleString("en")} left)`;
     if (list.children.length === rows.length) more.remove();
     return drawn[0];
   }
   const whole = make("div", {}, list, more);
-  extend(PAGE);
+  // Rows that have arrived since must not push out the one that is being read.
+  const { drawn = 0, total = rows.length } = pagesDrawn.get(key) ?? {};
+  extend(Math.max(PAGE, drawn + Math.min(Math.max(0, rows.length - total), PAGE * 4)));
   return whole;
 }

@@ -86,7 +86,7 @@ function drawArrows(places, size) {
 function drawNode(task, { x, y }) {
   const label = [make("span", {}, make("b", {}, task.id), ` ${STANDINGS[task.standing]}`), make("span", {}, task.title)];
   const style = `left: ${x}px; top: ${y}px; width: ${NODE.width}px; height: ${NODE.height}px`;
-  const attributes = { class: `node ${task.standing}`, style, title: task.title, "data-task": task.id };
+  const attributes = { class: `node ${task.standing}`, style, title: task.title, "data-task": task.id, "data-key": task.id };
   return button(label, () => (task === selected ? (location.hash = task.id) : select(task)), attributes);
 }
 

@@ -1,47 +1,63 @@
 // Draw the sections, and draw them again as the filter changes.
-const awaiting = data.items.filter((item) => item.awaits);
-const newestFirst = data.items.filter((item) => item.model).sort((a, b) => b.when.localeCompare(a.when));
-const handoffs = newestFirst.filter((item) => item.outcome !== "in progress");
-const deadEnds = newestFirst.flatMap(({ dead_ends, task, model, when }) => dead_ends.map((text) => ({ text, task, model, when })));
+const isFiltering = () => filterWords().length > 0;
 
 function fill(section, ...nodes) {
   document.querySelector(`#${section} > div`).replaceChildren(...nodes.flat().filter(Boolean));
 }
 
-function fillList(section, rows, draw, whenEmpty = "None.") {
-  fill(section, rows.length ? paged(rows, draw) : nothing(whenEmpty));
+function showSection(section, isShown) {
+  for (const element of document.querySelectorAll(`#${section}, nav a[href="#${section}"]`)) element.hidden = !isShown;
 }
 
-function tasksByState(tasks) {
+// While the filter is in use, a section with no match makes way for those that have one.
+function fillList(section, rows, draw, whenEmpty = "None.", advice = null) {
+  fill(section, rows.length ? [advice, paged(section, rows, draw)] : quiet(whenEmpty));
+  showSection(section, rows.length > 0 || !isFiltering());
+  document.querySelector(`nav a[href="#${section}"] b`)?.replaceChildren(rows.length ? rows.length.toLocaleString("en") : "");
+}
+
+function tasksByStanding(tasks) {
   const byStanding = groupBy(tasks, (task) => [task.standing]);
-  const named = isNamedExactly(tasks[0]) && tasks[0].standing;
-  const states = [...new Set([named, ...Object.keys(STANDINGS)])].filter((state) => byStanding.has(state));
-  return states.map((state) => {
-    const own = byStanding.get(state);
-    return make("div", {}, make("h3", { class: state }, `${STANDINGS[state]} · ${own.length.toLocaleString("en")}`), paged(own, taskCard));
+  return Object.keys(STANDINGS).filter((standing) => byStanding.has(standing)).map((standing) => {
+    const own = byStanding.get(standing);
+    const heading = make("h3", { class: standing }, `${STANDINGS[standing]} · ${own.length.toLocaleString("en")}`);
+    return make("div", { "data-key": standing }, heading, paged(standing, own, taskCard));
   });
 }
 
-// The cards of an item differ from section to section, and so does the text to filter by.
-const copies = (rows) => rows.map((row) => ({ ...row }));
-const needsYou = [...copies(awaiting), ...data.problems];
-const needsYouCard = (row) => (row.rule ? problemCard(row) : itemCard(row));
+function drawTasks(tasks) {
+  const matches = tasks.length ? paged("matches", tasks, matchedTaskCard) : quiet("No task matches.");
+  fill("matches", isFiltering() && matches);
+  fill("tasks", !isFiltering() && (tasks.length ? tasksByStanding(tasks) : quiet("No tasks yet. Add one with: relay task add")));
+  showSection("matches", isFiltering());
+  showSection("tasks", !isFiltering());
+  document.getElementById("found").textContent = isFiltering() ? `${tasks.length.toLocaleString("en")} of ${counted(data.tasks.length, "task")}` : "";
 
-function drawPage() {
-  const tasks = matching(data.tasks, taskCard);
-  const ids = new Set(tasks.map((task) => task.id));
-  const sessions = matching(handoffs, handoffCard, ids);
-  fillList("attention", matching(needsYou, needsYouCard, ids), needsYouCard, "Nothing needs you.");
-  fill("tasks", tasks.length ? tasksByState(tasks) : nothing("No tasks yet. Add one with: relay task add"));
   fill("graph", drawGraph(tasks));
   select(selected);
+  showSection("graph", !isFiltering() || selected !== null || tasks.some(isLinked));
+  document.getElementById("graph-controls").hidden = !data.tasks.some(isLinked);
+}
+
+const advice = (...parts) => make("p", { class: "advice" }, parts);
+
+function drawPage() {
+  const tasks = matching(data.tasks, taskCard, { inside: insideOfTask });
+  const ofTasks = { tasks: new Set(tasks.map((task) => task.id)) };
+  const items = (rows) => matching(rows, briefItemCard, { ...ofTasks, inside: insideOfItem });
+  drawTasks(tasks);
+
+  fill("run", data.runs.length > 0 && storyOfRuns());
+  showSection("run", data.runs.length > 0 && !isFiltering());
+  const awaiting = items(data.awaiting);
+  const each = awaiting.length > 0 && advice(command("relay review --each"), " goes through these and then what is new, with one key for each.");
+  fillList("attention", [...awaiting, ...matching(data.problems, problemCard)], (row) => (row.rule ? problemCard(row) : itemCard(row)), "Nothing needs you.", each);
+  const seen = advice("Go through these with ", command("relay review --each"), ", or mark them all as seen with ", command("relay review --seen"), ".");
+  fillList("new", items(data.unseen), (item) => (item.since ? handoffCard(item) : itemCard(item)), "Nothing is new.", seen);
   fillList("spec", matching(data.criteria, criterionCard), criterionCard, "SPEC.md has no acceptance criteria.");
-  fill("timeline", sessions.length ? timeline(sessions) : nothing("None."));
-  fillList("sessions", sessions, handoffCard);
-  fillList("dead-ends", matching(deadEnds, deadEndCard, ids), deadEndCard);
+  fillList("sessions", items(data.earlier), handoffCard);
+  fillList("dead-ends", matching(data.deadEnds, deadEndCard, ofTasks), deadEndCard);
   fillList("decisions", matching(data.decisions, decisionCard), decisionCard);
-  const found = filterWords().length ? `${tasks.length.toLocaleString("en")} of ${counted(data.tasks.length, "task")}` : "";
-  document.getElementById("found").textContent = found;
 }
 
 // In the history, so that it is still there after Back or a reload.
@@ -49,6 +65,7 @@ const remember = () => history.replaceState({ filter: filterBox.value, folds }, 
 
 filterBox.addEventListener("input", () => {
   [selected, isChainAlone] = [null, false];
+  pagesDrawn.clear();
   drawPage();
   remember();
   scrollTo(0, Math.min(scrollY, document.querySelector("header").offsetHeight));
@@ -56,7 +73,7 @@ filterBox.addEventListener("input", () => {
 filterBox.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.isComposing) return;
   event.preventDefault();
-  (document.querySelector("#tasks a") ?? document.querySelector('main a[href^="#T"]'))?.click();
+  document.querySelector('section:not([hidden]) a[href^="#T"]')?.click();
 });
 showFinished.addEventListener("change", drawPage);
 document.addEventListener("keydown", (event) => {
@@ -70,8 +87,7 @@ addEventListener("hashchange", () => {
   followAddress();
 });
 
-if (needsYou.length) document.querySelector('nav a[href="#attention"]').append(` · ${needsYou.length}`);
-document.getElementById("graph-controls").hidden = !data.tasks.some(isLinked);
+loadData(document.getElementById("data").textContent);
 filterBox.value = history.state?.filter ?? "";
 drawPage();
 followAddress();

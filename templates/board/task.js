@@ -18,6 +18,7 @@ function wholeTask(task) {
     ["Proof", task.proof === "optional" && "optional"],
     ["May change", task.may_change],
     ["Notes", task.notes],
+    ["Answers", task.answers],
     ["Comes after", task.after.map(linkWithState)],
     ["Needed by", dependantsOf(task).map((one) => linkWithState(one.id))],
   ]);
@@ -25,25 +26,32 @@ function wholeTask(task) {
     closeTask();
     showInGraph(task);
   };
-  const handoffs = itemsOf(task).map((item) => itemCard(item, make("p", {}, badge(item.in_words, itemTone(item)))));
+  const handoffs = itemsOf(task).map((item) => itemCard(item, { isInItsTask: true }));
+  const attempts = attemptsAt(task.id);
   return [
     make("p", {}, taskBadges(task)),
     details,
     isLinked(task) && button("Show its chain in the graph", showChain),
     make("h3", {}, "History"),
     handoffs.length ? make("ul", {}, handoffs) : quiet("Nothing is handed over yet."),
+    attempts.length > 0 && make("h3", {}, "Attempts"),
+    make("ul", {}, attempts),
   ];
 }
 
-function openTask(id) {
+function drawTask(id) {
   const task = tasksById.get(id);
   const title = make("h2", { id: "task-title", tabindex: -1 }, task ? `${id} ${task.title}` : `There is no task ${id}`);
   dialog.replaceChildren(make("div", {}, button("Close", closeTask, { class: "close" }), title, task && wholeTask(task)));
+}
+
+function openTask(id) {
+  drawTask(id);
   if (!dialog.open) {
-    opener ??= document.querySelector(`#tasks a[href="#${id}"]`);
+    opener ??= document.querySelector(`:is(#matches, #tasks) a[href="#${id}"]`);
     dialog.showModal();
   }
-  title.focus();
+  dialog.querySelector("h2").focus();
   dialog.scrollTop = 0;
 }
 

@@ -2,9 +2,12 @@
 
 import os
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
-from support import CHECKOUT, need
+from scripted_agents import DONE, HONEST, WORK, Night, answers, missing
+from support import CHECKOUT, need, wait_until
 
 pytestmark = pytest.mark.slow
 MARKUP = "</script><img src=x onerror=\"document.title='broken'\">"
@@ -30,6 +33,7 @@ def queue_fifty(project):
             project.append("TASKS.md", f"  After: {', '.join(f'T{n:03}' for n in after[number])}\n")
     notes = f"first line\nsecond line {MARKUP} {'and so on ' * 100}the very end"
     project.ok("task", "edit", "T4", "--notes", notes)
+    project.ok("task", "edit", "T44", "--acceptance", "It sells crème brûlée")
 
 
 def work_a_night(project):
@@ -43,6 +47,8 @@ def work_a_night(project):
         project.ok("claim", f"T{number}", *model)
         project.write({f"src/{number}.txt": "work\n"})
         project.finish(*model, *(lessons if number == 4 else ()), task=f"T{number:03}")
+        if number == 2:
+            project.ok("review", "--seen")
     tree = project.worktree("T22")
     tree.write({"src/22.txt": "work\n"})
     tree.finish(task="T022")
@@ -55,31 +61,62 @@ def work_a_night(project):
     project.edit("TASKS.md", "\n- [ ] T050", "\n  After: T050\n- [ ] T050")  # A circle.
 
 
-def use_the_board(project, scenario, browser):
+def open_the_board(project, scenario, browser, *arguments):
+    """Start a scenario on the page that a run keeps current, in a zone 5:45 ahead of UTC."""
     need("node", BROWSERS[browser])
-    page = project.path.with_name("board.html")
-    project.ok("board", "--output", page)
+    page = Path(project.json("board")["path"]).as_uri()
     script = CHECKOUT / "tests" / "browser" / "board.mjs"
-    program = shutil.which(BROWSERS[browser])
-    env = {**os.environ, "HOME": str(project.path.parent)}
-    return project.run(
-        "node", script, scenario, browser, program, page.as_uri(), env=env, check=False
-    )
+    command = ["node", script, scenario, browser, shutil.which(BROWSERS[browser]), page, *arguments]
+    env = {**os.environ, "HOME": str(project.path.parent), "TZ": "Asia/Kathmandu"}
+    return subprocess.Popen(command, env=env, stderr=subprocess.PIPE, encoding="utf-8")
+
+
+def assert_it_ends_well(person):
+    errors = person.communicate(timeout=300)[1]
+    assert person.returncode == 0, errors
+
+
+def waits_for(signal):
+    """The shell line with which an agent waits until the person in the browser is ready."""
+    return f'until [ -e "$HERE/{signal}" ] || [ -e "$HERE/browser-closed" ]; do sleep 0.1; done'
 
 
 @pytest.mark.parametrize("browser", BROWSERS)
 def test_a_person_does_the_ordinary_jobs_by_mouse_on_a_phone_and_by_keyboard(project, browser):
     work_a_night(project)
 
-    used = use_the_board(project, "fifty", browser)
+    assert_it_ends_well(open_the_board(project, "fifty", browser))
 
-    assert used.code == 0, used.text
+
+@pytest.mark.parametrize("browser", BROWSERS)
+def test_an_open_page_follows_a_night_and_then_tells_its_story(project, browser):
+    project.commit({"src/old.txt": "a line that stays\n" * 9, "src/rates.txt": "the old rate\n"})
+    night = Night.start(project, tasks=6, protectedPaths=["src/rates.txt"])
+    night.run("T6", night.agent("earlier", HONEST), "--no-review")
+    project.ok("review", "--seen")
+    project.ok("task", "edit", "T1", "--acceptance", "The file has a better name")
+    project.commit()
+    moves = r"mv src/old.txt src/new.txt; seq 90 > src/long.txt; printf 'a\0b' > src/logo.png"
+    first = night.agent("first", f"{moves}; echo Oh no; exit 1", DONE, HONEST, f"{WORK}; exit 75")
+    second = night.agent(
+        "second",
+        f"{waits_for('reading')}; {HONEST}",
+        f"{waits_for('selecting')}; echo dearer > src/rates.txt; {DONE} || true",
+        f"{waits_for('typing')}; {HONEST}",
+        f"{waits_for('in-a-task')}; {WORK}; relay session end --blocked 'Which currency?'",
+    )
+    advice = {"kind": "advice", "why": f"The name is vague {MARKUP}"}
+    reviewer = night.reviewer("critic", answers(missing()), answers(advice), answers())
+    person = open_the_board(project, "night", browser, night.folder)
+    try:
+        wait_until(lambda: (night.folder / "opened").exists() or person.poll() is not None)
+        night.run(first, second, reviewer, code=3)
+    finally:
+        assert_it_ends_well(person)
 
 
 def test_ten_thousand_tasks_are_drawn_a_page_at_a_time(project):
     chain = "".join(f"- [ ] T{n:03} Step\n  After: T{n - 1:03}\n" for n in range(2, 10_000))
     project.append("TASKS.md", f"- [ ] T001 Step\n{chain}- [ ] T10000 A needle\n")
 
-    used = use_the_board(project, "thousands", "chrome")
-
-    assert used.code == 0, used.text
+    assert_it_ends_well(open_the_board(project, "thousands", "chrome"))

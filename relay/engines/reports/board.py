@@ -1,33 +1,36 @@
-"""One self-contained HTML page of the whole project."""
+"""Write the board: one self-contained HTML page of the whole project."""
 
-from dataclasses import asdict, dataclass
+import base64
+import hashlib
+import re
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from relay import secrets
-from relay.documents.markdown import now
-from relay.documents.tasks import Task
+from relay.engines.reports.board_data import Row, board_data
 from relay.engines.result import Result
-from relay.engines.review.changes import with_changes
-from relay.engines.review.items import Item, awaiting_a_person, handed_over, in_progress, superseded
-from relay.engines.tasks.criteria import criteria_progress
 from relay.engines.tasks.shared_tasks import with_shared_tasks
-from relay.engines.tasks.views import TaskView
 from relay.errors import Refused
-from relay.lifecycle.queue import Queue
-from relay.lifecycle.record import begun_tasks
 from relay.projection import templates
-from relay.rules import run_rules
-from relay.rules.finding import Subject
 from relay.state.known_secrets import known_secrets
 from relay.state.project import Project, Root, open_project
 from relay.workspace import files
 
 _SIGNATURE = b'<meta name="generator" content="relay">'
+# The signature, the policy and the frame's name all lie within so many bytes.
+_HEAD_BYTES = 2000
+# No user's text can hold this, as the template escapes "<".
+_PLACE_OF_THE_DATA = "<data>"
+_ROWS_AT_ONCE = 200
 # In the order in which they must run.
-_SCRIPTS = ("elements", "diff", "cards", "task", "graph", "timeline", "filter", "page")
-
-Row = dict[str, Any]
+_SCRIPTS = (
+    *("data", "elements", "times", "diff", "cards", "story", "task", "graph", "filter"),
+    *("place", "page", "follow"),
+)
 
 
 @dataclass(frozen=True)
@@ -38,95 +41,77 @@ class Board(Result):
 
 
 def board(root: Root, *, output: str | None = None) -> Board:
+    """Write the page, or replace it in one step, so that a browser never reads half of it."""
     project = with_shared_tasks(open_project(root))
     if output:
         path = Path(output).resolve()
     else:
         project.run_state.create()
         path = project.run_state.board_page
-    existing = files.read_bytes(path)
-    if existing and _SIGNATURE not in existing[:1000]:
+    old_head = (files.read_bytes(path) or b"")[:_HEAD_BYTES]
+    if old_head and _SIGNATURE not in old_head:
         raise Refused(f"{path} exists and is not a board.", "Name another file with --output.")
-    assets = templates.data_folder("templates") / "board"
-    page = templates.render_source(
-        templates.built_in("board.html"),
-        "board.html",
-        name=project.name,
-        made=now(),
-        data=_data(project),
-        css=(assets / "style.css").read_text("utf-8"),
-        js="\n".join((assets / f"{name}.js").read_text("utf-8") for name in _SCRIPTS),
-    )
-    files.replace(path, known_secrets(project).hide(secrets.redact(page)).encode(errors="replace"))
+    files.replace(path, _page(project, old_head.decode(errors="replace")))
     return Board(path=str(path))
 
 
-def _data(project: Project) -> dict[str, list[Row]]:
-    """All that the scripts in `templates/board/` draw."""
-    queue = Queue(project)
-    # First, so that the rest can reuse the memory that making these takes.
-    items = _items(queue)
-    return {
-        "tasks": [_task(queue, task) for task in (*project.tasks, *project.archived_tasks)],
-        "items": items,
-        "problems": _problems(project),
-        "criteria": [vars(standing) for standing in criteria_progress(project)],
-        "decisions": _decisions(project),
-    }
+def _page(project: Project, old_head: str) -> bytes:
+    known = known_secrets(project)
+    made = datetime.now(timezone.utc).isoformat(timespec="milliseconds")
+    css, answer = _asset("style.css"), _asset("answer.js")
+    js = "\n".join(['"use strict";', *(_asset(f"{name}.js") for name in _SCRIPTS)])
+    # Only relay's own style and scripts apply, and the page can load nothing but itself.
+    policy = (
+        f"default-src 'none'; style-src {_hash(css)}; script-src {_hash(answer)} {_hash(js)}; "
+        "frame-src 'self'; base-uri 'none'; form-action 'none'"
+    )
+    page = templates.render_source(
+        templates.built_in("board.html"),
+        "board.html",
+        name=known.hide(secrets.redact(project.name)),
+        made=made,
+        policy=policy,
+        frame_name=_frame_name(old_head, policy),
+        data=_PLACE_OF_THE_DATA,
+        css=css,
+        answer=answer,
+        js=js,
+    )
+    head, _, tail = page.encode(errors="replace").partition(_PLACE_OF_THE_DATA.encode())
+    return b"".join([head, *_as_json(board_data(project, known), known), tail])
 
 
-def _items(queue: Queue) -> list[Row]:
-    project = queue.project
-    awaiting = awaiting_a_person(queue)
-    shown_already = {one.entry for one in awaiting}
-    entries = [entry for entry in project.entries if entry not in shown_already]
-    begun = in_progress(queue, begun_tasks(project))
-    found = [*awaiting, *begun, *handed_over(queue, entries, superseded(project))]
-    items = with_changes(project, found, wants_diff=lambda item: bool(item.awaits))
-    return [_item(item) for item in items]
+def _as_json(data: Mapping[str, Iterable[Row]], known: secrets.KnownSecrets) -> Iterator[bytes]:
+    """Yield JSON that is safe in a script element, with secrets hidden.
+
+    A few rows at a time, since all of them at once take several times the memory of their text.
+    """
+    from jinja2.utils import htmlsafe_json_dumps
+
+    for position, (name, rows) in enumerate(data.items()):
+        yield f'{"," if position else "{"}"{name}":['.encode()
+        remaining, comma = iter(rows), b""
+        while some := list(islice(remaining, _ROWS_AT_ONCE)):
+            text = str(htmlsafe_json_dumps(some, separators=(",", ":")))[1:-1]
+            yield comma + known.hide(secrets.redact(text)).encode()
+            comma = b","
+        yield b"]"
+    yield b"}"
 
 
-def _task(queue: Queue, task: Task) -> Row:
-    view = TaskView.of(task, queue)
-    row = {name: getattr(view, name) for name in view.__dataclass_fields__}
-    return _without_blanks({**row, "actions": (), "reviewer": None})  # Its items have them.
+def _asset(name: str) -> str:
+    return (templates.data_folder("templates") / "board" / name).read_text("utf-8")
 
 
-def _item(item: Item) -> Row:
-    row = {**vars(item), "in_words": item.in_words, "receipt": ""}
-    row["reviewer"] = item.review_in_words and {
-        **_without_blanks(asdict(item.reviewer)),
-        "in_words": item.review_in_words,
-    }
-    row["actions"] = [vars(action) for action in item.actions]
-    row["changes"] = [vars(change) for change in item.changes]
-    return _without_blanks(row)
+def _hash(text: str) -> str:
+    """Return the words with which a content security policy allows this style or script."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
-def _without_blanks(row: Row) -> Row:
-    """Most fields of most rows are empty, and there may be tens of thousands."""
-    return {name: value for name, value in row.items() if value}
+def _frame_name(old_head: str, policy: str) -> str:
+    """Return the random name by which an open page asks this file for its data (`follow.js`).
 
-
-def _problems(project: Project) -> list[Row]:
-    rows = []
-    for check in run_rules(Subject.on_disk(project), fast=True):
-        for finding in check.findings:
-            level = finding.level or check.result
-            rows.append(
-                {"rule": check.id, "level": level, "text": str(finding), "fix": finding.fix}
-            )
-    return sorted(rows, key=lambda row: row["level"] != "error")
-
-
-def _decisions(project: Project) -> list[Row]:
-    return [
-        {
-            "when": decision.date,
-            "title": decision.title,
-            "why": decision.value("why"),
-            "rejected": decision.value("rejected"),
-            "current": decision.is_current,
-        }
-        for decision in project.decisions
-    ]
+    It is kept from the page that is replaced, unless that had other scripts.
+    """
+    old = re.search(r'<meta name="frame" content="([0-9a-f]{32})">', old_head)
+    return old[1] if old and policy in old_head else uuid.uuid4().hex

@@ -1,6 +1,6 @@
 """Give review items their commits, changed files and diffs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -11,9 +11,11 @@ from relay.documents.log import LogEntry
 from relay.engines.history import task_work
 from relay.engines.history.task_work import Span
 from relay.engines.review.items import Item, Sourced
+from relay.engines.review.patches import patches_by_path
 from relay.engines.review.unfinished import with_unfinished_work
 from relay.gate.shown_diff import shown_diff
 from relay.lifecycle.record import held_commit
+from relay.secrets import KnownSecrets
 from relay.state import layout
 from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
@@ -21,7 +23,7 @@ from relay.state.run_records import Held
 from relay.wording import MOVED_TO, first_few, with_moves
 from relay.workspace.diffstat import FileChange, diffstats
 from relay.workspace.moves import moves_between
-from relay.workspace.repo import Revision
+from relay.workspace.repo import Repo, Revision
 
 
 class _Work(NamedTuple):
@@ -31,32 +33,50 @@ class _Work(NamedTuple):
     meanwhile: Sequence[Revision] = ()
 
 
+class Change(NamedTuple):
+    """An item with its changed files, and the commits between which they changed, if known."""
+
+    item: Item
+    span: Span | None
+    held: Held | None
+
+    def diff(self, repo: Repo | None, paths: Sequence[str], known: KnownSecrets) -> str:
+        """Return the diff of some of the files, and of any records that the work is held for."""
+        of_the_hold = self.held.diff if self.held else ""
+        if repo is None or self.span is None:
+            return of_the_hold
+        # A held commit leaves relay's records out, so only the hold has a change to the queue.
+        held_for = patches_by_path(of_the_hold)
+        records = "".join(held_for[path] for path in filter(_is_relays_record, held_for))
+        return shown_diff(repo, *self.span, paths, known) + records
+
+
 def with_changes(
     project: Project, found: Sequence[Sourced], *, wants_diff: Callable[[Item], bool]
 ) -> list[Item]:
+    """Return the items with their commits and files, and those that want it with their diff."""
+    known = cache(partial(known_secrets, project))
+    return [
+        replace(one.item, diff=one.diff(project.repo, one.item.files, known()))
+        if wants_diff(one.item)
+        else one.item
+        for one in changes_of(project, found)
+    ]
+
+
+def changes_of(project: Project, found: Sequence[Sourced]) -> Iterator[Change]:
+    """Yield the change of each item, in the same order."""
     found = with_unfinished_work(project, found)
     works = _works(project, found)
-    spans = {position: work.span for position, work in works.items()}
     stats = {}
-    if spans:
-        stats = dict(zip(spans, diffstats(project.require_repo(), [*spans.values()]), strict=True))
-    known = cache(partial(known_secrets, project))
-    items = []
+    if spans := [work.span for work in works.values()]:
+        stats = dict(zip(works, diffstats(project.require_repo(), spans), strict=True))
     for position, sourced in enumerate(found):
-        if position not in spans:
-            item = _without_git(sourced)
-        else:
-            item = _with_files(sourced.item, stats[position])
-            item = _with_dependencies(project, item, spans[position])
-            meanwhile = tuple(_with_its_files(project, one) for one in works[position].meanwhile)
-            item = replace(item, commit=spans[position][1], meanwhile=meanwhile)
-        if wants_diff(item):
-            diff = sourced.held.diff if sourced.held else ""
-            if position in spans:
-                diff = shown_diff(project.require_repo(), *spans[position], item.files, known())
-            item = replace(item, diff=diff)
-        items.append(item)
-    return items
+        if (work := works.get(position)) is None:
+            yield Change(_without_git(sourced), None, sourced.held)
+            continue
+        item = _with_work(project, sourced.item, work, stats.pop(position))
+        yield Change(_with_dependencies(project, item, work.span), work.span, sourced.held)
 
 
 def _works(project: Project, found: Sequence[Sourced]) -> dict[int, _Work]:
@@ -109,10 +129,12 @@ def _without_git(sourced: Sourced) -> Item:
     return replace(sourced.item, files=tuple(names), moves=moves)
 
 
-def _with_files(item: Item, changes: list[FileChange]) -> Item:
+def _with_work(project: Project, item: Item, work: _Work, changes: list[FileChange]) -> Item:
     changes = [one for one in changes if not all(map(_is_relays_record, _paths_of(one)))]
     return replace(
         item,
+        commit=work.span[1],
+        meanwhile=tuple(_with_its_files(project, one) for one in work.meanwhile),
         changes=tuple(changes),
         files=tuple(sorted(path for change in changes for path in _paths_of(change))),
         moves={**item.moves, **{one.old_path: one.path for one in changes if one.old_path}},
