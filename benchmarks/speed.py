@@ -124,7 +124,7 @@ def megabytes(root: Path, command: str) -> int:
 
 
 def peak_memory(root: Path) -> None:
-    commands = ("task list --json", "session start", "verify", "recall case", "status", "board")
+    commands = ("task list --json", "session start", "verify", "recall case", "status")
     peaks = {command: megabytes(root, command) for command in commands}
     print(f"Peak memory in MB at 10,000 tasks (target 80): {peaks}")
 

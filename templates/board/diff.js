@@ -1,5 +1,5 @@
 // The code of a change, file by file. Whatever is not shown is named, with the command that shows it.
-const LINES_UNFOLDED = 120;
+const LINES_UNFOLDED = 200;
 
 function codeOf(item) {
   const parts = [item.code ? shownFiles(item) : namedFiles(item), unsavedFiles(item)].flat().filter(Boolean);

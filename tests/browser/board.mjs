@@ -135,6 +135,12 @@ const scenarios = {
     }
   },
 
+  async killed() {
+    await page.goto(address);
+    await has("#run", "no tasks", "and died", "was killed", "$1.25", "1,500 tokens", "1 landed", "claude: cut off");
+    await look("killed");
+  },
+
   async thousands() {
     await page.goto(address);
     await has("#attention", "Nothing needs you.");

@@ -74,12 +74,14 @@ async function readTheMorning(use) {
   await comesToHave('[data-key="earlier runs"]', "1 landed");
   await look("story");
 
+  await page.keyboard.press("/"); // Back to the bar: in Firefox, Tab does not wrap around.
   await use('nav a[href="#new"]');
   await has("#new", "The file has a better name", "Half of it is not there", "The name is vague </script>", "src/old.txt → src/new.txt", "+90");
   await has("#new", "src/logo.png", "It is not text", "git show ", "relay reject T001");
   assert.doesNotMatch(await text("#new"), /a line that stays|T006/);
   await has("#sessions", "T006");
   await look("new");
+  await page.keyboard.press("/");
   await use('nav a[href="#attention"]');
   await has("#attention", "-the old rate", "+dearer", "Which currency?");
   await look("needs-you");

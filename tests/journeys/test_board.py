@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from scripted_agents import DONE, HONEST, WORK, Night, answers, missing
+from scripted_agents import DONE, HONEST, WORK, Night, answers, missing, prints
 from support import CHECKOUT, need, wait_until
 
 pytestmark = pytest.mark.slow
@@ -113,6 +113,22 @@ def test_an_open_page_follows_a_night_and_then_tells_its_story(project, browser)
         night.run(first, second, reviewer, code=3)
     finally:
         assert_it_ends_well(person)
+
+
+def test_a_killed_run_and_its_cost_are_not_hidden_by_an_idle_one(project, monkeypatch):
+    night = Night.start(project, tasks=2)
+    usage = {"input_tokens": 1000, "output_tokens": 500}
+    paid = prints({"type": "result", "subtype": "success", "total_cost_usd": 1.25, "usage": usage})
+    agent = night.tool("claude", monkeypatch, f"{HONEST}; {paid}", "sleep 60")
+    runner = project.spawn("run", agent, "--no-review", "--no-wait")
+    wait_until(lambda: len(night.starts("claude")) == 2)
+    runner.kill()
+    runner.communicate()
+    project.ok("task", "drop", "T2", "--why", "Not needed")
+    project.commit()
+    night.run(agent, "--no-review")
+
+    assert_it_ends_well(open_the_board(project, "killed", "chrome"))
 
 
 def test_ten_thousand_tasks_are_drawn_a_page_at_a_time(project):
