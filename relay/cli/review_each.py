@@ -8,6 +8,7 @@ import click
 
 from relay import render
 from relay.cli import output
+from relay.engines.reports.board import renew_the_board
 from relay.engines.result import Result
 from relay.engines.review.agenda import Agenda, Case, Choice
 from relay.engines.review.decisions import Confirm, Decision, carry_out, checked_words
@@ -47,6 +48,8 @@ def review_each(root: str | None, task: str | None, ask: Confirm) -> Result:
             output.write(render.printable(wording.outcome(decision, result)))
     except (KeyboardInterrupt, EOFError, click.Abort):
         output.write("\nInterrupted.")
+    if settled:
+        renew_the_board(agenda.root)
     summary = wording.summary(len(agenda), len(decided), len(settled))
     if failed := [decision for decision in decided.values() if decision not in settled]:
         output.write(summary)

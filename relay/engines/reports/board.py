@@ -5,6 +5,7 @@ import hashlib
 import re
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from itertools import islice
@@ -14,7 +15,7 @@ from relay import secrets
 from relay.engines.reports.board_data import Row, board_data
 from relay.engines.result import Result
 from relay.engines.tasks.shared_tasks import with_shared_tasks
-from relay.errors import Refused
+from relay.errors import Refused, RelayError
 from relay.projection import templates
 from relay.state.known_secrets import known_secrets
 from relay.state.project import Project, Root, open_project
@@ -53,6 +54,13 @@ def board(root: Root, *, output: str | None = None) -> Board:
         raise Refused(f"{path} exists and is not a board.", "Name another file with --output.")
     files.replace(path, _page(project, old_head.decode(errors="replace")))
     return Board(path=str(path))
+
+
+def renew_the_board(root: Root) -> None:
+    """Write the board again if there is one, so that an open page follows. Failing is harmless."""
+    with suppress(RelayError, OSError):
+        if open_project(root).run_state.board_page.exists():
+            board(root)
 
 
 def _page(project: Project, old_head: str) -> bytes:

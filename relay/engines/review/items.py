@@ -171,12 +171,15 @@ def handed_over(
     found = []
     for entry in entries:
         item = item_of(queue.project, entry)
-        if task := queue.project.find_task(entry.task or ""):
-            standing = queue.standing(task)
-            item = replace(item, standing=standing.name)
-            if entry not in fallen and standing.name == entry.outcome == "done":
-                item = replace(item, actions=standing.actions, reviewer=queue.review_of(task))
-        found.append(Sourced(replace(item, since=fallen.get(entry, "")), entry=entry))
+        task = queue.project.find_task(entry.task or "")
+        standing = queue.standing(task) if task else None
+        name = standing.name if standing else ""
+        if task and standing and entry not in fallen and name == entry.outcome == "done":
+            reviewer = queue.review_of(task)
+            item = replace(item, standing=name, actions=standing.actions, reviewer=reviewer)
+        else:
+            item = replace(item, standing=name, since=fallen.get(entry, ""))
+        found.append(Sourced(item, entry=entry))
     return found
 
 
@@ -264,7 +267,7 @@ def lets_a_hold_through(entry: LogEntry) -> bool:
 
 
 def item_of(project: Project, entry: LogEntry) -> Item:
-    receipt, task = Receipt.of(entry), project.find_task(entry.task or "")
+    receipt, task = Receipt.parse(entry.receipt), project.find_task(entry.task or "")
     # An earlier relay named holds only in the receipt, among the settings that needed nobody.
     let_through = entry.values("let through")
     if not let_through and any(" " in name for name in receipt.listed):
@@ -289,18 +292,17 @@ def item_of(project: Project, entry: LogEntry) -> Item:
     )
     if not entry.receipt:
         return item
-    if entry.outcome == "done":
-        item = replace(item, reason=NO_PROOF)
-    return _with_evidence(item, entry.receipt, entry.value("proof"))
+    return _with_evidence(item, receipt, entry.receipt, entry.value("proof"))
 
 
-def _with_evidence(item: Item, printed_receipt: str, reason: str) -> Item:
-    receipt = Receipt.parse(printed_receipt)
-    item = replace(item, receipt=printed_receipt, evidence=receipt.in_words)
+def _with_evidence(item: Item, receipt: Receipt, printed: str, reason: str) -> Item:
     if receipt.proof is None:
-        return item
+        reason = NO_PROOF if item.outcome == "done" else ""
+        return replace(item, receipt=printed, evidence=receipt.in_words, reason=reason)
     return replace(
         item,
+        receipt=printed,
+        evidence=receipt.in_words,
         proof=receipt.proof.grade,
         reason=reason,
         no_code_changed=receipt.proof.no_code_changed,
@@ -334,7 +336,7 @@ def _of_a_hold(queue: Queue, held: Held) -> Item:
         actions=standing.actions,
     )
     if held.receipt and not held.has_secret:  # A secret is held before any test has run.
-        return _with_evidence(item, held.receipt, held.proof_reason)
+        return _with_evidence(item, Receipt.parse(held.receipt), held.receipt, held.proof_reason)
     return item
 
 

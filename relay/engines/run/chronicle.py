@@ -85,6 +85,11 @@ class Chronicle:
             self._change_attempt(task, ending=ending, in_words=words, output=output.as_posix())
             self._tell()
 
+    def did_not_crash(self, task: str, in_words: str) -> None:
+        """Correct the last attempt, whose exit code was only that of a handoff that worked."""
+        with self._lock:
+            self._change_attempt(task, ending="exited", in_words=self._fit(in_words))
+
     def came_of_it(self, task: str, role: Role, result: str) -> None:
         """Note the result of the task's last attempt, if that was in this role and has none yet."""
         with self._lock:

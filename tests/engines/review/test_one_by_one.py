@@ -110,6 +110,7 @@ def test_an_approval_lands_the_work_and_it_is_not_new_the_next_time(project):
     assert carry_out(terminal) == 0, terminal.text
 
     assert project.read("src/T001.txt") == "a\n" and project.dirty == []
+    assert '"awaits":' not in project.read(".relay/run/board.html")
     again = Terminal(project, "review", "--each")
     assert again.end() == 0 and "Nothing awaits you" in again.text
 

@@ -207,3 +207,12 @@ def test_a_burst_of_events_costs_one_page(project, monkeypatch):
         board.mark_as_stale()
     wait_until((project / BOARD).exists)
     assert board.close() == str(project / BOARD) and len(pages) == 2
+
+
+def test_a_program_that_exits_with_the_code_of_its_held_handoff_has_not_crashed(night):
+    night.project.ok("task", "edit", "T1", "--acceptance", "person:It looks right")
+    night.project.commit()
+    night.run(night.agent("a", HONEST), code=3)
+
+    (attempt,) = stories(night.project)[0].tasks[0].attempts
+    assert (attempt.ending, attempt.in_words) == ("exited", "exited with code 3")
