@@ -9,6 +9,7 @@ import click
 
 from relay.cli import output
 from relay.cli.heartbeat import Heartbeat
+from relay.engines.arguments import require_own_words
 from relay.engines.result import Result
 from relay.errors import RelayError
 
@@ -60,18 +61,13 @@ def read_only_command(function: Callable[..., Result]) -> Callable[..., None]:
 
 
 def _require_filled_in(arguments: dict[str, Any]) -> None:
-    """Refuse the dots that stand for the user's own words in the commands that relay suggests."""
     for parameter in click.get_current_context().command.params:
+        is_option = isinstance(parameter, click.Option)
+        name = parameter.opts[0] if is_option else parameter.human_readable_name
         given = arguments.get(parameter.name or "")
         for value in given if isinstance(given, tuple) else (given,):
-            # A phone or a chat may have turned the quotes into ones that the shell keeps.
-            if isinstance(value, str) and value.strip(" \"'“”") in ("…", "..."):
-                is_option = isinstance(parameter, click.Option)
-                name = parameter.opts[0] if is_option else parameter.human_readable_name
-                raise RelayError(
-                    f"{name} is only {value.strip()}, which stands for your own words.",
-                    "Put those in its place, and repeat the command.",
-                )
+            if isinstance(value, str):
+                require_own_words(name, value)
 
 
 def complete_task(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[Any]:

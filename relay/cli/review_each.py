@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 
 import click
 
@@ -97,7 +98,7 @@ def _decide(agenda: Agenda, position: int, decided: dict[int, Decision]) -> str:
                 decided.pop(position, None)
             return key
         elif decision := _with_words(agenda, case, choices[key], earlier):
-            decided[position] = decision
+            decided[position] = replace(decision, lines_unread=rest)
             return _NEXT
 
 
@@ -134,15 +135,16 @@ def _confirm(decisions: list[Decision]) -> bool:
 def _key(name: str, keys: dict[str, str]) -> str:
     """Offer some keys, and wait for one of them. The offer is then erased."""
     names = {_MORE: "space", _ENTER: "enter"}
-    offer = "  ".join(
-        f"{click.style(f'[{names.get(key, key)}]', bold=True)} {label}"
-        for key, label in keys.items()
-    )
-    offer = f"{name}: {offer}" if name else offer
-    click.echo(offer)
+    rows = [f"{name}:" if name else ""]
+    for key, label in keys.items():
+        offer = f"{click.style(f'[{names.get(key, key)}]', bold=True)} {label}"
+        if _rows(f"{rows[-1]}  {offer}") > 1:
+            rows.append("")
+        rows[-1] = f"{rows[-1]}  {offer}".lstrip()
+    click.echo("\n".join(rows))
     while (key := click.getchar().lower().replace("\n", _ENTER)) not in keys:
         pass
-    click.echo(f"\x1b[{_rows(offer)}A\x1b[J", nl=False)
+    click.echo(f"\x1b[{sum(map(_rows, rows))}A\x1b[J", nl=False)
     return key
 
 

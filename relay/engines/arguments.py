@@ -34,6 +34,16 @@ def _require_storable(name: str, value: str) -> None:
         )
 
 
+def require_own_words(name: str, value: str) -> None:
+    """Refuse the dots that stand for the user's words in the commands that relay suggests."""
+    # A phone or a chat may have turned the quotes into ones that the shell keeps.
+    if value.strip(" \"'“”") in ("…", "..."):
+        raise RelayError(
+            f"{name} is only {value.strip()}, which stands for your own words.",
+            "Put those in its place, and repeat the command.",
+        )
+
+
 def texts(name: str, values: Iterable[str]) -> tuple[str, ...]:
     """Each value as `text` gives it, without the empty ones."""
     cleaned = [text(name, value) for value in values]

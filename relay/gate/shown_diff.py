@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from relay import secrets
 from relay.gate.candidate import Candidate
 from relay.gate.verdict import Hold, paths_of
-from relay.state.layout import is_bookkeeping
 from relay.wording import first_few
 from relay.workspace.moves import Moves, moves_between
 from relay.workspace.repo import Repo
@@ -49,12 +48,9 @@ def _secret_names(path: str, moves: Moves) -> list[str]:
     return list(filter(secrets.has_secret_name, dict.fromkeys((path, moves.get(path, path)))))
 
 
-def diff_of(candidate: Candidate, holds: tuple[Hold, ...], *, whole: bool = False) -> str:
-    """Return the diff that a person is shown for some holds; if `whole`, of all other files too."""
-    paths = list(paths_of(holds))
-    if whole:
-        others = (path for path in candidate.snapshot.fingerprints if not is_bookkeeping(path))
-        paths = list(dict.fromkeys((*paths, *others)))
+def diff_of(candidate: Candidate, holds: tuple[Hold, ...], also: Sequence[str] = ()) -> str:
+    """Return the diff that a person is shown for some holds, and `also` of some other files."""
+    paths = list(dict.fromkeys((*paths_of(holds), *also)))
     if (baseline := candidate.baseline) is None or not paths:
         return ""
     trees = (baseline.commit, candidate.snapshot.tree)

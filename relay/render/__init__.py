@@ -50,7 +50,8 @@ _RENDERERS = {
     "review.approve.Approved": "handoff.approved",
     "session.handoff.Ended": "handoff.ended",
 }
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\x9b\ud800-\udfff]")
+# With those that reorder text, by which code can be made to read as other code.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\x9b\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def as_text(result: Result) -> str:

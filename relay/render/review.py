@@ -151,7 +151,8 @@ def _facts(
         rows.append(f"- Only in the worktree: {names(first_few(unsaved, most_named))}")
     if item.queued:
         titles = [clip(title, 100) for title in item.queued]
-        rows.append(f"- Queued there, and not yet here: {names(first_few(titles, _TASKS_NAMED))}")
+        label = "Queued there, and not yet here" if item.worktree else "Adds to the queue"
+        rows.append(f"- {label}: {names(first_few(titles, max(most_named, _TASKS_NAMED)))}")
     return rows
 
 

@@ -9,7 +9,7 @@ from relay import render
 from relay.engines.result import Result
 from relay.render.review import in_full
 from relay.render.tasks import details
-from relay.render.words import clip, indented, lines
+from relay.render.words import clip, counted, indented, lines
 from relay.wording import first_few
 
 if TYPE_CHECKING:
@@ -80,4 +80,6 @@ def not_carried_out(decisions: Sequence[Decision]) -> Result:
 
 def _in_words(decision: Decision) -> str:
     words = f": {clip(decision.words, 200)}" if decision.words else ""
+    if decision.choice == "approve" and decision.lines_unread:
+        words = f", with {counted(decision.lines_unread, 'line')} unread"
     return label(decision.case, decision.choice) + words

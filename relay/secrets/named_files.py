@@ -34,12 +34,16 @@ def redact_named_file(patch: str, path: str, old: bytes, new: bytes) -> str:
         if is_in_a_hunk and line.startswith((" ", "+")):
             found += in_new[new_number]
             new_number += 1
-        shown.append(line[0] + _up_to_the_first(found, line[1:]) if found else line)
+        shown.append(line[0] + _without(found, line[1:]) if found else line)
     return "\n".join(shown)
 
 
-def _up_to_the_first(values: list[str], line: str) -> str:
-    """Hide a line from its first secret on, as where a value ends depends on the file's syntax."""
+def _without(values: list[str], line: str) -> str:
+    """Hide a line's secrets. Unless plain quotes tell where they end, hide the rest of it too."""
+    if "\\" not in line and all(f'"{value}"' in line for value in values):
+        for value in values:
+            line = line.replace(f'"{value}"', f'"{_HIDDEN}"')
+        return line
     start = min(max(line.find(value), 0) for value in values)
     return line[:start] + _HIDDEN
 

@@ -18,6 +18,15 @@ _WORDS = r"\S+(?: [^\s:=#]+(?!\S))*"  # As far as a comment or the next setting.
 _SETTING = rf"{_NAME}{_SEPARATOR}(?P<value>{_QUOTED}|(?!{_NESTED}|\s){_WORDS})"
 # Within a value, as in `Server=db;Password=hunter` or `?token=hunter`.
 _INNER_SETTING = rf"{_NAME}=(?P<value>[^;&\s]+)"
+# A here-document, or a quote that this line does not close.
+_BEGINS_A_LONG_VALUE = (
+    r"(?:export )?(?P<name>[\w.-]+)\s*[:=]\s*"
+    r"(?:<<-?(?P<word>\w+)|(?P<quote>\"{3}|'{3}|[\"'])(?!.*(?P=quote)).*)"
+)
+# All or part of a list, with its name if it begins on this line.
+_LIST_OF_STRINGS = (
+    rf"(?:[\"']?(?P<name>[\w.-]+)[\"']?\s*[:=]\s*\[\s*)?(?P<items>(?:(?:{_QUOTED})[,\s]*)+)\]?,?"
+)
 _CREDENTIAL_NAME = (
     r"passw|passphrase|passcode|secret|token(?!i[sz])|credential|(api|access|private|master)key"
     r"|(^|_)((db|pg)?pass|pwd?|psk|pin|keys?|auth|authorization|salt|dsn)(_|$)"
@@ -113,19 +122,26 @@ def _in_settings(
     lines: Iterable[tuple[int, str]], *, only_quoted: bool
 ) -> Iterator[tuple[int, str]]:
     headings: list[tuple[int, str]] = []  # The lines that this one is indented under.
+    # The first line of a value that goes on over several, and the pattern that ends it.
+    opening, closing = "", ""
     for number, raw_line in lines:
         line = raw_line.strip()
         if len(raw_line) >= LONGEST_LINE or re.search(_BINARY, line):
             yield number, raw_line  # What cannot be read may be a credential.
-            continue
-        if not line:
-            continue
-        indent = len(raw_line) - len(raw_line.lstrip())
-        above = [heading for heading in headings if heading[0] < indent]
-        for value in _on_line(line, above[-1][1] if above else "", only_quoted=only_quoted):
-            yield number, value
-        if not line.startswith("#"):  # A comment at the margin ends no block.
-            headings = [*above, (indent, line[:200])]
+        elif closing:
+            text, *after_the_end = re.split(closing, line, maxsplit=1)
+            closing = "" if after_the_end else closing
+            yield from ((number, value) for value in _on_line(text, opening, only_quoted=False))
+        elif line:
+            indent = len(raw_line) - len(raw_line.lstrip())
+            above = [heading for heading in headings if heading[0] < indent]
+            heading = above[-1][1] if above else ""
+            yield from ((number, one) for one in _on_line(line, heading, only_quoted=only_quoted))
+            if not line.startswith("#"):  # A comment at the margin ends no block.
+                headings = [*above, (indent, line[:200])]
+                if long_value := re.fullmatch(_BEGINS_A_LONG_VALUE, line):
+                    closing = long_value["quote"] or f"^{long_value['word']}$"
+                    opening = f"{heading} {long_value['name']}"
 
 
 def _on_line(line: str, heading: str, *, only_quoted: bool) -> Iterator[str]:
@@ -141,7 +157,13 @@ def _on_line(line: str, heading: str, *, only_quoted: bool) -> Iterator[str]:
         for name, inner_value in settings_inside(value):
             if _is_credential(name, inner_value, heading=""):
                 yield inner_value
-    if not settings and not only_quoted and _is_bare_credential(line, heading):
+    if settings:
+        return
+    if listed := re.fullmatch(_LIST_OF_STRINGS, line):
+        for item in re.findall(_QUOTED, listed["items"]):
+            if _is_bare_credential(item, listed["name"] or heading):
+                yield item[1:-1]
+    elif not only_quoted and _is_bare_credential(line, heading):
         yield line
 
 

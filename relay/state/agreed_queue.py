@@ -32,6 +32,14 @@ def queue_of(project: ProjectView) -> AgreedQueue:
     return AgreedQueue(project.tasks.text, tuple(criterion.text for criterion in criteria))
 
 
+def added_in_a_worktree(project: Project) -> list[str]:
+    """Return the id and headline of each task that only a task's own worktree has so far."""
+    if not project.branch_task or (agreed := read(project)) is None:
+        return []
+    known = TaskList(agreed.tasks).by_id
+    return [f"{task.id} {task.headline}" for task in project.tasks if task.id not in known]
+
+
 def take_as_it_stands(edit: Edit) -> None:
     edit.store(_record(edit), queue_of(edit.and_then()))
 

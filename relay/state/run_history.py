@@ -98,6 +98,14 @@ def past_runs(project: Project) -> list[RunStory]:
     return stories
 
 
+def tasks_under_way(project: Project) -> set[str]:
+    """Return the tasks on which a run of this clone is at work."""
+    if not project.run_state.runners.read():
+        return set()
+    working = (story for story in past_runs(project) if story.state == "working")
+    return {task.task for story in working for task in story.tasks if not task.outcome}
+
+
 def new_record(project: Project, run_id: str) -> Record[StoredRun]:
     """Return the record for a run that begins now. Its name sorts after those of earlier runs."""
     return _record(project, f"{time.time_ns():020}-{run_id}")

@@ -105,6 +105,8 @@ class Held:
     # The tasks that the agent added or changed in a shared checkout, as they were and as they are.
     tasks_before: str = ""
     tasks_after: str = ""
+    # The tasks that it added in a worktree, which an approval would bring into the queue.
+    queued: list[str] = field(default_factory=list)
 
     @property
     def task(self) -> str | None:

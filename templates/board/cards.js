@@ -66,7 +66,7 @@ function itemCard(item, { isInItsTask = false } = {}) {
     ["Pull request", item.pull_request],
     ["Branch", item.branch],
     ["Worktree", item.worktree],
-    ["Queued there", item.queued],
+    [item.worktree ? "Queued there" : "Adds to the queue", item.queued],
     [item.outcome === "held" ? "Saved as" : "Commit", item.commit && make("code", {}, item.commit.slice(0, 7))],
     ...item.actions.map((action) => [action.label, command(action.command)]),
   ]);

@@ -40,7 +40,7 @@ function namedFiles(item) {
     if (!names && item.outcome !== "done") return [];
     return [make("p", {}, "relay knows no commit of this work, so it cannot show the code. To look for it: ", command("git log --patch")), names];
   }
-  if (!names) return [quiet("No files changed, apart from relay's own records.")];
+  if (!names) return item.unsaved ? [] : [quiet("No files changed, apart from relay's own records.")];
   const why = item.is_new || item.awaits ? "The page has no room left for this code." : "The code of earlier work is not on this page.";
   const shows = tasksById.has(item.task) ? `relay review ${item.task}` : `git diff ${item.start?.slice(0, 12) ?? `${item.commit.slice(0, 12)}~`} ${item.commit.slice(0, 12)}`;
   return [make("p", {}, `${why} To see it: `, command(shows)), names];
@@ -49,7 +49,7 @@ function namedFiles(item) {
 function unsavedFiles(item) {
   if (!item.unsaved) return [];
   const names = paged(`unsaved ${keyOf(item)}`, withMoves(item.unsaved, item.moves), (path) => make("li", { class: "name" }, fileLabel({ path })));
-  return [make("p", {}, "No handoff saved these files. To see them, run ", command("git status -vv"), " in the worktree."), names];
+  return [make("p", {}, "No handoff saved these files, so they are only in the worktree:"), names];
 }
 
 // As `with_moves` in wording.py: one name in place of the two paths of a moved file.
@@ -68,7 +68,8 @@ function fileLabel({ path, old_path, kind, lines_added, lines_removed }) {
 function colouredDiff(patch) {
   const runs = [];
   let isInHeader = true;
-  for (const line of patch.replace(/\n$/, "").split("\n")) {
+  // Characters that reorder text can make code read as other code.
+  for (const line of patch.replace(/[\u202a-\u202e\u2066-\u2069]/g, "\ufffd").replace(/\n$/, "").split("\n")) {
     if (line.startsWith("@@")) isInHeader = false;
     if (line.startsWith("diff --git ")) isInHeader = true;
     if (isInHeader && /^((diff --git|index|similarity|rename|---|\+\+\+) |(new|deleted) file mode 100644)/.test(line)) continue; // The label says as much.

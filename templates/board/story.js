@@ -55,7 +55,7 @@ function taskStory(run, task) {
       {},
       make("p", {}, make("b", {}, attempt.agent), `, the ${attempt.role}, `, withCode(attempt.in_words || "is at work"), " ", make("span", { class: "quiet hint" }, about)),
       attempt.result && make("p", {}, make("span", { class: "quiet" }, "Result: "), withCode(attempt.result)),
-      make("p", { class: "quiet" }, attempt.output ? ["Output: ", command(attempt.output)] : "No output is kept."),
+      make("p", { class: "quiet" }, attempt.output ? ["Output: ", command(attempt.output)] : "There is no output."),
     );
   });
   return [make("ol", {}, attempts), task.reason && make("p", {}, badge(outcomeOf(task)), task.reason)];

@@ -28,6 +28,10 @@ def reviewed(project, before, after):
         ("secrets.tf", f'password = "{PASSWORD}"\n', 'principals = ["*"]'),
         (".env.development", f"DB={PASSWORD}\n", "API_URL=https://api.test/v2"),
         (".env.development", f"\ufeffPASSWORD={PASSWORD}\r\n", "DEBUG=true"),
+        ("secrets.tf", f"password = <<EOT\n{PASSWORD}\nEOT\n", "size = 1"),
+        ("secrets.tf", f'api_keys = [\n  "{PASSWORD}",\n]\n', "size = 1"),
+        (".env", f'PASSPHRASE="first line\nthen {PASSWORD} too"\n', "SIZE=1"),
+        ("secrets.toml", f'password = """\nit is {PASSWORD}\n"""\n', "size = 1"),
         (".netrc", f"machine a login me password {PASSWORD}\n", "machine b login you"),
         ("secrets.yml", f"passwords:\n{FILLER}  - {PASSWORD}\n", "region: north"),
         ("secrets.yml", f"password: {PASSWORD}\n{FILLER}", "region: north"),
@@ -59,3 +63,15 @@ def test_work_that_is_held_for_a_secret_shows_its_other_files_too(project):
     work = {"a.txt": "changed\n", "src/app.py": f'KEY = "{TOKEN}"\n'}
     text, _ = reviewed(project, {"a.txt": "a\n"}, work)
     assert "+changed" in text and "+KEY = " in text and TOKEN not in text
+
+
+def test_a_change_is_shown_on_the_line_that_has_a_quoted_credential(project):
+    line = 'db = {{ password = "' + PASSWORD + '", public = {} }}\n'
+    before, after = ({"secrets.tf": line.format(value)} for value in ("false", "true"))
+    text, _ = reviewed(project, before, after)
+    assert '+db = { password = "[a credential, hidden]", public = true }' in text
+
+
+def test_a_character_that_reorders_code_is_not_passed_to_the_terminal(project):
+    text, _ = reviewed(project, {"src/a.py": "a = 1\n"}, {"src/a.py": "a = 1  # \u202e2\n"})
+    assert "+a = 1  # ?2" in text

@@ -206,6 +206,14 @@ def test_a_new_file_is_judged_by_name_and_content(path, text, what):
         ("secrets.tf", 'variable "region" {\n  default = "eu-west-1"\n}', False),
         ("secrets.tf", 'variable "token" {\n  type = string\n}\npassword = var.token', False),
         ("secrets.tf", 'variable "db_password" {\n  default = "hunter"\n}', True),
+        ("secrets.tf", "db_password = <<EOT\nWinter is near\nEOT", True),
+        ("secrets.tf", 'variable "token" {\n  default = <<-X\n  hunter\n  X\n}', True),
+        ("secrets.tf", "description = <<EOT\nWhere we keep it\nEOT\npassword = var.a", False),
+        ("secrets.tf", 'api_keys = [\n  "hunter",\n]', True),
+        ("secrets.tf", 'api_keys = ["hunter", "gatherer"]', True),
+        ("secrets.tf", 'zones = [\n  "north",\n]\nregions = ["west", "east"]', False),
+        ("secrets.yaml", 'passwords: ["hunter", "gatherer"]', True),
+        ("prod.env", 'GREETING="Good\nday to you"\nREGION=north', False),
     ],
 )
 def test_an_edit_to_a_committed_file_is_held_only_for_a_new_credential(path, addition, is_held):

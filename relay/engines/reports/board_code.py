@@ -115,5 +115,5 @@ def _git_diff(old: str, new: str) -> str:
 def _copy(file: FileChange, old: str, new: str) -> str:
     """Return the command that saves a file as the change left it, or as it was before it went."""
     commit = (old if file.kind == "deleted" else new)[:12]
-    copy = f"{commit}-{posixpath.basename(file.path)}"
+    copy = f".relay/run/{commit}-{posixpath.basename(file.path)}"
     return f"git show {shlex.quote(f'{commit}:./{file.path}')} > {shlex.quote(copy)}"

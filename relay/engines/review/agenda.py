@@ -154,11 +154,13 @@ class Agenda:
 
 
 def newest_work(project: Project, name: str | None) -> tuple[str, ...]:
-    """Return what tells a task's or a session's newest hold and handoff from any other."""
+    """Return what tells the newest hold, handoff and question of a task from any other."""
     if name is None:
         return ()
     held, entry = TaskRecord(project, name).held, BranchLogs(project).newest_entry(name)
-    return (held.tree if held else "", entry.handoff_id if entry else "")
+    task = project.find_task(name)
+    question = task.field("blocked") if task else ""
+    return (held.tree if held else "", entry.handoff_id if entry else "", question)
 
 
 def _actions_behind_the_keys(task: str | None) -> set[Action]:

@@ -41,14 +41,15 @@ class Change(NamedTuple):
     held: Held | None
 
     def diff(self, repo: Repo | None, paths: Sequence[str], known: KnownSecrets) -> str:
-        """Return the diff of some of the files, and of any records that the work is held for."""
+        """Return the diff of some of the files, and of the records that held work has changed."""
         of_the_hold = self.held.diff if self.held else ""
         if repo is None or self.span is None:
             return of_the_hold
-        # A held commit leaves relay's records out, so only the hold has a change to the queue.
+        # A held commit leaves relay's records out, so only the hold has the changes to those.
         held_for = patches_by_path(of_the_hold)
-        records = "".join(held_for[path] for path in filter(_is_relays_record, held_for))
-        return shown_diff(repo, *self.span, paths, known) + records
+        records = [path for path in held_for if _is_relays_record(path) or path == layout.DECISIONS]
+        of_the_records = "".join(held_for[path] for path in records if path not in paths)
+        return shown_diff(repo, *self.span, paths, known) + of_the_records
 
 
 def with_changes(

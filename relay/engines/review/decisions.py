@@ -30,6 +30,8 @@ class Decision:
     case: Case
     choice: Choice
     words: str = ""
+    # How much of the case they had not paged to.
+    lines_unread: int = 0
 
     @property
     def command(self) -> str:
@@ -66,6 +68,7 @@ class _AlreadyGiven:
 def checked_words(root: Path, words: str) -> str:
     """Refuse a reason or an answer that could not be stored, while it can still be changed."""
     words = arguments.text("That text", words)
+    arguments.require_own_words("That text", words)
     require_no_known_secret(Project(root), "That text", words)
     return words
 

@@ -21,6 +21,7 @@ from relay.lifecycle.record import TaskRecord
 from relay.lifecycle.standing import Standing, StandingName, standing_of_a_hold
 from relay.state.history import diverging_sessions
 from relay.state.project import Project
+from relay.state.run_history import tasks_under_way
 from relay.state.run_records import Held, SharedWork
 from relay.wording import grade_in_words
 from relay.workspace import files
@@ -84,10 +85,10 @@ class Item:
     # Where the work is, if it is not on this branch.
     branch: str = ""
     pull_request: str = ""
-    # For a blocked or parked task: its worktree, the changed files there that no commit has, and
-    # the tasks that were added there and which this branch lacks.
+    # For a blocked or parked task: its worktree, and the changed files there that no commit has.
     worktree: str = ""
     unsaved: tuple[str, ...] = ()
+    # The tasks that the work adds to the queue.
     queued: tuple[str, ...] = ()
     # What has since happened to a finish that no longer stands: rejected, reopened or redone.
     # For a handoff that left its task unfinished: done.
@@ -157,6 +158,9 @@ def awaiting_a_person(queue: Queue) -> list[Sourced]:
     logs = BranchLogs(project)
     others = [task for task in project.tasks if not task.finished and task.id not in queue.held]
     standings = [(task, queue.standing(task)) for task in others]
+    # Finished work that a run is still reviewing or landing is not yet up to a person.
+    in_a_run = tasks_under_way(project)
+    standings = [(task, one) for task, one in standings if task.id not in in_a_run]
     for name in _AWAITING:
         for task, standing in standings:
             if standing.name == name and standing.awaits_a_person:
@@ -285,6 +289,7 @@ def item_of(project: Project, entry: LogEntry) -> Item:
         context=tuple(entry.values("context")),
         notes=tuple(entry.values("note")),
         let_through=tuple(let_through),
+        queued=tuple(entry.values("queued")),
         built_on=tuple(ids_in(entry.value("built on"))),
         approved_by=receipt.approval.by if receipt.approval else entry.value("approved by"),
         reviewer=ReviewReport.of(entry),
@@ -330,6 +335,7 @@ def _of_a_hold(queue: Queue, held: Held) -> Item:
         risks=tuple(dict.fromkeys((*earlier_risks, *handoff.risks))),
         dead_ends=tuple(handoff.dead_ends),
         context=tuple(handoff.context),
+        queued=tuple(filter(None, (*held.queued, handoff.next_title))),
         reviewer=queue.review_of(task) if task else ReviewReport(),
         is_from_a_run=record.attempts is not None,
         pull_request=queue.shared.get(held.name, SharedWork()).url,

@@ -281,7 +281,9 @@ def _set_aside(edit: Edit, rejection: _Rejection) -> tuple[str, list[str]]:
 def _take_held_work_away(edit: Edit, held: Held, ref: str) -> list[str]:
     notices = []
     if Path(held.checkout).is_dir():
-        notices += clear_held_work(where_held(edit, held), held)[1]
+        _, what_stays = clear_held_work(where_held(edit, held), held)
+        if not layout.task_of_branch(held.branch):  # A task's own worktree is about to go.
+            notices += what_stays
     if ref:
         notices += already_committed(edit, ref)
     return notices
@@ -294,7 +296,8 @@ def _record(edit: Edit, rejection: _Rejection, result: Rejected) -> None:
     lines = [("Summary", f"Rejected: {rejection.why}"), *lessons]
     if rejection.spans:
         lines.append(("Reverted", ", ".join(new[:7] for _, new in rejection.spans)))
-    lines += [("Set aside", result.saved), ("Title", task.headline if task else "")]
+    lines.append(("Kept" if rejection.keep_code else "Set aside", result.saved))
+    lines.append(("Title", task.headline if task else ""))
     entry = LogEntry.new(by, result.task, "rejected", lines, edit.log.language)
     edit.save(edit.log.add([entry]))
     if task:

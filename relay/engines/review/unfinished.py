@@ -71,9 +71,9 @@ class _Finder:
         if worktree and not worktree.is_dir():
             worktree = None
         if worktree:
+            saved = self._repo.changes(*sourced.work) if sourced.work else []
             item = replace(item, worktree=str(worktree))
-        if worktree and sourced.work is None:
-            item = _with_unsaved(item, worktree)
+            item = _with_unsaved(item, worktree, {change.path for change in saved})
         item = replace(item, queued=self._queued(worktree, tip, start))
         return replace(sourced, item=item, work=work)
 
@@ -97,11 +97,13 @@ class _Finder:
         return own or self._repo.ask("merge-base", "HEAD", commit)
 
 
-def _with_unsaved(item: Item, worktree: Path) -> Item:
+def _with_unsaved(item: Item, worktree: Path, saved: set[str]) -> Item:
+    """Name the changed files that no handoff has saved, such as one that holds a secret."""
     there = Project(worktree)
     try:
         status = there.require_repo().status()
-        unsaved = tuple(sorted(path for path in status.changed if not there.is_document(path)))
+        changed = (path for path in status.changed if not there.is_document(path))
+        unsaved = tuple(sorted(set(changed) - saved))
         return replace(item, unsaved=unsaved, moves=uncommitted_moves(there.require_repo(), status))
     except RelayError:  # One damaged worktree must not cost the whole review.
         return item

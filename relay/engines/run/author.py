@@ -29,6 +29,11 @@ class AuthorsAttempt(Attempt):
     last_finish: Tried | None
 
     @property
+    def may_pass_on_the_gates_answer(self) -> bool:
+        """Whether it exited as a script does whose last command is a red or a held handoff."""
+        return self.asked_the_gate and self.exit_code in (1, 3)
+
+    @property
     def is_a_false_start(self) -> bool:
         """Whether the tool failed with no work done, which says nothing against the task."""
         if self.changed_files or self.asked_the_gate:

@@ -86,7 +86,7 @@ class Chronicle:
             self._tell()
 
     def did_not_crash(self, task: str, in_words: str) -> None:
-        """Correct the last attempt, whose exit code was only that of a handoff that worked."""
+        """Correct the last attempt, whose exit code was only that of its handoff."""
         with self._lock:
             self._change_attempt(task, ending="exited", in_words=self._fit(in_words))
 
@@ -104,7 +104,7 @@ class Chronicle:
                 task=task,
                 title=self._fit(title),
                 outcome=outcome,
-                reason=self._fit(reason),
+                reason=self._fit(reason, secrets.redact),  # Or "Secret: .env" would lose its file.
                 attempts=self._attempts(task),
             )
             self._tasks[task] = _with_no_attempt_under_way(story)
@@ -154,9 +154,9 @@ class Chronicle:
             except OSError as error:
                 self._on_failure(error)
 
-    def _fit(self, text: str) -> str:
+    def _fit(self, text: str, redact: Callable[[str], str] = secrets.redact_freely) -> str:
         """Return a text as one line. Secrets go first, since one that is cut is not recognised."""
-        return " ".join(secrets.redact_freely(self._hide(text)).split())[:_LONGEST_TEXT]
+        return " ".join(redact(self._hide(text)).split())[:_LONGEST_TEXT]
 
 
 def _with_no_attempt_under_way(task: TaskStory) -> TaskStory:

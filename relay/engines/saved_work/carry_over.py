@@ -54,6 +54,9 @@ def work_left_behind(project: Project, task: str) -> str:
     if tip is None:
         if shared := shared_work(project, task):
             return shared.unfinished
+        if kept := _kept_for_changes(project, task):
+            start = repo.text("rev-parse", f"{kept}^")
+            return commit_to_carry(project, task, tree=f"{kept}^{{tree}}", tip=kept, start=start)
         parked = _parked(project, task)
         return parked and _ready_to_carry(project, task, f"{parked}^{{tree}}", parked)
     is_current = task not in queue.outdated and not queue.lacking(project.task(task))
@@ -137,6 +140,13 @@ def start_of(project: Project, commit: str) -> str | None:
     repo = project.require_repo()
     (carried,) = repo.log("-1", commit, "--")
     return carried.trailer(_START) or repo.ask("merge-base", "HEAD", commit)
+
+
+def _kept_for_changes(project: Project, task: str) -> str | None:
+    """Return the commit of the held work that a person has just sent back with its code."""
+    newest = next((entry for entry in project.entries if entry.task == task), None)
+    ref = newest and newest.value("kept")
+    return project.require_repo().resolve(ref) if ref else None
 
 
 def _parked(project: Project, task: str) -> str:

@@ -132,6 +132,9 @@ def _entry_lines(
     lines += [("Takeover", text) for text in takeovers]
     if context.task and edit.branch_task:
         lines.append(("Built on", ", ".join(TaskRecord(edit, context.task.id).branch.built_on)))
+    lines += [("Queued", task) for task in agreed_queue.added_in_a_worktree(edit)]
+    if next_task and edit.find_task(next_task.id) is None:
+        lines.append(("Queued", f"{next_task.id} {next_task.headline}"))
     lines.append(("Phase", handoff.phase))
     if next_task:
         lines.append(("Next", f"{next_task.id} {next_task.title}"))

@@ -13,7 +13,7 @@ from relay.gate.policy import Policy
 from relay.gate.shown_diff import diff_of, moves_of
 from relay.gate.verdict import Failure, Hold, Verdict, paths_of
 from relay.lifecycle import actions, transitions
-from relay.state import layout
+from relay.state import agreed_queue, layout
 from relay.state.run_records import Held, LastFailure
 from relay.wording import first_few
 from relay.workspace.files import fingerprint
@@ -88,7 +88,7 @@ def _record_of(
         checkout=str(project.root),
         tree=candidate.snapshot.code_tree,
         reasons=[hold.reason for hold in to_show],
-        diff=diff_of(candidate, to_show, whole=has_secret),  # No commit will have the rest.
+        diff=diff_of(candidate, to_show, also=_in_no_commit(candidate, has_secret)),
         approved=approved,
         parked=earlier.parked if earlier else "",
         files=_fingerprints(candidate, verdict.holds, earlier),
@@ -106,7 +106,14 @@ def _record_of(
         kinds=tuple(dict.fromkeys(hold.kind for hold in to_show)),
         tasks_before=tasks_before,
         tasks_after=tasks_after,
+        queued=agreed_queue.added_in_a_worktree(project),
     )
+
+
+def _in_no_commit(candidate: Candidate, has_secret: bool) -> list[str]:
+    """Return the changed files that only the hold's own diff can show. A secret has no commit."""
+    changed = [path for path in candidate.snapshot.fingerprints if not layout.is_bookkeeping(path)]
+    return changed if has_secret else [path for path in changed if path == layout.DECISIONS]
 
 
 def _sentence(reasons: tuple[str, ...]) -> str:

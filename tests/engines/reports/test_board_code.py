@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from scripted_agents import Night
 from support import TOKEN
 
 from relay.engines.reports import board_code
@@ -80,7 +81,7 @@ def test_a_binary_file_names_a_command_that_saves_it(project):
     for file in code_of(project).values():
         project.shell(file["command"])
 
-    assert {path.read_bytes() for path in project.path.glob("*.png")} == {
+    assert {path.read_bytes() for path in project.path.glob(".relay/run/*.png")} == {
         b"\0old",
         b"\0\1\2 and new",
     }
@@ -126,3 +127,12 @@ def test_a_change_to_the_queue_is_shown_when_work_is_held_for_it(project):
     assert tree.done().code == 3
 
     assert "+- [ ] T002 Something easy" in code_of(project)["TASKS.md"]["patch"]
+
+
+def test_a_file_that_a_blocked_handoff_left_out_is_named_beside_those_it_saved(project):
+    night = Night.start(project)
+    work = f"mkdir src; echo fine > src/fine.txt; echo {TOKEN} > src/client.py"
+    night.run(night.agent("a", f'{work}; relay session end --blocked "Is it right?"'), code=3)
+
+    (item,) = project.json("review")["items"]
+    assert (item["files"], item["unsaved"]) == (["src/fine.txt"], ["src/client.py"])

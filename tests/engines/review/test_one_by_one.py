@@ -1,5 +1,6 @@
 """`relay review --each`, on a real terminal."""
 
+import json
 import shlex
 
 import pytest
@@ -38,7 +39,7 @@ def night_of(project, tasks, *, held=(), script=HONEST):
 
 
 def decide(terminal, task, key, words=""):
-    screen = terminal.wait_for(f"{task}: [")
+    screen = terminal.wait_for(f"{task}:  [")
     terminal.press(key)
     if words:
         terminal.write(words)
@@ -197,6 +198,57 @@ def test_other_holds_take_one_key_too(project, change, shown):
     assert shown in screen and "+++ b/src/T001.txt" in screen and TOKEN not in screen
     assert carry_out(terminal) == 0, terminal.text
     assert project.read("src/T001.txt") == "a\n"
+
+
+@slow
+def test_the_tasks_and_decisions_that_come_with_the_work_are_shown(project):
+    adds = f"""relay decide "No more tests for $RELAY_TASK" --why Slow
+relay task add "Drop table $RELAY_TASK"
+{HONEST} --next "Then more of $RELAY_TASK" --next-acceptance person:Good"""
+    night = Night.start(project, tasks=2)
+    project.ok("task", "edit", "T1", "--acceptance", SIGN_OFF)
+    project.commit()
+    night.run("T1", "T2", night.agent("a", adds), code=3)
+
+    terminal = Terminal(project, "review", "--each", rows=80, columns=200)
+    for task in ("T001", "T002"):
+        shown = decide(terminal, task, "a").rpartition(" of 2 ")[2]
+        assert all(f"{words} {task}" in shown for words in ("tests for", "Drop table", "more of"))
+    assert carry_out(terminal) == 0, terminal.text
+
+
+@slow
+def test_a_run_carries_on_from_the_code_that_was_held_in_the_main_checkout(project):
+    night = Night.start(project, tasks=2)
+    project.ok("task", "edit", "T1", "--acceptance", SIGN_OFF)
+    project.commit()
+    project.ok("claim", "T1")
+    project.write({"src/T001.txt": "by hand\n"})
+    assert project.done().code == 3
+    project.ok("claim", "T2")
+
+    project.ok("reject", "T1", "--keep-code", "--why", "One more line")
+    night.run("T1", night.agent("a", HONEST), code=3)
+    assert "\n+by hand\n+a\n" in project.ok("review", "T1")
+
+
+@slow
+def test_work_that_a_run_is_still_reviewing_does_not_await_a_person(project):
+    night = Night.start(project)
+    looks = f'relay review --root "$MAIN" --json > "$HERE/seen"; {answers()}'
+    night.run(night.agent("a", HONEST), night.reviewer("r", looks))
+    assert json.loads((night.folder / "seen").read_text())["items"] == []
+
+
+@slow
+def test_an_answer_is_not_given_to_a_question_that_was_not_shown(project):
+    project.ok("task", "add", "One", "--blocked", "Up or down?")
+    terminal = Terminal(project, "review", "--each")
+    decide(terminal, "T001", "w", "Yes")
+    project.ok("task", "edit", "T1", "--blocked", "May I drop it?")
+
+    assert carry_out(terminal) == 1 and "relay answer T001 -- Yes" in terminal.screen
+    assert "Yes" not in project.read("TASKS.md")
 
 
 def test_it_needs_a_terminal_and_takes_no_other_flag(project):
