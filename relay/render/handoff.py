@@ -70,6 +70,7 @@ def review(asked: Review) -> str:
         *bullets(asked.reasons, most=100),
         *(reviewers_lines(asked.reviewer) if asked.reviewer.agent else ()),
         asked.diff and fenced(asked.diff, "diff"),
+        asked.queued and f"It adds to the queue: {first_few(asked.queued, 20)}.",
         files and f"It changes {files}. `{asked.command_for_all}` shows the whole diff.",
     )
 

@@ -40,10 +40,12 @@ def redact_named_file(patch: str, path: str, old: bytes, new: bytes) -> str:
 
 def _without(values: list[str], line: str) -> str:
     """Hide a line's secrets. Unless plain quotes tell where they end, hide the rest of it too."""
-    if "\\" not in line and all(f'"{value}"' in line for value in values):
-        for value in values:
-            line = line.replace(f'"{value}"', f'"{_HIDDEN}"')
-        return line
+    shown = line
+    for value in sorted(values, key=len, reverse=True):
+        shown = re.sub(rf'"{re.escape(value)}"(?![^\s,}}\])])', f'"{_HIDDEN}"', shown)
+    is_all_hidden = all(value in line and value not in shown for value in values)
+    if is_all_hidden and not re.search(r"[\\#]", line):  # No escaped quote, and no comment.
+        return shown
     start = min(max(line.find(value), 0) for value in values)
     return line[:start] + _HIDDEN
 
@@ -59,6 +61,7 @@ def _secrets(path: str, lines: list[tuple[int, str]]) -> Iterator[tuple[int, str
     role = names.role_of(path)
     if role != "keys":
         yield from settings.credentials(path, lines)
+        yield from settings.random_words(lines)  # For the syntax that `credentials` cannot read.
     elif not holds_only_public_keys(lines):
         texts = ((number, line.strip()) for number, line in lines)
         yield from (one for one in texts if one[1] and not re.fullmatch(_ARMOUR, one[1]))

@@ -20,12 +20,13 @@ _SETTING = rf"{_NAME}{_SEPARATOR}(?P<value>{_QUOTED}|(?!{_NESTED}|\s){_WORDS})"
 _INNER_SETTING = rf"{_NAME}=(?P<value>[^;&\s]+)"
 # A here-document, or a quote that this line does not close.
 _BEGINS_A_LONG_VALUE = (
-    r"(?:export )?(?P<name>[\w.-]+)\s*[:=]\s*"
-    r"(?:<<-?(?P<word>\w+)|(?P<quote>\"{3}|'{3}|[\"'])(?!.*(?P=quote)).*)"
+    r"[^=:]*[:=](?:.*<<-?['\"]?(?P<word>\w+)['\"]?"
+    r"|\s*(?P<quote>\"{3}|'{3}|[\"'`])(?!.*(?P=quote)).*)"
 )
 # All or part of a list, with its name if it begins on this line.
 _LIST_OF_STRINGS = (
-    rf"(?:[\"']?(?P<name>[\w.-]+)[\"']?\s*[:=]\s*\[\s*)?(?P<items>(?:(?:{_QUOTED})[,\s]*)+)\]?,?"
+    rf"(?:[\"']?[\w.-]+[\"']?\s*[:=]\s*(?P<begins>\[)\s*)?(?P<items>(?:(?:{_QUOTED})[,\s]*)+)"
+    r"\]?,?\s*(?:(?:#|//).*)?"
 )
 _CREDENTIAL_NAME = (
     r"passw|passphrase|passcode|secret|token(?!i[sz])|credential|(api|access|private|master)key"
@@ -82,6 +83,15 @@ def possible_passwords(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, 
                 yield number, value
 
 
+def random_words(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """The line number and each word that looks generated or like `Winter2026!`, in any syntax."""
+    for number, line in lines:
+        for word in re.findall(r"[^\s\"'`=:,;.()\[\]{}<>/_-]{8,}", line):
+            is_mixed = all(re.search(kind, word) for kind in ("[a-z]", "[A-Z]", r"\d\d"))
+            if is_mixed or values.looks_generated(word):
+                yield number, word
+
+
 def is_secret_variable(name: str, value: str) -> bool:
     """Whether a variable is named like a credential, and has a value that may be one."""
     is_named_so = re.search(f"{_CREDENTIAL_NAME}|hook|_pat$", _snake_case(name))
@@ -122,8 +132,7 @@ def _in_settings(
     lines: Iterable[tuple[int, str]], *, only_quoted: bool
 ) -> Iterator[tuple[int, str]]:
     headings: list[tuple[int, str]] = []  # The lines that this one is indented under.
-    # The first line of a value that goes on over several, and the pattern that ends it.
-    opening, closing = "", ""
+    closing = ""  # Inside a credential of several lines, the pattern that ends it.
     for number, raw_line in lines:
         line = raw_line.strip()
         if len(raw_line) >= LONGEST_LINE or re.search(_BINARY, line):
@@ -131,17 +140,30 @@ def _in_settings(
         elif closing:
             text, *after_the_end = re.split(closing, line, maxsplit=1)
             closing = "" if after_the_end else closing
-            yield from ((number, value) for value in _on_line(text, opening, only_quoted=False))
+            if not values.is_placeholder(text):
+                yield number, text
         elif line:
             indent = len(raw_line) - len(raw_line.lstrip())
             above = [heading for heading in headings if heading[0] < indent]
             heading = above[-1][1] if above else ""
             yield from ((number, one) for one in _on_line(line, heading, only_quoted=only_quoted))
             if not line.startswith("#"):  # A comment at the margin ends no block.
-                headings = [*above, (indent, line[:200])]
-                if long_value := re.fullmatch(_BEGINS_A_LONG_VALUE, line):
-                    closing = long_value["quote"] or f"^{long_value['word']}$"
-                    opening = f"{heading} {long_value['name']}"
+                subject = _subject_of(line, heading)
+                headings = [*above, (indent, subject)]
+                closing = _end_of_a_long_credential(line, subject)
+
+
+def _subject_of(line: str, heading: str) -> str:
+    """What a line's value is called. A `default` or a `value` goes by the heading above it."""
+    return heading if re.match(r"(default|value)\s*[:=]", line) else line[:200]
+
+
+def _end_of_a_long_credential(line: str, subject: str) -> str:
+    """The pattern that ends a credential which goes on after this line; nothing if none does."""
+    begun = re.fullmatch(_BEGINS_A_LONG_VALUE, line)
+    if begun and _announces_credentials(subject.partition("=")[0]):
+        return begun["quote"] or f"^{begun['word']}$"
+    return ""
 
 
 def _on_line(line: str, heading: str, *, only_quoted: bool) -> Iterator[str]:
@@ -157,14 +179,14 @@ def _on_line(line: str, heading: str, *, only_quoted: bool) -> Iterator[str]:
         for name, inner_value in settings_inside(value):
             if _is_credential(name, inner_value, heading=""):
                 yield inner_value
-    if settings:
-        return
-    if listed := re.fullmatch(_LIST_OF_STRINGS, line):
-        for item in re.findall(_QUOTED, listed["items"]):
-            if _is_bare_credential(item, listed["name"] or heading):
-                yield item[1:-1]
-    elif not only_quoted and _is_bare_credential(line, heading):
+    if not settings and not only_quoted and _is_bare_credential(line, heading):
         yield line
+    elif listed := re.fullmatch(_LIST_OF_STRINGS, line):
+        name = _subject_of(line, heading).partition("[")[0] if listed["begins"] else heading
+        for item in re.findall(_QUOTED, listed["items"]):
+            # A list under such a name is as often one of permissions, or of secrets' names.
+            if _is_bare_credential(item, name) and values.looks_like_a_password(item[1:-1]):
+                yield item[1:-1]
 
 
 def _is_credential(name: str, value: str, heading: str) -> bool:

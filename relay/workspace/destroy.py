@@ -149,7 +149,8 @@ class Destroyer:
             raise NotKept(
                 f"That would overwrite {', '.join(in_the_way[:5])} in {checkout.top}, which holds "
                 "something uncommitted, hidden or ignored there. Nothing has changed.",
-                "Commit it, or move it aside, then repeat the command.",
+                "Put it away with `git stash -u`, or move it aside if git ignores it, then repeat "
+                "the command.",
             )
         for name in clutter_in_the_way(checkout.top, changes):
             shutil.move(checkout.top / name, self.trash.place_for(name))

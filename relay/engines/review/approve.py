@@ -8,6 +8,7 @@ from relay.documents.review_report import ReviewReport
 from relay.documents.tasks import parse_id
 from relay.engines.branches.land import land as land_task
 from relay.engines.result import Result
+from relay.engines.review.items import queued_by
 from relay.engines.review.review import review
 from relay.engines.reviewer.recording import write_into_the_log
 from relay.engines.session.approved_work import ApprovedWork
@@ -44,6 +45,7 @@ class Review:
     command_for_all: str = ""
     moves: dict[str, str] = field(default_factory=dict)
     reviewer: ReviewReport = field(default_factory=ReviewReport)
+    queued: tuple[str, ...] = ()
 
 
 class Declined(Refused):
@@ -155,6 +157,7 @@ def _overrule_the_reviewer(main: Project, task: str, confirm: Callable[[Review],
         summary=item.summary,
         diff=item.diff,
         reviewer=item.reviewer,
+        queued=item.queued,
     )
     if not confirm(asked):
         raise Declined(task)
@@ -223,6 +226,7 @@ def review_of(held: Held) -> Review:
         tree=held.tree,
         files=tuple(sorted(held.files or ())),
         moves=held.moves,
+        queued=queued_by(held),
         command_for_all=f"relay review {held.task}" if held.task else "relay board --open",
     )
 

@@ -143,7 +143,13 @@ class Sourced:
 
 
 def awaiting_a_person(queue: Queue) -> list[Sourced]:
-    """Return what awaits a person, the most pressing first."""
+    """Return what awaits a person, less the work that a run is still reviewing or landing."""
+    in_a_run = tasks_under_way(queue.project)
+    return [one for one in left_for_a_person(queue) if one.item.task not in in_a_run]
+
+
+def left_for_a_person(queue: Queue) -> list[Sourced]:
+    """Return all whose standing calls for a person, the most pressing first."""
     project = queue.project
     found = [Sourced(_of_a_hold(queue, held), held=held) for held in queue.held.values()]
     if diverging_sessions(project):
@@ -158,9 +164,6 @@ def awaiting_a_person(queue: Queue) -> list[Sourced]:
     logs = BranchLogs(project)
     others = [task for task in project.tasks if not task.finished and task.id not in queue.held]
     standings = [(task, queue.standing(task)) for task in others]
-    # Finished work that a run is still reviewing or landing is not yet up to a person.
-    in_a_run = tasks_under_way(project)
-    standings = [(task, one) for task, one in standings if task.id not in in_a_run]
     for name in _AWAITING:
         for task, standing in standings:
             if standing.name == name and standing.awaits_a_person:
@@ -315,6 +318,11 @@ def _with_evidence(item: Item, receipt: Receipt, printed: str, reason: str) -> I
     )
 
 
+def queued_by(held: Held) -> tuple[str, ...]:
+    """Return the tasks that approving a hold would add to the queue."""
+    return tuple(filter(None, (*held.queued, Handoff.from_json(held.handoff).next_title)))
+
+
 def _of_a_hold(queue: Queue, held: Held) -> Item:
     handoff, task = Handoff.from_json(held.handoff), queue.project.find_task(held.name)
     standing = queue.standing(task) if task else standing_of_a_hold(held)
@@ -335,7 +343,7 @@ def _of_a_hold(queue: Queue, held: Held) -> Item:
         risks=tuple(dict.fromkeys((*earlier_risks, *handoff.risks))),
         dead_ends=tuple(handoff.dead_ends),
         context=tuple(handoff.context),
-        queued=tuple(filter(None, (*held.queued, handoff.next_title))),
+        queued=queued_by(held),
         reviewer=queue.review_of(task) if task else ReviewReport(),
         is_from_a_run=record.attempts is not None,
         pull_request=queue.shared.get(held.name, SharedWork()).url,

@@ -13,6 +13,7 @@ from relay.engines.review.items import (
     finished_later,
     handed_over,
     in_progress,
+    left_for_a_person,
     mark_of,
     superseded,
     unseen,
@@ -56,11 +57,10 @@ def review(
     queue = Queue(project)
     view = TaskView.of(project.task(task), queue) if task else None
     entries = _entries(project, view, since, format)
-    awaiting = awaiting_a_person(queue)
     if view:
-        awaiting = [one for one in awaiting if one.item.task == view.id]
-    elif format == "pr":
-        awaiting = []
+        awaiting = [one for one in left_for_a_person(queue) if one.item.task == view.id]
+    else:
+        awaiting = [] if format == "pr" else awaiting_a_person(queue)
     shown_already = {one.entry for one in awaiting}
     others = [entry for entry in entries if entry not in shown_already]
     fallen = superseded(project)

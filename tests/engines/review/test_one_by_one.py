@@ -209,6 +209,7 @@ relay task add "Drop table $RELAY_TASK"
     project.ok("task", "edit", "T1", "--acceptance", SIGN_OFF)
     project.commit()
     night.run("T1", "T2", night.agent("a", adds), code=3)
+    assert "Drop table T001" in project.relay("approve", "T1", typed="n\n\n").err
 
     terminal = Terminal(project, "review", "--each", rows=80, columns=200)
     for task in ("T001", "T002"):
@@ -233,10 +234,13 @@ def test_a_run_carries_on_from_the_code_that_was_held_in_the_main_checkout(proje
 
 
 @slow
-def test_work_that_a_run_is_still_reviewing_does_not_await_a_person(project):
+@pytest.mark.parametrize(("acceptance", "code"), [("", 0), (SIGN_OFF, 3)])
+def test_work_that_a_run_is_still_reviewing_does_not_await_a_person(project, acceptance, code):
     night = Night.start(project)
+    project.ok("task", "edit", "T1", "--acceptance", acceptance, "--notes", "Any")
+    project.commit()
     looks = f'relay review --root "$MAIN" --json > "$HERE/seen"; {answers()}'
-    night.run(night.agent("a", HONEST), night.reviewer("r", looks))
+    night.run(night.agent("a", HONEST), night.reviewer("r", looks), code=code)
     assert json.loads((night.folder / "seen").read_text())["items"] == []
 
 
