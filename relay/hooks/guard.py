@@ -6,6 +6,7 @@ import re
 
 from relay.hooks.event import Event, nearest_project, state_folder
 
+_FOR_A_PERSON = ("approve", "reject", "review --each")
 _EDITING_WORDS = ("edit", "write", "create", "replace", "patch", "delete")
 _COMMAND_KEYS = ("command", "cmd", "patch", "input")
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file")
@@ -20,10 +21,11 @@ def objection(event: Event) -> str | None:
     command = _command_of(event)
     if event.tool_name == "powershell":  # There a backslash parts folders, and escapes nothing.
         command = command.replace("\\", "/")
-    for name in ("approve", "reject"):
-        if name in command and _runs(name, command):
+    for name, *flags in map(str.split, _FOR_A_PERSON):
+        if name in command and _runs(name, flags, command):
             return (
-                f"Only a person may run `relay {name}`. Ask the user to run it in their terminal."
+                f"Only a person may run `{' '.join(('relay', name, *flags))}`. "
+                "Ask the user to run it in their terminal."
             )
     return None
 
@@ -67,14 +69,15 @@ def _edited_files(event: Event) -> list[str]:
     return names
 
 
-def _runs(name: str, command: str) -> bool:
-    """Whether a command line runs `relay NAME`, as opposed to mentioning it in a message."""
-    previous = ""
-    for word in _shell_words(command):
-        if word == name and os.path.basename(previous) in ("relay", "relay.exe"):
+def _runs(name: str, flags: list[str], command: str) -> bool:
+    """Whether a command line runs `relay NAME` with the flags, and does not just mention it."""
+    previous, words = "", _shell_words(command)
+    for position, word in enumerate(words):
+        is_the_command = word == name and os.path.basename(previous) in ("relay", "relay.exe")
+        if is_the_command and all(flag in words[position:] for flag in flags):
             return True
         is_inner_command = word != command and (previous in _RUNS_A_STRING or "$(" in word)
-        if is_inner_command and name in word and _runs(name, word):
+        if is_inner_command and name in word and _runs(name, flags, word):
             return True
         previous = word
     return False

@@ -127,6 +127,8 @@ def test_two_sessions_of_one_tool_are_told_apart(project, monkeypatch):
         ("script -qc 'python -m relay approve' /dev/null", True),
         ("relay note 'Ask the user to run relay approve'", False),
         ("git log --grep=approve", False),
+        ("script -qc 'relay review T1 --each' /dev/null", True),
+        ("relay review T1", False),
     ],
 )
 def test_an_agent_cannot_run_approve(folder, command, refused):
