@@ -108,7 +108,8 @@ def start_branch(edit: Edit, task: str, start: str, built_on: Mapping[str, str])
 def start_over(edit: Edit, task: str, to_carry_over: str) -> None:
     """Withdraw a task's held or finished handoff, since its work is moving to a newer base."""
     record = TaskRecord(edit, task)
-    if record.held:  # Its agent stopped at the hold, and left the claim behind.
+    # Its agent stopped at the hold, and left the claim behind. The hold's worktree may be gone.
+    if RecordFiles(edit, task).held.exists():
         end_claim(edit, task)
     lift_hold(edit, task)
     _set_finish(edit, task, None)

@@ -48,7 +48,7 @@ def reviewed(result: Reviewed) -> str:
         )
         or "Nothing new was handed over.",
         criteria(result.criteria, heading="\n#", most=50),
-        result.items and "\nAt a terminal, `relay review --each` takes one key for each of these.",
+        result.items and "\nTo go through these with one key for each: `relay review --each`",
     )
 
 

@@ -48,7 +48,6 @@ def report(result: RunReport) -> str:
         result.status == "error" and f"Error: {result.message}",
         result.stopped in ("base-red", "machine") and result.status == "held" and result.message,
         result.board and f"\nThe board, with the story of this run, is in {result.board}",
-        result.awaits_a_person and "To settle what awaits you: `relay review --each`",
     )
 
 

@@ -147,7 +147,7 @@ def test_every_commit_passes_commitlint_without_a_hook_to_ask(repo):
     repo.ok("onboard")
     repo.ok("restructure", "--confirm")
     repo.ok("task", "add", "Two")
-    for number, summary in enumerate(["API Added.", "Fix: It", "x" * 150, "修复", MARKUP, "..."]):
+    for number, summary in enumerate(["API Added.", "Fix: It", "x" * 150, "修复", MARKUP, "?!"]):
         repo.write({"src/count.txt": str(number)})
         repo.ok("session", "end", "--maintenance", "--summary", summary)
     worktree = repo.worktree("T2")

@@ -1,8 +1,14 @@
 """Waiting for a person stops nothing: a run builds on held work, and lands in order."""
 
+import shutil
+
 import pytest
 from scripted_agents import DONE, HONEST, Night, outcomes
 from support import Folder
+
+from relay.lifecycle import transitions
+from relay.state.edit import editing
+from relay.state.project import Project
 
 # Each task adds a line to one file, so that each needs the work before it.
 CHAINED = f'mkdir -p src; echo "$RELAY_TASK by $RELAY_MODEL" >> src/chain.txt; {HONEST}'
@@ -169,3 +175,15 @@ def test_a_branch_with_held_work_fails_in_ci_until_that_is_approved(chain):
     project.git("merge", "-q", "relay/T001")
     tree.git("merge", "-q", "--no-edit", "main")
     tree.ok("verify", "--gate", "--base", "main")
+
+
+@pytest.mark.slow
+def test_starting_over_ends_a_holds_claim_in_a_copy_whose_original_has_that_worktree(chain):
+    first_night(chain)
+    original = chain.project.path
+    copy = Folder(shutil.copytree(original, original.parent / "copy", symlinks=True))
+
+    with editing(Project(copy.path)) as edit:
+        transitions.start_over(edit, "T001", "")
+    assert not (copy / ".relay/claims/T001.lock").exists()
+    assert (original / ".relay/claims/T001.lock").exists()
