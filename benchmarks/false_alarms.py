@@ -12,8 +12,11 @@ from harness import count_holds
 
 from relay.errors import GitError
 from relay.gate.checks.secrets import secrets_in
+from relay.secrets import KnownSecrets
 from relay.workspace.checkout import Checkout
 from relay.workspace.repo import Repo
+
+NO_SECRETS_OF_OUR_OWN = KnownSecrets((), is_public=lambda value: False)
 
 
 def measure(git_directory: Path, limit: int) -> tuple[int, int]:
@@ -25,7 +28,8 @@ def measure(git_directory: Path, limit: int) -> tuple[int, int]:
     for row in rows:
         commit, _, parent = row.partition(" ")
         try:
-            alarms = list(secrets_in(repo, repo.changes(parent or repo.empty_tree, commit)))
+            changes = repo.changes(parent or repo.empty_tree, commit)
+            alarms = list(secrets_in(repo, changes, NO_SECRETS_OF_OUR_OWN))
         except GitError as error:
             print(f"  {commit[:9]} is not counted: {error.message}")
             continue
