@@ -22,12 +22,17 @@ class KnownSecrets:
     """The values of some variables that look secret.
 
     `is_public` tells a value that is no secret after all. It is asked only once one is found.
+    `also` are secrets that need not look it, each as its variable's name and its text.
     """
 
     def __init__(
-        self, variables: Iterable[tuple[str, str]], is_public: Callable[[str], bool]
+        self,
+        variables: Iterable[tuple[str, str]],
+        is_public: Callable[[str], bool],
+        also: Iterable[tuple[str, str]] = (),
     ) -> None:
         self._names = {secret: name for name, text in variables for secret in _parts(name, text)}
+        self._names |= {secret: name for name, secret in also}
         self._is_public = cache(is_public)
 
     def spans(self, text: str) -> list[Span]:

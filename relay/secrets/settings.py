@@ -77,7 +77,7 @@ def possible_passwords(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, 
     """
     for number, line in lines:
         for setting in re.finditer(_SETTING, line):
-            value = setting["value"].partition("</")[0].strip("\"',")
+            value = _value_of(setting)
             is_literal_word = not re.search(r"[\s/]", value) and not values.is_placeholder(value)
             if is_literal_word and values.looks_like_a_password(value):
                 yield number, value
@@ -173,7 +173,7 @@ def _on_line(line: str, heading: str, *, only_quoted: bool) -> Iterator[str]:
     settings = list(re.finditer(_SETTING, line))
     for setting in settings:
         is_quoted = setting["value"].startswith(("'", '"'))
-        value = setting["value"].partition("</")[0].strip("\"',")
+        value = _value_of(setting)
         if (is_quoted or not only_quoted) and _is_credential(setting["name"], value, heading):
             yield value
         for name, inner_value in settings_inside(value):
@@ -187,6 +187,11 @@ def _on_line(line: str, heading: str, *, only_quoted: bool) -> Iterator[str]:
             # A list under such a name is as often one of permissions, or of secrets' names.
             if _is_bare_credential(item, name) and values.looks_like_a_password(item[1:-1]):
                 yield item[1:-1]
+
+
+def _value_of(setting: re.Match[str]) -> str:
+    """A setting's value, less its quotes and any closing tag."""
+    return setting["value"].partition("</")[0].strip("\"',")
 
 
 def _is_credential(name: str, value: str, heading: str) -> bool:

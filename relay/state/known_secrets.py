@@ -3,12 +3,11 @@
 import io
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from relay import secrets
 from relay.errors import Refused
-from relay.secrets.shapes import Span
 from relay.secrets.values import looks_generated
 from relay.state.credentials import credentials, split_urls
 from relay.state.project import Project
@@ -28,7 +27,7 @@ def known_secrets(project: Project, base: str | None = None) -> secrets.KnownSec
     """
     environment = {**os.environ, **credentials()}
     if (checkout := project.checkout) is None or project.repo is None:
-        return _WithNotifyUrls(environment.items(), is_public=lambda value: False)
+        return _known([*environment.items()], is_public=lambda value: False)
     own = Repo(checkout.top, checkout)
     main = own
     if checkout.is_linked and (main_checkout := find_checkout(checkout.main_top)):
@@ -42,7 +41,7 @@ def known_secrets(project: Project, base: str | None = None) -> secrets.KnownSec
     variables = [*environment.items(), *_in_env_files(main)]
     if main is not own:
         variables += _in_env_files(own)
-    return _WithNotifyUrls(variables, is_public=is_tracked)
+    return _known(variables, is_public=is_tracked)
 
 
 def require_no_known_secret(project: Project, what: str, text: str) -> None:
@@ -53,24 +52,13 @@ def require_no_known_secret(project: Project, what: str, text: str) -> None:
         )
 
 
-class _WithNotifyUrls(secrets.KnownSecrets):
-    """Also knows the URLs in RELAY_NOTIFY. Such a URL may be a key though no part looks it."""
-
-    def __init__(
-        self, variables: Iterable[tuple[str, str]], is_public: Callable[[str], bool]
-    ) -> None:
-        variables = list(variables)
-        super().__init__(variables, is_public)
-        lists = (value for name, value in variables if name == NOTIFY_VARIABLE)
-        self._urls = {piece for text in lists for url in split_urls(text) for piece in _pieces(url)}
-
-    def spans(self, text: str) -> list[Span]:
-        found = super().spans(text)
-        for url in self._urls:
-            if url in text and not self._is_public(url):
-                kind = f"the value of {NOTIFY_VARIABLE}"
-                found += (Span(*one.span(), kind) for one in re.finditer(re.escape(url), text))
-        return sorted(found)
+def _known(
+    variables: list[tuple[str, str]], is_public: Callable[[str], bool]
+) -> secrets.KnownSecrets:
+    # A URL in RELAY_NOTIFY may be a key, though no part of it looks like one.
+    urls = [url for name, text in variables if name == NOTIFY_VARIABLE for url in split_urls(text)]
+    pieces = [(NOTIFY_VARIABLE, piece) for url in urls for piece in _pieces(url)]
+    return secrets.KnownSecrets(variables, is_public, also=pieces)
 
 
 def _pieces(url: str) -> list[str]:

@@ -5,7 +5,7 @@ import re
 import shlex
 from dataclasses import dataclass
 
-from relay.engines.review.changes import Change
+from relay.engines.review.changes import ItemChange
 from relay.engines.review.patches import patches_by_path
 from relay.lifecycle.record import where_held
 from relay.secrets import KnownSecrets
@@ -46,7 +46,7 @@ class ShownCode:
         self._characters_left = _CHARACTERS_OF_THE_PAGE
         self._new_changes_left = _MOST_NEW_CHANGES
 
-    def of(self, change: Change) -> list[ShownFile]:
+    def of(self, change: ItemChange) -> list[ShownFile]:
         """Return every file of a change; or none, if the page is full."""
         item = change.item
         if change.span is None:
@@ -74,7 +74,7 @@ class ShownCode:
                 shown.append(self._if_it_fits(one.path, patch, command))
         return shown + [self._if_it_fits(path, patch, command) for path, patch in patches.items()]
 
-    def _of_an_unsaved_hold(self, change: Change, held: Held) -> list[ShownFile]:
+    def _of_an_unsaved_hold(self, change: ItemChange, held: Held) -> list[ShownFile]:
         """Work that is held for a secret is only in the tree. Its hold has the diff."""
         item = change.item
         patches = patches_by_path(change.diff(None, (), self._known))

@@ -13,6 +13,7 @@ from relay.engines.review.items import (
     Sourced,
     awaiting_a_person,
     handed_over,
+    handed_over_on_any_branch,
     superseded,
     unseen,
     weakness,
@@ -68,7 +69,7 @@ class Agenda:
         self._project = with_shared_tasks(Project(self.root))
         self._queue = Queue(self._project)
         self._logs = BranchLogs(self._project)
-        self._groups = self._in_order(self._awaiting_and_new())
+        self._groups = self._awaiting_and_new()
         if task:
             wanted = self._project.task(task).id
             self._groups = [group for group in self._groups if group[0].item.task == wanted]
@@ -83,32 +84,25 @@ class Agenda:
         return self._cases[position]
 
     def _awaiting_and_new(self) -> list[list[Sourced]]:
+        """Return what awaits a person, each task after those it was built on; then what is new."""
         project, fallen = self._project, superseded(self._project)
         groups = []
         new: defaultdict[str | LogEntry, list[LogEntry]] = defaultdict(list)
         for entry in unseen(project):
             new[entry.task or entry].append(entry)
-        for first in awaiting_a_person(self._queue):
+        awaiting = awaiting_a_person(self._queue)
+        for first in sorted(awaiting, key=lambda one: len(self._built_on(one.item))):
             earlier = []
             if task := first.item.task:
                 new.pop(task, None)
                 entries = unseen(project, self._logs.entries_about(task))
                 earlier = [entry for entry in entries if entry != first.entry]
-            groups.append([first, *self._handed_over(earlier, fallen)])
+            others = handed_over_on_any_branch(self._queue, self._logs, earlier, fallen)
+            groups.append([first, *others])
         oldest_first = reversed(new.values())
         for entries in sorted(oldest_first, key=lambda entries: weakness(entries[0])):
             groups.append(handed_over(self._queue, entries, fallen))
         return groups
-
-    def _handed_over(self, entries: list[LogEntry], fallen: dict[LogEntry, str]) -> list[Sourced]:
-        found = handed_over(self._queue, entries, fallen)
-        return [replace(one, tip=self._logs.tip_for(one.entry)) for one in found if one.entry]
-
-    def _in_order(self, groups: list[list[Sourced]]) -> list[list[Sourced]]:
-        """Put what awaits a person first, and each such task after those that it was built on."""
-        awaiting = [group for group in groups if group[0].item.awaits]
-        awaiting.sort(key=lambda group: len(self._built_on(group[0].item)))
-        return [*awaiting, *(group for group in groups if not group[0].item.awaits)]
 
     def _built_on(self, item: Item) -> tuple[str, ...]:
         if not (item.task and item.awaits):

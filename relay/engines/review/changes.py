@@ -33,7 +33,7 @@ class _Work(NamedTuple):
     meanwhile: Sequence[Revision] = ()
 
 
-class Change(NamedTuple):
+class ItemChange(NamedTuple):
     """An item with its changed files, and the commits between which they changed, if known."""
 
     item: Item
@@ -65,7 +65,7 @@ def with_changes(
     ]
 
 
-def changes_of(project: Project, found: Sequence[Sourced]) -> Iterator[Change]:
+def changes_of(project: Project, found: Sequence[Sourced]) -> Iterator[ItemChange]:
     """Yield the change of each item, in the same order."""
     found = with_unfinished_work(project, found)
     works = _works(project, found)
@@ -74,10 +74,10 @@ def changes_of(project: Project, found: Sequence[Sourced]) -> Iterator[Change]:
         stats = dict(zip(works, diffstats(project.require_repo(), spans), strict=True))
     for position, sourced in enumerate(found):
         if (work := works.get(position)) is None:
-            yield Change(_without_git(sourced), None, sourced.held)
+            yield ItemChange(_without_git(sourced), None, sourced.held)
             continue
         item = _with_work(project, sourced.item, work, stats.pop(position))
-        yield Change(_with_dependencies(project, item, work.span), work.span, sourced.held)
+        yield ItemChange(_with_dependencies(project, item, work.span), work.span, sourced.held)
 
 
 def _works(project: Project, found: Sequence[Sourced]) -> dict[int, _Work]:

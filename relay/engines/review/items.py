@@ -190,6 +190,14 @@ def handed_over(
     return found
 
 
+def handed_over_on_any_branch(
+    queue: Queue, logs: BranchLogs, entries: Sequence[LogEntry], fallen: Mapping[LogEntry, str]
+) -> list[Sourced]:
+    """Return the items of a task's entries, some of which may be only on its own branch."""
+    found = handed_over(queue, entries, fallen)
+    return [replace(one, tip=logs.tip_for(one.entry)) for one in found if one.entry]
+
+
 def superseded(project: Project) -> dict[LogEntry, str]:
     """The finishes that no longer stand, with what happened next."""
     found = {}

@@ -1,6 +1,6 @@
 """`relay review`: one list of what awaits a person, and of what was handed over."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from relay.documents.log import LogEntry
 from relay.engines import arguments
@@ -12,6 +12,7 @@ from relay.engines.review.items import (
     awaiting_a_person,
     finished_later,
     handed_over,
+    handed_over_on_any_branch,
     in_progress,
     left_for_a_person,
     mark_of,
@@ -66,9 +67,7 @@ def review(
     fallen = superseded(project)
     if view:
         begun = in_progress(queue, [view.id])
-        earlier = handed_over(queue, others, fallen)
-        logs = BranchLogs(project)
-        earlier = [replace(one, tip=logs.tip_for(one.entry)) for one in earlier if one.entry]
+        earlier = handed_over_on_any_branch(queue, BranchLogs(project), others, fallen)
         found = [*awaiting, *begun, *earlier]
     else:
         fallen.update(finished_later(project))
