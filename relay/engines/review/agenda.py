@@ -126,7 +126,7 @@ class Agenda:
             built_on=built_on,
             entries=tuple(one.entry for one in group if one.entry),
             held=first.held,
-            work=newest_work(self._project, first.held.name if first.held else first.item.task),
+            work=newest_work(self._project, first.item.task, first.held),
         )
 
     def _choices(self, task: Task | None, item: Item) -> tuple[Choice, ...]:
@@ -147,12 +147,10 @@ class Agenda:
         return item.standing == "unlanded" and not is_for_a_request
 
 
-def newest_work(project: Project, name: str | None) -> tuple[str, ...]:
-    """Return what tells the newest hold, handoff and question of a task from any other."""
-    if name is None:
-        return ()
-    held, entry = TaskRecord(project, name).held, BranchLogs(project).newest_entry(name)
-    task = project.find_task(name)
+def newest_work(project: Project, name: str | None, held: Held | None) -> tuple[str, ...]:
+    """Return what tells a task's hold, newest handoff and question from any other."""
+    entry = BranchLogs(project).newest_entry(name) if name else None
+    task = project.find_task(name or "")
     question = task.field("blocked") if task else ""
     return (held.tree if held else "", entry.handoff_id if entry else "", question)
 

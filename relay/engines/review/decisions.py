@@ -16,6 +16,7 @@ from relay.engines.tasks.answer import answer
 from relay.engines.tasks.shared_tasks import with_shared_tasks
 from relay.errors import Refused
 from relay.lifecycle.queue import Queue
+from relay.lifecycle.record import TaskRecord
 from relay.state.deadline import Waiting
 from relay.state.known_secrets import require_no_known_secret
 from relay.state.project import Project
@@ -128,8 +129,10 @@ def _attempt(
 
 
 def _require_as_shown(root: Path, case: Case) -> None:
+    project = with_shared_tasks(Project(root))
     name = case.held.name if case.held else case.task_id
-    if newest_work(with_shared_tasks(Project(root)), name) != case.work:
+    held = TaskRecord(project, name).held if name else None
+    if newest_work(project, case.items[0].task, held) != case.work:
         raise Refused(f"{case.name} has changed since it was shown.", "Review it again.")
 
 

@@ -8,6 +8,11 @@ from scripted_agents import DONE, HONEST, WORK, Night, answers, missing
 from support import TOKEN, posix_only
 from terminal import ENTER, Terminal
 
+from relay.engines.review.agenda import Agenda
+from relay.engines.review.decisions import Decision
+from relay.engines.review.decisions import carry_out as carry_out_decisions
+from relay.state.deadline import Waiting
+
 pytestmark = posix_only
 slow = pytest.mark.slow
 
@@ -253,6 +258,24 @@ def test_an_answer_is_not_given_to_a_question_that_was_not_shown(project):
 
     assert carry_out(terminal) == 1 and "relay answer T001 -- Yes" in terminal.screen
     assert "Yes" not in project.read("TASKS.md")
+
+
+def test_a_hold_that_was_replaced_before_its_turn_is_not_approved_unseen(project):
+    project.configure(protectedPaths=["src/prices.txt"])
+    project.ok("task", "add", "One")
+    project.commit()
+    project.ok("claim", "T1")
+    project.write({"src/prices.txt": "5\n", "src/one.txt": "first\n"})
+    assert project.done().code == 3
+    agenda = Agenda(project.path)
+    project.write({"src/one.txt": "second\n"})
+    assert project.done().code == 3
+
+    decisions = [Decision(agenda[0], "approve")]
+    assert "+first" in agenda[0].items[0].diff
+    ((_, result),) = carry_out_decisions(project.path, decisions, ask=None, waiting=Waiting())
+    assert "has changed since it was shown" in result.message
+    assert standings(project) == {"T001": "held"}
 
 
 def test_it_needs_a_terminal_and_takes_no_other_flag(project):
