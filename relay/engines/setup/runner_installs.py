@@ -41,6 +41,7 @@ class Installs:
 
 
 def installs_for(project: Project, files: list[str], suites: tuple[Suite, ...]) -> Installs:
+    suites = suites or _suites_to_come(project)
     managers = managers_in(project, lambda: files, [".", *(suite.cwd for suite in suites)])
     python_suites = [suite for suite in suites if suite.runner in ("pytest", "unittest")]
     if python_suites and not any(isinstance(one, Pip | Poetry | Uv) for one in managers):
@@ -56,6 +57,13 @@ def installs_for(project: Project, files: list[str], suites: tuple[Suite, ...]) 
         needs_ruby=any(isinstance(one, Bundler) for one in managers),
         suffice=_needs_nothing_else(project, suites, managers),
     )
+
+
+def _suites_to_come(project: Project) -> tuple[Suite, ...]:
+    """Return the suite of a project that has configured pytest and has yet to write a test."""
+    if "[tool.pytest" not in project.loose_text("pyproject.toml"):
+        return ()
+    return (Suite(name="tests", command=("pytest",), runner="pytest"),)
 
 
 def _lines(project: Project, manager: Manager, needs_pytest: bool) -> list[str]:

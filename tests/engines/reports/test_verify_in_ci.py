@@ -117,7 +117,7 @@ def test_a_new_projects_only_commit_is_green(folder, event):
     event("push", ref="refs/heads/main", before=ZEROS)
 
     assert base_in(runner(folder, "main"), "--strict") == ""
-    assert "1 passed" in folder.read("../summary.md")
+    assert "no tests" in folder.read("../summary.md")
 
 
 @pytest.mark.parametrize("options", [(), ("--depth=2",)])

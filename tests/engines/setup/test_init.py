@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from support import TOKEN, Folder, need
@@ -13,7 +14,50 @@ def test_a_preset_is_green_from_its_first_commit(folder, preset):
     assert folder.git("rev-list", "--count", "HEAD") == "1"
     report = json.loads(folder.run("./verify", "--gate", "--json").out)
     assert {check["result"] for check in report["checks"]} <= {"pass", "skip"}
-    assert ("no tests" if preset == "minimal" else "1 passed") in report["gate"]["receipt"]
+    assert ("1 passed" if preset == "node" else "no tests") in report["gate"]["receipt"]
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+@pytest.mark.parametrize("preset", ["python", "node", "minimal"])
+def test_no_file_of_a_new_project_repeats_another(folder, preset, lang):
+    folder.ok("init", "--preset", preset, "--lang", lang)
+
+    texts = {name: folder.read(name) for name in folder.git("ls-files").split()}
+    assert len(set(texts.values())) == len(texts)
+    # One page tells people what to run, and the other tells agents.
+    for_people, for_agents = (
+        set(re.findall(r"`relay (\w+)", texts[name])) for name in ("START.md", "AGENTS.md")
+    )
+    assert not for_people & {"session", "claim", "note", "land"}
+    assert "review" in for_people - for_agents
+    assert "<!--" not in texts["SPEC.md"]
+
+
+FIRST_WORK = {
+    "python": {
+        "src/shop/fees.py": "def fee(days):\n    return days * 20\n",
+        "tests/test_fee.py": (
+            "from shop.fees import fee\n\n\ndef test_fee():\n    assert fee(3) == 60\n"
+        ),
+    },
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("preset", FIRST_WORK)
+def test_after_its_first_task_a_project_has_only_that_code_and_that_test(folder, preset):
+    need("node")
+    source, test = FIRST_WORK[preset]
+    folder.ok("init", "--preset", preset)
+    folder.ok("task", "add", "Charge a fee", "--acceptance", f"test:{test}")
+    folder.ok("claim")
+    folder.write(FIRST_WORK[preset])
+
+    folder.finish()
+
+    assert re.search(r"Gate: 1 passed.*proof proved", folder.read("LOG.md"))
+    files = folder.git("ls-files", "src", "tests").split()
+    assert [name for name in files if re.search(r"def |=>", folder.read(name))] == [source, test]
 
 
 def test_chinese_files_and_phase_folders(folder):
@@ -40,6 +84,8 @@ def test_the_generated_instructions_are_short_and_imported(folder, lang):
 @pytest.mark.parametrize("name", ["TODO", "3d {{ x }}", "商店", "class"])
 def test_any_name_gives_a_working_python_project(folder, name):
     folder.ok("init", "--name", name)
+    (package,) = (folder / "src").iterdir()
+    folder.commit({"tests/test_it.py": f"def test_it():\n    import {package.name}\n"})
 
     assert "1 passed" in folder.ok("verify", "--gate")
     assert folder.read("SPEC.md").startswith(f"# {name}\n")
