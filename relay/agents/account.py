@@ -41,7 +41,7 @@ class Step:
 
 @dataclass
 class Account:
-    """It stays small however long the session was. A count that is None was not reported.
+    """What is known of one session, in a bounded size. A count that is None was not reported.
 
     Lists hold the newest items, oldest first. Only the error's message has had secrets removed.
     """

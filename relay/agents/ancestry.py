@@ -25,7 +25,7 @@ def client_pid() -> int | None:
 
 
 def innermost(tools: Sequence[CodingTool]) -> list[CodingTool]:
-    """Of tools whose markers are all set, those that set theirs last. All, if nothing shows.
+    """Return those of some marked tools that set their markers last; all, if nothing shows.
 
     Markers are inherited, so going up the processes, the inner tool's are the first to change.
     """
@@ -48,7 +48,7 @@ def _unless_hidden() -> suppress:
 
 
 def _ancestors() -> Iterator["Process"]:
-    """Nearest first."""
+    """Yield the processes above this one, the nearest first."""
     import psutil
 
     ancestor = psutil.Process().parent()

@@ -32,11 +32,11 @@ _RENDERERS = {
     "history.archive.Archived": "memory.archived",
     "reports.brief.Brief": "memory.brief",
     "tasks.importing.Imported": "imports.imported",
-    "branches.land.Landed": "parallel.landed",
-    "branches.clean.Cleaned": "parallel.cleaned",
-    "pull_requests.sync.PullRequests": "parallel.pull_requests",
+    "branches.land.Landed": "branches.landed",
+    "branches.clean.Cleaned": "branches.cleaned",
+    "pull_requests.sync.PullRequests": "branches.pull_requests",
     "run.report.RunReport": "run.report",
-    "run.report.RunPlan": "run.plan",
+    "run.report.DryRun": "run.dry_run",
     "run.report.Planned": "run.planned",
     "demo.demo.Demo": "demo.demo",
     "reports.status.Status": "overview.status",
@@ -55,7 +55,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\x9b\u202a-\u202e\u2066-\u2069\ud
 
 
 def as_text(result: Result) -> str:
-    """Plain Markdown, with nothing in it that could steer a terminal."""
+    """Return a result as plain Markdown, with nothing in it that could steer a terminal."""
     if isinstance(result, Payload):
         pretty = json.dumps(result.data, indent=2, ensure_ascii=False)
         return pretty.encode(errors="backslashreplace").decode()

@@ -110,7 +110,7 @@ def _annotation(level: str, title: str, message: str, file: str = "", line: int 
 
 
 def _escaped(text: str, also: str = "") -> str:
-    """Percent-encoded, as workflow commands require. "%" must come first."""
+    """Return text percent-encoded, as workflow commands require. "%" must come first."""
     for character in f"%\r\n{also}":
         text = text.replace(character, f"%{ord(character):02X}")
     return text

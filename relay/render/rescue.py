@@ -66,10 +66,8 @@ def rescued(result: Rescued) -> str:
     return lines(*parts, _work(told.account), edited, _END)
 
 
-def short_form(result: Rescued | None) -> list[str]:
-    """A few lines for a briefing, the most important first."""
-    if result is None:
-        return []
+def short_form(result: Rescued) -> list[str]:
+    """Return a few lines for a briefing, the most important first."""
     if not result.found:
         return [_unreadable(result)] if result.unreadable else []
     last, account = result.sessions[0], result.sessions[-1].account
@@ -164,7 +162,7 @@ def _file(file: EditedFile) -> str:
 
 
 def _name(file: EditedFile, size: int) -> str:
-    """Both paths of a moved file get the same name, so that it is listed once."""
+    """Return a file's name. Both paths of a moved file get the same, so it is listed once."""
     if file.moved_to:
         return _code(file.moved_from, size // 2) + MOVED_TO + _code(file.moved_to, size)
     return _code(file.path, size)
@@ -178,7 +176,7 @@ def _time(seconds: float) -> str:
 
 
 def _code(text: str, size: int) -> str:
-    """With no backtick left inside, the text cannot end its own quotation."""
+    """Return text as a code span, with no backtick inside that could end the quotation."""
     return "`" + _line(text, size).replace("`", "'") + "`"
 
 
@@ -198,5 +196,5 @@ def _quoted(text: str, size: int) -> str:
 
 
 def _visible(text: str) -> str:
-    """Without the characters that reverse text, or that a model reads and a person does not see."""
+    """Return text less the characters that reverse it, or that only a model would see."""
     return "".join(character for character in text if unicodedata.category(character) != "Cf")

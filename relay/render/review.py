@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from functools import partial
 from typing import TYPE_CHECKING
 
+from relay.documents import inert
 from relay.render.reviewer import reviewers_lines
 from relay.render.tasks import details
 from relay.render.words import bullets, clip, clip_lines, counted, indented, lines, titled
@@ -194,29 +194,16 @@ def _actions(item: Item) -> list[str]:
 def _pull_request(result: Reviewed) -> str:
     sections = []
     for item in result.items:
-        sections.append(f"\n### {_as_plain_text(_heading(item))}\n")
-        sections += _facts(item, _as_plain_text, most_named=30, names=_escaped)
+        sections.append(f"\n### {inert.inline(_heading(item))}\n")
+        sections += _facts(item, inert.inline, most_named=30, names=inert.inline)
         if item.built_on:
             earlier = ", ".join(item.built_on)
             sections.append(f"- This branch also has the work of {earlier}. Merge that first.")
         if item.evidence:
-            sections.append(f"- Evidence: {_as_plain_text(item.evidence)}")
-        sections += [f"- Dead end: {_as_plain_text(text)}" for text in item.dead_ends]
+            sections.append(f"- Evidence: {inert.inline(item.evidence)}")
+        sections += [f"- Dead end: {inert.inline(text)}" for text in item.dead_ends]
     if not sections:
         return "This branch has no handoff that its base lacks."
     return lines(
         f"## {counted(len(result.items), 'handoff')}, the weakest evidence first", *sections
     )
-
-
-def _as_plain_text(text: str) -> str:
-    """Return an agent's words so that a code host makes no markup of them, but for code spans."""
-    pieces = re.split(r"(`[^`\n]+`)", text)
-    pieces[::2] = map(_escaped, pieces[::2])
-    return indented("".join(pieces))
-
-
-def _escaped(text: str) -> str:
-    """Return text that cannot become markup, a link or a mention."""
-    without_markup = re.sub(r"([\\`*_\[\]<>~&])", r"\\\1", text)
-    return re.sub(r"[@#](?=\w)", "\\g<0>&#8203;", without_markup)

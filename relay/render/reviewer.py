@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from relay.engines.reviewer.finding_words import label_of
+
 if TYPE_CHECKING:
     from collections.abc import Callable
 
@@ -16,14 +18,12 @@ def reviewers_lines(report: ReviewReport, text: Callable[[str], str] = str) -> l
     rows += [
         f"  - Asked: {text(one.quote)} → {text(one.where) or 'nowhere'}" for one in report.asked
     ]
-    rows += [f"  - {_label(one)}: {text(one.why)}{_evidence(one, text)}" for one in report.findings]
+    rows += [
+        f"  - {label_of(one)}: {text(one.why)}{_evidence(one, text)}" for one in report.findings
+    ]
     if report.opinion:
         rows.append(f"  - Opinion: {text(report.opinion)}")
     return rows
-
-
-def _label(finding: Finding) -> str:
-    return f"Was {finding.kind}, now mended" if finding.mended else finding.kind.capitalize()
 
 
 def _evidence(finding: Finding, text: Callable[[str], str]) -> str:

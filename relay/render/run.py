@@ -13,9 +13,9 @@ from relay.wording import fenced, first_few
 
 if TYPE_CHECKING:
     from relay.engines.run.report import (
+        AgentToStart,
+        DryRun,
         Planned,
-        PlannedAgent,
-        RunPlan,
         RunReport,
         TaskReport,
         Usage,
@@ -51,7 +51,7 @@ def report(result: RunReport) -> str:
     )
 
 
-def plan(result: RunPlan) -> str:
+def dry_run(result: DryRun) -> str:
     order = [f"{task.id} {clip(task.title, 100)}" for task in result.order]
     limits = [f"{name.replace('_', ' ')} {value:,g}" for name, value in result.limits.items()]
     return lines(
@@ -122,7 +122,7 @@ def _not_taken(reasons: dict[str, str]) -> str:
     return titled("Not taken:", bullets(rows, most=10))
 
 
-def _agent(agent: PlannedAgent, role: str = "") -> str:
+def _agent(agent: AgentToStart, role: str = "") -> str:
     settings = [f"{name}={shlex.quote(value)}" for name, value in agent.environment.items()]
     command = " ".join([*settings, shlex.join(agent.command)])
     parts = [f"## {agent.name}{role}", fenced(command, "sh")]

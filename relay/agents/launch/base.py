@@ -67,7 +67,7 @@ class Needs:
         return self.seconds + 60
 
     def user_gave(self, *flags: str) -> bool:
-        """Tools refuse a flag that is given twice, so relay's gives way to the user's."""
+        """Whether the user's arguments have one of these flags. Tools refuse one given twice."""
         return any(argument.partition("=")[0] in flags for argument in self.arguments)
 
 

@@ -20,5 +20,5 @@ _OUTPUT_READERS: dict[str | None, type[Reader]] = {
 
 
 def output_reader(tool: str | None) -> Reader:
-    """For the output of a tool that runs without a screen; with None, of any other program."""
+    """Return a reader for a coding tool's output; with None, for that of any other program."""
     return _OUTPUT_READERS.get(tool, PlainOutput)()

@@ -145,14 +145,14 @@ class AcpOutput(EventReader):
             self.end_call(call.id, failed=status == "failed", output=output)
 
     def _take_usage(self, update: Event) -> None:
-        """The cost is for the whole session. `used` is only the size of the context."""
+        """Take the session's cost and tokens so far. `used` is only the size of the context."""
         cost = as_dict(update.get("cost"))
         if cost.get("currency") == "USD":
             self.account.cost = as_number(cost.get("amount"))
         self._take_tokens(update.get("cumulativeUsage"))
 
     def _take_tokens(self, usage: object) -> None:
-        """Each count is for the whole session so far."""
+        """Take a count of tokens, which is for the whole session so far."""
         if (tokens := total(usage, "totalTokens")) is not None:
             self.account.tokens = max(tokens, self.account.tokens or 0)
 

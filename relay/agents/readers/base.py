@@ -34,7 +34,7 @@ class Reader:
         """Take the next piece of standard error. Most tools say nothing there that cannot wait."""
 
     def finish(self, exit_code: int | None = None, stderr: str = "") -> Account:
-        """There is no more. `stderr` is the end of it; `exit_code` is None if relay stopped it."""
+        """Return the final account. `exit_code` is None if relay stopped the tool."""
         raise NotImplementedError
 
 
@@ -85,7 +85,7 @@ class EventReader(Reader):
                 self.add_edits(begun.paths)
 
     def skip_to_next_line(self) -> None:
-        """For when the next piece does not follow on from the last."""
+        """Drop the current line, as when the next piece does not follow on from the last."""
         self._line.clear()
         self._is_skipping_line = True
 
@@ -111,7 +111,7 @@ class EventReader(Reader):
         self.take(event)
 
     def model_answered(self) -> None:
-        """Whatever went wrong before this was overcome, and the turn goes on."""
+        """Note that the turn goes on, so that whatever went wrong before was overcome."""
         self.retrying = None
         self.account.error = None
         self.account.has_ended = self.account.is_stalled = False
@@ -152,7 +152,7 @@ class EventReader(Reader):
         self.begin_call(call_id, f"edit {', '.join(paths)}", paths)
 
     def begin_call(self, call_id: str, text: str, paths: Sequence[str] = ()) -> Call | None:
-        """None if the call is known already: some tools repeat it with each change of status."""
+        """Note a call, and return it if it is new. Some tools repeat it as its status changes."""
         known = self._calls.get(call_id)
         call = Call(text=beginning(text))
         if known and known.call.text == call.text:

@@ -82,13 +82,13 @@ class ClaudeOutput(EventReader):
                 self._take_tool_use(block)
 
     def _take_partial_message(self, event: Event) -> None:
-        """A message's own events come too early to have its count of output tokens."""
+        """Count a message's output tokens, for which its own events come too early."""
         partial = as_dict(event.get("event"))
         if partial.get("type") == "message_delta":
             self._count_tokens(as_name(event.get("api_message_id")), partial.get("usage"))
 
     def _count_tokens(self, message_id: str, usage: object) -> None:
-        """Several events tell of one message, each with its usage so far."""
+        """Add what is new in a message's usage, which several events give as it grows."""
         for kind in _USAGE:
             if (tokens := total(usage, kind)) is None:
                 continue
@@ -152,7 +152,7 @@ class ClaudeOutput(EventReader):
         self.account.plan = [kept for kept in self._steps.values() if kept.status != "deleted"]
 
     def _take_rate_limit(self, limit: Event) -> None:
-        """The other statuses only say how much of the allowance is left."""
+        """Note a limit that was reached. Other statuses only say how much is left."""
         if limit.get("status") == "rejected":
             self._resets_at = as_number(limit.get("resetsAt"))
             message = "Claude Code's usage limit was reached."

@@ -40,7 +40,7 @@ class CodexOutput(EventReader):
             self.end_turn()
 
     def take_usage(self, usage: object) -> None:
-        """The count is for the whole thread, and its input includes what was cached."""
+        """Take the whole thread's count of tokens, whose input includes what was cached."""
         if (tokens := total(usage, "input_tokens", "output_tokens")) is not None:
             self.account.tokens = tokens
 

@@ -50,7 +50,7 @@ def tool_error(
     resets_at: float | None = None,
     when: float | None = None,
 ) -> ToolError:
-    """Work out whatever the tool did not state. `when` it happened is now, unless given."""
+    """Return an error with its cause and reset time. `when` it happened is now, unless given."""
     message = beginning(message)
     cause = cause or _cause(message, status)
     if cause != "limit":

@@ -75,7 +75,7 @@ class GeminiOutput(EventReader):
             self.begin_call(call_id, name)
 
     def end_tool(self, call_id: str, *, failed: bool, output: str) -> None:
-        """A command that ran is a "success" whatever its exit code, which follows its output."""
+        """End a call. A command is a "success" whatever its exit code, which follows its output."""
         exit_code = None
         if stated := re.findall(r"(?m)^Exit Code: (\d{1,3})$", output[-300:]):
             exit_code = int(stated[-1])

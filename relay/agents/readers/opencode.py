@@ -30,7 +30,7 @@ class OpencodeOutput(EventReader):
         self._log_line = b""
 
     def feed_errors(self, data: bytes) -> None:
-        """A usage limit is no event. It shows only in the log, which relay has it print here."""
+        """Look for a usage limit in its log on stderr, since no event tells of one."""
         *lines, rest = (self._log_line + data).split(b"\n")
         self._log_line = rest[:_LONGEST_LOG_LINE]
         for line in lines:

@@ -24,7 +24,7 @@ _CLOCK_TIME = (
 
 
 def reset_time(message: str, when: float | None = None) -> float | None:
-    """In seconds since 1970, for a message written at `when`; None if it does not say."""
+    """Return when a limit lifts, by a message written at `when`; None if it does not say."""
     if when is None:
         when = time.time()
     if duration := re.search(_DURATION, message, re.IGNORECASE):

@@ -77,7 +77,7 @@ def beginning(text: str) -> str:
 
 
 def end(text: str) -> str:
-    """The end of a long text, likewise."""
+    """The end of a long text, less the word at the cut."""
     if len(text) <= KEPT_CHARACTERS:
         return text.strip()
     return _without_first_word(text[-KEPT_CHARACTERS:]).strip()

@@ -37,7 +37,7 @@ class Demo(Result):
 
 
 def demo(folder: Path, front_end: FrontEnd) -> Demo:
-    """The project and its worktrees go in `folder`."""
+    """Make the demo's project in `folder`, and work its queue."""
     root = folder / "shop"
     make_shop(root)
     project = Project(root)
@@ -63,7 +63,7 @@ def demo(folder: Path, front_end: FrontEnd) -> Demo:
 
 
 def empty_folder(name: str | None) -> Path:
-    """The one that is named, or else a new temporary one."""
+    """Return the folder that is named, if it is empty, or else a new temporary one."""
     if not git_is_installed():
         raise RelayError("git is not installed.", "Install git 2.34 or later, and put it on PATH.")
     folder = Path(name or tempfile.mkdtemp(prefix="relay-demo-")).expanduser().resolve()

@@ -24,7 +24,7 @@ _FIELDS = ("Acceptance", "Priority", "Proof", "Spec", "Owns", "Blocked", "Notes"
 def keep(
     project: Project, proposal: Proposal, agent: str
 ) -> tuple[list[Task], str | None, list[str]]:
-    """Return the tasks under their real ids, the commit, and notices."""
+    """Write and commit a proposal. Return its tasks with their real ids, the commit and notices."""
     with editing(project) as edit:
         edit.keeps_apart = True
         new_ids = allocate_ids(edit, len(proposal.tasks), local=None)

@@ -3,7 +3,7 @@
 from relay.engines import arguments
 from relay.engines.planner.keeping import keep
 from relay.engines.planner.prompt import plan_prompt, what_to_plan
-from relay.engines.planner.proposal import Desk
+from relay.engines.planner.proposal import PlannersDocuments
 from relay.engines.run.consult import Consultation, NoAnswer, consult
 from relay.engines.run.context import FrontEnd, Run
 from relay.engines.run.options import Options
@@ -35,15 +35,15 @@ def plan(project: Project, text: str | None, options: Options, front_end: FrontE
 def plan_in(run: Run, request: str) -> Planned:
     """Plan a request with the run's agents. If none leaves a plan, the status is an error."""
     project = run.project()
-    desk, criteria_before = Desk(project), read_spec(project)
+    documents, criteria_before = PlannersDocuments(project), read_spec(project)
     consultation = Consultation(
         role="plan",
         task="",
         title=PLANNING,
         commit=project.require_repo().text("rev-parse", "HEAD"),
         prompt=plan_prompt(project, request),
-        set_up=desk.lay_out,
-        read=desk.read,
+        set_up=documents.lay_out,
+        read=documents.read,
         say=run.say,
     )
     try:

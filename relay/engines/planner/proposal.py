@@ -27,7 +27,7 @@ class Proposal:
     notices: tuple[str, ...]
 
 
-class Desk:
+class PlannersDocuments:
     """Gives a planner the project's documents as they now stand, and reads what it added."""
 
     def __init__(self, main: Project) -> None:
@@ -47,7 +47,7 @@ class Desk:
             Project(folder).run_state.ids.write(counter)
 
     def read(self, folder: Path) -> Proposal:
-        """Raise NoAnswer unless the planner has added tasks that can be kept."""
+        """Return what the planner has added. Raise NoAnswer if that cannot be kept."""
         try:
             proposal = self._read(Project(folder))
         except RelayError as error:

@@ -10,6 +10,7 @@ from relay.documents import inert
 from relay.documents.review_report import ReviewReport
 from relay.documents.tasks import Task
 from relay.engines.review.items import Item, item_of
+from relay.engines.reviewer.finding_words import label_of
 from relay.engines.tasks.importing.issues import issue_number
 from relay.forge.base import Proposal
 from relay.state import layout, shared_work
@@ -151,9 +152,8 @@ def _second_opinion(report: ReviewReport) -> list[str]:
         verdict = "objects to it"
     rows = []
     for finding in report.findings:
-        label = f"Was {finding.kind}, now mended" if finding.mended else finding.kind.capitalize()
         evidence = f" ({inert.code(finding.evidence[:300])})" if finding.evidence else ""
-        rows.append(f"{label}: {_text(finding.why)}{evidence}")
+        rows.append(f"{label_of(finding)}: {_text(finding.why)}{evidence}")
     if report.opinion:
         rows.append(f"On the changed tests: {_text(report.opinion)}")
     lead = f"The agent {inert.code(report.agent)} checked this against the task, and {verdict}."

@@ -54,6 +54,7 @@ def pull_requests(root: Root, tasks: Sequence[str] = ()) -> PullRequests:
     sync = Sync(main)
     try:
         with credentials_withheld():
+            sync.fetch(tasks)
             return sync.everything(tasks)
     except remote.RemoteRefused as error:
         raise Refused(error.message, REPEAT) from None
@@ -86,7 +87,7 @@ def _built_on(queue: Queue, task: str) -> dict[str, str]:
 
 
 class Sync:
-    """The steps for one clone. `notices` collects what they have to say."""
+    """Brings one clone's tasks and their pull requests into step, and collects `notices`."""
 
     def __init__(self, main: Project) -> None:
         self._root = main.root
@@ -107,8 +108,8 @@ class Sync:
         return self._forge
 
     def everything(self, named: Sequence[str] = (), but: Collection[str] = ()) -> PullRequests:
-        """Catch up with the remote, then see to each task. One's failure stops no other."""
-        for base in self._fetch(named):
+        """Catch up with the last `fetch`, then see to each task. One's failure stops no other."""
+        for base in dict.fromkeys(work.base for work in self._works(named) if work.base):
             try:
                 self.notices += base_branch.catch_up(self._main, base)
             except RelayError as error:
@@ -130,24 +131,32 @@ class Sync:
         """See to one task. Return what went wrong and what to do, if anything did."""
         self._forge_failure, self.notices = None, []
         try:
-            self._fetch([task])
+            self.fetch([task])
         except RelayError as error:
             return f"{error.message} {REPEAT}"
         return self._attempt(task)
 
-    def _fetch(self, named: Sequence[str]) -> list[str]:
-        """Fetch the shared work and each branch that matters to it. Return the bases."""
-        if not named:
-            remote.fetch(self._main)  # Which tells what else to fetch.
+    def fetch(self, named: Sequence[str] = (), *, base: str = "") -> None:
+        """Fetch the shared work, each branch that matters to it, and any other `base`."""
+        fetched = {*self._branches(self._works(named)), *filter(None, [base])}
+        remote.fetch(self._main, sorted(fetched))
+        # The work that has just arrived may name further branches.
+        if more := self._branches(self._works(named)) - fetched:
+            remote.fetch(self._main, sorted(more))
+
+    def _works(self, named: Sequence[str]) -> list[SharedWork | LocalFinish]:
+        """Return all shared work, and this clone's finishes of the named tasks or of all."""
         main = self._main
         known = (main.find_task(name) for name in map(parse_id, named))
-        here = [task.id for task in known if task] if named else _tasks_on_their_way(self._main)
-        works: list[SharedWork | LocalFinish] = [*shared_work.all_shared_work(main).values()]
-        works += filter(None, (local_finish(main, task) for task in here))
-        bases = [base for base in dict.fromkeys(work.base for work in works) if base]
-        others = {work.branch for work in works if not work.branch.startswith(layout.BRANCH)}
-        remote.fetch(main, [*bases, *filter(None, others)])
-        return bases
+        here = [task.id for task in known if task] if named else _tasks_on_their_way(main)
+        finishes = filter(None, (local_finish(main, task) for task in here))
+        return [*shared_work.all_shared_work(main).values(), *finishes]
+
+    @staticmethod
+    def _branches(works: Sequence[SharedWork | LocalFinish]) -> set[str]:
+        """Return the branches of some work, less relay's own, which every fetch brings."""
+        names = (name for work in works for name in (work.base, work.branch))
+        return {name for name in names if name and not name.startswith(layout.BRANCH)}
 
     def _attempt(self, task: str) -> str:
         """See to a task, again if another clone came first. Return the problem, if any."""

@@ -25,7 +25,7 @@ class SuiteRun:
 
 @dataclass(frozen=True)
 class BranchFacts:
-    """`base` is empty if no commit came before the work."""
+    """What ran and what changed on a branch. `base` is empty if no commit came before it."""
 
     base: str
     files_changed: int

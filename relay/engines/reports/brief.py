@@ -27,7 +27,7 @@ def brief_from_facts(facts: object) -> Payload:
 
 
 def brief(root: Root, *, pull_requests: object = ()) -> Brief:
-    """`pull_requests` is what `gh pr list --json number,title,…` printed."""
+    """Return a brief of the repository, with the `pull_requests` that `gh pr list --json` gave."""
     # It works in any folder, with or without relay.
     project = open_project(root) if find_root(root) else Project(existing_folder(root))
     context = ""

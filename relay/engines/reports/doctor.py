@@ -41,7 +41,7 @@ class _Seen(NamedTuple):
 
 
 def doctor(root: Root, *, list_tests: bool = False) -> Diagnosis:
-    """With `list_tests`, have the runners list their tests, which executes the project's code."""
+    """Examine each topic. `list_tests` starts the runners, which executes the project's code."""
     # `open_project` would stop at a broken manifest; here it only explains a missing one.
     project = Project(find_root(root) or open_project(root).root)
     topics: dict[str, Callable[[Project], Iterator[_Seen]]] = {
@@ -72,7 +72,7 @@ def doctor(root: Root, *, list_tests: bool = False) -> Diagnosis:
 
 
 def _from_error(error: RelayError, *, earlier: list[Check]) -> _Seen:
-    """One cause, such as a broken manifest, stops many topics. It is reported once."""
+    """Report an error once, although one cause, such as a broken manifest, stops many topics."""
     if any(check.detail == error.message for check in earlier):
         return _Seen("skip", "see above")
     return _Seen("error", error.message, error.fix)

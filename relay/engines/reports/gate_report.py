@@ -72,7 +72,7 @@ def _as_trial(candidate: Candidate, policy: Policy, verdict: Verdict) -> Trial:
 
 
 def _false_claims(verdict: Verdict) -> Failure | None:
-    """CI cannot ask a person, so it fails a hold that shows a task not to be done."""
+    """Fail a branch with a hold that shows a task not to be done, as CI cannot ask a person."""
     tasks: set[str] = set()
     reasons = []
     for hold in verdict.open_holds:

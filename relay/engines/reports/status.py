@@ -78,7 +78,7 @@ class Session:
 
 @dataclass(frozen=True)
 class Status(Result):
-    """`ready` and `handoffs` are only the first few."""
+    """The project at a glance. `ready` and `handoffs` are only the first few."""
 
     project: str
     counts: dict[str, int]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Verification(Result):
-    """`prefix` is the project's path within its repository, which annotations need."""
+    """What `verify` found. `prefix` is the project's path in its repository, for annotations."""
 
     checks: tuple[Check, ...]
     gate: "Trial | None" = None
@@ -49,7 +49,7 @@ def verify(
     session: str | None = None,
     waiting: Waiting | None = None,
 ) -> Verification:
-    """With `base`, judge all that has happened since that commit. In CI, `gate` finds one."""
+    """Check the rules and, with `gate`, the work since `base`. In CI, the event gives a base."""
     project = open_project(root)
     caller = Caller(project, model, session)
     start, changed = None, None

@@ -261,7 +261,7 @@ def _require_same_branch(checkout: Project, held: Held) -> None:
 def approve_divergence(
     project: Project, task: str | None, confirm: Callable[[Review], bool]
 ) -> Ended:
-    """With nothing held, a person may instead lift the stop that rule R7 puts on the queue."""
+    """Let a person lift the stop that rule R7 puts on the queue."""
     sessions = history.diverging_sessions(project)
     if not sessions or (task and project.task(task).id not in [one.task for one in sessions]):
         raise Refused("Nothing is waiting for approval.", "`relay review` lists what awaits you.")

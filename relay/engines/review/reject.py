@@ -49,7 +49,7 @@ _MOST_ATTEMPTS = 5
 
 @dataclass(frozen=True)
 class Rejected(Result):
-    """`reverted` are the files taken back, and `saved` is the ref of work that was set aside."""
+    """A rejection, with the files that it `reverted` and the ref under which it `saved` work."""
 
     task: str | None
     commit: str | None = None

@@ -26,13 +26,14 @@ from relay.engines.tasks.views import TaskView
 from relay.errors import RelayError
 from relay.lifecycle.queue import Queue
 from relay.state import shared_claims
+from relay.state.default_branch import default_branch
 from relay.state.edit import editing
 from relay.state.project import Project, Root, open_project
 
 
 @dataclass(frozen=True)
 class Reviewed(Result):
-    """`total` counts the items before the limit. With a `task`, they are all that it has."""
+    """The items for a person, or all those of one `task`. `total` counts them before the limit."""
 
     items: tuple[Item, ...]
     total: int
@@ -95,7 +96,7 @@ def _entries(
     if task:
         return BranchLogs(project).entries_about(task.id)
     if since is None and format == "pr":
-        since = _default_branch(project)
+        since = _ref_of_the_default_branch(project)
     if since is None:
         return unseen(project)
     if (commit := project.require_repo().resolve(since)) is None:
@@ -104,14 +105,12 @@ def _entries(
     return [entry for entry in project.entries if entry.is_a_handoff and entry.name not in known]
 
 
-def _default_branch(project: Project) -> str:
-    repo, manifest = project.require_repo(), project.manifest
-    remote = manifest.remote
-    for name in (manifest.default_branch or "HEAD", "main", "master"):
-        for ref in (f"refs/remotes/{remote}/{name}", f"refs/heads/{name}"):
-            if repo.resolve(ref):
-                return ref
-    raise RelayError("relay cannot tell the base branch.", "Name it with --since.")
+def _ref_of_the_default_branch(project: Project) -> str:
+    repo, name = project.require_repo(), default_branch(project)
+    refs = (f"refs/remotes/{project.manifest.remote}/{name}", f"refs/heads/{name}")
+    if ref := next(filter(repo.resolve, refs), None):
+        return ref
+    raise RelayError(f"This clone has no branch {name}.", "Name the base branch with --since.")
 
 
 def mark_as_seen(project: Project, entries: list[LogEntry]) -> None:

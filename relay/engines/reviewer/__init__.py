@@ -8,6 +8,7 @@ checking.py      which of its findings count
 own_tests.py     runs the tests that it wrote
 rounds.py        the first look, the look at a repair, and the verdict
 recording.py     stores the verdict, and writes it into the log
+finding_words.py puts a finding into words
 on_demand.py     `relay review T --reviewer AGENT`
 
 `run/review_step.py` acts on the verdict.

@@ -25,7 +25,7 @@ _IMPORT = re.compile(r"(?<!\S)@(\S+\.(?:mdc?|txt))\b", re.IGNORECASE)
 
 
 class NeutralCopy(NamedTuple):
-    """`commit` has the change to judge, and `parent` the code before it.
+    """The `commit` with the change to judge, on a `parent` with the code before it.
 
     `not_shown` are the changed files that were left as they stood at the claim.
     """

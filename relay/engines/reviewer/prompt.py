@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from relay.documents.review_report import Finding
 from relay.documents.tasks import Task
+from relay.engines.reviewer.finding_words import rows_for_a_prompt
 from relay.engines.reviewer.neutral_copy import NeutralCopy
 from relay.engines.reviewer.submission import Submission
 from relay.engines.tasks.full_text import in_full
@@ -80,8 +81,7 @@ def review_prompt(
         parts.append(_ON_OLD_TESTS)
     parts += ["# The task", in_full(work.task), *_other_tasks(project, work.task)]
     if earlier:
-        rows = (f"- {one.kind} ({one.evidence}): {one.why}" for one in earlier)
-        parts += ["# The earlier findings", "\n".join(rows)]
+        parts += ["# The earlier findings", rows_for_a_prompt(earlier)]
     parts += [
         "# What the tests showed of the whole work",
         _facts(work),

@@ -31,6 +31,12 @@ def store_review(project: Project, task: str, review: Review) -> None:
             transitions.note_review(edit, task, review)
 
 
+def review_awaiting_a_repair(project: Project, task: str) -> Review | None:
+    """Return the review that has sent a task's work back to its author, if one has."""
+    review = TaskRecord(project, task).review
+    return review if review and review.report.is_sent_back else None
+
+
 def bring_verdict_up_to_date(project: Project, task: str) -> None:
     """Make the entry of unlanded work say so if its code or its task has changed since the review.
 

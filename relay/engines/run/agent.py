@@ -47,17 +47,17 @@ class Commission:
 
 @dataclass(frozen=True)
 class Agent:
-    """With a `command`, which a shell runs, it is a program of the user's."""
+    """A coding tool that relay knows by `name`, or a user's own `command`, which a shell runs."""
 
     name: str
     command: str = ""
-    speaks_acp: bool = False
+    command_speaks_acp: bool = False
 
     @classmethod
     def parse(cls, given: str) -> "Agent":
         name, equals, command = (part.strip() for part in given.partition("="))
-        if not equals and (tool := HEADLESS_TOOLS.get(name.lower())):
-            return cls(name.lower(), speaks_acp=tool.speaks_acp)
+        if not equals and name.lower() in HEADLESS_TOOLS:
+            return cls(name.lower())
         speaks_acp = command.lower().startswith(_ACP)
         if speaks_acp:
             command = command[len(_ACP) :].strip()
@@ -75,10 +75,10 @@ class Agent:
         """How relay starts and restricts it. None for a program that only reads a prompt."""
         if not self.command:
             return HEADLESS_TOOLS[self.name]
-        return any_agent(self._command_with) if self.speaks_acp else None
+        return any_agent(self._command_with) if self.command_speaks_acp else None
 
     def reader(self) -> Reader:
-        if self.speaks_acp:
+        if self.tool and self.tool.speaks_acp:
             return output_reader("acp")
         return output_reader(self.name if self.tool else None)
 
@@ -90,7 +90,7 @@ class Agent:
         settings: RunSettings,
         most_dollars: float | None,
     ) -> Launch:
-        """`project` is the main checkout, so that no agent can widen its own permissions."""
+        """Return how to start it. `project` is the main checkout, whose settings no agent edits."""
         arguments = project.manifest.run.arguments.get(self.name, ())
         if self.tool is None:
             return Launch(self._command_with(arguments))
@@ -111,7 +111,9 @@ class Agent:
             most_dollars=most_dollars,
         )
         launch = self.tool.launch(needs)
-        return through_the_client(launch, needs, commission.folder) if self.speaks_acp else launch
+        if self.tool.speaks_acp:
+            return through_the_client(launch, needs, commission.folder)
+        return launch
 
     def _command_with(self, arguments: Sequence[str]) -> list[str]:
         return process.shell_command(f"{self.command} {process.shell_line(arguments)}".strip())
@@ -122,7 +124,7 @@ class Agent:
         return next((name for name in keys if variables.get(name)), None)
 
     def environment(self, project: Project, commission: Commission, run: str) -> dict[str, str]:
-        """The user's, with the folder's packages, less the signs of whatever started relay."""
+        """Return the user's variables, with the folder's packages and no other tool's marks."""
         of_other_tools = agents.caller_variables()
         own = for_an_agent(project, commission.folder, Path(_relay_program()))
         environment = {name: value for name, value in own.items() if name not in of_other_tools}
@@ -132,6 +134,6 @@ class Agent:
 
 
 def _relay_program() -> str:
-    """The very installation that is running, if it can be found."""
+    """Return the path of the `relay` program that is running, if it can be found."""
     beside_python = shutil.which("relay", path=Path(sys.executable).parent)
     return beside_python or shutil.which("relay") or "relay"

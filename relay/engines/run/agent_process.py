@@ -23,7 +23,7 @@ _SECONDS_TO_DRAIN = 2
 
 
 class AgentProcess:
-    """The files of the attempt begin with `path`. Its prompt is there already."""
+    """A running agent. Its files' names begin with `path`, and its prompt is there already."""
 
     def __init__(
         self,
@@ -66,7 +66,7 @@ class AgentProcess:
         return self._error_output.decode(errors="replace")
 
     def account(self) -> Account:
-        """As it stands so far."""
+        """Return a copy of what the agent has reported so far."""
         with self._reader_lock:
             return deepcopy(self._reader.account)
 
@@ -81,12 +81,12 @@ class AgentProcess:
         return False
 
     def cpu_seconds_of_its_commands(self) -> float:
-        """Not the agent's own, which may be that of a spinner."""
+        """Return the processor time of its commands. The agent's own may be that of a spinner."""
         running = descendants.marked_with(SESSION_VARIABLE, self._session)
         return descendants.cpu_seconds(one for one in running if one.pid != self._child.pid)
 
     def end(self) -> tuple[int | None, Account]:
-        """Return its exit code, which is None if it had to be stopped, and its whole account."""
+        """End all of it. Return its exit code, None if it had to be stopped, and its account."""
         exit_code = self._child.poll()
         descendants.end_all(SESSION_VARIABLE, self._session, self._processes)
         process.kill_group(self._child.pid)

@@ -27,13 +27,14 @@ _ERRORS: dict[Cause, str] = {
 
 @dataclass(frozen=True, kw_only=True)
 class Attempt:
-    """`exit_code` is None if relay stopped the agent, and `stopped` then says why."""
+    """A session that has ended. If relay stopped it, `stopped` says why, with no `exit_code`."""
 
     agent: Agent
     folder: Path
     account: Account
     exit_code: int | None
     stopped: str
+    has_crashed: bool
     was_silent: bool
     # The time for which the machine was awake, and whether it also slept.
     seconds: float
@@ -58,11 +59,11 @@ class Attempt:
             return "error" if error.cause == "other" else error.cause
         if self.exit_code is None:
             return "stopped"
-        return "crashed" if self.exit_code else "exited"
+        return "crashed" if self.has_crashed else "exited"
 
     @property
     def ending_in_full(self) -> str:
-        """With what the agent itself said of it, for a person who watches the run."""
+        """How it ended, with the agent's own words, for a person who watches the run."""
         said = (self.error_output.strip() or self.account.last_words).strip().split("\n")[-1]
         if self.account.error:
             said = self.account.error.message
@@ -77,7 +78,7 @@ class Attempt:
 
 
 def one_line(text: str, most: int = 300) -> str:
-    """Another program's text, made fit for TASKS.md and the log."""
+    """Return another program's text as one short line with no secret, for TASKS.md and the log."""
     printable = "".join(char if char.isprintable() else " " for char in text[:10_000])
     return " ".join(secrets.redact_freely(printable).split())[:most]
 
@@ -124,6 +125,7 @@ def make_attempt(agent: Agent, prompt: str, watch: Watch) -> Attempt:
         account=account,
         exit_code=exit_code,
         stopped=stopped if exit_code is None else "",
+        has_crashed=exit_code is not None and watch.is_a_crash(exit_code),
         was_silent=watch.was_silent,
         seconds=watch.clock.now() - child.started,
         has_slept=watch.clock.has_slept,

@@ -29,11 +29,6 @@ class AuthorsAttempt(Attempt):
     last_finish: Tried | None
 
     @property
-    def may_pass_on_the_gates_answer(self) -> bool:
-        """Whether it exited as a script does whose last command is a red or a held handoff."""
-        return self.asked_the_gate and self.exit_code in (1, 3)
-
-    @property
     def is_a_false_start(self) -> bool:
         """Whether the tool failed with no work done, which says nothing against the task."""
         if self.changed_files or self.asked_the_gate:
@@ -81,7 +76,7 @@ def _ending_for_the_next_agent(attempt: AuthorsAttempt, gate: GateService) -> st
 
 
 class _AuthorsWatch(Watch):
-    """Also watches the claim and the gate."""
+    """Watches an author as any other agent, and its claim and its handoffs too."""
 
     def __init__(self, job: Job, commission: Commission, gate: GateService) -> None:
         super().__init__(job.run, commission)
@@ -99,6 +94,11 @@ class _AuthorsWatch(Watch):
 
     def is_at_its_task(self, account: Account) -> bool:
         return super().is_at_its_task(account) and self._job.task in read_claims(self._project)
+
+    def is_a_crash(self, exit_code: int) -> bool:
+        # A script whose last command is a red or a held handoff exits with that command's code.
+        is_the_gates_answer = self._gate.was_asked_to_hand_over and exit_code in (1, 3)
+        return super().is_a_crash(exit_code) and not is_the_gates_answer
 
     def is_waiting_for_relay(self) -> bool:
         return self._gate.is_busy

@@ -41,8 +41,6 @@ def let_it_try(job: Job, agent: Agent) -> TaskReport | None:
     is_settled = bool(job.finished_branch() or job.held())
     blocked = "" if is_settled else judge.why_blocked(job.task, attempt.folder)
     counts = is_charged(job.run, job.task, attempt, has_settled=is_settled or bool(blocked))
-    if attempt.kind_of_ending == "crashed" and attempt.may_pass_on_the_gates_answer:
-        job.run.chronicle.did_not_crash(job.task, attempt.ending)
     parts = [_result_of(job, attempt, judged, blocked)]
     if not counts:
         parts.append("this does not count as an attempt")

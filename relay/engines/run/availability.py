@@ -15,7 +15,7 @@ _FALSE_STARTS_TO_PAUSE = 2
 
 
 @dataclass
-class _Standing:
+class _AgentState:
     # Until this time, in seconds since 1970, the agent is not started.
     paused_until: float = 0
     reason: str = ""
@@ -30,92 +30,95 @@ class _Standing:
 
 
 class Availability:
-    """All jobs share it. Times are the wall clock's, which runs on while a machine sleeps."""
+    """Tracks each agent's pauses for all jobs, by the wall clock, which runs on during a sleep."""
 
     def __init__(self, agents: tuple[Agent, ...], retry_minutes: float) -> None:
-        self._standings = {agent: _Standing() for agent in agents}
+        self._states = {agent: _AgentState() for agent in agents}
         self._first_wait = retry_minutes * 60
         self._lock = threading.Lock()
 
     def first_available(self, agents: Iterable[Agent]) -> Agent | None:
         for agent in agents:
-            if self._standings[agent].paused_until <= time.time():
+            if self._states[agent].paused_until <= time.time():
                 return agent
         return None
 
     def next_return(self, agents: Iterable[Agent]) -> float:
         """Return when one of some agents may work again; infinity if none will."""
-        return min(self._standings[agent].paused_until for agent in agents)
+        return min(self._states[agent].paused_until for agent in agents)
 
     def limit_of(self, agent: Agent) -> float:
         """Return when an agent's usage limit lifts; 0 if it is at none."""
-        until = self._standings[agent].limited_until
+        until = self._states[agent].limited_until
         return until if until > time.time() else 0
 
     def unavailable(self) -> dict[str, str]:
         reasons = {}
-        for agent, standing in self._standings.items():
-            if standing.paused_until > time.time():
+        for agent, state in self._states.items():
+            if state.paused_until > time.time():
                 reasons[agent.name] = self.describe(agent)
         return reasons
 
     def describe(self, agent: Agent) -> str:
-        standing = self._standings[agent]
-        if standing.paused_until == math.inf:
-            return f"out for this run: {standing.reason}"
-        return f"paused until {clock_time(standing.paused_until)}: {standing.reason}"
+        state = self._states[agent]
+        if state.paused_until == math.inf:
+            return f"out for this run: {state.reason}"
+        return f"paused until {clock_time(state.paused_until)}: {state.reason}"
 
     def times_worked(self, agent: Agent) -> int:
-        return self._standings[agent].times_worked
+        return self._states[agent].times_worked
 
     def worked(self, agent: Agent) -> None:
-        """A pause stays, since another job may have met the limit after this attempt began."""
+        """Note that an agent has worked. A pause stays, as another job may have met a limit."""
         with self._lock:
-            standing = self._standings[agent]
-            standing.times_worked += 1
-            standing.seconds_paused = standing.false_starts = 0
+            state = self._states[agent]
+            state.times_worked += 1
+            state.seconds_paused = state.false_starts = 0
 
     def has_worked_since_failing(self, agent: Agent, task: str) -> bool:
-        standing = self._standings[agent]
-        before = standing.worked_before_failing.get(task, standing.times_worked)
-        return standing.times_worked > before
+        state = self._states[agent]
+        before = state.worked_before_failing.get(task, state.times_worked)
+        return state.times_worked > before
 
     def failed_at_once(self, agent: Agent, task: str, reason: str) -> bool:
-        """Return whether that pauses it. Its limit may have words that relay does not know."""
+        """Note a failure with no work done, and return whether the agent is now paused.
+
+        Repeated ones may be a limit, in words that relay does not know.
+        """
         with self._lock:
-            standing = self._standings[agent]
-            standing.worked_before_failing.setdefault(task, standing.times_worked)
-            standing.false_starts += 1
-            is_repeated = standing.false_starts >= _FALSE_STARTS_TO_PAUSE
+            state = self._states[agent]
+            state.worked_before_failing.setdefault(task, state.times_worked)
+            state.false_starts += 1
+            is_repeated = state.false_starts >= _FALSE_STARTS_TO_PAUSE
         if is_repeated:
             self.pause(agent, reason)
         return is_repeated
 
     def pause(self, agent: Agent, reason: str, until: float | None = None) -> None:
-        """With no time given, each pause is about twice as long as the one before."""
+        """Pause an agent until a time or, with none, for about twice as long as the last time."""
         now = time.time()
         with self._lock:
-            standing = self._standings[agent]
+            state = self._states[agent]
             if until is None or until <= now:
-                if standing.paused_until > now:  # Another job has just met the same trouble.
+                if state.paused_until > now:  # Another job has just met the same trouble.
                     return
-                seconds = self._first_wait + min(standing.seconds_paused, _LONGEST_WAIT)
-                until = math.inf if standing.seconds_paused > _PATIENCE else now + seconds
-                standing.seconds_paused += seconds
-            if until > standing.paused_until:
-                standing.paused_until, standing.reason = until, reason
+                seconds = self._first_wait + min(state.seconds_paused, _LONGEST_WAIT)
+                until = math.inf if state.seconds_paused > _PATIENCE else now + seconds
+                state.seconds_paused += seconds
+            if until > state.paused_until:
+                state.paused_until, state.reason = until, reason
 
     def met_a_limit(self, agent: Agent, reason: str, until: float | None) -> None:
         self.pause(agent, reason, until)
-        standing = self._standings[agent]
-        standing.limited_until = standing.paused_until
+        state = self._states[agent]
+        state.limited_until = state.paused_until
 
     def give_up_on(self, agent: Agent, reason: str) -> None:
         self.pause(agent, reason, until=math.inf)
 
 
 def clock_time(seconds: float) -> str:
-    """Local time, with the day unless it is today."""
+    """Return a moment in local time, with the day unless that is today."""
     then = time.localtime(seconds)
     is_today = then[:3] == time.localtime()[:3]
     return time.strftime("%H:%M" if is_today else "%Y-%m-%d %H:%M", then)

@@ -38,7 +38,7 @@ class Budget:
         return None
 
     def dollars_for_a_session(self) -> float | None:
-        """For a tool that enforces its own cap. Sessions side by side must not each have it all."""
+        """Return one job's share of the money left, for a tool that enforces its own cap."""
         if not self._settings.max_cost:
             return None
         return (self._settings.max_cost - (self.used.cost or 0)) / self._settings.jobs

@@ -8,7 +8,10 @@ from relay.state import remote
 
 
 def catch_up_with_the_forge(run: Run) -> None:
-    """Refuse a base that no pull request can be made for. A forge that is down stops nothing."""
+    """Bring the base and the pull requests up to date. A forge that is down stops nothing.
+
+    A base for which no pull request can be made is refused.
+    """
     project = run.project()
     sync, queue = run.sync, Queue(project)
     # The run has yet to review these.
@@ -18,8 +21,8 @@ def catch_up_with_the_forge(run: Run) -> None:
         if task in queue.unmerged and not (task in queue.shared and queue.shared[task].handoff)
     ]
     try:
-        remote.fetch(project, [run.base_name])
-        run.notices += base_branch.catch_up(project, run.base_name)
+        sync.fetch(base=run.base_name)
+        run.notices += base_branch.catch_up(run.project(), run.base_name)
         base_branch.require_code_pushed(run.project(), run.base_name, "HEAD")
         synced = sync.everything(but=unreviewed)
     except remote.RemoteRefused as error:

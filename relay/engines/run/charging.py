@@ -9,7 +9,10 @@ _NOT_STARTED = (126, 127)
 
 
 def is_charged(run: Run, task: str, attempt: AuthorsAttempt, *, has_settled: bool) -> bool:
-    """This also pauses an agent that is in trouble. A settled task is done, held or blocked."""
+    """Return whether an attempt counts against its task, and pause an agent that is in trouble.
+
+    A settled task is done, held or blocked.
+    """
     if _leave_out_for_its_own_error(run, attempt):
         _announce(run, attempt.agent)
         return has_settled
@@ -56,7 +59,7 @@ def _was_cut_short_by_the_run(run: Run, attempt: AuthorsAttempt) -> bool:
 
 
 def _is_the_tasks_false_start(run: Run, task: str, attempt: AuthorsAttempt) -> bool:
-    """It is, if the agent has failed at it before, and has worked in between."""
+    """Whether the task is to blame: the agent failed at it before, and has worked in between."""
     if run.availability.has_worked_since_failing(attempt.agent, task):
         return True
     reason = f"it keeps failing with no work done, and last {attempt.ending_in_full}"

@@ -31,7 +31,7 @@ _SECONDS_BETWEEN_PROGRESS = 30
 
 
 class Chronicle:
-    """All jobs share it. A task goes by its id, and the planner by "plan".
+    """Records a run's story for all jobs. A task goes by its id, and the planner by "plan".
 
     Nothing is stored until `keep_in` is called, so `relay plan` alone leaves no story.
     """
@@ -84,11 +84,6 @@ class Chronicle:
             words = self._fit(in_words)
             self._change_attempt(task, ending=ending, in_words=words, output=output.as_posix())
             self._tell()
-
-    def did_not_crash(self, task: str, in_words: str) -> None:
-        """Correct the last attempt, whose exit code was only that of its handoff."""
-        with self._lock:
-            self._change_attempt(task, ending="exited", in_words=self._fit(in_words))
 
     def came_of_it(self, task: str, role: Role, result: str) -> None:
         """Note the result of the task's last attempt, if that was in this role and has none yet."""

@@ -9,13 +9,11 @@ from relay.agents.launch.base import HeadlessTool
 from relay.documents.manifest import Suite
 from relay.state.caller import Role
 from relay.state.project import Project
-from relay.state.survey import project_files
-from relay.testing import virtual_environments
+from relay.state.survey import DEPENDENCY_FOLDERS, project_files
 from relay.testing.shell_words import begins_with
 from relay.testing.suites import suites_of
 from relay.testing.usual_commands import Command, usual_commands
 
-_PACKAGE_FOLDERS = ("node_modules", "vendor", *virtual_environments.NAMES)
 # A tool's own file tools may neither show what has changed, nor undo, delete or rename a file.
 _GIT = (
     *(
@@ -89,7 +87,7 @@ def about_commands(rules: ShellRules, tool: HeadlessTool | None) -> str:
 def _usual(project: Project, suites: Sequence[Suite]) -> list[Command]:
     # Packages that are shared through a link are the user's own.
     shared = [PurePosixPath(path).name for path in project.manifest.gate.link]
-    may_install = set(shared).isdisjoint(_PACKAGE_FOLDERS)
+    may_install = set(shared).isdisjoint(DEPENDENCY_FOLDERS)
     return [one for one in usual_commands(project, suites) if may_install or not one.installs]
 
 

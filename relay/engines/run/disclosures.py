@@ -19,7 +19,7 @@ def disclosures(project: Project, options: Options) -> list[str]:
 
 
 def _commands_in_the_manifest(project: Project, options: Options) -> Iterator[tuple[str, str]]:
-    """A cloned repository's manifest is a stranger's, so nothing in it is used unseen."""
+    """Yield each command in the manifest with its key, since a stranger may have written it."""
     manifest = project.manifest
     for key in options.named_by_the_manifest:
         yield from ((f"run.{key}", agent) for agent in getattr(manifest.run, key))

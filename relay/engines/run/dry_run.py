@@ -9,14 +9,14 @@ from relay.engines.run.disclosures import disclosures
 from relay.engines.run.more_work import how_to_get_work
 from relay.engines.run.notifier import services_for
 from relay.engines.run.options import Options
-from relay.engines.run.report import PlannedAgent, PlannedTask, RunPlan
+from relay.engines.run.report import AgentToStart, DryRun, TaskToTake
 from relay.lifecycle.queue import Queue
 from relay.state.caller import Role
 from relay.state.credentials import notify_urls
 from relay.state.project import Project
 
 
-def plan_run(project: Project, options: Options) -> RunPlan:
+def plan_run(project: Project, options: Options) -> DryRun:
     queue, settings = Queue(project), options.settings
     preflight.check_setup(project, options)
     likely = preflight.check_tasks(queue, options)
@@ -25,11 +25,13 @@ def plan_run(project: Project, options: Options) -> RunPlan:
     to_plan = what_to_plan(project) if options.plan else ""
     services, bad_urls = services_for(notify_urls())
     limits = {name: value for name, value in settings._asdict().items() if _is_a_limit(value)}
-    return RunPlan(
-        order=tuple(PlannedTask(id=task.id, title=task.headline) for task in likely),
-        agents=tuple(_planned(project, options, one, "author", first) for one in options.agents),
+    return DryRun(
+        order=tuple(TaskToTake(id=task.id, title=task.headline) for task in likely),
+        agents=tuple(
+            _how_to_start(project, options, one, "author", first) for one in options.agents
+        ),
         reviewers=tuple(
-            _planned(project, options, one, "review", first) for one in options.reviewers
+            _how_to_start(project, options, one, "review", first) for one in options.reviewers
         ),
         more_work="" if likely or to_plan else how_to_get_work(queue),
         not_taken=order.left_out(queue, options, taken, taken),
@@ -45,14 +47,14 @@ def plan_run(project: Project, options: Options) -> RunPlan:
     )
 
 
-def _planned(
+def _how_to_start(
     project: Project, options: Options, agent: Agent, role: Role, task: str
-) -> PlannedAgent:
+) -> AgentToStart:
     commission = Commission(role, task, session="", folder=project.root)
     most_dollars = Budget(options).dollars_for_a_session()
     rules = shell_rules(project, role)
     launch = agent.launch(project, commission, rules, options.settings, most_dollars)
-    return PlannedAgent(
+    return AgentToStart(
         name=agent.name,
         command=tuple(launch.command),
         environment=launch.environment,

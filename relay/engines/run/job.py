@@ -21,7 +21,7 @@ class NotTaken(Exception):
 
 
 class Job:
-    """What a later run needs is in `attempts`, which is stored before the step that it tells of."""
+    """One task in a run. `attempts` is stored before each step, so that a later run can go on."""
 
     def __init__(self, run: Run, task: str) -> None:
         project = run.project()

@@ -113,7 +113,7 @@ def _ask_the_gate(
 
 
 def damage(task_id: str, worktree: Path) -> str:
-    """What would keep another agent from starting there. A deleted worktree is simply made anew."""
+    """Return what keeps another agent from starting in a worktree. A deleted one is made anew."""
     if not worktree.is_dir():
         return ""
     try:
@@ -133,7 +133,7 @@ def why_blocked(task_id: str, worktree: Path) -> str:
 
 
 def _can_be_judged_by_a_test(project: Project, task_id: str) -> bool:
-    """By the acceptance as it stood at the first claim, since the agent can edit its own."""
+    """Whether the acceptance was a test or a command at the first claim. An agent can edit it."""
     work = TaskRecord(project, task_id).work
     line = work.acceptance if work and work.acceptance else ""
     acceptance = Acceptance.parse(line, project.manifest.acceptance_commands)

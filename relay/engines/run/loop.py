@@ -53,7 +53,7 @@ _REPEAT_PR = "See to that, then run `relay pr`."
 def run_queue(
     project: Project, options: Options, front_end: FrontEnd, notify_urls: Sequence[str] = ()
 ) -> RunReport:
-    """`project` is the main checkout. The run's messages go to `notify_urls`."""
+    """Work the queue of the main checkout `project`, and send messages to `notify_urls`."""
     run = Run(project.root, options, front_end)
     telling = Telling(run, notify_urls)
     return telling.of(lambda: _work_the_queue(project, run, telling))
@@ -67,9 +67,11 @@ def _work_the_queue(project: Project, run: Run, telling: Telling) -> RunReport:
     watchdog = descendants.watchdog(RUN_VARIABLE, run.id)
     with preflight.registered(project, run.id, options.tasks), watchdog, keeping_awake():
         telling.begin_the_story()
-        run.notices += [*shared_claims.refresh(project), *caps_not_enforced(options)]
+        run.notices += caps_not_enforced(options)
         if options.delivery == "pull request":
             catch_up_with_the_forge(run)
+        else:
+            run.notices += shared_claims.refresh(project)
         _tidy_up_after_earlier_runs(run.project())
         planned = _plan(run) if options.plan else None
         if preflight.check_tasks(Queue(run.project()), options):
@@ -188,7 +190,7 @@ class _Loop:
         return None
 
     def _work(self, job: Job) -> TaskReport:
-        """In the job's own thread."""
+        """Take a task as far as it goes and tell of its outcome, in the job's own thread."""
         report = self._run_or_park(job)
         try:
             report = delivery.share_the_outcome(job, report)
@@ -207,7 +209,7 @@ class _Loop:
         return failed.message
 
     def _run_or_park(self, job: Job) -> TaskReport:
-        """An error in one task must not cost the others their night."""
+        """Run a task, and park it on an error, which must not cost the others their night."""
         try:
             report = run_task(job)
         except NotTaken:

@@ -33,7 +33,7 @@ _WHAT_HAPPENED = {
 
 
 class Messages:
-    """All jobs share it. Its words go nowhere until `send` is set."""
+    """Words each message of a run, for all jobs. They go nowhere until `send` is set."""
 
     def __init__(self, availability: Availability, hide: Callable[[str], str]) -> None:
         self.send: Callable[[str], None] = lambda text: None
@@ -71,7 +71,7 @@ class Messages:
         self.send(f"Every tool that could {job} is paused {when}: {names}")
 
     def run_ends(self, why: str, report: RunReport | None) -> None:
-        """`why` is in relay's own words. A run that was refused or has failed has no report."""
+        """Tell `why` the run stopped, in relay's words. A refused or failed one has no report."""
         if report is None:
             self.send(f"The run stopped, as {why}. Its output says more.")
             return

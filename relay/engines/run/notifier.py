@@ -22,7 +22,7 @@ _MOST_IN_ONE_MESSAGE = 10
 
 
 class Notifier:
-    """Each URL has a thread of its own, so one that hangs keeps no message from the others."""
+    """Sends texts to some URLs, each in its own thread, so that one that hangs delays no other."""
 
     def __init__(self, urls: Sequence[str], title: str, warn: Callable[[str], None]) -> None:
         services, problems = services_for(urls)
@@ -31,7 +31,7 @@ class Notifier:
         self._senders = [_Sender(name, service, title, warn) for name, service in services.items()]
 
     def send(self, text: str) -> None:
-        """Return at once. Texts that wait for the same URL go out as one message."""
+        """Queue a text and return. Texts that wait for the same URL go out as one message."""
         for sender in self._senders:
             sender.outbox.put(text)
 

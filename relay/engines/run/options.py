@@ -19,7 +19,7 @@ _DOLLARS_ON_A_KEY = 20
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """With no `tasks`, the whole queue is meant. The agents are in order of preference."""
+    """A run's settings. No `tasks` means the whole queue. Agents are in order of preference."""
 
     tasks: tuple[str, ...]
     agents: tuple[Agent, ...]
@@ -48,7 +48,7 @@ class Options:
         plan: bool = False,
         **limits: float | None,
     ) -> "Options":
-        """`limits` are named as in `RunSettings`, and are None where no flag was given."""
+        """Lay flags over the manifest. `limits` are as in `RunSettings`; None if not given."""
         if reviewers and no_review:
             raise RelayError("--no-review excludes --reviewer.", "Choose one.")
         if tasks and plan:

@@ -25,7 +25,7 @@ from relay.workspace import process
 
 
 def check_setup(project: Project, options: Options) -> None:
-    """The checks that are quick, and change nothing."""
+    """Refuse a project or agents with which no task could be finished. Nothing is changed."""
     repo = project.require_repo()
     require_a_committed_manifest(project)
     if repo.branch() is None:
@@ -57,7 +57,7 @@ def require_agents_installed(project: Project, options: Options) -> None:
 
 
 def check_tasks(queue: Queue, options: Options) -> list[Task]:
-    """Return the tasks that the run is likely to take."""
+    """Return the tasks that the run is likely to take, or refuse if it can take none as asked."""
     likely = order.likely_order(queue, options)
     unfinished = order.wanted(queue, options)
     if options.tasks and unfinished and not likely:

@@ -7,6 +7,8 @@ from relay.documents.tasks import Task
 from relay.engines.branches.merge import has_markers
 from relay.engines.briefing.start import start_session
 from relay.engines.rescue.rescue import rescue
+from relay.engines.reviewer.finding_words import rows_for_a_prompt
+from relay.engines.reviewer.recording import review_awaiting_a_repair
 from relay.engines.run.context import Run
 from relay.engines.tasks.full_text import in_full
 from relay.lifecycle.queue import Queue
@@ -66,7 +68,7 @@ def write_prompt(run: Run, task: str, worktree: Path, attempts: Attempts) -> str
     queue = Queue(run.project())
     asked = queue.as_asked(queue.project.task(task))
     parts = [_instructions(run, asked, Project(worktree)), "# The task", in_full(asked)]
-    if (review := TaskRecord(run.project(), task).review) and review.report.is_sent_back:
+    if review := review_awaiting_a_repair(run.project(), task):
         parts += _findings(review)
     if attempts.failure:
         parts += ["# Why the last attempt did not finish it", attempts.failure]
@@ -109,9 +111,9 @@ def _how_to_show_it(task: Task, worktree: Project) -> str:
 
 
 def _findings(review: Review) -> list[str]:
-    rows = [f"- {one.kind} ({one.evidence}): {one.why}" for one in review.report.open_findings]
+    rows = rows_for_a_prompt(review.report.open_findings)
     tests = [f"{path}:\n{fenced(text[:_LONGEST_TEST])}" for path, text in review.tests.items()]
-    return ["# What the reviewer found", _REPAIR, "\n".join(rows), *tests]
+    return ["# What the reviewer found", _REPAIR, rows, *tests]
 
 
 def _unlanded_work(main: Project, task: str) -> list[str]:

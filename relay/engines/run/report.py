@@ -57,7 +57,7 @@ class Usage:
 
 @dataclass(frozen=True, kw_only=True)
 class TaskReport:
-    """`agent` made the last attempt. `reason` says why the task still awaits someone, if it does.
+    """What came of one task. `agent` tried last, and `reason` says why it awaits someone.
 
     `attempts` are those that counted against the task, in this run and in one that was cut short.
     """
@@ -91,7 +91,7 @@ class Planned(Result):
 
 @dataclass(frozen=True, kw_only=True)
 class RunReport(Result):
-    """`not_taken` maps each other unfinished task to the reason, and `unavailable` each tool.
+    """What a run did. `not_taken` has each other task's reason, and `unavailable` each tool's.
 
     `install` has the commands that give the user's checkout the dependencies of what has landed.
     """
@@ -119,14 +119,14 @@ class RunReport(Result):
 
 
 @dataclass(frozen=True)
-class PlannedTask:
+class TaskToTake:
     id: str
     title: str
 
 
 @dataclass(frozen=True)
-class PlannedAgent:
-    """`environment` and `files` are what relay adds for it."""
+class AgentToStart:
+    """An agent's command, with the variables and files that relay adds for it."""
 
     name: str
     command: tuple[str, ...]
@@ -135,12 +135,12 @@ class PlannedAgent:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunPlan(Result):
+class DryRun(Result):
     """What `--dry-run` prints. The order holds if each task lands at its first attempt."""
 
-    order: tuple[PlannedTask, ...]
-    agents: tuple[PlannedAgent, ...]
-    reviewers: tuple[PlannedAgent, ...]
+    order: tuple[TaskToTake, ...]
+    agents: tuple[AgentToStart, ...]
+    reviewers: tuple[AgentToStart, ...]
     not_taken: dict[str, str]
     limits: dict[str, float]
     # What the run would begin by saying: the manifest's commands, and who would be billed.

@@ -4,7 +4,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from relay.documents.review_report import ReviewReport
-from relay.engines.reviewer.recording import store_review, write_into_the_log
+from relay.engines.reviewer.recording import (
+    review_awaiting_a_repair,
+    store_review,
+    write_into_the_log,
+)
 from relay.engines.reviewer.rounds import Rounds
 from relay.engines.reviewer.submission import submission_of
 from relay.engines.run.attempt import one_line
@@ -16,7 +20,7 @@ from relay.errors import RelayError
 from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord
-from relay.state.run_records import Held, Review
+from relay.state.run_records import Held
 from relay.workspace import files
 
 
@@ -59,7 +63,7 @@ def add_an_opinion(job: Job, held: Held) -> bool:
 
 def bring_reviewers_tests(job: Job, worktree: Path) -> None:
     """Put the tests of the findings into the worktree in which they are to be mended."""
-    if job.attempts.is_free and (review := _sent_back(job)):
+    if job.attempts.is_free and (review := review_awaiting_a_repair(job.run.project(), job.task)):
         for path, text in review.tests.items():
             if files.relative_inside(worktree, worktree / path) and not (worktree / path).exists():
                 files.replace(worktree / path, text.encode())
@@ -70,7 +74,8 @@ def give_up_the_repair(job: Job, why: str) -> bool:
 
     It passed the gate once, so a person should be able to approve it, and not only to unblock it.
     """
-    if (review := _sent_back(job)) is None or (worktree := job.worktree()) is None:
+    review = review_awaiting_a_repair(job.run.project(), job.task)
+    if review is None or (worktree := job.worktree()) is None:
         return False
     project, destroyer = job.run.project(), job.run.project().destroyer()
     for path in review.tests:
@@ -85,8 +90,3 @@ def give_up_the_repair(job: Job, why: str) -> bool:
     if project.task(job.task).field("blocked"):
         edit_task(project.root, job.task, blocked="")
     return True
-
-
-def _sent_back(job: Job) -> Review | None:
-    review = TaskRecord(job.run.project(), job.task).review
-    return review if review and review.report.is_sent_back else None

@@ -17,7 +17,7 @@ from relay.state.project import Project
 
 
 def park(job: Job, reason: str) -> TaskReport:
-    """If no handoff can be made, the work still lies in the worktree."""
+    """Park a task for a later run. If no handoff can be made, the work stays in the worktree."""
     if not job.is_taken:
         raise NotTaken(reason)
     job.doing, worktree = "parking", job.worktree()
@@ -48,7 +48,7 @@ def block(job: Job, reason: str) -> TaskReport:
 
 
 def release_claims(project: Project, session: str, *, but: str = "") -> None:
-    """All of the session's, since its agent may have claimed other tasks."""
+    """Release all of a session's claims, since its agent may have claimed other tasks."""
     for claim in read_claims(project).values():
         if claim.session == session and claim.task != but:
             with suppress(RelayError):

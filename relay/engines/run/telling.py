@@ -13,7 +13,7 @@ from relay.state import run_history
 
 
 class Telling:
-    """None of the three can stop the run. Each kind of failure is said once."""
+    """Keeps a run's story, board and messages. Their failures stop nothing, and are said once."""
 
     def __init__(self, run: Run, notify_urls: Sequence[str]) -> None:
         self._run = run

@@ -15,7 +15,7 @@ class Turn:
 
 
 class Turns:
-    """All jobs share it. Whatever may run tests, an agent too, does so within a turn."""
+    """Gives out the turns within which jobs run tests or agents: beside others, or alone."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition()

@@ -51,6 +51,9 @@ class Watch:
     def is_at_its_task(self, account: Account) -> bool:
         return not account.has_ended
 
+    def is_a_crash(self, exit_code: int) -> bool:
+        return exit_code != 0
+
     def is_waiting_for_relay(self) -> bool:
         return False
 
@@ -72,7 +75,7 @@ class Watch:
         return ""
 
     def _is_idle(self, child: AgentProcess, seconds: float) -> bool:
-        """A silent agent is still at work while it changes files, or its commands compute."""
+        """Whether for so long the agent has printed nothing, changed no file and run nothing."""
         if self.is_waiting_for_relay():
             self._last_sign_of_work = self.clock.now()
         if self.clock.now() - max(child.last_output, self._last_sign_of_work) < seconds:

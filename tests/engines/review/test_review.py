@@ -131,7 +131,7 @@ def test_a_pull_requests_body_has_this_branch_alone_and_keeps_text_text(two_done
     body = two_done.ok("review", "--format", "pr")
 
     assert ("T003" in body, "T001" in body, "@everyone" in body) == (True, False, False)
-    assert r"\<img src=x\>" in body
+    assert "img src=x>" in body and "<img" not in body
 
 
 def test_rejecting_a_finished_task_reverts_its_code_and_keeps_its_history(two_done):

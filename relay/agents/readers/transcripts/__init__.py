@@ -48,7 +48,7 @@ def at_path(path: Path) -> Transcript | None:
 
 
 def near(folder: Path, since: float = 0) -> Iterator[Transcript]:
-    """Those that may be of sessions in a folder, newest first. The caller must check `folder`."""
+    """Yield the transcripts that may be a folder's, newest first. Check each one's `folder`."""
     found = []
     for tool, reader_class in _READERS.items():
         for path, modified in _regular_files(reader_class.paths_for(folder)):
@@ -62,7 +62,7 @@ def near(folder: Path, since: float = 0) -> Iterator[Transcript]:
 
 
 def read(transcript: Transcript, last_bytes: int | None = None) -> TranscriptReader:
-    """Read all of it, or only its end. Raises OSError."""
+    """Read a whole transcript, or only its end. Raises OSError."""
     reader = _READERS[transcript.tool](transcript.path)
     reader.account.session = transcript.session
     with transcript.path.open("rb") as stream:
@@ -94,7 +94,7 @@ def _regular_files(paths: Iterable[Path]) -> Iterator[tuple[Path, float]]:
 
 
 def _modified(path: Path) -> float | None:
-    """None for a link, which may lead anywhere, and for a pipe or device, which may never end."""
+    """Return when a regular file changed. A link may lead anywhere, and a pipe may never end."""
     try:
         status = path.lstat()
     except (OSError, ValueError):

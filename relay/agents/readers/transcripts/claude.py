@@ -13,7 +13,7 @@ _LONGEST_SLUG = 200
 
 
 class ClaudeTranscript(TranscriptReader, ClaudeOutput):
-    """The records hold the same messages as the output, but no result."""
+    """Reads Claude Code's transcript, which has the same messages as its output, but no result."""
 
     @classmethod
     def paths_for(cls, folder: Path) -> Iterable[Path]:

@@ -31,7 +31,7 @@ _CALL_IN_SCRIPT = r"\btools\.(\w{1,200})\(\s*"
 
 
 class CodexTranscript(TranscriptReader, CodexOutput):
-    """Finished work is recorded as items. Plans, and calls that never returned, only as calls."""
+    """Reads Codex's transcript. It has finished work as items, and all else only as calls."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
@@ -125,7 +125,7 @@ class CodexTranscript(TranscriptReader, CodexOutput):
 
 
 def _when_limits_lift(limits: Event) -> float | None:
-    """There is a short window and a long one, and either may be the one that is used up."""
+    """Return the latest reset among the windows that are used up, short or long."""
     times = []
     for name in ("primary", "secondary"):
         window = as_dict(limits.get(name))
@@ -136,7 +136,7 @@ def _when_limits_lift(limits: Event) -> float | None:
 
 
 def _calls_in_script(script: str) -> list[tuple[str, Event]]:
-    """The model calls its tools from JavaScript. Arguments are read only if they are JSON too."""
+    """Return the tools that the model's JavaScript calls, with any arguments that are JSON."""
     calls = []
     for call in re.finditer(_CALL_IN_SCRIPT, script):
         arguments = _leading_object(script[call.end() :])

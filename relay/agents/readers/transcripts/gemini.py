@@ -25,7 +25,7 @@ _MOST_UNSORTED = 50
 
 
 class GeminiTranscript(TranscriptReader, GeminiOutput):
-    """A message is written again whenever one of its calls changes. No usage limit is recorded."""
+    """Reads Gemini's transcript, which repeats a message as its calls change, and has no limits."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
@@ -59,7 +59,7 @@ class GeminiTranscript(TranscriptReader, GeminiOutput):
             self._take_removal(removed)
 
     def _folder_of(self, project_hash: str) -> str:
-        """The header has only a hash of the folder; Gemini's list of projects has the folders."""
+        """Return the folder in Gemini's list of projects that has the header's hash."""
         by_place = ""
         for folder, name in _project_names().items():
             if hashlib.sha256(folder.encode(errors="replace")).hexdigest() == project_hash:
@@ -93,7 +93,7 @@ class GeminiTranscript(TranscriptReader, GeminiOutput):
                 self.end_tool(call_id, failed=status != "success", output=_output(call))
 
     def _take_removal(self, removed: list[object]) -> None:
-        """Compaction writes a summary as the user, replays recent turns, and removes the old."""
+        """Find a compaction's summary: the user's message that stays when the old turns go."""
         kept = [message_id for message_id in self._unsorted if message_id not in removed]
         if kept and self._is_replaying:
             self.account.summary = self._unsorted.pop(kept[0])

@@ -101,7 +101,7 @@ async def _close_at_exit(agent: ClientSideConnection, child: asyncio.subprocess.
 async def _talk(
     agent: ClientSideConnection, client: _Client, settings: ClientSettings, prompt: str
 ) -> int:
-    """Return the exit code."""
+    """Hold the session, prompting again after each refusal. Return the exit code."""
     try:
         greeting = await asyncio.wait_for(_greet(agent), _SECONDS_TO_START)
     except (ConnectionError, asyncio.TimeoutError):
