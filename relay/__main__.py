@@ -14,10 +14,13 @@ def main() -> None:
         sys.exit(run_hook(sys.argv[2:]))
     if command != "mcp":
         gc.disable()  # A command makes many objects and little garbage, and is soon over.
-    from relay.cli import run
-
     try:
+        from relay.cli import run
+
         run()
+    except KeyboardInterrupt:  # It came before click was ready to catch it.
+        print("Cancelled.", file=sys.stderr)
+        sys.exit(130)
     finally:
         gc.freeze()  # Or the interpreter would search them all for cycles as it exits.
 

@@ -10,9 +10,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import click
+
 from relay import render
 from relay.cli.run_display import RunDisplay
 from relay.engines.run.context import FrontEnd
+from relay.errors import GitError
 from relay.state.credentials import credentials_withheld
 
 
@@ -23,6 +26,11 @@ def open_front_end() -> Iterator[FrontEnd]:
     with credentials_withheld(), _stopped_by_signals() as interrupted:
         try:
             yield FrontEnd(display=display, as_text=render.as_text, interrupted=interrupted)
+        except GitError:
+            # A terminal's Ctrl-C also ends a git that is only just starting.
+            if interrupted.is_set():
+                raise click.Abort from None
+            raise
         finally:
             display.jobs([])
 

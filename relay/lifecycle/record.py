@@ -10,7 +10,7 @@ from relay.errors import Refused
 from relay.lifecycle import record_files
 from relay.lifecycle.record_files import RecordFiles
 from relay.state.caller import Assignment
-from relay.state.location import as_now, checkout_name
+from relay.state.location import ELSEWHERE, as_now, checkout_name
 from relay.state.project import Project
 from relay.state.run_records import (
     Allowance,
@@ -58,7 +58,8 @@ class TaskRecord:
             return None
         checkout = Path(as_now(self._project, held.checkout))
         # Approving commits in that folder, so a record that names another project's does not count.
-        if checkout.is_dir() and not self._project.scope.holds(checkout):
+        is_outside = checkout.is_dir() and not self._project.scope.holds(checkout)
+        if is_outside or checkout == Path(ELSEWHERE):
             return None
         return replace(held, name=self.name, checkout=str(checkout))
 

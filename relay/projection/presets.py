@@ -60,14 +60,9 @@ def preset_pieces(folder: Path, name: str) -> tuple[list[Piece], list[str]]:
         if is_template:
             template = files.decode(content, path)
             content = render(template, path, name=name, slug=slug, package=package).encode()
-        piece = Piece(
-            path=destination.replace("{{package}}", package),
-            change=str,  # Never called: the piece only creates, and has its content already.
-            only_creates=True,
-            executable=bool(source.stat().st_mode & stat.S_IXUSR),
-            initial=content,
-        )
-        pieces.append(piece)
+        destination = destination.replace("{{package}}", package)
+        is_executable = bool(source.stat().st_mode & stat.S_IXUSR)
+        pieces.append(Piece.of_content(destination, content, executable=is_executable))
     return pieces, skipped
 
 

@@ -30,6 +30,12 @@ class Piece:
     executable: bool = False
     initial: bytes | None = None
 
+    @classmethod
+    def of_content(cls, path: str, content: bytes, *, executable: bool) -> "Piece":
+        """Return a piece that creates a file with this content, if there is none."""
+        # `change` is never called, since the piece only creates and has its content already.
+        return cls(path, change=str, only_creates=True, executable=executable, initial=content)
+
     def applied_to(self, old: bytes | None) -> bytes:
         if old is None:
             old = self.initial

@@ -48,7 +48,7 @@ def _task_problems(project: ProjectView) -> Iterator[Finding]:
     tasks = project.tasks
     for task in tasks:
         if tasks.by_id[task.id] is not task or task.id in project.archived_tasks.by_id:
-            fix = "Run `relay sync` to renumber one."
+            fix = "Run `relay sync` to renumber one, or to join two copies of one task."
             yield _about_task(project, task, "is the id of another task too", fix)
         if not task.finished:
             yield from _field_problems(project, task)

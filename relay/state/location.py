@@ -1,4 +1,4 @@
-"""Keep the run state's paths true when the project's folder is renamed or moved.
+"""Keep the run state's paths true when the project's folder is renamed, moved or copied.
 
 Paths are stored as if the project still lay where relay first wrote to it: its home.
 """
@@ -6,9 +6,14 @@ Paths are stored as if the project still lay where relay first wrote to it: its 
 import os
 from pathlib import Path
 
+from relay.errors import Refused
 from relay.state.project import Project
 from relay.state.run_records import SESSION_PREFIX
 from relay.workspace import files
+from relay.workspace.checkout import find_checkout
+
+# Stands for the checkout of a claim that was made in another clone, or in the original of a copy.
+ELSEWHERE = "another clone"
 
 
 def remember_home(project: Project) -> None:
@@ -21,9 +26,27 @@ def as_stored(project: Project, folder: str) -> str:
 
 
 def as_now(project: Project, stored: str) -> str:
-    """Where a stored folder is now. A worktree may have stayed behind when the project moved."""
+    """Return where a stored folder is now; ELSEWHERE if it belongs to another repository."""
     moved = _rebased(stored, _home(project), str(project.main_root))
-    return moved if moved == stored or Path(moved).is_dir() else stored
+    # A worktree may have stayed behind when the project moved.
+    folder = moved if Path(moved).is_dir() else stored
+    return ELSEWHERE if other_repository_of(project, Path(folder)) else folder
+
+
+def other_repository_of(project: Project, folder: Path) -> Path | None:
+    """Return the main checkout that a folder belongs to, unless that is this project's.
+
+    A copy of a project has records of the original's worktrees, and must not act on them.
+    """
+    if project.checkout is None or not folder.is_absolute() or not folder.is_dir():
+        return None
+    try:
+        other = find_checkout(folder)
+    except Refused:  # Its repository was moved, so it is this project's to repair.
+        return None
+    if other is None or other.common_dir.samefile(project.checkout.common_dir):
+        return None
+    return other.main_top
 
 
 def _home(project: Project) -> str:

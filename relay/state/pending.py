@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from relay.documents.pending import Ledger, Pending, first_unread_line, ledger_after
 from relay.documents.prose import prose
 from relay.state import layout
+from relay.state.default_branch import known_default_branch
 from relay.workspace import files
 
 if TYPE_CHECKING:
@@ -19,13 +20,7 @@ def is_on_a_side_branch(project: "Project") -> bool:
     """Whether this branch must leave the three files alone, since it will be a pull request."""
     if not project.uses_pull_requests(project.branch_task) or (repo := project.repo) is None:
         return False
-    remote = project.manifest.remote
-    # Unlike symbolic-ref, this does not fail where the remote is given as a URL.
-    announced = repo.text("for-each-ref", "--format=%(symref)", f"refs/remotes/{remote}/HEAD")
-    default = project.manifest.default_branch or announced.removeprefix(f"refs/remotes/{remote}/")
-    if default:
-        return repo.branch() != default
-    return repo.branch() not in ("main", "master")
+    return repo.branch() != known_default_branch(project)
 
 
 def write_pending(edit: "Edit", new: Ledger) -> None:

@@ -176,6 +176,11 @@ class RunState:
         return Record(self, "written", dict[str, str])
 
     @property
+    def left_by_init(self) -> Record[dict[str, str]]:
+        """The fingerprint of each file that `init` wrote and could not commit."""
+        return Record(self, "left-by-init", dict[str, str])
+
+    @property
     def before_connecting(self) -> Record[dict[str, list[str]]]:
         """For each coding tool's settings file, the keys that the user already had."""
         return Record(self, "before-connecting", dict[str, list[str]])

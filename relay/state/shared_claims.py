@@ -4,14 +4,12 @@ import time
 
 from relay.state import remote, shared_work
 from relay.state.claims import Claim
+from relay.state.location import ELSEWHERE as ELSEWHERE
 from relay.state.project import Project
 from relay.state.remote import RemoteRefused
 from relay.state.run_records import SharedRef, SharedWork
 from relay.state.shared_work import FINISHED_ON
 from relay.workspace import transaction
-
-# Stands for the checkout of a claim that came from the remote.
-ELSEWHERE = "another clone"
 
 
 def remote_claims(project: Project) -> dict[str, Claim]:

@@ -271,3 +271,28 @@ def test_a_run_does_a_reopened_task_again_from_the_base(project):
     project.ok("task", "edit", "T1", "--reopen")
     night.run(night.agent("b", f'git status -s src > "$HERE/seen"; {HONEST}'))
     assert "src/" in (night.folder / "seen").read_text() and night.done_entries() == 1
+
+
+@pytest.mark.slow
+def test_a_reopened_task_does_not_inherit_the_test_of_its_withdrawn_finish(folder):
+    def work(cents):
+        test = f"from shop.fee import fee\n\n\ndef test_fee():\n    assert fee() == {cents}\n"
+        return {"src/shop/fee.py": f"def fee():\n    return {cents}\n", "tests/test_fee.py": test}
+
+    folder.ok("init")
+    folder.ok("task", "add", "Charge a fee", "--acceptance", "test:tests/test_fee.py")
+    folder.commit()
+    first = folder.worktree()
+    first.write(work(20))
+    first.finish()
+    folder.ok("task", "edit", "T1", "--reopen")
+    assert f"Claim it from {folder.path}" in first.fails("claim", "T1")
+
+    second = folder.worktree()
+    assert "20" in second.read("src/shop/fee.py")
+    second.ok("claim", "T1", "--resume")
+    second.write(work(30))
+
+    second.finish()
+    folder.ok("land", "T1")
+    assert "30" in folder.read("tests/test_fee.py")

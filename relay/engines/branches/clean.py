@@ -20,6 +20,7 @@ from relay.errors import RelayError
 from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
 from relay.state import layout, remote, shared_claims
+from relay.state.default_branch import default_branch_on_the_remote
 from relay.state.edit import editing
 from relay.state.layout import BRANCH
 from relay.state.project import Project, Root, open_project
@@ -200,7 +201,7 @@ def _expired_trash(project: Project, destroyer: Destroyer) -> Iterator[_Leftover
 def _finished_markers(project: Project) -> Iterator[_Leftover]:
     """The remote's notes that a task is finished, once its default branch says so too."""
     finished = shared_claims.finished_elsewhere(project)
-    if not finished or (published := _default_branch_on_the_remote(project)) is None:
+    if not finished or (published := default_branch_on_the_remote(project)) is None:
         return
     merged, shared = project.at(published), remote.last_fetched(project)
     for task_id in finished:
@@ -208,11 +209,3 @@ def _finished_markers(project: Project) -> Iterator[_Leftover]:
         if task and task.finished:
             withdraw = partial(remote.swap, project, task_id, shared[task_id], None)
             yield _Leftover(name=f"shared claim {task_id}", remove=withdraw)
-
-
-def _default_branch_on_the_remote(project: Project) -> str | None:
-    repo, manifest = project.require_repo(), project.manifest
-    for branch in (manifest.default_branch or "HEAD", "main", "master"):
-        if commit := repo.resolve(f"refs/remotes/{manifest.remote}/{branch}"):
-            return commit
-    return None

@@ -12,6 +12,7 @@ from relay.lifecycle.queue import Queue
 from relay.state import layout
 from relay.state.edit import Edit, editing
 from relay.state.layout import BRANCH
+from relay.state.location import other_repository_of
 from relay.state.project import Project
 from relay.wording import first_few
 from relay.workspace import files
@@ -48,6 +49,11 @@ def add_worktree(edit: Edit, task: str) -> Path:
     repo, branch = edit.require_repo(), BRANCH + task
     top = _usual_place(repo.checkout, task)
     if (top / ".git").is_file():
+        if owner := other_repository_of(edit, top):
+            raise Refused(
+                f"{top} belongs to the repository at {owner}, as happens when a project is copied.",
+                "Move that folder out of the way, and repeat the command.",
+            )
         # If the folder above both was renamed, each still points at the other's old path.
         repo.attempt("worktree", "repair", str(top))
     if found := existing_worktree(edit, task):

@@ -68,14 +68,18 @@ def work_left_behind(project: Project, task: str) -> str:
 
 
 def must_start_over(queue: Queue, task: str) -> bool:
-    """Whether a task's branch has commits under its own work that the base must not get."""
-    branch, repo = TaskRecord(queue.project, task).branch, queue.project.repo
+    """Whether a task's branch has commits that new work on it must not inherit."""
+    record, repo = TaskRecord(queue.project, task), queue.project.repo
+    branch = record.branch
     if task in queue.outdated or branch.to_carry_over:  # A move that was cut short begins anew.
         return True
-    landed = branch.landed
-    if not landed or repo is None or not repo.resolve(f"refs/heads/{BRANCH}{task}"):
+    if repo is None or not repo.resolve(f"refs/heads/{BRANCH}{task}"):
         return False
-    return not repo.is_ancestor(landed, "HEAD")
+    if branch.landed:
+        return not repo.is_ancestor(branch.landed, "HEAD")
+    # The tests of a withdrawn finish must not count as inherited. A branch that new work has begun
+    # on stays, and so does one that may have been pushed for a pull request.
+    return branch.is_withdrawn and not (record.work or queue.project.uses_pull_requests(task))
 
 
 def all_work_on(project: Project, task: str, branch: str) -> str:

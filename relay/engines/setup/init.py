@@ -5,7 +5,7 @@ from pathlib import Path
 from relay import agents
 from relay.documents import json_text
 from relay.engines import arguments
-from relay.engines.setup import install, workflows
+from relay.engines.setup import install, left_by_init, workflows
 from relay.engines.setup.install import SetUp
 from relay.errors import Refused, RelayError
 from relay.projection import presets, scaffold
@@ -61,7 +61,10 @@ def init(
     notices += about_the_workflow
     result = SetUp(root=str(folder), languages=tuple(languages), notices=tuple(notices))
     pieces = presets.on_top_of(from_preset, own_pieces)
-    return install.install(project, pieces, subject=f"Start {name}", result=result)
+    result = install.install(project, pieces, subject=f"Start {name}", result=result)
+    if result.commit is None:
+        left_by_init.remember(project, result.created)
+    return result
 
 
 def _first_manifest(draft: Project, name: str, language: str, files: list[str]) -> str:

@@ -11,6 +11,7 @@ from relay.documents.manifest import Suite
 from relay.engines import arguments
 from relay.engines.branches.merge_driver import register_driver
 from relay.engines.result import Result
+from relay.engines.setup import left_by_init
 from relay.engines.setup.relay_source import relay_source
 from relay.errors import CommitFailed, Refused
 from relay.projection.scaffold import Piece
@@ -129,6 +130,7 @@ def install(
                 fix=fix,
             )
         put_contents(repo, staged, executables)
+        left_by_init.forget(edit)
     return replace(result, commit=commit)
 
 

@@ -5,7 +5,9 @@ from collections import defaultdict
 from relay.documents.merge import conflicting_sides, merge
 from relay.documents.renumbering import MEANS, name_of, new_ids_in, renumbered_log
 from relay.documents.tasks import Task, TaskList
+from relay.engines.setup.archive_repair import with_meanings
 from relay.lifecycle import transitions
+from relay.state.default_branch import default_branch_on_the_remote
 from relay.state.edit import Edit
 from relay.state.ids import allocate_ids
 from relay.state.layout import LEDGER_FILES
@@ -70,13 +72,13 @@ def renumber(edit: Edit) -> list[str]:
         notices.append(f"Renumbered {task.id} to {new_id}: {task.headline[:80]}")
 
     replacements = []
-    for task in edit.tasks:
-        ambiguous = _ambiguous_dependency(task, contested)
+    for task, explained in zip(edit.tasks, with_meanings(edit), strict=True):
+        ambiguous = _ambiguous_dependency(explained, contested)
         if ambiguous and not task.finished:
             notices.append(
                 f"Check which {ambiguous} the task {new_ids.get(task, task.id)} waits for."
             )
-        new = _with_new_references(task, ids_by_name, edit.tasks)
+        new = _with_new_references(explained, ids_by_name, edit.tasks)
         if task in new_ids:
             former_ids = ", ".join(filter(None, (task.field("was"), task.id)))
             new = new.with_fields({"Was": former_ids}, edit.tasks.language).with_id(new_ids[task])
@@ -119,20 +121,15 @@ def _with_new_references(task: Task, ids_by_name: dict[str, str], tasks: TaskLis
 
 def _published_titles(project: Project) -> dict[str, str]:
     """The title of each task, by its id, as the remote has it."""
-    if project.repo is None:
-        return {}
-    upstream = _upstream_commit(project.repo)
+    upstream = default_branch_on_the_remote(project) or _tracked_commit(project.repo)
     if upstream is None:
         return {}
     return {task_id: task.title for task_id, task in project.at(upstream).tasks.by_id.items()}
 
 
-def _upstream_commit(repo: Repo) -> str | None:
-    """The tip of origin's default branch, or else of the one that this branch tracks."""
-    if commit := repo.resolve("refs/remotes/origin/HEAD"):
-        return commit
-    branch = repo.branch()
-    if not branch:
+def _tracked_commit(repo: Repo | None) -> str | None:
+    """Return the last commit of the branch that the current one tracks."""
+    if repo is None or not (branch := repo.branch()):
         return None
     if tracked := repo.text("for-each-ref", "--format=%(upstream)", f"refs/heads/{branch}"):
         return repo.resolve(tracked)

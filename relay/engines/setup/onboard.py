@@ -11,13 +11,13 @@ from relay.documents import json_text
 from relay.documents.manifest import Suite
 from relay.documents.tasks import DONE
 from relay.engines import arguments
-from relay.engines.setup import gate_checks, install, workflows
+from relay.engines.setup import gate_checks, install, left_by_init, workflows
 from relay.engines.setup.install import SetUp, SuiteView
 from relay.engines.setup.relay_source import relay_source
 from relay.engines.setup.trial_runs import try_out
 from relay.engines.setup.unheard_suites import with_unheard_by_exit_code
 from relay.errors import RelayError
-from relay.projection import entry_files, scaffold
+from relay.projection import entry_files, presets, scaffold
 from relay.projection.scaffold import Piece
 from relay.rules import run_rules
 from relay.rules.finding import Subject
@@ -111,6 +111,7 @@ def onboard(
         pieces += added
         notices += about_it
     pieces.append(Piece(layout.MANIFEST, partial(_manifest_with, settings, manifest_text)))
+    pieces = presets.on_top_of(left_by_init.pieces(project), pieces)
 
     result = SetUp(
         root=str(project.root),

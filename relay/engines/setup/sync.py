@@ -6,6 +6,7 @@ from relay.documents import pending
 from relay.documents.entry_file import EntryFile
 from relay.engines.result import Result
 from relay.engines.setup import merge_repair
+from relay.engines.setup.archive_repair import rejoin_archived_tasks
 from relay.engines.setup.shared_templates import copy_templates
 from relay.errors import Refused
 from relay.projection import entry_files
@@ -43,6 +44,7 @@ def sync(
         notices += _resolve_conflicts(edit.and_then())
         if fold:
             notices += _fold(edit.and_then())
+        notices += rejoin_archived_tasks(edit.and_then())
         notices += merge_repair.renumber(edit.and_then())
         notices += merge_repair.renumber_late_entries(edit.and_then())
         notices += _write_entry_files(edit.and_then())

@@ -86,3 +86,60 @@ def test_colliding_ids_are_renumbered_with_their_entries_and_dependants(project,
         assert entry.endswith(f"Did {name}")
     assert "Was: T001" in clone.read("TASKS.md")
     assert {clone.check(rule)["result"] for rule in ("R9", "R10", "R13")} == {"pass"}
+
+
+@pytest.mark.parametrize(
+    ("command", "is_done_first", "change", "expected"),
+    [
+        ("merge", False, ("--notes", "new"), ("One", "done", "new")),
+        ("merge", False, ("--title", "Uno"), ("Uno", "done", "old")),
+        ("merge", True, ("--reopen",), ("One", "open", "old")),
+        # A rebase does not say which notes came first, so both stay.
+        ("rebase", False, ("--notes", "new"), ("One", "done", "new\nold")),
+        ("rebase", True, ("--reopen",), ("One", "open", "old")),
+    ],
+)
+def test_a_task_that_was_edited_here_and_archived_there_stays_one_task(
+    project, command, is_done_first, change, expected
+):
+    project.ok("task", "add", "One", "--notes", "old")
+    if is_done_first:
+        project.finish()
+    project.commit()
+    project.git("checkout", "-q", "-b", "side")
+    if not is_done_first:
+        project.finish()
+    project.ok("archive", "--keep", "0")
+    project.commit()
+    project.git("checkout", "-q", "main")
+    project.ok("task", "edit", "T1", *change)
+    project.commit()
+    project.git(command, "side")
+
+    project.ok("sync")
+
+    (task,) = project.json("task", "list")["tasks"]
+    assert (task["id"], task["title"], task["status"], task["notes"]) == ("T001", *expected)
+    assert "T001" not in project.read(".relay/archive/TASKS.md")
+    project.ok("verify")
+
+
+@pytest.mark.parametrize("how", ["--no-rebase", "--rebase"])
+def test_dependants_follow_a_task_whose_id_an_archived_one_has(project, how):
+    clone = project.clone("offline")
+    for place, name in ((project, "Published"), (clone, "Offline")):
+        place.ok("session", "start")
+        place.ok("task", "add", name)
+        place.ok("task", "add", f"After {name}", "--after", "T1")
+        place.commit()
+    project.finish()
+    project.ok("archive", "--keep", "0")
+    project.commit()
+    clone.git("pull", "-q", how)
+
+    clone.ok("sync")
+
+    tasks = {task["title"]: task for task in clone.json("task", "list")["tasks"]}
+    assert tasks["After Offline"]["waiting_for"] == [tasks["Offline"]["id"]] != ["T001"]
+    assert tasks["After Published"]["after"] == ["T001"]
+    assert "Means" not in clone.read("TASKS.md")

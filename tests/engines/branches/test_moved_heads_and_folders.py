@@ -1,5 +1,8 @@
 """Worktrees and landings during a rebase, on a detached head, and after a folder is renamed."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 from support import Folder, posix_only
 
@@ -101,3 +104,30 @@ def test_a_worktree_whose_repository_was_renamed_says_how_to_mend_it(project):
     assert tree.read(".env") == "A=1"
     tree.finish()
     renamed.ok("land", "T1")
+
+
+@pytest.mark.parametrize("copied", ["the project", "the folder above"])
+def test_a_copy_of_a_project_leaves_the_originals_worktree_alone(folder, copied):
+    original = Folder(folder / "here/shop")
+    folder.ok("init", original.path, "--preset", "minimal")
+    original.ok("task", "add", "One")
+    claimed = original.json("claim", "T1", "--worktree")
+    tree = Folder(Path(claimed["worktree"]))
+    tree.write({"src/a": "only in the original\n"})
+    source = original.path if copied == "the project" else original.path.parent
+    made = shutil.copytree(source, source.with_name("copy"), symlinks=True)
+    copy = Folder(made if copied == "the project" else made / "shop")
+    before = original.contents(skip=()), tree.contents(skip=())
+
+    said = copy.ok("note", "In the copy", "--session", claimed["session"])
+    said += copy.ok("session", "start") + copy.relay("rescue", "T1").text
+    resumed = copy.relay("claim", "T1", "--resume", "--worktree")
+
+    assert (original.contents(skip=()), tree.contents(skip=())) == before
+    assert str(tree.path) not in said + resumed.text
+    if copied == "the folder above":
+        assert "belongs to the repository" in resumed.text
+        shutil.move(made / "shop.worktrees/T001", made / "aside")
+        copy.ok("claim", "T1", "--resume", "--worktree")
+    Folder(copy.path.with_suffix(".worktrees") / "T001").finish()
+    assert (original.contents(skip=()), tree.contents(skip=())) == before

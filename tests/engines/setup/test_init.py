@@ -181,3 +181,17 @@ def test_verify_without_relay_says_how_to_install_it(project):
 
     assert ran.code == 2
     assert 'pip install "git+https://example.com/relay.git"' in ran.err
+
+
+def test_onboard_commits_what_a_failed_init_wrote_and_nothing_else(folder, monkeypatch, tmp_path):
+    preset = Folder(tmp_path / "preset")
+    preset.write({"src/run": "#!/bin/sh\n", "src/edited": "", ".gitignore": "out/\n"})
+    (tmp_path / "anonymous").write_text("[user]\nuseConfigOnly = true\n")
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "anonymous"))
+        folder.fails("init", "--preset", preset.path, "--docs")
+    folder.write({"src/edited": "mine", "src/new": "mine"})
+
+    folder.ok("onboard")
+
+    assert folder.dirty == ["?? src/edited", "?? src/new"]
