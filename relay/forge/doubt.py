@@ -12,6 +12,10 @@ class Edit(NamedTuple):
 
 
 UNRECORDED_LABEL = "the forge has no record of who put the label on"
+UNSEEN_EDITS = (
+    "it has changed since the labelling, and the forge does not tell whether someone without "
+    "write access edited its text"
+)
 
 
 def doubt_about_labeller(login: str) -> str:

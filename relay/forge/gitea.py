@@ -42,7 +42,7 @@ class Gitea(RestForge):
                 plain_text(one["body"]),
                 one["html_url"],
                 self._open_blockers(f"issues/{one['number']}/dependencies"),
-                self._doubt(one["number"], label),
+                self._doubt(one, label),
             )
             for one in self._labelled_issues(label, type="issues")
         ]
@@ -123,19 +123,25 @@ class Gitea(RestForge):
         )
         return tuple(sorted(comments))
 
-    def _doubt(self, number: int, label: str) -> str:
-        """Return an issue's `doubt`. The API shows edits of the title, but none of the text."""
-        labeller = None
+    def _doubt(self, issue: Json, label: str) -> str:
+        """Return why an issue's label may not stand for its text as it is now, if it may not."""
+        labelling = None
         edits: list[doubt.Edit] = []
-        for event in self._api.pages(f"issues/{number}/timeline"):
+        for event in self._api.pages(f"issues/{issue['number']}/timeline"):
             # The body is "1" if the label was put on, and empty if it was taken off.
             if event["type"] == "label" and event["body"] and is_label(event["label"], label):
-                labeller = login_of(event["user"])
+                labelling = event
                 edits.clear()
             elif event["type"] == "change_title":
                 edits.append(doubt.Edit("title", login_of(event["user"])))
-        if labeller is None:
+        if labelling is None:
             return doubt.UNRECORDED_LABEL
-        if not self.may_write(labeller):
+        if not self.may_write(labeller := login_of(labelling["user"])):
             return doubt.doubt_about_labeller(labeller)
-        return doubt.doubt_about_edits(edits, self.may_write)
+        if about_the_title := doubt.doubt_about_edits(edits, self.may_write):
+            return about_the_title
+        # The API lists no edit of the text. It only moves `updated_at`, as a comment does too.
+        is_untouched = issue["updated_at"] == labelling["created_at"]
+        if is_untouched or self._access.only_writers_may_edit(login_of(issue["user"])):
+            return ""
+        return doubt.UNSEEN_EDITS

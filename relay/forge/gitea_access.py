@@ -20,11 +20,17 @@ class GiteaAccess:
             self._answers[login] = self._find_out(login)
         return self._answers[login]
 
+    def only_writers_may_edit(self, author: str) -> bool:
+        """Whether all who may edit an issue by this author may also push."""
+        return self.may_write(author) and all(
+            _writes(team, "repo.code") for team in self._teams if _writes(team, "repo.issues")
+        )
+
     def _find_out(self, login: str) -> bool:
         # Every writer can be assigned an issue, but so can the members of a team that only reads.
         if login not in self._assignees:
             return False
-        writing_teams = [team for team in self._teams if _writes_code(team)]
+        writing_teams = [team for team in self._teams if _writes(team, "repo.code")]
         if len(writing_teams) == len(self._teams):
             return True
         name = quote(login, safe="")
@@ -56,7 +62,7 @@ class GiteaAccess:
             raise
 
 
-def _writes_code(team: Json) -> bool:
+def _writes(team: Json, unit: str) -> bool:
     if team["permission"] in ("admin", "owner"):
         return True
-    return (team.get("units_map") or {}).get("repo.code") in _WRITING
+    return (team.get("units_map") or {}).get(unit) in _WRITING

@@ -1,5 +1,7 @@
 """What only the client for Gitea does."""
 
+import time
+
 import pytest
 from forges.front import Front
 
@@ -108,3 +110,42 @@ def test_in_an_organization_only_teams_that_write_code_count(site, monkeypatch):
     assert writers() == ["developer"]
     site.api("PUT", "/repos/acme/shop/collaborators/bot", {"permission": "admin"})
     assert writers() == ["maintainer", "developer"]
+
+
+def doubt_after_an_edit(site, forge, number, by):
+    time.sleep(1.1)  # Gitea's times are in whole seconds.
+    site.edit_issue(number, text=f"Something else, by {by}", by=by)
+    return forge.issues("agent")[0].doubt
+
+
+def test_a_stranger_s_issue_that_changed_after_its_label_needs_the_label_again(site, forge):
+    number = site.add_issue("Do this", "Please", by="stranger")
+    site.add_label(number, "agent")
+    assert "has changed since the labelling" in doubt_after_an_edit(site, forge, number, "stranger")
+    time.sleep(1.1)
+    site.comment(number, "Thanks")
+    assert "has changed since the labelling" in forge.issues("agent")[0].doubt
+
+    site.remove_label(number, "agent")
+    site.add_label(number, "agent")
+    assert forge.issues("agent")[0].doubt == ""
+
+
+def test_an_issue_that_only_writers_can_edit_may_change_after_its_label(site, forge):
+    number = site.add_issue("Do this", "Please", labels=["agent"])
+    assert doubt_after_an_edit(site, forge, number, "maintainer") == ""
+
+
+def test_a_team_that_edits_issues_and_no_code_puts_a_changed_issue_in_doubt(site, monkeypatch):
+    site.api("POST", "/orgs", {"username": "helpers"})
+    site.api("POST", "/orgs/helpers/repos", {"name": "shop"})
+    units = {"repo.code": "read", "repo.issues": "write"}
+    team = {"name": "triage", "permission": "read", "units_map": units}
+    team_id = site.api("POST", "/orgs/helpers/teams", team | {"includes_all_repositories": True})
+    site.api("PUT", f"/teams/{team_id['id']}/members/stranger")
+    site.repository = "helpers/shop"
+    monkeypatch.setenv("GITEA_TOKEN", site.tokens["maintainer"])
+    forge = forge_at(f"{site.front.address}/helpers/shop.git", "gitea")
+
+    number = site.add_issue("Do this", "Please", labels=["agent"])
+    assert "has changed since the labelling" in doubt_after_an_edit(site, forge, number, "stranger")

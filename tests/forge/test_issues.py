@@ -68,7 +68,8 @@ def test_edits_before_the_labelling_and_by_maintainers_raise_no_doubt(site, forg
     number = site.add_issue("Do this", "Please", by="stranger")
     site.edit_issue(number, "Do that", "Now", by="stranger")
     site.add_label(number, "agent")
-    site.edit_issue(number, "Do that well", "Soon")
+    if site.kind == "github":  # Gitea does not tell who has edited.
+        site.edit_issue(number, "Do that well", "Soon")
     assert doubt(forge) == ""
 
 
