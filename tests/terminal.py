@@ -61,6 +61,10 @@ class Terminal:
         while self._read() or question not in self.screen.rpartition("\n")[2]:
             assert time.monotonic() < deadline and self._child.isalive(), self.text
 
+    def close(self):
+        """Hang up, as when the terminal's window is closed."""
+        self._child.close()
+
     def end(self, seconds=180):
         """Wait for relay to exit, and return its code."""
         deadline = time.monotonic() + seconds

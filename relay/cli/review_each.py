@@ -11,6 +11,7 @@ from relay import render
 from relay.cli import output
 from relay.engines.reports.board import renew_the_board
 from relay.engines.result import Result
+from relay.engines.review import pending_decisions
 from relay.engines.review.agenda import Agenda, Case, Choice
 from relay.engines.review.decisions import Confirm, Decision, carry_out, checked_words
 from relay.errors import Refused, RelayError
@@ -22,7 +23,7 @@ _PROMPTS: dict[Choice, str] = {
     "reject": "Why not? The work is taken back: ",
     "answer": "Your answer: ",
 }
-_NEXT, _BACK, _FINISH, _MORE, _ENTER = "n", "b", "q", " ", "\r"
+_NEXT, _BACK, _FINISH, _DISCARD, _MORE, _ENTER = "n", "b", "q", "d", " ", "\r"
 # Kept free below a page, for the keys.
 _ROWS_FOR_THE_KEYS = 4
 
@@ -37,15 +38,21 @@ def review_each(root: str | None, task: str | None, ask: Confirm) -> Result:
     agenda = Agenda(root, task)
     for notice in agenda.notices:
         output.write(f"Note: {notice}")
+    decided, outdated = pending_decisions.made_earlier(agenda)
+    for pending in outdated:
+        output.write(render.printable(wording.outdated(pending)))
+        pending_decisions.forget(agenda.root, pending.key)
     if not agenda:
         return Result(message="Nothing awaits you, and nothing is new.")
-    decided: dict[int, Decision] = {}
     settled = []
     try:
+        _offer_again(agenda, decided)
         _collect(agenda, decided)
         results = carry_out(agenda.root, [*decided.values()], ask=ask, waiting=output.waiting())
         for decision, result in results:
-            settled += [decision] if result.ok else []
+            if result.ok:
+                settled.append(decision)
+                pending_decisions.forget(agenda.root, decision.case.key)
             output.write(render.printable(wording.outcome(decision, result)))
     except (KeyboardInterrupt, EOFError, click.Abort):
         output.write("\nInterrupted.")
@@ -58,10 +65,28 @@ def review_each(root: str | None, task: str | None, ask: Confirm) -> Result:
     return Result(message=summary)
 
 
+def _offer_again(agenda: Agenda, decided: dict[int, Decision]) -> None:
+    """Show the decisions of an earlier pass, and drop them if the person says so."""
+    if not decided:
+        return
+    output.write(render.printable(wording.made_earlier(list(decided.values()))))
+    if _key("", {_ENTER: "keep these, and go on", _DISCARD: "discard them"}) == _DISCARD:
+        for position in list(decided):
+            _undecide(agenda, position, decided)
+
+
+def _undecide(agenda: Agenda, position: int, decided: dict[int, Decision]) -> None:
+    if decision := decided.pop(position, None):
+        pending_decisions.forget(agenda.root, decision.case.key)
+
+
 def _collect(agenda: Agenda, decided: dict[int, Decision]) -> None:
     """Fill in `decided`, by the position of each case, until the person says to go ahead."""
-    position = 0
+    # Those from an earlier pass are shown again only if the person goes back to them.
+    position, key, passed_over = 0, _NEXT, set(decided)
     while True:
+        while key == _NEXT and position in passed_over:
+            position += 1
         key = _FINISH
         if position < len(agenda):
             key = _decide(agenda, position, decided)
@@ -95,10 +120,11 @@ def _decide(agenda: Agenda, position: int, decided: dict[int, Decision]) -> str:
             click.echo(pages.pop(0))
         elif key not in choices:
             if key == _NEXT:
-                decided.pop(position, None)
+                _undecide(agenda, position, decided)
             return key
         elif decision := _with_words(agenda, case, choices[key], earlier):
             decided[position] = replace(decision, lines_unread=rest)
+            pending_decisions.remember(agenda.root, decided[position])
             return _NEXT
 
 

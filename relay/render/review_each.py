@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from relay.engines.review.agenda import Case, Choice
     from relay.engines.review.decisions import Decision
+    from relay.engines.review.pending_decisions import PendingDecision
 
 _LABELS: dict[Choice, str] = {
     "approve": "approve",
@@ -52,8 +53,20 @@ def case(
 
 
 def decided(decisions: Sequence[Decision]) -> str:
-    rows = [f"- {one.case.name}: {_in_words(one)}" for one in decisions]
-    return lines("\n\n# Your decisions", *rows)
+    return lines("\n\n# Your decisions", *map(_row, decisions))
+
+
+def made_earlier(decisions: Sequence[Decision]) -> str:
+    return lines("# Your earlier decisions, which were not carried out", *map(_row, decisions))
+
+
+def outdated(pending: PendingDecision) -> str:
+    """Say that a stored decision is dropped, with its words in full so that they are not lost."""
+    words = f": {indented(pending.words)}" if pending.words else "."
+    return (
+        f"Note: {pending.name} has changed since your earlier choice, which is dropped. It was to "
+        f"{_LABELS[pending.choice]}{words}"
+    )
 
 
 def outcome(decision: Decision, result: Result) -> str:
@@ -76,6 +89,10 @@ def not_carried_out(decisions: Sequence[Decision]) -> Result:
         message=f"Not carried out: {first_few([one.case.name for one in decisions], 20)}.",
         fix=lines("Run `relay review --each` again, or these:", *commands),
     )
+
+
+def _row(decision: Decision) -> str:
+    return f"- {decision.case.name}: {_in_words(decision)}"
 
 
 def _in_words(decision: Decision) -> str:

@@ -36,6 +36,8 @@ Choice = Literal["approve", "change", "reject", "answer"]
 class Case:
     """All that a person is shown for one decision: what awaits them first, then what is new."""
 
+    # What it is known by in a later pass.
+    key: str
     task: TaskView | None
     # Their `actions` are only those that no choice stands for.
     items: tuple[Item, ...]
@@ -70,9 +72,9 @@ class Agenda:
         self._queue = Queue(self._project)
         self._logs = BranchLogs(self._project)
         self._groups = self._awaiting_and_new()
-        if task:
-            wanted = self._project.task(task).id
-            self._groups = [group for group in self._groups if group[0].item.task == wanted]
+        self.only_task = self._project.task(task).id if task else None
+        if self.only_task:
+            self._groups = [group for group in self._groups if _key(group[0]) == self.only_task]
         self._cases: dict[int, Case] = {}
 
     def __len__(self) -> int:
@@ -82,6 +84,9 @@ class Agenda:
         if position not in self._cases:
             self._cases[position] = self._case(self._groups[position])
         return self._cases[position]
+
+    def position_of(self, key: str) -> int | None:
+        return next((at for at, group in enumerate(self._groups) if _key(group[0]) == key), None)
 
     def _awaiting_and_new(self) -> list[list[Sourced]]:
         """Return what awaits a person, each task after those it was built on; then what is new."""
@@ -117,6 +122,7 @@ class Agenda:
         built_on = self._built_on(first.item)
         covered = {*_actions_behind_the_keys(first.item.task), *map(actions.look_at, built_on)}
         return Case(
+            key=_key(first),
             task=TaskView.of(task, self._queue) if task else None,
             items=tuple(
                 replace(item, actions=tuple(one for one in item.actions if one not in covered))
@@ -145,6 +151,12 @@ class Agenda:
             return True
         is_for_a_request = self._project.uses_pull_requests(item.task)
         return item.standing == "unlanded" and not is_for_a_request
+
+
+def _key(first: Sourced) -> str:
+    """Return a case's task or, for work with none, the name of its hold or its log entry."""
+    source = first.held or first.entry
+    return first.item.task or (source.name if source else first.item.outcome)
 
 
 def newest_work(project: Project, name: str | None, held: Held | None) -> tuple[str, ...]:

@@ -294,3 +294,46 @@ def test_a_pull_request_is_not_approved_here_and_can_be_sent_back(on_gitea):
     assert carry_out(terminal) == 0, terminal.text
     task = on_gitea.home.json("task", "show", "T1")["task"]
     assert (task["standing"], task["rejected"]) == ("ready", "Cap it per order")
+
+
+@slow
+def test_decisions_outlast_a_closed_terminal_unless_their_work_has_changed(project):
+    night = night_of(project, 4, held=["T1", "T2", "T3", "T4"])
+    terminal = Terminal(project, "review", "--each")
+    decide(terminal, "T001", "n")
+    decide(terminal, "T002", "c", "Make it blue")
+    decide(terminal, "T003", "a")
+    terminal.wait_for("T004:  [")
+    terminal.close()
+    project.ok("reject", "T3", "--keep-code", "--why", "Again")
+    night.run(night.agent("b", HONEST), code=3)
+
+    again = Terminal(project, "review", "--each")
+    offer = again.wait_for("keep these")
+    assert "T002: ask for changes: Make it blue" in offer and "T003 has changed" in offer
+    again.press(ENTER)
+    for task in ("T001", "T003", "T004"):
+        decide(again, task, "n")
+    assert carry_out(again) == 0, again.text
+    assert project.json("task", "show", "T2")["task"]["rejected"] == "Make it blue"
+    assert standings(project)["T003"] == "held"
+    assert "1 of 3" in Terminal(project, "review", "--each").wait_for("T001:  [")
+
+
+@slow
+def test_earlier_decisions_wait_for_their_own_task_and_can_be_discarded(project):
+    night_of(project, 2)
+    terminal = Terminal(project, "review", "--each", "T1")
+    decide(terminal, "T001", "r", "No")
+    terminal.wait_for("carry these out")
+    terminal.close()
+    other = Terminal(project, "review", "--each", "T2")
+    decide(other, "T002", "n")
+    assert other.end() == 0
+
+    again = Terminal(project, "review", "--each")
+    assert "T001: reject: No" in again.wait_for("keep these")
+    again.press("d")
+    decide(again, "T001", "q")
+    assert again.end() == 0 and set(standings(project).values()) == {"done"}
+    Terminal(project, "review", "--each").wait_for("T001:  [")
