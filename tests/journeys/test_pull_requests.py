@@ -2,7 +2,7 @@
 
 import pytest
 from scripted_agents import answers
-from support import TOKEN, commands_in, posix_only
+from support import TOKEN, Folder, commands_in, posix_only
 from teams import HELD, HONEST, WORK, awaiting, standings
 
 pytestmark = posix_only
@@ -227,3 +227,17 @@ def test_the_advice_for_a_base_that_has_diverged_works_after_an_import(on_gitea)
     team.home.shell(commands_in(refusal)[0])
     team.run()
     assert team.code_in("T001") == ["src/T001.txt"]
+
+
+@pytest.mark.slow
+def test_a_pull_request_claims_no_verdict_for_code_that_was_amended_since(on_gitea):
+    team = on_gitea
+    team.label("Cap the fee")
+    team.night.run(team.night.agent("a", HONEST), team.night.reviewer("r", answers()), "--no-land")
+    worktree = Folder(team.home.path.parent / "shop.worktrees/T001")
+    worktree.write({"src/T001.txt": "other\n"})
+    worktree.git("commit", "-qa", "--amend", "--no-edit")
+
+    team.sync()
+
+    assert "No second agent has reviewed this." in team.request("T001").proposal.body

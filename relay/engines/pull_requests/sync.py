@@ -8,6 +8,8 @@ from relay.engines.pull_requests import base_branch, pushing, reading_back
 from relay.engines.pull_requests.description import proposal_for
 from relay.engines.pull_requests.local_finish import LocalFinish, local_finish, must_stay_here
 from relay.engines.result import Result
+from relay.engines.reviewer.recording import bring_verdict_up_to_date
+from relay.engines.reviewer.submission import is_verdict_outdated
 from relay.engines.saved_work import on_the_remote
 from relay.engines.tasks.shared_tasks import add_shared_tasks
 from relay.errors import Refused, RelayError
@@ -175,6 +177,8 @@ class Sync:
 
     def _see_to(self, task: str) -> None:
         """Push what is new here, then read what is new on the forge, and answer that."""
+        if is_verdict_outdated(self._main, task):
+            bring_verdict_up_to_date(self._main, task)
         main = self._main
         work, finish = shared_work.shared_work(main, task), local_finish(main, task)
         is_ours = shared_work.is_this_clones(main, task, work)

@@ -12,6 +12,7 @@ from relay.documents.tasks import Task, ids_in
 from relay.engines.branches.own_work import tip_of
 from relay.engines.history.branch_logs import BranchLogs
 from relay.engines.rescue.attempts import words_in_place_of_a_handoff
+from relay.engines.reviewer.submission import is_verdict_outdated
 from relay.engines.saved_work.carry_over import start_of
 from relay.engines.session.handoff import Handoff
 from relay.gate.receipt import NO_CODE_CHANGED, NO_PROOF, ProofGrade, Receipt
@@ -391,6 +392,8 @@ def _awaiting(queue: Queue, logs: BranchLogs, task: Task, standing: Standing) ->
     )
     if shared.outcome == "held":  # Its entry is written for after the merge.
         item = replace(item, approved_by="", let_through=())
-    if (report := queue.review_of(task)).agent:
+    if unmerged and is_verdict_outdated(project, task.id):
+        item = replace(item, reviewer=ReviewReport())
+    elif (report := queue.review_of(task)).agent:
         item = replace(item, reviewer=report)
     return Sourced(item, entry=entry, tip=tip, work=work)

@@ -75,7 +75,7 @@ def _failing(project: Project, task: Task, tree: str, waiting: Waiting) -> set[s
                 _red_in(candidate, Acceptance.parse(task.acceptance)) if candidate.suites else None
             )
         finally:
-            candidate.runs.places.close()
+            candidate.runs.close()
 
 
 def _red_in(candidate: Candidate, acceptance: Acceptance) -> set[str]:

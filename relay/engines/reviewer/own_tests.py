@@ -38,7 +38,7 @@ def run_tests(
                 entry = ("100644", store_blob(stage, text.encode()), path)
                 ends[path] = _end_of(candidate, path, stage.tree_with(tree, [entry]))
         finally:
-            candidate.runs.places.close()
+            candidate.runs.close()
             candidate.runs.forget()
     return ends
 

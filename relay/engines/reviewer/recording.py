@@ -6,7 +6,11 @@ from relay.documents.commit_message import CommitMessage
 from relay.documents.log import Log
 from relay.documents.review_report import ReviewReport
 from relay.engines.branches.merge import commit_tree
-from relay.engines.reviewer.submission import advice_on_a_changed_task, changed_since, submission_of
+from relay.engines.reviewer.submission import (
+    advice_on_a_changed_task,
+    is_verdict_outdated,
+    submission_of,
+)
 from relay.errors import GitError, Refused
 from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
@@ -45,11 +49,10 @@ def bring_verdict_up_to_date(project: Project, task: str) -> None:
     review = TaskRecord(project, task).review
     if review is None or task not in Queue(project).unmerged or review.report.open_findings:
         return
-    work = submission_of(project, task)
-    if changed_since(project, review, work) != []:
+    if is_verdict_outdated(project, task):
         write_into_the_log(project, task, ReviewReport())
         transitions.note_review(project, task, None)
-    elif advice := advice_on_a_changed_task(project, work):
+    elif advice := advice_on_a_changed_task(project, submission_of(project, task)):
         findings = tuple(dict.fromkeys((*review.report.findings, *advice)))
         write_into_the_log(project, task, replace(review.report, findings=findings))
 

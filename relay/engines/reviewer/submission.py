@@ -7,7 +7,7 @@ from relay.documents.tasks import DONE, Task, TaskList
 from relay.engines.branches.own_work import own_start, tip_of
 from relay.engines.review.committed_work import UnknownWork, committed_work
 from relay.engines.tasks.full_text import in_full
-from relay.errors import Refused
+from relay.errors import Refused, RelayError
 from relay.gate.receipt import Receipt
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord, held_commit
@@ -78,6 +78,20 @@ def changed_since(project: Project, earlier: Review, work: Submission) -> list[s
     repo = project.require_repo()
     paths = (repo.from_here(change.path) for change in repo.whole.changes(tree, work.end))
     return [path for path in paths if not project.is_a_record(path)]
+
+
+def is_verdict_outdated(project: Project, task: str) -> bool:
+    """Whether the code on a task's branch has changed since a reviewer accepted it.
+
+    Open findings are never outdated, as nothing says that they were mended.
+    """
+    review = TaskRecord(project, task).review
+    if review is None or review.report.open_findings or task not in Queue(project).unmerged:
+        return False
+    try:
+        return changed_since(project, review, submission_of(project, task)) != []
+    except RelayError:  # The branch no longer has the finish that was reviewed.
+        return True
 
 
 def advice_on_a_changed_task(project: Project, work: Submission) -> list[Finding]:

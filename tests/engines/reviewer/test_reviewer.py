@@ -294,9 +294,12 @@ def test_an_author_that_forges_a_verdict_in_the_log_is_reviewed_all_the_same(nig
 def test_code_that_changes_after_its_verdict_does_not_land_under_it(night, amend, lander):
     project, flags = night.project, (night.agent("a", HONEST, DONE), night.reviewer("r", ACCEPTS))
     night.run(*flags, "--no-land")
+    assert "Review: accepted by r" in project.ok("review")
     worktree = Folder(project.path.parent / "shop.worktrees/T001")
     worktree.write({"src/T001.txt": "other\n"})
     worktree.git("commit", "-qa", *amend, *(["--no-edit"] if amend else ["-m", "Other"]))
+    assert "accepted" not in project.ok("review") + project.ok("review", "T1", "--json")
+    assert "Review: not reviewed" in project.ok("review", "T1")
 
     if lander == "run":
         night.run("T1", *flags)
