@@ -7,7 +7,7 @@ from relay.engines.run.agent import Agent
 from relay.engines.run.author import AuthorsAttempt, attempt_the_task
 from relay.engines.run.charging import is_charged
 from relay.engines.run.job import Job
-from relay.engines.run.machine_faults import require_free_space, require_installed
+from relay.engines.run.machine_faults import require_free_space
 from relay.engines.run.prepare import prepare
 from relay.engines.run.prompt import write_prompt
 from relay.engines.run.report import WHY_STOPPED, TaskReport
@@ -34,7 +34,7 @@ def let_it_try(job: Job, agent: Agent) -> TaskReport | None:
         with job.run.turns.alone():
             judged = judged.repeat()
     if report := _park_if_not_to_blame(job, attempt, judged):
-        _note_the_result(job, "left the tests red, but they are red on the base too")
+        _note_the_result(job, "did not pass the gate, but the base is red too")
         return report
 
     failure = judged.failure
@@ -70,8 +70,8 @@ def _result_of(job: Job, attempt: AuthorsAttempt, judged: judge.Judged, blocked:
         return "handed over work that is held for a person"
     if blocked:
         return "gave the task up as blocked"
-    if judged.repeat:
-        return "left the tests red"
+    if judged.gates_reason:
+        return f"did not pass the gate: {judged.gates_reason.removesuffix('.')}"
     return "left the task unfinished" if attempt.asked_the_gate else "made no handoff"
 
 
@@ -101,7 +101,6 @@ def _park_if_not_to_blame(
     require_free_space(attempt.folder)
     if judged.repeat is None:
         return None
-    require_installed(attempt.folder)
     return park_if_the_base_is_red(job)
 
 

@@ -39,6 +39,8 @@ class Tried(NamedTuple):
     status: str
     fault: MachineFault | None
     files: object
+    # Why it was not accepted.
+    message: str = ""
 
 
 class GateService:
@@ -101,7 +103,7 @@ class GateService:
             project = open_project(self._worktree)
             return judge_session(project, Caller(project, asked.model, session), waiting)
         self.was_asked_to_hand_over = True
-        handoff, status, fault = Handoff.from_json(asked.handoff), "error", None
+        handoff, status, fault, message = Handoff.from_json(asked.handoff), "error", None, ""
         before = self._state_of_the_work()
         try:
             ended = hand_over(
@@ -113,18 +115,20 @@ class GateService:
                 approved=None,
             )
             status, self.has_handed_over = ended.status, ended.status in ("ok", "held")
+            message = ended.message
             return _with_what_to_do_next(ended)
         except StillRunning as waited:
             status = waited.status
             raise StillRunning(waited.message, _WAIT_OR_STOP) from None
         except (RelayError, OSError) as error:
             fault = as_machine_fault(error)
+            message = error.message if isinstance(error, RelayError) else str(error)
             raise
         finally:
             if status == "running":  # The agent may be at work again by now.
                 self.last_finish = Tried(handoff, status, fault, before)
             elif handoff.done:
-                self.last_finish = Tried(handoff, status, fault, self._state_of_the_work())
+                self.last_finish = Tried(handoff, status, fault, self._state_of_the_work(), message)
             else:  # It no longer says that the task is done.
                 self.last_finish = None
 

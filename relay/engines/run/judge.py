@@ -26,8 +26,10 @@ class Judged(NamedTuple):
     """Why an attempt did not finish its task, for the next prompt; empty if it did."""
 
     failure: str = ""
-    # If the tests were red: asks the gate the same again.
+    # If the gate was red: asks it the same again.
     repeat: "Callable[[], Judged] | None" = None
+    # If the gate turned the work down: its own reason, in one line.
+    gates_reason: str = ""
 
 
 def judge(job: Job, attempt: AuthorsAttempt) -> Judged:
@@ -43,16 +45,17 @@ def judge(job: Job, attempt: AuthorsAttempt) -> Judged:
         raise tried.fault
     if tried and tried.status == "running":
         return _ask_the_gate(job, attempt, tried.handoff, only_if_proved=False)
+    gates_reason = one_line(tried.message) if tried else ""
     if tried and tried.status == "red":
         failure = f"{lead}, and its handoff was not accepted."
         red = TaskRecord(project, job.task).last_failure
         repeat = partial(_ask_the_gate, job, attempt, tried.handoff, only_if_proved=False)
         if not _can_be_judged_by_a_test(project, job.task):
-            return Judged(f"{failure} {red.failing if red else ''}".strip(), repeat)
+            return Judged(f"{failure} {red.failing if red else ''}".strip(), repeat, gates_reason)
         return repeat()
     if attempt.is_a_false_start or not _can_be_judged_by_a_test(project, job.task):
         if attempt.asked_the_gate:
-            return Judged(f"{lead}, and its handoff was not accepted.")
+            return Judged(f"{lead}, and its handoff was not accepted.", None, gates_reason)
         return Judged(f"{lead}, with no handoff.")
     if doubt := _what_tests_cannot_settle(project, job.task, attempt.folder):
         return Judged(f"{lead}, with no handoff, and relay made none: {doubt}")
@@ -106,10 +109,9 @@ def _ask_the_gate(
     lead = f"{attempt.agent.name} {attempt.ending}, and the task is not done."
     failure = f"{lead} {headline}\n\n{job.run.front_end.as_text(ended)}"
     if ended.status != "red":
-        return Judged(failure)
-    return Judged(
-        failure, partial(_ask_the_gate, job, attempt, handoff, only_if_proved=only_if_proved)
-    )
+        return Judged(failure, None, headline)
+    repeat = partial(_ask_the_gate, job, attempt, handoff, only_if_proved=only_if_proved)
+    return Judged(failure, repeat, headline)
 
 
 def damage(task_id: str, worktree: Path) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from relay.engines.reports.board import board
+from relay.engines.run import last_board
 from relay.errors import RelayError
 
 # Events come in bursts, as when a verdict, a landing and the next claim follow each other.
@@ -24,6 +25,7 @@ class LiveBoard:
         self._is_closed = threading.Event()
         self._thread = threading.Thread(target=self._follow, daemon=True)
         self._thread.start()
+        self._stand_by = last_board.stand_by(root)
 
     def mark_as_stale(self) -> None:
         self._is_stale.set()
@@ -33,7 +35,10 @@ class LiveBoard:
         self._is_closed.set()
         self._is_stale.set()
         self._thread.join()
-        return self._write(may_fail_quietly=False)
+        path = self._write(may_fail_quietly=False)
+        self._stand_by.kill()
+        self._stand_by.communicate()
+        return path
 
     def _follow(self) -> None:
         next_turn, failures = time.monotonic(), 0

@@ -8,10 +8,12 @@ from relay.engines.run.job import Job, NotTaken
 from relay.engines.saved_work import carry_over
 from relay.engines.saved_work.on_the_remote import take_up
 from relay.engines.tasks.claim import claim_task
+from relay.engines.tasks.claim_rules import Request, require_claimable
 from relay.errors import Refused
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord
 from relay.state import shared_claims
+from relay.state.caller import Caller
 from relay.state.remote import RemoteRefused
 from relay.state.shared_work import is_this_clones, shared_work
 
@@ -31,7 +33,7 @@ def prepare(job: Job, agent: Agent) -> Path:
         return _claim(job)
 
     if not job.is_taken:
-        _claim(job)  # Nothing is removed until it is certain that the task can be had.
+        _require_claimable(job)  # A claim would first install into the old worktree.
     if trash := carry_over.remove_old_worktree(project, job.task, to_carry_over=to_carry):
         job.say(f"its work moves to a new worktree. The old one's uncommitted files are in {trash}")
     worktree = _claim(job)  # Which carries the work over.
@@ -53,6 +55,18 @@ def _take_up_shared_work(job: Job) -> bool:
     for notice in take_up(queue.project, job.task):
         job.say(notice)
     return True
+
+
+def _require_claimable(job: Job) -> None:
+    """Leave a task that cannot be had, before anything of it is removed."""
+    project = job.run.project()
+    caller = Caller(project, job.attempts.agent, job.attempts.session)
+    request = Request(caller=caller, resume=False, takeover=False, owns=(), for_a_run=True)
+    try:
+        require_claimable(Queue(project), project.task(job.task), request)
+    except Refused as refusal:
+        job.forget()
+        raise NotTaken(refusal.message) from None
 
 
 def _claim(job: Job, *, local: bool = False) -> Path:

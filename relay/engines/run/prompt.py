@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from relay.checkouts.task_worktree import equipment_of
 from relay.documents.acceptance import Acceptance
 from relay.documents.tasks import Task
 from relay.engines.branches.merge import has_markers
@@ -17,6 +18,7 @@ from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
 from relay.state.run_records import Attempts, Review
 from relay.wording import fenced, first_few
+from relay.workspace.checkout import find_checkout
 
 _LONGEST_TEST = 4000
 
@@ -72,6 +74,8 @@ def write_prompt(run: Run, task: str, worktree: Path, attempts: Attempts) -> str
         parts += _findings(review)
     if attempts.failure:
         parts += ["# Why the last attempt did not finish it", attempts.failure]
+    if (equipment := equipment_of(find_checkout(worktree))) and equipment.install_failure:
+        parts += ["# Packages that this folder lacks", equipment.install_failure]
     parts += _unlanded_work(run.project(), task)
     parts += _conflicts(Project(worktree), task)
     parts += ["# Briefing", run.front_end.as_text(briefing)]

@@ -9,8 +9,9 @@ from relay.engines.review.review import Reviewed
 from relay.engines.tasks.views import TaskView
 from relay.lifecycle.actions import Action
 
-# A task that is "finished" is done on its branch, and has not landed.
-Outcome = Literal["landed", "finished", "held", "blocked", "parked"]
+# A task that is "finished" is done on its branch, and has not landed. A person has meanwhile
+# marked one that is "closed" as done, or has removed it.
+Outcome = Literal["landed", "finished", "held", "blocked", "parked", "dropped", "closed"]
 Stopped = Literal[
     "nothing-ready",
     "max-tasks",

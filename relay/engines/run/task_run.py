@@ -70,8 +70,11 @@ def _give_way_to_a_person(job: Job) -> TaskReport | None:
     queue = Queue(job.run.project())
     task, claim = queue.project.find_task(job.task), queue.live_claim(job.task)
     outcome: Outcome = "parked"
-    if task is None or task.mark == DROPPED or (task.finished and not job.finished_branch()):
-        reason = "it was closed in the main checkout"
+    reason = ""  # Only a task that awaits someone has one.
+    if task and task.mark == DROPPED:
+        outcome = "dropped"
+    elif task is None or (task.finished and not job.finished_branch()):
+        outcome = "closed"
     elif claim and claim.session != job.attempts.session:
         reason = f"{claim.model} has claimed it"
     elif task.field("blocked") and not task.finished:
@@ -79,7 +82,7 @@ def _give_way_to_a_person(job: Job) -> TaskReport | None:
     else:
         return None
     if not job.is_taken:
-        raise NotTaken(reason)
+        raise NotTaken(reason or f"it was {outcome} in the main checkout")
     set_aside.release_claims(job.run.project(), job.attempts.session)
     if outcome == "blocked" and job.finished_branch():  # So that it lands once it is unblocked.
         return job.leave_for_a_person(outcome, reason)

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from scripted_agents import DONE, HONEST, WORK, Night, outcomes
-from support import commands_in, posix_only
+from support import commands_in, need, posix_only
 
 from relay.checkouts import copying
 
@@ -122,3 +122,32 @@ def test_a_stash_entry_that_goes_all_the_same_can_be_brought_back(stashed):
     stashed.project.shell(f"{command} && git stash pop")
 
     assert "my half-done idea" in stashed.project.read("src/notes.txt")
+
+
+LACKS_A_PACKAGE = {"package.json": '{"dependencies": {"missing": "file:/no/such/missing.tgz"}}'}
+
+
+def test_a_failed_install_that_the_base_can_do_without_is_not_why_tests_are_red(project):
+    need("npm")
+    project.commit(LACKS_A_PACKAGE)
+    night = Night.start(project)
+
+    report = night.run(night.agent("a", f"{WORK}; echo broken > src/b; {DONE}; true"), code=3)
+
+    (task,) = report["tasks"]
+    assert (task["outcome"], report["stopped"]) == ("blocked", "nothing-ready")
+    assert "npm install" not in task["reason"] and "npm install" in night.prompt("a", 2)
+
+
+def test_a_resumed_task_installs_only_what_the_new_base_lists(project):
+    need("npm")
+    project.commit(LACKS_A_PACKAGE)
+    night = Night.start(project)
+    agent = night.agent("a", f'{WORK}; relay session end --blocked "Which?"', DONE)
+    assert "npm install" in project.relay("run", agent, "--no-wait").err
+    project.commit({"package.json": "{}"})
+
+    resumed = project.relay("run", "T1", agent, "--no-wait")
+
+    assert resumed.code == 0 and "npm install" not in resumed.err
+    assert project.read("src/T001.txt") == "a\n"

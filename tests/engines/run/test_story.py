@@ -64,8 +64,8 @@ def test_a_limit_a_crash_red_tests_and_a_verdict_each_read_as_what_they_are(nigh
         "made no handoff",
     )
     assert night.project.read(crashed.output) == "usage limit reached\n"
-    assert [one.result for one in others] == [
-        "left the tests red",
+    assert [one.result.partition(":")[0] for one in others] == [
+        "did not pass the gate",
         "finished the task",
         "accepted by r",
     ]
@@ -111,6 +111,7 @@ def test_the_story_and_the_board_follow_a_run_that_is_ended_by_a_signal(night, s
     (attempt,) = story.tasks[0].attempts
     assert (story.state, story.stopped, story.tasks[0].outcome, attempt.ending) == expected
     assert project.read(attempt.output) == "working\n"
+    wait_until(lambda: f'"state":"{story.state}"' in project.read(BOARD))
 
 
 def test_a_run_that_is_refused_or_fails_after_it_began_says_why(night, monkeypatch):
@@ -216,3 +217,27 @@ def test_a_program_that_exits_with_the_code_of_its_held_handoff_has_not_crashed(
 
     (attempt,) = stories(night.project)[0].tasks[0].attempts
     assert (attempt.ending, attempt.in_words) == ("exited", "exited with code 3")
+
+
+@slow
+def test_an_attempt_that_the_gate_turned_down_has_the_gates_own_reason(project):
+    project.commit({"tests/test_old.py": "def test_old():\n    pass\n"})
+    project.configure(gate={"suites": [{"command": ["pytest"], "runner": "pytest"}]})
+    project.ok("task", "add", "One", "--acceptance", "test:tests/test_one.py")
+    project.commit()
+    night = Night.beside(project)
+    night.run(night.agent("a", HONEST), "--attempts=1", code=3)
+
+    (attempt,) = stories(project)[0].tasks[0].attempts
+    assert "tests/test_one.py" in attempt.result and "red" not in attempt.result.split()
+
+
+@pytest.mark.parametrize(
+    ("command", "outcome"),
+    [("relay task drop T1", "dropped"), (r"sed -i.old 's/- \[.\] T001/- [x] T001/' TASKS.md", "closed")],
+)  # fmt: skip
+def test_a_task_that_a_person_closes_meanwhile_awaits_nobody(night, command, outcome):
+    by_a_person = f'(cd "$MAIN"; unset RELAY_TASK RELAY_SESSION RELAY_MODEL RELAY_ROLE; {command})'
+    report = night.run(night.agent("a", f"{WORK}; {by_a_person}"))
+    assert outcomes(report)["T001"][0] == stories(night.project)[0].tasks[0].outcome == outcome
+    assert not (night.project / "src/T001.txt").exists()
