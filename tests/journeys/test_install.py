@@ -1,7 +1,7 @@
 """relay as a new user gets it, and what earlier versions stored."""
 
 import os
-import re
+import shlex
 import shutil
 import sys
 import sysconfig
@@ -9,25 +9,19 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from manual import assert_shows, blocks, page
+from scripted_agents import DONE, Night, answers, writes
 from support import CHECKOUT, RELAY, SAMPLES, Folder, posix_only
+from terminal import Terminal
 
 import relay
 
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (CHECKOUT / page).read_text("utf-8"), re.DOTALL)
-
-
-def assert_shows(printed, transcript):
-    shown = [line for line in transcript.splitlines() if line.strip("…") and line[0] != "$"]
-    assert len(shown) > 5
-    for line in shown:
-        pattern = re.sub(r"\b[0-9a-f]{7}\b|…", ".*", re.escape(line))
-        assert re.search(pattern, printed), f"{line}\n{printed}"
+FEE = "def fee(days):\n    return days * 20\n"
+FEE_TEST = "from {module} import fee\n\n\ndef test_fee():\n    assert fee(3) == 60\n"
 
 
 @posix_only
-def test_the_manuals_walkthrough_from_a_built_wheel(tmp_path):
+def test_a_built_wheel_starts_a_project_and_proves_a_task(tmp_path):
     scratch = Folder(tmp_path)
     Folder(CHECKOUT).run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
@@ -37,19 +31,23 @@ def test_the_manuals_walkthrough_from_a_built_wheel(tmp_path):
         {"bin/relay": f'#!/bin/sh\nPYTHONPATH={path} exec {sys.executable} -S -m relay "$@"\n'}
     )
     env = {**os.environ, "PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
-    [transcript] = blocks("docs/getting-started.md", "console")
-    commands = re.findall(r"(?m)^\$ (.*)", transcript)
+    script = f"""relay init shop && cd shop
+relay task add "Charge a late fee" --acceptance test:tests/test_fee.py
+relay claim
+{writes("src/shop/fees.py", FEE)}
+{writes("tests/test_fee.py", FEE_TEST.format(module="shop.fees"))}
+relay session end --done T1 --summary Fee"""
 
-    printed = scratch.run("sh", "-c", "exec 2>&1\n" + "\n".join(commands), env=env).out
+    printed = scratch.run("sh", "-ec", script, env=env).out
 
-    assert_shows(printed, transcript)
+    assert "T001 is done" in printed and "proof proved" in printed
 
 
 @posix_only
 @pytest.mark.slow
-def test_the_readme_as_written(repo, tmp_path):
+def test_the_readme_as_written(repo, tmp_path, monkeypatch):
     """It installs from the package index. `.ci/run` itself runs the README's test command."""
-    install_and_demo, run_the_tests, set_up = blocks("README.md", "sh")
+    install_and_demo, run_the_tests, set_up, run_and_review = blocks(page("README.md"), "sh")
     assert run_the_tests == "tests/run\n"
     clone = Folder(tmp_path / "relay")
     for name in Folder(CHECKOUT).git("ls-files", "-co", "--exclude-standard").splitlines():
@@ -58,17 +56,30 @@ def test_the_readme_as_written(repo, tmp_path):
     clone.git("init", "-q")
     clone.commit()
     before = clone.head
+    repo.commit(
+        {"tests/test_sums.py": "def test_sums():\n    assert 1 + 1 == 2\n", "conftest.py": ""}
+    )
+    work = (
+        f"{writes('fees.py', FEE)}\n{writes('tests/test_fee.py', FEE_TEST.format(module='fees'))}"
+    )
+    agents = Night.beside(repo)
+    agents.tool("claude", monkeypatch, f"{work}\n{DONE}", answers())
+    run, review = run_and_review.splitlines()
     # A fresh machine: Python, but no relay.
     base_python = Path(sys.base_prefix, "bin")
-    env = {**os.environ, "PATH": f"{base_python}:{os.defpath}"}
+    env = {**os.environ, "PATH": f"{agents.folder}:{base_python}:{os.defpath}"}
     env.update(HOME=str(tmp_path / "home"), TMPDIR=str(tmp_path))
-    script = f"exec 2>&1\n{install_and_demo}\ncd {repo.path}\n{set_up}"
+    script = f"exec 2>&1\n{install_and_demo}\ncd {repo.path}\n{set_up}{run}"
 
-    printed = clone.run("sh", "-ec", script, env=env).out
+    printed = clone.run("sh", "-ec", script, env=env, timeout=900).out
 
-    assert_shows(printed, *blocks("README.md", "console"))
+    assert_shows(printed, *blocks(page("README.md"), "console"))
     assert (clone.head, clone.dirty) == (before, [])
-    assert (repo.status("T001"), repo.dirty) == ("open", [])
+    assert (repo.status("T001"), repo.dirty) == ("done", [])
+    terminal = Terminal(repo, *shlex.split(review, comments=True)[1:])
+    assert "+def fee(days):" in terminal.wait_for("T001:  [")
+    terminal.press("q")
+    assert terminal.end() == 0
 
 
 def test_the_package_and_the_command_have_one_version(folder):
