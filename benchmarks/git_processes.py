@@ -11,7 +11,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from harness import git, relay
+from finish_cost import add_a_function
+from harness import relay
 
 FINISHES = 2
 
@@ -28,17 +29,11 @@ def count_git(folder: Path) -> Path:
     return notes
 
 
-def finish(root: Path, name: str, notes: Path) -> list[str]:
+def finish(root: Path, notes: Path) -> list[str]:
     """Finish a task that adds a function and its test; return the git commands of `session end`."""
-    added = relay(root, "task", "add", name, "--acceptance", f"test:tests/test_{name}.py")
-    git(root, "commit", "-qam", f"Queue {name}")
-    task = added["task"]["id"]
-    assert relay(root, "claim", task)["ok"]
-    (root / f"src/shop/{name}.py").write_text(f"def {name}(n):\n    return n + 1\n")
-    test = f"from shop.{name} import {name}\n\n\ndef test_it():\n    assert {name}(1) == 2\n"
-    (root / f"tests/test_{name}.py").write_text(test)
+    task = add_a_function(root)
     notes.write_text("")
-    ended = relay(root, "session", "end", "--done", task, "--summary", name)
+    ended = relay(root, "session", "end", "--done", task, "--summary", "Finish")
     assert ended["evidence"]["proof"] == "proved", ended
     return notes.read_text().split("\0")[:-1]
 
@@ -57,7 +52,7 @@ def main() -> None:
         root.mkdir()
         assert relay(root, "init", "--preset", "python")["ok"]
         for number in range(1, FINISHES + 1):
-            commands = finish(root, f"feature{number}", notes)
+            commands = finish(root, notes)
             counts = Counter(map(subcommand, commands)).most_common()
             print(f"Finish {number}: {len(commands)} git processes")
             print("  " + ", ".join(f"{count} {name}" for name, count in counts))

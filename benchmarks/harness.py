@@ -19,8 +19,8 @@ for role in ("AUTHOR", "COMMITTER"):
     os.environ.update({f"GIT_{role}_NAME": "bench", f"GIT_{role}_EMAIL": "bench@example.com"})
 
 
-def relay(root: Path, *args: str) -> dict[str, Any]:
-    ran = subprocess.run([RELAY, *args, "--json"], cwd=root, capture_output=True, check=False)
+def relay(root: Path, *args: str, program: str = RELAY) -> dict[str, Any]:
+    ran = subprocess.run([program, *args, "--json"], cwd=root, capture_output=True, check=False)
     result: dict[str, Any] = json.loads(ran.stdout)
     return result
 

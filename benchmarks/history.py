@@ -97,6 +97,15 @@ class Clone:
         configure(self.root, gate=gate)
         return gate
 
+    def begin_task(self, commit: str, title: str) -> tuple[str, dict[str, Any]]:
+        """Claim a task on a commit's parent, and make its changes. Return its id and the gate."""
+        self.check_out(f"{commit}^")
+        gate = self.onboard()
+        task = self.prepare("task", "add", title)["task"]["id"]
+        self.prepare("claim", task)
+        self.make_changes_of(commit)
+        return task, gate
+
     def passes(self, suite: dict[str, Any]) -> bool:
         """Whether a suite of the manifest passes when a person types its command."""
         env = os.environ | dict(setting.split("=", 1) for setting in suite.get("env", ()))
@@ -117,11 +126,7 @@ class Clone:
 
 def replay(clone: Clone, commit: str, subject: str) -> dict[str, Any]:
     """Finish one commit as a task, and return what `session end` answered."""
-    clone.check_out(f"{commit}^")
-    gate = clone.onboard()
-    task = clone.prepare("task", "add", subject)["task"]["id"]
-    clone.prepare("claim", task)
-    clone.make_changes_of(commit)
+    task, gate = clone.begin_task(commit, subject)
     result = relay(clone.root, "session", "end", "--done", task, "--summary", subject)
 
     if result["status"] == "red" and tests_went_wrong(result):

@@ -8,6 +8,7 @@ from relay.caching import cached_property
 from relay.documents.acceptance import Acceptance
 from relay.documents.manifest import Manifest, Suite
 from relay.documents.tasks import TaskList
+from relay.gate import timings
 from relay.gate.baseline import Baseline
 from relay.gate.conditions import Conditions, orders_by_name, orders_for_commands
 from relay.gate.first_claim import without_earlier_handoffs
@@ -86,6 +87,8 @@ class Candidate:
     always_test: bool
     # Set when `relay run` hands the work over or lands it.
     is_unattended: bool = False
+    # Set where the caller can repeat the command, and so get past a test that cannot run alone.
+    tries_own_tests_first: bool = False
     # None where no agent has to answer for the queue, as in CI.
     queue_edits: QueueEdits | None = None
 
@@ -162,7 +165,9 @@ class Candidate:
 
     @cached_property
     def _suite_results(self) -> list[SuiteResult]:
-        return self.runs.run("the tests", self.every_suite)
+        results = self.runs.run("the tests", self.every_suite)
+        timings.suite_seconds(self.checkout).write(sum(result.seconds for result in results))
+        return results
 
     @cached_property
     def orders(self) -> tuple[Order, ...]:
@@ -202,6 +207,10 @@ class Candidate:
     def expects_failures(self) -> bool:
         """Whether some tests may be red: known failures, or an unfinished task's acceptance."""
         return bool(self._queued_selectors or self._known_failures)
+
+    def is_an_acceptance(self, test: Outcome) -> bool:
+        """Whether a task that is claimed to be done names the test."""
+        return any(test.matches(goal.acceptance.selector) for goal in self.goals_with_tests)
 
     def is_queued(self, test: Outcome) -> bool:
         """Whether an unfinished task names the test as its acceptance."""

@@ -15,6 +15,7 @@ from relay.gate.checks import (
     inherited_tests,
     linters,
     outside_changes,
+    own_tests_first,
     ownership,
     proof,
     queue,
@@ -43,6 +44,7 @@ CHECKS: tuple[Check, ...] = (
     unreached_tests.check,
     rules.check,
     linters.check,
+    own_tests_first.check,
     tests.check,
     unavailable_tests.check,
     inherited_tests.check,
@@ -62,7 +64,7 @@ def evaluate(candidate: Candidate, policy: Policy) -> Verdict:
     try:
         verdict = _run_checks(candidate, policy)
     finally:
-        candidate.runs.places.close()
+        candidate.runs.close()
     # A grave hold may be for tests that could not run, and repeating the command must not lift it.
     if not verdict.failure and not any(hold.grave for hold in verdict.open_holds):
         remember_green_run(candidate)

@@ -5,7 +5,6 @@ its run again by asking for the same thing.
 """
 
 import shutil
-import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -22,8 +21,9 @@ from relay.state.run_state import RunState
 from relay.testing import environment
 from relay.testing.job import JobFolder, live_jobs
 from relay.testing.results import FAILED, SuiteResult, met_a_taken_port, outcomes
+from relay.testing.worker_process import WorkerProcess
 from relay.wording import first_few
-from relay.workspace import files, process, scratch_pool
+from relay.workspace import files, scratch_pool
 
 REUSE_SECONDS = 30 * 60
 _KEEP_SECONDS = 24 * 60 * 60
@@ -31,11 +31,10 @@ _ATTEMPTS = 3
 
 # The suites' results, and the files that changed during the run and so make it void.
 JobResult = tuple[list[SuiteResult], list[str]]
-Worker = subprocess.Popen[bytes] | None
 
 
 class TestRuns:
-    """The runs that are made in judging one snapshot."""
+    """The runs that are made in judging one snapshot. `close` frees what they share."""
 
     def __init__(self, snapshot: Snapshot, manifest: Manifest, waiting: Waiting) -> None:
         self._snapshot = snapshot
@@ -43,6 +42,7 @@ class TestRuns:
         self._waiting = waiting
         self._run_state = snapshot.checkout.run_state
         self.places = TestPlaces(snapshot, manifest, waiting)
+        self._worker = WorkerProcess()
         self.used: list[JobFolder] = []
         self._reusable_since = time.time() - REUSE_SECONDS
 
@@ -72,6 +72,15 @@ class TestRuns:
                 "build wrote. If the tests always change them, set gate.isolate in the manifest.",
             )
         return results
+
+    def has_begun(self, what: str, conditions: Conditions) -> bool:
+        """Whether `run` would join a run that is under way, or reuse one."""
+        folder = self._folder_for(what, conditions)
+        return bool(folder.live_worker()) or self._is_reusable(folder)
+
+    def close(self) -> None:
+        self._worker.close()
+        self.places.close()
 
     def reuse_nothing(self) -> None:
         """Have every test run anew, since the machine may have changed."""
@@ -130,10 +139,10 @@ class TestRuns:
         # Another caller may share this job, be told red, and delete it before we have read it.
         for _ in range(_ATTEMPTS):
             with self._turn_to_start(what):
-                own_worker = self._start_unless_there(folder, conditions)
-            if result := self._wait_for_results(what, folder, own_worker):
+                is_our_own = self._start_unless_there(folder, conditions)
+            if result := self._wait_for_results(what, folder):
                 return result
-            if own_worker and folder.path.exists():
+            if is_our_own and folder.path.exists():
                 break
         raise _no_result(folder)
 
@@ -142,9 +151,9 @@ class TestRuns:
         with self._turn_to_start(what):
             self._wait(what, time.time(), until=lambda: not live_jobs(self._run_state))
             folder.discard_results()
-            own_worker = self._start_unless_there(folder, conditions)
+            self._start_unless_there(folder, conditions)
             folder.mark_as_alone()
-            if result := self._wait_for_results(what, folder, own_worker):
+            if result := self._wait_for_results(what, folder):
                 return result
         raise _no_result(folder)
 
@@ -166,30 +175,27 @@ class TestRuns:
         finally:
             lock.release()
 
-    def _start_unless_there(self, folder: JobFolder, conditions: Conditions) -> Worker:
+    def _start_unless_there(self, folder: JobFolder, conditions: Conditions) -> bool:
+        """Start a job that has neither results nor a worker, and return whether it was so."""
         _delete_old_runs(self._run_state)
         if folder.results_path.exists() or folder.live_worker():
-            return None
+            return False
         job = self.places.prepare(conditions)
         try:
             folder.write_job(job, self.places.fingerprints[0])
             folder.note_company(live_jobs(self._run_state))
-            command, cwd = process.own_module("relay.testing.worker")
-            worker = process.detach([*command, str(folder.path)], cwd, folder.errors_path)
+            self._worker.start(folder)
         except BaseException:
             if job.scratch:
                 scratch_pool.give_back(Path(job.scratch))
             raise
-        folder.record_worker(worker.pid)
-        return worker
+        return True
 
-    def _wait_for_results(
-        self, what: str, folder: JobFolder, own_worker: Worker
-    ) -> JobResult | None:
-        self._wait(
-            what, _modified(folder.pid_path), until=lambda: not _is_at_work(folder, own_worker)
-        )
-        return folder.read_results()
+    def _wait_for_results(self, what: str, folder: JobFolder) -> JobResult | None:
+        self._wait(what, _modified(folder.pid_path), until=lambda: not folder.live_worker())
+        if (result := folder.read_results()) is None:
+            self._worker.close()  # It may still be at work on a job whose folder is gone.
+        return result
 
     def _wait(self, what: str, started: float, *, until: Callable[[], bool]) -> None:
         last_reported = None
@@ -220,13 +226,6 @@ def _no_result(folder: JobFolder) -> RelayError:
     return RelayError(
         f"The test worker stopped without a result. {last_line}".strip(), "Repeat the command."
     )
-
-
-def _is_at_work(folder: JobFolder, own_worker: Worker) -> bool:
-    if own_worker is None:
-        return bool(folder.live_worker())
-    # A child of ours that has died counts as a process until it is polled.
-    return own_worker.poll() is None and not folder.results_path.exists()
 
 
 def _delete_old_runs(run_state: RunState) -> None:

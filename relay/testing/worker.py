@@ -1,8 +1,11 @@
-"""The detached process that runs a job and records its results. It never commits."""
+"""The detached process that runs jobs and records their results. It never commits."""
 
+import json
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from relay import secrets
@@ -17,16 +20,22 @@ from relay.workspace import files, links, mirror, process, scratch_pool
 _LEAST_MEMORY = 2 * 2**30
 
 
-def main(path: str) -> None:
+def main() -> None:
+    """Run the job in each folder that a line of the input names, until the input ends."""
     # As an exception, so that the tests' process group is killed on the way out.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    folder = JobFolder(Path(path))
-    job = folder.read_job()
-    if job is None:
-        return
-    os.environ[PORT_VARIABLE] = str(job.port)
-    if job.seconds:
-        _limit_memory()
+    for line in sys.stdin:
+        folder = JobFolder(Path(json.loads(line)))
+        if (job := folder.read_job()) is None:
+            return
+        with folder.errors_path.open("wb") as errors:
+            os.dup2(errors.fileno(), sys.stderr.fileno())
+        os.environ[PORT_VARIABLE] = str(job.port)
+        with _limited_memory() if job.seconds else nullcontext():
+            _run(job, folder)
+
+
+def _run(job: Job, folder: JobFolder) -> None:
     if job.scratch:
         folder.write_results(_run_in_scratch_checkout(job, folder), changed=[])
         return
@@ -36,9 +45,11 @@ def main(path: str) -> None:
     folder.write_results(results, created_files.take_stock(Project(Path(job.home)), job.dirty))
 
 
-def _limit_memory() -> None:
-    """Emptied code may loop and allocate. The tests inherit this limit, and fail at it."""
+@contextmanager
+def _limited_memory() -> Iterator[None]:
+    """Set a limit that the tests inherit, since emptied code may loop and allocate."""
     if sys.platform != "linux":
+        yield
         return
     import resource
 
@@ -46,6 +57,8 @@ def _limit_memory() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
     if soft == resource.RLIM_INFINITY:
         resource.setrlimit(resource.RLIMIT_DATA, (max(quarter, _LEAST_MEMORY), hard))
+    yield
+    resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
 
 
 def _run_in_scratch_checkout(job: Job, folder: JobFolder) -> list[SuiteResult]:
@@ -73,4 +86,4 @@ def _all_failed(job: Job, name: str, setup: process.Finished) -> list[SuiteResul
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

@@ -131,13 +131,14 @@ def shell_line(words: Sequence[str]) -> str:
 
 
 def detach(command: Sequence[str], cwd: Path, errors: Path) -> "subprocess.Popen[bytes]":
-    """Start a process that outlives this one."""
+    """Start a process that outlives this one, with an unbuffered pipe to its input."""
     with errors.open("wb") as sink:
         return subprocess.Popen(
             command,
             cwd=cwd,
             env=environment(),
-            stdin=subprocess.DEVNULL,
+            bufsize=0,
+            stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=sink,
             **OWN_GROUP,

@@ -12,8 +12,9 @@ from relay.engines.session.park import block_in_main_checkout, give_up, leave_on
 from relay.engines.session.stopped import stopped_by_the_gate
 from relay.engines.session.through_the_runner import ask_the_runner
 from relay.errors import Refused
-from relay.gate import pipeline, routes
+from relay.gate import pipeline, routes, timings
 from relay.gate.candidate import Candidate
+from relay.lifecycle.record import TaskRecord
 from relay.state import shared_claims
 from relay.state.caller import Caller, refuse_reviewers_and_planners
 from relay.state.deadline import Waiting
@@ -120,6 +121,8 @@ def _attempt(context: HandoffContext, waiting: Waiting, progress: _Progress) -> 
                 progress.approved = progress.approved.as_formatted(context.project)
             return None
 
+        if not progress.only_if_proved and _is_a_new_try(context, candidate):
+            candidate = replace(candidate, tries_own_tests_first=True)
         verdict = pipeline.evaluate(candidate, policy)
         waiting.stop_if_cancelled()
         if not verdict.failure and _code_appeared_during_the_run(candidate):
@@ -141,7 +144,14 @@ def _attempt(context: HandoffContext, waiting: Waiting, progress: _Progress) -> 
             if progress.was_rewritten_by_a_hook:
                 raise
             progress.was_rewritten_by_a_hook = True
+            timings.commit_hook_formats(context.project).write(True)
             return None
+
+
+def _is_a_new_try(context: HandoffContext, candidate: Candidate) -> bool:
+    """Whether an agent is handing over code that the gate has not yet found red."""
+    last = TaskRecord(context.project, context.name).last_failure
+    return not context.approved and (last is None or last.tree != candidate.snapshot.code_tree)
 
 
 def _code_appeared_during_the_run(candidate: Candidate) -> bool:

@@ -1,21 +1,28 @@
 """Let the project's pre-commit hook format the work before the tests run, so they run only once."""
 
+import time
+
+from relay.gate import timings
 from relay.gate.candidate import Candidate
 from relay.gate.checks.secrets import secret_holds
 from relay.gate.policy import Policy
 from relay.state.deadline import Waiting
-from relay.workspace import commit
+from relay.testing import formatters
+from relay.workspace import commit, files
 from relay.workspace.git_hooks import find_hook, run_hook
+
+# `git commit` runs the hook again. One that takes this long runs twice only if it formats.
+SLOW_SECONDS = 5
 
 
 def run_pre_commit_hook(candidate: Candidate, policy: Policy, waiting: Waiting) -> bool:
-    """Return whether it ran, and so may have changed files."""
+    """Run the hook on the work, and return whether it ran and so may have changed files."""
     snapshot, baseline = candidate.snapshot, candidate.baseline
     if baseline is None or not snapshot.taken or not candidate.checkout.manifest.auto_commit:
         return False
     stage = baseline.stage
     hook = find_hook(stage, "pre-commit")
-    if hook is None:
+    if hook is None or _is_not_worth_running(candidate):
         return False
     # The hook needs the new files in `.git`, where no secret may go.
     if policy.open_holds(secret_holds(candidate)):
@@ -23,6 +30,21 @@ def run_pre_commit_hook(candidate: Candidate, policy: Policy, waiting: Waiting) 
     waiting.begin("the pre-commit hook")
     stage = stage.keep_objects()
     stage.reset(snapshot.tree)
+    started = time.monotonic()
     # Its exit code does not count yet: formatters fail the hook whenever they change a file.
     run_hook(stage, hook, timeout=commit.timeout())
+    checkout = candidate.checkout
+    record = timings.commit_hook_formats(checkout)
+    if any(files.fingerprint(checkout.root / one) != snapshot.dirty[one] for one in snapshot.taken):
+        record.write(True)
+    elif time.monotonic() - started >= SLOW_SECONDS and record.read() is None:
+        record.write(False)
     return True
+
+
+def _is_not_worth_running(candidate: Candidate) -> bool:
+    """Whether the hook is slow and has never changed a file, and no check needs it to."""
+    checks = candidate.test_settings.manifest.gate.checks
+    if any(formatters.call_in(check.command) for check in checks):
+        return False
+    return timings.commit_hook_formats(candidate.checkout).read() is False

@@ -116,6 +116,7 @@ def _failing_tests(context: HandoffContext, waiting: Waiting) -> str:
             finally:
                 candidate.runs.cancel()
                 candidate.runs.forget()
+                candidate.runs.close()
     except RelayError:
         if last:
             return f"{last.failing} (at the last full run)"

@@ -15,6 +15,7 @@ from relay.testing.results import (
     PASSED,
     SKIPPED,
     Outcome,
+    SuiteResult,
     met_a_taken_port,
     outcomes,
 )
@@ -29,7 +30,7 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     if candidate.has_nothing_to_test:
         return CheckResult(receipt=replace(receipt, untested=ONLY_DOCUMENTS))
     all_failed = outcomes(candidate.test_results, FAILED)
-    tolerated = [test for test in all_failed if _may_fail(candidate, test)]
+    tolerated = [test for test in all_failed if may_fail(candidate, test)]
     failed = [test for test in all_failed if test not in tolerated]
     flaky: set[str] = set()
 
@@ -48,16 +49,14 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     receipt = _with_counts(receipt, candidate, tolerated=tolerated, flaky=flaky)
     if reasons:
         candidate.runs.forget()
-        return CheckResult(receipt=receipt, failure=_failure(candidate, reasons, failed))
+        failure = failure_of(candidate, candidate.test_results, reasons, failed)
+        return CheckResult(receipt=receipt, failure=failure)
     return CheckResult(receipt=receipt, notices=_known_failures_that_pass(candidate))
 
 
-def _is_an_acceptance(candidate: Candidate, test: Outcome) -> bool:
-    return any(test.matches(goal.acceptance.selector) for goal in candidate.goals_with_tests)
-
-
-def _may_fail(candidate: Candidate, test: Outcome) -> bool:
-    if _is_an_acceptance(candidate, test):
+def may_fail(candidate: Candidate, test: Outcome) -> bool:
+    """Whether a test is a known failure, or the acceptance of a task that is still to do."""
+    if candidate.is_an_acceptance(test):
         return False
     return candidate.is_known_failure(test) or candidate.is_queued(test)
 
@@ -97,10 +96,21 @@ def _unmet_acceptances(candidate: Candidate) -> list[str]:
     reasons = []
     for goal in candidate.goals_with_tests:
         if problem := _why_unmet(candidate, goal):
-            reasons.append(
-                f"The acceptance of {goal.task}, {goal.acceptance.text[:200]}, {problem}"
-            )
+            reasons.append(_about_the_acceptance(goal, problem))
     return reasons
+
+
+def failing_acceptances(candidate: Candidate, failed: list[Outcome]) -> list[str]:
+    """Return a reason for each finished task whose acceptance names one of some failed tests."""
+    return [
+        _about_the_acceptance(goal, "fails")
+        for goal in candidate.goals_with_tests
+        if any(test.matches(goal.acceptance.selector) for test in failed)
+    ]
+
+
+def _about_the_acceptance(goal: Goal, problem: str) -> str:
+    return f"The acceptance of {goal.task}, {goal.acceptance.text[:200]}, {problem}"
 
 
 def _why_unmet(candidate: Candidate, goal: Goal) -> str | None:
@@ -128,10 +138,14 @@ def _why_unmet(candidate: Candidate, goal: Goal) -> str | None:
     return "ran no named test"
 
 
+def how_many_fail(failed: list[Outcome]) -> str:
+    return "1 test fails" if len(failed) == 1 else f"{len(failed)} tests fail"
+
+
 def _failing_tests(failed: list[Outcome], newly_broken: list[Outcome]) -> list[str]:
     if not failed:
         return []
-    reasons = ["1 test fails" if len(failed) == 1 else f"{len(failed)} tests fail"]
+    reasons = [how_many_fail(failed)]
     if names := [test.id for test in newly_broken if test in failed]:
         reasons.append(f"{first_few(names)} passed at the baseline, so no task can excuse that")
     return reasons
@@ -169,11 +183,13 @@ def _known_failures_that_pass(candidate: Candidate) -> tuple[str, ...]:
     return (f"Known failures now pass; take them off gate.knownFailures: {first_few(mended)}.",)
 
 
-def _failure(candidate: Candidate, reasons: list[str], failed: list[Outcome]) -> Failure:
+def failure_of(
+    candidate: Candidate, results: list[SuiteResult], reasons: list[str], failed: list[Outcome]
+) -> Failure:
     """Say what an agent needs first: the acceptance's own tests, and the end of their output."""
-    failed = sorted(failed, key=lambda test: not _is_an_acceptance(candidate, test))
-    reasons += _why_nothing_is_tolerated(candidate)
-    if met_a_taken_port(candidate.test_results):
+    failed = sorted(failed, key=lambda test: not candidate.is_an_acceptance(test))
+    reasons += _why_nothing_is_tolerated(candidate, results)
+    if met_a_taken_port(results):
         reasons.append(
             "A port was taken. Stop what listens on it, or have the tests use RELAY_PORT"
         )
@@ -189,7 +205,6 @@ def _failure(candidate: Candidate, reasons: list[str], failed: list[Outcome]) ->
             "The tests ran in a scratch checkout, which lacks what git ignores. If they need "
             f"any of it, name the build in gate.setup, or add it to gate.link: {lacking}"
         )
-    results = candidate.test_results
     red = [result for result in results if result.problem or set(failed) & set(result.tests)]
     excerpt = _end_of_output(failed)
     if red and not excerpt:
@@ -212,10 +227,10 @@ def _failure(candidate: Candidate, reasons: list[str], failed: list[Outcome]) ->
     )
 
 
-def _why_nothing_is_tolerated(candidate: Candidate) -> list[str]:
+def _why_nothing_is_tolerated(candidate: Candidate, results: list[SuiteResult]) -> list[str]:
     if not candidate.expects_failures:
         return []
-    red = {result.suite for result in candidate.test_results if result.problem}
+    red = {result.suite for result in results if result.problem}
     reasons = []
     for suite in candidate.suites:
         if suite.name in red and suite.runner == "command" and not suite.report:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from relay.gate import importers, isolation
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
-from relay.gate.conditions import Conditions
+from relay.gate.conditions import Conditions, orders_for
 from relay.gate.inherited.orders import least_orders
 from relay.gate.inherited.renamed_tests import with_renames
 from relay.gate.inherited.tree import Restoration, restore
@@ -74,7 +74,10 @@ def run_inherited_tests(candidate: Candidate, baseline: Baseline) -> InheritedRu
             if _could_fail_after_other_files(run):
                 continue
             return run
-        control = candidate.runs.run("the tests", _as_control(candidate, conditions))
+        control_conditions = _as_control(candidate, conditions)
+        if _pass_by_themselves(candidate, troubles, control_conditions):
+            return run
+        control = candidate.runs.run("the tests", control_conditions)
         if not (shared := troubles & _troubles(run, control)):
             return run
     return replace(run, unfit_for=frozenset(shared))
@@ -129,6 +132,19 @@ def _as_control(candidate: Candidate, conditions: Conditions) -> Conditions:
     for order in conditions.orders:
         orders.append(replace(order, suite=own_suites.get(order.suite.name, order.suite)))
     return replace(conditions, orders=tuple(orders), tree=candidate.snapshot.tree)
+
+
+def _pass_by_themselves(candidate: Candidate, troubles: set[str], control: Conditions) -> bool:
+    """Whether the work's own versions of the troubled tests pass there, in their files alone.
+
+    That shows a fit checkout sooner than whole suites do.
+    """
+    tests = [test for test in outcomes(candidate.test_results, PASSED) if test.id in troubles]
+    if {test.id for test in tests} != troubles or any(one.only for one in control.orders):
+        return False
+    orders = orders_for([order.suite for order in control.orders], (test.file for test in tests))
+    results = candidate.runs.run("the tests", replace(control, orders=tuple(orders)))
+    return troubles <= {test.id for test in outcomes(results, PASSED)}
 
 
 def _troubles(run: InheritedRun, results: list[SuiteResult]) -> set[str]:

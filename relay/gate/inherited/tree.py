@@ -21,6 +21,9 @@ from relay.testing.frameworks.base import WHOLE_FILE
 from relay.workspace.repo import Change
 from relay.workspace.stage import store_blob
 
+# No test runner loads such a file by itself, as it may a helper or a mock.
+_DATA_LANGUAGES = (".sql", ".html", ".css")
+
 
 @dataclass(frozen=True)
 class Restoration:
@@ -148,6 +151,7 @@ def _old_entry(change: Change) -> _Entry:
 
 
 def _is_new_data(change: Change) -> bool:
-    if not change.added or is_source(change.path):
+    may_be_loaded = is_source(change.path) and not change.path.endswith(_DATA_LANGUAGES)
+    if not change.added or may_be_loaded:
         return False
     return Protection().kind(change.path) == SUPPORT

@@ -5,7 +5,6 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 from pathlib import Path
 
 from relay.documents.globs import is_under
@@ -82,6 +81,10 @@ class Go(Framework):
             if name and result == FAILED:
                 packages_with_failed_tests.add(package)
 
+        packages = {package for package, _ in results}
+        folders = {package: _package_folder(run.folder, package) for package in packages}
+        files = {package: _files_by_function(folder) for package, folder in folders.items()}
+
         tests = []
         for (package, name), result in results.items():
             has_failed_tests = package in packages_with_failed_tests
@@ -93,7 +96,8 @@ class Go(Framework):
             detail = ""
             if result == FAILED:
                 detail = "".join(printed[package, name])[-DETAIL_LIMIT:]
-            file = _file_of(run, package, name)
+            # Go's report names no file. Where none has the function, the package's folder must do.
+            file = run.relative(files[package].get(name.partition("/")[0], folders[package]))
             tests.append(Outcome(file=file, name=name, result=result or FAILED, detail=detail))
         return tests
 
@@ -158,14 +162,6 @@ def _with_flags(run: Run, *flags: str) -> list[str]:
     return command
 
 
-def _file_of(run: Run, package: str, test_name: str) -> str:
-    """The test's file, which Go's report does not give; failing that, its package's folder."""
-    folder = _package_folder(run.folder, package)
-    function = test_name.partition("/")[0]
-    return run.relative(_files_by_function(folder).get(function, folder))
-
-
-@cache
 def _package_folder(start: Path, package: str) -> Path:
     for folder in (start, *start.parents):
         go_mod = folder / "go.mod"
@@ -177,7 +173,6 @@ def _package_folder(start: Path, package: str) -> Path:
     return start
 
 
-@cache
 def _files_by_function(folder: Path) -> dict[str, Path]:
     files = {}
     for path in folder.glob("*_test.go"):
