@@ -7,9 +7,10 @@ import click
 
 import relay
 from relay.cli.command import engine_command, model_option
+from relay.documents.manifest import LANGUAGES
 from relay.engines.result import Result
 
-_LANGUAGES = click.Choice(["en", "zh"])
+_LANGUAGES = click.Choice(LANGUAGES)
 
 
 @click.command()

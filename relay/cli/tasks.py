@@ -6,10 +6,11 @@ import click
 
 import relay
 from relay.cli.command import complete_task, engine_command, model_option, session_option
+from relay.documents.tasks import PRIORITIES, PROOFS
 from relay.engines.result import Result
 from relay.lifecycle.standing import STANDINGS
 
-_PRIORITIES = click.Choice(["high", "normal", "low"])
+_PRIORITIES = click.Choice(PRIORITIES)
 _STATUSES = click.Choice(["open", *STANDINGS])
 _ACCEPTANCE = "test:PATH, test:PATH::NAME, person:WHAT TO SIGN OFF, or free text."
 _LISTED_BY_DEFAULT = 20
@@ -18,7 +19,7 @@ task_argument = click.argument("task", shell_complete=complete_task)
 local_option = click.option("--local", is_flag=True, help="Do not ask claims.remote.")
 proof_option = click.option(
     "--proof",
-    type=click.Choice(["required", "optional"]),
+    type=click.Choice(PROOFS),
     help="Optional for docs, research and other work that no test can show.",
 )
 spec_option = click.option(

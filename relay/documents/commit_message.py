@@ -15,7 +15,10 @@ _LONGEST_LINE = 100
 
 
 class CommitMessage(NamedTuple):
-    """`words` is the subject, and any body below it. `trailers` maps names, less `Relay-`."""
+    """A commit's message, before it is worded for a project.
+
+    `words` is the subject, and any body below it. `trailers` maps names, less `Relay-`.
+    """
 
     words: str
     trailers: dict[str, str]
@@ -29,7 +32,7 @@ class CommitMessage(NamedTuple):
         return self._joined(subject, body)
 
     def conventional(self, width: int) -> str:
-        """With a typed subject of at most `width` characters, and a wrapped body."""
+        """Return the message with a typed subject of at most `width` characters, wrapped."""
         subject, _, body = self.words.partition("\n")
         prefix, description = f"{_DEFAULT_TYPE}: ", subject
         if typed := _TYPED.match(subject):
@@ -51,7 +54,10 @@ class CommitMessage(NamedTuple):
 
 
 def _without_a_capital(description: str) -> str:
-    """commitlint rejects a description that begins with a capital, unless that is quoted."""
+    """Return a description that does not begin with a capital.
+
+    commitlint rejects a description that begins with a capital, unless that is quoted.
+    """
     first_word, space, rest = description.partition(" ")
     if not first_word[:1].isupper():
         return description

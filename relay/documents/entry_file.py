@@ -41,7 +41,7 @@ class EntryFile:
 
     @classmethod
     def parse(cls, text: str) -> "EntryFile | None":
-        """None for a file that relay did not generate."""
+        """Return a file's parts, or None if relay did not generate it."""
         start = _start_of_marker(text)
         if start is None:
             return None
@@ -135,7 +135,10 @@ def _start_of_marker(text: str) -> int | None:
 
 
 def _without_layout(markdown: str) -> str:
-    """Formatters rewrap lines, and choose their own bullets and list numbers."""
+    """Return a text's words without its layout.
+
+    Formatters rewrap lines, and choose their own bullets and list numbers.
+    """
     return "".join(re.sub(r"(?m)^ *([-*+]|\d+[.)]) ", "- ", markdown).split())
 
 

@@ -27,14 +27,14 @@ _Span = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Change(Generic[D]):
+class DocumentChange(Generic[D]):
     """An edit of a document. `sources` hold every task or record that it adds, alters or drops."""
 
     apply: Callable[[D], D]
     sources: tuple[D, ...]
 
 
-def apply_in_turn(document: D, changes: Sequence[Change[D]]) -> D:
+def apply_in_turn(document: D, changes: Sequence[DocumentChange[D]]) -> D:
     """The document after each of the changes, one after another."""
     if not changes:
         return document
@@ -127,7 +127,7 @@ def _runs_without(needed: set[int], count: int) -> Iterator[tuple[int, int]]:
 
 
 def _needed_tasks(tasks: TaskList, sources: Sequence[TaskList]) -> tuple[list[int], set[int]]:
-    """Where each task starts, and the positions in that list of those that must stay."""
+    """Return where each task starts, and the positions of those that must stay."""
     numbers = tasks.numbers_by_offset()
     starts = list(numbers)
 

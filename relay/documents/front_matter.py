@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from relay.documents.json_text import MAX_DEPTH, check_depth
+from relay.documents.json_text import check_depth, too_deep
 from relay.errors import RelayError
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?", re.DOTALL | re.MULTILINE)
@@ -38,8 +38,6 @@ def load_yaml(text: str, name: str) -> Any:
         detail = " ".join(str(error).split())[:200]
         raise RelayError(f"{name} is not valid YAML: {detail}", "Correct its syntax.") from None
     except RecursionError:
-        raise RelayError(
-            f"{name} is nested more than {MAX_DEPTH} levels deep.", "Flatten it."
-        ) from None
+        raise too_deep(name) from None
     check_depth(value, name)
     return value

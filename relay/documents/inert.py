@@ -6,6 +6,8 @@ code spans do not help there, so each trigger is split by an invisible character
 
 import re
 
+from relay.wording import fenced
+
 # U+2060 WORD JOINER has no width, and unlike a zero-width space it allows no line break.
 _JOINER = "\u2060"
 
@@ -57,8 +59,7 @@ def code(text: str) -> str:
 def block(text: str) -> str:
     """Return the text as a fenced block, which must start a line and not be indented."""
     body = without_references("\n".join(text.splitlines())).strip("\n")
-    fence = "`" * max(3, _longest_backticks(body) + 1)
-    return f"{fence}text\n{body}\n{fence}"
+    return fenced(body, "text")
 
 
 def without_references(text: str) -> str:

@@ -34,7 +34,7 @@ def loads(text: str, name: str, *, comments: bool = False) -> Any:
             _how_to_correct(text[error.pos : error.pos + 1], comments),
         ) from None
     except RecursionError:
-        raise _too_deep(name) from None
+        raise too_deep(name) from None
     except ValueError:
         raise RelayError(
             f"{name} holds NaN, Infinity or a huge number.", "Put a plain number there."
@@ -69,7 +69,7 @@ def check_depth(value: Any, name: str) -> None:
                 level.extend(container.values())
             else:
                 level.extend(container)
-    raise _too_deep(name)
+    raise too_deep(name)
 
 
 def dumps(value: object, *, indent: int = 0, column: int = 0) -> str:
@@ -154,10 +154,6 @@ def without(text: str, path: tuple[str | int, ...]) -> str:
     if inside_before or inside_after:
         return text[:start] + text[node.end :]
     return text[:start] + text[node.end :].lstrip()
-
-
-def comments_in(text: str) -> list[str]:
-    return [token[0].rstrip() for token in _TOKEN.finditer(text) if token[0].startswith("/")]
 
 
 @dataclass
@@ -258,5 +254,5 @@ def _blank_outside_strings(text: str, pattern: str) -> str:
     return re.sub(rf"{_STRING}|({pattern})", blank, text)
 
 
-def _too_deep(name: str) -> RelayError:
+def too_deep(name: str) -> RelayError:
     return RelayError(f"{name} is nested more than {MAX_DEPTH} levels deep.", "Flatten it.")

@@ -35,7 +35,7 @@ def footer_start(text: str) -> int:
 
 
 def above_the_footer(text: str, start: int, end: int) -> int:
-    """`end`, or where the closing comment begins if someone has written on below it."""
+    """Return `end`, or where the closing comment begins if that lies before it."""
     for line in FOOTER_LINES:
         found = text.find(f"\n{line}", start, end)
         if found != -1:

@@ -168,7 +168,10 @@ class Log(Records[LogEntry]):
         return " ".join(_FOLDED.findall(self.text)).split()
 
     def with_folded(self, marks: list[str]) -> "Log":
-        """They stand in the log itself, so that whatever undoes a fold takes them back too."""
+        """Return the log with the marks of more folded files.
+
+        They stand in the log itself, so that whatever undoes a fold takes them back too.
+        """
         earlier = [mark for mark in dict.fromkeys(self.folded) if mark not in marks]
         kept = [*earlier, *marks][-max(_FOLDED_KEPT, len(marks)) :]
         line = f"<!-- relay:folded: {' '.join(kept)} -->"

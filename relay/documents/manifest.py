@@ -11,6 +11,7 @@ from relay.errors import RelayError
 
 PATH = ".relay/manifest.json"
 VERSION = 1
+LANGUAGES = ("en", "zh")
 ENTRY_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 # The table of test frameworks. Each is the module of that name in relay/testing/frameworks/.
 RUNNERS = (
@@ -194,7 +195,7 @@ def parse_manifest(text: str) -> Manifest:
         onboarded_at=_time(top, "onboardedAt"),
         files_before_onboarding=before.strings("files"),
         done_before_onboarding=before.strings("done"),
-        language=top.choice("language", ("en", "zh"), ""),
+        language=top.choice("language", LANGUAGES, ""),
         entry_files=_entry_files(top),
         allowed_top_level=top.strings("allowedTopLevel") or None,
         code_roots=top.paths("codeRoots", ("src", "lib", "app")),

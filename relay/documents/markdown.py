@@ -118,7 +118,7 @@ def hiding_marks(text: str) -> list[int]:
 
 
 def _openers(text: str) -> Iterator[tuple[int, int, str]]:
-    """For each: where its line starts, where it ends, and its mark."""
+    """Yield the line's start, the end and the mark of each fence or comment that opens."""
     # As in `Markdown.lines`, the newline put in front makes a match's end one too high.
     for opener in _OPENER.finditer(f"\n{text}"):
         yield opener.start(), opener.end() - 1, opener[1]
@@ -200,7 +200,10 @@ def _visible_lines(block: str) -> set[int]:
 
 
 def continued(lead: str, value: str) -> str:
-    """`lead` and a value. The value's further lines are quoted, so they can never be structure."""
+    """Return a lead and its value as lines.
+
+    `lead` and a value. The value's further lines are quoted, so they can never be structure.
+    """
     first_line, *further_lines = value.split("\n")
     text = (lead + first_line).rstrip() + "\n"
     return text + "".join(map(quoted_line, further_lines))

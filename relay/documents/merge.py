@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from relay.documents.decisions import Decisions
-from relay.documents.excerpt import Change, apply_in_turn
+from relay.documents.excerpt import DocumentChange, apply_in_turn
 from relay.documents.log import Log
 from relay.documents.markdown import Markdown, newline_of
 from relay.documents.prose import merge_prose
@@ -52,7 +52,7 @@ def merge(name: str, base: str, ours: str, theirs: str, *, same_clone: bool = Fa
 
 
 def conflicting_sides(text: str) -> tuple[str, str] | None:
-    """Ours and theirs, from a text with conflict markers."""
+    """Return our side and theirs of a text with conflict markers; None if it has none."""
     if not any(Markdown(text).matches(_CONFLICT)):
         return None
     return _CONFLICT.sub(r"\1", text), _CONFLICT.sub(r"\2", text)
@@ -99,7 +99,7 @@ def merge_tasks(
     moves = []
     for key, task in moved.items():
         move = partial(_move, key=key, task=task, ambiguous_ids=ambiguous_ids)
-        moves.append(Change(apply=move, sources=(TaskList(task.block),)))
+        moves.append(DocumentChange(apply=move, sources=(TaskList(task.block),)))
     return apply_in_turn(ours.replace_all(edits), moves).add(added)
 
 
@@ -119,12 +119,12 @@ def merge_records(base: D, ours: D, theirs: D) -> D:
         elif not _is_same_record(their_record, record):
             edits.append((record, _merge_record(base_record, record, their_record)))
 
-    additions: list[Change[D]] = []
+    additions: list[DocumentChange[D]] = []
     # Oldest first, since each goes above the others of its time.
     for key, record in reversed(their_records.items()):
         if key not in our_records and not _is_same_record(base_records.get(key), record):
             add = partial(Records.add_in_order, records=[record])
-            additions.append(Change(apply=add, sources=(type(ours)(record.block),)))
+            additions.append(DocumentChange(apply=add, sources=(type(ours)(record.block),)))
     return apply_in_turn(ours.replace_all(edits), additions)
 
 
@@ -172,7 +172,7 @@ def _task_key(task: Task, ambiguous_ids: _AmbiguousIds) -> _TaskKey:
 
 
 def _tasks_by_key(tasks: TaskList, ambiguous_ids: _AmbiguousIds) -> _TasksByKey:
-    """Of a task that is listed twice, this keeps the copy that is further along."""
+    """Return the tasks by key. Of one that is listed twice, the copy further along counts."""
     by_key: _TasksByKey = {}
     for task in tasks:
         key = _task_key(task, ambiguous_ids)
@@ -182,7 +182,10 @@ def _tasks_by_key(tasks: TaskList, ambiguous_ids: _AmbiguousIds) -> _TasksByKey:
 
 
 def _under_their_old_keys(theirs: _TasksByKey, base: _TasksByKey, ours: _TasksByKey) -> _TasksByKey:
-    """A task with an ambiguous id is known by its title, which they may have changed."""
+    """Return their tasks, with each that they retitled under the key that it had.
+
+    A task with an ambiguous id is known by its title, which they may have changed.
+    """
     gone = {key[0]: key for key in base if key not in theirs and key in ours}
     by_key = {}
     for key, task in theirs.items():
@@ -256,7 +259,7 @@ def _merge_values(base: Task | None, ours: Task, theirs: Task) -> dict[str, str]
 
 
 def _joined(our_value: str, their_value: str, separator: str) -> str:
-    """Ours and then theirs. What both begin with, as when both have appended, stands once."""
+    """Return our value and then theirs. What both begin with stands once."""
     our_items, their_items = our_value.split(separator), their_value.split(separator)
     shared = 0
     for our_item, their_item in zip(our_items, their_items, strict=False):

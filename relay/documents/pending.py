@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from relay.documents import lint_comments
 from relay.documents.decisions import Decisions
-from relay.documents.excerpt import Change, apply_in_turn
+from relay.documents.excerpt import DocumentChange, apply_in_turn
 from relay.documents.log import Log
 from relay.documents.markdown import Markdown
 from relay.documents.merge import merge_records, merge_tasks
@@ -42,7 +42,7 @@ class _Part(NamedTuple):
 
     @property
     def field(self) -> str:
-        """Its name in `Pending`."""
+        """The name of the field of `Pending` that holds this part."""
         return self.heading[1].lower() + ("_before" if self.heading[2] else "")
 
 
@@ -88,9 +88,6 @@ class Pending:
             tasks_before=tasks_before,
             decisions_before=decisions_before,
         )
-
-    def applied_to(self, ledger: Ledger) -> Ledger:
-        return ledger_after(ledger, [self])
 
     def not_yet_in(self, ledger: Ledger, archived: TaskList) -> "Pending":
         """Return only the tasks, entries and decisions that are wholly new to a ledger."""
@@ -204,13 +201,16 @@ def decisions_after(decisions: Decisions, handoffs: Sequence[Pending]) -> Decisi
 
 
 def _merged_in_turn(document: D, versions: list[tuple[str, str]], merge: Callable[..., D]) -> D:
-    """`versions` has the text of what each handoff changed, before and after."""
+    """Return a document with each handoff's changes merged in.
+
+    `versions` has the text of what each handoff changed, before and after.
+    """
     changes = []
     for before, after in versions:
         if before or after:
             base, theirs = type(document)(before), type(document)(after)
             apply = partial(merge, base, theirs=theirs)
-            changes.append(Change(apply=apply, sources=(base, theirs)))
+            changes.append(DocumentChange(apply=apply, sources=(base, theirs)))
     return apply_in_turn(document, changes)
 
 
@@ -234,7 +234,10 @@ def _bare(task: Task) -> str:
 
 
 def _changed_records(old: Records[Any], new: Records[Any]) -> tuple[str, str]:
-    """The same for records, with their namesakes: a merge tells those apart by counting them."""
+    """Return the text of the records that changed, as they were and as they are.
+
+    Their namesakes come too, since a merge tells those apart by counting them.
+    """
     if old.text == new.text:
         return "", ""
     old_counts, new_counts = Counter(map(_normalised, old)), Counter(map(_normalised, new))

@@ -42,12 +42,12 @@ class Record:
 
     @property
     def name_hint(self) -> str:
-        """Quicker to get than the name, and the same for records with the same name."""
+        """A key that records with the same name share, and that is quicker to get."""
         return self.name
 
     @property
     def time_key(self) -> str:
-        """Headings begin with the time, year first, so they compare as text."""
+        """The start of the heading, by which records sort in time."""
         return self.block[:_TIME_PREFIX]
 
     @cached_property

@@ -61,8 +61,9 @@ class Finding:
 
 @dataclass(frozen=True)
 class ReviewReport:
-    """With no `agent`, nobody has reviewed the work. With no `verdict` yet, it was sent back.
+    """What a reviewer made of a task's work.
 
+    With no `agent`, nobody has reviewed the work. With no `verdict` yet, it was sent back.
     `opinion` is on held work: whether the task asks for its change to the tests.
     """
 

@@ -60,7 +60,7 @@ class Spec(Markdown):
         return {plain_words(criterion.text): criterion for criterion in self.criteria}
 
     def _lines_of_the_section(self) -> list[str]:
-        """Those under its subheadings too. What is no prose becomes an empty line."""
+        """Return the lines under the criteria's heading, with blanks for what is no prose."""
         lines: list[str] = []
         level = 0
         for match in self.matches(_LINE):

@@ -61,7 +61,7 @@ def task_id(number: int) -> str:
 
 
 def parse_id(text: str) -> str:
-    """`T4` and `t004` both mean T004."""
+    """Return a task's id in its usual form: T004 for `T4` or `t004`."""
     if not (match := re.fullmatch(_ID, text.strip())):
         raise RelayError(
             f"{text[:40]!r} is not a task id.", "Use the form T004; see `relay task list`."

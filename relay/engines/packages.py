@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from relay.documents.git_urls import is_git_url
 from relay.engines.result import Payload
 from relay.errors import Refused, RelayError
 from relay.state.project import Project, Root, find_root, open_project
@@ -74,8 +75,6 @@ def _store_of(project: Project | None) -> str | None:
     location = project.manifest.exchange_store
     if not location or os.environ.get("HANDOFF_STORE"):
         return None
-    from relay.exchange.git_store import is_git_url
-
     # Anything but a URL, a Windows drive or a home folder is relative to the project.
     if ":" not in location and not location.startswith("~"):
         location = str(project.main_root / location)
@@ -101,7 +100,10 @@ def _local_repository(url: str) -> Path | None:
 
 
 def _require_a_git_store(repository: Path, project: Project) -> None:
-    """A push to a path runs the hooks there, and commits on whatever branch is there."""
+    """Refuse a local repository that is this project's, or is no package store.
+
+    A push to a path runs the hooks there, and commits on whatever branch is there.
+    """
     if _lies_in_checkout(repository, project) or not _is_git_store(repository):
         raise Refused(
             f"exchange.store in the manifest names {repository}, which lies in this repository or "
@@ -129,7 +131,10 @@ def _is_git_store(repository: Path) -> bool:
 
 
 def _require_a_store(folder: Path, project: Project) -> None:
-    """A cloned manifest must not be able to aim relay's writes at any folder that it likes."""
+    """Refuse a folder outside the project that is neither empty nor a package store.
+
+    A cloned manifest must not be able to aim relay's writes at any folder that it likes.
+    """
     if files.relative_inside(project.main_root, folder) is not None:
         return
     names = {path.name for path in without_clutter(folder.glob("*"))}

@@ -61,7 +61,7 @@ def run_check(subject: Json) -> Json:
 
 
 def accept(subject: Json) -> Json:
-    """The default reviewer, which approves everything."""
+    """Approve any package. This is the default reviewer."""
     return {"approved": True, "reason": "No reviewer is set, so it is accepted."}
 
 

@@ -24,11 +24,6 @@ _PACKAGE_FOLDERS = ("blobs", "packages")
 T = TypeVar("T")
 
 
-def is_git_url(location: str) -> bool:
-    """Whether it has a scheme, has the form user@host:path, or ends in .git."""
-    return bool(re.search(r"^[\w+]+://|^[\w.-]+@[\w.-]+:|\.git/?$", location))
-
-
 @dataclass(frozen=True)
 class GitStore(Store):
     """A store whose `root` is a clone of `url`. A read fetches first, and a write is pushed."""

@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from relay.exchange.git_store import GitStore, is_git_url
+from relay.documents.git_urls import is_git_url
+from relay.exchange.git_store import GitStore
 from relay.exchange.store import Store
 from relay.workspace import files
 
@@ -11,7 +12,10 @@ _REPLACED_TOOL = "step-by-step-handoff-mcp"
 
 
 def open_store(location: "str | os.PathLike[str] | None") -> Store:
-    """A folder or a git URL. With neither: HANDOFF_STORE, the replaced tool's store, or relay's."""
+    """Open the store at a location.
+
+    A folder or a git URL. With neither: HANDOFF_STORE, the replaced tool's store, or relay's.
+    """
     location = os.fspath(location or os.environ.get("HANDOFF_STORE", ""))
     if not location:
         return _default_store()

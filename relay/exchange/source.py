@@ -50,7 +50,7 @@ class Source:
 
 
 def read_source(origin: "str | os.PathLike[str] | Mapping[str, object]") -> Source:
-    """From a folder, or from a map of paths to texts and JSON values."""
+    """Read and check a package from a folder, or from a map of paths to contents."""
     executables: frozenset[str] = frozenset()
     if isinstance(origin, Mapping):
         contents = _read_mapping(origin)

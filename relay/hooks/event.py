@@ -52,7 +52,7 @@ class Event:
 
     @property
     def tool_input(self) -> dict[str, Any]:
-        """That call's arguments. They come as an object, as JSON in a string, or as a command."""
+        """The call's arguments, which come as an object, as JSON in a string or as a command."""
         given = self.data.get("tool_input") or self.data.get("toolArgs") or self.data
         if isinstance(given, dict):
             return given
@@ -87,7 +87,7 @@ def state_folder(root: str) -> str:
 
 
 def _in_main_checkout(root: str) -> str:
-    """`Project.main_root`, without the imports that it takes."""
+    """Return what `Project.main_root` does, without the imports that it takes."""
     top = root
     while not os.path.exists(os.path.join(top, ".git")):
         parent = os.path.dirname(top)

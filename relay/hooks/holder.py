@@ -16,7 +16,10 @@ from relay.state.run_records import Conversation
 
 
 def is_own(claim: Claim, event: Event, project: Project) -> bool:
-    """Hooks are seldom given relay's session, so go by the tool, its session and the checkout."""
+    """Whether a claim is that of the conversation that called the hook.
+
+    Hooks are seldom given relay's session, so go by the tool, its session and the checkout.
+    """
     sender = event.sender().name
     claiming_tool, _, conversation = claim.tool.partition(":")
     names_a_conversation = bool(claiming_tool == sender and conversation and event.session)

@@ -16,7 +16,7 @@ _FRESH_SOURCES = (None, "startup", "new")
 
 
 def briefing(event: Event) -> str | None:
-    """For a session that starts, is resumed or cleared, or has been compacted."""
+    """Return the briefing for a session that starts, or is resumed, cleared or compacted."""
     project = open_project(event.root)
     enter_conversation(event, project)
     claim = attend_to_claims(event, project)
@@ -59,7 +59,10 @@ def snapshot(event: Event) -> None:
 
 
 def reminder(event: Event) -> str | None:
-    """Once per claim: stop hooks fire after every turn, and some tools run them twice."""
+    """Return the reminder to hand over, if one is due.
+
+    Once per claim: stop hooks fire after every turn, and some tools run them twice.
+    """
     from relay.engines.session.reminder import remind_once
 
     project = open_project(event.root)

@@ -9,7 +9,10 @@ _SECONDS_BETWEEN_SNAPSHOTS = 300
 
 
 def is_snapshot_due(event: Event) -> bool:
-    """Answering yes starts the next wait. Each conversation has its own."""
+    """Whether it is time for another snapshot.
+
+    Answering yes starts the next wait. Each conversation has its own.
+    """
     if not event.sender().announces_compaction_always or event.data.get("trigger") != "auto":
         return True
     name = "snapshot-" + "".join(filter(str.isalnum, event.session))[:64]

@@ -49,7 +49,7 @@ def require_no_overlap(queue: Queue, task: str, owns: Sequence[str]) -> None:
 
 
 def sharing_a_tree(queue: Queue, own: Claim | None) -> Callable[[str], str | None] | None:
-    """Where agents work side by side in one tree: why a path is not the caller's to commit."""
+    """Return a function that says why a path is another agent's; None in an unshared tree."""
     neighbours = neighbours_of(queue, own.task if own else None)
     own_globs = own.owns if own else ()
     if not neighbours or not (own_globs or any(claim.owns for claim in neighbours)):

@@ -202,7 +202,7 @@ class Queue:
         )
 
     def _awaits_a_merge(self, task_id: str) -> bool:
-        """Whether a finish has yet to reach this log. If it has, the task was since reopened."""
+        """Whether a task's finish has yet to reach this log. If it has, it was since reopened."""
         task = self.project.tasks.by_id.get(task_id)
         if task is None or task.finished or task_id in self.outdated:
             return False

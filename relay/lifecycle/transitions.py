@@ -122,10 +122,10 @@ def let_go(edit: Edit, task: str) -> None:
     record = RecordFiles(edit, task)
     for file in (record.work, record.attempts, record.review, record.branch, record.last_failure):
         edit.forget(file)
-    take_turn(edit, task, None)
+    note_turn(edit, task, None)
 
 
-def take_turn(edit: Edit, task: str, turn: Turn | None) -> None:
+def note_turn(edit: Edit, task: str, turn: Turn | None) -> None:
     """Record which turn of a task's shared work this clone has."""
     file = edit.run_state.turn(task)
     edit.put(file.path, turn and file.encoded(turn))

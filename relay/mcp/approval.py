@@ -74,7 +74,7 @@ class Dialogs:
 
 
 def question_for(context: Context, root: str, task: str | None) -> Question | None:
-    """None if the client cannot show a form, or nothing is held."""
+    """Return the question for a held handoff; None if there is none, or no form to show it."""
     from relay.engines.review.approve import review_of
     from relay.lifecycle.record import find_held
     from relay.state.project import open_project

@@ -56,7 +56,7 @@ def _refuse_a_near_miss(written: str, known: list[str]) -> None:
 
 
 def _flattened(schemas: Mapping[str, Schema], given: Mapping[str, Any]) -> dict[str, Any]:
-    """`next: {title}` becomes `next_title`, as the command line has it."""
+    """Return the arguments with `next: {title}` as `next_title`, as the command line has it."""
     flat = {}
     for name, value in given.items():
         if schemas.get(name, {}).get("type") == "object" and isinstance(value, dict):

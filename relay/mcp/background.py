@@ -24,7 +24,7 @@ Conditions = Callable[[], object]
 
 
 @dataclass
-class Work:
+class EngineRun:
     """One run of an engine in a thread of its own. The engine watches `cancelled`."""
 
     function: Callable[[], Result]
@@ -32,7 +32,7 @@ class Work:
     on_error: Callable[[Exception], Result]
     cancelled: threading.Event
     # An identical call's work, which its caller left and this one takes over.
-    earlier: "Work | None" = field(default=None, init=False)
+    earlier: "EngineRun | None" = field(default=None, init=False)
     future: "Future[Result]" = field(default_factory=Future, init=False)
     conditions_at_start: object = field(default=None, init=False)
     finished_at: float = field(default=0, init=False)
@@ -72,10 +72,10 @@ class Background:
     """Runs engines in threads. Work that its caller left is picked up by an identical call."""
 
     def __init__(self) -> None:
-        self._uncollected: dict[str, Work] = {}
+        self._uncollected: dict[str, EngineRun] = {}
 
     async def run(
-        self, key: str, work: Work, *, deadline: float, tick: Callable[[], Awaitable[None]]
+        self, key: str, work: EngineRun, *, deadline: float, tick: Callable[[], Awaitable[None]]
     ) -> Result:
         """The work's result, or "running" at the deadline. Identical calls share a `key`."""
         work.earlier = self._uncollected.pop(key, None)

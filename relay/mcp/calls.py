@@ -19,7 +19,7 @@ from relay.errors import RelayError
 from relay.lifecycle.record import work_from_now
 from relay.mcp import approval
 from relay.mcp.arguments import Arguments, ignored_notice, read_arguments
-from relay.mcp.background import Background, Conditions, Work
+from relay.mcp.background import Background, Conditions, EngineRun
 from relay.mcp.connection import Connection, Context, client_model, client_name, client_tool
 from relay.mcp.schema import Call, Tool
 from relay.mcp.time_limit import answer_seconds
@@ -157,7 +157,7 @@ class _Turn:
     async def run(
         self, key: str, function: Callable[[], Result], conditions: Conditions = lambda: None
     ) -> Result:
-        work = Work(
+        work = EngineRun(
             function=function,
             conditions=conditions,
             on_error=self.failure,
@@ -193,7 +193,7 @@ class _Turn:
 
 
 def _as_assigned(arguments: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Under `relay run` the environment says who is calling, whatever the agent calls itself."""
+    """Return the arguments; under `relay run`, less any model or session that the agent gave."""
     if assignment() is None:
         return arguments
     return {name: value for name, value in arguments.items() if name not in ("model", "session")}

@@ -48,7 +48,7 @@ class Connection:
         return None
 
     def _claim_on_named_task(self, arguments: Mapping[str, Any]) -> OwnClaim | None:
-        """With no task named, the newest claim."""
+        """Return the claim on the task that a call names or, if it names none, the newest."""
         task_ids = ids_in(f"{arguments.get('done_task', '')} {arguments.get('task', '')}")
         if not task_ids:
             return next(reversed(self.claims.values()), None)

@@ -50,7 +50,7 @@ class Call:
 
     @property
     def unused(self) -> list[str]:
-        """Some clients fill in every argument, so an empty one does not count."""
+        """The arguments that the tool never asked for, less empty ones, which some clients send."""
         return [name for name, value in self.arguments.items() if value and name not in self.used]
 
     @property

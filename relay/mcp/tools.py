@@ -3,6 +3,8 @@
 from pathlib import Path
 
 import relay
+from relay.documents.manifest import LANGUAGES
+from relay.documents.tasks import PRIORITIES, PROOFS
 from relay.engines import arguments
 from relay.engines.result import Result
 from relay.errors import RelayError
@@ -237,8 +239,8 @@ TOOLS = (
             "acceptance": text("test:PATH, or free text"),
             "notes": text(),
             "after": texts("Tasks to wait for"),
-            "priority": one_of("high", "normal", "low"),
-            "proof": one_of("required", "optional"),
+            "priority": one_of(*PRIORITIES),
+            "proof": one_of(*PROOFS),
             "blocked": text(),
             "reopen": flag(),
             "ready": flag("List only what can be claimed"),
@@ -329,7 +331,7 @@ TOOLS = (
         properties={
             "name": text(),
             "preset": text("python, node, minimal or a folder"),
-            "lang": one_of("en", "zh"),
+            "lang": one_of(*LANGUAGES),
             "docs": flag(),
             "force": flag(),
         },
@@ -347,7 +349,7 @@ TOOLS = (
             "no_workflow": flag(),
             "test_command": text(),
             "accept_failures": flag("Tolerate the tests that fail now"),
-            "lang": one_of("en", "zh"),
+            "lang": one_of(*LANGUAGES),
         },
         unlisted={"checks": flag(), "message": text()},
         only_adds=True,

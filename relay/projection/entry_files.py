@@ -47,6 +47,12 @@ def targets(project: ProjectView) -> list[Target]:
     return found
 
 
+def left_alone(project: ProjectView) -> list[str]:
+    """Return a notice for each entry file that relay does not write, with the reason."""
+    skipped = [target for target in targets(project) if not target.path]
+    return [f"{target.name} {target.skipped}, so relay left it alone." for target in skipped]
+
+
 def projection(project: ProjectView, name: str, existing: str | None) -> EntryFile:
     """The entry file as it should be, keeping all of the existing text that is the user's."""
     template = name

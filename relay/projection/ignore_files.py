@@ -37,7 +37,10 @@ def relays_paths(project: Project) -> list[str]:
 
 
 def _for_the_sdist(project: Project, also_new: list[str]) -> str:
-    """check-manifest wants each file in git packed or excluded. The user's own are not listed."""
+    """Return the lines of MANIFEST.in that exclude relay's files.
+
+    check-manifest wants each file in git packed or excluded. The user's own are not listed.
+    """
     paths = [layout.VERIFY] if _is_relays_verify(project) else []
     for name in layout.CORE_FILES:
         if name not in project.manifest.files_before_onboarding:

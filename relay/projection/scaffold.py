@@ -54,14 +54,12 @@ class Piece:
 def scaffold(project: Project, languages: Sequence[str]) -> tuple[list[Piece], list[str]]:
     """The pieces of a project apart from its manifest and workflow, and what had to be skipped."""
     pieces = [_core_file(project, name) for name in layout.CORE_FILES]
-    skipped = []
+    skipped = entry_files.left_alone(project)
 
     for target in entry_files.targets(project):
         if target.path:
             change = partial(entry_files.projected_text, project, target.name)
             pieces.append(Piece(target.path, change))
-        else:
-            skipped.append(f"{target.name} {target.skipped}, so relay left it alone.")
 
     for name in ("gitignore", "gitattributes"):
         body = templates.render(project, name, languages=languages)

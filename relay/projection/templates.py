@@ -13,7 +13,7 @@ class BrokenTemplate(RelayError):
 
 
 def data_folder(name: str) -> Path:
-    """`templates` or `presets`: inside the package when installed, beside it in a checkout."""
+    """Return the folder `templates` or `presets`, in a wheel or in a checkout."""
     package = Path(__file__).parent.parent
     installed = package / "_data" / name
     if installed.is_dir():

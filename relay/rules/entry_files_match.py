@@ -99,7 +99,7 @@ def _difference(path: str, text: str, wanted: EntryFile) -> Finding | None:
 
 
 def _first_edited_line(text: str, wanted: EntryFile) -> int:
-    """Blank lines do not count, here as in the marker's hash."""
+    """Return the number of the first edited line. As in the hash, blank ones do not count."""
     first_line = wanted.marker_line + 1
     wanted_lines = filter(None, wanted.generated.split("\n"))
     for number, line in enumerate(text.split("\n")[wanted.marker_line :], first_line):

@@ -45,12 +45,9 @@ def _uses_ruff(project: Project) -> bool:
     return has_section or has_file(project, "*ruff.toml")
 
 
-def _uses_prettier(project: Project) -> bool:
-    return (
-        has_file(project, ".prettierrc*")
-        or has_file(project, "prettier.config.*")
-        or _file_contains(project, "package.json", b'"prettier"')
-    )
+def _configures_prettier(project: Project) -> bool:
+    has_settings = has_file(project, ".prettierrc*", "prettier.config.*")
+    return has_settings or _file_contains(project, "package.json", b'"prettier"')
 
 
 _FORMATTERS = (
@@ -73,7 +70,7 @@ _FORMATTERS = (
         check_arguments=("--list-different",),
         fix_command="prettier --write",
         suffixes=(".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".css", ".vue"),
-        is_used=_uses_prettier,
+        is_used=_configures_prettier,
         executes_settings=True,
     ),
     _Formatter(

@@ -34,7 +34,10 @@ def _check_count(name: str, count: int, plural_noun: str) -> Iterator[Finding]:
 
 
 def _check_last_pointer(project: ProjectView) -> Iterator[Finding]:
-    """Each log points to the next older one, so a pointer in the oldest one found is broken."""
+    """Yield a finding if the chain of archived logs ends in a broken pointer.
+
+    Each log points to the next older one, so a pointer in the oldest one found is broken.
+    """
     logs = [(layout.LOG, project.log), *project.log_archives.items()]
     name, oldest = logs[-1]
     if pointer := oldest.archive:

@@ -61,7 +61,7 @@ _PATTERNS = (
 
 
 def redact_freely(text: str) -> str:
-    """`redact`, and also values whose place or name marks them as secret."""
+    """Return a text with its secrets hidden, and values whose place or name marks them so."""
     text = shapes.redact(text)
     for before, secret in _PATTERNS:
         pattern = f"({before}){_NOT_YET_HIDDEN}(?:{secret})"

@@ -64,7 +64,10 @@ def _parts(name: str, value: str) -> Iterator[str]:
 
 
 def _is_secret(name: str, value: str) -> bool:
-    """A value that reads like words or a file's name is one only if it is called a password."""
+    """Whether a variable's value is a secret.
+
+    A value that reads like words or a file's name is one only if it is called a password.
+    """
     # Without its punctuation, which in a random key may happen to look like a template's.
     letters = re.sub(r"[\W_]", "", value)
     is_generated = values.looks_generated(letters) and "://" not in value
@@ -78,5 +81,5 @@ def _is_secret(name: str, value: str) -> bool:
 
 
 def _reads_like_words(value: str) -> bool:
-    """As `accounts.CustomUser`, `Argon2Hasher` and `openid profile` do."""
+    """Whether a value reads like `accounts.CustomUser`, `Argon2Hasher` or `openid profile`."""
     return not re.search(r"[^\w ./:,-]|\d[\da-z]|[A-Z][A-Z\d]", value)

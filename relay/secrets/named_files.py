@@ -61,9 +61,8 @@ def _secrets(path: str, lines: list[tuple[int, str]]) -> Iterator[tuple[int, str
     role = names.role_of(path)
     if role != "keys":
         yield from settings.credentials(path, lines)
-        yield from settings.random_words(lines)  # For the syntax that `credentials` cannot read.
+        for number, line in lines:
+            yield from ((number, value) for value in settings.possible_passwords(line, role))
     elif not holds_only_public_keys(lines):
         texts = ((number, line.strip()) for number, line in lines)
         yield from (one for one in texts if one[1] and not re.fullmatch(_ARMOUR, one[1]))
-    if role == "secrets":
-        yield from settings.possible_passwords(lines)

@@ -9,7 +9,10 @@ _KEY_MATERIAL = r"-{4,5} ?BEGIN |PRIVATE KEY|Private-Key|^[\w+/=-]{32,}$|\0"
 
 
 def holds_only_public_keys(lines: Iterable[tuple[int, str]]) -> bool:
-    """Bundles describe their certificates in free text, so that is allowed between the blocks."""
+    """Whether a file has public keys or certificates, and no other key.
+
+    Bundles describe their certificates in free text, so that is allowed between the blocks.
+    """
     found_public, inside_block = False, False
     for _, raw_line in lines:
         line = raw_line.strip()

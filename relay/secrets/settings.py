@@ -70,26 +70,21 @@ def credentials(path: str, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[i
     return ((number, value) for number, value in found if not values.is_placeholder(value))
 
 
-def possible_passwords(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    """The line number and each value that may be a password whatever its name, as `DB=hunter2`.
+def possible_passwords(line: str, role: names.Role) -> Iterator[str]:
+    """Yield what may be a password on a line, whatever its name and the file's syntax.
 
-    That is too weak a sign to hold a commit, but enough not to show the value.
+    That is too weak a sign to hold a commit, but enough not to show the value. Any file counts a
+    word that looks generated or like `Winter2026!`, and a file of secrets also `DB=hunter2`.
     """
-    for number, line in lines:
-        for setting in re.finditer(_SETTING, line):
-            value = _value_of(setting)
+    for word in re.findall(r"[^\s\"'`=:,;.()\[\]{}<>/_-]{8,}", line):
+        is_mixed = all(re.search(kind, word) for kind in ("[a-z]", "[A-Z]", r"\d\d"))
+        if is_mixed or values.looks_generated(word):
+            yield word
+    if role == "secrets":
+        for value in map(_value_of, re.finditer(_SETTING, line)):
             is_literal_word = not re.search(r"[\s/]", value) and not values.is_placeholder(value)
             if is_literal_word and values.looks_like_a_password(value):
-                yield number, value
-
-
-def random_words(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    """The line number and each word that looks generated or like `Winter2026!`, in any syntax."""
-    for number, line in lines:
-        for word in re.findall(r"[^\s\"'`=:,;.()\[\]{}<>/_-]{8,}", line):
-            is_mixed = all(re.search(kind, word) for kind in ("[a-z]", "[A-Z]", r"\d\d"))
-            if is_mixed or values.looks_generated(word):
-                yield number, word
+                yield value
 
 
 def is_secret_variable(name: str, value: str) -> bool:
@@ -218,7 +213,7 @@ def _is_credential(name: str, value: str, heading: str) -> bool:
 
 
 def _only_sounds_secret(words: str, value: str) -> bool:
-    """As `MAX_TOKENS=4096`, `AUTH_URL=/login` and `SORT_KEY=date` do."""
+    """Whether a setting is harmless despite its name, as `MAX_TOKENS=4096` is."""
     is_amount = re.fullmatch(r"\d{1,10}(ms|[smhdwk])?", value)
     if is_amount and _AMOUNT_WORDS.intersection(words.split("_")):
         return True
@@ -243,7 +238,7 @@ def _is_bare_credential(line: str, heading: str) -> bool:
 
 
 def _announces_credentials(heading: str) -> bool:
-    """As `passwords:`, `variable "db_password" {` and `- name: DB_PASSWORD` do."""
+    """Whether a heading is one like `passwords:` or `- name: DB_PASSWORD`."""
     if heading in _KUBERNETES_SECTIONS:
         return True
     words = _snake_case(heading)

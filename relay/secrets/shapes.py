@@ -221,7 +221,7 @@ def _is_dummy_token(token: str) -> bool:
 
 
 def _is_local_or_made_up(host: str) -> bool:
-    """This machine, a name with no domain such as a container's, or one kept for examples."""
+    """Whether a host is this machine, has no domain, or is one kept for examples."""
     if host.startswith(("$", "{", "%", "<")):
         return False  # A variable may stand for any host.
     labels = host.lower().rstrip(".").split(".")

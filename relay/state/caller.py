@@ -60,7 +60,7 @@ class Assignment(NamedTuple):
 
 
 def assignment() -> Assignment | None:
-    """None, unless this process runs under `relay run`."""
+    """Return the claim that `relay run` made for this process; None outside a run."""
     task, session = os.environ.get("RELAY_TASK"), os.environ.get("RELAY_SESSION")
     if not task or not session:
         return None

@@ -23,7 +23,7 @@ def wordings(project: Project, message: CommitMessage, *, is_chosen: bool = Fals
 
 
 def best_wording(project: Project, texts: list[str]) -> str:
-    """For a commit that git makes without hooks: what the commit-msg hook would have accepted."""
+    """Return the wording that the commit-msg hook accepts, for a commit made without hooks."""
     return first_accepted(project.require_repo(), texts, commit.timeout()) or texts[0]
 
 

@@ -33,7 +33,7 @@ def client_process(tool_name: str) -> str:
 
 
 def known_conversations(project: Project) -> list[Conversation]:
-    """Newest last."""
+    """Return the recent conversations, newest last."""
     return project.run_state.conversations.read() or []
 
 

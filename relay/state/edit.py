@@ -159,7 +159,10 @@ class Edit(Project):
         return made
 
     def refuse_case_twin(self, name: str) -> None:
-        """Two names that differ only by case are one file on macOS and Windows."""
+        """Refuse a name that differs from an existing one only by letter case.
+
+        Two names that differ only by case are one file on macOS and Windows.
+        """
         path = self.root / name
         if not path.parent.is_dir():
             return

@@ -89,7 +89,7 @@ def finished_by_relay_mcp(project: ProjectView) -> list[str]:
 
 
 def _task_sessions(project: Project) -> Iterator[LogEntry]:
-    """Newest first, and parsed only as far as they are asked for."""
+    """Yield the sessions on tasks, newest first, parsing only as many as are asked for."""
     for log in project.logs:
         for entry in log.lazily():
             if entry.task and (entry.is_a_handoff or entry.outcome == "rejected"):

@@ -69,7 +69,10 @@ def _reserve_on_the_remote(edit: Edit, last: int, count: int) -> int:
 
 
 def _refs_fingerprint(git_dir: Path) -> str:
-    """Changes whenever a branch does. Starting git would double the time of `task add`."""
+    """Return a digest that changes whenever a branch does.
+
+    It reads git's files, since starting git would double the time of `task add`.
+    """
     paths = [git_dir / "packed-refs"]
     for folder in ("refs/heads", "refs/remotes", "reftable"):
         paths += (git_dir / folder).rglob("*")

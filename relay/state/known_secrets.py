@@ -79,7 +79,7 @@ def _in_env_files(repo: Repo) -> Iterator[tuple[str, str]]:
 
 
 def _variables_in(path: Path) -> Iterator[tuple[str, str]]:
-    """With those that are commented out, since an old key often still works."""
+    """Yield a `.env` file's variables, even commented-out ones: an old key often still works."""
     from dotenv.parser import parse_stream
 
     text = files.decode_loosely(path.read_bytes())

@@ -44,5 +44,8 @@ def is_setting(path: str) -> bool:
 
 
 def worktrees_folder(main_top: Path) -> Path:
-    """Beside the checkout: inside it, test runners and linters would find a second copy of all."""
+    """Return the folder that holds the tasks' worktrees.
+
+    Beside the checkout: inside it, test runners and linters would find a second copy of all.
+    """
     return main_top.with_name(f"{main_top.name}.worktrees")

@@ -11,7 +11,7 @@ from relay.workspace import files
 
 
 def as_typed_here(project: Project, typed: str) -> str:
-    """Like `from_the_top`, but a path plainly meant from the current folder starts there."""
+    """Return a pattern from the project's top, for one that may start at the current folder."""
     here = files.relative_inside(project.root, Path.cwd())
     if here and here.parts and _starts_here(project, project.root / here, typed):
         typed = f"./{here.as_posix()}/{typed}"
@@ -31,7 +31,10 @@ def _starts_here(project: Project, here: Path, typed: str) -> bool:
 
 
 def from_the_top(project: Project, typed: str) -> str:
-    """A pattern that is already written as in .gitignore stays as it is."""
+    """Return a typed path or glob as a pattern from the project's top.
+
+    A pattern that is already written as in .gitignore stays as it is.
+    """
     if typed.startswith("!"):
         return "!" + from_the_top(project, typed[1:])
     pattern = _tidied(_without_the_projects_folder(project, typed))
@@ -64,7 +67,7 @@ def _without_the_projects_folder(project: Project, typed: str) -> str:
 
 
 def _tidied(pattern: str) -> str:
-    """Without `.`, `..` and doubled slashes, which no path in git has."""
+    """Return a pattern without `.`, `..` and doubled slashes, which no path in git has."""
     steps = pattern.removeprefix("/").removesuffix("/").split("/")
     if not pattern or {"", ".", ".."}.isdisjoint(steps):
         return pattern
@@ -80,7 +83,7 @@ def _tidied(pattern: str) -> str:
 
 
 def _with_real_brackets_escaped(project: Project, pattern: str) -> str:
-    """In `app/[id]/page.tsx` they are part of a folder's name, and no choice of letters."""
+    """Return a pattern with the brackets escaped that are part of a name, as in `app/[id]`."""
     folder, steps = project.root, []
     for step in pattern.split("/"):
         folder /= step

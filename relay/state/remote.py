@@ -36,7 +36,7 @@ class RemoteRefused(Refused):
     """The remote cannot be reached, or will not take relay's refs."""
 
 
-class Address(NamedTuple):
+class Remote(NamedTuple):
     name: str
     url: str
 
@@ -53,7 +53,7 @@ def last_fetched(project: Project) -> dict[str, SharedRef]:
     return project.run_state.shared_refs.read() or {}
 
 
-def address(project: Project) -> Address:
+def address(project: Project) -> Remote:
     """Return the team's remote, which must be one of the clone's own.
 
     Work is pushed there, so a cloned manifest must not choose the place.
@@ -63,7 +63,7 @@ def address(project: Project) -> Address:
         key, _, url = row.partition(" ")
         name = key.removeprefix("remote.").removesuffix(".url")
         if project.manifest.remote in (name, url):
-            return Address(name, url)
+            return Remote(name, url)
     raise RemoteRefused(
         f"{_the_remote(project)} cannot be reached: it is not one of this clone's remotes.",
         "Add it with `git remote add`. A command that has --local can go on in this clone alone.",
@@ -71,7 +71,7 @@ def address(project: Project) -> Address:
 
 
 def fetch(project: Project, branches: Sequence[str] = ()) -> dict[str, SharedRef]:
-    """One round trip: every shared ref, relay's own branches, and any others that are named."""
+    """Fetch every shared ref, relay's own branches and any named ones, in one round trip."""
     repo, remote = project.require_repo(), address(project).name
     mirror = _namespace(project, _MIRROR)
     refspecs = [f"+{_namespace(project, _REFS)}*:{mirror}*"]

@@ -40,7 +40,7 @@ class Request:
 
 
 def ask(folder: Path, request: Any, waiting: Waiting) -> Any:
-    """The runner's answer; None if no runner serves this folder, or if it goes away meanwhile."""
+    """Ask the runner, and return its answer; None if there is no runner, or it goes away."""
     from filelock import FileLock
 
     if not _is_held(folder / _RUNNERS_LOCK):
@@ -71,7 +71,7 @@ def serving(folder: Path) -> Iterator[None]:
 
 
 def open_requests(folder: Path) -> list[Request]:
-    """Those that someone still waits for, oldest first."""
+    """Return the requests that someone still waits for, oldest first."""
     requests = [Request(path) for path in sorted(folder.glob("*-*"))]
     asked = [one for one in requests if one.read() and not (one.path / "answer.json").exists()]
     return [one for one in asked if one.is_awaited]

@@ -34,7 +34,7 @@ class Record(Generic[T]):
         return self.path.exists()
 
     def read(self) -> T | None:
-        """None if the file is missing, or too damaged to use."""
+        """Return the value; None if the file is missing, or too damaged to use."""
         try:
             value: T = typed_json.from_json(self._kind, files.load_state(self.path))
         except (typed_json.WrongShape, RecursionError):
@@ -69,7 +69,7 @@ class RunState:
 
     @property
     def runners(self) -> Record[dict[str, Runner]]:
-        """By the id of each run."""
+        """The runs that may still be alive, by their ids."""
         return Record(self, "runners", dict[str, Runner])
 
     @property

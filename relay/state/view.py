@@ -57,7 +57,7 @@ class ProjectView:
         return files.decode(data, name)
 
     def loose_text(self, name: str) -> str:
-        """For searching a file that relay never edits, whatever its encoding."""
+        """Return a file's text for searching, whatever its encoding; "" if it is missing."""
         if self.tree.is_folder(name):
             return ""
         return files.decode_loosely(self.raw(name) or b"")
@@ -175,7 +175,7 @@ class ProjectView:
 
     @cached_property
     def ledger(self) -> Ledger:
-        """The same, with the pending handoffs applied."""
+        """TASKS, LOG and DECISIONS with the pending handoffs applied."""
         from relay.documents.pending import Ledger
 
         return Ledger(tasks=self.tasks, log=self.log, decisions=self.decisions)

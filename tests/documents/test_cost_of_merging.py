@@ -69,5 +69,5 @@ def test_merging_in_an_excerpt_gives_the_same_text_as_in_the_whole(monkeypatch, 
 
     monkeypatch.setattr(excerpt, "_spans_to_cut", lambda document, sources: [])
     for one_handoff in handoffs:
-        ledger = one_handoff.applied_to(ledger)
+        ledger = ledger_after(ledger, [one_handoff])
     assert in_excerpts == ledger

@@ -64,7 +64,7 @@ class TaskFile:
 
 
 def read(file: TaskFile, place: str, store: Store, folders: tuple[str, ...]) -> Found:
-    """`folders` are those between the store and the file."""
+    """Read one task's file. `folders` are those between the store and the file."""
     found = Found()
     values = file.values
     state = _state(as_text(values.get("status")), store, folders, found)
@@ -95,7 +95,10 @@ def read(file: TaskFile, place: str, store: Store, folders: tuple[str, ...]) -> 
 
 
 def with_links_mended(items: list[Item]) -> list[Item]:
-    """Links keep their old spelling when a store changes its prefix or pads its numbers."""
+    """Return the items with each link spelled as its target's key is.
+
+    Links keep their old spelling when a store changes its prefix or pads its numbers.
+    """
     keys = {item.key for item in items}
     keys_by_number: dict[tuple[int, ...], str] = {}
     for item in items:

@@ -37,7 +37,10 @@ _FIELDS_FOR_NOTES = (
 
 
 def read(text: str, name: str, deletions: str = "") -> Found:
-    """`deletions` is the text of the file in which older versions of beads list deleted issues."""
+    """Read the issues in a JSON Lines file.
+
+    `deletions` is the text of the file in which older versions of beads list deleted issues.
+    """
     found = Found()
     records = {}
     for number, line in enumerate(text.split("\n"), 1):

@@ -45,7 +45,7 @@ class Checklist:
         return bool(_USUAL_BOX.fullmatch(self.document.text, box.start, box.text_start))
 
     def parents(self) -> dict[Entry, Entry]:
-        """For each box that is a part of another, that other."""
+        """Return the whole of each box that is a part of another."""
         boxes = set(self.boxes)
         parents = {}
         by_number: dict[str, Entry] = {}
@@ -121,7 +121,10 @@ class Checklist:
 
 
 def read(text: str, name: str, place: str, folders: tuple[str, ...]) -> Found:
-    """`name` goes into the keys. `folders` are those that hold the file, and tell its tool."""
+    """Read each box of a checklist as an item.
+
+    `name` goes into the keys. `folders` are those that hold the file, and tell its tool.
+    """
     checklist = Checklist(text, place, is_kiro=".kiro" in folders)
     found = checklist.leftovers()
     found.notices += checklist.legend.notices(checklist.boxes, place)
@@ -211,7 +214,10 @@ def _as_relay_task(text: str, box: Entry) -> Task | None:
 
 
 def _keys(checklist: Checklist, tasks: dict[Entry, Task], name: str) -> dict[Entry, str]:
-    """spec-kit's ids restart in each feature, so the file is part of every key."""
+    """Return the `Was:` key of each box.
+
+    spec-kit's ids restart in each feature, so the file is part of every key.
+    """
 
     def is_unusual(box: Entry) -> bool:
         is_inside_a_task = any(ancestor in tasks for ancestor in box.ancestors)

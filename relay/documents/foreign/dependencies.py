@@ -66,7 +66,10 @@ class Stated:
 
 
 def stated_in(title: str, detail: str, known: Collection[str]) -> Stated:
-    """All that is not struck out, commented out or in a code block. `known` are the numbers."""
+    """Return what a box says that it waits for.
+
+    All that is not struck out, commented out or in a code block. `known` are the numbers.
+    """
     reader = _Reader(known, compares=bool(_BEFORE.search(detail)))
     reader.take_line(_WITHDRAWN.sub("", title), below=[], is_title=True)
     lines = [line[0] for line in Markdown(_WITHDRAWN.sub("", detail)).matches(_LINE)]
@@ -165,7 +168,10 @@ class _Reader:
 
 
 def _with_lines_below(clause: str, line: str, below: list[str]) -> str:
-    """A list may go on in the next lines, or be given as bullets under a bare label."""
+    """Return a clause with the lines that continue it.
+
+    A list may go on in the next lines, or be given as bullets under a bare label.
+    """
     is_bare_label = not clause.strip(" *_")
     parts = [clause]
     for other in below:

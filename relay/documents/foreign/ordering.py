@@ -42,7 +42,7 @@ class Ordering:
         self._of_group = self._read_groups()
 
     def of_box(self, box: Entry, also: Sequence[str] = ()) -> Waits:
-        """`also` are ids that it is already known to wait for."""
+        """Return what a box waits for. `also` are ids that it is already known to wait for."""
         return self._waits(box, box.detail, also)
 
     def of_groups(self, box: Entry) -> list[Entry]:
@@ -83,7 +83,7 @@ class Ordering:
                 self._by_group_number[group_number].append(box)
 
     def _add_groups_with_no_heading(self) -> None:
-        """Where nothing else has the number 2, it means 2.1, 2.2 and so on."""
+        """Let a number such as 2 mean 2.1, 2.2 and so on, where nothing else has it."""
         taken = {"", *self._by_number, *self._by_group_number}
         for number, boxes in self._by_number.items():
             whole = number.rpartition(".")[0]
@@ -98,7 +98,7 @@ class Ordering:
         return {group: self._waits(group, "\n".join(lines)) for group, lines in details.items()}
 
     def _speaks_for_a_group(self, line: Prose) -> bool:
-        """Such as `Depends on: 1` between a heading and its first box."""
+        """Whether a line is a label such as `Depends on: 1` under a group's heading."""
         return line.introduces in self._members and dependencies.begins_with_a_label(line.text)
 
     def _waits(self, entry: Entry, detail: str, also: Sequence[str] = ()) -> Waits:
@@ -124,7 +124,10 @@ class Ordering:
         return waits
 
     def _boxes_named(self, name: str, dependant: Entry) -> list[Entry]:
-        """Numbers may restart in each section. In doubt all are meant, so nothing starts early."""
+        """Return the boxes that an id or a number means.
+
+        Numbers may restart in each section. In doubt all are meant, so nothing starts early.
+        """
         if namesakes := self._by_id.get(name):
             # `T012 Title` has the id more surely than `T012.1 Title` or `~~T012 Title~~`.
             return [box for box in namesakes if TaskList(f"- [ ] {box.text}").tasks] or namesakes
@@ -133,7 +136,7 @@ class Ordering:
 
 
 def _numbers_of(boxes: list[Entry]) -> dict[Entry, str]:
-    """Those that begin the titles, or else those of an ordered list, whichever are more."""
+    """Return each box's number: from the titles or from an ordered list, whichever has more."""
     in_titles = {box: number for box in boxes if (number := references.number_at_start(box.text))}
     # Markdown lets a list begin each item with `1.`, and then the number means nothing.
     uses = Counter((box.section, box.bullet_number) for box in boxes)
@@ -146,5 +149,5 @@ def _numbers_of(boxes: list[Entry]) -> dict[Entry, str]:
 
 
 def _plain(title: str) -> str:
-    """Its words, without an id or a number before them."""
+    """Return a title's words, without an id or a number before them."""
     return _LEADING_NAME.sub("", " ".join(re.findall(r"[^\W_]+", title.lower())))

@@ -242,7 +242,7 @@ def _mark_of(box: re.Match[str]) -> str:
 
 
 def _is_checkbox(box: re.Match[str], *, has_bullet: bool) -> bool:
-    """Brackets also make links, footnotes and tags, such as spec-kit's `[P]`."""
+    """Whether brackets are a checkbox, and not a link, a footnote or a tag such as `[P]`."""
     mark = _mark_of(box)
     if mark != " " and box.string.startswith(("](", "]:"), box.end("mark")):
         return False

@@ -48,7 +48,10 @@ def _is_story_list(name: str, value: object) -> bool:
 
 
 def _name_of_the_list(data: object) -> str:
-    """Each new feature overwrites prd.json and starts again at US-001, on another branch."""
+    """Return the name that tells this list's keys from another's.
+
+    Each new feature overwrites prd.json and starts again at US-001, on another branch.
+    """
     if isinstance(data, dict):
         for field in ("branchName", "project", "name"):
             if name := as_text(data.get(field)):

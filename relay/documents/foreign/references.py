@@ -64,7 +64,10 @@ def ids_in(text: str) -> list[str]:
 
 
 def is_a_list(text: str) -> bool:
-    """With other words, as in "Python 3.11" or "requirement 2.1", a number is not a box's."""
+    """Whether a text only lists ids or numbers.
+
+    With other words, as in "Python 3.11" or "requirement 2.1", a number is not a box's.
+    """
     text = _REMARK.sub("", text)
     if _ISSUE_NUMBER.search(text):
         return False

@@ -8,7 +8,10 @@ from relay.documents.foreign.values import as_list, as_text
 
 
 def is_tag(content: object) -> bool:
-    """A file has one list of tasks for each tag, or is itself one, whose tag is "master"."""
+    """Whether a JSON value is one of Task Master's tags.
+
+    A file has one list of tasks for each tag, or is itself one, whose tag is "master".
+    """
     return isinstance(content, dict) and isinstance(content.get("tasks"), list)
 
 

@@ -114,5 +114,5 @@ def title_digest(title: str, occurrence: int = 1) -> str:
 
 
 def _as_label(name: str) -> str:
-    """`close_reason` and `closeReason` both become "Close reason"."""
+    """Return a field's name in words: "Close reason" for `close_reason` or `closeReason`."""
     return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name).strip().capitalize()

@@ -29,7 +29,10 @@ def advance(repo: Repo, branch: str, *, old: str, new: str) -> list[str]:
 
 
 def require_not_being_rewritten(repo: Repo, branch: str) -> None:
-    """Aborting a rebase puts its branch back where it was, and would so drop what landed."""
+    """Refuse a branch that is being rebased or bisected.
+
+    Aborting a rebase puts its branch back where it was, and would so drop what landed.
+    """
     checkout = repo.checkout.using(branch)
     if checkout is None or not checkout.is_rewriting(branch):
         return

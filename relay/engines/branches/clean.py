@@ -32,7 +32,10 @@ from relay.workspace.trash import KEPT_DAYS
 
 @dataclass(frozen=True)
 class Cleaned(Result):
-    """`kept` maps what stays to the reason. Unless `confirmed`, nothing was removed."""
+    """What `clean` removed, or could remove.
+
+    `kept` maps what stays to the reason. Unless `confirmed`, nothing was removed.
+    """
 
     removable: tuple[str, ...]
     kept: dict[str, str]

@@ -49,7 +49,10 @@ Ask = Callable[[tuple[str, ...], str], str]
 
 @dataclass(frozen=True)
 class Landed(Result):
-    """`commit` is where the base branch is now; None if the task did not land."""
+    """The outcome of a landing.
+
+    `commit` is where the base branch is now; None if the task did not land.
+    """
 
     task: str
     branch: str

@@ -66,7 +66,10 @@ def is_merged(main: Project, commit: str) -> bool:
 
 
 def is_snapshot_merged(main: Project, ref: str) -> bool:
-    """The earlier snapshots, which a ref keeps as parents, may each hold other work."""
+    """Whether HEAD has all the work under a snapshot's ref.
+
+    The earlier snapshots, which a ref keeps as parents, may each hold other work.
+    """
     commits = main.require_repo().text("rev-list", ref, "--not", "HEAD", "--").split()
     return all(is_merged(main, commit) for commit in commits)
 

@@ -105,7 +105,7 @@ def furnish(project: Project, root: Path) -> list[str]:
 
 
 def _copy_filter_keys(worktree: Checkout) -> None:
-    """git-crypt looks for its keys in each worktree's own git folder."""
+    """Copy git-crypt's keys to a worktree's own git folder, where it looks for them."""
     if not (worktree.git_dir / "git-crypt").exists():
         files.copy_tree(worktree.common_dir / "git-crypt", worktree.git_dir / "git-crypt")
 

@@ -20,7 +20,7 @@ _MOST_COMMITS = 200
 
 @dataclass(frozen=True)
 class GitState:
-    """`work` are the uncommitted files, less the protocol's documents."""
+    """A checkout in one line, and its uncommitted files less the protocol's documents."""
 
     summary: str
     work: tuple[str, ...] = ()

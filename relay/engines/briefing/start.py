@@ -48,7 +48,10 @@ LEVELS = ("full", "standard", "minimal", "emergency")
 
 @dataclass(frozen=True)
 class Briefing(Result):
-    """Every list is whole, the most important first. Rendering cuts it to the level's size."""
+    """All that an agent is told at the start of a session.
+
+    Every list is whole, the most important first. Rendering cuts it to the level's size.
+    """
 
     level: str
     project: str
@@ -193,7 +196,7 @@ def _to_plan(project: Project) -> tuple[str, ...]:
 
 
 def _record_the_start(project: Project) -> None:
-    """Work that is never claimed takes its baseline from here."""
+    """Record the baseline of work that is never claimed, and register the merge driver."""
     # A briefing is worth having even where nothing can be written.
     with suppress(OSError):
         if TaskRecord(project, None).work is None:

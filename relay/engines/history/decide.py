@@ -21,7 +21,10 @@ class Decided(Result):
 def decide(
     root: Root, title: str, *, why: str = "", rejected: str = "", supersedes: str = ""
 ) -> Decided:
-    """`supersedes` is the title of a current decision, or words that only its title has."""
+    """Record a decision in DECISIONS.md.
+
+    `supersedes` is the title of a current decision, or words that only its title has.
+    """
     title = arguments.text("The title", title, required=True)
     why = arguments.text("--why", why)
     rejected = arguments.text("--rejected", rejected)

@@ -39,7 +39,7 @@ def first_turn(main: Project, task: Task, base: str = "") -> SharedWork:
     with editing(main) as edit:
         turn = edit.run_state.turn(task.id).read() or Turn()
         turn = turn._replace(id=turn.id or shared_work.new_turn(), base=base or turn.base)
-        transitions.take_turn(edit, task.id, turn)
+        transitions.note_turn(edit, task.id, turn)
     return SharedWork(task=task.with_mark(OPEN).block, turn=turn.id, base=turn.base)
 
 
@@ -105,7 +105,7 @@ def take_up(main: Project, task: str) -> list[str]:
         )
     with editing(main) as edit:
         transitions.start_over(edit, task, to_carry)
-        transitions.take_turn(edit, task, Turn(work.turn, work.base, head))
+        transitions.note_turn(edit, task, Turn(work.turn, work.base, head))
     return notices
 
 

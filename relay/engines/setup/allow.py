@@ -23,7 +23,10 @@ class Allowed(Result):
 
 
 def allow(root: Root, paths: Sequence[str]) -> Allowed:
-    """Each path, from the project's top, is a top-level entry or a Markdown file under docs/."""
+    """Add paths to the manifest's exceptions from R2 and R3.
+
+    Each path, from the project's top, is a top-level entry or a Markdown file under docs/.
+    """
     with editing(open_project(root)) as edit:
         files = survey.project_files(edit)
         names, documents = [], []

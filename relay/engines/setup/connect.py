@@ -48,7 +48,10 @@ class _HookChange:
 def connect(
     root: Root, tools: Sequence[str] = (), *, dry_run: bool = False, remove: bool = False
 ) -> Connected:
-    """With no tools named: those that the project shows signs of, or with `remove` all."""
+    """Add relay to the settings of some tools or, with `remove`, take it out.
+
+    With no tools named: those that the project shows signs of, or with `remove` all.
+    """
     project = open_project(root)
     names = _chosen_names(project, tools, remove=remove)
     with editing(project) as edit:

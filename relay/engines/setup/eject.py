@@ -136,7 +136,7 @@ def _own_files(edit: Edit, *, everything: bool) -> list[str]:
 
 
 def _notes_not_in_the_log(project: Project) -> str:
-    """Notes, and handoffs that are held, live in the run state alone."""
+    """Return the notes and held handoffs, which only the run state has, as Markdown."""
     lines = []
     for work in all_work(project):
         for note in work.notes:

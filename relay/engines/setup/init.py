@@ -4,6 +4,7 @@ from pathlib import Path
 
 from relay import agents
 from relay.documents import json_text
+from relay.documents.manifest import LANGUAGES
 from relay.engines import arguments
 from relay.engines.setup import install, left_by_init, workflows
 from relay.engines.setup.install import SetUp
@@ -31,10 +32,13 @@ def init(
     docs: bool = False,
     force: bool = False,
 ) -> SetUp:
-    """With `force`, go ahead in a folder that holds work. No file of the user's is replaced."""
+    """Make a new project from a preset, and commit it.
+
+    With `force`, go ahead in a folder that holds work. No file of the user's is replaced.
+    """
     folder = Path(root or ".").expanduser().resolve()
     name = " ".join(arguments.text("The name", name or folder.name).split())
-    arguments.choice("The language", lang, ("en", "zh"))
+    arguments.choice("The language", lang, LANGUAGES)
     from_preset, notices = presets.preset_pieces(presets.find_preset(preset), name)
     transaction.recover(Project(folder).scope)
     _require_no_work(folder, force=force)
@@ -90,7 +94,7 @@ def _require_no_work(folder: Path, *, force: bool) -> None:
 
 
 def _awaits_its_first_commit(folder: Path) -> bool:
-    """As after an `init` whose commit failed. Repeating that replaces nothing, and commits."""
+    """Whether a folder holds a project whose `init` could not commit, and may be repeated."""
     project = Project(folder)
     if project.raw(layout.MANIFEST) is None or (repo := project.repo) is None:
         return False

@@ -89,7 +89,10 @@ def renumber(edit: Edit) -> list[str]:
 
 
 def renumber_late_entries(edit: Edit) -> list[str]:
-    """A branch that is merged after a renumbering brings log entries with the old id."""
+    """Give log entries the new ids of their tasks. Return notices.
+
+    A branch that is merged after a renumbering brings log entries with the old id.
+    """
     log = renumbered_log(edit.log, new_ids_in(edit.tasks))
     if log.text == edit.log.text:
         return []

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from relay.documents import json_text
-from relay.documents.manifest import Suite
+from relay.documents.manifest import LANGUAGES, Suite
 from relay.documents.tasks import DONE
 from relay.engines import arguments
 from relay.engines.setup import gate_checks, install, left_by_init, workflows
@@ -160,7 +160,7 @@ def _requested_settings(
 ) -> Settings:
     settings: Settings = {}
     if lang:
-        settings[("language",)] = arguments.choice("The language", lang, ("en", "zh"))
+        settings[("language",)] = arguments.choice("The language", lang, LANGUAGES)
     if test_command:
         suites: tuple[Suite, ...] = (_suite_for(project, test_command),)
     else:
@@ -172,7 +172,10 @@ def _requested_settings(
 
 
 def _record_relay_mcps_tasks(project: Project, settings: Settings) -> None:
-    """With no receipt in the log, nothing else shows where relay-mcp's history ends."""
+    """Add the tasks that relay-mcp finished to the settings.
+
+    With no receipt in the log, nothing else shows where relay-mcp's history ends.
+    """
     finished = history.finished_by_relay_mcp(project)
     if finished and not any(entry.has_receipt for entry in project.entries):
         settings["beforeOnboarding", "done"] = finished

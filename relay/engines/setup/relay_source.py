@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from relay.documents.git_urls import with_scheme
 from relay.errors import RelayError
 from relay.workspace import process
 from relay.workspace.repo import Repo, open_repo
 
-# git's short form of an ssh address: [user@]host:path. One letter would be a Windows drive.
-_SHORT_SSH = re.compile(r"(?:[^/]*@)?(?P<host>[\w.-]{2,}):(?!//)(?P<path>.+)")
 # The names under which forges offer ssh on port 443.
 _SSH_ONLY_HOST = re.compile(r"^(ssh\.(?=github\.com$)|altssh\.)")
 _SSH_SECONDS = 5
@@ -72,8 +71,7 @@ def _newest_on_the_remote(repo: Repo, remote: str, installed: str) -> str | None
 
 def _for_a_runner(address: str) -> str:
     """Return a remote's address as one that needs no login or ssh key; empty for a local path."""
-    if short := _SHORT_SSH.fullmatch(address):
-        address = f"ssh://{short['host']}/{short['path'].lstrip('/')}"
+    address = with_scheme(address)
     # Not with urlsplit, which would take a password that holds a slash for part of the path.
     parts = re.fullmatch(r"([\w+]+)://(?:.*@)?([\w\[][\w.:\[\]-]*)(/[^?#\s]+).*", address)
     if parts is None:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from relay import secrets
 from relay.documents import json_text
+from relay.documents.git_urls import is_git_url
 from relay.documents.manifest import ENTRY_FILES
 from relay.errors import Refused, RelayError
-from relay.exchange.git_store import is_git_url
 from relay.projection import entry_files
 from relay.state import layout
 from relay.state.edit import Edit
@@ -24,7 +24,7 @@ _PLAIN_TEMPLATES = ("rules.md", *layout.CORE_FILES, *ENTRY_FILES)
 
 
 def copy_templates(edit: Edit, given: str | None) -> list[str]:
-    """From a newly named source, or else from the remembered one if it can be had."""
+    """Copy the templates of the given source, or of the remembered one. Return notices."""
     source = given or edit.manifest.templates_from
     if not source:
         return []

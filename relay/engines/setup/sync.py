@@ -28,7 +28,7 @@ class Synced(Result):
 def sync(
     root: Root, *, check: bool = False, fold: bool = False, source: str | None = None
 ) -> Synced:
-    """Also resolve conflict markers and colliding ids; with `fold`, apply pending handoffs.
+    """Regenerate the entry files, and mend what merges left; with `fold`, fold handoffs in.
 
     `source` is a folder or git URL with a team's templates, which is remembered.
     """
@@ -48,7 +48,7 @@ def sync(
         notices += merge_repair.renumber(edit.and_then())
         notices += merge_repair.renumber_late_entries(edit.and_then())
         notices += _write_entry_files(edit.and_then())
-    notices += _skipped(project)
+    notices += entry_files.left_alone(project)
     return Synced(changed=tuple(dict.fromkeys(edit.written)), notices=tuple(notices))
 
 
@@ -59,7 +59,7 @@ def _check(project: Project, *, fold: bool) -> Synced:
     if fold:
         stale += project.pending_names
     if not stale:
-        return Synced(changed=(), check=True, notices=_skipped(project))
+        return Synced(changed=(), check=True, notices=tuple(entry_files.left_alone(project)))
     return Synced(
         changed=tuple(stale),
         check=True,
@@ -115,8 +115,3 @@ def _write_entry_files(edit: Edit) -> list[str]:
             notices.append(f"{path} held text that relay did not write; see {backup}.")
         edit.write(path, text)
     return notices
-
-
-def _skipped(project: Project) -> tuple[str, ...]:
-    skipped = [target for target in entry_files.targets(project) if not target.path]
-    return tuple(f"{target.name} {target.skipped}, so relay left it alone." for target in skipped)

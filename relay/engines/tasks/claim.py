@@ -18,7 +18,7 @@ from relay.engines.tasks.claim_notices import (
     patterns_with_no_file,
 )
 from relay.engines.tasks.claim_rules import Request, choose, require_claimable
-from relay.engines.tasks.claim_sharing import take_turn, take_up_shared_work
+from relay.engines.tasks.claim_sharing import announce_claim, take_up_shared_work
 from relay.engines.tasks.start_work import start_work_here, start_work_in_worktree, unpublish
 from relay.engines.tasks.views import TaskView
 from relay.errors import Refused, RelayError
@@ -204,7 +204,7 @@ def _acquire(
             since=started,
             owns=request.owns_for(edit, chosen, previous),
         )
-        if take_turn(edit, chosen, claim, base=base, is_shared=shared):
+        if announce_claim(edit, chosen, claim, base=base, is_shared=shared):
             return queue.as_asked(chosen), previous, claim
     raise Refused("Other clones kept claiming first.", "Repeat the command.")
 

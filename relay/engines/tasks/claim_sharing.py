@@ -29,7 +29,7 @@ def take_up_shared_work(
     return chosen.id, take_up(queue.project, chosen.id)
 
 
-def take_turn(edit: Edit, task: Task, claim: Claim, *, base: str, is_shared: bool) -> bool:
+def announce_claim(edit: Edit, task: Task, claim: Claim, *, base: str, is_shared: bool) -> bool:
     """Publish a claim if it is shared, and record this clone's turn. False if another was first.
 
     With a `base`, the work is from now on for a pull request into that branch.
@@ -40,7 +40,7 @@ def take_turn(edit: Edit, task: Task, claim: Claim, *, base: str, is_shared: boo
     if is_shared and not shared_claims.publish(edit, claim, work):
         return False
     if work or turn.base:
-        transitions.take_turn(edit, task.id, Turn(work.turn, work.base) if work else turn)
+        transitions.note_turn(edit, task.id, Turn(work.turn, work.base) if work else turn)
     return True
 
 

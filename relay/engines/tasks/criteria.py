@@ -95,7 +95,7 @@ def _was_accepted(task: Task, finish: LogEntry | None) -> bool:
 
 
 def _shown_by(task: Task, finish: LogEntry | None) -> CriterionState | None:
-    """None for a task that neither proves its criterion nor casts doubt on it."""
+    """Return what a task shows of its criterion; None if it neither proves nor doubts it."""
     receipt = Receipt.parse(finish.receipt if finish else "")
     grade = receipt.proof.grade if receipt.proof else None
     if grade == "proved":

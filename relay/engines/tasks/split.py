@@ -24,7 +24,7 @@ _INHERITED = ("After", "Priority", "Proof", "Spec", "Owns", "Blocked", "Rejected
 
 @dataclass(frozen=True)
 class Split(Result):
-    """`dependants` are the tasks that waited for `task`, and now wait for all its parts."""
+    """A task and its parts. `dependants` waited for it, and now wait for all the parts."""
 
     task: str
     parts: tuple[TaskView, ...]

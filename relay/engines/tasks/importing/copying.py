@@ -91,7 +91,7 @@ def new_ids(edit: Edit, count: int, dry_run: bool, local: bool) -> list[str]:
 
 
 def _skip_copies(found: Found) -> None:
-    """A store may hold one task twice. Open namesakes that say different things are both kept."""
+    """Skip each item that repeats another. Open namesakes that differ are both kept."""
     originals: dict[tuple[object, ...], Item] = {}
     for item in found.items:
         identity: tuple[object, ...] = (item.store, item.key, item.title, item.mark)
@@ -105,7 +105,10 @@ def _skip_copies(found: Found) -> None:
 
 
 def _mention_other_titles(matched: dict[Item, Task], found: Found) -> None:
-    """Most likely a title was edited. But the source may have given an old id to a new task."""
+    """Add a notice of the imported tasks whose source now has another title.
+
+    Most likely a title was edited. But the source may have given an old id to a new task.
+    """
     ids = sorted(task.id for item, task in matched.items() if has_another_title(item, task))
     if ids:
         found.notices.append(

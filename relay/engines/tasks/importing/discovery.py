@@ -40,7 +40,7 @@ class TaskFiles:
 
 def search(root: Path, folder: Path) -> TaskFiles:
     files = TaskFiles()
-    own_files = {root / name for name in (*layout.CORE_FILES, f"{layout.ARCHIVE}/{layout.TASKS}")}
+    own_files = {root / name for name in (*layout.CORE_FILES, layout.ARCHIVED_TASKS)}
     for path in _walk(folder, files.closed):
         if path in own_files:
             continue

@@ -32,7 +32,10 @@ def fitted(item: Item) -> tuple[Item, list[str]]:
 
 
 def _only_looks_like_an_order(text: str) -> bool:
-    """After `test:` the gate expects a test, so "Test: log in twice" could never be met."""
+    """Whether prose would be mistaken for a `test:` or `person:` acceptance.
+
+    After `test:` the gate expects a test, so "Test: log in twice" could never be met.
+    """
     acceptance = Acceptance.parse(text)
     if acceptance.selector:
         return "\n" in text or not _NAMES_A_TEST.fullmatch(acceptance.selector)

@@ -52,7 +52,10 @@ def give_ids(edit: Edit, *, dry_run: bool, local: bool) -> Imported:
 
 
 def _dependencies_left_as_text(checklist: Checklist, boxes: list[Entry]) -> list[str]:
-    """In place, only an `After:` line with ids orders the work."""
+    """Return a message for each open box whose dependency is not read.
+
+    In place, only an `After:` line with ids orders the work.
+    """
     ordering = Ordering(checklist.boxes, checklist.prose)
     messages = []
     for box in boxes:

@@ -71,7 +71,10 @@ def link(items: list[Item], new_items: list[Item]) -> tuple[Links, list[str]]:
 
 
 def _parents(items: list[Item], by_key: dict[tuple[str, str], list[Item]]) -> dict[Item, Item]:
-    """Of several with the parent's key, the nearest one above is meant, or else the first."""
+    """Return the whole of each item that is a part.
+
+    Of several with the parent's key, the nearest one above is meant, or else the first.
+    """
     parents = {}
     latest: dict[tuple[str, str], Item] = {}
     for item in items:
@@ -83,13 +86,16 @@ def _parents(items: list[Item], by_key: dict[tuple[str, str], list[Item]]) -> di
 
 
 def _meant_among(namesakes: list[Item], dependant: Item) -> list[Item]:
-    """Where an id is shared, wait for all that are unfinished, so that nothing starts early."""
+    """Return all the unfinished items that share an id, so that nothing starts early."""
     others = [item for item in namesakes if item is not dependant] or namesakes
     return [item for item in others if not item.finished] or others[:1]
 
 
 def _break_circles(links: Links, stated: dict[Item, list[Item]], items: list[Item]) -> list[str]:
-    """Tasks that wait for each other could never start, and `relay verify` fails on them."""
+    """Remove a link from each circle, and return messages.
+
+    Tasks that wait for each other could never start, and `relay verify` fails on them.
+    """
     graph = {item: links.after[item] for item in items if not item.finished}
     messages = []
     while circle := _find_circle(graph):

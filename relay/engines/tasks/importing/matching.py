@@ -107,7 +107,7 @@ def _has_same_notes(item: Item, task: Task) -> bool:
 
 
 def _may_be_from_same_store(item: Item, task: Task) -> bool:
-    """If so, it is the same task, and one of the two titles has been edited since."""
+    """Whether a task may have come from an item's store, and so be that item retitled."""
     return task.field("from") in ("", item.store)
 
 

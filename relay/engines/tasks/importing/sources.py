@@ -26,7 +26,7 @@ def place_of(root: Path, path: Path) -> str:
 
 
 def _read_folder(root: Path, folder: Path) -> Found:
-    """One bad file does not stop the rest."""
+    """Read all the task files in a folder. One bad file does not stop the rest."""
     files = discovery.search(root, folder)
     passed_over = [place_of(root, path) for path in files.others if _may_hold_tasks(root, path)]
     if not files.lists and not files.backlogs:
@@ -84,7 +84,7 @@ def _read_file(root: Path, path: Path) -> Found:
 
 
 def _read_backlog(root: Path, folder: Path, paths: list[Path]) -> Found:
-    """Each file here stands for one task, so one that cannot be read is counted."""
+    """Read a Backlog.md folder. A file that cannot be read counts as a skipped task."""
     found = Found()
     try:
         store = _backlog_store(root, folder)
