@@ -2,7 +2,7 @@
 
 import posixpath
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from relay import secrets
@@ -14,6 +14,7 @@ from relay.checkouts.thin_environment import make_thin_environment
 from relay.errors import MachineFault
 from relay.state.deadline import Waiting
 from relay.state.project import Project
+from relay.state.run_state import Record
 from relay.testing import environment, virtual_environments
 from relay.testing.run_suite import excerpt
 from relay.testing.shell_words import Words
@@ -22,6 +23,7 @@ from relay.workspace.relocation import Relocation
 from relay.workspace.repo import Repo
 
 _INSTALL_SECONDS = 1800
+_DROPS_REMEMBERED = 10
 # Nobody is there to answer, and a lock file may lag behind a list that was edited by hand.
 _UNATTENDED = {
     "npm_config_confirm_modules_purge": "false",
@@ -87,14 +89,41 @@ def install(
 
 
 def uninstall_dropped(
-    manager: Manager, at_source: Iterable[Manager], top: Path, source: Path, waiting: Waiting
+    manager: Manager, main: Project, supplies: Supplies, top: Path, waiting: Waiting
 ) -> None:
-    """Take out what only the `source` declares, so that code which still needs it fails."""
-    place = _place(manager, top, source)
-    for earlier in at_source:
-        if earlier.key == manager.key:
-            removal = manager.removal(place, earlier)
-            _run(manager, removal, place, source, waiting, may_update_locks=False)
+    """Take out what the user's lists have or had and this one lacks, so that its users fail."""
+    place = _place(manager, top, supplies.top)
+    for commit, removal in _removals(manager, main, supplies, place):
+        _run(manager, removal, place, supplies.top, waiting, may_update_locks=False)
+        if commit is None and (head := main.require_repo().head()):
+            record = _commits_before_drops(main)
+            record.write(list(dict.fromkeys([head, *(record.read() or [])]))[:_DROPS_REMEMBERED])
+
+
+def has_left_overs(manager: Manager, main: Project, supplies: Supplies) -> bool:
+    """Whether the user's environment still has a package that earlier work took off its list."""
+    if not _commits_before_drops(main).exists():
+        return False
+    return any(_removals(manager, main, supplies, _place(manager, supplies.top, supplies.top)))
+
+
+def _removals(
+    manager: Manager, main: Project, supplies: Supplies, place: Place
+) -> Iterator[tuple[str | None, Words]]:
+    """Yield each command that uninstalls, with the commit whose list had those packages.
+
+    None stands for the main checkout's files.
+    """
+    repo = main.require_repo()
+    for commit in (None, *filter(repo.resolve, _commits_before_drops(main).read() or [])):
+        for earlier in managers_in_use(main, supplies, repo, commit):
+            if earlier.key == manager.key and (removal := manager.removal(place, earlier)):
+                yield commit, removal
+
+
+def _commits_before_drops(main: Project) -> Record[list[str]]:
+    """Once a drop has landed, only these tell its package from one that was installed by hand."""
+    return Record(main.run_state, "commits-before-drops", list[str])
 
 
 def rewrite_package_maps(supplies: Supplies, repo: Repo, tree: str, top: Path) -> None:

@@ -26,12 +26,14 @@ def packages_for(
 
     Only a failure to install what the tree itself changes is raised.
     """
-    of_main = installing.managers_in_use(main, supplies, main.require_repo())
-    in_main = installing.digests_of(of_main)
+    in_main = installing.digests_of(installing.managers_in_use(main, supplies, main.require_repo()))
     managers = installing.managers_in_use(main, supplies, stage, tree)
     source = supplies.top
     lacking = [
-        one for one in managers if installing.lacks_dependencies(one, source, source, in_main)
+        one
+        for one in managers
+        if installing.lacks_dependencies(one, source, source, in_main)
+        or installing.has_left_overs(one, main, supplies)
     ]
     if not lacking:
         yield supplies, ""
@@ -45,7 +47,7 @@ def packages_for(
         failure = ""
         for manager in lacking:
             try:
-                installing.uninstall_dropped(manager, of_main, top, source, waiting)
+                installing.uninstall_dropped(manager, main, supplies, top, waiting)
                 if installing.lacks_dependencies(manager, top, source, in_main):
                     installing.install(manager, top, source, waiting)
             except installing.InstallFailed as error:

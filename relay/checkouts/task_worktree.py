@@ -84,8 +84,7 @@ def prepare_for_tests(project: Project, waiting: Waiting) -> None:
         if has_changed or (
             gone and installing.lacks_dependencies(manager, top, supplies.top, installed)
         ):
-            of_main = installing.managers_in_use(main, supplies, main.require_repo())
-            installing.uninstall_dropped(manager, of_main, top, supplies.top, waiting)
+            installing.uninstall_dropped(manager, main, supplies, top, waiting)
             installing.install(manager, top, supplies.top, waiting, may_update_locks=True)
             # Anew, since the lock files may have changed.
             now = installing.digests_of(installing.managers_in_use(project, supplies, repo))
@@ -117,6 +116,8 @@ def _install_at_first(main: Project, supplies: Supplies, worktree: Project) -> E
     equipment = Equipment(installed=installing.digests_of(managers))
     for manager in managers:
         try:
+            if installing.has_left_overs(manager, main, supplies):
+                installing.uninstall_dropped(manager, main, supplies, top, Waiting())
             if installing.lacks_dependencies(manager, top, supplies.top, in_main):
                 installing.install(manager, top, supplies.top, Waiting())
         except installing.InstallFailed as error:

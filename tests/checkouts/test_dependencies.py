@@ -257,6 +257,24 @@ def test_work_that_drops_a_package_which_is_still_needed_is_red(repo, packages, 
 
 
 @slow
+@pytest.mark.parametrize("tool", ["pip", "uv"])
+def test_work_that_needs_a_package_which_an_earlier_task_dropped_is_red(repo, packages, tool):
+    python_application(repo, tool)
+    queue(repo, "one")
+    queue(repo, "two")
+    first = repo.worktree()
+    first.edit("pyproject.toml", '["old"]', "[]")
+    first.write(python_feature("one"))
+    first.finish()
+    repo.ok("land", "T1")
+    second = repo.worktree("T2")
+    second.write(python_feature("two", "n + 1 + __import__('old').VALUE"))
+
+    assert "No module named 'old'" in second.done(task="T002").text
+    repo.run(repo / ".venv/bin/python", "-c", "import old")
+
+
+@slow
 def test_a_failed_install_is_no_attempt_and_the_run_goes_on(repo, packages):
     node_application(repo)
     queue(repo, "one")
