@@ -2,8 +2,9 @@
 
     python benchmarks/finish_cost.py [--against RELAY] [CLONE:COMMIT...]
 
-With no commit, it finishes tasks in a new pytest project whose suite is all but empty. Each CLONE is
-a throwaway one, with its environment installed, in which that commit is replayed as by `history.py`.
+With no commit, it finishes tasks in a new pytest project whose suite is all but empty. Each CLONE
+is a throwaway one, with its environment installed, in which that commit is replayed as by
+`history.py`.
 With `--against`, another install of relay takes turns with this one.
 """
 
@@ -86,11 +87,13 @@ def measure_an_empty_suite(programs: list[str], runs: int) -> None:
         measure("An empty pytest suite", root, partial(add_a_function, root), programs, runs)
 
 
-def measure_commits(commits: list[str], programs: list[str], runs: int) -> None:
+def measure_commits(
+    commits: list[str], test_command: str | None, programs: list[str], runs: int
+) -> None:
     rows = []
     for clone_and_commit in commits:
         path, _, commit = clone_and_commit.rpartition(":")
-        clone = Clone(Path(path).resolve(), [], None)
+        clone = Clone(Path(path).resolve(), [], test_command)
         begin = partial(replay_a_commit, clone, commit)
         rows.append(measure(f"{clone.root.name} {commit}", clone.root, begin, programs, runs))
     medians = [f"{statistics.median(column):.1f}×" for column in zip(*rows, strict=True)]
@@ -101,11 +104,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Time a finish against the bare test suite.")
     parser.add_argument("commits", nargs="*", metavar="CLONE:COMMIT")
     parser.add_argument("--against", help="another relay, such as the last release")
+    parser.add_argument("--test-command", help="for `onboard`, where it cannot detect one")
     parser.add_argument("--runs", type=int, default=9)
     arguments = parser.parse_args()
     programs = [RELAY, *filter(None, [arguments.against])]
     if arguments.commits:
-        measure_commits(arguments.commits, programs, arguments.runs)
+        measure_commits(arguments.commits, arguments.test_command, programs, arguments.runs)
     else:
         measure_an_empty_suite(programs, arguments.runs)
 

@@ -4,7 +4,7 @@ It reads that Python's packages, and installs into itself.
 """
 
 import json
-import shutil
+import os
 from pathlib import Path
 
 from relay.testing import virtual_environments
@@ -35,7 +35,7 @@ if __name__ == "__main__":
 
 def make_thin_environment(venv: Path, relocation: Relocation) -> None:
     """`relocation` takes editable installs from the user's checkout to the second one."""
-    if (python := shutil.which("python") or shutil.which("python3")) is None or venv.exists():
+    if (python := virtual_environments.python_on_path(os.environ)) is None or venv.exists():
         return
     # Without the current folder on its path, so that no module of the project's is imported.
     command = [python, "-c", f"import sys; del sys.path[0]{_MAKE_IT}", str(venv)]

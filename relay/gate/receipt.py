@@ -11,7 +11,7 @@ from relay.documents.log import LogEntry
 from relay.wording import first_few
 
 # Who wrote the test that the task's acceptance names: an earlier session, this one, or nobody.
-Grade = Literal["inherited", "self-written", "unchecked"]
+AcceptanceOrigin = Literal["inherited", "self-written", "unchecked"]
 
 ProofGrade = Literal["proved", "exercised", "unproved", "unknown"]
 
@@ -78,7 +78,7 @@ class Evidence:
 
     passed: int
     skipped: int
-    acceptance: Grade
+    acceptance: AcceptanceOrigin
     proof: ProofGrade | None
     reason: str = ""
     advice: str = ""
@@ -98,7 +98,7 @@ class Receipt:
     skipped: int = 0
     # Why no test ran, if none did.
     untested: str = ""
-    acceptance: Grade = "unchecked"
+    acceptance: AcceptanceOrigin = "unchecked"
     # Whether a person is asked about a rewritten acceptance. It is not printed.
     acceptance_is_held: bool = False
     # The tree that was judged, less TASKS and LOG; and the commit whose tests it inherited.
@@ -183,7 +183,7 @@ class Receipt:
         """Read a printed receipt. Parts that this version does not know are passed over."""
         headline, *parts = text.split(" | ")
         receipt = cls(
-            acceptance=_grade(_after("acceptance ", parts)),
+            acceptance=_acceptance_origin(_after("acceptance ", parts)),
             tree=_after("tree ", parts),
             base=_after("base ", parts),
             exit_code_only=_names("exit_code_only", parts),
@@ -235,11 +235,11 @@ def _names(field: str, parts: list[str]) -> tuple[str, ...]:
     return ()
 
 
-def _grade(word: str) -> Grade:
-    grades: tuple[Grade, ...] = get_args(Grade)
-    for grade in grades:
-        if grade == word:
-            return grade
+def _acceptance_origin(word: str) -> AcceptanceOrigin:
+    origins: tuple[AcceptanceOrigin, ...] = get_args(AcceptanceOrigin)
+    for origin in origins:
+        if origin == word:
+            return origin
     return "unchecked"
 
 

@@ -14,6 +14,7 @@ from relay.syntax.source import (
     ancestors,
     child,
     fingerprint,
+    is_a_block,
     line_of,
     names_in,
     parts,
@@ -240,7 +241,7 @@ def own_nodes(function: Definition) -> Iterator[Node]:
 def returned_by(function: Definition) -> list[Node]:
     """Each expression that it can return."""
     body = child(function.node, "body")
-    if body and body.type not in ("block", "statement_block"):
+    if body and not is_a_block(body):
         return [body]
     values = []
     for node in own_nodes(function):

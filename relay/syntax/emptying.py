@@ -5,9 +5,9 @@ and a generator is still a generator.
 """
 
 from relay.syntax.definitions import Definition, own_nodes
-from relay.syntax.inserting import Insertion, around, as_first_statement, is_a_block
+from relay.syntax.inserting import Insertion, around, as_first_statement
 from relay.syntax.neutral_values import neutral_value
-from relay.syntax.source import Source, child, text
+from relay.syntax.source import Source, child, is_a_block, text
 
 # Compilers and linters take code after a plain `return` for a mistake.
 _ALWAYS = "Math.PI"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from relay.syntax.source import Source, child, fingerprint, parts, text, walk
+from relay.syntax.source import Source, child, fingerprint, is_a_block, parts, text, walk
 from relay.syntax.test_code import tests_in
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def _steps(test: Node) -> Steps:
         return ()
     if any(node.type == "return_statement" for node in walk(body)):
         return ()
-    if body.type not in ("block", "statement_block"):
+    if not is_a_block(body):
         return (tuple(fingerprint(body)),)
     steps = []
     for statement in parts(body):

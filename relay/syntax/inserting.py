@@ -36,11 +36,6 @@ def unchecked(source: Source, content: bytes) -> bytes:
     return content
 
 
-def is_a_block(body: Node) -> bool:
-    """Whether a function's body has statements, as opposed to being one expression."""
-    return body.type in ("block", "statement_block")
-
-
 def as_first_statement(source: Source, block: Node, statement: str) -> list[Insertion]:
     """Return the insertion that makes a function's block begin with a statement."""
     if not source.is_python:

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from relay.syntax.inserting import Insertion, around, as_first_statement, is_a_block
-from relay.syntax.source import Source, child, parts
+from relay.syntax.inserting import Insertion, around, as_first_statement
+from relay.syntax.source import Source, child, is_a_block, parts
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -121,6 +121,11 @@ def names_in(node: Node) -> set[str]:
     return {text(part) for part in walk(node) if "identifier" in part.type}
 
 
+def is_a_block(node: Node) -> bool:
+    """Whether a node is a list of statements. A function's body may instead be one expression."""
+    return node.type in ("block", "statement_block")
+
+
 def is_prose(node: Node) -> bool:
     """Whether it is a comment or a docstring."""
     if node.type == "expression_statement":

@@ -22,6 +22,7 @@ from relay.syntax.source import (
     ancestors,
     child,
     fingerprint,
+    is_a_block,
     names_in,
     parts,
     reads_the_same,
@@ -149,7 +150,7 @@ def test_functions_in(source: Source) -> Iterator[tuple[str, Node]]:
 def _is_a_simple_statement(node: Node) -> bool:
     if node.type not in _STATEMENTS:
         return False
-    return not any(inner.type in ("block", "statement_block") for inner in walk(node))
+    return not any(map(is_a_block, walk(node)))
 
 
 def _with_what_it_uses(node: Node, variables: dict[str, Node]) -> list[Node]:

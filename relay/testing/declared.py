@@ -80,7 +80,7 @@ def in_tox_environments(project: ProjectView, folder: str, also: Collection[str]
     # A name such as `py311-lint` also stands for each of its factors.
     names = re.findall(r"[\w.-]+", " ".join(defaults))
     wanted = {*also, *names, *"-".join(names).split("-")}
-    environments = [table for name, table in _table_at(toml, "env").items() if name in wanted]
+    environments = [table for name, table in table_in(toml, "env").items() if name in wanted]
     scripts = [
         _from_tox_toml(table)[0] for table in tables([toml.get("env_run_base"), *environments])
     ]
@@ -135,7 +135,7 @@ def toml_table(project: ProjectView, path: str, *keys: str) -> dict[str, Any]:
     import tomlkit
 
     try:
-        return _table_at(tomlkit.parse(text).unwrap(), *keys)
+        return table_in(tomlkit.parse(text).unwrap(), *keys)
     except ValueError:
         return {}
 
@@ -221,9 +221,9 @@ def _in_github_job(
     )
     if is_special and not special_too:
         return
-    default_folder = _table_at(job, "defaults", "run").get("working-directory", ".")
+    default_folder = table_in(job, "defaults", "run").get("working-directory", ".")
     for step in tables(job.get("steps")):
-        if _table_at(step, "with").get("repository"):
+        if table_in(step, "with").get("repository"):
             return  # What follows tests another project.
         step_folder = posixpath.normpath(str(step.get("working-directory", default_folder)))
         if (special_too or "if" not in step) and step_folder == folder:
@@ -235,7 +235,7 @@ def _in_github_job(
 def _script_of_step(step: dict[str, Any]) -> str:
     if action := _ACTIONS.get(str(step.get("uses")).partition("@")[0]):
         command, defaults = action
-        given = _table_at(step, "with")
+        given = table_in(step, "with")
         inputs = [str(given.get(name, default)) for name, default in defaults.items()]
         return " ".join([command, *inputs]).replace("\n", " ")
     return str(step.get("run", ""))
@@ -263,14 +263,15 @@ def yaml_table(project: ProjectView, path: str) -> dict[str, Any]:
     import yaml
 
     try:
-        return _table_at(yaml.safe_load(text))
+        return table_in(yaml.safe_load(text))
     except (yaml.YAMLError, ValueError, RecursionError):
         return {}
 
 
-def _table_at(value: Any, *keys: str) -> dict[str, Any]:
+def table_in(value: Any, *keys: str) -> dict[str, Any]:
+    """Return the table that some keys lead to; empty if there is none."""
     for key in keys:
-        value = _table_at(value).get(key)
+        value = table_in(value).get(key)
     if isinstance(value, dict):
         return value
     return {}

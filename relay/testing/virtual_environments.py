@@ -18,6 +18,12 @@ _POETRY_TIMEOUT = 30
 _SIGNS_OF_PYTHON = ("pyproject.toml", "setup.py", "requirements.txt", "requirements", "manage.py")
 
 
+def python_on_path(env: Mapping[str, str]) -> str | None:
+    """Return the Python that a shell with these variables would run."""
+    path = env.get("PATH")
+    return shutil.which("python", path=path) or shutil.which("python3", path=path)
+
+
 def is_one(folder: Path) -> bool:
     return os.path.isfile(folder / "pyvenv.cfg")  # noqa: PTH113 (pathlib raises if it is closed)
 

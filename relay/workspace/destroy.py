@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from relay.errors import Refused
+from relay.wording import first_few
 from relay.workspace import compare, files
 from relay.workspace.trash import KEPT_DAYS, Trash
 
@@ -75,9 +76,7 @@ class Destroyer:
     def notices(self) -> list[str]:
         if not self._saved_files:
             return list(self._saved_commits)
-        names = ", ".join(self._saved_files[:8])
-        if len(self._saved_files) > 8:
-            names += f" and {len(self._saved_files) - 8} more"
+        names = first_few(self._saved_files, 8)
         saved = f"Saved for {KEPT_DAYS} days in {self.trash.folder}, as git has no copy: {names}."
         return [*self._saved_commits, saved]
 

@@ -26,6 +26,19 @@ _NO_PROMPTS = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTI
 # These fire post-index-change or reference-transaction, and core.hooksPath may lead into the
 # repository. relay uses them only for its own records, also in commands that just read.
 _WITHOUT_HOOKS = ("update-index", "read-tree", "write-tree", "rm", "update-ref", "fetch")
+# In a checkout of relay's own, the user's settings must not have git write fewer files, or overlook
+# a changed one.
+PLAIN_CHECKOUT = (
+    *("-c", "core.sparseCheckout=false"),
+    *("-c", "core.splitIndex=false"),
+    *("-c", "core.fsmonitor="),
+    *("-c", "core.untrackedCache=false"),
+    *("-c", "core.ignoreStat=false"),
+    *("-c", "core.trustctime=true"),
+    *("-c", "core.checkStat=default"),
+    *("-c", f"core.hooksPath={os.devnull}"),
+    *("-c", "submodule.recurse=false"),
+)
 
 
 class Reply(NamedTuple):

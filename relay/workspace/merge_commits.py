@@ -1,23 +1,14 @@
 """Merge two commits into a tree, leaving every checkout, index and ref as it is."""
 
-import os
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 from relay.errors import GitError
-from relay.workspace.git import Git, failure, nul_separated
+from relay.workspace.git import PLAIN_CHECKOUT, Git, failure, nul_separated
 from relay.workspace.git_version import git_is_at_least
 from relay.workspace.repo import Repo
 from relay.workspace.stage import store_commit
-
-# The user's settings for their own checkout, which must not apply to a temporary one.
-_PLAIN_CHECKOUT = (
-    *("-c", "core.sparseCheckout=false"),
-    *("-c", "core.splitIndex=false"),
-    *("-c", "core.fsmonitor="),
-    *("-c", f"core.hooksPath={os.devnull}"),
-)
 
 
 class Merged(NamedTuple):
@@ -88,17 +79,17 @@ def _merge_in_a_temporary_folder(repo: Repo, ours: str, theirs: str) -> Merged:
             "GIT_INDEX_FILE": str(Path(temporary, "index")),
         }
         git = Git(folder, env=env)
-        git.run(*_PLAIN_CHECKOUT, "read-tree", ours)
-        reply = git.attempt(*_PLAIN_CHECKOUT, "merge-recursive", *forks.split(), "--", ours, theirs)
-        rows = git.fields(*_PLAIN_CHECKOUT, "ls-files", "-z", "--unmerged")
+        git.run(*PLAIN_CHECKOUT, "read-tree", ours)
+        reply = git.attempt(*PLAIN_CHECKOUT, "merge-recursive", *forks.split(), "--", ours, theirs)
+        rows = git.fields(*PLAIN_CHECKOUT, "ls-files", "-z", "--unmerged")
         unmerged = list(dict.fromkeys(row.partition("\t")[2] for row in rows))
         if reply.code not in (0, 1) or (reply.code == 1 and not unmerged):
             raise failure(["merge-recursive"], reply.complaint)
 
         # git writes no tree from an index that has conflicts.
         removal = ("update-index", "--force-remove", "-z", "--stdin")
-        git.run(*_PLAIN_CHECKOUT, *removal, stdin=nul_separated(unmerged))
-        tree = git.text(*_PLAIN_CHECKOUT, "write-tree")
+        git.run(*PLAIN_CHECKOUT, *removal, stdin=nul_separated(unmerged))
+        tree = git.text(*PLAIN_CHECKOUT, "write-tree")
 
     # Relative to the project's folder, as merge-tree gives them.
     conflicts = [repo.from_here(path) for path in unmerged]

@@ -8,24 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from relay.workspace import files
-from relay.workspace.git import Git
+from relay.workspace.git import PLAIN_CHECKOUT, Git
 from relay.workspace.mirror import mirror
 from relay.workspace.relocation import Relocation
 from relay.workspace.stage import Stage
 from relay.workspace.submodules import clone_submodule, has_edits, open_submodule, submodules_in
-
-# The user's settings that would have git write fewer files, or overlook a changed one.
-_SETTINGS = {
-    "core.sparseCheckout": "false",
-    "core.splitIndex": "false",
-    "core.fsmonitor": "",
-    "core.untrackedCache": "false",
-    "core.ignoreStat": "false",
-    "core.trustctime": "true",
-    "core.checkStat": "default",
-    "core.hooksPath": os.devnull,
-    "submodule.recurse": "false",
-}
 
 
 def check_out(
@@ -52,11 +39,10 @@ def check_out(
         "GIT_INDEX_FILE": index_of(top),
     }
     git = Git(top, env={**stage.env, **{name: str(path) for name, path in place.items()}})
-    settings = [word for key, value in _SETTINGS.items() for word in ("-c", f"{key}={value}")]
     # First, so that nothing is written through a link that a test has left.
     kept = [f"--exclude=/{re.sub(r'[^A-Za-z0-9/]', _escaped, path)}" for path in keep]
-    git.run(*settings, "clean", "-ffdxq", *kept)
-    git.run(*settings, "read-tree", "--reset", "-u", tree)
+    git.run(*PLAIN_CHECKOUT, "clean", "-ffdxq", *kept)
+    git.run(*PLAIN_CHECKOUT, "read-tree", "--reset", "-u", tree)
     _add_repository(top, stage, head, refs)
     if (top / ".gitmodules").exists():
         for path, commit in submodules_in(stage, tree).items():

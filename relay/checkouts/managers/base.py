@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from relay.caching import cached_property
 from relay.state.view import ProjectView
+from relay.testing.declared import table_in
 from relay.testing.project_folders import path_in
 from relay.testing.shell_words import Words
 from relay.workspace import files
@@ -106,13 +107,6 @@ class Manager(ABC):
 def as_table(content: bytes | None) -> dict[str, Any]:
     """A JSON object; empty if there is none that can be read. The installer will say why."""
     try:
-        return table_in({"": json.loads(content or b"")}, "")
+        return table_in(json.loads(content or b""))
     except ValueError:
         return {}
-
-
-def table_in(table: dict[str, Any], *keys: str) -> dict[str, Any]:
-    for key in keys:
-        value = table.get(key)
-        table = value if isinstance(value, dict) else {}
-    return table

@@ -5,8 +5,9 @@ from collections.abc import Collection
 from pathlib import Path
 
 from relay.caching import cached_property
-from relay.checkouts.managers.base import Manager, Place, as_table, table_in
+from relay.checkouts.managers.base import Manager, Place, as_table
 from relay.testing import node_workspaces, package_json
+from relay.testing.declared import table_in
 from relay.testing.project_folders import path_in
 from relay.testing.shell_words import Words
 from relay.workspace.files import read_bytes

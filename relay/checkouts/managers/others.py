@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from relay.checkouts.managers.base import Manager, Place, as_table, table_in
+from relay.checkouts.managers.base import Manager, Place, as_table
+from relay.testing.declared import table_in
 from relay.testing.environment import OWN_GEMS
 from relay.testing.shell_words import Words
 from relay.workspace import process

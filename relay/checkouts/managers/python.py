@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from relay.caching import cached_property
-from relay.checkouts.managers.base import Manager, Place, table_in
+from relay.checkouts.managers.base import Manager, Place
 from relay.checkouts.managers.requirements import (
     needed_by_nothing,
     parse_requirements,
@@ -16,6 +16,7 @@ from relay.checkouts.managers.requirements import (
     unmet_requirements,
 )
 from relay.testing import declared, virtual_environments
+from relay.testing.declared import table_in
 from relay.testing.shell_words import Words
 from relay.workspace import files, process
 
@@ -34,7 +35,7 @@ _LOCKED_PACKAGE = re.compile(r'\[\[package\]\]\s+name = "([^"]+)"\s+version = "(
 class _Python(Manager):
     """What the three have in common: the standard lists in pyproject.toml, and site-packages."""
 
-    INSTALLS_INTO = (virtual_environments.USUAL_NAME, "venv", "env")
+    INSTALLS_INTO = virtual_environments.NAMES
 
     def declared(self) -> dict[str, str]:
         found: dict[str, str] = {}

@@ -15,7 +15,7 @@ from relay.gate.candidate import Candidate, Goal
 from relay.gate.inherited.may_change import with_allowances
 from relay.gate.inherited.run import InheritedRun, is_broken, run_inherited_tests
 from relay.gate.proof.work import new_among
-from relay.gate.receipt import Grade, Receipt
+from relay.gate.receipt import AcceptanceOrigin, Receipt
 from relay.gate.verdict import CheckResult, Hold, subject
 from relay.syntax.folded_tests import folded_tests
 from relay.testing import suites
@@ -64,7 +64,7 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
         rewrites = [hold for hold in holds if goal.task in hold.disproves]
         receipt = replace(
             receipt,
-            acceptance="self-written" if rewrites else _grade(run, goal),
+            acceptance="self-written" if rewrites else _acceptance_origin(run, goal),
             acceptance_is_held=not all(hold.allowed_by for hold in rewrites),
         )
     # A grave hold weakens another task's test, which is more than a change to old ones.
@@ -300,7 +300,7 @@ def _ids_that_ran(results: list[SuiteResult]) -> set[str]:
     return {test.id for test in outcomes(results, PASSED, FAILED)}
 
 
-def _grade(run: InheritedRun, goal: Goal) -> Grade:
+def _acceptance_origin(run: InheritedRun, goal: Goal) -> AcceptanceOrigin:
     """Whether the acceptance was there before the work, or was written along with it."""
     acceptance, baseline = goal.acceptance, run.baseline
     if acceptance.command:

@@ -5,7 +5,6 @@ Any other would let a test pass that fails under the project's own command.
 
 import posixpath
 import re
-import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,6 +16,7 @@ from relay.state.survey import TEST_FOLDERS
 from relay.state.view import ProjectView
 from relay.testing.frameworks.python_suites import CONFIG_FILES, TEST_NAME
 from relay.testing.project_folders import path_in
+from relay.testing.virtual_environments import python_on_path
 from relay.workspace import process
 
 VARIABLE = "PYTHONPATH"
@@ -69,9 +69,7 @@ def with_import_path(project: ProjectView, files: Sequence[str], suite: Suite) -
 
 def with_a_copy_installed(folder: Path, env: dict[str, str]) -> list[Path]:
     """Those of a project's folder and its `src` whose code Python would take from elsewhere."""
-    python = shutil.which("python", path=env.get("PATH")) or shutil.which(
-        "python3", path=env.get("PATH")
-    )
+    python = python_on_path(env)
     modules = {}
     for place in (folder / "src", folder):
         if not (place / "__init__.py").exists():
