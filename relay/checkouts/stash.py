@@ -22,7 +22,11 @@ _SETTINGS_VARIABLE = "GIT_CONFIG_PARAMETERS"
 
 
 def refuse_git_stash(env: dict[str, str], worktree: Checkout) -> None:
-    """Make `git stash` fail in one worktree, for the programs that are started with `env`."""
+    """Make `git stash` fail in one worktree, for the programs that are started with `env`.
+
+    So does their `git commit` where a hook stashes, as lint-staged does. relay's own commits are
+    made without `env`.
+    """
     settings = worktree.git_dir / "relay-no-stash.config"
     files.replace(settings, _REFUSAL.encode())
     place = re.sub(r"[*?[\\]", r"\\\g<0>", worktree.git_dir.as_posix())

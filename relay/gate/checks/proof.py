@@ -13,6 +13,7 @@ from relay.gate.receipt import Proof, Receipt
 from relay.gate.verdict import CheckResult, Failure, Hold, subject
 
 _MOST_SIGNS_HELD = 20
+_NO_WORK = Proof("unknown", reason="there is no new work to grade")
 _WAY_OUT = (
     'If no test can show this work, repeat the command with --unproved "why", and a person will '
     "be asked."
@@ -32,6 +33,8 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
         return CheckResult(holds=holds)
     if work is None:
         return CheckResult(receipt=replace(receipt, proof=_ungraded(candidate)), holds=holds)
+    if not candidate.goals and not candidate.files_of_work:
+        return CheckResult(receipt=replace(receipt, proof=_NO_WORK))
 
     experiments = Experiments(candidate)
     if signs:

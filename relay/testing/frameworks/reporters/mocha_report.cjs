@@ -25,6 +25,7 @@ function keepOnly(suite, isWanted) {
 }
 
 // Every file is still loaded, since any may have a hook or some set-up that the others need.
+// Under --parallel the files are loaded elsewhere, so all of them run.
 function narrow(suite) {
   const files = chosenFiles();
   const loaded = new Set(testsIn(suite).map((test) => test.file));
