@@ -22,6 +22,8 @@ def needs(tmp_path, monkeypatch):
         relay="/opt/bin/relay",
         commands=("npm test",),
         forbidden=("npm i* -g",),
+        guard=Launch(["guard"], cwd=Path("/opt")),
+        checkout=Path("/home/my code/shop"),
         arguments=(),
         server_variables=("PATH", "RELAY_SESSION"),
         folder=tmp_path / "attempt",
@@ -128,6 +130,26 @@ def test_geminis_denials_outrank_what_it_is_allowed(needs):
     allowed = [rule["priority"] for rule in rules if rule["decision"] == "allow"]
     denied = [rule["priority"] for rule in rules if rule["decision"] == "deny"]
     assert max(allowed) < min(denied)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_denied"),
+    [
+        ("../../shop/src", True),
+        ('--fix "/home/my code/shop/src"', True),
+        ("'/home/my code/shop'", True),
+        (r"--cache=/home/my\ code/", True),
+        ('-k "a" ~/shop', True),
+        ('"${HOME}/shop"', True),
+        ('"/home/my code/shop.worktrees/T001/src"', False),
+        ("../src src/home ./... -k /api/ 'a~=1'", False),
+    ],
+)
+def test_gemini_may_give_no_tool_a_path_to_the_users_checkout(needs, arguments, is_denied):
+    rules = gemini_rules(launch("gemini", needs))
+    denials = [one.get("commandRegex") for one in rules if one["decision"] == "deny"]
+    call = json.dumps([f"npm test {arguments}", "Not in ../../shop"])[2:]
+    assert any(re.match(one, call) for one in filter(None, denials)) == is_denied
 
 
 def test_gemini_may_use_the_web_only_in_a_mode_that_the_user_chose(needs):

@@ -22,6 +22,17 @@ _MCP_TOOLS = {
 }
 
 
+@dataclass(frozen=True)
+class Launch:
+    """A command that reads its prompt from stdin, and the files to write before it starts."""
+
+    command: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
+    files: dict[Path, str] = field(default_factory=dict)
+    # Where it starts, if not in the agent's folder.
+    cwd: Path | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Needs:
     """What one attempt needs from whichever tool makes it."""
@@ -32,6 +43,10 @@ class Needs:
     # it may not. A `*` stands for any text.
     commands: tuple[str, ...]
     forbidden: tuple[str, ...]
+    # The hook that refuses one of those if it names files outside the worktree.
+    guard: Launch
+    # The top of the user's own checkout, for a tool that can be given no hook.
+    checkout: Path
     # The user's own arguments for this tool.
     arguments: tuple[str, ...]
     # The names of the variables that relay's server must be given.
@@ -69,17 +84,6 @@ class Needs:
     def user_gave(self, *flags: str) -> bool:
         """Whether the user's arguments have one of these flags. Tools refuse one given twice."""
         return any(argument.partition("=")[0] in flags for argument in self.arguments)
-
-
-@dataclass(frozen=True)
-class Launch:
-    """A command that reads its prompt from stdin, and the files to write before it starts."""
-
-    command: list[str]
-    environment: dict[str, str] = field(default_factory=dict)
-    files: dict[Path, str] = field(default_factory=dict)
-    # Where it starts, if not in the agent's folder.
-    cwd: Path | None = None
 
 
 # When a tool reports what it has used.

@@ -1,6 +1,7 @@
 """Start Claude Code."""
 
 import json
+import shlex
 from collections.abc import Sequence
 
 from relay.agents.launch.base import HeadlessTool, Launch, Needs
@@ -23,6 +24,7 @@ def _launch(needs: Needs) -> Launch:
     # Only these events count an answer's output tokens, and show life during a long answer.
     command += ["--include-partial-messages"]
     command += ["--mcp-config", json.dumps({"mcpServers": {"relay": server}})]
+    command += ["--settings", json.dumps({"hooks": _hooks(needs.guard)})]
     command += ["--allowedTools", *allowed]
     command += ["--disallowedTools", *_shell_rules(needs.forbidden)]
     command += ["--permission-mode", "acceptEdits", "--permission-prompts", "none"]
@@ -37,7 +39,12 @@ def _launch(needs: Needs) -> Launch:
         "BASH_DEFAULT_TIMEOUT_MS": str(needs.shell_seconds * 1000),
         "BASH_MAX_TIMEOUT_MS": str(max(needs.seconds, needs.shell_seconds) * 1000),
     }
-    return Launch([*command, *needs.arguments], environment)
+    return Launch([*command, *needs.arguments], environment, needs.guard.files)
+
+
+def _hooks(guard: Launch) -> dict[str, object]:
+    line = f"cd {shlex.quote(str(guard.cwd))} && {shlex.join(guard.command)}"
+    return {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": line}]}]}
 
 
 def _shell_rules(commands: Sequence[str]) -> list[str]:

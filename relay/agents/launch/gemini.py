@@ -30,7 +30,7 @@ def _policy(needs: Needs) -> str:
         # A project has the server once `relay connect` has been run.
         {"mcpName": "relay", "toolName": needs.mcp_tools},
     ]
-    denied = list(map(_matching, needs.forbidden))
+    denied = [*map(_matching, needs.forbidden), _reaching_the_checkout(needs)]
     if not needs.user_gave(*_MODE_FLAGS):
         # The mode that allows edits allows these too.
         denied.append({"toolName": ["web_fetch", "google_web_search"]})
@@ -46,6 +46,33 @@ def _policy(needs: Needs) -> str:
 def _matching(pattern: str) -> dict[str, object]:
     """Return the rule for a command with a `*`. It is matched within JSON, so a quote ends it."""
     return {**_SHELL, "commandRegex": '[^"]*'.join(map(re.escape, pattern.split("*"))) + '[ "]'}
+
+
+def _reaching_the_checkout(needs: Needs) -> dict[str, object]:
+    """Return the rule for a tool that is given the user's checkout, or a folder that holds it.
+
+    Gemini takes hooks only from settings files, so the ways to spell such a path must do.
+    """
+    *folders, _ = (_in_a_command(one) for one in (needs.checkout, *needs.checkout.parents))
+    # Within JSON, a double quote has a backslash before it.
+    start, end = """[ ='"]""", r"""[ '"\\]"""
+    spellings = (
+        r"\.\./+\.\.",  # A worktree lies two folders below the one that holds the checkout.
+        rf"{start}(~|\$HOME|\$\{{HOME)",
+        f"{start}{folders[0]}/",
+        f"{start}({'|'.join(folders)})/?{end}",
+    )
+    path = f"({'|'.join(spellings)})"
+    # git and relay take free text, and a path in the manifest's own command is the user's wish.
+    exempt = {one.split()[0] for one in needs.commands if re.search(path, f"{one} ")}
+    programs = sorted({one.split()[0] for one in needs.commands} - {"git", "relay", *exempt})
+    program = "|".join(re.escape(one).replace(r"\*", "[^ ]*") for one in programs) or "$^"
+    return {**_SHELL, "commandRegex": rf'({program})([^"\\]|\\.)*\\?{path}'}
+
+
+def _in_a_command(path: Path) -> str:
+    """Return the pattern of a path, whose spaces the shell may have had escaped."""
+    return r"\\* ".join(map(re.escape, path.as_posix().split(" ")))
 
 
 TOOL = HeadlessTool(

@@ -6,6 +6,21 @@ from relay.agents.launch.base import HeadlessTool, Launch, Needs
 
 # Edits are allowed by default. To name only exceptions keeps the user's own exceptions.
 _OWN_SETTINGS = {"opencode.json": "deny", "opencode.jsonc": "deny", ".opencode/*": "deny"}
+# It puts each shell command before relay's guard, whose command and folder are in GUARD.
+_PLUGIN = """\
+import { spawnSync } from "node:child_process";
+import { resolve } from "node:path";
+
+export const RelayGuard = async ({ directory }) => ({
+  "tool.execute.before": async ({ tool }, { args }) => {
+    if (tool !== "bash") return;
+    const [[program, ...words], cwd] = GUARD;
+    const input = JSON.stringify({ cwd: resolve(directory, args.workdir ?? ""), tool_input: args });
+    const { status, stderr } = spawnSync(program, words, { cwd, input, encoding: "utf8" });
+    if (status === 2) throw new Error(stderr);
+  },
+});
+"""
 
 
 def _launch(needs: Needs) -> Launch:
@@ -17,7 +32,11 @@ def _launch(needs: Needs) -> Launch:
         "timeout": needs.call_seconds * 1000,
     }
     # Or the first question, which nobody is there to answer, would end the session.
-    settings = {"mcp": {"relay": server}, "experimental": {"continue_loop_on_deny": True}}
+    experimental = {"continue_loop_on_deny": True}
+    plugin = needs.folder / "opencode-guard.mjs"
+    settings = {"mcp": {"relay": server}, "experimental": experimental, "plugin": [plugin.as_uri()]}
+    guard = json.dumps([needs.guard.command, str(needs.guard.cwd)])
+    files = {**needs.guard.files, plugin: _PLUGIN.replace("GUARD", guard)}
     shell = {"*": "deny"} | {f"{command} *": "allow" for command in needs.commands}
     # opencode does not check where a redirection writes. The last rule that matches decides.
     shell["*>*"] = "deny"
@@ -28,7 +47,7 @@ def _launch(needs: Needs) -> Launch:
     if not needs.user_gave("--print-logs", "--log-level"):
         # At a usage limit it waits, and says why only in its log. This sends that to stderr.
         command += ["--print-logs", "--log-level", "ERROR"]
-    return Launch([*command, *needs.arguments], environment)
+    return Launch([*command, *needs.arguments], environment, files)
 
 
 def variables(needs: Needs, shell: dict[str, str], *, elsewhere: str) -> dict[str, str]:

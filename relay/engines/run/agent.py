@@ -14,7 +14,9 @@ from relay.agents.readers import Reader, output_reader
 from relay.checkouts.agent_environment import for_an_agent
 from relay.documents.manifest import RunSettings
 from relay.engines.run.acp import through_the_client
+from relay.engines.run.command_guard import command_guard
 from relay.engines.run.commands import ShellRules
+from relay.engines.run.permissions import Permissions
 from relay.errors import RelayError
 from relay.state.caller import ROLE_VARIABLE, Role
 from relay.state.project import Project
@@ -95,15 +97,20 @@ class Agent:
         if self.tool is None:
             return Launch(self._command_with(arguments))
         shared = [(project.root / path).resolve() for path in project.manifest.gate.link]
+        readable = (*shared, project.run_state.logs_folder)
+        output = project.run_state.output_folder(commission.name)
+        permissions = Permissions(str(commission.folder), tuple(map(str, readable)), rules.allowed)
         needs = Needs(
             relay=_relay_program(),
             commands=rules.allowed,
             forbidden=rules.forbidden,
+            guard=command_guard(permissions, output),
+            checkout=project.require_repo().checkout.top,
             arguments=arguments,
             server_variables=_RELAY_VARIABLES,
-            folder=project.run_state.output_folder(commission.name),
+            folder=output,
             caches=project.run_state.agent_caches,
-            readable=(*shared, project.run_state.logs_folder),
+            readable=readable,
             seconds=round(settings.timeout_minutes * 60),
             # The tool should end a command that hangs before the run takes the agent for idle.
             shell_seconds=max(round(settings.idle_minutes * 60) - 60, _LEAST_SHELL_SECONDS),

@@ -53,7 +53,7 @@ def shell_rules(project: Project, role: Role) -> ShellRules:
     usual, named = _usual(project, suites), list(_named_by_the_manifest(project, suites))
     commands = [*usual, *named, *_GIT, *_RELAY[role]]
     forbidden = [pattern for command in commands for pattern in command.forbidden]
-    # A formatter that is given the user's own files would rewrite them.
+    # `command_guard.py` knows only files that exist, and a tool's settings may turn hooks off.
     top = project.require_repo().checkout.top.as_posix()
     for program in dict.fromkeys(line.split()[0] for line in _spellings(usual)):
         forbidden += [f"{program}* {top}", f"{program}* {top}/*", f"{program}*={top}/*"]

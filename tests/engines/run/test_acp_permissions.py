@@ -4,7 +4,7 @@ import pytest
 from support import posix_only
 
 from relay.agents.readers.acp import ToolCalls
-from relay.engines.run.acp.permissions import Permissions
+from relay.engines.run.permissions import Permissions
 
 pytestmark = posix_only
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relay.agents.launch import Launch, Needs
-from relay.engines.run.acp.permissions import Permissions
+from relay.engines.run.permissions import Permissions
 from relay.state import typed_json
 from relay.workspace import process
 

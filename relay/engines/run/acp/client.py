@@ -15,7 +15,7 @@ from acp.connection import StreamDirection, StreamEvent
 from relay import __version__
 from relay.agents.readers.acp import AUTH_REQUIRED, ToolCalls
 from relay.engines.run.acp import ClientSettings
-from relay.engines.run.acp.permissions import Permissions
+from relay.engines.run.permissions import Permissions
 from relay.state import typed_json
 from relay.workspace import process
 

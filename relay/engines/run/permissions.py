@@ -1,4 +1,4 @@
-"""Decide what an agent that asks may do: work in its folder, with the project's commands."""
+"""Decide what an agent may do: work in its folder, with the project's commands."""
 
 import glob
 import os
@@ -8,7 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relay.agents.readers.acp import ToolCall
-from relay.testing.shell_words import Words, begins_with, plain_commands, without_assignments
+from relay.testing.shell_words import (
+    Words,
+    begins_with,
+    commands_with_folders,
+    plain_commands,
+    without_assignments,
+)
 
 # Everyday commands, which are allowed for the files that the agent may read, or change.
 _READERS = (
@@ -28,8 +34,8 @@ class Permissions:
     folder: str
     readable: tuple[str, ...]
     commands: tuple[str, ...]
-    forbidden: tuple[str, ...]
-    mcp_tools: tuple[str, ...]
+    forbidden: tuple[str, ...] = ()
+    mcp_tools: tuple[str, ...] = ()
 
     def why_refused(self, call: ToolCall) -> str:
         """Return why a call is refused, in words for the agent; nothing if it is allowed."""
@@ -44,6 +50,19 @@ class Permissions:
             return self._outside(call.paths, also=self.readable)
         allowed = "Only this folder's files, the commands named and relay's tools may be used."
         return self._outside(call.paths) or allowed
+
+    def why_it_reaches_outside(self, script: str, cwd: str) -> str:
+        """Return a refusal if one of the `commands` in a script would work outside the folder.
+
+        Whether the script may run at all is left to the coding tool's own rules.
+        """
+        for command in commands_with_folders(script, "."):
+            words = tuple(map(os.path.expandvars, without_assignments(command.words)))
+            if begins_with(" ".join(words), self.commands):
+                here = Path(cwd, _with_home(os.path.expandvars(command.folder)))
+                if why := self._outside([str(here)]) or self._files_outside(words, here):
+                    return why
+        return ""
 
     def _names_a_tool_of_relay(self, title: str) -> bool:
         """Agents put the server's name before the tool's, each in a way of its own."""
@@ -65,18 +84,25 @@ class Permissions:
 
     def _why_not_run_one(self, words: Words, here: Path) -> str:
         line = " ".join(words)
-        named = [path for word in _operands(words) for path in _expanded(word, here)]
-        # What does not exist is no file, but a pattern such as "/api/".
-        existing = [path for path in named if os.path.exists(path) and path != os.devnull]  # noqa: PTH110
+        named = _paths_named(words, here)
         if begins_with(line, _READERS) and not begins_with(line, _FIND_THAT_ACTS):
-            return self._outside(existing, also=self.readable)
+            return self._files_outside(words, here)
         if words[0] in _WRITERS and named:
             removed = named if words[0] in _REMOVERS else ()
             return self._outside(named) or self._why_not_removed(removed)
         if begins_with(line, self.commands) and not begins_with(line, self.forbidden):
-            in_the_rules = " ".join(self.commands).split()
-            return self._outside(set(existing).difference(in_the_rules), also=self.readable)
+            return self._files_outside(words, here)
         return f"`{line[:200]}` is not among the commands that you may run."
+
+    def _files_outside(self, words: Words, here: Path) -> str:
+        """Return a refusal if a command names a file that the agent may not read."""
+        # What the manifest's own command names is the user's wish.
+        rules = [one for one in self.commands if begins_with(" ".join(words), [one])]
+        allowed = {word for rule in rules for word in rule.split()}
+        added = (words[0], *(word for word in words[1:] if word not in allowed))
+        # What does not exist is no file, but a pattern such as "/api/".
+        existing = filter(os.path.exists, _paths_named(added, here))
+        return self._outside((one for one in existing if one != os.devnull), also=self.readable)
 
     def _why_not_removed(self, paths: Iterable[str]) -> str:
         targets = [_resolved(Path(self.folder, path)) for path in paths]
@@ -100,6 +126,10 @@ def _resolved(path: str | Path) -> Path:
 
 def _with_home(path: str) -> str:
     return os.path.expanduser(path)  # noqa: PTH111 (pathlib raises for an unknown user)
+
+
+def _paths_named(words: Words, here: Path) -> list[str]:
+    return [path for word in _operands(words) for path in _expanded(word, here)]
 
 
 def _operands(words: Words) -> list[str]:
