@@ -1,7 +1,7 @@
 """What a task's acceptance line asks for."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 _TEST = re.compile(r"`?test[:：]\s*(.+)", re.IGNORECASE)
 _PERSON = re.compile(r"`?person[:：]\s*(.+?)`?$", re.IGNORECASE | re.DOTALL)
@@ -35,8 +35,7 @@ def _needs_a_code_span(text: str) -> bool:
     return bool(_TEST.match(text) and _MARKUP.search(text))
 
 
-@dataclass(frozen=True)
-class Acceptance:
+class Acceptance(NamedTuple):
     """A task's acceptance line.
 
     After `test:` comes a `selector` that names tests, or a `command` that the manifest lists.

@@ -9,7 +9,7 @@ from relay.documents.markdown import DATE, continued, find_field, newline_of, re
 from relay.documents.records import Record, Records, bullets
 
 # `## DATE — Title`, where the date may be missing.
-_HEADER = re.compile(rf"##[ \t]+(?:({DATE})[ \t]*[—–:：-]{{0,2}})?([^\r\n]*)")
+_HEADER = rf"##[ \t]+(?:({DATE})[ \t]*[—–:：-]{{0,2}})?([^\r\n]*)"
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Decisions(Records[Decision]):
     """The text of DECISIONS.md, read as decisions."""
 
     def read(self, block: str, start: int) -> Decision | None:
-        header = _HEADER.match(block)
+        header = re.match(_HEADER, block)
         if header is None:
             return None
         return Decision(block=block, start=start, date=header[1] or "", headline=header[2].strip())

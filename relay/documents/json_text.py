@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import dataclass, field
 from typing import Any
 
 from relay.documents.markdown import newline_of
@@ -12,7 +11,7 @@ MAX_DEPTH = 100
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 _COMMENT = r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
-_TOKEN = re.compile(rf"{_STRING}|{_COMMENT}|[{{}}\[\],:]|[^\s{{}}\[\],:\"/]+")
+_TOKEN = rf"{_STRING}|{_COMMENT}|[{{}}\[\],:]|[^\s{{}}\[\],:\"/]+"
 # In indented JSON, a list that holds no other list or object.
 _FLAT_LIST = r"(?m)\[\n(?:[^\n]*[^\n{\[]\n)+? *\](?=,?$)"
 _LINE_WIDTH = 80
@@ -156,17 +155,17 @@ def without(text: str, path: tuple[str | int, ...]) -> str:
     return text[:start] + text[node.end :].lstrip()
 
 
-@dataclass
 class _Node:
     """Where a JSON value lies in the text."""
 
-    start: int
-    end: int
-    # Where its key starts, if it is a member of an object. Otherwise the same as `start`.
-    member_start: int
-    # The offset of the comma that follows it.
-    comma: int | None = None
-    children: "dict[str | int, _Node]" = field(default_factory=dict)
+    def __init__(self, start: int, end: int) -> None:
+        self.start = start
+        self.end = end
+        # Where its key starts, if it is a member of an object. Otherwise the same as `start`.
+        self.member_start = start
+        # The offset of the comma that follows it.
+        self.comma: int | None = None
+        self.children: dict[str | int, _Node] = {}
 
 
 def _nested(keys: tuple[str | int, ...], value: object) -> object:
@@ -178,7 +177,7 @@ def _nested(keys: tuple[str | int, ...], value: object) -> object:
 
 def _descend(text: str, path: tuple[str | int, ...]) -> tuple[_Node, int]:
     """The deepest node on a path, and how many steps led there."""
-    tokens = [token for token in _TOKEN.finditer(text) if not token[0].startswith("/")]
+    tokens = [token for token in re.finditer(_TOKEN, text) if not token[0].startswith("/")]
     node = _parse(tokens[::-1])
     for depth, key in enumerate(path):
         if key not in node.children:
@@ -190,7 +189,7 @@ def _descend(text: str, path: tuple[str | int, ...]) -> tuple[_Node, int]:
 def _parse(tokens: list[re.Match[str]]) -> _Node:
     """Take one value off a stack of tokens, whose next token is its last."""
     first = tokens.pop()
-    node = _Node(start=first.start(), end=first.end(), member_start=first.start())
+    node = _Node(start=first.start(), end=first.end())
     if first[0] not in "{[":
         return node
 

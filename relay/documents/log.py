@@ -1,7 +1,7 @@
 """LOG.md: one entry per session."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -20,6 +20,7 @@ _HEADER = re.compile(
     rf"##{SPACE}([^|｜\n]*)[|｜]\s?model ?[=:：]([^|｜\n]*)[|｜]\s?task ?[=:：]\s?"
     r"(?:[Tt](\d{1,9}))?([^|｜\r\n]*)"
 )
+_AN_ID = re.compile(r"[Tt]\d")
 _ARCHIVE_POINTER = re.compile(r"^<!-- relay:log-archive:([^\n>]*)-->", re.MULTILINE)
 # Marks of the pending files that were folded last. A merge can leave several such lines.
 _FOLDED = re.compile(r"\n<!-- relay:folded:([ 0-9a-f]*)-->[ \t\r]*(?=\n|\Z)")
@@ -138,6 +139,12 @@ class Log(Records[LogEntry]):
         outcome = dialect.canonical(outcome.strip())
         # No keywords: they are slower, and this runs for every entry at start-up.
         return LogEntry(block, start, when.strip(), model.strip(), task, outcome)
+
+    def about_tasks(self) -> Iterator[LogEntry]:
+        """Yield the entries that name a task, newest first, without parsing most of the others."""
+        for start, block in self.blocks():
+            if _AN_ID.search(block) and (entry := self.read(block, start)) and entry.task:
+                yield entry
 
     @cached_property
     def language(self) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from typing import Any, NamedTuple, TypeVar
 
@@ -325,7 +325,6 @@ def _time(section: "_Section", key: str) -> datetime | None:
     return time
 
 
-@dataclass
 class _Section:
     """One JSON object of the manifest, whose values are validated as they are read.
 
@@ -333,14 +332,13 @@ class _Section:
     `prefix` is its place in the manifest, such as "gate.suites[0].".
     """
 
-    data: Any
-    prefix: str
-    known: set[str] = field(default_factory=set)
-    children: "list[_Section]" = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.data, dict):
-            raise _wrong(self.prefix.rstrip(".") or "the top level", "an object")
+    def __init__(self, data: Any, prefix: str) -> None:
+        if not isinstance(data, dict):
+            raise _wrong(prefix.rstrip(".") or "the top level", "an object")
+        self.data: Any = data
+        self.prefix = prefix
+        self.known: set[str] = set()
+        self.children: list[_Section] = []
 
     def get(self, key: str, default: T) -> T:
         self.known.add(key)

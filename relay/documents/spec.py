@@ -1,7 +1,7 @@
 """SPEC.md: the acceptance criteria that tasks are planned from."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from relay.caching import cached_property
 from relay.documents.markdown import Markdown
@@ -13,8 +13,7 @@ _ITEM = re.compile(r"(\s*)(?:[-*+•]\s+|\d{1,9}[.)]\s+|\d{1,9}、\s*)(?:\[([ xX
 _NOT_PROSE = re.compile(r"\s*(#|<!--|```|~~~|\||[-=*_ ]{3,}$)")
 
 
-@dataclass(frozen=True)
-class Criterion:
+class Criterion(NamedTuple):
     """One thing that must be true. `number` counts from 1."""
 
     number: int

@@ -45,7 +45,7 @@ _BODY = re.compile(
     r"[:：][^\n]*\n?)*"
 )
 # `(who, time)` or `(time)` at the end of a line. Backslashes before it (group 1) make it text.
-_STAMP = re.compile(rf"(?<=\s)(\\*)\(((?:[^()\n]{{1,100}}, )?{TIME})\)$")
+_STAMP = rf"(?<=\s)(\\*)\(((?:[^()\n]{{1,100}}, )?{TIME})\)$"
 # Anything like a task. The lookahead skips the usual form quickly.
 _NEAR_MISS = (
     rf"\n(?!- \[[ x]\] T\d{{1,9}} ){SPACE}*(?:{_BULLET}{SPACE}*)?"
@@ -236,7 +236,7 @@ class Task:
         title = self._head[4].rstrip()
         if not title.endswith(")"):
             return title.lstrip(), ""
-        ending = _STAMP.search(title)
+        ending = re.search(_STAMP, title)
         if ending is None:
             return title.lstrip(), ""
 
@@ -247,7 +247,7 @@ class Task:
             title = title[: ending.start()].rstrip()
 
         # Take out the backslash that `_with_headline` put in.
-        lookalike = _STAMP.search(title)
+        lookalike = re.search(_STAMP, title)
         if lookalike and lookalike[1]:
             title = title[: lookalike.start()] + title[lookalike.start() + 1 :]
         return title.lstrip(), stamp
@@ -255,7 +255,7 @@ class Task:
     def _with_headline(self, mark: str, title: str, stamp: str) -> "Task":
         line = f" {title}"
         # A title that ends like a stamp gets a backslash, or it would be read back as one.
-        if lookalike := _STAMP.search(line):
+        if lookalike := re.search(_STAMP, line):
             line = line[: lookalike.start()] + "\\" + line[lookalike.start() :]
         if stamp:
             line += f"  ({stamp})"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from relay.caching import cached_property
 from relay.documents.review_report import ReviewReport
@@ -22,11 +22,11 @@ from relay.state.shared_work import all_shared_work, is_this_clones, task_of
 _NO_REVIEW = ReviewReport()
 
 
-@dataclass(frozen=True)
 class Queue:
     """The tasks as one checkout sees them. Each kind of fact is read once, when first needed."""
 
-    project: Project
+    def __init__(self, project: Project) -> None:
+        self.project = project
 
     def standing(self, task: Task) -> Standing:
         return standing_of(self.facts(task))
@@ -83,13 +83,19 @@ class Queue:
     @cached_property
     def ready(self) -> list[Task]:
         """The tasks that a claim may take, parked ones too: by priority, then position."""
-        ready = []
-        for task in self.project.tasks:
-            if not task.finished:
-                facts = self.facts(task)
-                if not facts.waiting_for and standing_of(facts).name in ("ready", "parked"):
-                    ready.append(task)
-        return sorted(ready, key=lambda task: PRIORITIES.index(task.priority))
+        return list(self.ready_one_by_one())
+
+    def ready_one_by_one(self) -> Iterator[Task]:
+        """Yield the tasks of `ready`, examining only as many as are asked for."""
+        # Only these can be kept from a claim by a record. A standing for each task is slow.
+        recorded = {*self.claims, *self.held, *self.unmerged, *self.shared}
+        unfinished = [task for task in self.project.tasks if not task.finished]
+        for task in sorted(unfinished, key=lambda task: PRIORITIES.index(task.priority)):
+            if self.waiting_for(task):
+                continue
+            is_plain = task.id not in recorded and not task.field("blocked")
+            if is_plain or self.standing(task).name in ("ready", "parked"):
+                yield task
 
     @cached_property
     def claims(self) -> dict[str, Claim]:
@@ -229,7 +235,8 @@ class Queue:
 
     @cached_property
     def _parked_by_sessions(self) -> dict[str, str]:
-        return {work.task: work.parked for work in record.all_work(self.project) if work.task}
+        records = (TaskRecord(self.project, task) for task in record.begun_tasks(self.project))
+        return {one.name: work.parked for one in records if (work := one.work)}
 
     def waiting_for(self, task: Task) -> list[str]:
         """Return the tasks in its `After` line that are unfinished, or do not exist.

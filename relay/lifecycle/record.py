@@ -143,7 +143,7 @@ def work_from_now(project: Project, task: Task | None) -> Work:
         stage.reveal()
         changed = (*stage.status().changed, *spellings_on_disk(stage).values())
     dirty = {path: files.fingerprint(repo.root / path) for path in changed}
-    baseline = repo.head() or repo.empty_tree
+    baseline = repo.checkout.head_commit() or repo.head() or repo.empty_tree
     return replace(work, baseline=baseline, base_branch=repo.branch(), dirty=dirty)
 
 

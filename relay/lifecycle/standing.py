@@ -103,11 +103,12 @@ class Standing(NamedTuple):
 
 def standing_of(facts: Facts) -> Standing:
     """Decide where a task stands. The first case that applies is the answer."""
-    task, shared = facts.task, facts.shared or SharedWork(outcome="sent back")
+    task, shared = facts.task, facts.shared
     if task.mark == DROPPED:
         return Standing("dropped")
     if facts.held:
-        return standing_of_a_hold(facts.held, has_a_request=shared.is_offered and bool(shared.url))
+        has_a_request = bool(shared and shared.is_offered and shared.url)
+        return standing_of_a_hold(facts.held, has_a_request=has_a_request)
     if task.mark == DONE:
         return Standing("done", actions=(actions.reject(task.id),))
     if facts.claim and not facts.unmerged:
@@ -115,7 +116,7 @@ def standing_of(facts: Facts) -> Standing:
     if facts.blocked:
         choices = (actions.answer(task.id), actions.unblock(task.id))
         return Standing("blocked", (facts.blocked,), choices, awaits_a_person=True)
-    if standing := _on_the_remote(task.id, shared):
+    if shared and (standing := _on_the_remote(task.id, shared)):
         return standing
     if facts.unmerged:
         return _finished_on_a_branch(facts, facts.unmerged)

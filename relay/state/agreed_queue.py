@@ -48,9 +48,11 @@ def follow(edit: Edit, new: TaskList) -> None:
     """Make the change that an edit makes to the tasks in the agreed queue too."""
     if (agreed := read(edit)) is None:
         return
-    from relay.documents.merge import merge
+    tasks = new.text
+    if agreed.tasks != edit.tasks.text:  # Seldom, so the merge is imported late.
+        from relay.documents.merge import merge
 
-    tasks = merge(layout.TASKS, edit.tasks.text, agreed.tasks, new.text, same_clone=True)
+        tasks = merge(layout.TASKS, edit.tasks.text, agreed.tasks, new.text, same_clone=True)
     edit.store(_record(edit), agreed._replace(tasks=tasks))
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from relay import agents
@@ -24,13 +23,15 @@ _WHAT_TO_DO_INSTEAD = {
 }
 
 
-@dataclass(frozen=True)
 class Caller:
     """The agent or person behind a command: as given, or else as the environment shows."""
 
-    project: Project
-    given_model: str | None = None
-    given_session: str | None = None
+    def __init__(
+        self, project: Project, given_model: str | None = None, given_session: str | None = None
+    ) -> None:
+        self.project = project
+        self.given_model = given_model
+        self.given_session = given_session
 
     @property
     def session(self) -> str:

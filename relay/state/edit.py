@@ -1,5 +1,7 @@
 """The one way to change a project: under its lock, all at once."""
 
+from __future__ import annotations
+
 import os
 import posixpath
 import time
@@ -8,7 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from relay.documents.decisions import Decisions
 from relay.documents.log import Log
 from relay.documents.tasks import TaskList
 from relay.errors import RelayError
@@ -21,13 +22,14 @@ from relay.workspace import files, transaction
 from relay.workspace.journal import Write
 
 if TYPE_CHECKING:
+    from relay.documents.decisions import Decisions
     from relay.documents.pending import Ledger
     from relay.workspace.destroy import Destroyer
     from relay.workspace.transaction import Step
 
 T = TypeVar("T")
 
-_FILE_OF = {TaskList: layout.TASKS, Log: layout.LOG, Decisions: layout.DECISIONS}
+_FILE_OF = {TaskList: layout.TASKS, Log: layout.LOG}
 
 
 class Edit(Project):
@@ -46,7 +48,7 @@ class Edit(Project):
         # Set where only this edit's lines will be committed, so it must take in no others.
         self.keeps_apart = False
 
-    def and_then(self) -> "Edit":
+    def and_then(self) -> Edit:
         """The same transaction, reading the project as its changes so far will leave it."""
         edit = Edit(self.root)
         edit._writes, edit.written = self._writes, self.written
@@ -78,12 +80,13 @@ class Edit(Project):
                 return
             documents = pending.fold_pending(self, ledger).documents
         for document in documents:
-            name = _FILE_OF[type(document)]
+            name = _FILE_OF.get(type(document), layout.DECISIONS)
             if document.text != (self.text(name) or ""):
                 self.write(name, document.text)
 
-    def _ledger_with(self, documents: Iterable[TaskList | Log | Decisions]) -> "Ledger":
+    def _ledger_with(self, documents: Iterable[TaskList | Log | Decisions]) -> Ledger:
         """All three documents, with every version that this edit has saved so far."""
+        from relay.documents.decisions import Decisions
         from relay.documents.pending import Ledger
 
         for document in documents:
@@ -139,7 +142,7 @@ class Edit(Project):
         """Replace a file that is not the project's own, such as a claim or a git hook."""
         self._writes[path] = Write(path=path, old=files.read_bytes(path), new=content, mode=mode)
 
-    def keep_replaced(self, destroyer: "Destroyer", names: Iterable[str]) -> None:
+    def keep_replaced(self, destroyer: Destroyer, names: Iterable[str]) -> None:
         """Make sure that what the collected writes will destroy in these files is kept."""
         for name in dict.fromkeys(names):
             write = self._writes.get(self.root / (self.inside(name) or name))
@@ -149,7 +152,7 @@ class Edit(Project):
     def discard(self) -> None:
         self._writes.clear()
 
-    def apply(self, commit: "Step | None" = None) -> str | None:
+    def apply(self, commit: Step | None = None) -> str | None:
         """Make the collected changes, then the commit, whose id is returned.
 
         If the commit fails, the changes are undone and stay collected for another try.

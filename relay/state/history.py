@@ -91,8 +91,8 @@ def finished_by_relay_mcp(project: ProjectView) -> list[str]:
 def _task_sessions(project: Project) -> Iterator[LogEntry]:
     """Yield the sessions on tasks, newest first, parsing only as many as are asked for."""
     for log in project.logs:
-        for entry in log.lazily():
-            if entry.task and (entry.is_a_handoff or entry.outcome == "rejected"):
+        for entry in log.about_tasks():
+            if entry.is_a_handoff or entry.outcome == "rejected":
                 yield entry
 
 

@@ -12,7 +12,6 @@ from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 from relay.errors import Refused
-from relay.state.credentials import talk_with_tokens
 from relay.state.layout import BRANCH
 from relay.state.project import Project
 from relay.state.run_records import SharedRef
@@ -72,6 +71,8 @@ def address(project: Project) -> Remote:
 
 def fetch(project: Project, branches: Sequence[str] = ()) -> dict[str, SharedRef]:
     """Fetch every shared ref, relay's own branches and any named ones, in one round trip."""
+    from relay.state.credentials import talk_with_tokens
+
     repo, remote = project.require_repo(), address(project).name
     mirror = _namespace(project, _MIRROR)
     refspecs = [f"+{_namespace(project, _REFS)}*:{mirror}*"]
@@ -112,6 +113,7 @@ def swap(
 
     The commits that it `keeps` travel with it. A `move` happens together with it, or neither does.
     """
+    from relay.state.credentials import talk_with_tokens
     from relay.workspace.stage import store_commit
 
     repo, ref = project.require_repo(), _namespace(project, _REFS) + name

@@ -21,6 +21,8 @@ def task_named(name: str) -> str | None:
 
 @dataclass(frozen=True)
 class Note:
+    """What an agent wrote down during its work, for the next one and for the log."""
+
     when: str
     model: str
     text: str

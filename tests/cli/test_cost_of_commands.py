@@ -41,6 +41,15 @@ def test_a_claim_imports_neither_gitpython_nor_the_secret_scan(project):
     assert "relay.secrets" not in loaded
 
 
+def test_a_listing_imports_nothing_that_starts_a_process_or_takes_a_digest(project):
+    project.ok("task", "add", "One")
+    script = "import relay, sys; relay.list_tasks('.'); print(*sys.modules)"
+
+    loaded = project.run(sys.executable, "-c", script).out.split()
+
+    assert not {"subprocess", "hashlib", "filelock"} & set(loaded)
+
+
 def test_a_finish_does_not_classify_the_files_that_it_left_alone(project):
     project.configure(gate={"suites": [{"command": ["true"]}]})
 

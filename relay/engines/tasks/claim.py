@@ -142,9 +142,10 @@ def claim_task(
     follows_another = previous is not None and previous.session != claim.session
     if not for_a_run:
         notices += about_parked_work(project, chosen.id) + about_rejected_work(project, chosen)
-    after = Project(edit.root)
+    # The edit has the tasks as they were, which spares reading them all again.
+    unblocked = transitions.as_blocked(chosen, "", edit.tasks.language)
     return Claimed(
-        task=replace(TaskView.of(after.task(chosen.id), Queue(after)), blocked=""),
+        task=replace(TaskView.of(unblocked, Queue(edit)), blocked=""),
         follows_another=follows_another,
         session=claim.session,
         model=claim.model,

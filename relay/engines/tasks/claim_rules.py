@@ -48,11 +48,11 @@ def choose(queue: Queue, request: Request) -> Task:
     if request.resume or request.takeover:
         return _only_claimed_task(queue, request)
     stuck = {entry.task for entry in diverging_sessions(queue.project)}
-    candidates = [task for task in queue.ready if task.id not in stuck]
-    for task in candidates:
-        if not ownership.overlapping(queue, task.id, request.owns_for(queue.project, task)):
+    for task in queue.ready_one_by_one():
+        owns = request.owns_for(queue.project, task)
+        if task.id not in stuck and not ownership.overlapping(queue, task.id, owns):
             return task
-    if candidates:
+    if candidates := [task for task in queue.ready if task.id not in stuck]:
         # `require_claimable` refuses it, and names the files that overlap.
         return candidates[0]
     if queue.ready:

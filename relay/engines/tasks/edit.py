@@ -7,7 +7,6 @@ from relay.documents.acceptance import Acceptance
 from relay.documents.log import LogEntry
 from relay.documents.tasks import DROPPED, PRIORITIES, PROOFS, Task, TaskList
 from relay.engines import arguments
-from relay.engines.saved_work import store
 from relay.engines.tasks.shared_tasks import fetch_shared_tasks, unblock_on_the_remote
 from relay.engines.tasks.views import TaskResult, TaskView
 from relay.errors import Refused, RelayError
@@ -183,6 +182,7 @@ def drop_task(
 
 def set_held_work_aside(edit: Edit, task: str) -> list[str]:
     """Clear a closed task's held work from the tree, or it would go into the next handoff."""
+    from relay.engines.saved_work import store
     from relay.engines.saved_work.held import clear_held_work
 
     if (held := TaskRecord(edit, task).held) is None or not held.snapshot:
