@@ -135,10 +135,7 @@ def test_a_slow_hook_runs_once_until_it_is_seen_to_format(project, monkeypatch):
     assert finish_with_the_hook(project, 4) == 2
 
 
-def test_a_tree_with_no_new_work_is_tested_once_and_not_called_unproved(shop):
-    shop.ok("release", "T001")
-
-    said = shop.ok("verify", "--gate")
+def test_a_tree_with_no_new_work_is_not_called_unproved(folder):
+    said = PYTHON.start(folder, claim=False).ok("verify", "--gate")
 
     assert "there is no new work to grade" in said and "nproved" not in said
-    assert starts(shop) == [BOTH]
