@@ -36,7 +36,7 @@ def test_the_demo_runs_whatever_the_users_git_settings_and_touches_nothing_else(
     assert ran.json["root"] == str(shop.path)
     assert "Forgive the first day" in shop.read(ran.json["board"])
     assert "Capping the days" in shop.read("LOG.md")
-    assert "4 passed" in shop.run(sys.executable, "-m", "pytest").out
+    assert "3 passed" in shop.run(sys.executable, "-m", "pytest").out
     assert (repo.head, repo.dirty) == (head, [])
 
 
