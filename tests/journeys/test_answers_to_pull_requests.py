@@ -296,3 +296,19 @@ def test_a_reverted_task_can_be_done_again(team, was_seen):
     assert team.run(clone=fresh, args=["T1"])["T001"]["outcome"] == "finished"
     assert "At ten" in team.prompt()
     assert [request.state for request in team.site.requests()] == ["merged", "open"]
+
+
+@pytest.mark.parametrize("is_merged_into_it", [False, True])
+def test_reopening_a_request_restores_what_was_stacked_on_it(on_gitea, is_merged_into_it):
+    team = on_gitea
+    first, second = stack(team)
+    if is_merged_into_it:
+        team.site.merge(second.number)
+    team.site.close(first.number)
+    for _ in range(2):
+        assert team.sync() == {"T001": "ready", "T002": "waiting"}
+    team.site.reopen(first.number)
+
+    assert team.sync() == {"T001": "in-review", "T002": "in-review"}
+    assert not team.request("T002").proposal.is_draft and len(team.site.requests()) == 2
+    assert not team.home.json("task", "show", "T2")["task"]["rejected"]

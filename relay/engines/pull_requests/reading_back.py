@@ -31,12 +31,20 @@ def current_request(main: Project, forge: Forge, work: SharedWork) -> PullReques
 
 
 def after_a_reopening(main: Project, forge: Forge, work: SharedWork) -> SharedWork:
-    """Undo the rejection of work that no agent has begun anew, if its request is closed no more."""
-    before = shared_work.from_fields(work.before_closing)
-    request = before and current_request(main, forge, before)
-    if before is None or request is None or request.state == "closed":
+    """Undo what a closing did to work that no agent has begun anew, if that is closed no more.
+
+    The pull request that was closed is its own, or one that it was built on.
+    """
+    if (before := shared_work.from_fields(work.before_closing)) is None:
         return work
-    return before._replace(turn=shared_work.new_turn())
+    fell_with_another = bool(work.branch) or before.outcome == "merged"
+    if fell_with_another and fallen_under(main, before):
+        return work
+    request = current_request(main, forge, before)
+    if request is None or request.state == "closed":
+        return work
+    # Its pull request may have been made a draft meanwhile.
+    return before._replace(turn=shared_work.new_turn(), described_as="")
 
 
 def after_people(
@@ -51,7 +59,8 @@ def after_people(
             return _closed(main, forge, work, request)
         work = _reviewed(main, forge, work, request)
     if work.is_offered and (fallen := fallen_under(main, work)):
-        return sent_back(work, f"it was built on work of {first_few(fallen)} that no longer stands")
+        why = f"it was built on work of {first_few(fallen)} that no longer stands"
+        return sent_back(work, why)._replace(before_closing=shared_work.as_fields(work))
     return work
 
 
@@ -83,7 +92,8 @@ def _merged(main: Project, task: str, work: SharedWork, request: PullRequest) ->
         reason = f"it was merged into the pull request of {parent}, which was rejected"
         rejected = shared_work.task_of(shared[parent])
         why = rejected.field("rejected") if rejected else ""
-        return begun_afresh(work, reason, rejected=f"It was rejected along with {parent}: {why}")
+        fresh = begun_afresh(work, reason, rejected=f"It was rejected along with {parent}: {why}")
+        return fresh._replace(before_closing=shared_work.as_fields(work))
     return work._replace(merged_into=parent)
 
 
