@@ -10,6 +10,7 @@ from relay.documents.commit_message import CommitMessage
 from relay.documents.log import LogEntry
 from relay.documents.tasks import DONE, Task
 from relay.engines import arguments
+from relay.engines.branches.worktree import existing_worktree
 from relay.engines.history.task_work import Span, in_brief
 from relay.engines.own_lines import with_own_lines_only
 from relay.engines.result import Result
@@ -22,10 +23,12 @@ from relay.engines.review.committed_work import (
 )
 from relay.engines.review.lessons import lessons_of
 from relay.engines.review.still_green import require_green_without, tasks_built_on
+from relay.engines.reviewer.own_tests import put_tests_into
 from relay.engines.saved_work import on_the_remote
 from relay.engines.saved_work.held import clear_held_work, withdraw_task_changes
 from relay.engines.saved_work.rejected import already_committed, keep_branch, keep_held_work
 from relay.engines.saved_work.store import restore_command
+from relay.engines.session.handoff import Handoff
 from relay.engines.tasks.shared_tasks import fetch_shared_tasks
 from relay.errors import Refused
 from relay.lifecycle import transitions
@@ -38,7 +41,7 @@ from relay.state.deadline import Waiting
 from relay.state.edit import Edit, editing
 from relay.state.known_secrets import require_no_known_secret
 from relay.state.project import Project, Root, open_project
-from relay.state.run_records import Held
+from relay.state.run_records import Held, Note, Review
 from relay.wording import first_few
 from relay.workspace.commit import Commit
 from relay.workspace.moves import moves_between
@@ -239,8 +242,11 @@ def _carry_out(edit: Edit, rejection: _Rejection) -> Rejected:
         reverted = tuple(revert.put_into_working_tree(edit, rejection.tree))
         moves = moves_between(edit.require_repo(), rejection.tree, "HEAD")
         result = replace(result, reverted=reverted, moves=moves)
+    review = TaskRecord(edit, rejection.name).review if task else None
     _record(edit, rejection, result)
     commit = edit.apply(_commit(edit, rejection))
+    if review and review.report.stops_the_work and rejection.keep_code:
+        _pass_on_the_tests(edit, rejection.name, review)
     if rejection.held and rejection.held.checkout == str(edit.root) and not rejection.keep_code:
         afterwards = Edit(edit.root)  # Apart, since those changes were never committed.
         withdraw_task_changes(afterwards, rejection.held)
@@ -300,10 +306,25 @@ def _record(edit: Edit, rejection: _Rejection, result: Rejected) -> None:
     lines.append(("Title", task.headline if task else ""))
     entry = LogEntry.new(by, result.task, "rejected", lines, edit.log.language)
     edit.save(edit.log.add([entry]))
+    if task and held and rejection.keep_code:
+        _pass_on_the_risks(edit, task.id, held)
     if task:
         transitions.reject(edit, task, rejection.why, keep_code=rejection.keep_code)
     elif held:
         transitions.lift_hold(edit, held.name)
+
+
+def _pass_on_the_tests(project: Project, task: str, review: Review) -> None:
+    if (worktree := existing_worktree(project, task)) and worktree.is_dir():
+        put_tests_into(worktree, review)
+
+
+def _pass_on_the_risks(edit: Edit, task: str, held: Held) -> None:
+    """Keep the risks of held code that stays, so that its next handoff names them too."""
+    if work := TaskRecord(edit, task).work:
+        risks = Handoff.from_json(held.handoff).risks
+        notes = [Note(when=held.when, model=held.model, text=one, is_risk=True) for one in risks]
+        transitions.update_work(edit, replace(work, notes=(*work.notes, *notes)))
 
 
 def _commit(edit: Edit, rejection: _Rejection) -> Commit | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
 from relay.engines.reviewer.submission import Submission
@@ -10,8 +11,10 @@ from relay.gate.candidate import Candidate
 from relay.gate.conditions import Conditions, orders_by_name, orders_for
 from relay.state.deadline import Waiting
 from relay.state.project import Project
+from relay.state.run_records import Review
 from relay.testing.file_kinds import is_in_a_test_folder, is_test_file
 from relay.testing.results import FAILED, PASSED, SuiteResult, outcomes
+from relay.workspace import files
 from relay.workspace.stage import staging, store_blob
 
 TestEnd = Literal["passes", "fails", "does not run"]
@@ -41,6 +44,13 @@ def run_tests(
             candidate.runs.close()
             candidate.runs.forget()
     return ends
+
+
+def put_tests_into(worktree: Path, review: Review) -> None:
+    """Give whoever is to mend a review's findings their tests. No file is replaced."""
+    for path, text in review.tests.items():
+        if files.relative_inside(worktree, worktree / path) and not (worktree / path).exists():
+            files.replace(worktree / path, text.encode())
 
 
 def _end_of(candidate: Candidate, path: str, tree: str) -> TestEnd:

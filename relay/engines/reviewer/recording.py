@@ -31,8 +31,16 @@ from relay.workspace.stage import staging
 def store_review(project: Project, task: str, review: Review) -> None:
     """Store a review, unless a person has meanwhile rejected its work or had it done again."""
     with editing(project) as edit:
-        if finishing_handoff(edit, task) == review.handoff:
+        handoff = finishing_handoff(edit, task)
+        if handoff == review.handoff or (not handoff and _is_taken_over(edit, task, review)):
             transitions.note_review(edit, task, review)
+
+
+def _is_taken_over(project: Project, task: str, review: Review) -> bool:
+    """Whether someone has claimed the task, and carries on from the code that was reviewed."""
+    repo = project.require_repo()
+    tip = repo.resolve(f"refs/heads/{layout.BRANCH}{task}")
+    return bool(tip and Queue(project).live_claim(task) and repo.contains(tip, review.end))
 
 
 def review_awaiting_a_repair(project: Project, task: str) -> Review | None:

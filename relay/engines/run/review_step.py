@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from relay.documents.review_report import ReviewReport
+from relay.engines.reviewer.own_tests import put_tests_into
 from relay.engines.reviewer.recording import (
     review_awaiting_a_repair,
     store_review,
@@ -64,9 +65,7 @@ def add_an_opinion(job: Job, held: Held) -> bool:
 def bring_reviewers_tests(job: Job, worktree: Path) -> None:
     """Put the tests of the findings into the worktree in which they are to be mended."""
     if job.attempts.is_free and (review := review_awaiting_a_repair(job.run.project(), job.task)):
-        for path, text in review.tests.items():
-            if files.relative_inside(worktree, worktree / path) and not (worktree / path).exists():
-                files.replace(worktree / path, text.encode())
+        put_tests_into(worktree, review)
 
 
 def give_up_the_repair(job: Job, why: str) -> bool:

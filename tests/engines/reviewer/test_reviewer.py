@@ -1,7 +1,7 @@
 """What a run does with a reviewer's verdict. The agents are scripts."""
 
 import pytest
-from scripted_agents import DONE, HONEST, Night, answers, missing, outcomes, verdicts
+from scripted_agents import DONE, HONEST, Night, answers, missing, outcomes, verdicts, writes
 from support import Folder, posix_only
 
 pytestmark = posix_only
@@ -250,7 +250,7 @@ def as_a_person(command):
 @slow
 def test_a_task_that_a_person_drops_during_its_review_does_not_land(night):
     reviewer = night.reviewer("r", f"{as_a_person('relay task drop T1')}; {ACCEPTS}")
-    night.run(night.agent("a", HONEST), reviewer, code=3)
+    assert outcomes(night.run(night.agent("a", HONEST), reviewer))["T001"][0] == "dropped"
     assert not has_landed(night)
 
 
@@ -406,3 +406,31 @@ def test_a_person_who_takes_the_repair_over_sees_the_findings_and_the_log_keeps_
     worktree.finish()
     project.ok("land", "T1")
     assert "Review: not reviewed" in project.ok("review") and "Half of it" in project.ok("review")
+
+
+@slow
+def test_a_person_who_takes_the_task_over_during_its_review_is_shown_the_findings(night):
+    takes_over = f"env -u RELAY_TASK {as_a_person('relay claim T1 --takeover --model me')}"
+    night.run(night.agent("a", HONEST), night.reviewer("r", f"{takes_over}; {OBJECTS}"), code=3)
+    shown = night.project.ok("task", "show", "T1")
+    assert "claimed by me" in shown and "Still to mend: Half of it is not there" in shown
+
+
+@slow
+@pytest.mark.parametrize("acceptance", ["", "person:It looks right"])
+def test_work_that_is_sent_back_with_its_code_keeps_its_risks_and_its_reviewers_test(
+    night, acceptance
+):
+    night.project.ok("task", "edit", "T1", "--acceptance", acceptance, "--notes", "Any")
+    night.project.configure(gate={"suites": [{"command": ["sh", "-c", "! grep -rqs red tests"]}]})
+    night.project.commit()
+    wrong = {"kind": "wrong", "why": "It rounds up", "test": "tests/test_round.txt"}
+    reviewer = night.reviewer("r", f"{writes(wrong['test'], 'red')}; {answers(CHEAT, wrong)}")
+    night.run(night.agent("a", f'{HONEST} --risk "It drops a table"'), reviewer, code=3)
+    night.project.ok("reject", "T1", "--keep-code", "--why", "Mend it")
+
+    mends = f'mv tests/test_round.txt "$HERE/got"; {HONEST}'
+    report = night.run(night.agent("b", mends), code=3 if acceptance else 0)
+
+    assert "It drops a table" in " ".join(report["review"]["items"][0]["risks"])
+    assert (night.folder / "got").read_text() == "red\n"

@@ -275,7 +275,7 @@ def test_a_base_that_turns_red_stops_the_run_and_costs_no_attempts(project):
 @pytest.mark.parametrize("command", ["edit T1 --blocked Legal", "drop T1 --why Needless"])
 def test_a_task_that_a_person_stops_meanwhile_does_not_land(night, command):
     agent = night.agent("a", f'{HONEST}; cd "$MAIN"; env -u RELAY_SESSION relay task {command}')
-    night.run(agent, code=3)
+    night.run(agent, code=3 if command.startswith("edit") else 0)
     assert night.run(agent)["tasks"] == [] and night.done_entries() == 0
     if command.startswith("edit"):
         night.project.ok("task", "edit", "T1", "--blocked", "")
