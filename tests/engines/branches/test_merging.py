@@ -65,13 +65,20 @@ def test_an_id_on_another_branch_is_not_given_out(project):
     assert project.clone("fresh").json("task", "add", "Here")["task"]["id"] == "T002"
 
 
-@pytest.mark.parametrize("how", ["--no-rebase", "--rebase"])
-def test_colliding_ids_are_renumbered_with_their_entries_and_dependants(project, how):
+def clone_with_the_same_ids(project):
+    """Give the project and a clone of it each its own T001, and a task that waits for that."""
     clone = project.clone("offline")
     for place, name in ((project, "Published"), (clone, "Offline")):
         place.ok("session", "start")
         place.ok("task", "add", name)
         place.ok("task", "add", f"After {name}", "--after", "T1")
+    return clone
+
+
+@pytest.mark.parametrize("how", ["--no-rebase", "--rebase"])
+def test_colliding_ids_are_renumbered_with_their_entries_and_dependants(project, how):
+    clone = clone_with_the_same_ids(project)
+    for place, name in ((project, "Published"), (clone, "Offline")):
         place.ok("session", "end", "--done", "T1", "--summary", f"Did {name}")
     clone.git("pull", "-q", how)
     assert clone.check("R13")["result"] == "error"
@@ -126,12 +133,8 @@ def test_a_task_that_was_edited_here_and_archived_there_stays_one_task(
 
 @pytest.mark.parametrize("how", ["--no-rebase", "--rebase"])
 def test_dependants_follow_a_task_whose_id_an_archived_one_has(project, how):
-    clone = project.clone("offline")
-    for place, name in ((project, "Published"), (clone, "Offline")):
-        place.ok("session", "start")
-        place.ok("task", "add", name)
-        place.ok("task", "add", f"After {name}", "--after", "T1")
-        place.commit()
+    clone = clone_with_the_same_ids(project)
+    clone.commit()
     project.finish()
     project.ok("archive", "--keep", "0")
     project.commit()
