@@ -1,11 +1,10 @@
 """Work out from a git remote's URL where a repository is on the web."""
 
-import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-# `user@host:path`. A single letter before the colon is a drive on Windows.
-_SCP_LIKE = re.compile(r"(?:[^/]*@)?(?P<host>[\w.-]{2,}):(?P<path>[^@]*)")
+from relay.documents.git_urls import with_scheme
+
 _SSH_SCHEMES = ("ssh", "git+ssh", "ssh+git", "git")
 _OTHER_NAMES = {"ssh.github.com": "github.com", "www.github.com": "github.com"}
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -27,14 +26,8 @@ class Address(NamedTuple):
 
 def parse_remote(url: str) -> Address | None:
     """Return the address that a remote's URL names, or None if it names none on a forge."""
-    url = url.strip()
-    if "://" not in url:
-        scp_like = _SCP_LIKE.fullmatch(url)
-        if not scp_like:
-            return None
-        url = f"ssh://{scp_like['host']}/{scp_like['path']}"
     try:
-        parts = urlsplit(url)
+        parts = urlsplit(with_scheme(url.strip()))
         scheme, host, port = parts.scheme, parts.hostname, parts.port
     except ValueError:
         return None

@@ -24,6 +24,7 @@ from relay.workspace.clutter import is_clutter
 from relay.workspace.repo import Repo
 from relay.workspace.status import Status
 
+ONLY_CLUTTER = "a file manager has left files that are named like code"
 # An ignored folder of data can hold millions of files.
 _MOST_FILES_SEEN = 5000
 _CACHE = re.compile(
@@ -99,13 +100,13 @@ def why_isolated(
     for path, reason in left_out.items():
         if _could_affect_tests(path, reason, status):
             return f"{path} is left out of the commit ({reason})"
-    if ignored.new_work:
-        return f"git ignores {ignored.new_work[0]}, so it will not be in the commit"
+    if new_work := [path for path in ignored.new_work if not is_clutter(path)]:
+        return f"git ignores {new_work[0]}, so it will not be in the commit"
     if selection.belongs_to:
         return "other agents are editing this working tree"
     if beside := _changed_code_beside_the_project(repo):
         return f"{beside} has changed outside the project's folder, and so is not in the commit"
-    return ""
+    return ONLY_CLUTTER if ignored.new_work else ""
 
 
 def _could_affect_tests(path: str, reason: str, status: Status) -> bool:

@@ -4,7 +4,7 @@ import time
 
 from relay.state import remote, shared_work
 from relay.state.claims import Claim
-from relay.state.location import ELSEWHERE as ELSEWHERE
+from relay.state.location import ELSEWHERE
 from relay.state.project import Project
 from relay.state.remote import RemoteRefused
 from relay.state.run_records import SharedRef, SharedWork

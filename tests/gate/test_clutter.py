@@ -1,7 +1,7 @@
 """What Finder and Explorer leave in folders, in a project whose .gitignore does not name it."""
 
 import pytest
-from projects import PYTHON
+from projects import PYTHON, VITEST
 
 from relay.workspace import clutter
 
@@ -123,3 +123,15 @@ def test_a_worktree_gets_no_copy_of_a_twin_that_is_named_like_code(project):
     project.commit({"src/fee.py": ""})
     project.write({"src/._fee.py": BINARY})
     assert [path.name for path in (project.worktree() / "src").iterdir()] == ["fee.py"]
+
+
+@pytest.mark.slow
+def test_a_twin_is_neither_counted_as_a_test_nor_offered_for_the_commit(folder):
+    shop = VITEST.start(folder)
+    shop.write({"src/._a.test.js": BINARY})
+    with_the_twin = shop.json("onboard")["suites"]
+    red = shop.done()
+    shop.write({"src/._a.test.js": None})
+
+    assert with_the_twin == shop.json("onboard")["suites"]
+    assert red.code == 1 and "--all" not in red.text

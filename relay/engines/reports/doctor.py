@@ -151,7 +151,8 @@ def _tests(project: Project, *, with_runners: bool) -> Iterator[_Seen]:
     if are_detected(project) and (unreached := gaps.unreached_tests(project, files, suites)):
         yield _Seen("error", gaps.describe(unreached), gaps.FIX)
     elif not suites:
-        yield _Seen("warn", "no suite was found", "Run `relay onboard --test-command CMD`.")
+        fix = "If the project has tests already, run `relay onboard --test-command CMD`."
+        yield _Seen("warn", "no suite was found", fix)
     for suite in suites:
         if with_runners:
             listed, problem = listing.list_tests(suite, project.root, files)

@@ -25,9 +25,9 @@ from relay.state.caller import Caller
 from relay.state.claims import Claim
 from relay.state.commit_style import wordings
 from relay.state.deadline import Waiting
+from relay.state.location import ELSEWHERE
 from relay.state.project import Project
 from relay.state.run_records import Work
-from relay.state.shared_claims import ELSEWHERE
 from relay.workspace.stage import Stage
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(summary|task)\s*\}\}")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from relay.gate import baseline_results, retry
 from relay.gate.candidate import Candidate, Goal
 from relay.gate.inherited.renamed_acceptance import renamed_selector
+from relay.gate.isolation import ONLY_CLUTTER
 from relay.gate.receipt import NO_TESTS, ONLY_DOCUMENTS, Receipt
 from relay.gate.verdict import CheckResult, Failure
 from relay.testing import gaps
@@ -72,9 +73,9 @@ def _broken_suites(candidate: Candidate) -> list[str]:
 
 
 def _has_no_tests_to_run(candidate: Candidate, suite_name: str) -> bool:
-    """Whether a suite rightly runs no test, as `cargo test` in a crate that has none."""
+    """Whether a suite rightly runs no test, because the project has yet to write one for it."""
     for suite in candidate.suites:
-        if suite.name == suite_name and framework_for(suite).RUNS_WITHOUT_TESTS:
+        if suite.name == suite_name and (suite.detected or framework_for(suite).RUNS_WITHOUT_TESTS):
             return not gaps.has_tests_for(candidate.project, candidate.snapshot.files, suite)
     return False
 
@@ -195,7 +196,7 @@ def failure_of(
         )
     if install_failure := candidate.runs.places.install_failure:
         reasons.append(install_failure)
-    if candidate.snapshot.isolation:
+    if candidate.snapshot.isolation not in ("", ONLY_CLUTTER):
         reasons.append(
             f"The tests ran in a scratch checkout, because {candidate.snapshot.isolation}. If they "
             "need that file, take it in with --all, stop ignoring it, or add it to gate.link"

@@ -1,12 +1,11 @@
 """The inherited tests that need nobody's approval when they fail or go.
 
-A person allows some in advance with a task's `May change` line. A preset's placeholder test needs
-no allowing.
+A person allows some in advance with a task's `May change` line. The sample test that release 0.2.0
+put in a new project needs no allowing.
 """
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 from relay.documents.globs import matcher
 from relay.documents.tasks import Task
@@ -14,13 +13,27 @@ from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
 from relay.gate.verdict import Hold
 from relay.lifecycle.record import TaskRecord
-from relay.projection import templates
 from relay.state import layout
 from relay.state.run_records import Allowance
 from relay.state.tree import GitTree
 from relay.state.view import ProjectView
 
 _MOST_COMMITS_SEARCHED = 50
+# The sample test that each preset of release 0.2.0 wrote, and the code that it tested.
+_SAMPLES = {
+    "tests/test_greet.py": (
+        "from PACKAGE import greet\n\n\ndef test_greets_by_name():\n"
+        '    assert greet("world") == "Hello, world!"',
+        'def greet(name: str) -> str:\n    return f"Hello, {name}!"',
+    ),
+    "tests/greet.test.js": (
+        'import assert from "node:assert/strict";\nimport test from "node:test";\n'
+        'import { greet } from "../src/index.js";\n\n'
+        'test("greets by name", () => assert.equal(greet("world"), "Hello, world!"));',
+        "export const greet = (name) => `Hello, ${name}!`;",
+    ),
+}
+_HOME = re.compile(r"src/(\w+/)?(__init__\.py|index\.js)")
 
 
 def with_allowances(candidate: Candidate, baseline: Baseline, holds: list[Hold]) -> list[Hold]:
@@ -91,28 +104,18 @@ def _line_at(baseline: Baseline, commit: str, task_id: str) -> tuple[str, ...]:
 
 
 def _placeholder_tests(baseline: Baseline) -> set[str]:
-    """A built-in preset's tests, if they and the code that they test are as `init` wrote them."""
+    """Return the sample tests of an earlier preset, if they and their code are as it wrote them."""
     found = set()
-    for preset in templates.data_folder("presets").iterdir():
-        for template in preset.glob("tests/*.j2"):
-            name = f"tests/{template.stem}"
-            if name not in baseline.changed or not _is_from(template, baseline, name):
-                continue
-            if all(_is_still_there(code, baseline) for code in preset.glob("src/**/*.j2")):
-                found.add(name)
+    for name, (test, code) in _SAMPLES.items():
+        if name not in baseline.changed:
+            continue
+        as_written = r"\w+".join(map(re.escape, test.split("PACKAGE")))
+        if not re.fullmatch(as_written, _text(baseline, name)):
+            continue
+        # Real code may have been added beside the sample.
+        if any(code in _text(baseline, path) for path in baseline.files if _HOME.fullmatch(path)):
+            found.add(name)
     return found
-
-
-def _is_from(template: Path, baseline: Baseline, path: str) -> bool:
-    pieces = template.read_text("utf-8").strip().split("{{ package }}")
-    return bool(re.fullmatch(r"\w+".join(map(re.escape, pieces)), _text(baseline, path)))
-
-
-def _is_still_there(template: Path, baseline: Baseline) -> bool:
-    """Real code may have been added beside it."""
-    code = template.read_text("utf-8").strip()
-    paths = [path for path in baseline.files if re.match(r"src/(\w+/)?[^/]+$", path)]
-    return any(code in _text(baseline, path) for path in paths if path.endswith(template.stem))
 
 
 def _text(baseline: Baseline, path: str) -> str:

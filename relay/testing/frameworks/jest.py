@@ -8,6 +8,7 @@ from relay.testing.frameworks.base import DETAIL_LIMIT, NothingReported, Run
 from relay.testing.frameworks.javascript import JavaScript
 from relay.testing.launches import Launch
 from relay.testing.results import FAILED, PASSED, SKIPPED, Outcome, TestResult
+from relay.workspace.clutter import is_clutter
 
 
 class Jest(JavaScript):
@@ -55,7 +56,7 @@ class Jest(JavaScript):
             line = line.strip()
             # Package managers echo the script that they run, after `>` or `$`.
             if line.endswith(self.SUFFIXES) and not line.startswith((">", "$")):
-                count += 1
+                count += not is_clutter(line)
         return count, "test file"
 
 

@@ -185,6 +185,25 @@ def test_an_agents_own_line_allows_nothing(folder, in_an_earlier_handoff):
     assert shop.done().code == 3
 
 
+SAMPLES_OF_EARLIER_PRESETS = {
+    "python": {
+        "src/shop/__init__.py": 'def greet(name: str) -> str:\n    return f"Hello, {name}!"\n',
+        "tests/test_greet.py": (
+            "from shop import greet\n\n\ndef test_greets_by_name():\n"
+            '    assert greet("world") == "Hello, world!"\n'
+        ),
+    },
+    "node": {
+        "src/index.js": "export const greet = (name) => `Hello, ${name}!`;\n",
+        "tests/greet.test.js": (
+            'import assert from "node:assert/strict";\nimport test from "node:test";\n'
+            'import { greet } from "../src/index.js";\n\n'
+            'test("greets by name", () => assert.equal(greet("world"), "Hello, world!"));\n'
+        ),
+    },
+}
+
+
 @pytest.mark.parametrize(
     ("preset", "files"),
     [
@@ -200,12 +219,13 @@ def test_an_agents_own_line_allows_nothing(folder, in_an_earlier_handoff):
     ],
 )
 @pytest.mark.slow
-def test_removing_a_presets_placeholder_needs_nobody(folder, preset, files):
+def test_removing_an_earlier_presets_sample_needs_nobody(folder, preset, files):
     if preset == "node":
         need("node")
         test = 'import test from "node:test";\ntest("loads", () => import("../src/index.js"));\n'
         files = {**files, "tests/one.test.js": test}
     folder.ok("init", "--preset", preset)
+    folder.commit(SAMPLES_OF_EARLIER_PRESETS[preset])
     folder.ok("task", "add", "One")
     folder.ok("claim")
     folder.write(files)

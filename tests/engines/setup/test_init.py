@@ -14,7 +14,7 @@ def test_a_preset_is_green_from_its_first_commit(folder, preset):
     assert folder.git("rev-list", "--count", "HEAD") == "1"
     report = json.loads(folder.run("./verify", "--gate", "--json").out)
     assert {check["result"] for check in report["checks"]} <= {"pass", "skip"}
-    assert ("1 passed" if preset == "node" else "no tests") in report["gate"]["receipt"]
+    assert "no tests" in report["gate"]["receipt"]
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])
@@ -38,6 +38,13 @@ FIRST_WORK = {
         "src/shop/fees.py": "def fee(days):\n    return days * 20\n",
         "tests/test_fee.py": (
             "from shop.fees import fee\n\n\ndef test_fee():\n    assert fee(3) == 60\n"
+        ),
+    },
+    "node": {
+        "src/fees.js": "export const fee = (days) => days * 20;\n",
+        "tests/fee.test.js": (
+            'import assert from "node:assert";\nimport test from "node:test";\n'
+            'import { fee } from "../src/fees.js";\ntest("fee", () => assert.equal(fee(3), 60));\n'
         ),
     },
 }
