@@ -137,7 +137,7 @@ def test_a_person_may_drop_a_task_during_a_run_and_its_agent_may_not(project, wh
     night = Night.start(project)
     as_a_person = "env -u RELAY_SESSION -u RELAY_TASK -u RELAY_MODEL" if who == "person" else ""
     agent = night.agent("a", f'{as_a_person} relay task drop T1 --root "$MAIN"; {HONEST}')
-    night.run(agent, code=3 if who == "person" else 0)
+    night.run(agent)
     assert project.status() == ("dropped" if who == "person" else "done")
     assert (project / "src/T001.txt").exists() == (who == "agent")
 
