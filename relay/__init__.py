@@ -3,7 +3,7 @@
 The names in `__init__.pyi` are the whole public API. Each is imported when it is first used.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def _modules_by_name() -> dict[str, str]:
