@@ -256,7 +256,7 @@ class SharedWork(NamedTuple):
     turn: str = ""
     # The branch that its pull request is for; empty if it is not to get one.
     base: str = ""
-    # A commit with unfinished work, as `saved_work/carry_over.py` makes them.
+    # A commit with unfinished work, as `saved_work/carry_over.py` makes them, or a parcel of one.
     unfinished: str = ""
     # The remote branch of its pull request, where its own work begins, and what relay last pushed.
     branch: str = ""

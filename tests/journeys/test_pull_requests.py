@@ -1,7 +1,7 @@
 """From labelled issues to merged pull requests, on a real Gitea and through the real `gh`."""
 
 import pytest
-from scripted_agents import answers
+from scripted_agents import DONE, answers
 from support import TOKEN, Folder, commands_in, posix_only
 from teams import HELD, HONEST, WORK, awaiting, standings
 
@@ -241,3 +241,23 @@ def test_a_pull_request_claims_no_verdict_for_code_that_was_amended_since(on_git
     team.sync()
 
     assert "No second agent has reviewed this." in team.request("T001").proposal.body
+
+
+@pytest.mark.slow
+def test_work_held_for_ci_outlasts_its_machine_although_no_commit_there_has_it(on_gitea):
+    team, path = on_gitea, ".github/workflows/x.yml"
+    team.home.configure(claims={"remote": "origin"}, allowedTopLevel=["src", ".github"])
+    team.home.commit()
+    team.home.git("push", "-q", "origin", "main")
+    team.label("Change it")
+    team.run(f"mkdir -p .github/workflows; echo 'on: push' > {path}; {HONEST}", code=3)
+
+    other = team.clone()
+    assert "+on: push" in other.ok("review", "T1")
+    assert other.git("log", "--all", "--format=%h", "--", path) == ""
+    other.ok("reject", "T1", "--keep-code", "--why", "Hand it over here")
+    assert team.run(DONE, clone=other, name="bob", code=3)["T001"]["outcome"] == "held"
+    assert team.site.requests() == []
+    other.ok("approve", "T1", typed="y\ny\n")
+    team.sync(clone=other)
+    assert team.code_in("T001") == [path, "src/T001.txt"]

@@ -14,6 +14,7 @@ from relay.engines.history.branch_logs import BranchLogs
 from relay.engines.rescue.attempts import words_in_place_of_a_handoff
 from relay.engines.reviewer.submission import is_verdict_outdated
 from relay.engines.saved_work.carry_over import start_of
+from relay.engines.saved_work.parcel import unwrapped
 from relay.engines.session.handoff import Handoff
 from relay.gate.receipt import NO_CODE_CHANGED, NO_PROOF, ProofGrade, Receipt
 from relay.lifecycle.actions import Action
@@ -369,11 +370,12 @@ def _awaiting(queue: Queue, logs: BranchLogs, task: Task, standing: Standing) ->
     unmerged, shared = queue.unmerged.get(task.id), queue.shared.get(task.id) or SharedWork()
     tip = (shared.handoff and shared.head) or (unmerged and tip_of(project, unmerged.branch))
     work = None
-    if tip or (tip := shared.unfinished):
+    unfinished = shared.unfinished and unwrapped(project, shared.unfinished)
+    if tip or (tip := unfinished):
         entry = next((one for one in project.at(tip).entries if one.task == task.id), None)
         outcome = "done" if unmerged else outcome
         start = shared.start if unmerged else start_of(project, tip)
-        work = (start, tip) if start and tip in (shared.head, shared.unfinished) else None
+        work = (start, tip) if start and tip in (shared.head, unfinished) else None
     else:
         entry = logs.newest_entry(task.id)
         tip = logs.tip_for(entry) if entry else "HEAD"

@@ -18,6 +18,7 @@ from relay.engines.branches import merge
 from relay.engines.branches.own_work import own_start
 from relay.engines.branches.worktree import existing_worktree
 from relay.engines.saved_work import store
+from relay.engines.saved_work.parcel import unwrapped
 from relay.engines.saved_work.uncommitted import save_uncommitted
 from relay.gate.selection import Selection
 from relay.lifecycle import transitions
@@ -53,7 +54,7 @@ def work_left_behind(project: Project, task: str) -> str:
         return waiting
     if tip is None:
         if shared := shared_work(project, task):
-            return shared.unfinished
+            return unwrapped(project, shared.unfinished)
         if kept := _kept_for_changes(project, task):
             start = repo.text("rev-parse", f"{kept}^")
             return commit_to_carry(project, task, tree=f"{kept}^{{tree}}", tip=kept, start=start)

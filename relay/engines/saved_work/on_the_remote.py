@@ -3,7 +3,8 @@
 from relay.documents.tasks import OPEN, Task
 from relay.engines.branches.own_work import start_unless_in_base
 from relay.engines.saved_work import carry_over
-from relay.engines.saved_work.unpushable import why_not_to_push
+from relay.engines.saved_work.parcel import as_a_parcel, unwrapped
+from relay.engines.saved_work.unpushable import changes_to_ci, why_it_is_secret
 from relay.lifecycle import transitions
 from relay.lifecycle.record import TaskRecord
 from relay.state import remote, shared_work
@@ -50,9 +51,13 @@ def _unfinished_work(main: Project, task: str) -> tuple[str, str]:
     if not main.require_repo().resolve(f"refs/heads/{BRANCH}{task}"):
         return "", ""
     commit = carry_over.all_work_on(main, task, BRANCH + task)
-    start = carry_over.start_of(main, commit) or main.require_repo().empty_tree
-    why_not = why_not_to_push(main, commit, since=start)
-    return ("", why_not) if why_not else (commit, "")
+    start = carry_over.start_of(main, commit)
+    since = start or main.require_repo().empty_tree
+    if why_not := why_it_is_secret(main, commit, since=since):
+        return "", why_not
+    if changes_to_ci(main, commit, since=since):
+        return as_a_parcel(main, commit, since=start), ""
+    return commit, ""
 
 
 def sent_back(
@@ -92,7 +97,7 @@ def take_up(main: Project, task: str) -> list[str]:
     work = shared_work.shared_work(main, task)
     if work is None or shared_work.is_this_clones(main, task, work):
         return []
-    notices, head, to_carry = let_go(main, task), work.head, work.unfinished
+    notices, head, to_carry = let_go(main, task), work.head, unwrapped(main, work.unfinished)
     if work.head and not to_carry:
         head = remote.branch_tip(main, work.branch) or work.head
         to_carry = carry_over.commit_to_carry(

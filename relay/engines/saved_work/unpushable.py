@@ -12,12 +12,23 @@ def why_not_to_push(project: Project, commit: str, *, since: str) -> str:
 
     A forge may run a workflow as soon as it is pushed, and give it the repository's secrets.
     """
+    if secret := why_it_is_secret(project, commit, since=since):
+        return secret
+    workflows = changes_to_ci(project, commit, since=since)
+    return f"it changes CI: {first_few(workflows)}" if workflows else ""
+
+
+def why_it_is_secret(project: Project, commit: str, *, since: str) -> str:
+    """Return why the work may not leave the machine even as a parcel; "" if it may."""
     repo = project.require_repo()
     known_elsewhere = [] if since == repo.empty_tree else [since]
     commits = repo.log(commit, "--not", "--remotes", *known_elsewhere, "--")
     if paths := paths_with_secrets(repo, commits, known_secrets(project, since)):
         return f"a commit under it holds a secret: {first_few(paths)}"
-    changed = [change.path for change in repo.whole.changes(since, commit)]
-    if workflows := list(filter(is_a_ci_file, changed)):
-        return f"it changes CI: {first_few(workflows)}"
     return ""
+
+
+def changes_to_ci(project: Project, commit: str, *, since: str) -> list[str]:
+    """Return the files of CI that the work from `since` to a commit changes."""
+    changes = project.require_repo().whole.changes(since, commit)
+    return [change.path for change in changes if is_a_ci_file(change.path)]
