@@ -100,7 +100,7 @@ def run(root: str | None, dry_run: bool, **flags: Any) -> Result:
     Example: relay run --agent claude --agent codex --jobs 2
     """
     from relay.cli.front_end import open_front_end
-    from relay.engines.run.dry_run import plan_run
+    from relay.engines.run.dry_run import describe_run
     from relay.engines.run.loop import run_queue
     from relay.engines.run.options import Options
     from relay.state.credentials import notify_urls
@@ -109,7 +109,7 @@ def run(root: str | None, dry_run: bool, **flags: Any) -> Result:
     project = open_project(open_project(root).main_root)
     options = Options.of(project, **flags)
     if dry_run:
-        return plan_run(project, options)
+        return describe_run(project, options)
     with open_front_end() as front_end:
         return run_queue(project, options, front_end, notify_urls())
 

@@ -1,9 +1,8 @@
 """`relay review`: one list of what awaits a person, and of what was handed over."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from relay.documents.log import LogEntry
-from relay.documents.review_report import ReviewReport
 from relay.engines import arguments
 from relay.engines.history.branch_logs import BranchLogs
 from relay.engines.result import Result
@@ -21,7 +20,6 @@ from relay.engines.review.items import (
     unseen,
     weakness,
 )
-from relay.engines.reviewer.submission import is_verdict_outdated
 from relay.engines.tasks.criteria import CriterionProgress, criteria_progress, stale_links
 from relay.engines.tasks.shared_tasks import with_shared_tasks
 from relay.engines.tasks.views import TaskView
@@ -60,8 +58,6 @@ def review(
     project = with_shared_tasks(project)
     queue = Queue(project)
     view = TaskView.of(project.task(task), queue) if task else None
-    if view and is_verdict_outdated(project, view.id):
-        view = replace(view, reviewer=ReviewReport())
     entries = _entries(project, view, since, format)
     if view:
         awaiting = [one for one in left_for_a_person(queue) if one.item.task == view.id]

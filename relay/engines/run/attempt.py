@@ -115,6 +115,8 @@ def make_attempt(agent: Agent, prompt: str, watch: Watch) -> Attempt:
     finally:
         exit_code, account = child.end()
     watch.record(account)
+    if agent.tool and agent.tool.cost == "live" and account.cost is None:
+        run.budget.charge_for(account.tokens or 0)
     # Now, since these words get cut short, and part of a secret is not recognised.
     account.last_words = run.without_secrets(account.last_words)
     if error := account.error:

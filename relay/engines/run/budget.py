@@ -7,6 +7,8 @@ from relay.engines.run.report import Stopped, Usage
 
 # With less than this share of the money left, a session could do nothing with it.
 _TOO_LITTLE = 0.01
+# A guess at what a session cost that never said. Most of its tokens are cached input, and cheap.
+_DOLLARS_FOR_A_MILLION_TOKENS = 2
 
 
 class Budget:
@@ -15,11 +17,17 @@ class Budget:
     def __init__(self, options: Options) -> None:
         self._settings = options.settings
         self._by_task: dict[str, Usage] = {}
+        self._unpriced_tokens = 0
         self._lock = threading.Lock()
 
     def record(self, task: str, so_far: Usage) -> None:
         with self._lock:
             self._by_task[task] = so_far
+
+    def charge_for(self, tokens: int) -> None:
+        """Count a session toward the cap on cost although it was killed before it gave its cost."""
+        with self._lock:
+            self._unpriced_tokens += tokens
 
     def used_by(self, task: str) -> Usage:
         return self._by_task.get(task, Usage())
@@ -29,11 +37,16 @@ class Budget:
         with self._lock:
             return sum(self._by_task.values(), Usage())
 
+    @property
+    def _dollars(self) -> float:
+        guessed = self._unpriced_tokens / 1e6 * _DOLLARS_FOR_A_MILLION_TOKENS
+        return (self.used.cost or 0) + guessed
+
     def cap_reached(self) -> Stopped | None:
-        used, settings = self.used, self._settings
-        if settings.max_tokens and (used.tokens or 0) >= settings.max_tokens:
+        settings = self._settings
+        if settings.max_tokens and (self.used.tokens or 0) >= settings.max_tokens:
             return "max-tokens"
-        if settings.max_cost and (used.cost or 0) >= settings.max_cost * (1 - _TOO_LITTLE):
+        if settings.max_cost and self._dollars >= settings.max_cost * (1 - _TOO_LITTLE):
             return "max-cost"
         return None
 
@@ -41,7 +54,7 @@ class Budget:
         """Return one job's share of the money left, for a tool that enforces its own cap."""
         if not self._settings.max_cost:
             return None
-        return (self._settings.max_cost - (self.used.cost or 0)) / self._settings.jobs
+        return (self._settings.max_cost - self._dollars) / self._settings.jobs
 
 
 def caps_not_enforced(options: Options) -> list[str]:

@@ -16,7 +16,7 @@ from relay.state.credentials import notify_urls
 from relay.state.project import Project
 
 
-def plan_run(project: Project, options: Options) -> DryRun:
+def describe_run(project: Project, options: Options) -> DryRun:
     queue, settings = Queue(project), options.settings
     preflight.check_setup(project, options)
     likely = preflight.check_tasks(queue, options)

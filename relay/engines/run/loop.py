@@ -304,7 +304,7 @@ class _Loop:
                 report,
                 status="held",
                 message="Some work awaits a person, or a limit.",
-                fix="See to the reasons given. The same command then carries on.",
+                fix="`relay review --each` settles what waits for you. Then run this again.",
             )
         return report
 

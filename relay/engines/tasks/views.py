@@ -75,9 +75,19 @@ class TaskView:
             may_change=task.may_change,
             rejected=task.field("rejected"),
             answers=task.field("answers"),
-            reviewer=queue.review_of(task),
+            reviewer=_current_review(task, queue),
             pull_request=(facts.shared and facts.shared.url) or None,
         )
+
+
+def _current_review(task: Task, queue: Queue) -> ReviewReport:
+    """Return the reviewer's report, unless the code has changed since it was accepted."""
+    review = queue.review_of(task)
+    if review == ReviewReport() or task.id not in queue.unmerged:
+        return review
+    from relay.engines.reviewer.submission import is_verdict_outdated  # It loads git.
+
+    return ReviewReport() if is_verdict_outdated(queue.project, task.id) else review
 
 
 @dataclass(frozen=True)

@@ -299,6 +299,7 @@ def test_code_that_changes_after_its_verdict_does_not_land_under_it(night, amend
     worktree.write({"src/T001.txt": "other\n"})
     worktree.git("commit", "-qa", *amend, *(["--no-edit"] if amend else ["-m", "Other"]))
     assert "accepted" not in project.ok("review") + project.ok("review", "T1", "--json")
+    assert "accepted" not in project.ok("task", "show", "T1", "--json")
     assert "Review: not reviewed" in project.ok("review", "T1")
 
     if lander == "run":

@@ -203,6 +203,17 @@ def test_a_cap_stops_a_session_in_the_middle(project, monkeypatch, cap):
 
 
 @slow
+def test_a_session_that_is_killed_before_it_gives_its_cost_counts_toward_the_cap(
+    night, monkeypatch
+):
+    spends = f"{WORK}; {prints(says('Working', input_tokens=600_000))}; {HANG}"
+    claude = night.tool("claude", monkeypatch, spends, HONEST)
+    report = night.run(claude, "--max-cost=1", "--timeout=0.05", "--no-review", code=3)
+    assert report["stopped"] == "max-cost" and len(night.starts("claude")) == 1
+    assert report["usage"] == {"tokens": 600_000, "cost": None}
+
+
+@slow
 @pytest.mark.parametrize("how", ["closed its turn", "handed over"])
 def test_a_tool_that_has_finished_and_never_exits_is_stopped(night, monkeypatch, how):
     monkeypatch.setattr(watch, "_SECONDS_TO_LEAVE", 1)
