@@ -224,7 +224,7 @@ def anchors(path):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("name", PAGES)
+@pytest.mark.parametrize("name", [*PAGES, "CHANGELOG.md"])
 def test_every_link_leads_somewhere(name):
     broken = []
     for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page(name))):
