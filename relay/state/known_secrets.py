@@ -44,12 +44,22 @@ def known_secrets(project: Project, base: str | None = None) -> secrets.KnownSec
     return _known(variables, is_public=is_tracked)
 
 
-def require_no_known_secret(project: Project, what: str, text: str) -> None:
+def require_no_known_secret(project: Project, what: str, *texts: str | None) -> None:
     """Refuse text that is about to be written down, if one of the user's secrets is in it."""
-    if found := known_secrets(project).spans(text):
+    if text := "\n".join(filter(None, texts)):
+        refuse_if_known(known_secrets(project), what, text)
+
+
+def refuse_if_known(known: secrets.KnownSecrets, what: str, text: str) -> None:
+    if found := known.spans(text):
         raise Refused(
             f"{what} holds {found[0].kind}.", "Leave the secret out and repeat the command."
         )
+
+
+def without_secrets(project: Project, text: str) -> str:
+    """Return text with every secret hidden that relay knows by its form or by its value."""
+    return secrets.redact(known_secrets(project).hide(text))
 
 
 def _known(

@@ -125,6 +125,7 @@ def test_work_held_for_a_secret_or_for_ci_is_not_pushed_until_it_is_approved(on_
     other = team.clone()
     assert path in awaiting(other)["T001"]["why"][0]
     assert other.git("log", "--all", "--format=%h", "--", path) == ""
+    assert "another clone" in other.fails("approve", "T1", typed="y\n")
     team.home.ok("approve", "T1", typed="y\ny\n")
     team.sync()
     assert path in team.code_in("T001")
@@ -261,3 +262,30 @@ def test_work_held_for_ci_outlasts_its_machine_although_no_commit_there_has_it(o
     other.ok("approve", "T1", typed="y\ny\n")
     team.sync(clone=other)
     assert team.code_in("T001") == [path, "src/T001.txt"]
+
+
+@pytest.mark.slow
+def test_secrets_that_were_typed_into_a_task_do_not_reach_the_remote(on_gitea, monkeypatch):
+    team, value = on_gitea, "Wd3Gk9Sx5" + "Bn2Qh8Fy6Tc"
+    team.home.ok("task", "add", "Document the keys", "--notes", "KEYS")
+    team.home.write({"TASKS.md": team.home.read("TASKS.md").replace("KEYS", f"Use {value}")})
+    monkeypatch.setenv("DEPLOY_TOKEN", value)
+
+    team.run(code=3)
+
+    other = team.clone()
+    other.git("fetch", "-q", "origin", "+refs/*:refs/all/*")
+    everything = other.git("log", "--all", "--patch", "--format=%B")
+    assert "Document the keys" in everything and value not in everything
+
+
+@pytest.mark.slow
+def test_a_dropped_tasks_pull_request_is_named_only_while_it_is_open(on_gitea):
+    team = on_gitea
+    team.label("Cap the fee")
+    team.run()
+    team.home.ok("task", "drop", "T1")
+    assert "so close" in team.home.ok("pr")
+    team.site.close(team.request("T001").number)
+    team.site.settle()
+    assert "so close" not in team.home.ok("pr")

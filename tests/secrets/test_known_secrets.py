@@ -123,3 +123,33 @@ def test_a_private_key_is_hidden_on_removed_and_context_lines(project, tmp_path,
 
     shown = project.ok("review", "T1") + (tmp_path / "board.html").read_text()
     assert "hidden" in shown and not [line for line in body if line in shown]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("task", "add", "Document the keys", "--notes"),
+        ("task", "edit", "T1", "--append-notes"),
+        ("task", "drop", "T1", "--why"),
+        ("task", "split", "T1", "One part"),
+        ("decide", "Keep the key", "--why"),
+    ],
+)
+def test_a_known_value_is_not_written_into_a_task_or_a_decision(project, monkeypatch, command):
+    project.ok("task", "add", "One")
+    project.commit()
+    monkeypatch.setenv("DEPLOY_TOKEN", VALUE)
+
+    said = project.fails(*command, f"It is {VALUE}")
+
+    assert "DEPLOY_TOKEN" in said and VALUE not in said and project.dirty == []
+
+
+def test_an_item_with_a_known_value_is_not_imported(project, monkeypatch):
+    monkeypatch.setenv("DEPLOY_TOKEN", VALUE)
+    project.write({"docs/todo.md": f"- [ ] Revoke {VALUE}\n- [ ] Cap the fee\n"})
+
+    said = project.relay("task", "import", "docs/todo.md").text
+
+    assert "DEPLOY_TOKEN" in said and VALUE not in said + project.read("TASKS.md")
+    assert "Cap the fee" in project.read("TASKS.md")

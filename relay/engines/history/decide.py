@@ -7,6 +7,7 @@ from relay.engines import arguments
 from relay.engines.result import Result
 from relay.errors import RelayError
 from relay.state.edit import editing
+from relay.state.known_secrets import require_no_known_secret
 from relay.state.project import Root, open_project
 
 
@@ -30,6 +31,7 @@ def decide(
     rejected = arguments.text("--rejected", rejected)
     superseded_title = ""
     with editing(open_project(root)) as edit:
+        require_no_known_secret(edit, "The decision", title, why, rejected)
         decisions = edit.decisions
         language = decisions.language
         if supersedes:

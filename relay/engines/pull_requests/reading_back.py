@@ -1,11 +1,10 @@
 """What people have done with a task's pull request, and what follows for the task."""
 
-from relay import secrets
 from relay.engines.pull_requests.base_branch import is_closed_on_the_remote
 from relay.engines.saved_work.on_the_remote import begun_afresh, fallen_under, sent_back
 from relay.forge.base import Forge, PullRequest, Review
 from relay.state import remote, shared_work
-from relay.state.known_secrets import known_secrets
+from relay.state.known_secrets import without_secrets
 from relay.state.project import Project
 from relay.state.run_records import SharedWork
 from relay.wording import first_few
@@ -136,7 +135,7 @@ def _in_words(review: Review) -> str:
 
 def _fit_to_store(main: Project, words: str) -> str:
     """Return a person's words with plain line ends, and less any secret that they quote."""
-    words = secrets.redact(known_secrets(main).hide(words)).replace("\0", "")
+    words = without_secrets(main, words).replace("\0", "")
     words = "\n".join(line.rstrip() for line in words.strip().splitlines())
     if len(words) > _LONGEST_FEEDBACK:
         return f"{words[:_LONGEST_FEEDBACK]}\n[Cut here. The rest is on the pull request.]"

@@ -190,8 +190,8 @@ class Sync:
             self._settle(task, work)
             return
         if found.mark == DROPPED:
-            if work and work.url:
-                self.notices.append(f"{task} was dropped, so close {work.url}.")
+            if request := self._open_request(work):
+                self.notices.append(f"{task} was dropped, so close {request.url}.")
             return
         if work is None and task in Queue(main).shared:
             return  # It is merged, and this clone has yet to pull that.
@@ -203,6 +203,12 @@ class Sync:
         if work and work.branch:
             self._follow_the_request(task, work)
         self.notices += on_the_remote.let_go_if_stale(self._main, task)
+
+    def _open_request(self, work: SharedWork | None) -> PullRequest | None:
+        if not (work and work.url):
+            return None
+        request = reading_back.current_request(self._main, self._working_forge, work)
+        return request if request and request.state == "open" else None
 
     def _settle(self, task: str, work: SharedWork | None) -> None:
         """Keep only that a task is done, so that a clone which has not pulled does not redo it."""

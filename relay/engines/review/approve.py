@@ -104,6 +104,12 @@ def approve(
                 f"{parse_id(task)} is up to its pull request, {shared.url}.",
                 "Merge that to approve it, then run `relay pr`.",
             )
+        if task and shared and shared.outcome == "held":
+            raise Refused(
+                f"{parse_id(task)} was held in another clone, and can be approved only there.",
+                f'Or bring it here: `relay reject {parse_id(task)} --keep-code --why "…"`, '
+                "and then run the task.",
+            )
         if task and unmerged and may_land:
             return _land(main, Ended(task=parse_id(task), outcome="done"), confirm, waiting)
         return approve_divergence(project, task, confirm)

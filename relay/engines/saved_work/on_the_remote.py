@@ -9,7 +9,7 @@ from relay.lifecycle import transitions
 from relay.lifecycle.record import TaskRecord
 from relay.state import remote, shared_work
 from relay.state.edit import editing
-from relay.state.known_secrets import known_secrets
+from relay.state.known_secrets import without_secrets
 from relay.state.layout import BRANCH
 from relay.state.project import Project
 from relay.state.run_records import SharedOutcome, SharedWork, Turn
@@ -29,7 +29,7 @@ def leave_unfinished(
     unfinished, why_not = _unfinished_work(main, task)
     if why_not:
         reason += f" (Its newest work is only in the clone that made it, as {why_not}.)"
-    reason = known_secrets(main).hide(reason)
+    reason = without_secrets(main, reason)
     work = work._replace(outcome=outcome, reason=reason, handoff="", source="")
     work = work._replace(unfinished=unfinished or work.unfinished)
     shared_work.save(main, task, old, work, keeps_claim=keeps_claim)
@@ -41,7 +41,8 @@ def first_turn(main: Project, task: Task, base: str = "") -> SharedWork:
         turn = edit.run_state.turn(task.id).read() or Turn()
         turn = turn._replace(id=turn.id or shared_work.new_turn(), base=base or turn.base)
         transitions.note_turn(edit, task.id, turn)
-    return SharedWork(task=task.with_mark(OPEN).block, turn=turn.id, base=turn.base)
+    text = without_secrets(main, task.with_mark(OPEN).block)
+    return SharedWork(task=text, turn=turn.id, base=turn.base)
 
 
 def _unfinished_work(main: Project, task: str) -> tuple[str, str]:

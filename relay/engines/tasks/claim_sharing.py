@@ -7,6 +7,7 @@ from relay.lifecycle.queue import Queue
 from relay.state import shared_claims, shared_work
 from relay.state.claims import Claim
 from relay.state.edit import Edit
+from relay.state.known_secrets import without_secrets
 from relay.state.project import Project
 from relay.state.run_records import SharedWork, Turn
 
@@ -55,7 +56,7 @@ def _work_once_claimed(project: Project, task: Task, turn: Turn) -> SharedWork |
     asked = transitions.as_blocked(Queue(project).as_asked(task), "", project.language)
     head = turn.head or work.head
     return work._replace(
-        task=asked.with_mark(OPEN).block,
+        task=without_secrets(project, asked.with_mark(OPEN).block),
         outcome="parked",
         reason="whoever had claimed it stopped without a word",
         turn=shared_work.new_turn(),

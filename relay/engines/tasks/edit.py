@@ -17,6 +17,7 @@ from relay.state.caller import Caller, assignment, detected_model
 from relay.state.claims import read_claims
 from relay.state.edit import Edit, editing
 from relay.state.ids import allocate_ids
+from relay.state.known_secrets import require_no_known_secret
 from relay.state.project import Project, Root, open_project
 from relay.wording import first_few
 
@@ -66,6 +67,7 @@ def add_task(
 ) -> TaskResult:
     title = arguments.text("The title", title, required=True)
     with editing_tasks(root, only_adds=True) as edit:
+        require_no_known_secret(edit, "The task", title, acceptance, notes, blocked, *spec)
         fields = _fields(
             edit, acceptance=acceptance, notes=notes, after=after, priority=priority, proof=proof
         )
@@ -105,6 +107,8 @@ def edit_task(
     notices = tuple(fetch_shared_tasks(open_project(root))) if blocked == "" else ()
     with editing_tasks(root, model) as edit:
         old = _editable(edit, task)
+        given = (title, acceptance, notes, append_notes, blocked, why, *(spec or ()))
+        require_no_known_secret(edit, "The new text", *given)
         if append_notes is not None:
             addition = arguments.text("--append-notes", append_notes, required=True)
             notes = f"{old.field('notes') if notes is None else notes}\n{addition}"
@@ -153,6 +157,7 @@ def drop_task(
     why = arguments.text("--why", why)
     with editing_tasks(root, model, session) as edit:
         old = _editable(edit, task)
+        require_no_known_secret(edit, "--why", why)
         if old.finished and old.mark != DROPPED:
             raise Refused(
                 f"{old.id} is done.", f"To undo that, `relay task edit {old.id} --reopen`."

@@ -17,6 +17,7 @@ from relay.lifecycle.record import TaskRecord
 from relay.state import shared_claims
 from relay.state.caller import Caller
 from relay.state.ids import allocate_ids
+from relay.state.known_secrets import require_no_known_secret
 from relay.state.project import Project, Root
 
 _INHERITED = ("After", "Priority", "Proof", "Spec", "Owns", "Blocked", "Rejected", "Answers")
@@ -44,6 +45,7 @@ def split_task(
     if len(titles) < 2:
         raise RelayError("A split needs at least two titles.", 'Quote each: "First" "Second".')
     with editing_tasks(root, model, session) as edit:
+        require_no_known_secret(edit, "A title", *titles)
         whole, queue = edit.task(task), Queue(edit)
         if whole.finished or whole.id in queue.unmerged:
             raise Refused(

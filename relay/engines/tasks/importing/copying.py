@@ -19,6 +19,7 @@ from relay.state import layout
 from relay.state.edit import Edit
 from relay.state.history import IMPORTED
 from relay.state.ids import allocate_ids
+from relay.state.known_secrets import known_secrets
 
 
 def copy_tasks(
@@ -40,6 +41,7 @@ def copy_tasks(
     # For each new item, its text as it will be stored.
     new_items: dict[Item, Item] = {}
     adjusted = []
+    known = known_secrets(edit)
     for item in found.items:
         if item in matched:
             continue
@@ -48,9 +50,10 @@ def copy_tasks(
             found.skip(item.place, item.title, f"is {namesake.id} in other clones. {fix}")
             continue
         try:
-            new_items[item], changes = fitted(item)
+            new_items[item], changes = fitted(item, known)
         except RelayError as error:
-            found.skip(item.place, item.title, f"cannot be stored: {error.message} {error.fix}")
+            why = f"cannot be stored: {error.message} {error.fix}"
+            found.skip(item.place, known.hide(item.title), why)
         else:
             adjusted += [f"{name_of(item)} {change}" for change in changes]
 
@@ -69,7 +72,7 @@ def copy_tasks(
         was = earlier.new_key(item)
         adopted.append(Adopted(id=ids[item], title=stored.title, was=was))
         if not dry_run:
-            stored = replace(stored, key=was, blocked=_why_blocked(item, links, ids))
+            stored = replace(stored, key=was, blocked=known.hide(_why_blocked(item, links, ids)))
             after = _ids_waited_for(item, links, ids, earlier)
             tasks.append(_as_task(stored, ids[item], after, edit.tasks.language))
     if not dry_run:

@@ -6,12 +6,14 @@ from dataclasses import replace
 from relay.documents.acceptance import Acceptance
 from relay.documents.foreign import Item
 from relay.engines import arguments
+from relay.secrets import KnownSecrets
+from relay.state.known_secrets import refuse_if_known
 
 # One word with a slash or a dot in it, or a test's name after `::`.
 _NAMES_A_TEST = re.compile(r"\S+[/.]\w\S*|\S+::.+")
 
 
-def fitted(item: Item) -> tuple[Item, list[str]]:
+def fitted(item: Item, known: KnownSecrets) -> tuple[Item, list[str]]:
     """The item as it can be stored, and what was changed. Raises if it cannot be stored at all."""
     changes = []
     acceptance = item.acceptance
@@ -21,6 +23,7 @@ def fitted(item: Item) -> tuple[Item, list[str]]:
 
     texts = {"title": item.title, "acceptance": acceptance, "notes": item.notes}
     for name, text in texts.items():
+        refuse_if_known(known, f"its {name}", text)
         if len(text.encode(errors="replace")) > arguments.TEXT_LIMIT:
             text = _cut(text, item.place)
             changes.append(f"has its {name} cut to 64 KB; the rest is in {item.place}")
