@@ -76,7 +76,8 @@ def for_session(
             original = _acceptance(work.acceptance, snapshot.project)
             goal = replace(goal, original=original, proof_is_optional=work.proof_is_optional)
         goals.append(replace(goal, excuse=excuse))
-    candidate = _candidate(snapshot, baseline, goals, author, snapshot.project, waiting)
+    name = f"{work.task or 'maintenance'} in {checkout.root}"
+    candidate = _candidate(snapshot, baseline, goals, author, snapshot.project, waiting, name)
     queued = (*candidate.queued, Acceptance.parse(next_acceptance))
     if not selection.takes_bookkeeping:  # The snapshot then lacks the tasks that came with it.
         queued += _queued(checkout, goals)
@@ -133,7 +134,8 @@ def for_branch(
     if hold and not policy.is_approved(hold):
         test_settings = baseline.project
     goals = _newly_done(project, baseline)
-    return _candidate(snapshot, baseline, goals, None, test_settings, waiting), policy
+    name = f"the branch in {checkout.root}"
+    return _candidate(snapshot, baseline, goals, None, test_settings, waiting, name), policy
 
 
 def for_merge(
@@ -185,12 +187,13 @@ def _candidate(
     author: Author | None,
     test_settings: ProjectView,
     waiting: Waiting,
+    name_of_the_work: str = "",
 ) -> Candidate:
     return Candidate(
         snapshot=snapshot,
         baseline=baseline,
         test_settings=test_settings,
-        runs=TestRuns(snapshot, test_settings.manifest, waiting),
+        runs=TestRuns(snapshot, test_settings.manifest, waiting, name_of_the_work),
         goals=tuple(goals),
         queued=_queued(snapshot.project, goals),
         author=author,

@@ -34,10 +34,16 @@ JobResult = tuple[list[SuiteResult], list[str]]
 
 
 class TestRuns:
-    """The runs that are made in judging one snapshot. `close` frees what they share."""
+    """The runs that are made in judging one snapshot. `close` frees what they share.
 
-    def __init__(self, snapshot: Snapshot, manifest: Manifest, waiting: Waiting) -> None:
+    `work` names what the snapshot is the newest version of. Runs of its older versions are stopped.
+    """
+
+    def __init__(
+        self, snapshot: Snapshot, manifest: Manifest, waiting: Waiting, work: str = ""
+    ) -> None:
         self._snapshot = snapshot
+        self._work = work
         self._settings = manifest.gate
         self._waiting = waiting
         self._run_state = snapshot.checkout.run_state
@@ -53,6 +59,8 @@ class TestRuns:
         """
         if not conditions.orders:
             return []
+        if not self.used:
+            self._stop_outdated_runs()
         folder = self._folder_for(what, conditions)
         if folder not in self.used and not self._is_reusable(folder):
             folder.discard_results()
@@ -94,6 +102,17 @@ class TestRuns:
         """Delete the results that were used. A red one is never reused: it may be mended."""
         for folder in self.used[keep_first:]:
             shutil.rmtree(folder.path, ignore_errors=True)
+
+    def _stop_outdated_runs(self) -> None:
+        """A killed command leaves its run going. One that hangs would hold up every later run."""
+        for folder in live_jobs(self._run_state):
+            if folder.judges_another_version(self._work, self._snapshot.code_tree):
+                self._stop(folder)
+
+    def _stop(self, folder: JobFolder) -> None:
+        folder.stop_worker()
+        what = "the tests of earlier code, until they stop"
+        self._wait(what, time.time(), until=lambda: not folder.live_worker())
 
     def _folder_for(self, what: str, conditions: Conditions) -> JobFolder:
         """Return the folder of a run, named by all that its result depends on."""
@@ -183,6 +202,7 @@ class TestRuns:
         job = self.places.prepare(conditions)
         try:
             folder.write_job(job, self.places.fingerprints[0])
+            folder.note_what_it_judges(self._work, self._snapshot.code_tree)
             folder.note_company(live_jobs(self._run_state))
             self._worker.start(folder)
         except BaseException:

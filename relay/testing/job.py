@@ -84,6 +84,14 @@ class JobFolder:
         fingerprint: str | None = files.load_state(self.path / "supplies.json")
         return fingerprint
 
+    def note_what_it_judges(self, work: str, code_tree: str) -> None:
+        files.store_state(self.path / "judges.json", [work, code_tree])
+
+    def judges_another_version(self, work: str, code_tree: str) -> bool:
+        """Whether the job was started for the same piece of work, when its code was different."""
+        judged_work, judged_tree = files.load_state(self.path / "judges.json") or ("", "")
+        return bool(work) and judged_work == work and judged_tree != code_tree
+
     def note_company(self, others: "list[JobFolder]") -> None:
         """Record that this job and some others run at the same time."""
         for folder in (self, *others) if others else ():

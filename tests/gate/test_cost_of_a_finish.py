@@ -1,11 +1,15 @@
 """What a finish starts, in which order, and what it spares."""
 
+import subprocess
+
 import pytest
 from projects import PYTHON
-from support import posix_only
+from support import RELAY, posix_only, wait_until
 
 from relay.engines.session import formatting
 from relay.gate.checks import own_tests_first
+from relay.state.project import Project
+from relay.testing.job import live_jobs
 
 pytestmark = posix_only
 CONFTEST = """import os
@@ -85,6 +89,37 @@ def test_a_test_that_needs_the_others_passes_when_the_command_is_repeated(slow_s
     assert "4 passed" in slow_shop.finish()
 
 
+def test_a_test_that_waits_for_the_others_holds_up_nothing(slow_shop, monkeypatch):
+    monkeypatch.setattr(own_tests_first, "SPARE_SECONDS", 1)
+    waits = "    while 'test_fee' not in sys.modules:\n        time.sleep(0.1)\n"
+    test = f"import sys\nimport time\n\n\ndef test_last():\n{waits}    assert sys.modules\n"
+    slow_shop.write({**PYTHON.solution, "tests/test_last.py": test})
+
+    assert "4 passed" in slow_shop.finish()
+
+
+def test_a_test_that_is_flaky_before_the_suite_is_reported(slow_shop):
+    mark = slow_shop / "../has-failed"
+    body = f"    mark = Path({str(mark)!r})\n    was_there = mark.exists()\n    mark.touch()\n"
+    test = f"from pathlib import Path\n\n\ndef test_once():\n{body}    assert was_there\n"
+    slow_shop.write({**PYTHON.solution, "tests/test_once.py": test})
+
+    assert "flaky: tests/test_once.py::test_once" in slow_shop.finish()
+
+
+def test_the_run_that_a_killed_finish_left_is_stopped_once_the_code_changes(shop):
+    shop.write(PYTHON.solution)
+    shop.append("src/fee.py", "import time\n\ntime.sleep(600)\n")
+    command = [RELAY, "session", "end", "--done", "T001", "--summary", "Cap"]
+    with subprocess.Popen(command, cwd=shop.path) as killed:
+        wait_until(lambda: live_jobs(Project(shop.path).run_state))
+        killed.kill()
+    shop.write(PYTHON.solution)
+
+    assert "T001 is done" in shop.run(*command, timeout=90).out
+    assert live_jobs(Project(shop.path).run_state) == []
+
+
 def test_a_green_run_that_can_be_reused_is_not_preceded_by_another(slow_shop):
     slow_shop.write(PYTHON.solution)
     slow_shop.ok("verify", "--gate")
@@ -133,6 +168,28 @@ def test_a_slow_hook_runs_once_until_it_is_seen_to_format(project, monkeypatch):
 
     assert project.git("show", "HEAD:src/file3.txt").strip() == "neat"
     assert finish_with_the_hook(project, 4) == 2
+
+
+def test_a_slow_hook_that_fails_because_it_formats_costs_no_second_command(project, monkeypatch):
+    monkeypatch.setattr(formatting, "SLOW_SECONDS", 0)
+    project.hook("pre-commit", "! grep -qs ugly src/file2.txt || ! echo neat > src/file2.txt\n")
+
+    for number in (1, 2):
+        finish_with_the_hook(project, number)
+
+    assert project.git("show", "HEAD:src/file2.txt").strip() == "neat"
+
+
+@pytest.mark.parametrize("flag", ["--dead-end", "--risk", "--context", "--next"])
+def test_a_repeated_finish_that_says_more_is_not_called_recorded(project, flag):
+    project.ok("task", "add", "One")
+    project.ok("claim")
+    project.write({"src/one.txt": "one\n"})
+    command = ("session", "end", "--done", "T1", "--summary", "One", flag)
+    project.ok(*command, "First *words*\n  and more")
+
+    assert "already recorded" in project.ok(*command, "First *words*\n  and more")
+    assert "was not recorded" in project.fails(*command, "Other words")
 
 
 def test_a_tree_with_no_new_work_is_not_called_unproved(folder):

@@ -219,7 +219,7 @@ def test_a_files_name_and_a_summary_stay_text(project):
     summary = f"Document what git writes:\nThis reverts commit {project.head}."
     project.ok("session", "end", "--done", "T2", "--summary", summary)
     body = project.ok("review", "--format", "pr", "--since", "main")
-    assert r"src/\<b\> @&#8203;admin \[a\](b).txt" in body
+    assert "src/<\u2060b> @\u2060admin \\[a\\](b).txt" in body
     assert "was reverted" not in project.ok("session", "start")
 
 

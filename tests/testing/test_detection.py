@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 
 import pytest
 from projects import VITEST
@@ -317,6 +318,7 @@ def test_the_linters_of_a_project(folder):
 
 
 @posix_only
+@pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
 def test_a_vitest_that_is_too_old_to_list_its_tests_is_not_asked_to(repo):
     repo.commit({**VITEST.files, ".gitignore": "node_modules/\n"})
     repo.write({"node_modules/vitest/package.json": '{"version": "1.6.1"}'})

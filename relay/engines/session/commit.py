@@ -57,7 +57,9 @@ def commit_handoff(context: HandoffContext, candidate: Candidate, verdict: Verdi
         try:
             commit_id = edit.apply(commit)
         except CommitFailed as error:
-            error.fix += " The tests passed, and will not run again; nothing is marked done yet."
+            error.fix += (
+                " The tests passed, and run again only if the code changes. Nothing is done yet."
+            )
             raise
     if commit_id and context.handoff.done and not context.approved and not candidate.is_unattended:
         notices += how_it_gets_merged(project, context.handoff.done)
@@ -80,7 +82,8 @@ def how_it_gets_merged(project: Project, task_id: str) -> list[str]:
     queue = Queue(Project(project.main_root))
     task = queue.project.find_task(task_id)
     if task and task_id in queue.unmerged:
-        return [f"It is on this worktree's branch. {queue.standing(task).actions[0].hint}"]
+        branch, next_step = queue.unmerged[task_id].branch, queue.standing(task).actions[0]
+        return [f"It is on the branch {branch}. {next_step.hint}"]
     return []
 
 

@@ -11,7 +11,7 @@ from relay.engines.session.handoff import Ended, Handoff
 from relay.engines.session.park import block_in_main_checkout, give_up, leave_on_the_remote
 from relay.engines.session.stopped import stopped_by_the_gate
 from relay.engines.session.through_the_runner import ask_the_runner
-from relay.errors import Refused
+from relay.errors import CommitFailed, Refused
 from relay.gate import pipeline, routes, timings
 from relay.gate.candidate import Candidate
 from relay.lifecycle.record import TaskRecord
@@ -146,6 +146,11 @@ def _attempt(context: HandoffContext, waiting: Waiting, progress: _Progress) -> 
             progress.was_rewritten_by_a_hook = True
             timings.commit_hook_formats(context.project).write(True)
             return None
+        except CommitFailed:
+            # A slow hook was not run beforehand, and has now failed because it formatted.
+            if may_format and formatting.has_formatted(candidate):
+                return None
+            raise
 
 
 def _is_a_new_try(context: HandoffContext, candidate: Candidate) -> bool:

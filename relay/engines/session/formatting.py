@@ -33,12 +33,19 @@ def run_pre_commit_hook(candidate: Candidate, policy: Policy, waiting: Waiting) 
     started = time.monotonic()
     # Its exit code does not count yet: formatters fail the hook whenever they change a file.
     run_hook(stage, hook, timeout=commit.timeout())
-    checkout = candidate.checkout
-    record = timings.commit_hook_formats(checkout)
-    if any(files.fingerprint(checkout.root / one) != snapshot.dirty[one] for one in snapshot.taken):
-        record.write(True)
-    elif time.monotonic() - started >= SLOW_SECONDS and record.read() is None:
+    was_slow = time.monotonic() - started >= SLOW_SECONDS
+    record = timings.commit_hook_formats(candidate.checkout)
+    if not has_formatted(candidate) and was_slow and record.read() is None:
         record.write(False)
+    return True
+
+
+def has_formatted(candidate: Candidate) -> bool:
+    """Whether the hook, which has just run, changed the work. If so, remember that it formats."""
+    checkout, snapshot = candidate.checkout, candidate.snapshot
+    if all(files.fingerprint(checkout.root / one) == snapshot.dirty[one] for one in snapshot.taken):
+        return False
+    timings.commit_hook_formats(checkout).write(True)
     return True
 
 

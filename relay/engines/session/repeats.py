@@ -23,7 +23,8 @@ def of_a_finished_task(context: HandoffContext) -> Ended | None:
         return _already_recorded(context, entry)
     if is_dropped or _has_evidence(project, task):
         raise Refused(
-            f"{task.id} is already {'dropped' if is_dropped else 'done'}.",
+            f"{task.id} is already {'dropped' if is_dropped else 'done'}, "
+            "so this handoff was not recorded.",
             f"Use --maintenance for follow-up work, or `relay task edit {task.id} --reopen`.",
         )
     return None  # It was ticked by hand, and the gate can still supply the evidence.

@@ -21,6 +21,8 @@ from relay.testing.steps import steps_of
 
 # Suites that are quicker than this are not worth another start of their runner.
 SLOW_SECONDS = 10
+# A test may wait for ever for what another file sets up. So these get the suites' time, and this.
+SPARE_SECONDS = 10
 _ONLY_THESE_RAN = (
     "Only the task's own test files ran. If they cannot pass without the others, change nothing "
     "and repeat the command: it then runs every test."
@@ -30,27 +32,28 @@ _ONLY_THESE_RAN = (
 def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     if not candidate.tries_own_tests_first or (baseline := candidate.baseline) is None:
         return CheckResult()
-    is_slow = (timings.suite_seconds(candidate.checkout).read() or 0) >= SLOW_SECONDS
-    if not is_slow or candidate.runs.has_begun("the tests", candidate.every_suite):
+    seconds = timings.suite_seconds(candidate.checkout).read() or 0
+    if seconds < SLOW_SECONDS or candidate.runs.has_begun("the tests", candidate.every_suite):
         return CheckResult()
     earlier_runs = len(candidate.runs.used)
-    conditions = Conditions(_orders(candidate, baseline))
+    conditions = Conditions(_orders(candidate, baseline, seconds + SPARE_SECONDS))
     results = candidate.runs.run("the task's own tests", conditions)
     _note_suites_that_ran_whole(candidate, conditions, results)
     # Whatever else goes wrong is for the whole run to judge.
     failed = [test for test in outcomes(results, FAILED) if not tests.may_fail(candidate, test)]
+    flaky: set[str] = set()
     if failed and not any(map(candidate.is_an_acceptance, failed)):
         flaky = retry.flaky_among(failed, candidate.runs, conditions, results)
         failed = [test for test in failed if test.id not in flaky]
     if not failed:
-        return CheckResult()
+        return CheckResult(receipt=replace(receipt, flaky=tuple(sorted(flaky))))
     candidate.runs.forget(keep_first=earlier_runs)
     reasons = tests.failing_acceptances(candidate, failed) or [tests.how_many_fail(failed)]
     failure = tests.failure_of(candidate, results, reasons, failed)
     return CheckResult(failure=replace(failure, fix=f"{failure.fix} {_ONLY_THESE_RAN}"))
 
 
-def _orders(candidate: Candidate, baseline: Baseline) -> tuple[Order, ...]:
+def _orders(candidate: Candidate, baseline: Baseline, timeout: float) -> tuple[Order, ...]:
     """Return what runs the task's own test files, where that is much less than a whole suite."""
     acceptances = [goal.acceptance.path for goal in candidate.goals_with_tests]
     files = set()
@@ -67,7 +70,7 @@ def _orders(candidate: Candidate, baseline: Baseline) -> tuple[Order, ...]:
         # A build, or the other steps of a script, would be repeated in full.
         is_the_runner_alone = steps_of(candidate.project, suite.command, suite.cwd).is_direct
         if order.only and is_the_runner_alone and not suite.build and suite.name not in run_whole:
-            orders.append(order)
+            orders.append(replace(order, suite=replace(suite, timeout=min(suite.timeout, timeout))))
     return tuple(orders)
 
 

@@ -167,7 +167,7 @@ def _with_counts(
         untested="" if outcomes(results) or _exit_code_only(candidate) else NO_TESTS,
         exit_code_only=_exit_code_only(candidate),
         tolerated=tuple(test.id for test in tolerated),
-        flaky=tuple(sorted(flaky)),
+        flaky=tuple(sorted({*receipt.flaky, *flaky})),
     )
 
 
