@@ -156,6 +156,11 @@ class RunState:
         return Record(self, f"turns/{task}", Turn)
 
     @property
+    def handoff_digests(self) -> Record[dict[str, str]]:
+        """A digest of all that each recent handoff said, by its id. The log has only part of it."""
+        return Record(self, "handoff-digests", dict[str, str])
+
+    @property
     def renewal_tried(self) -> Record[float]:
         """When renewing a lease on the remote last failed."""
         return Record(self, "renewal-tried", float)

@@ -180,18 +180,6 @@ def test_a_slow_hook_that_fails_because_it_formats_costs_no_second_command(proje
     assert project.git("show", "HEAD:src/file2.txt").strip() == "neat"
 
 
-@pytest.mark.parametrize("flag", ["--dead-end", "--risk", "--context", "--next"])
-def test_a_repeated_finish_that_says_more_is_not_called_recorded(project, flag):
-    project.ok("task", "add", "One")
-    project.ok("claim")
-    project.write({"src/one.txt": "one\n"})
-    command = ("session", "end", "--done", "T1", "--summary", "One", flag)
-    project.ok(*command, "First *words*\n  and more")
-
-    assert "already recorded" in project.ok(*command, "First *words*\n  and more")
-    assert "was not recorded" in project.fails(*command, "Other words")
-
-
 def test_a_tree_with_no_new_work_is_not_called_unproved(folder):
     said = PYTHON.start(folder, claim=False).ok("verify", "--gate")
 

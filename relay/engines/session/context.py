@@ -176,19 +176,13 @@ class HandoffContext:
             if entry.task == named_task or (not named_task and entry.model == self.model):
                 # The first time released the claim, so a repeat that names no task has none.
                 has_same_outcome = self.outcome in (entry.outcome, "none")
-                return entry if has_same_outcome and self._is_all_in(entry) else None
+                return entry if has_same_outcome and self._says_the_same_as(entry) else None
         return None
 
-    def _is_all_in(self, entry: LogEntry) -> bool:
-        """Whether an entry and the queue have all that this handoff says."""
-        handoff = self.handoff
-        remarks = {"dead end": handoff.dead_ends, "risk": handoff.risks, "context": handoff.context}
-        titles = ("", *(task.title for task in self.project.tasks))
-        return (
-            entry.summary == handoff.summary
-            and all(set(texts) <= set(entry.values(label)) for label, texts in remarks.items())
-            and handoff.next_title in titles
-        )
+    def _says_the_same_as(self, entry: LogEntry) -> bool:
+        digests, own = self.project.run_state.handoff_digests.read() or {}, self.handoff.digest
+        is_the_rest_the_same = digests.get(entry.value("handoff"), own) == own
+        return entry.summary == self.handoff.summary and is_the_rest_the_same
 
     def commit_messages(self, gate: str, approved_by: str = "", *, lead: str = "") -> list[str]:
         """Return the wordings to try, in order. `lead` goes before the subject of saved work."""

@@ -10,6 +10,7 @@ from relay.engines.result import Result
 from relay.errors import RelayError
 from relay.gate.receipt import Evidence
 from relay.gate.verdict import Failure
+from relay.workspace import files
 
 # How a session ended, as the log says it. A task that is handed over unfinished has the empty one.
 Outcome = Literal["done", "blocked", "parked", "", "maintenance", "none"]
@@ -54,6 +55,10 @@ class Handoff:
         texts = (self.summary, self.blocked, self.unproved, self.phase)
         about_next = (self.next_title, self.next_acceptance, self.next_notes)
         return "\n".join((*texts, *about_next, *self.dead_ends, *self.risks, *self.context))
+
+    @property
+    def digest(self) -> str:
+        return files.digest(self.all_text)
 
     def checked(self) -> "Handoff":
         """The same with its text checked and tidied. Raises if its parts contradict each other."""

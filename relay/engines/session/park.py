@@ -40,6 +40,10 @@ def give_up(context: HandoffContext, waiting: Waiting) -> Ended:
     """Save the work on a branch, and commit only the handoff. The gate is not asked."""
     project = context.project
     earlier = None if context.claim else context.earlier_entry()
+    if earlier and earlier.task and earlier.outcome in ("parked", "blocked"):
+        # The first time released the claim, which was all that named the task.
+        handoff = replace(context.handoff, task=earlier.task)
+        context = HandoffContext.of(project, handoff, context.caller)
     if earlier:
         context = replace(context, handoff_id=earlier.value("handoff"))
     is_repeat = earlier is not None

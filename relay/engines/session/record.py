@@ -22,6 +22,7 @@ from relay.workspace.moves import Moves
 
 # A labelled line of a log entry. One whose text is empty is left out.
 Line = tuple[str, str]
+_DIGESTS_KEPT = 100
 
 
 def record_handoff(
@@ -48,7 +49,15 @@ def record_handoff(
     edit.save(tasks, edit.log.add([entry]), fold=True)
     # After the log, so that a note is never forgotten before it is written there.
     _settle_run_state(context, edit, approved)
+    _note_what_was_said(context, edit)
     return next_task.id if next_task else None
+
+
+def _note_what_was_said(context: HandoffContext, edit: Edit) -> None:
+    """Let a later command tell whether it repeats this handoff, or has more to say."""
+    record = edit.run_state.handoff_digests
+    recent = list((record.read() or {}).items())[-_DIGESTS_KEPT:]
+    edit.store(record, dict([*recent, (context.handoff_id, context.handoff.digest)]))
 
 
 def _with_task_updated(tasks: TaskList, task_id: str, handoff: Handoff) -> TaskList:
