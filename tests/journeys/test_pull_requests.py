@@ -125,7 +125,7 @@ def test_work_held_for_a_secret_or_for_ci_is_not_pushed_until_it_is_approved(on_
     other = team.clone()
     assert path in awaiting(other)["T001"]["why"][0]
     assert other.git("log", "--all", "--format=%h", "--", path) == ""
-    assert "another clone" in other.fails("approve", "T1", typed="y\n")
+    assert "another clone" in other.relay("approve", "T1", typed="y\n").text
     team.home.ok("approve", "T1", typed="y\ny\n")
     team.sync()
     assert path in team.code_in("T001")
