@@ -147,8 +147,7 @@ def _attempt(context: HandoffContext, waiting: Waiting, progress: _Progress) -> 
             timings.commit_hook_formats(context.project).write(True)
             return None
         except CommitFailed:
-            # A slow hook was not run beforehand, and has now failed because it formatted.
-            if may_format and formatting.has_formatted(candidate):
+            if may_format and formatting.formatted_only_in_the_commit(candidate):
                 return None
             raise
 

@@ -35,12 +35,18 @@ def run_pre_commit_hook(candidate: Candidate, policy: Policy, waiting: Waiting) 
     run_hook(stage, hook, timeout=commit.timeout())
     was_slow = time.monotonic() - started >= SLOW_SECONDS
     record = timings.commit_hook_formats(candidate.checkout)
-    if not has_formatted(candidate) and was_slow and record.read() is None:
+    if not _has_formatted(candidate) and was_slow and record.read() is None:
         record.write(False)
     return True
 
 
-def has_formatted(candidate: Candidate) -> bool:
+def formatted_only_in_the_commit(candidate: Candidate) -> bool:
+    """Whether a slow hook that was not run beforehand has changed the work, for the first time."""
+    was_left_out = timings.commit_hook_formats(candidate.checkout).read() is False
+    return was_left_out and _has_formatted(candidate)
+
+
+def _has_formatted(candidate: Candidate) -> bool:
     """Whether the hook, which has just run, changed the work. If so, remember that it formats."""
     checkout, snapshot = candidate.checkout, candidate.snapshot
     if all(files.fingerprint(checkout.root / one) == snapshot.dirty[one] for one in snapshot.taken):

@@ -7,7 +7,6 @@ from relay.lifecycle.queue import Queue
 from relay.state import shared_claims, shared_work
 from relay.state.claims import Claim
 from relay.state.edit import Edit
-from relay.state.known_secrets import without_secrets
 from relay.state.project import Project
 from relay.state.run_records import SharedWork, Turn
 
@@ -52,6 +51,8 @@ def _work_once_claimed(project: Project, task: Task, turn: Turn) -> SharedWork |
         return None
     if not shared_work.is_this_clones(project, task.id, work):
         raise shared_work.ChangedMeanwhile(task.id)
+    from relay.state.known_secrets import without_secrets  # Most claims need no scan.
+
     work = work or SharedWork()
     asked = transitions.as_blocked(Queue(project).as_asked(task), "", project.language)
     head = turn.head or work.head
