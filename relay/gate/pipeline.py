@@ -26,6 +26,7 @@ from relay.gate.checks import (
     tests,
     unavailable_tests,
     uncleared_work,
+    undeclared_imports,
     unreached_tests,
 )
 from relay.gate.earlier_approvals import with_earlier_approval
@@ -43,6 +44,7 @@ CHECKS: tuple[Check, ...] = (
     secrets.check,
     unreached_tests.check,
     rules.check,
+    undeclared_imports.check,
     linters.check,
     own_tests_first.check,
     tests.check,

@@ -1,4 +1,4 @@
-"""The names that a file imports, and where each comes from."""
+"""What a file takes from other modules, and where it uses a name."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from relay.syntax.definitions import ASSIGNMENTS, FUNCTIONS
+from relay.syntax.references import ImportedName, imported_names
 from relay.syntax.source import Source, ancestors, child, fingerprint, names_in, text, walk
 
 if TYPE_CHECKING:
@@ -20,29 +21,35 @@ class Import(NamedTuple):
 
 
 def imports_in(source: Source) -> set[Import]:
-    read = _in_python if source.is_python else _in_javascript
-    return {found for node in source.nodes for found in read(node)}
+    """Return the `imported_names`, and the names that are computed from a `require`."""
+    found = {
+        Import(one.local.partition(".")[0], f"{one.module} {one.name}")
+        for one in imported_names(source)
+    }
+    return found | {one for node in source.nodes for one in _computed_from_a_require(node)}
 
 
-def _in_python(node: Node) -> Iterator[Import]:
-    if node.type not in ("import_statement", "import_from_statement"):
-        return
-    module = text(child(node, "module_name"))
-    for item in node.children_by_field_name("name"):
-        name = text(child(item, "alias")) or text(item).partition(".")[0]
-        yield Import(name, f"{module} {text(child(item, 'name') or item)}")
+def _computed_from_a_require(node: Node) -> Iterator[Import]:
+    """Yield the `log` of `log = require("debug")("shop")`, or of `log = require("./a").log`."""
+    value = child(node, "right", "value") if node.type in ASSIGNMENTS else None
+    if value and text(value).startswith("require("):
+        for name in names_in(child(node, "left", "name") or node):
+            yield Import(name, " ".join(fingerprint(value)))
 
 
-def _in_javascript(node: Node) -> Iterator[Import]:
-    if node.type == "import_statement":
-        names, origin = node, child(node, "source")
-    elif node.type in ASSIGNMENTS and text(child(node, "right", "value")).startswith("require("):
-        names, origin = child(node, "left", "name") or node, child(node, "right", "value")
-    else:
-        return
-    if origin:
-        for name in names_in(names):
-            yield Import(name, " ".join(fingerprint(origin)))
+def modules_imported(source: Source) -> set[str]:
+    """Return the top-level modules that a Python file imports anywhere, other than relatively."""
+    return _top_level_modules(imported_names(source))
+
+
+def modules_always_imported(source: Source) -> set[str]:
+    """Return those of the `modules_imported` that are outside any function, `if` or `try`."""
+    imports = imported_names(source)
+    return _top_level_modules([one for one in imports if one.statement.parent == source.root])
+
+
+def _top_level_modules(imports: list[ImportedName]) -> set[str]:
+    return {one.module.partition(".")[0] for one in imports} - {""}
 
 
 def uses_of(name: str, source: Source) -> list[Node]:

@@ -60,6 +60,15 @@ class Manager(ABC):
         """What uninstalls the dependencies that are no longer declared, unless `command` does."""
         return ()
 
+    def undeclared(self, place: Place, modules: Collection[str]) -> dict[str, str]:
+        """Return the package of each Python module that is installed, and that no list brings."""
+        return {}
+
+    @property
+    def main_list(self) -> str:
+        """The file that lists the Python packages which the product needs; empty if none does."""
+        return ""
+
     def other_settings(self) -> object:
         """What else, beside `declared` and the lock files, changes the result of an install."""
         return None

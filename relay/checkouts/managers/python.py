@@ -13,6 +13,7 @@ from relay.checkouts.managers.requirements import (
     needed_by_nothing,
     parse_requirements,
     plain_name,
+    undeclared_providers,
     unmet_requirements,
 )
 from relay.testing import declared, virtual_environments
@@ -29,6 +30,9 @@ _REQUIREMENTS_FILE = re.compile(
     rf"((({'|'.join(_FOR_TESTS)}|base|common|local)|requirements)[-_./]){{1,3}}txt"
 )
 _INCLUDES_ANOTHER = re.compile(r"(?:-r|--requirement)[ =]*(\S+)")
+_LIST = re.compile(r"requirements.*\.(txt|in)$|pyproject\.toml$")
+_UNREAD_LIST = re.compile(r"(^|/)(Pipfile|pixi\.toml|[^/]*(environment|conda)[^/]*\.ya?ml)$")
+_SETUP_FILE = re.compile(r"(^|/)setup\.(py|cfg)$")
 _LOCKED_PACKAGE = re.compile(r'\[\[package\]\]\s+name = "([^"]+)"\s+version = "([^"]+)"')
 
 
@@ -55,13 +59,33 @@ class _Python(Manager):
         assert isinstance(earlier, _Python)
         dropped = earlier.declared().keys() - self._names_mentioned()
         dropped |= earlier._locked().keys() - self._locked().keys()
-        venv, own_name = self._environment(place), table_in(self._pyproject, "project").get("name")
-        if not dropped or venv is None:
+        if not dropped or (venv := self._environment(place)) is None:
             return ()
-        if not (names := needed_by_nothing(dropped, venv, but=str(own_name))):
+        if not (names := needed_by_nothing(dropped, venv, but=self._own_name)):
             return ()
         pip = self._pip(place)
         return (*pip, "uninstall", *([] if pip[0] == "uv" else ["--yes"]), *names)
+
+    def undeclared(self, place: Place, modules: Collection[str]) -> dict[str, str]:
+        # Every word of every list, since a package is in doubt wherever one names it.
+        text = self._text_of_lists(self.all_files())
+        named = {*re.findall(r"[\w.-]+(?: *\[[\w ,.-]*\])?", text), *self._locked()}
+        unnamed = [one for one in modules if plain_name(one) not in map(plain_name, named)]
+        if not unnamed or not self.main_list or self._has_an_unread_list():
+            return {}
+        if (venv := self._environment(place)) is None:
+            return {}
+        installed = self._installed(place)
+        unmet = unmet_requirements(self._requirements(), installed)
+        if any(plain_name(one.name) not in installed for one in unmet):
+            return {}  # What that one requires is unknown.
+        declared = [*self._requirements(), *parse_requirements(named)]
+        return undeclared_providers(unnamed, declared, venv, but=self._own_name)
+
+    @property
+    def main_list(self) -> str:
+        has_one = "project" in self._pyproject or self._poetry_settings
+        return self.path("pyproject.toml") if has_one else ""
 
     def installs_inside(self, place: Place) -> bool:
         venv = self._environment(place)
@@ -77,6 +101,26 @@ class _Python(Manager):
     @cached_property
     def _in_pyproject(self) -> "list[Requirement]":
         return _listed_in(self._pyproject)
+
+    @property
+    def _poetry_settings(self) -> dict[str, Any]:
+        return table_in(self._pyproject, "tool", "poetry")
+
+    @property
+    def _own_name(self) -> str:
+        return str((table_in(self._pyproject, "project") or self._poetry_settings).get("name"))
+
+    def _has_an_unread_list(self) -> bool:
+        """Whether the repository declares packages in a way that relay does not understand."""
+        paths = self.all_files()
+        setup = "".join(map(self.tree.loose_text, filter(_SETUP_FILE.search, paths)))
+        return bool(
+            any(map(_UNREAD_LIST.search, paths))
+            or re.search(r"(install|extras)[_-]require", setup)
+            or "dependencies" in str(table_in(self._pyproject, "project").get("dynamic"))
+            # Only its lock file tells what the extras in Poetry's own tables bring.
+            or (self._poetry_settings and not self.lock_files)
+        )
 
     def _pip(self, place: Place) -> Words:
         venv = self._environment(place)
@@ -100,12 +144,12 @@ class _Python(Manager):
 
     def _names_mentioned(self) -> set[str]:
         """Every word of the lists, so also of the extras and groups that tests do not need."""
-        paths = self._files_nearby()
-        lists = [
-            path for path in paths if re.search(r"requirements.*\.txt$|pyproject\.toml$", path)
-        ]
-        text = re.sub("#.*", "", "\n".join(map(self.tree.loose_text, lists)))
+        text = self._text_of_lists(self._files_nearby())
         return {*self.declared(), *map(plain_name, re.findall(r"[\w.-]+", text))}
+
+    def _text_of_lists(self, paths: list[str]) -> str:
+        """Return the text of the lists among some files, without comments."""
+        return re.sub("#.*", "", "\n".join(map(self.tree.loose_text, filter(_LIST.search, paths))))
 
     def _locked(self) -> dict[str, set[str]]:
         """The versions of each package in the lock file."""
@@ -171,7 +215,7 @@ class Poetry(_Python):
 
     def other_settings(self) -> list[object]:
         """All that its lock file must agree with. A stale one makes every install fail."""
-        settings = table_in(self._pyproject, "tool", "poetry")
+        settings = self._poetry_settings
         return [
             *map(settings.get, ("dependencies", "dev-dependencies", "group", "extras", "source")),
             table_in(self._pyproject, "project", "optional-dependencies"),
@@ -180,7 +224,7 @@ class Poetry(_Python):
 
     def _requirements(self) -> "list[Requirement]":
         """Its own tables give versions in a form of their own, and the lock file pins them."""
-        settings = table_in(self._pyproject, "tool", "poetry")
+        settings = self._poetry_settings
         tables = [table_in(settings, "dependencies"), table_in(settings, "dev-dependencies")]
         for group in _for_tests(table_in(settings, "group")):
             tables.append(table_in(settings, "group", group, "dependencies"))
@@ -204,6 +248,14 @@ class Pip(_Python):
         return [
             name for name in names if "requirements" in name and _REQUIREMENTS_FILE.fullmatch(name)
         ]
+
+    @property
+    def main_list(self) -> str:
+        for_tests = re.compile("|".join((*_FOR_TESTS, "local")))
+        names = [name for name in self.requirements_files if not for_tests.search(name)]
+        if names and "dependencies" not in table_in(self._pyproject, "project"):
+            return self.path(names[0])
+        return super().main_list
 
     def other_settings(self) -> list[str]:
         """Some lines name no package, such as a path or a URL."""
