@@ -38,9 +38,9 @@ def for_an_agent(main: Project, worktree: Path, relay_program: Path) -> dict[str
         for folder in map(Path, of_the_user):
             programs += [one for one in folder.iterdir() if not one.name.startswith(_INSTALLERS)]
 
-    other_programs = checkout.git_dir / "relay-programs"
-    files.remove_tree(other_programs)
-    other_programs.mkdir()
+    other_programs = checkout.git_dir / "relay-programs" / files.UNSEARCHED
+    files.remove_tree(other_programs.parent)
+    other_programs.mkdir(parents=True)
     links.link_each(programs, other_programs)
     env["PATH"] = os.pathsep.join([*folders, str(other_programs)])
     return env

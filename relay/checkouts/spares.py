@@ -52,8 +52,7 @@ def leave_spares(checkout: Checkout, top: Path, names: Iterable[str]) -> None:
 
 def _places_for(checkout: Checkout, name: str) -> list[Path]:
     key = files.digest(name)[:8]
-    # Before Node 22, `node --test` looks for tests in every folder but one of this name.
-    folder = spares_folder(checkout) / "node_modules"
+    folder = spares_folder(checkout) / files.UNSEARCHED
     return [folder / f"{key}-{number}" for number in range(_MOST_OF_EACH)]
 
 

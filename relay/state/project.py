@@ -142,5 +142,5 @@ class Project(ProjectView):
 
         if self.checkout is None:
             return Destroyer(self.root, None, Trash(self._state_dir / "trash"))
-        # In git's folder, the trash outlives `eject` and `git clean`, and no test runner finds it.
+        # In git's folder, the trash outlives `eject` and `git clean`.
         return Destroyer(self.root, self.repo, Trash(self.checkout.common_dir / "relay-trash"))

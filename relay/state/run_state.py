@@ -109,7 +109,7 @@ class RunState:
     @property
     def agent_caches(self) -> Path:
         """Where a sandboxed agent's package managers and compilers keep their caches."""
-        return self.folder / "agent-caches"
+        return self.folder / "agent-caches" / files.UNSEARCHED
 
     def output_folder(self, task: str) -> Path:
         """The prompt and the output of each attempt that `relay run` made at a task."""
@@ -126,6 +126,29 @@ class RunState:
     def suites_seen_to_fail(self) -> Record[str]:
         """A digest of the exit-code suites that are known to fail when their tests are broken."""
         return Record(self, "suites-seen-to-fail", str)
+
+    @property
+    def suite_seconds(self) -> Record[float]:
+        """How long all the suites took in their last run."""
+        return Record(self, "suite-seconds", float)
+
+    @property
+    def suites_that_run_whole(self) -> Record[list[str]]:
+        """The suites that ran other test files than those which they were asked for."""
+        return Record(self, "suites-that-run-whole", list[str])
+
+    @property
+    def commit_hook_formats(self) -> Record[bool]:
+        """True once the pre-commit hook has changed a file; False if it is slow and never has."""
+        return Record(self, "commit-hook-formats", bool)
+
+    @property
+    def commits_before_drops(self) -> Record[list[str]]:
+        """The commits whose lists still had a package that later work dropped, newest first.
+
+        Only these tell such a package from one that was installed by hand.
+        """
+        return Record(self, "commits-before-drops", list[str])
 
     def green_trees(self) -> list[str]:
         """The trees that have `green_results`, newest first."""

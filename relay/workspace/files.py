@@ -17,6 +17,9 @@ from relay.errors import RelayError
 T = TypeVar("T")
 
 MEGABYTE = 1024 * 1024
+# Files that relay keeps for others lie in a folder of this name. Before Node 22, `node --test`
+# looks for tests in every other folder, even in `.git`, and stops at a link that leads nowhere.
+UNSEARCHED = "node_modules"
 # Windows refuses to replace a file that is open, and to open one that is being replaced.
 _SECONDS_IN_USE = 2 if sys.platform == "win32" else 0
 # The threads of a process would share one temporary file.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from relay.errors import Refused
 from relay.workspace.checkout import find_checkout
-from relay.workspace.files import read_bytes
+from relay.workspace.files import UNSEARCHED, read_bytes
 
 
 class ForeignState(Refused):
@@ -58,7 +58,7 @@ def _links_in(folder: Path) -> Iterator[Path]:
     for entry in entries:
         if entry.is_symlink():
             yield Path(entry.path)
-        elif entry.is_dir():
+        elif entry.is_dir() and entry.name != UNSEARCHED:  # That holds no state of relay's.
             yield from _links_in(Path(entry.path))
 
 

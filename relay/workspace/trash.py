@@ -34,12 +34,13 @@ class Trash:
 
     @property
     def folder(self) -> Path:
-        return self.home / self.batch
+        return self.home / files.UNSEARCHED / self.batch
 
     def place_for(self, name: str) -> Path:
         """The path at which to save a file or a folder."""
         files.ignored_folder(self.home)
-        self.folder.mkdir(mode=0o700, exist_ok=True)  # Ignored files often hold secrets.
+        # Ignored files often hold secrets.
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         place = self.folder / name
         place.parent.mkdir(parents=True, exist_ok=True)
         return place
@@ -59,7 +60,9 @@ class Trash:
             self.keep_commit(repo, commit)
 
     def expired_folders(self) -> list[Path]:
-        return [folder for folder in sorted(self.home.glob("*")) if _is_expired(folder.name)]
+        # Release 0.2.0 put its folders directly into the home.
+        folders = (*self.home.glob("*"), *self.folder.parent.glob("*"))
+        return [folder for folder in sorted(folders) if _is_expired(folder.name)]
 
     def expired_refs(self, repo: "Repo") -> list[str]:
         refs = repo.refs(REFS)
