@@ -14,7 +14,6 @@ from relay.checkouts.thin_environment import make_thin_environment
 from relay.errors import MachineFault
 from relay.state.deadline import Waiting
 from relay.state.project import Project
-from relay.state.run_state import Record
 from relay.testing import environment, virtual_environments
 from relay.testing.run_suite import excerpt
 from relay.testing.shell_words import Words
@@ -96,13 +95,13 @@ def uninstall_dropped(
     for commit, removal in _removals(manager, main, supplies, place):
         _run(manager, removal, place, supplies.top, waiting, may_update_locks=False)
         if commit is None and (head := main.require_repo().head()):
-            record = _commits_before_drops(main)
+            record = main.run_state.commits_before_drops
             record.write(list(dict.fromkeys([head, *(record.read() or [])]))[:_DROPS_REMEMBERED])
 
 
 def has_left_overs(manager: Manager, main: Project, supplies: Supplies) -> bool:
     """Whether the user's environment still has a package that earlier work took off its list."""
-    if not _commits_before_drops(main).exists():
+    if not main.run_state.commits_before_drops.exists():
         return False
     return any(_removals(manager, main, supplies, _place(manager, supplies.top, supplies.top)))
 
@@ -115,15 +114,10 @@ def _removals(
     None stands for the main checkout's files.
     """
     repo = main.require_repo()
-    for commit in (None, *filter(repo.resolve, _commits_before_drops(main).read() or [])):
+    for commit in (None, *filter(repo.resolve, main.run_state.commits_before_drops.read() or [])):
         for earlier in managers_in_use(main, supplies, repo, commit):
             if earlier.key == manager.key and (removal := manager.removal(place, earlier)):
                 yield commit, removal
-
-
-def _commits_before_drops(main: Project) -> Record[list[str]]:
-    """Once a drop has landed, only these tell its package from one that was installed by hand."""
-    return Record(main.run_state, "commits-before-drops", list[str])
 
 
 def rewrite_package_maps(supplies: Supplies, repo: Repo, tree: str, top: Path) -> None:

@@ -8,7 +8,6 @@ from relay.caching import cached_property
 from relay.documents.acceptance import Acceptance
 from relay.documents.manifest import Manifest, Suite
 from relay.documents.tasks import TaskList
-from relay.gate import timings
 from relay.gate.baseline import Baseline
 from relay.gate.conditions import Conditions, orders_by_name, orders_for_commands
 from relay.gate.first_claim import without_earlier_handoffs
@@ -166,7 +165,7 @@ class Candidate:
     @cached_property
     def _suite_results(self) -> list[SuiteResult]:
         results = self.runs.run("the tests", self.every_suite)
-        timings.suite_seconds(self.checkout).write(sum(result.seconds for result in results))
+        self.checkout.run_state.suite_seconds.write(sum(result.seconds for result in results))
         return results
 
     @cached_property

@@ -36,6 +36,7 @@ def _edits(candidate: Candidate, hold: Hold) -> str:
     for start in range(0, len(paths), _PATHS_IN_ONE_COMMAND):
         some = paths[start : start + _PATHS_IN_ONE_COMMAND]
         diff = baseline.stage.diff(baseline.commit, baseline.snapshot_tree, some)
+        # Stored approvals have digests of the pieces just as this cuts them.
         for file in diff.split("\ndiff --git "):
             # For a file that is not text, only the ids in the header tell what it holds.
             is_text = "\n@@ " in file and "\ufffd" not in file

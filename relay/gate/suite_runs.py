@@ -36,14 +36,14 @@ JobResult = tuple[list[SuiteResult], list[str]]
 class TestRuns:
     """The runs that are made in judging one snapshot. `close` frees what they share.
 
-    `work` names what the snapshot is the newest version of. Runs of its older versions are stopped.
+    The snapshot is the newest version of some work. If that is named, its older runs are stopped.
     """
 
     def __init__(
-        self, snapshot: Snapshot, manifest: Manifest, waiting: Waiting, work: str = ""
+        self, snapshot: Snapshot, manifest: Manifest, waiting: Waiting, name_of_the_work: str = ""
     ) -> None:
         self._snapshot = snapshot
-        self._work = work
+        self._name_of_the_work = name_of_the_work
         self._settings = manifest.gate
         self._waiting = waiting
         self._run_state = snapshot.checkout.run_state
@@ -106,7 +106,7 @@ class TestRuns:
     def _stop_outdated_runs(self) -> None:
         """A killed command leaves its run going. One that hangs would hold up every later run."""
         for folder in live_jobs(self._run_state):
-            if folder.judges_another_version(self._work, self._snapshot.code_tree):
+            if folder.judges_another_version(self._name_of_the_work, self._snapshot.code_tree):
                 self._stop(folder)
 
     def _stop(self, folder: JobFolder) -> None:
@@ -202,7 +202,7 @@ class TestRuns:
         job = self.places.prepare(conditions)
         try:
             folder.write_job(job, self.places.fingerprints[0])
-            folder.note_what_it_judges(self._work, self._snapshot.code_tree)
+            folder.note_what_it_judges(self._name_of_the_work, self._snapshot.code_tree)
             folder.note_company(live_jobs(self._run_state))
             self._worker.start(folder)
         except BaseException:

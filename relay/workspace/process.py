@@ -116,13 +116,6 @@ def shell_words(line: str) -> tuple[str, ...]:
     return ("sh", "-c", line)
 
 
-def shell_command(line: str) -> list[str]:
-    """Return what to give `subprocess.Popen` to have the platform's shell run a line."""
-    if sys.platform == "win32":
-        return windows_commands.in_the_shell(line)
-    return list(shell_words(line))
-
-
 def shell_line(words: Sequence[str]) -> str:
     """Return the line in which the platform's shell reads these words, quoted as need be."""
     if sys.platform == "win32":

@@ -15,14 +15,14 @@ _PASS_TO_THE_SHELL = "import subprocess, sys; sys.exit(subprocess.call(sys.argv[
 def startable(command: Sequence[str], cwd: Path, env: Mapping[str, str]) -> list[str]:
     """Return the argument list with which `subprocess.Popen` starts a command as it was meant."""
     if tuple(command[:-1]) == SHELL:
-        return in_the_shell(command[-1])
+        return _in_the_shell(command[-1])
     found = [_find(command[0], cwd, env), *command[1:]]
     if found[0].lower().endswith(_SCRIPT_ENDINGS):
-        return in_the_shell(join(found))
+        return _in_the_shell(join(found))
     return found
 
 
-def in_the_shell(line: str) -> list[str]:
+def _in_the_shell(line: str) -> list[str]:
     """Return the argument list that has cmd run a line exactly as it is written."""
     if '"' not in line and not line.endswith("\\"):
         return [*SHELL, line]

@@ -34,19 +34,18 @@ def test_words_are_quoted_for_cmd(windows, word, quoted):
     assert process.shell_line(["tool", word]) == f"tool {quoted}"
 
 
-def test_a_line_that_popen_would_not_alter_goes_straight_to_cmd(windows):
-    assert process.shell_command("a && b") == ["cmd", "/c", "a && b"]
+def test_a_line_that_popen_would_not_alter_goes_straight_to_cmd(windows, tmp_path):
+    assert process.startable(process.shell_words("a && b"), tmp_path, {}) == ["cmd", "/c", "a && b"]
 
 
 def test_a_line_with_quotes_reaches_the_shell_as_it_is(windows, tmp_path):
     line = f'"{sys.executable}" -c "print(1, 2); exit(3)"'
-    command = process.shell_command(line)
+    command = process.startable(process.shell_words(line), tmp_path, {})
 
     ran = subprocess.run(command, capture_output=True, text=True)
 
     assert (ran.stdout, ran.returncode) == ("1 2\n", 3)
     assert process.shell_words(line) == ("cmd", "/c", line)
-    assert process.startable(process.shell_words(line), tmp_path, {}) == command
 
 
 @pytest.mark.parametrize(

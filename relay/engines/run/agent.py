@@ -123,7 +123,7 @@ class Agent:
         return launch
 
     def _command_with(self, arguments: Sequence[str]) -> list[str]:
-        return process.shell_command(f"{self.command} {process.shell_line(arguments)}".strip())
+        return list(process.shell_words(f"{self.command} {process.shell_line(arguments)}".strip()))
 
     def billing_key(self, variables: Mapping[str, str]) -> str | None:
         """The name of a variable with an API key to which this agent's use would be billed."""

@@ -160,7 +160,7 @@ def _can_be_run(project: Project, program: str) -> bool:
         return shutil.which(str(project.root / program)) is not None
     if shutil.which(program):
         return True
-    is_built_in = process.shell_command(f"command -v {shlex.quote(program)}")
+    is_built_in = process.shell_words(f"command -v {shlex.quote(program)}")
     return process.run(is_built_in, project.root, timeout=10).code == 0
 
 

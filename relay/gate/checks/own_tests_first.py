@@ -7,7 +7,7 @@ again with all the others, so this check can make nothing green.
 from dataclasses import replace
 
 from relay.documents.globs import is_under
-from relay.gate import baseline_results, retry, timings
+from relay.gate import baseline_results, retry
 from relay.gate.baseline import Baseline
 from relay.gate.candidate import Candidate
 from relay.gate.checks import tests
@@ -32,7 +32,7 @@ _ONLY_THESE_RAN = (
 def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     if not candidate.tries_own_tests_first or (baseline := candidate.baseline) is None:
         return CheckResult()
-    seconds = timings.suite_seconds(candidate.checkout).read() or 0
+    seconds = candidate.checkout.run_state.suite_seconds.read() or 0
     if seconds < SLOW_SECONDS or candidate.runs.has_begun("the tests", candidate.every_suite):
         return CheckResult()
     earlier_runs = len(candidate.runs.used)
@@ -63,7 +63,7 @@ def _orders(candidate: Candidate, baseline: Baseline, timeout: float) -> tuple[O
     known_tests = baseline_results.last_seen(candidate, baseline)
     if sum(test.partition("::")[0] in files for test in known_tests) > len(known_tests) / 2:
         return ()
-    run_whole = timings.suites_that_run_whole(candidate.checkout).read() or []
+    run_whole = candidate.checkout.run_state.suites_that_run_whole.read() or []
     orders = []
     for order in orders_for(candidate.suites, files):
         suite = order.suite
@@ -78,7 +78,7 @@ def _note_suites_that_ran_whole(
     candidate: Candidate, conditions: Conditions, results: list[SuiteResult]
 ) -> None:
     """A command that names its own paths may not let relay choose among them."""
-    record = timings.suites_that_run_whole(candidate.checkout)
+    record = candidate.checkout.run_state.suites_that_run_whole
     for order, result in zip(conditions.orders, results, strict=True):
         if any(is_test_file(test.file) and test.file not in order.only for test in result.tests):
             record.write([*(record.read() or []), order.suite.name])

@@ -189,7 +189,7 @@ def failure_of(
 ) -> Failure:
     """Say what an agent needs first: the acceptance's own tests, and the end of their output."""
     failed = sorted(failed, key=lambda test: not candidate.is_an_acceptance(test))
-    reasons += _why_nothing_is_tolerated(candidate, results)
+    reasons = [*reasons, *_why_nothing_is_tolerated(candidate, results)]
     if met_a_taken_port(results):
         reasons.append(
             "A port was taken. Stop what listens on it, or have the tests use RELAY_PORT"

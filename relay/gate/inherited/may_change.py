@@ -33,19 +33,19 @@ _SAMPLES = {
         "export const greet = (name) => `Hello, ${name}!`;",
     ),
 }
-_HOME = re.compile(r"src/(\w+/)?(__init__\.py|index\.js)")
+_FILE_WITH_THE_SAMPLE = re.compile(r"src/(\w+/)?(__init__\.py|index\.js)")
 
 
 def with_allowances(candidate: Candidate, baseline: Baseline, holds: list[Hold]) -> list[Hold]:
-    """The holds, each marked if a person allowed it, less those about placeholders alone."""
+    """The holds, each marked if a person allowed it, less those about sample tests alone."""
     if not holds:
         return []
-    placeholders = _placeholder_tests(baseline)
+    samples = _sample_tests(baseline)
     allowances = _allowances(candidate, baseline)
     globs = tuple(glob for allowance in allowances for glob in allowance.globs)
     remaining = []
     for hold in holds:
-        files = [file for file in _files_of(hold) if file not in placeholders]
+        files = [file for file in _files_of(hold) if file not in samples]
         if _files_of(hold) and len(files) <= hold.spare_subjects:
             continue
         not_allowed = [file for file in files if not matcher(globs)(file)]
@@ -103,7 +103,7 @@ def _line_at(baseline: Baseline, commit: str, task_id: str) -> tuple[str, ...]:
     return task.may_change if task else ()
 
 
-def _placeholder_tests(baseline: Baseline) -> set[str]:
+def _sample_tests(baseline: Baseline) -> set[str]:
     """Return the sample tests of an earlier preset, if they and their code are as it wrote them."""
     found = set()
     for name, (test, code) in _SAMPLES.items():
@@ -113,7 +113,8 @@ def _placeholder_tests(baseline: Baseline) -> set[str]:
         if not re.fullmatch(as_written, _text(baseline, name)):
             continue
         # Real code may have been added beside the sample.
-        if any(code in _text(baseline, path) for path in baseline.files if _HOME.fullmatch(path)):
+        paths = filter(_FILE_WITH_THE_SAMPLE.fullmatch, baseline.files)
+        if any(code in _text(baseline, path) for path in paths):
             found.add(name)
     return found
 
