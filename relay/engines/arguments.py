@@ -45,8 +45,8 @@ def require_own_words(name: str, value: str) -> None:
 
 
 def texts(name: str, values: Iterable[str]) -> tuple[str, ...]:
-    """Each value as `text` gives it, without the empty ones."""
-    cleaned = [text(name, value) for value in values]
+    """Each value as `text` gives it, without the empty ones. A plain string is one value."""
+    cleaned = [text(name, value) for value in ([values] if isinstance(values, str) else values)]
     return tuple(filter(None, cleaned))
 
 

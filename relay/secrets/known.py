@@ -1,10 +1,11 @@
 """Recognise the user's own secrets by their values, which need have no telling shape."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
-from relay.secrets import settings, values
+from relay.secrets import settings, shapes, values
 from relay.secrets.shapes import URL_LOGIN, Span, has_password, with_spans_hidden
 
 # A shorter value could be any word or number.
@@ -33,19 +34,35 @@ class KnownSecrets:
     ) -> None:
         self._names = {secret: name for name, text in variables for secret in _parts(name, text)}
         self._names |= {secret: name for name, secret in also}
+        self._spellings = {one: secret for secret in self._names for one in _spellings(secret)}
         self._is_public = cache(is_public)
 
     def spans(self, text: str) -> list[Span]:
         """Where the values are in a text, in order."""
         found = []
-        for secret, name in self._names.items():
-            if secret in text and not self._is_public(secret):
-                for match in re.finditer(re.escape(secret), text):
-                    found.append(Span(match.start(), match.end(), kind=f"the value of {name}"))
+        for spelling, secret in self._spellings.items():
+            if spelling in text and not self._is_public(secret):
+                kind = f"the value of {self._names[secret]}"
+                for match in re.finditer(re.escape(spelling), text):
+                    found.append(Span(match.start(), match.end(), kind))
         return sorted(found)
 
+    def spans_with_shapes(self, text: str) -> list[Span]:
+        """Where the values are, and the secrets that anyone can tell by their shape, in order."""
+        return sorted([*self.spans(text), *shapes.spans(text)], key=lambda span: span.start)
+
     def hide(self, text: str) -> str:
+        """Return the text without the values."""
         return with_spans_hidden(text, self.spans(text))
+
+    def redact(self, text: str) -> str:
+        """Return the text without the values, and without any secret that has a telling shape."""
+        return with_spans_hidden(text, self.spans_with_shapes(text))
+
+
+def _spellings(secret: str) -> set[str]:
+    """A secret as it is, and as it stands in JSON, which is how coding tools print it."""
+    return {secret, json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1]}
 
 
 def _parts(name: str, value: str) -> Iterator[str]:

@@ -59,7 +59,7 @@ def refuse_if_known(known: secrets.KnownSecrets, what: str, text: str) -> None:
 
 def without_secrets(project: Project, text: str) -> str:
     """Return text with every secret hidden that relay knows by its form or by its value."""
-    return secrets.redact(known_secrets(project).hide(text))
+    return known_secrets(project).redact(text)
 
 
 def _known(

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from relay import secrets
 from relay.state import layout
+from relay.state.known_secrets import known_secrets
 from relay.state.project import Project
 from relay.testing import environment
 from relay.testing.frameworks import all_frameworks, framework_for, python_path, starts_a_runner
@@ -75,7 +76,7 @@ def _build_and_run(
         seconds = deadline - time.monotonic()
         failed_builds[suite.build] = environment.run_setup(suite.build, root, home, seconds)
     if failure := failed_builds[suite.build]:
-        result = _logged(suite.name, presentable(failure.output), log)
+        result = _logged(suite.name, presentable(failure.output), log, home)
         return replace(result, problem=f"did not build: {failure.problem}", problem_kind="build")
 
     suite = replace(suite, timeout=min(suite.timeout, deadline - time.monotonic()))
@@ -127,7 +128,7 @@ def _run(run: Run, log: Path) -> SuiteResult:
     _listen(run)
     finished = _execute(run)
     output = presentable(finished.output)
-    result = _logged(run.suite.name, output, log)
+    result = _logged(run.suite.name, output, log, run.home)
     if finished.code is None and not finished.timed_out:
         return replace(result, problem=finished.problem, problem_kind="not-started")
     if finished.problem:
@@ -220,7 +221,8 @@ def _steps_after_the_runner(run: Run) -> tuple[Words, ...]:
     return run.steps.commands[1:]
 
 
-def _logged(suite: str, output: str, log: Path) -> SuiteResult:
+def _logged(suite: str, output: str, log: Path, home: Path) -> SuiteResult:
+    output = known_secrets(Project(home)).hide(output)
     files.replace(log, output.encode(errors="replace"))
     return SuiteResult(suite=suite, excerpt=excerpt(output), log=str(log))
 

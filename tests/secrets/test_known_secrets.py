@@ -1,13 +1,16 @@
 """Secrets that are known by their values, and private keys in diffs."""
 
 import base64
+import json
 import random
 
 import pytest
 from scripted_agents import HONEST, WORK, Night
 from support import posix_only
 
+import relay
 from relay.secrets import KnownSecrets
+from relay.secrets.streams import StreamRedactor
 
 # In two pieces, so that this file holds no secret.
 VALUE = "Zq8Lm3Vx7Rt2" + "Kp9Wn4Yb6Hc1"
@@ -153,3 +156,73 @@ def test_an_item_with_a_known_value_is_not_imported(project, monkeypatch):
 
     assert "DEPLOY_TOKEN" in said and VALUE not in said + project.read("TASKS.md")
     assert "Cap the fee" in project.read("TASKS.md")
+
+
+def test_a_known_value_is_refused_as_a_plain_string_of_criteria(project, monkeypatch):
+    project.ok("task", "add", "One")
+    project.commit()
+    monkeypatch.setenv("DEPLOY_TOKEN", VALUE)
+
+    with pytest.raises(relay.RelayError, match="DEPLOY_TOKEN"):
+        relay.add_task(project / ".", "Two", spec=f"It takes {VALUE}")
+    with pytest.raises(relay.RelayError, match="DEPLOY_TOKEN"):
+        relay.edit_task(project / ".", "T1", spec=f"It takes {VALUE}")
+    assert project.dirty == []
+
+
+@pytest.mark.parametrize("ensure_ascii", [True, False])
+def test_a_known_value_is_hidden_where_json_escapes_it(ensure_ascii):
+    password = f'{VALUE[:12]}"ü\\{VALUE[12:]}'
+    known = KnownSecrets([("DB_PASSWORD", password)], is_public=lambda secret: False)
+
+    shown = known.hide(json.dumps({"output": password}, ensure_ascii=ensure_ascii))
+
+    assert json.loads(shown) == {"output": "[the value of DB_PASSWORD, hidden]"}
+
+
+def redacted_in_pieces(text, size):
+    redactor = StreamRedactor(KnownSecrets([("API_KEY", VALUE)], is_public=lambda secret: False))
+    pieces = [redactor.feed(text[start : start + size]) for start in range(0, len(text), size)]
+    return "".join(pieces) + redactor.finish()
+
+
+@pytest.mark.parametrize("size", [1, 7, 100, 10_000])
+def test_output_loses_its_secrets_wherever_it_is_cut(size):
+    body = base64.encodebytes(random.Random(1).randbytes(900)).decode()
+    key = "-----BEGIN RSA " + f"PRIVATE KEY-----\n{body}-----END RSA PRIVATE KEY-----"
+    token = "gh" + f"p_{VALUE[::-1]}{VALUE[:12]}"
+
+    shown = redacted_in_pieces(f"first\n{key}\nwith {token} and {VALUE}", size)
+
+    assert not [line for line in body.split() if line in shown]
+    assert shown.startswith("first\n")
+    assert shown.endswith("\nwith [a GitHub token, hidden] and [the value of API_KEY, hidden]")
+
+
+def test_an_endless_line_loses_its_secrets_and_nothing_else():
+    shown = redacted_in_pieces(f"{VALUE} kept " * 100_000, size=65_536)
+
+    assert VALUE[:6] not in shown and VALUE[-6:] not in shown
+    assert shown.count(" kept ") == 100_000
+
+
+def test_a_known_value_is_not_kept_in_the_log_of_the_tests(project, monkeypatch):
+    monkeypatch.setenv("DEPLOY_TOKEN", VALUE)
+    Night.start(project, suite="echo refused $DEPLOY_TOKEN; false")
+
+    project.fails("verify", "--gate")
+
+    logs = "".join(path.read_text() for path in (project / ".relay/run/logs").iterdir())
+    assert "refused [the value of DEPLOY_TOKEN, hidden]" in logs and VALUE not in logs
+
+
+@posix_only
+def test_a_known_value_that_an_agent_prints_is_not_kept(project, monkeypatch):
+    monkeypatch.setenv("DEPLOY_TOKEN", VALUE)
+    night = Night.start(project)
+
+    night.run(night.agent("a", f"echo $DEPLOY_TOKEN; printf $DEPLOY_TOKEN >&2; {HONEST}"))
+
+    for name in ("01-a.out", "01-a.err"):
+        kept = project.read(f".relay/run/output/T001/{name}")
+        assert "[the value of DEPLOY_TOKEN, hidden]" in kept and VALUE not in kept

@@ -76,7 +76,7 @@ def _page(project: Project, old_head: str) -> bytes:
     page = templates.render_source(
         templates.built_in("board.html"),
         "board.html",
-        name=known.hide(secrets.redact(project.name)),
+        name=known.redact(project.name),
         made=made,
         policy=policy,
         frame_name=_frame_name(old_head, policy),
@@ -101,7 +101,7 @@ def _as_json(data: Mapping[str, Iterable[Row]], known: secrets.KnownSecrets) -> 
         remaining, comma = iter(rows), b""
         while some := list(islice(remaining, _ROWS_AT_ONCE)):
             text = str(htmlsafe_json_dumps(some, separators=(",", ":")))[1:-1]
-            yield comma + known.hide(secrets.redact(text)).encode()
+            yield comma + known.redact(text).encode()
             comma = b","
         yield b"]"
     yield b"}"

@@ -1,6 +1,6 @@
 """Start an agent, watch it until it exits or must be stopped, and leave nothing of it running."""
 
-import shutil
+import os
 import subprocess
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +14,7 @@ from relay.agents.account import Account
 from relay.agents.readers import Reader
 from relay.engines.run.output_files import copy_stream
 from relay.engines.run.sleep import AwakeClock
+from relay.secrets import KnownSecrets
 from relay.workspace import descendants, process
 
 SESSION_VARIABLE = "RELAY_SESSION"
@@ -34,6 +35,7 @@ class AgentProcess:
         path: Path,
         reader: Reader,
         clock: AwakeClock,
+        known_secrets: KnownSecrets,
     ) -> None:
         self._clock = clock
         self._reader = reader
@@ -41,12 +43,11 @@ class AgentProcess:
         self._session = environment[SESSION_VARIABLE]
         self._error_output = b""
         self.started = self.last_output = self._last_listed = self._clock.now()
-        # The program that the user has, and not a project's own of that name.
-        program = shutil.which(command[0]) or command[0]
         # A file, so that the agent meets the end of its input, and need not read any of it.
         with Path(f"{path}.prompt.md").open("rb") as prompt:
             self._child = subprocess.Popen(
-                process.startable([program, *command[1:]], cwd, environment),
+                # The program that the user has, and not a project's own of that name.
+                process.startable(command, cwd, os.environ),
                 cwd=cwd,
                 env=environment,
                 stdin=prompt,
@@ -55,10 +56,11 @@ class AgentProcess:
                 **process.OWN_GROUP,
             )
         self._processes = {psutil.Process(self._child.pid)}
-        self._copiers = [
-            _in_background(copy_stream, self._child.stdout, Path(f"{path}.out"), self._on_output),
-            _in_background(copy_stream, self._child.stderr, Path(f"{path}.err"), self._on_errors),
-        ]
+        pipes = (
+            (self._child.stdout, Path(f"{path}.out"), self._on_output),
+            (self._child.stderr, Path(f"{path}.err"), self._on_errors),
+        )
+        self._copiers = [_in_background(copy_stream, *pipe, known_secrets) for pipe in pipes]
 
     @property
     def error_output(self) -> str:

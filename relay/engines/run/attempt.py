@@ -109,6 +109,7 @@ def make_attempt(agent: Agent, prompt: str, watch: Watch) -> Attempt:
         path=path,
         reader=agent.reader(),
         clock=watch.clock,
+        known_secrets=run.known_secrets,
     )
     try:
         stopped = watch.until_it_ends(child)

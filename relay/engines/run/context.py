@@ -65,7 +65,7 @@ class Run:
         self.fault: MachineFault | None = None
         # Why the pull requests of earlier runs could not all be seen to.
         self.forge_problem = ""
-        self._known_secrets = known_secrets(self.project())
+        self.known_secrets = known_secrets(self.project())
         self.chronicle = Chronicle(self.id, self.budget, self.availability, self.without_secrets)
         self.messages = Messages(self.availability, self.without_secrets)
         self.base_name = self._branch()
@@ -84,7 +84,7 @@ class Run:
         self.say(f"Note: {text}")
 
     def without_secrets(self, text: str) -> str:
-        return self._known_secrets.hide(text)
+        return self.known_secrets.redact(text)
 
     @cached_property
     def sync(self) -> "Sync":

@@ -66,6 +66,7 @@ def add_task(
     blocked: str = "",
 ) -> TaskResult:
     title = arguments.text("The title", title, required=True)
+    spec = arguments.texts("--spec", spec)
     with editing_tasks(root, only_adds=True) as edit:
         require_no_known_secret(edit, "The task", title, acceptance, notes, blocked, *spec)
         fields = _fields(
@@ -102,6 +103,7 @@ def edit_task(
 ) -> TaskResult:
     """Change the given parts of a task. An empty value removes that part."""
     why = arguments.text("--why", why)
+    spec = None if spec is None else arguments.texts("--spec", spec)
     if why and not reopen:
         raise RelayError("--why needs --reopen.", "To add to the task, use --append-notes.")
     notices = tuple(fetch_shared_tasks(open_project(root))) if blocked == "" else ()
@@ -199,7 +201,7 @@ def set_held_work_aside(edit: Edit, task: str) -> list[str]:
 
 def _criteria(project: Project, given: Sequence[str]) -> tuple[str, tuple[str, ...]]:
     """The text of the `Spec` field, and notices. Each is given by its number, or by its words."""
-    if not (given := arguments.texts("--spec", [given] if isinstance(given, str) else given)):
+    if not given:
         return "", ()
     from relay.engines.tasks.criteria import read_spec
 
