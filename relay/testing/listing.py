@@ -9,7 +9,7 @@ from relay.documents.manifest import Suite
 from relay.state.project import Project
 from relay.state.survey import is_source
 from relay.testing import environment
-from relay.testing.file_kinds import SUPPORT, TEST, Protection, is_in_a_dependency
+from relay.testing.file_kinds import SUPPORT, TEST, Protection, is_in_a_dependency, is_test_file
 from relay.testing.frameworks import framework_for, starts_a_runner
 from relay.testing.job import Order
 from relay.testing.run_suite import excerpt, prepared, presentable
@@ -37,7 +37,10 @@ def files_of_tests(suite: Suite, project_files: Sequence[str]) -> list[str]:
 
 def count_test_files(suite: Suite, root: Path, project_files: Sequence[str]) -> tuple[str, str]:
     """Like `list_tests`, but judged by the files' names, so that none of them is executed."""
-    contents = _counted(len(files_of_tests(suite, project_files)), "test file")
+    found = files_of_tests(suite, project_files)
+    # Some runners take every file of a folder, whatever its name.
+    tests = list(filter(is_test_file, found)) or found
+    contents = _counted(len(tests), "test file")
     if program := _missing_program(suite, root):
         return contents, f"`{program}` is not installed"
     return contents, ""

@@ -271,6 +271,12 @@ def test_a_suite_that_names_no_tests_says_why_a_queued_test_may_not_stay_red(rep
     assert "names no tests, so none may stay red" in repo.done().text
 
 
+def test_a_dry_run_counts_no_helpers_as_test_files(repo):
+    repo.write({"tests/test_a.py": "def test_it(): pass\n", "tests/__init__.py": ""})
+
+    assert repo.json("onboard", "--dry-run")["suites"][0]["tests"] == "1 test file"
+
+
 def test_a_dry_run_counts_no_tests_of_dependencies(repo):
     test = "def test_it(): pass\n"
     repo.write({"tests/test_a.py": test, ".venv/lib/other/tests/test_b.py": test})
