@@ -202,7 +202,7 @@ def _visible_lines(block: str) -> set[int]:
 def continued(lead: str, value: str) -> str:
     """Return a lead and its value as lines.
 
-    `lead` and a value. The value's further lines are quoted, so they can never be structure.
+    The value's further lines are quoted, so they can never be structure.
     """
     first_line, *further_lines = value.split("\n")
     text = (lead + first_line).rstrip() + "\n"

@@ -12,9 +12,9 @@ _REPLACED_TOOL = "step-by-step-handoff-mcp"
 
 
 def open_store(location: "str | os.PathLike[str] | None") -> Store:
-    """Open the store at a location.
+    """Open the store in a folder or at a git URL.
 
-    A folder or a git URL. With neither: HANDOFF_STORE, the replaced tool's store, or relay's.
+    With neither, that is HANDOFF_STORE, or else the replaced tool's store, or else relay's own.
     """
     location = os.fspath(location or os.environ.get("HANDOFF_STORE", ""))
     if not location:

@@ -71,7 +71,7 @@ def _reserve_on_the_remote(edit: Edit, last: int, count: int) -> int:
 def _refs_fingerprint(git_dir: Path) -> str:
     """Return a digest that changes whenever a branch does.
 
-    It reads git's files, since starting git would double the time of `task add`.
+    It reads git's files, which is much quicker than starting git.
     """
     paths = [git_dir / "packed-refs"]
     for folder in ("refs/heads", "refs/remotes", "reftable"):

@@ -68,7 +68,8 @@ class Stated:
 def stated_in(title: str, detail: str, known: Collection[str]) -> Stated:
     """Return what a box says that it waits for.
 
-    All that is not struck out, commented out or in a code block. `known` are the numbers.
+    Text that is struck out, commented out or in a code block does not count. `known` are the
+    numbers of the boxes.
     """
     reader = _Reader(known, compares=bool(_BEFORE.search(detail)))
     reader.take_line(_WITHDRAWN.sub("", title), below=[], is_title=True)

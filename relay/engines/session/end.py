@@ -12,7 +12,7 @@ from relay.engines.session.park import block_in_main_checkout, give_up, leave_on
 from relay.engines.session.stopped import stopped_by_the_gate
 from relay.engines.session.through_the_runner import ask_the_runner
 from relay.errors import CommitFailed, Refused
-from relay.gate import pipeline, routes, timings
+from relay.gate import pipeline, routes
 from relay.gate.candidate import Candidate
 from relay.lifecycle.record import TaskRecord
 from relay.state import shared_claims
@@ -144,10 +144,11 @@ def _attempt(context: HandoffContext, waiting: Waiting, progress: _Progress) -> 
             if progress.was_rewritten_by_a_hook:
                 raise
             progress.was_rewritten_by_a_hook = True
-            timings.commit_hook_formats(context.project).write(True)
+            context.project.run_state.commit_hook_formats.write(True)
             return None
         except CommitFailed:
             if may_format and formatting.formatted_only_in_the_commit(candidate):
+                context.project.run_state.commit_hook_formats.write(True)
                 return None
             raise
 

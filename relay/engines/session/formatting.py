@@ -2,7 +2,6 @@
 
 import time
 
-from relay.gate import timings
 from relay.gate.candidate import Candidate
 from relay.gate.checks.secrets import secret_holds
 from relay.gate.policy import Policy
@@ -34,25 +33,23 @@ def run_pre_commit_hook(candidate: Candidate, policy: Policy, waiting: Waiting) 
     # Its exit code does not count yet: formatters fail the hook whenever they change a file.
     run_hook(stage, hook, timeout=commit.timeout())
     was_slow = time.monotonic() - started >= SLOW_SECONDS
-    record = timings.commit_hook_formats(candidate.checkout)
-    if not _has_formatted(candidate) and was_slow and record.read() is None:
-        record.write(False)
+    formats = candidate.checkout.run_state.commit_hook_formats
+    if _has_changed_the_work(candidate):
+        formats.write(True)
+    elif was_slow and formats.read() is None:
+        formats.write(False)
     return True
 
 
 def formatted_only_in_the_commit(candidate: Candidate) -> bool:
     """Whether a slow hook that was not run beforehand has changed the work, for the first time."""
-    was_left_out = timings.commit_hook_formats(candidate.checkout).read() is False
-    return was_left_out and _has_formatted(candidate)
+    was_left_out = candidate.checkout.run_state.commit_hook_formats.read() is False
+    return was_left_out and _has_changed_the_work(candidate)
 
 
-def _has_formatted(candidate: Candidate) -> bool:
-    """Whether the hook, which has just run, changed the work. If so, remember that it formats."""
-    checkout, snapshot = candidate.checkout, candidate.snapshot
-    if all(files.fingerprint(checkout.root / one) == snapshot.dirty[one] for one in snapshot.taken):
-        return False
-    timings.commit_hook_formats(checkout).write(True)
-    return True
+def _has_changed_the_work(candidate: Candidate) -> bool:
+    root, snapshot = candidate.checkout.root, candidate.snapshot
+    return any(files.fingerprint(root / path) != snapshot.dirty[path] for path in snapshot.taken)
 
 
 def _is_not_worth_running(candidate: Candidate) -> bool:
@@ -60,4 +57,4 @@ def _is_not_worth_running(candidate: Candidate) -> bool:
     checks = candidate.test_settings.manifest.gate.checks
     if any(formatters.call_in(check.command) for check in checks):
         return False
-    return timings.commit_hook_formats(candidate.checkout).read() is False
+    return candidate.checkout.run_state.commit_hook_formats.read() is False
