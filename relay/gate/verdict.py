@@ -43,6 +43,8 @@ class Hold:
     tests: tuple[str, ...] = ()
     allowed_by: str = ""
     kind: HoldKind = "other"
+    # The file, if it is held for a secret.
+    secret_in: str = ""
 
     @property
     def always_needs_a_person(self) -> bool:

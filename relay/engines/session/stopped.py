@@ -95,6 +95,7 @@ def _record_of(
         moves=moves_of(candidate),
         snapshot="" if has_secret else save_held_work(candidate, context.name),
         has_secret=has_secret,
+        files_with_secrets=tuple(hold.secret_in for hold in verdict.holds if hold.secret_in),
         base=baseline.commit if baseline else "",
         branch=project.checkout.branch if project.checkout else "",
         subjects=[subject for hold in to_show for subject in hold.subjects],

@@ -36,7 +36,9 @@ def secret_holds(candidate: Candidate) -> tuple[Hold, ...]:
         subjects = tuple(subject("secret", path, blob) for blob in sorted(versions[path]))
         # With no paths, since those are shown as a diff.
         reason = f"Secret: {path}{finding}"
-        holds.append(Hold(reason=reason, grave=True, subjects=subjects, kind="secret"))
+        holds.append(
+            Hold(reason=reason, grave=True, subjects=subjects, kind="secret", secret_in=path)
+        )
     return tuple(holds)
 
 
