@@ -27,7 +27,7 @@ def race(folders: Sequence[Path], *args: str, **env: str) -> list[dict[str, Any]
 
 def winners(folders: Sequence[Path], *args: str) -> int:
     results = race(folders, *args)
-    assert all(one["ok"] or "is held by" in one["message"] for one in results), results
+    assert all(one["ok"] or "is claimed by" in one["message"] for one in results), results
     return sum(one["ok"] for one in results)
 
 

@@ -31,12 +31,10 @@ date +%s.%N >> {scratch}/agent-times
 """
 # A run that has the first test is one of the whole suite: proof runs only a task's own tests.
 CONFTEST = """\
-import os
-
 def pytest_collection_finish(session):
     with open({log!r}, "a") as log:
         is_whole = any("test_first" in item.nodeid for item in session.items)
-        print("agent" if "RELAY_TASK" in os.environ else "runner", is_whole, file=log)
+        print(is_whole, file=log)
 """
 CLAUDE_EVENT = '{"type":"assistant","message":{"content":[{"type":"text","text":"%s"}]}}'
 NOISES = {
@@ -96,8 +94,7 @@ def measure_tasks(scratch: Path, tasks: int) -> None:
         f"{tasks} tasks in {seconds:.0f} s, of which {own / tasks:.2f} s a task outside the agent"
     )
     runs = (scratch / "pytest-runs").read_text().splitlines()
-    print(f"Whole suite: {runs.count('agent True')} runs in handoffs, {runs.count('runner True')}")
-    print(f"  by the runner, which also made {runs.count('runner False')} partial runs")
+    print(f"{runs.count('True')} runs of the whole suite, and {runs.count('False')} of a part")
     sizes = {task: max(size for at, size in samples if at == task) for task in range(1, tasks + 1)}
     for task in range(max(1, tasks // 10), tasks, max(1, tasks // 10)):
         print(f"During task {task}: {sizes[task]:.0f} MB")
