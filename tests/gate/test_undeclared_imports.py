@@ -69,6 +69,8 @@ def test_a_package_that_no_list_brings_is_named_with_its_list(installed, files, 
         {"pyproject.toml": f'{PROJECT}dependencies = ["web[full]"]'},
         {"pyproject.toml": PROJECT, "uv.lock": '[[package]]\nname = "pyyaml"\nversion = "1"\n'},
         {"pyproject.toml": PROJECT, "deploy/requirements.in": "pyyaml"},
+        {"pyproject.toml": PROJECT, "requirements.lock": "pyyaml==6"},
+        {"pyproject.toml": PROJECT, "pdm.lock": '[[package]]\nname = "pyyaml"\n'},
         {"requirements.txt": "-r deps/all.pip", "deps/all.pip": "pyyaml"},
         # relay cannot know what these bring.
         {"pyproject.toml": f'{PROJECT}dependencies = ["not-installed"]'},

@@ -31,6 +31,7 @@ _REQUIREMENTS_FILE = re.compile(
 )
 _INCLUDES_ANOTHER = re.compile(r"(?:-r|--requirement)[ =]*(\S+)")
 _LIST = re.compile(r"requirements.*\.(txt|in)$|pyproject\.toml$")
+_OTHER_TOOLS_LOCK = re.compile(r"(requirements[^/]*|pdm)\.lock$|pylock[^/]*\.toml$")
 _UNREAD_LIST = re.compile(r"(^|/)(Pipfile|pixi\.toml|[^/]*(environment|conda)[^/]*\.ya?ml)$")
 _SETUP_FILE = re.compile(r"(^|/)setup\.(py|cfg)$")
 _LOCKED_PACKAGE = re.compile(r'\[\[package\]\]\s+name = "([^"]+)"\s+version = "([^"]+)"')
@@ -68,7 +69,9 @@ class _Python(Manager):
 
     def undeclared(self, place: Place, modules: Collection[str]) -> dict[str, str]:
         # Every word of every list, since a package is in doubt wherever one names it.
-        text = self._text_of_lists(self.all_files())
+        paths = self.all_files()
+        locks = map(self.tree.loose_text, filter(_OTHER_TOOLS_LOCK.search, paths))
+        text = "\n".join((self._text_of_lists(paths), *locks))
         named = {*re.findall(r"[\w.-]+(?: *\[[\w ,.-]*\])?", text), *self._locked()}
         unnamed = [one for one in modules if plain_name(one) not in map(plain_name, named)]
         if not unnamed or not self.main_list or self._has_an_unread_list():
