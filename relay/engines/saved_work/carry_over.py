@@ -44,6 +44,8 @@ from relay.workspace.stage import set_entries, staging, store_commit
 _START, _HAS_FALLEN = "Relay-Start", "Relay-Start-Fell"
 # If its own tree has conflicts: those files as JSON, and the commit with the task's side of them.
 _CONFLICTS, _OWN_SIDE = "Relay-Conflicts", "Relay-Own-Side"
+# The files whose changes it lacks because they hold a secret, as JSON.
+_LEFT_OUT = "Relay-Left-Out"
 
 
 def work_left_behind(project: Project, task: str) -> str:
@@ -124,12 +126,15 @@ def commit_to_carry(
     has_fallen: bool = False,
     conflicts: Sequence[str] = (),
     own_side: str = "",
+    left_out: Sequence[str] = (),
 ) -> str:
     """Commit a tree on `tip`, saying which part of it is the task's own, and keep that."""
     repo, parents = project.require_repo(), [tip]
     message = f"The work on {task} so far\n\n"
     if conflicts:
         message += f"{_CONFLICTS}: {json.dumps(list(conflicts))}\n{_OWN_SIDE}: {own_side}\n"
+    if left_out:
+        message += f"{_LEFT_OUT}: {json.dumps(list(left_out))}\n"
     if start:
         parents = list(dict.fromkeys((tip, start)))
         message += f"{_START}: {start}\n"
@@ -138,6 +143,24 @@ def commit_to_carry(
     commit = store_commit(repo, tree, parents, message)
     project.destroyer().trash.keep_commit(repo, commit)
     return commit
+
+
+def without_files(
+    project: Project, task: str, commit: str, start: str, paths: Sequence[str]
+) -> str:
+    """Return a `commit_to_carry` as one commit on its start, less its changes to some files.
+
+    Its history goes too, since that may have those changes.
+    """
+    repo = project.require_repo()
+    (carried,) = repo.log("-1", commit, "--")
+    with staging(repo.whole) as stage:
+        changes = [one for one in stage.changes(start, commit) if repo.from_here(one.path) in paths]
+        tree = stage.tree_with(commit, [change.old_entry for change in changes])
+    has_fallen = bool(carried.trailer(_HAS_FALLEN))
+    return commit_to_carry(
+        project, task, tree=tree, tip=start, start=start, has_fallen=has_fallen, left_out=paths
+    )
 
 
 def start_of(project: Project, commit: str) -> str | None:
@@ -198,6 +221,12 @@ def carry_over(worktree: Path, task_id: str, commit: str) -> None:
         conflicts += json.loads(carried.trailer(_CONFLICTS) or "[]")
         fork = start or repo.text("merge-base", head, commit)
         notes = _carry_documents(edit, task, fork=fork, tip=commit)
+        if left_out := json.loads(carried.trailer(_LEFT_OUT) or "[]"):
+            text = (
+                f"The earlier changes to {first_few(left_out, 30)} held a secret, and were left "
+                "out. Make them again without it."
+            )
+            notes.append(Note(when=now(), model="relay", text=text))
 
         work = work_so_far(edit, task)
         if work.checkout != str(edit.main_root):

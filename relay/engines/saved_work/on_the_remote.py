@@ -2,9 +2,10 @@
 
 from relay.documents.tasks import OPEN, Task
 from relay.engines.branches.own_work import start_unless_in_base
+from relay.engines.branches.worktree import existing_worktree
 from relay.engines.saved_work import carry_over
 from relay.engines.saved_work.parcel import as_a_parcel, unwrapped
-from relay.engines.saved_work.unpushable import changes_to_ci, why_it_is_secret
+from relay.engines.saved_work.unpushable import changes_to_ci, files_with_secrets
 from relay.lifecycle import transitions
 from relay.lifecycle.record import TaskRecord
 from relay.state import remote, shared_work
@@ -13,6 +14,7 @@ from relay.state.known_secrets import without_secrets
 from relay.state.layout import BRANCH
 from relay.state.project import Project
 from relay.state.run_records import SharedOutcome, SharedWork, Turn
+from relay.wording import first_few
 
 
 def leave_unfinished(
@@ -26,9 +28,9 @@ def leave_unfinished(
     if not shared_work.is_this_clones(main, task, old):
         return
     work = old or first_turn(main, main.task(task))
-    unfinished, why_not = _unfinished_work(main, task)
-    if why_not:
-        reason += f" (Its newest work is only in the clone that made it, as {why_not}.)"
+    unfinished, stays_here = _unfinished_work(main, task)
+    if stays_here:
+        reason += f" (Because of a secret, only the clone that made it has {stays_here}.)"
     reason = without_secrets(main, reason)
     work = work._replace(outcome=outcome, reason=reason, handoff="", source="")
     work = work._replace(unfinished=unfinished or work.unfinished)
@@ -42,23 +44,29 @@ def first_turn(main: Project, task: Task, base: str = "") -> SharedWork:
         turn = turn._replace(id=turn.id or shared_work.new_turn(), base=base or turn.base)
         transitions.note_turn(edit, task.id, turn)
     text = without_secrets(main, task.with_mark(OPEN).block)
-    return SharedWork(task=text, turn=turn.id, base=turn.base)
+    return shared_work.new_work(main, task.id)._replace(task=text, turn=turn.id, base=turn.base)
 
 
 def _unfinished_work(main: Project, task: str) -> tuple[str, str]:
-    """Return a commit with the task's work; or why that must not be pushed."""
-    if (held := TaskRecord(main, task).held) and held.has_secret:
-        return "", "it is held for a secret"
-    if not main.require_repo().resolve(f"refs/heads/{BRANCH}{task}"):
+    """Return a commit with all of the task's work that may be pushed, and what stays here."""
+    repo, held = main.require_repo(), TaskRecord(main, task).held
+    if not repo.resolve(f"refs/heads/{BRANCH}{task}"):
         return "", ""
     commit = carry_over.all_work_on(main, task, BRANCH + task)
     start = carry_over.start_of(main, commit)
-    since = start or main.require_repo().empty_tree
-    if why_not := why_it_is_secret(main, commit, since=since):
-        return "", why_not
+    since = start or repo.empty_tree
+    # The worktree has `.env` files of its own, and the hold may have known other secrets.
+    there = Project(existing_worktree(main, task) or main.root)
+    found = files_with_secrets(there, commit, since=since)
+    secret = sorted({*found, *(held.files_with_secrets if held else ())})
+    is_unnamed = held and held.has_secret and not held.files_with_secrets
+    if is_unnamed or (secret and not start):
+        return "", "its newest work"
+    if secret and start:
+        commit = carry_over.without_files(main, task, commit, start, secret)
     if changes_to_ci(main, commit, since=since):
-        return as_a_parcel(main, commit, since=start), ""
-    return commit, ""
+        commit = as_a_parcel(main, commit, since=start)
+    return commit, f"its changes to {first_few(secret)}" if secret else ""
 
 
 def sent_back(
@@ -76,7 +84,8 @@ def begun_afresh(work: SharedWork, reason: str, *, rejected: str) -> SharedWork:
     """Return what is left of a task's work once that is rejected, with its pull request."""
     old = sent_back(work, reason, rejected=rejected)
     fresh = SharedWork(old.task, old.outcome, old.reason, old.turn, old.base)
-    return fresh._replace(last_number=max(old.number, old.last_number))
+    last_number = max(old.number, old.last_number)
+    return fresh._replace(last_number=last_number, closed_its_issue=old.closed_its_issue)
 
 
 def let_go_if_stale(main: Project, task: str) -> list[str]:

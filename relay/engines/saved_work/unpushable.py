@@ -12,20 +12,19 @@ def why_not_to_push(project: Project, commit: str, *, since: str) -> str:
 
     A forge may run a workflow as soon as it is pushed, and give it the repository's secrets.
     """
-    if secret := why_it_is_secret(project, commit, since=since):
-        return secret
+    if paths := files_with_secrets(project, commit, since=since):
+        return f"a commit under it holds a secret: {first_few(paths)}"
     workflows = changes_to_ci(project, commit, since=since)
     return f"it changes CI: {first_few(workflows)}" if workflows else ""
 
 
-def why_it_is_secret(project: Project, commit: str, *, since: str) -> str:
-    """Return why the work may not leave the machine even as a parcel; "" if it may."""
+def files_with_secrets(project: Project, commit: str, *, since: str) -> list[str]:
+    """Return the files to which an unpushed commit after `since` adds a secret, anywhere."""
     repo = project.require_repo()
     known_elsewhere = [] if since == repo.empty_tree else [since]
     commits = repo.log(commit, "--not", "--remotes", *known_elsewhere, "--")
-    if paths := paths_with_secrets(repo, commits, known_secrets(project, since)):
-        return f"a commit under it holds a secret: {first_few(paths)}"
-    return ""
+    paths = paths_with_secrets(repo.whole, commits, known_secrets(project, since))
+    return [repo.from_here(path) for path in paths]
 
 
 def changes_to_ci(project: Project, commit: str, *, since: str) -> list[str]:

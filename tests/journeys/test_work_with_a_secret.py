@@ -1,0 +1,65 @@
+"""Work that is held for a secret reaches other clones, and the secret does not."""
+
+import subprocess
+
+import pytest
+from scripted_agents import DONE
+from support import TOKEN, posix_only
+from teams import HONEST, WORK
+
+pytestmark = [posix_only, pytest.mark.slow]
+COMMIT = "git add -A src; git commit -qm 'Add the key'"
+CI = "mkdir -p .github/workflows; echo 'on: push' > .github/workflows/x.yml"
+
+
+def every_object_in(git_dir):
+    """Return all that a repository has stored, reachable or not."""
+    git = ["git", "-c", "safe.directory=*", f"--git-dir={git_dir}"]
+    return subprocess.check_output([*git, "cat-file", "--batch-all-objects", "--batch"])
+
+
+def hold_for(team, secret, then="true"):
+    """Have an agent do its work, and put a secret into a new file and an old one."""
+    writes = f"echo {secret} | tee src/key.txt >> src/shop.txt"
+    assert team.run(f"{WORK}; {writes}; {then}; {DONE}", code=3)["T001"]["outcome"] == "held"
+
+
+def assert_another_clone_carries_on_without(team, secret):
+    other, site = team.clone(), team.site
+    other.ok("pr")
+    other.ok("reject", "T1", "--keep-code", "--why", "Read the key from the environment")
+    team.run(f"rm -rf .github; {HONEST}", clone=other, name="bob")
+
+    assert team.on("relay/T001", "show", "TIP:src/T001.txt") == "round 1\nround 1"
+    assert team.code_in("T001") == ["src/T001.txt"]
+    assert "src/key.txt, src/shop.txt held a secret" in team.prompt("bob")
+    if site.kind == "github":
+        on_the_forge = site.state.bare.path
+    else:
+        (on_the_forge,) = site.server.folder.rglob(f"{site.repository}.git")
+    # A parcel is compressed on the forge, and the other clone has unpacked it.
+    for stored in map(every_object_in, (on_the_forge, other.path / ".git")):
+        assert b"round 1" in stored
+        assert secret.encode() not in stored
+
+
+def test_work_outlasts_its_machine_without_a_secret_that_was_committed(team):
+    team.label("Change it")
+    hold_for(team, TOKEN, COMMIT)
+    assert_another_clone_carries_on_without(team, TOKEN)
+
+
+def test_a_parcel_lacks_the_secret_too(on_gitea):
+    on_gitea.label("Change it")
+    hold_for(on_gitea, TOKEN, f"{COMMIT}; {CI}")
+    assert_another_clone_carries_on_without(on_gitea, TOKEN)
+
+
+def test_a_secret_stays_here_when_a_later_command_no_longer_knows_it(on_gitea, monkeypatch):
+    team, value = on_gitea, "Wd3Gk9Sx5" + "Bn2Qh8Fy6Tc"
+    team.label("Change it")
+    with monkeypatch.context() as patch, team.site.down(git=True):
+        patch.setenv("DEPLOY_TOKEN", value)
+        hold_for(team, value)
+    team.sync()
+    assert_another_clone_carries_on_without(team, value)
