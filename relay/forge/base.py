@@ -1,6 +1,7 @@
 """What relay needs of a forge, in terms that GitHub and Gitea share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 from relay.errors import Refused
@@ -11,6 +12,7 @@ class ForgeFailed(Refused):
 
 
 Verdict = Literal["approved", "changes requested", "commented"]
+IssueState = Literal["open", "closed"]
 
 
 class Issue(NamedTuple):
@@ -78,6 +80,14 @@ class Forge(ABC):
     @abstractmethod
     def issues(self, label: str) -> list[Issue]:
         """Return the open issues that have a label, oldest first."""
+
+    @abstractmethod
+    def issue_states(self, numbers: Collection[int]) -> dict[int, IssueState]:
+        """Return the state of each of these issues that the repository has."""
+
+    @abstractmethod
+    def close_issue(self, number: int) -> None:
+        """Close an issue."""
 
     @abstractmethod
     def pull_requests(self, branch: str) -> list[PullRequest]:

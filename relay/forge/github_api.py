@@ -97,7 +97,7 @@ class GitHubApi(Api):
         return (
             f"Run `gh auth login --hostname {self.address.host}` as a user who may write to "
             f"{self.address.repository}, or set {variable}, which takes precedence, to a token "
-            "with the permissions `contents: write`, `pull-requests: write` and `issues: read`."
+            "with the permissions `contents: write`, `pull-requests: write` and `issues: write`."
         )
 
 

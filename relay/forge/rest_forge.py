@@ -1,12 +1,16 @@
 """What GitHub and Gitea do alike, since Gitea's API is modelled on GitHub's."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import islice
 
 from relay.forge.api import Api, Json, RequestFailed
-from relay.forge.base import Comment, Forge, ForgeFailed, Proposal, PullRequest
+from relay.forge.base import Comment, Forge, ForgeFailed, IssueState, Proposal, PullRequest
 from relay.forge.proposals import normalized, plain_text, split_draft_prefix
+
+# Beyond so many listed issues for each that is sought, asking for them one by one is quicker.
+_LISTED_FOR_EACH = 20
 
 
 class RestForge(Forge):
@@ -20,6 +24,27 @@ class RestForge(Forge):
     @abstractmethod
     def _edit(self, request: PullRequest, proposal: Proposal) -> Json:
         """Make a pull request match a proposal, and return it."""
+
+    def issue_states(self, numbers: Collection[int]) -> dict[int, IssueState]:
+        states: dict[int, IssueState] = {}
+        # Most are open, and one page of the list, which comes newest first, tells of many.
+        for issue in islice(
+            self._api.pages("issues", state="open"), _LISTED_FOR_EACH * len(numbers)
+        ):
+            if issue["number"] in numbers:
+                states[issue["number"]] = "open"
+            if len(states) == len(numbers):
+                break
+        for number in set(numbers) - set(states):
+            try:
+                states[number] = self._api.get(f"issues/{number}")["state"]
+            except RequestFailed as failure:
+                if failure.answer.status not in (404, 410):  # It was deleted.
+                    raise
+        return states
+
+    def close_issue(self, number: int) -> None:
+        self._api.patch(f"issues/{number}", {"state": "closed"})
 
     def open(self, branch: str, proposal: Proposal) -> PullRequest:
         # A forge would accept a second request from the branch if it had another base.

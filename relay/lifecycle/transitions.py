@@ -13,6 +13,7 @@
     any                      let_go      as the remote says
     unlanded, done, dropped  reopen      ready
     any but done             drop        dropped
+    ready, parked, blocked   as_dropped  dropped, and back again by as_undropped
     any unfinished           as_blocked  blocked, or back again
 
 No other code writes a claim or a task's record. Nor does any set a mark or a `Blocked` line,
@@ -252,6 +253,16 @@ def drop(edit: Edit, task: Task, tasks: TaskList) -> Task:
         update_work(edit, replace(work, notes=(*work.notes, *notes)))
     _close(edit, task.id)
     return task
+
+
+def as_dropped(task: Task, stamp: str) -> Task:
+    """Return a task that nobody is at work on as closed undone. All its records stay."""
+    return task.with_mark(DROPPED, stamp)
+
+
+def as_undropped(task: Task) -> Task:
+    """Return a task as it was before `as_dropped`."""
+    return task.with_mark(OPEN)
 
 
 def reopen(edit: Edit, task: Task, model: str, why: str) -> Task:

@@ -11,7 +11,7 @@ from relay.documents.review_report import ReviewReport
 from relay.documents.tasks import Task
 from relay.engines.review.items import Item, item_of
 from relay.engines.reviewer.finding_words import label_of
-from relay.engines.tasks.importing.issues import issue_number
+from relay.engines.tasks.importing.issue_keys import issue_number
 from relay.forge.base import Proposal
 from relay.state import layout, shared_work
 from relay.state.known_secrets import known_secrets
@@ -59,7 +59,10 @@ def proposal_for(main: Project, task: Task, work: SharedWork, target: str) -> Pr
     ]
     while sum(map(len, details)) > _LONGEST_DETAILS:
         details[details.index(max(details, key=len))] = ""
-    parts = [_why_a_draft(work, item), _stacked_on(main, work, target), _closes(main, task)]
+    # Gitea obeys a closing keyword whichever branch the pull request is merged into.
+    name_issue = closing_line if target == work.base else "For #{}".format
+    issues = "\n".join(map(name_issue, _issues(main, task)))
+    parts = [_why_a_draft(work, item), _stacked_on(main, work, target), issues]
     body = "\n\n".join(filter(None, (*parts, *details, _HOW_TO_ANSWER)))
     return Proposal(
         title=inert.without_references(task.headline)[:_LONGEST_TITLE].strip() or task.id,
@@ -67,6 +70,11 @@ def proposal_for(main: Project, task: Task, work: SharedWork, target: str) -> Pr
         base=target,
         is_draft=work.outcome != "finished",
     )
+
+
+def closing_line(issue: int) -> str:
+    """Return the words that have a forge close an issue when their pull request is merged."""
+    return f"Closes #{issue}"
 
 
 def _why_a_draft(work: SharedWork, item: Item) -> str:
@@ -99,13 +107,13 @@ def _stacked_on(main: Project, work: SharedWork, target: str) -> str:
     return ""
 
 
-def _closes(main: Project, task: Task) -> str:
-    """Return the lines that close its issue, and those of the tasks that were merged into it."""
+def _issues(main: Project, task: Task) -> list[int]:
+    """Return a task's issue, and those of the tasks that were merged into it."""
     tasks, shared = [task], shared_work.all_shared_work(main).values()
     for outer in tasks:
         inner = (shared_work.task_of(work) for work in shared if work.merged_into == outer.id)
         tasks += [one for one in inner if one and one not in tasks]
-    return "\n".join(f"Closes #{number}" for number in map(issue_number, tasks) if number)
+    return [number for number in map(issue_number, tasks) if number]
 
 
 def _summary(item: Item) -> str:

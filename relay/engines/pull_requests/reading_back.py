@@ -68,6 +68,7 @@ def _merged(main: Project, task: str, work: SharedWork, request: PullRequest) ->
     entry = main.at(work.head).finishing_entries.get(task)
     work = work._replace(outcome="merged", reason="", handoff=entry.handoff_id if entry else "")
     if request.proposal.base == work.base or not work.built_on:
+        work = work._replace(closed_its_issue=True)
         is_in_the_base = main.require_repo().contains(
             remote.branch_tip(main, work.base), request.merged_as
         )
@@ -92,6 +93,8 @@ def _merged(main: Project, task: str, work: SharedWork, request: PullRequest) ->
         rejected = shared_work.task_of(shared[parent])
         why = rejected.field("rejected") if rejected else ""
         fresh = begun_afresh(work, reason, rejected=f"It was rejected along with {parent}: {why}")
+        # If that was merged and then reverted, its merge closed both issues.
+        fresh = fresh._replace(closed_its_issue=shared[parent].closed_its_issue)
         return fresh._replace(before_closing=shared_work.as_fields(work))
     return work._replace(merged_into=parent)
 

@@ -3,14 +3,16 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from relay.documents.tasks import DROPPED, parse_id
+from relay.documents.tasks import DONE, DROPPED, Task, parse_id
 from relay.engines.pull_requests import base_branch, pushing, reading_back
-from relay.engines.pull_requests.description import proposal_for
+from relay.engines.pull_requests.description import closing_line, proposal_for
 from relay.engines.pull_requests.local_finish import LocalFinish, local_finish, must_stay_here
 from relay.engines.result import Result
 from relay.engines.reviewer.recording import bring_verdict_up_to_date
 from relay.engines.reviewer.submission import is_verdict_outdated
 from relay.engines.saved_work import on_the_remote
+from relay.engines.tasks.importing.closed_issues import follow_closed_issues
+from relay.engines.tasks.importing.issue_keys import issue_number
 from relay.engines.tasks.shared_tasks import add_shared_tasks
 from relay.errors import Refused, RelayError
 from relay.forge import Forge, ForgeFailed, forge_of
@@ -117,16 +119,19 @@ class Sync:
             except RelayError as error:
                 self.notices.append(f"{base} is not up to date here. {error.message} {error.fix}")
         add_shared_tasks(self._main)
+        self._follow_issues()
         tasks = [self._main.task(name).id for name in named] or _tasks_on_their_way(self._main)
         for task in tasks if named else ():
             _require_something_to_do(self._main, task)
-        queue = Queue(self._main)
+        queue, before = Queue(self._main), shared_work.all_shared_work(self._main)
         # Each comes after those that it is built on.
         tasks = sorted(dict.fromkeys(tasks), key=lambda task: len(_built_on(queue, task)))
         problems = {task: self._attempt(task) for task in tasks if task not in but}
         shared = shared_work.all_shared_work(self._main)
         for parent in {shared[task].merged_into for task in tasks if task in shared} & {*problems}:
             problems[parent] = self._attempt(parent)  # It now closes that task's issue too.
+        if shared != before:  # A pull request that was closed leaves its task to its issue.
+            self._follow_issues()
         return self._report(problems)
 
     def one(self, task: str) -> str:
@@ -145,6 +150,9 @@ class Sync:
         # The work that has just arrived may name further branches.
         if more := self._branches(self._works(named)) - fetched:
             remote.fetch(self._main, sorted(more))
+
+    def _follow_issues(self) -> None:
+        self.notices += follow_closed_issues(self._main, self._forge)
 
     def _works(self, named: Sequence[str]) -> list[SharedWork | LocalFinish]:
         """Return all shared work, and this clone's finishes of the named tasks or of all."""
@@ -190,8 +198,7 @@ class Sync:
             self._settle(task, work)
             return
         if found.mark == DROPPED:
-            if request := self._open_request(work):
-                self.notices.append(f"{task} was dropped, so close {request.url}.")
+            self._name_for_closing(work, f"{task} was dropped")
             return
         if work is None and task in Queue(main).shared:
             return  # It is merged, and this clone has yet to pull that.
@@ -204,24 +211,40 @@ class Sync:
             self._follow_the_request(task, work)
         self.notices += on_the_remote.let_go_if_stale(self._main, task)
 
-    def _open_request(self, work: SharedWork | None) -> PullRequest | None:
-        if not (work and work.url):
+    def _name_for_closing(self, work: SharedWork | None, why: str) -> PullRequest | None:
+        """Return the pull request of a task that is over. If it is open, say to close it."""
+        if not (work and work.branch):
             return None
         request = reading_back.current_request(self._main, self._working_forge, work)
-        return request if request and request.state == "open" else None
+        if request and request.state == "open":
+            self.notices.append(f"{why}, so close {request.url}.")
+        return request
+
+    def _close_the_issue(self, task: Task, merged: PullRequest) -> None:
+        """Close the issue of work that has reached the base, if its pull request did not say to."""
+        number = issue_number(task)
+        if not number or closing_line(number) in merged.proposal.body.splitlines():
+            return
+        if self._working_forge.issue_states([number]).get(number) == "open":
+            try:
+                self._forge.close_issue(number)
+            except ForgeFailed as failure:  # A token that only reads issues must stop nothing.
+                self.notices.append(f"{task.id} is done, so close #{number}. {failure.message}")
 
     def _settle(self, task: str, work: SharedWork | None) -> None:
         """Keep only that a task is done, so that a clone which has not pulled does not redo it."""
         main = self._main
         if work:
-            request = work.branch and reading_back.current_request(main, self._working_forge, work)
-            if request and request.state == "open":
-                self.notices.append(f"{task} was finished in another way, so close {request.url}.")
+            request = self._name_for_closing(work, f"{task} was finished in another way")
+            merged = request if request and request.state == "merged" else None
+            if merged and main.task(task).mark == DONE:
+                self._close_the_issue(main.task(task), merged)
             done = SharedWork(
                 outcome="done",
                 base=work.base,
                 branch=work.branch,
-                url=request.url if request and request.state == "merged" else "",
+                url=merged.url if merged else "",
+                closed_its_issue=work.closed_its_issue or bool(merged),
                 handoff=work.handoff or "unknown",
                 done_at=remote.branch_tip(main, work.base) if work.base else "",
             )

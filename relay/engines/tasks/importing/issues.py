@@ -11,7 +11,9 @@ from typing import NamedTuple
 from relay.documents.foreign import Found, Item
 from relay.documents.tasks import Task
 from relay.engines import arguments
+from relay.engines.tasks.importing.closed_issues import follow_closed_issues
 from relay.engines.tasks.importing.copying import copy_tasks
+from relay.engines.tasks.importing.issue_keys import STORE, issue_key, issue_number
 from relay.engines.tasks.importing.report import Imported
 from relay.errors import Refused, RelayError
 from relay.forge import forge_of
@@ -21,10 +23,9 @@ from relay.state import remote, typed_json
 from relay.state.credentials import credentials_withheld
 from relay.state.edit import Edit, editing
 from relay.state.ids import allocate_ids
-from relay.state.project import Root, open_project
+from relay.state.project import Project, Root, open_project
 from relay.wording import fenced
 
-_STORE = "issue"
 _WAITS = "Waits for an issue that has no task: "
 _ATTEMPTS = 30
 _LONGEST_TEXT = 60_000
@@ -45,19 +46,14 @@ class _FirstImport(NamedTuple):
     notes: str
 
 
-def issue_number(task: Task) -> int | None:
-    """Return the number of the issue from which a task was imported."""
-    found = re.fullmatch(rf"{_STORE}\\?#(\d{{1,9}})", task.field("was").partition("\n")[0])
-    return int(found[1]) if found else None
-
-
 def import_issues(
     root: Root, label: str, *, dry_run: bool = False, local: bool = False
 ) -> Imported:
     project = open_project(root)
     if not label.strip():
         raise RelayError("--issues needs a label.", "Name it: `relay task import --issues relay`.")
-    issues = forge_of(project).issues(label.strip())
+    forge = forge_of(project)
+    issues = forge.issues(label.strip())
     with credentials_withheld(), editing(project) as edit:
         known = {issue_number(task): task for task in (*edit.archived_tasks, *edit.tasks)}
         first = {} if local else _first_imports(edit)
@@ -72,7 +68,12 @@ def import_issues(
         )
         if not dry_run:
             _follow_blockers(edit.and_then(), found)
-    return imported
+    # Only the remote tells whether an issue was closed by its own pull request.
+    if dry_run or local:
+        return imported
+    with credentials_withheld():
+        notices = follow_closed_issues(Project(project.root), forge)
+    return replace(imported, notices=(*imported.notices, *notices))
 
 
 def _as_items(
@@ -81,7 +82,7 @@ def _as_items(
     found, wanted = Found(), []
     first = {key: one for key, one in first.items() if one.notes}
     for issue in issues:
-        is_new = issue.number not in known and _key(issue.number) not in first
+        is_new = issue.number not in known and issue_key(issue.number) not in first
         if is_new and issue.doubt:
             fix = "Read it; if you want it done, take the label off and put it on again"
             found.skip(issue.url, issue.title, f"is not imported, as {issue.doubt}. {fix}")
@@ -91,15 +92,17 @@ def _as_items(
             wanted.append(issue)
     folder = issues[0].url.rpartition("/")[0] if issues else ""
     numbers = {*filter(None, known), *(issue.number for issue in wanted)}
-    keys = {f"{folder}/{number}": _key(number) for number in numbers}
+    keys = {f"{folder}/{number}": issue_key(number) for number in numbers}
     for issue in wanted:
         title, notes = " ".join(issue.title.split()), _as_notes(issue)
-        if earlier := first.get(_key(issue.number)):
+        if earlier := first.get(issue_key(issue.number)):
             title, notes = earlier.title, earlier.notes
         if task := known.get(issue.number):
             title, notes = task.title, task.field("notes")
         elsewhere = [url for url in issue.blocked_by if url not in keys]
-        item = Item(key=_key(issue.number), title=title, place=issue.url, store=_STORE, notes=notes)
+        item = Item(
+            key=issue_key(issue.number), title=title, place=issue.url, store=STORE, notes=notes
+        )
         item = replace(item, after=tuple(keys[url] for url in issue.blocked_by if url in keys))
         found.items.append(
             replace(item, blocked=(elsewhere and _WAITS + ", ".join(elsewhere)) or "")
@@ -113,10 +116,6 @@ def _as_notes(issue: Issue) -> str:
         beginning = text.encode(errors="replace")[:_LONGEST_TEXT].decode(errors="ignore")
         text = beginning.rpartition(" ")[0] + "\n[Cut here. The rest is in the issue.]"
     return "\n".join(filter(None, (_IS_DATA.format(url=issue.url), text and fenced(text, "text"))))
-
-
-def _key(number: int) -> str:
-    return f"{_STORE}#{number}"
 
 
 def _first_imports(edit: Edit) -> dict[str, _FirstImport]:
@@ -133,7 +132,7 @@ def _record_first_imports(
     edit: Edit, found: Found, known: dict[int | None, Task]
 ) -> dict[str, _FirstImport]:
     """Give the new issues ids, unless another clone does so first. Return all first imports."""
-    here = {_key(number): task for number, task in known.items() if number}
+    here = {issue_key(number): task for number, task in known.items() if number}
     wanted = {item.key: item for item in found.items if item.key not in here}
     spare_ids: list[str] = []
     for _ in range(_ATTEMPTS):
@@ -165,7 +164,7 @@ def _why_it_cannot_be_stored(issue: Issue) -> str:
 def _follow_blockers(edit: Edit, found: Found) -> None:
     """Unblock the earlier tasks whose blocking issues have since been closed, or got a task."""
     tasks = edit.tasks
-    by_key = {_key(number): task for task in tasks if (number := issue_number(task))}
+    by_key = {issue_key(number): task for task in tasks if (number := issue_number(task))}
     for item in found.items:
         task = by_key.get(item.key)
         if task and task.field("blocked").startswith(_WAITS):
