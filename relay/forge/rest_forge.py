@@ -27,7 +27,7 @@ class RestForge(Forge):
 
     def issue_states(self, numbers: Collection[int]) -> dict[int, IssueState]:
         states: dict[int, IssueState] = {}
-        # Most are open, and one page of the list, which comes newest first, tells of many.
+        # Most are open, and one page of the list tells of many.
         for issue in islice(
             self._api.pages("issues", state="open"), _LISTED_FOR_EACH * len(numbers)
         ):

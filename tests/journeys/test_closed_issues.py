@@ -10,8 +10,9 @@ IMPORT = ("task", "import", "--issues", "relay")
 
 def stack(team):
     """Open the pull requests of issue 1, and of issue 2 on top of it."""
-    (blocker,) = team.label("Cap the fee")
-    team.label("Show the cap", blocked_by=[blocker])
+    team.label("Cap the fee", "Show the cap")
+    # Not as a blocker on the forge, since Gitea closes no issue that an open one blocks.
+    team.home.ok("task", "edit", "T2", "--after", "T1")
     team.run()
     return team.request("T001"), team.request("T002")
 
