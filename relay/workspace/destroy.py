@@ -85,6 +85,7 @@ class Destroyer:
         if self._repo and self._repo.show("HEAD", name) == content:
             return
         files.replace(self.trash.place_for(name), content, durable=True)
+        self.trash.hide_from_node(name)
         self._saved_files.append(name)
 
     def keep_staged(self, status: "Status", paths: Iterable[str]) -> None:
@@ -190,6 +191,7 @@ class Destroyer:
             # All at once, and only then compared, so that an edit saved meanwhile is not missed.
             moved = Path(shutil.move(worktree.top, self.trash.place_for(name)))
             self._saved_files += delete_duplicates(moved, committed, worktree.main_top)
+            self.trash.hide_from_node(name)
         # git keeps the repositories of a worktree's submodules here, and deletes them with it.
         modules = worktree.git_dir / "modules"
         if modules.is_dir():
@@ -217,6 +219,7 @@ class Destroyer:
 
     def _save_copy(self, path: Path, name: str) -> None:
         shutil.copy2(path, self.trash.place_for(name), follow_symlinks=False)
+        self.trash.hide_from_node(name)
         self._saved_files.append(name)
 
     def _unstage(self, paths: list[str]) -> None:

@@ -17,7 +17,7 @@ from relay.errors import RelayError
 T = TypeVar("T")
 
 MEGABYTE = 1024 * 1024
-# Files that relay keeps for others lie in a folder of this name. Before Node 22, `node --test`
+# Copies that can be made again lie in a folder of this name. Before Node 22, `node --test`
 # looks for tests in every other folder, even in `.git`, and stops at a link that leads nowhere.
 UNSEARCHED = "node_modules"
 # Windows refuses to replace a file that is open, and to open one that is being replaced.

@@ -7,11 +7,12 @@ them, and `relay clean` offers to remove them 30 days later.
 import os
 import re
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from relay.caching import cached_property
-from relay.workspace import files
+from relay.workspace import compare, files
 
 if TYPE_CHECKING:
     from relay.workspace.repo import Repo
@@ -20,6 +21,7 @@ KEPT_DAYS = 30
 REFS = "refs/relay/trash/"
 _STAMP = "%Y%m%dT%H%M%SZ"
 _BATCH_NAME = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{6}")
+_MAY_BE_A_NODE_TEST = r"(?s).*test.*\.[cm]?js"
 
 
 class Trash:
@@ -34,16 +36,28 @@ class Trash:
 
     @property
     def folder(self) -> Path:
-        return self.home / files.UNSEARCHED / self.batch
+        return self.home / self.batch
 
     def place_for(self, name: str) -> Path:
         """The path at which to save a file or a folder."""
         files.ignored_folder(self.home)
-        # Ignored files often hold secrets.
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder.mkdir(mode=0o700, exist_ok=True)  # Ignored files often hold secrets.
         place = self.folder / name
         place.parent.mkdir(parents=True, exist_ok=True)
         return place
+
+    def hide_from_node(self, name: str) -> None:
+        """Add `.saved` to the files saved under a name that `node --test` would run before Node 22.
+
+        A folder named `node_modules` would hide them too, but people delete those to free space.
+        """
+        for path in list(compare.files_under(self.folder / name)):
+            if re.fullmatch(_MAY_BE_A_NODE_TEST, path.relative_to(self.folder).as_posix()):
+                renamed = path
+                while os.path.lexists(renamed):
+                    renamed = Path(f"{renamed}.saved")
+                with suppress(OSError):  # It is saved all the same.
+                    path.rename(renamed)
 
     def keep_commit(self, repo: "Repo", commit: str) -> str:
         """Give a commit a ref, which keeps it from git's garbage collection."""
@@ -60,9 +74,7 @@ class Trash:
             self.keep_commit(repo, commit)
 
     def expired_folders(self) -> list[Path]:
-        # Release 0.2.0 put its folders directly into the home.
-        folders = (*self.home.glob("*"), *self.folder.parent.glob("*"))
-        return [folder for folder in sorted(folders) if _is_expired(folder.name)]
+        return [folder for folder in sorted(self.home.glob("*")) if _is_expired(folder.name)]
 
     def expired_refs(self, repo: "Repo") -> list[str]:
         refs = repo.refs(REFS)

@@ -31,6 +31,8 @@ def test_node_does_not_run_a_removed_worktrees_tests(queued):
     assert "T001/test/old.local.js" in queued.ok("clean", "--confirm")
 
     assert_node_finds_no_test(queued)
+    [saved] = (queued / ".git/relay-trash").glob("2*/T001/test/old.local.js.saved")
+    assert saved.read_text() == RED_TEST
 
 
 def test_node_does_not_run_what_was_saved_without_git(folder):
@@ -53,16 +55,6 @@ def test_node_does_not_trip_over_a_link_to_a_program_that_is_gone(queued):
     (queued / "../relay").unlink()
 
     assert_node_finds_no_test(queued)
-
-
-def test_trash_from_release_0_2_0_is_listed_and_cleaned(queued):
-    old, recent = (f".git/relay-trash/{year}0101T000000Z-e66195" for year in (2020, 2999))
-    queued.write({f"{old}/a.txt": "old", f"{recent}/a.txt": "recent"})
-
-    assert old in queued.ok("clean")
-    queued.ok("clean", "--confirm")
-
-    assert not (queued / old).exists() and (queued / recent).exists()
 
 
 def test_the_links_that_uv_keeps_in_an_agents_cache_stop_no_command(project):
