@@ -24,6 +24,7 @@ with atheris.instrument_imports(include=["relay"]):
     from relay.testing.frameworks import all_frameworks
     from relay.testing.frameworks.base import NoReport, Run
     from relay.testing.run_suite import UNREADABLE
+    from relay.testing.steps import Steps
 
     # They are imported on first use, which must be here for atheris to instrument them.
     FRAMEWORKS = all_frameworks().values()
@@ -115,7 +116,8 @@ def manifests(text: str) -> None:
 
 def reports(text: str) -> None:
     suite = Suite(name="", command=("",), report="report")
-    run = Run(suite, root=FOLDER, home=FOLDER, workdir=FOLDER, env={})
+    steps = Steps(commands=(), takes_arguments=False, wrappers=(), folders=())
+    run = Run(suite, steps, root=FOLDER, home=FOLDER, workdir=FOLDER, env={})
     run.report.write_text(text)
     for framework in FRAMEWORKS:
         with suppress(NoReport, *UNREADABLE):
