@@ -17,12 +17,13 @@ with atheris.instrument_imports(include=["relay"]):
     from relay.documents.log import Log
     from relay.documents.manifest import Suite, parse_manifest
     from relay.documents.merge import conflicting_sides, merge
-    from relay.documents.pending import Ledger, Pending
+    from relay.documents.pending import Ledger, Pending, ledger_after
     from relay.documents.tasks import DONE, TaskList
     from relay.errors import RelayError
     from relay.exchange.manifest import Package
     from relay.testing.frameworks import all_frameworks
     from relay.testing.frameworks.base import NoReport, Run
+    from relay.testing.launches import Launch, json_lines
     from relay.testing.run_suite import UNREADABLE
     from relay.testing.steps import Steps
 
@@ -99,7 +100,7 @@ def documents(text: str) -> None:
         _ = entry.time, entry.fields  # They are parsed on first use.
     for decision in Decisions(text):
         decision.superseded("en")
-    Pending.parse(text).applied_to(Ledger(tasks, Log(text), Decisions(text)))
+    ledger_after(Ledger(tasks, Log(text), Decisions(text)), [Pending.parse(text)])
     base = text[: len(text) // 2]
     ours, theirs = conflicting_sides(text) or (text, text[5:])
     for name in ("TASKS.md", "LOG.md", "DECISIONS.md"):
@@ -118,10 +119,15 @@ def reports(text: str) -> None:
     suite = Suite(name="", command=("",), report="report")
     steps = Steps(commands=(), takes_arguments=False, wrappers=(), folders=())
     run = Run(suite, steps, root=FOLDER, home=FOLDER, workdir=FOLDER, env={})
-    run.report.write_text(text)
+    run.reports.mkdir(exist_ok=True)
+    for path in (FOLDER / "report", run.reports / "junit.xml"):
+        path.write_text(text)
+    launch = Launch("", FOLDER, FOLDER / "report", tests=list(json_lines(text)), finished=True)
     for framework in FRAMEWORKS:
         with suppress(NoReport, *UNREADABLE):
             framework.read(run, text)
+        with suppress(NoReport, *UNREADABLE):
+            framework.read_launch(run, launch)
 
 
 def fuzz(data: bytes) -> None:
