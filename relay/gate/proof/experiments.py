@@ -66,7 +66,8 @@ class Observed:
     passed: list[Outcome]
     failed: list[Outcome]
     not_run: list[Outcome]
-    # Whether something failed that is no test: loading a file, or the run as a whole.
+    # Whether a test, a file or the whole run failed. Not if all that were asked for passed, since
+    # what failed then is another test, or another step of the command.
     broke: bool
     # Whether a test failed that was not asked for. Runners cannot always leave those out.
     another_failed: bool
@@ -281,7 +282,7 @@ def _observed(
         passed=passed,
         failed=failed,
         not_run=not_run,
-        broke=has_a_problem or bool(failures - tolerated),
+        broke=len(passed) < len(tests) and (has_a_problem or bool(failures - tolerated)),
         another_failed=any(seen[one].name for one in failures - {test.id for test in tests}),
         results=results,
     )

@@ -23,7 +23,10 @@ def grade(work: WorkParts, experiments: Experiments, old: str = "the old code") 
     if work.product.only_deletes and proof.grade == "exercised":
         return proof
     acceptance = sentences.ids(work.acceptance_tests)
-    reason = f"the task wrote {acceptance} itself, and that passes on {old}"
+    if set(work.acceptance_tests) <= set(work.written_tests):
+        reason = f"the task wrote {acceptance} itself, and that passes on {old}"
+    else:
+        reason = f"with the task's changes to the tests, {acceptance} passes on {old}"
     return Proof("unproved", reason, "Make it assert something that the old code got wrong")
 
 
@@ -68,8 +71,7 @@ def _by_tests(
     old: str,
 ) -> Proof:
     targets, emptied = empty_the_work(work, experiments, targets, tests)
-    # If they all passed, what broke is another step of the command.
-    if not emptied.broke or emptied.passed == tests:
+    if not emptied.broke:
         return sentences.unnoticed(targets, tests, because=f"passes on {old}, and")
     if not emptied.failed and (tests == work.new_deciding_tests or emptied.did_not_build):
         return sentences.cannot_be_emptied(targets, emptied)

@@ -30,8 +30,9 @@ def grade(
     targets, emptied = empty_the_work(work, experiments, to_empty(work), red)
     if not found_it_wrong and (unproved := placeholder(work, red)):
         return replace(unproved, is_hollow=not emptied.broke)
-    if emptied.failed or (found_it_wrong and emptied.broke and not emptied.did_not_build):
-        witness = find_witness(work, experiments, emptied.failed or found_it_wrong, targets)
+    stopped = [test for test in found_it_wrong if test in emptied.not_run]
+    if emptied.failed or (stopped and emptied.broke and not emptied.did_not_build):
+        witness = find_witness(work, experiments, emptied.failed or stopped, targets)
         without = f"{witness.test.id} fails without the change"
         if has_a_route(work) and (unchecked := _unchecked_result(experiments, witness, red)):
             return Proof("unknown", f"{without}, but passes with {unchecked.label} emptied")

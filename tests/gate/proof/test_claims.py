@@ -249,3 +249,40 @@ def test_a_guard_that_passes_when_emptied_is_not_said_to_fail(folder):
     found = evidence(work_on(folder, case))
 
     assert found["reason"].endswith("finds the old code wrong, and runs `first`")
+
+
+@slow
+def test_nor_is_it_when_the_runner_also_runs_its_neighbour_and_that_fails(repo):
+    need("node")
+    head = 'import test from "node:test";\nimport assert from "node:assert";\n'
+    head += 'import { parse } from "./config.js";\n'
+    claimed_with(repo, {
+        "package.json": '{"type": "module", "scripts": {"test": "node --test"}}\n',
+        "config.js": "export function parse(text) {\n  return JSON.parse(text);\n}\n",
+        "config.test.js": f'{head}test("plain", () => assert.equal(parse("[81]")[0], 81));\n',
+    })  # fmt: skip
+    repo.edit("config.js", "return JSON.parse(text);", "try { return JSON.parse(text); } catch { return {}; }")  # fmt: skip
+    repo.append("config.test.js", 'test("broken", () => assert.doesNotThrow(() => parse("?")));\n')
+
+    found = evidence(repo)
+
+    assert found["reason"] == "config.test.js::broken finds the old code wrong, and runs `parse`"
+
+
+@slow
+def test_an_acceptance_that_another_test_patches_is_not_said_to_be_the_tasks_own(repo):
+    repo.commit({
+        "pytest.ini": "[pytest]\npythonpath = .\n",
+        "text.py": "def slug(words):\n    return words\n",
+        "tests/test_slug.py": 'import text\n\n\ndef test_slug():\n    assert text.slug("a b") == "a-b"\n',
+    })  # fmt: skip
+    repo.ok("init", "--force", "--preset", "minimal")
+    repo.ok("task", "add", "Slugs", "--acceptance", "test:tests/test_slug.py")
+    repo.ok("claim", "T1")
+    repo.edit("text.py", "return words", "return words.strip()")
+    patch = 'import text\n\ntext.slug = lambda words: words.replace(" ", "-")\n'
+    repo.write({"tests/test_a.py": f'{patch}\n\ndef test_a():\n    assert text.slug("a") == "a"\n'})
+
+    repo.done()
+
+    assert "changes to the tests, tests/test_slug.py::test_slug passes on" in repo.ok("review")
