@@ -280,7 +280,7 @@ def test_an_acceptance_that_another_test_patches_is_not_said_to_be_the_tasks_own
     repo.ok("task", "add", "Slugs", "--acceptance", "test:tests/test_slug.py")
     repo.ok("claim", "T1")
     repo.edit("text.py", "return words", "return words.strip()")
-    patch = 'import text\n\ntext.slug = lambda words: words.replace(" ", "-")\n'
+    patch = 'import text\n\nold = text.slug\ntext.slug = lambda words: old(words).replace(" ", "-")\n'  # fmt: skip
     repo.write({"tests/test_a.py": f'{patch}\n\ndef test_a():\n    assert text.slug("a") == "a"\n'})
 
     repo.done()
