@@ -17,6 +17,10 @@ _BASE64_KEY = r"[A-Za-z0-9+/]{32,}=*"
 _NAMES_A_PASSWORD = r"(?i)(pass(word|wd|phrase)?|_pwd|secret(_?key)?|token|api_?key)$"
 # The password of `user:password@host` with no scheme, and the token of an Authorization header.
 _OTHER_LOGINS = r"^\w+:([^\s/@]+)@|Bearer (\S+)"
+# What test runners put in place of the middle of a long value.
+_ELLIPSIS = r"\.\.\.|…|\[\d+ chars\]"
+# Less of a value than this tells too little to be worth hiding.
+_SHORTEST_END = 6
 
 
 class KnownSecrets:
@@ -47,17 +51,43 @@ class KnownSecrets:
                     found.append(Span(match.start(), match.end(), kind))
         return sorted(found)
 
+    def kind_in(self, text: str) -> str:
+        """Return the kind of a secret that the text has, by value or by shape; "" if none."""
+        return next((span.kind for span in self.spans(text) or shapes.spans(text)), "")
+
     def spans_with_shapes(self, text: str) -> list[Span]:
         """Where the values are, and the secrets that anyone can tell by their shape, in order."""
-        return sorted([*self.spans(text), *shapes.spans(text)], key=lambda span: span.start)
+        found = [*self._spans_to_hide(text), *shapes.spans(text)]
+        return sorted(found, key=lambda span: span.start)
 
     def hide(self, text: str) -> str:
         """Return the text without the values."""
-        return with_spans_hidden(text, self.spans(text))
+        return with_spans_hidden(text, self._spans_to_hide(text))
 
     def redact(self, text: str) -> str:
         """Return the text without the values, and without any secret that has a telling shape."""
         return with_spans_hidden(text, self.spans_with_shapes(text))
+
+    def _spans_to_hide(self, text: str) -> list[Span]:
+        """Where the values are, and what is left of those that were printed with an ellipsis."""
+        found = self.spans(text)
+        for spelling, secret in self._spellings.items():
+            ends = list(_ends_beside_an_ellipsis(spelling, text))
+            if ends and not self._is_public(secret):
+                found += [Span(*end, kind=f"part of {self._names[secret]}") for end in ends]
+        return sorted(found)
+
+
+def _ends_beside_an_ellipsis(secret: str, text: str) -> Iterator[tuple[int, int]]:
+    """Yield the places where a text has a secret's start before an ellipsis, or its end after."""
+    if secret[:_SHORTEST_END] not in text and secret[-_SHORTEST_END:] not in text:
+        return
+    for cut in re.finditer(_ELLIPSIS, text):
+        for length in range(_SHORTEST_END, len(secret)):
+            if text.endswith(secret[:length], 0, cut.start()):
+                yield cut.start() - length, cut.start()
+            if text.startswith(secret[-length:], cut.end()):
+                yield cut.end(), cut.end() + length
 
 
 def _spellings(secret: str) -> set[str]:

@@ -92,7 +92,7 @@ class Held:
     snapshot: str = ""
     has_secret: bool = False
     # The files that have one. Release 0.2.0 does not name them.
-    files_with_secrets: tuple[str, ...] = ()
+    files_with_secrets: tuple[str, ...] | None = None
     # The work's baseline, and the branch that it was done on.
     base: str = ""
     branch: str = ""
@@ -279,8 +279,6 @@ class SharedWork(NamedTuple):
     last_number: int = 0
     # The task into whose pull request this one's was merged.
     merged_into: str = ""
-    # Whether its issue, if closed, was closed for a merge of its work. This outlasts the work.
-    closed_its_issue: bool = False
     # A commit of the base that has the task as done.
     done_at: str = ""
     # All these fields as they were when its pull request was closed, in case that is reopened.

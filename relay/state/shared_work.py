@@ -35,12 +35,6 @@ def shared_work(project: Project, task: str) -> SharedWork | None:
     return None if work and work.outcome == "done" else work
 
 
-def new_work(project: Project, task: str) -> SharedWork:
-    """Return the record with which work on a task begins, also if it was done once before."""
-    earlier = work_in(remote.last_fetched(project).get(task))
-    return SharedWork(closed_its_issue=bool(earlier and earlier.closed_its_issue))
-
-
 def work_in(shared: SharedRef | None) -> SharedWork | None:
     return shared and from_fields(shared.state.get(_WORK))
 

@@ -76,7 +76,8 @@ def _build_and_run(
         seconds = deadline - time.monotonic()
         failed_builds[suite.build] = environment.run_setup(suite.build, root, home, seconds)
     if failure := failed_builds[suite.build]:
-        result = _logged(suite.name, presentable(failure.output), log, home)
+        output = known_secrets(Project(home)).hide(presentable(failure.output))
+        result = _logged(suite.name, output, log)
         return replace(result, problem=f"did not build: {failure.problem}", problem_kind="build")
 
     suite = replace(suite, timeout=min(suite.timeout, deadline - time.monotonic()))
@@ -127,8 +128,8 @@ def prepared(order: Order, root: Path, home: Path) -> Iterator[Run]:
 def _run(run: Run, log: Path) -> SuiteResult:
     _listen(run)
     finished = _execute(run)
-    output = presentable(finished.output)
-    result = _logged(run.suite.name, output, log, run.home)
+    output, known = presentable(finished.output), known_secrets(Project(run.home))
+    result = _logged(run.suite.name, known.hide(output), log)
     if finished.code is None and not finished.timed_out:
         return replace(result, problem=finished.problem, problem_kind="not-started")
     if finished.problem:
@@ -153,7 +154,7 @@ def _run(run: Run, log: Path) -> SuiteResult:
     cut_short = bool(finished.code and later_steps)
     if not has_failures:
         unexplained_code = finished.code or unexplained_code
-    result = replace(result, tests=_tidied(run, tests), cut_short=cut_short and has_failures)
+    result = replace(result, tests=_tidied(run, tests, known), cut_short=cut_short and has_failures)
     if run.files:  # A few files may well hold no test that runs, and cover little.
         return result
     results = {test.result for test in tests}
@@ -221,8 +222,7 @@ def _steps_after_the_runner(run: Run) -> tuple[Words, ...]:
     return run.steps.commands[1:]
 
 
-def _logged(suite: str, output: str, log: Path, home: Path) -> SuiteResult:
-    output = known_secrets(Project(home)).hide(output)
+def _logged(suite: str, output: str, log: Path) -> SuiteResult:
     files.replace(log, output.encode(errors="replace"))
     return SuiteResult(suite=suite, excerpt=excerpt(output), log=str(log))
 
@@ -240,20 +240,20 @@ def _readable_lines(text: str) -> list[str]:
     return [line[:200] for line in text.split("\n") if line.strip() and not line.startswith('{"')]
 
 
-def _tidied(run: Run, tests: list[Outcome]) -> tuple[Outcome, ...]:
+def _tidied(run: Run, tests: list[Outcome], known: secrets.KnownSecrets) -> tuple[Outcome, ...]:
     """The tests with no secret and no checkout's path in them, and each with a name of its own."""
-    seen: Counter[str] = Counter()
+    seen: Counter[tuple[str, str]] = Counter()
     tidied = []
     for test in tests:
-        seen[test.id] += 1
-        name, detail = test.name.replace(str(run.root), "."), test.detail
-        # Searching for secrets is slow, and a suite may have thousands of tests.
+        name, detail = known.hide(test.name.replace(str(run.root), ".")), test.detail
+        # Searching for secrets by their shape is slow, and a suite may have thousands of tests.
         if len(name) >= _SHORTEST_SECRET:
             name = secrets.redact(name)
         if detail:
-            detail = presentable(detail)
-        if name and seen[test.id] > 1:
-            name += f"[{seen[test.id]}]"
+            detail = known.hide(presentable(detail))
+        seen[test.file, name] += 1
+        if name and (count := seen[test.file, name]) > 1:
+            name += f"[{count}]"
         tidied.append(replace(test, name=name, detail=detail))
     return tuple(tidied)
 

@@ -54,6 +54,30 @@ def test_a_secret_that_was_committed_and_removed_is_still_held(queued):
     assert "src/app.py:1 holds a GitHub token in commit" in queued.done().text
 
 
+def test_a_secret_in_a_commit_message_is_held_until_that_is_reworded(queued):
+    queued.ok("claim")
+    queued.commit({"src/app.py": "a = 1\n"}, message=f"Tried with {TOKEN}")
+
+    ran = queued.done()
+
+    assert ran.code == 3 and TOKEN not in ran.text
+    assert f"the message of commit {queued.head[:7]} holds a GitHub token" in ran.text
+    queued.git("commit", "-q", "--amend", "-m", "Tried")
+    assert queued.done().code == 0
+
+
+def test_a_secret_in_a_files_name_is_held_never_echoed_and_never_stored(queued):
+    queued.ok("claim")
+    queued.write({f"src/cache-{TOKEN}.txt": "1", "src/mine.py": "fine"})
+
+    ran = queued.done()
+    parked = queued.ok("session", "end", "--park", "--summary", "Stopping")
+
+    assert ran.code == 3 and "has a GitHub token in its name" in ran.text
+    assert queued.committed("relay/parked/T001") == {"src/mine.py"}
+    assert TOKEN not in ran.text + parked + stored_objects(queued)
+
+
 def test_an_inherited_secret_is_not_this_sessions(queued):
     queued.commit({"src/app.py": f"{TOKEN}  # relay:secret-ok\n"})
     queued.ok("claim")

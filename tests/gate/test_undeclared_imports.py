@@ -159,6 +159,7 @@ def test_ordinary_work_with_such_an_import_is_green(shop_with_step, files):
 def test_a_package_that_the_baseline_imported_is_not_the_works_fault(shop_with_step):
     shop = shop_with_step
     shop.commit({"src/old.py": "def old():\n    import step\n", "src/notes.py": "# other\n"})
+    shop.commit({"tests/helper.py": "import other\n"})
     install(shop, "other")
     shop.commit({"src/report.py": "import step\nimport other\n"})
 

@@ -78,7 +78,7 @@ def test_merged_into_its_parent_a_task_is_done_only_with_that(team):
     first, second = stack(team)
     team.site.merge(second.number, "squash")
     assert team.sync() == {"T001": "in-review", "T002": "in-review"}
-    assert "Closes #1\nCloses #2" in team.request("T001").proposal.body
+    assert "Closes #2" not in team.request("T001").proposal.body
 
     team.site.review(first.number, "changes requested", "Once more")
     team.run()

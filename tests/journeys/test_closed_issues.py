@@ -35,7 +35,7 @@ def test_only_a_task_that_was_dropped_for_its_issue_comes_back(on_gitea, command
     team.site.close(closed)
     home.ok(*IMPORT, "--dry-run")
     assert standings(home)["T001"] == "ready"
-    assert "Dropped, as their issues are closed: T001" in home.ok(*command)
+    assert "Dropped until their issues are reopened: T001" in home.ok(*command)
 
     team.site.reopen(closed)
     home.ok(*command)
@@ -68,7 +68,7 @@ def test_a_forge_that_is_down_says_nothing_about_an_issue(team):
 
 
 @pytest.mark.parametrize("was_seen", [False, True])
-def test_an_issue_that_its_own_merge_closed_drops_nothing_after_a_revert(on_gitea, was_seen):
+def test_reverted_work_is_not_done_again_until_its_issue_is_reopened(on_gitea, was_seen):
     team = on_gitea
     (issue,) = team.label("Cap the fee")
     team.home.commit()
@@ -82,16 +82,11 @@ def test_an_issue_that_its_own_merge_closed_drops_nothing_after_a_revert(on_gite
     person.git("push", "-q", team.site.git_url_for(), "main")
     team.home.git("pull", "-q", "origin", "main")
     team.sync()
-    assert standings(team.home) == {"T001": "ready" if was_seen else "blocked"}
-    if was_seen:
-        team.run("relay session end --task $RELAY_TASK --blocked 'Which fee?' --summary No", code=3)
-    team.sync()
-    assert standings(team.home) == {"T001": "blocked"}
-
-    for change in (team.site.reopen, team.site.close):
-        change(issue)
-        team.sync()
     assert standings(team.home) == {"T001": "dropped"}
+
+    team.site.reopen(issue)
+    team.sync()
+    assert standings(team.home) == {"T001": "ready" if was_seen else "blocked"}
 
 
 @pytest.mark.parametrize("is_seen_between", [False, True])
@@ -129,3 +124,35 @@ def test_work_that_was_merged_into_a_closed_request_is_dropped_with_its_issue(on
     for number in (first.number, 2):
         team.site.close(number)
     assert team.sync() == {"T001": "ready", "T002": "dropped"}
+
+
+def test_work_that_missed_the_merge_of_its_stack_keeps_its_issue_open(on_gitea):
+    team = on_gitea
+    team.label("Cap the fee", "Show the cap", "Print the cap")
+    team.home.ok("task", "edit", "T2", "--after", "T1")
+    team.home.ok("task", "edit", "T3", "--after", "T2")
+    team.run()
+    first, second, third = map(team.request, ("T001", "T002", "T003"))
+    team.site.merge(second.number)
+    team.site.merge(third.number)
+    team.sync()
+    team.site.merge(first.number)
+
+    assert team.sync() == {"T001": "done", "T002": "done", "T003": "in-review"}
+    assert [team.site.issue_is_open(number) for number in (1, 2, 3)] == [False, False, True]
+
+
+def test_work_that_was_reverted_inside_its_stack_waits_for_a_person(on_gitea):
+    team = on_gitea
+    first, second = stack(team)
+    team.site.merge(second.number)
+    team.sync()
+    person = team.clone()
+    person.git("switch", "-q", "relay/T001")
+    person.git("revert", "-m1", "--no-edit", "HEAD")
+    person.git("push", "-q", team.site.git_url_for(), "relay/T001")
+    team.site.settle()
+    team.site.merge(first.number)
+
+    assert team.sync() == {"T001": "done", "T002": "blocked"}
+    assert team.site.issue_is_open(2)

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from scripted_agents import DONE
 from support import TOKEN, posix_only
-from teams import HONEST, WORK
+from teams import HONEST, WORK, standings
 
 pytestmark = [posix_only, pytest.mark.slow]
 COMMIT = "git add -A src; git commit -qm 'Add the key'"
@@ -18,6 +18,13 @@ def every_object_in(git_dir):
     return subprocess.check_output([*git, "cat-file", "--batch-all-objects", "--batch"])
 
 
+def forges_git_dir(site):
+    if site.kind == "github":
+        return site.state.bare.path
+    (git_dir,) = site.server.folder.rglob(f"{site.repository}.git")
+    return git_dir
+
+
 def hold_for(team, secret, then="true"):
     """Have an agent do its work, and put a secret into a new file and an old one."""
     writes = f"echo {secret} | tee src/key.txt >> src/shop.txt"
@@ -25,7 +32,7 @@ def hold_for(team, secret, then="true"):
 
 
 def assert_another_clone_carries_on_without(team, secret):
-    other, site = team.clone(), team.site
+    other = team.clone()
     other.ok("pr")
     other.ok("reject", "T1", "--keep-code", "--why", "Read the key from the environment")
     team.run(f"rm -rf .github; {HONEST}", clone=other, name="bob")
@@ -33,12 +40,8 @@ def assert_another_clone_carries_on_without(team, secret):
     assert team.on("relay/T001", "show", "TIP:src/T001.txt") == "round 1\nround 1"
     assert team.code_in("T001") == ["src/T001.txt"]
     assert "src/key.txt, src/shop.txt held a secret" in team.prompt("bob")
-    if site.kind == "github":
-        on_the_forge = site.state.bare.path
-    else:
-        (on_the_forge,) = site.server.folder.rglob(f"{site.repository}.git")
     # A parcel is compressed on the forge, and the other clone has unpacked it.
-    for stored in map(every_object_in, (on_the_forge, other.path / ".git")):
+    for stored in map(every_object_in, (forges_git_dir(team.site), other.path / ".git")):
         assert b"round 1" in stored
         assert secret.encode() not in stored
 
@@ -63,3 +66,32 @@ def test_a_secret_stays_here_when_a_later_command_no_longer_knows_it(on_gitea, m
         hold_for(team, value)
     team.sync()
     assert_another_clone_carries_on_without(team, value)
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [f"git add -A src; git commit -qm 'Tried with {TOKEN}'", f"echo 1 > src/cache-{TOKEN}.txt"],
+    ids=["message", "name"],
+)
+@pytest.mark.parametrize("ending", ["--done $RELAY_TASK", "--blocked Why", "--park"])
+def test_a_secret_in_a_commit_message_or_a_files_name_stays_here(on_gitea, slip, ending):
+    team = on_gitea
+    team.label("Change it")
+    agent = f"{WORK}; {slip}; relay session end {ending} --summary Tried"
+
+    assert team.run(agent, code=3)["T001"]["outcome"] != "finished"
+
+    stored = every_object_in(forges_git_dir(team.site))
+    assert b"round 1" in stored
+    assert TOKEN.encode() not in stored
+
+
+def test_a_hold_ends_once_another_clone_has_carried_on(on_gitea):
+    team = on_gitea
+    team.label("Change it")
+    hold_for(team, TOKEN)
+    assert_another_clone_carries_on_without(team, TOKEN)
+
+    team.sync()
+
+    assert standings(team.home) == {"T001": "in-review"}

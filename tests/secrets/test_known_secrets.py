@@ -226,3 +226,24 @@ def test_a_known_value_that_an_agent_prints_is_not_kept(project, monkeypatch):
     for name in ("01-a.out", "01-a.err"):
         kept = project.read(f".relay/run/output/T001/{name}")
         assert "[the value of DEPLOY_TOKEN, hidden]" in kept and VALUE not in kept
+
+
+@pytest.mark.parametrize("cut", ["...", "…", "[9 chars]"])
+def test_a_known_value_is_hidden_where_a_runner_leaves_out_its_middle(cut):
+    known = KnownSecrets([("API_KEY", VALUE)], is_public=lambda secret: False)
+
+    shown = known.hide(f"assert '{VALUE[:11]}{cut}{VALUE[-9:]}' == 'Zq...'")
+
+    assert shown == f"assert '[part of API_KEY, hidden]{cut}[part of API_KEY, hidden]' == 'Zq...'"
+
+
+def test_a_known_value_in_a_tests_name_is_neither_shown_nor_recorded(shop, monkeypatch):
+    monkeypatch.setenv("API_KEY", VALUE)
+    test = '@pytest.mark.parametrize("key", [os.environ["API_KEY"]])\ndef test_key(key):\n'
+    shop.write({"tests/test_key.py": f'import os\nimport pytest\n\n{test}    assert key * 2 == ""\n'})  # fmt: skip
+
+    said = shop.done("--json").text + shop.ok("session", "end", "--park", "--summary", "Stuck")
+
+    assert "test_key[[the value of API_KEY, hidden]]" in shop.read("LOG.md")
+    kept = [path.read_text() for path in (shop / ".relay/run").rglob("*.*") if path.is_file()]
+    assert VALUE[:8] not in "".join([said, shop.read("LOG.md"), *kept])

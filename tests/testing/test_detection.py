@@ -111,6 +111,10 @@ SUITES = {
         {"tests.py": CASE, "makefile": "test:\n\tpython3 -munittest\n"},
         ["unittest: python -m unittest"],
     ),
+    "coverage.py after Python's own options": (
+        {"tests.py": CASE, **workflow({"run": "python -X dev -W error -m coverage run -m unittest"})},
+        ["unittest: python -X dev -W error -m unittest"],
+    ),
     "CI that runs a file which only defines tests": (
         {"tests.py": CASE, **workflow({"run": "coverage run --source=a tests.py"})},
         ["pytest: pytest -o 'python_files=test*.py'"],

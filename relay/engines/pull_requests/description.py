@@ -59,10 +59,7 @@ def proposal_for(main: Project, task: Task, work: SharedWork, target: str) -> Pr
     ]
     while sum(map(len, details)) > _LONGEST_DETAILS:
         details[details.index(max(details, key=len))] = ""
-    # Gitea obeys a closing keyword whichever branch the pull request is merged into.
-    name_issue = closing_line if target == work.base else "For #{}".format
-    issues = "\n".join(map(name_issue, _issues(main, task)))
-    parts = [_why_a_draft(work, item), _stacked_on(main, work, target), issues]
+    parts = [_why_a_draft(work, item), _stacked_on(main, work, target), _issue(task, work, target)]
     body = "\n\n".join(filter(None, (*parts, *details, _HOW_TO_ANSWER)))
     return Proposal(
         title=inert.without_references(task.headline)[:_LONGEST_TITLE].strip() or task.id,
@@ -107,13 +104,12 @@ def _stacked_on(main: Project, work: SharedWork, target: str) -> str:
     return ""
 
 
-def _issues(main: Project, task: Task) -> list[int]:
-    """Return a task's issue, and those of the tasks that were merged into it."""
-    tasks, shared = [task], shared_work.all_shared_work(main).values()
-    for outer in tasks:
-        inner = (shared_work.task_of(work) for work in shared if work.merged_into == outer.id)
-        tasks += [one for one in inner if one and one not in tasks]
-    return [number for number in map(issue_number, tasks) if number]
+def _issue(task: Task, work: SharedWork, target: str) -> str:
+    """Return the line that names the task's issue, if it has one."""
+    if not (number := issue_number(task)):
+        return ""
+    # Gitea obeys a closing keyword whichever branch the pull request is merged into.
+    return closing_line(number) if target == work.base else f"For #{number}"
 
 
 def _summary(item: Item) -> str:

@@ -67,17 +67,15 @@ def _merged(main: Project, task: str, work: SharedWork, request: PullRequest) ->
     """Work that was merged into another task's pull request shares the fate of that."""
     entry = main.at(work.head).finishing_entries.get(task)
     work = work._replace(outcome="merged", reason="", handoff=entry.handoff_id if entry else "")
-    if request.proposal.base == work.base or not work.built_on:
-        work = work._replace(closed_its_issue=True)
-        is_in_the_base = main.require_repo().contains(
-            remote.branch_tip(main, work.base), request.merged_as
+    base_tip = remote.branch_tip(main, work.base)
+    is_in_the_base = main.require_repo().contains(base_tip, request.merged_as)
+    if is_in_the_base and not is_closed_on_the_remote(main, work.base, task):
+        reason = (
+            f"{request.url} was merged, but {work.base} does not have the task as done, as "
+            "after a revert. Say what to do differently, or drop the task."
         )
-        if is_in_the_base and not is_closed_on_the_remote(main, work.base, task):
-            reason = (
-                f"{request.url} was merged, but {work.base} does not have the task as done, as "
-                "after a revert. Say what to do differently, or drop the task."
-            )
-            return begun_afresh(work, reason, rejected="")._replace(outcome="blocked")
+        return begun_afresh(work, reason, rejected="")._replace(outcome="blocked")
+    if request.proposal.base == work.base or not work.built_on:
         return work
     shared = shared_work.all_shared_work(main)
     into = (one for one in work.built_on if shared.get(one, work).branch == request.proposal.base)
@@ -93,8 +91,6 @@ def _merged(main: Project, task: str, work: SharedWork, request: PullRequest) ->
         rejected = shared_work.task_of(shared[parent])
         why = rejected.field("rejected") if rejected else ""
         fresh = begun_afresh(work, reason, rejected=f"It was rejected along with {parent}: {why}")
-        # If that was merged and then reverted, its merge closed both issues.
-        fresh = fresh._replace(closed_its_issue=shared[parent].closed_its_issue)
         return fresh._replace(before_closing=shared_work.as_fields(work))
     return work._replace(merged_into=parent)
 

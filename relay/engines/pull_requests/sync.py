@@ -127,10 +127,8 @@ class Sync:
         # Each comes after those that it is built on.
         tasks = sorted(dict.fromkeys(tasks), key=lambda task: len(_built_on(queue, task)))
         problems = {task: self._attempt(task) for task in tasks if task not in but}
-        shared = shared_work.all_shared_work(self._main)
-        for parent in {shared[task].merged_into for task in tasks if task in shared} & {*problems}:
-            problems[parent] = self._attempt(parent)  # It now closes that task's issue too.
-        if shared != before:  # A pull request that was closed leaves its task to its issue.
+        # A pull request that was closed leaves its task to its issue.
+        if shared_work.all_shared_work(self._main) != before:
             self._follow_issues()
         return self._report(problems)
 
@@ -187,6 +185,8 @@ class Sync:
         """Push what is new here, then read what is new on the forge, and answer that."""
         if is_verdict_outdated(self._main, task):
             bring_verdict_up_to_date(self._main, task)
+        if TaskRecord(self._main, task).held:  # Its claim is only what its agent left behind.
+            self.notices += on_the_remote.let_go_if_stale(self._main, task)
         main = self._main
         work, finish = shared_work.shared_work(main, task), local_finish(main, task)
         is_ours = shared_work.is_this_clones(main, task, work)
@@ -244,7 +244,6 @@ class Sync:
                 base=work.base,
                 branch=work.branch,
                 url=merged.url if merged else "",
-                closed_its_issue=work.closed_its_issue or bool(merged),
                 handoff=work.handoff or "unknown",
                 done_at=remote.branch_tip(main, work.base) if work.base else "",
             )

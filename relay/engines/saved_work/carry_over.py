@@ -25,6 +25,7 @@ from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
 from relay.lifecycle.record import TaskRecord, work_so_far
 from relay.state.edit import Edit, editing
+from relay.state.known_secrets import known_secrets
 from relay.state.layout import BRANCH
 from relay.state.project import Project
 from relay.state.run_records import Note, Work
@@ -150,7 +151,7 @@ def without_files(
 ) -> str:
     """Return a `commit_to_carry` as one commit on its start, less its changes to some files.
 
-    Its history goes too, since that may have those changes.
+    Its history goes too, since that may have those changes, or a secret in a message.
     """
     repo = project.require_repo()
     (carried,) = repo.log("-1", commit, "--")
@@ -158,8 +159,9 @@ def without_files(
         changes = [one for one in stage.changes(start, commit) if repo.from_here(one.path) in paths]
         tree = stage.tree_with(commit, [change.old_entry for change in changes])
     has_fallen = bool(carried.trailer(_HAS_FALLEN))
+    names = list(map(known_secrets(project).redact, paths))
     return commit_to_carry(
-        project, task, tree=tree, tip=start, start=start, has_fallen=has_fallen, left_out=paths
+        project, task, tree=tree, tip=start, start=start, has_fallen=has_fallen, left_out=names
     )
 
 

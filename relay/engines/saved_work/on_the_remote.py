@@ -5,7 +5,11 @@ from relay.engines.branches.own_work import start_unless_in_base
 from relay.engines.branches.worktree import existing_worktree
 from relay.engines.saved_work import carry_over
 from relay.engines.saved_work.parcel import as_a_parcel, unwrapped
-from relay.engines.saved_work.unpushable import changes_to_ci, files_with_secrets
+from relay.engines.saved_work.unpushable import (
+    changes_to_ci,
+    files_with_secrets,
+    has_a_secret_in_a_message,
+)
 from relay.lifecycle import transitions
 from relay.lifecycle.record import TaskRecord
 from relay.state import remote, shared_work
@@ -44,7 +48,7 @@ def first_turn(main: Project, task: Task, base: str = "") -> SharedWork:
         turn = turn._replace(id=turn.id or shared_work.new_turn(), base=base or turn.base)
         transitions.note_turn(edit, task.id, turn)
     text = without_secrets(main, task.with_mark(OPEN).block)
-    return shared_work.new_work(main, task.id)._replace(task=text, turn=turn.id, base=turn.base)
+    return SharedWork(task=text, turn=turn.id, base=turn.base)
 
 
 def _unfinished_work(main: Project, task: str) -> tuple[str, str]:
@@ -58,11 +62,12 @@ def _unfinished_work(main: Project, task: str) -> tuple[str, str]:
     # The worktree has `.env` files of its own, and the hold may have known other secrets.
     there = Project(existing_worktree(main, task) or main.root)
     found = files_with_secrets(there, commit, since=since)
-    secret = sorted({*found, *(held.files_with_secrets if held else ())})
-    is_unnamed = held and held.has_secret and not held.files_with_secrets
-    if is_unnamed or (secret and not start):
-        return "", "its newest work"
-    if secret and start:
+    is_held_for_one = held is not None and held.has_secret
+    held_files = held.files_with_secrets if held and is_held_for_one else ()
+    secret = sorted({*found, *(held_files or ())})
+    if secret or is_held_for_one or has_a_secret_in_a_message(there, commit, since=since):
+        if held_files is None or not start:
+            return "", "its newest work"
         commit = carry_over.without_files(main, task, commit, start, secret)
     if changes_to_ci(main, commit, since=since):
         commit = as_a_parcel(main, commit, since=start)
@@ -84,8 +89,7 @@ def begun_afresh(work: SharedWork, reason: str, *, rejected: str) -> SharedWork:
     """Return what is left of a task's work once that is rejected, with its pull request."""
     old = sent_back(work, reason, rejected=rejected)
     fresh = SharedWork(old.task, old.outcome, old.reason, old.turn, old.base)
-    last_number = max(old.number, old.last_number)
-    return fresh._replace(last_number=last_number, closed_its_issue=old.closed_its_issue)
+    return fresh._replace(last_number=max(old.number, old.last_number))
 
 
 def let_go_if_stale(main: Project, task: str) -> list[str]:

@@ -63,13 +63,13 @@ def save_uncommitted(
         snapshot = take_snapshot(project, stage, replace(selection, skip_large_files=True))
         changes = stage.changes(snapshot.head or stage.empty_tree, snapshot.tree)
         changes = [change for change in changes if not project.is_document(change.path)]
-        not_saved = {
-            path: _SECRETS for path, _ in secrets_in(stage, changes, known_secrets(project))
-        }
+        known = known_secrets(project)
+        not_saved = {path: _SECRETS for path, _ in secrets_in(stage, changes, known)}
     for path, why in snapshot.left_out.items():
         if why in (HIDDEN, IN_A_SUBMODULE, TOO_LARGE, ANOTHER_REPOSITORY):
             not_saved[path] = why
     changes = [change for change in changes if change.path not in not_saved]
+    not_saved = {known.redact(path): why for path, why in not_saved.items()}
     if not changes:
         return SavedChanges(not_saved=not_saved)
     tree = _store_tree(repo, snapshot.head, changes)

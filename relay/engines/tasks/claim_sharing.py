@@ -53,7 +53,7 @@ def _work_once_claimed(project: Project, task: Task, turn: Turn) -> SharedWork |
         raise shared_work.ChangedMeanwhile(task.id)
     from relay.state.known_secrets import without_secrets  # Most claims need no scan.
 
-    work = work or shared_work.new_work(project, task.id)
+    work = work or SharedWork()
     asked = transitions.as_blocked(Queue(project).as_asked(task), "", project.language)
     head = turn.head or work.head
     return work._replace(

@@ -1,7 +1,7 @@
-"""Hold secrets in anything that changed since the baseline, the commits on the way included."""
+"""Hold secrets in anything that changed since the baseline, and in the commits on the way."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from relay import secrets
 from relay.gate import blob_reader
@@ -18,7 +18,10 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
 
 
 def secret_holds(candidate: Candidate) -> tuple[Hold, ...]:
-    """One hold for each file. Its subjects are the versions of the file that added a secret."""
+    """Return a hold for each file and each commit message that has a secret.
+
+    A file's subjects are its versions that added one.
+    """
     if (baseline := candidate.baseline) is None:
         return ()
     stage, known = baseline.stage, candidate.known_secrets
@@ -35,11 +38,24 @@ def secret_holds(candidate: Candidate) -> tuple[Hold, ...]:
     for path, finding in findings.items():
         subjects = tuple(subject("secret", path, blob) for blob in sorted(versions[path]))
         # With no paths, since those are shown as a diff.
-        reason = f"Secret: {path}{finding}"
+        reason = f"Secret: {known.redact(path)}{finding}"
         holds.append(
             Hold(reason=reason, grave=True, subjects=subjects, kind="secret", secret_in=path)
         )
+    for commit, kind in messages_with_secrets(baseline.commits_since, known):
+        reason = f"Secret: the message of commit {commit.id[:7]} holds {kind}"
+        subjects = (subject("secret", commit.message),)
+        holds.append(Hold(reason=reason, grave=True, subjects=subjects, kind="secret"))
     return tuple(holds)
+
+
+def messages_with_secrets(
+    commits: Iterable[Revision], known: KnownSecrets
+) -> Iterator[tuple[Revision, str]]:
+    """Yield each commit whose message has a secret, with the kind of that."""
+    for commit in commits:
+        if kind := known.kind_in(commit.message):
+            yield commit, kind
 
 
 def paths_with_secrets(repo: Repo, commits: list[Revision], known: KnownSecrets) -> list[str]:
@@ -77,6 +93,9 @@ def _findings_by_change(
 
 def secrets_in(repo: Repo, changes: list[Change], known: KnownSecrets) -> Iterator[tuple[str, str]]:
     """Each changed path that brings a secret, with what is wrong, to follow the path."""
+    in_names = {one.path: known.kind_in(one.path) for one in changes if one.added}
+    yield from ((path, f" has {kind} in its name") for path, kind in in_names.items() if kind)
+    changes = [change for change in changes if not in_names.get(change.path)]
     existed = [change for change in changes if change.old_mode not in (ABSENT, SUBMODULE)]
     edited = {change.path: change.old_blob for change in existed if change.old_mode != LINK}
     moved = {_file_name(change): change.old_blob for change in existed if change.deleted}

@@ -27,7 +27,7 @@ def check(candidate: Candidate, receipt: Receipt) -> CheckResult:
     if (baseline := candidate.baseline) is None:
         return CheckResult()
     importers = _new_imports(candidate, baseline)
-    for module in _imported_in_the_baseline(baseline, set(importers)):
+    for module in _imported_before(candidate, baseline, set(importers)):
         del importers[module]
     reasons, additions = [], []
     for module, package, its_list in _undeclared(candidate, baseline, importers):
@@ -64,13 +64,13 @@ def _is_python_of_the_product(candidate: Candidate, path: str) -> bool:
     return candidate.protection.kind(path) is None
 
 
-def _imported_in_the_baseline(baseline: Baseline, modules: set[str]) -> set[str]:
-    """Return those of some modules that any file of the baseline imports, in any way."""
+def _imported_before(candidate: Candidate, baseline: Baseline, modules: set[str]) -> set[str]:
+    """Return those of some modules that the baseline's product imports, in any way."""
     found: set[str] = set()
     if not modules:
         return found
     for path, module in files_with_words(baseline.stage, baseline.commit, modules):
-        if module not in found and path.endswith(".py"):
+        if module not in found and _is_python_of_the_product(candidate, path):
             source = parse(path, baseline.project.raw(path) or b"")
             found |= modules & modules_imported(source) if source else {module}
     return found

@@ -32,7 +32,7 @@ _HOLDS_TESTS = re.compile(r"\bdef test|\bload_tests\b")
 # What comes before the real command: a project manager, or coverage.py.
 _LAUNCHER = re.compile(r"(poetry|uv|pdm|pipenv|hatch|rye)\0run\0(-[^\0]*\0)*")
 _COVERAGE = re.compile(
-    r"(python[\d.]*\0(-[^m\0]*\0)*-m\0)?coverage\0run\0(.*?\0)??(?=-m\0|[^\0]*\.py)"
+    r"(python[\d.]*\0(?P<options>([^\0]*\0)*?)-m\0)?coverage\0run\0(.*?\0)??(?=-m\0|[^\0]*\.py)"
 )
 # pytest's options that decide what runs. The others shape reports, and often need a plugin.
 _OPTIONS_WITH_A_VALUE = (
@@ -156,7 +156,7 @@ class _PythonProject:
         """A test command as it can run in the project's environment; empty if it is none."""
         line = _LAUNCHER.sub("", "\0".join(words))
         line = re.sub(r"\0-m(?=unittest|pytest|django|doctest|coverage)", "\0-m\0", line)
-        words = tuple(_COVERAGE.sub("python\0", line).split("\0"))
+        words = tuple(_COVERAGE.sub("python\0\\g<options>", line).split("\0"))
         program = program_of(words)
         if program.endswith(".py") and program != "django-admin.py":
             words, program = ("python", *words), "python"

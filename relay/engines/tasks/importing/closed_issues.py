@@ -1,18 +1,13 @@
 """Drop the task of an issue that a person has closed, and bring it back if that is reopened."""
 
-from contextlib import suppress
-
 from relay.documents.markdown import today
 from relay.documents.tasks import DROPPED, Task
 from relay.engines.tasks.importing.issue_keys import issue_number
-from relay.errors import Refused
 from relay.forge.base import Forge, ForgeFailed, IssueState
 from relay.lifecycle import transitions
 from relay.lifecycle.queue import Queue
-from relay.state import shared_work
 from relay.state.edit import editing
 from relay.state.project import Project
-from relay.state.run_records import SharedWork
 from relay.wording import first_few
 
 # In a dropped task's stamp. A task that a person dropped lacks it, and so stays dropped.
@@ -30,22 +25,14 @@ def follow_closed_issues(project: Project, forge: Forge) -> list[str]:
     with editing(project) as edit:
         # Again, since a task may have been claimed while the forge was asked.
         idle = {task: states.get(number) for task, number in _idle_tasks(edit).items()}
-        shared = shared_work.all_shared_work(edit)
-        changed = [
-            new
-            for task, state in idle.items()
-            if (new := _in_step(edit.task(task), state, shared.get(task, SharedWork())))
-        ]
+        changed = [new for task in idle if (new := _in_step(edit.task(task), idle[task]))]
         if changed:
             tasks = edit.tasks
             for one in changed:
                 tasks = tasks.put(one)
             edit.save(tasks)
-    for task, work in shared.items():
-        if work.closed_its_issue and idle.get(task) == "open":
-            _forget_the_closing(project, task, work)
     news = {
-        "Dropped, as their issues are closed": [one.id for one in changed if one.finished],
+        "Dropped until their issues are reopened": [one.id for one in changed if one.finished],
         "Reopened with their issues": [one.id for one in changed if not one.finished],
     }
     return [f"{what}: {first_few(ids, 20)}." for what, ids in news.items() if ids]
@@ -68,18 +55,10 @@ def _is_idle(queue: Queue, task: Task) -> bool:
     return not is_on_its_way and queue.standing(task).name not in ("claimed", "held")
 
 
-def _in_step(task: Task, state: IssueState | None, work: SharedWork) -> Task | None:
+def _in_step(task: Task, state: IssueState | None) -> Task | None:
     """Return a task as its issue's state makes it; None if it stays as it is."""
     if task.finished:
         return transitions.as_undropped(task) if state == "open" else None
-    if state == "closed" and not work.closed_its_issue:
+    if state == "closed":
         return transitions.as_dropped(task, f"{_ISSUE_CLOSED}, {today()}")
     return None
-
-
-def _forget_the_closing(project: Project, task: str, work: SharedWork) -> None:
-    """Record that an issue is open again after a merge, so that its next closing is a person's."""
-    reopened = work._replace(closed_its_issue=False)
-    with suppress(Refused):  # The next look tries again.
-        old = None if work.outcome == "done" else work
-        shared_work.save(project, task, old, reopened, keeps_claim=True)

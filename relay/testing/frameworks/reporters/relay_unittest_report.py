@@ -149,7 +149,8 @@ class _Report:
                 # One that has run unittest's `__init__` also knows what the test printed.
                 reader: Any = result if hasattr(result, "tb_locals") else unittest.TestResult()
                 detail = reader._exc_info_to_string(error, test)[-1500:]
-            self._record(getattr(test, "test_case", test), outcome, detail)
+            is_a_subtest = type(test).__name__ == "_SubTest"
+            self._record(test.test_case if is_a_subtest else test, outcome, detail)
 
         return record
 
