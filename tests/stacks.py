@@ -54,9 +54,6 @@ class Fees(unittest.TestCase):
     def test_by_day(self):
         with self.subTest(days=3):
             self.assertEqual(fee(3), 60)
-
-    def test_case(self):  # A subtest has an attribute of this name.
-        self.assertEqual(fee(0), 0)
 """
 UNITTEST = Stack(
     {

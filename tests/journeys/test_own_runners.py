@@ -53,6 +53,14 @@ def test_a_unittest_runner_of_the_projects_own_is_heard(repo, runner):
     assert "1 passed" in said and "tolerated: test_fee.py::Fees::test_a_cap" in said
 
 
+def test_a_test_named_like_an_attribute_of_a_subtest_is_read_as_any_other(repo):
+    tests = UNITTEST_CASES + "\n    def test_case(self):\n        self.assertEqual(fee(0), 0)\n"
+    begin(repo, {**UNITTEST, "test_fee.py": tests}, later="test_a_cap")
+    repo.edit("fee.py", "20", "20 * 1")
+
+    assert "2 passed" in repo.finish()
+
+
 def test_a_report_that_the_runner_wrote_for_onboard_is_nobodys_work(repo):
     report = "import time\nopen('junit.xml', 'w').write(str(time.time()))\n"
     runner = report + RUNNERS["as xmlrunner does"]
