@@ -84,6 +84,12 @@ class Baseline:
 
     @cached_property
     def commits_since(self) -> list[Revision]:
+        """Every commit of the work, also one that changes no file of this project."""
+        return self.stage.log(_range(self.stage, self.commit, self.tip), "--")
+
+    @property
+    def commits_in_the_project(self) -> list[Revision]:
+        """Those of `commits_since` that change a file in the project's folder."""
         # Without --full-history, git skips a side branch whose changes cancel out.
         commits = _range(self.stage, self.commit, self.tip)
         return self.stage.log("--full-history", commits, "--", ".")

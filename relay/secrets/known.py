@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import takewhile
 
 from relay.secrets import settings, shapes, values
 from relay.secrets.shapes import URL_LOGIN, Span, has_password, with_spans_hidden
@@ -69,25 +70,44 @@ class KnownSecrets:
         return with_spans_hidden(text, self.spans_with_shapes(text))
 
     def _spans_to_hide(self, text: str) -> list[Span]:
-        """Where the values are, and what is left of those that were printed with an ellipsis."""
+        """Where the values are, and what is left of those that were printed only in part."""
         found = self.spans(text)
+        whole_starts, whole_ends = {one.start for one in found}, {one.end for one in found}
         for spelling, secret in self._spellings.items():
-            ends = list(_ends_beside_an_ellipsis(spelling, text))
+            ends = [
+                (start, end)
+                for start, end in _ends_in(text, spelling)
+                if start not in whole_starts and end not in whole_ends
+            ]
             if ends and not self._is_public(secret):
                 found += [Span(*end, kind=f"part of {self._names[secret]}") for end in ends]
         return sorted(found)
 
 
-def _ends_beside_an_ellipsis(secret: str, text: str) -> Iterator[tuple[int, int]]:
-    """Yield the places where a text has a secret's start before an ellipsis, or its end after."""
-    if secret[:_SHORTEST_END] not in text and secret[-_SHORTEST_END:] not in text:
+def _ends_in(text: str, secret: str) -> Iterator[tuple[int, int]]:
+    """Yield the places where a text has the start or the end of a secret.
+
+    An end that reads like a word may be there by chance, so it counts only beside an ellipsis.
+    """
+    first, last = secret[:_SHORTEST_END], secret[-_SHORTEST_END:]
+    if first not in text and last not in text:
         return
-    for cut in re.finditer(_ELLIPSIS, text):
-        for length in range(_SHORTEST_END, len(secret)):
-            if text.endswith(secret[:length], 0, cut.start()):
-                yield cut.start() - length, cut.start()
-            if text.startswith(secret[-length:], cut.end()):
-                yield cut.end(), cut.end() + length
+    beside_an_ellipsis = {edge for cut in re.finditer(_ELLIPSIS, text) for edge in cut.span()}
+    for match in re.finditer(re.escape(first), text):
+        start = match.start()
+        end = start + _length_in_common(secret, text[start : start + len(secret)])
+        if end in beside_an_ellipsis or values.looks_generated(text[start:end]):
+            yield start, end
+    for match in re.finditer(re.escape(last), text):
+        end = match.end()
+        start = end - _length_in_common(secret[::-1], text[max(end - len(secret), 0) : end][::-1])
+        if start in beside_an_ellipsis or values.looks_generated(text[start:end]):
+            yield start, end
+
+
+def _length_in_common(one: str, other: str) -> int:
+    """Return how many characters two texts share from their start."""
+    return len(list(takewhile(bool, map(str.__eq__, one, other))))
 
 
 def _spellings(secret: str) -> set[str]:

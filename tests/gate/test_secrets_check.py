@@ -54,15 +54,19 @@ def test_a_secret_that_was_committed_and_removed_is_still_held(queued):
     assert "src/app.py:1 holds a GitHub token in commit" in queued.done().text
 
 
-def test_a_secret_in_a_commit_message_is_held_until_that_is_reworded(queued):
+@pytest.mark.parametrize("is_empty", [False, True])
+def test_a_secret_in_a_commit_message_is_held_until_that_is_reworded(queued, is_empty):
     queued.ok("claim")
-    queued.commit({"src/app.py": "a = 1\n"}, message=f"Tried with {TOKEN}")
+    queued.write({"src/app.py": "a = 1\n"})
+    if not is_empty:
+        queued.git("add", "src")
+    queued.git("commit", "-q", "--allow-empty", "-m", f"Tried with {TOKEN}")
 
     ran = queued.done()
 
     assert ran.code == 3 and TOKEN not in ran.text
     assert f"the message of commit {queued.head[:7]} holds a GitHub token" in ran.text
-    queued.git("commit", "-q", "--amend", "-m", "Tried")
+    queued.git("commit", "-q", "--amend", "--allow-empty", "-m", "Tried")
     assert queued.done().code == 0
 
 
@@ -71,9 +75,11 @@ def test_a_secret_in_a_files_name_is_held_never_echoed_and_never_stored(queued):
     queued.write({f"src/cache-{TOKEN}.txt": "1", "src/mine.py": "fine"})
 
     ran = queued.done()
+    review = queued.ok("review") + queued.ok("review", "T1") + queued.ok("review", "--json")
     parked = queued.ok("session", "end", "--park", "--summary", "Stopping")
 
     assert ran.code == 3 and "has a GitHub token in its name" in ran.text
+    assert "src/mine.py" in review and TOKEN not in review + queued.ok("review")
     assert queued.committed("relay/parked/T001") == {"src/mine.py"}
     assert TOKEN not in ran.text + parked + stored_objects(queued)
 

@@ -95,3 +95,30 @@ def test_a_hold_ends_once_another_clone_has_carried_on(on_gitea):
     team.sync()
 
     assert standings(team.home) == {"T001": "in-review"}
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [({"src/a.txt": TOKEN}, "More"), ({"src/a.txt": "b"}, f"Tried with {TOKEN}")],
+    ids=["file", "message"],
+)
+def test_a_secret_that_is_committed_after_the_finish_stays_here(on_gitea, files, message):
+    team, home = on_gitea, on_gitea.home
+    home.configure(claims={"remote": "origin"}, pullRequests=True)
+    team.label("Change it")
+    home.commit()
+    home.git("push", "-q", "origin", "main")
+    home.git("switch", "-qc", "mine")
+    home.ok("claim", "T1")
+    home.write({"src/a.txt": "a"})
+    home.finish()
+    home.commit(files, message=message)
+
+    refused = home.relay("pr", "T1")
+
+    assert refused.code and "mine was not pushed" in refused.text
+    assert TOKEN.encode() not in every_object_in(forges_git_dir(team.site))
+    home.git("reset", "-q", "--hard", "HEAD^")
+    home.commit({"src/a.txt": "b"})
+    home.ok("pr", "T1")
+    assert team.on("mine", "show", "TIP:src/a.txt") == "b"

@@ -237,6 +237,14 @@ def test_a_known_value_is_hidden_where_a_runner_leaves_out_its_middle(cut):
     assert shown == f"assert '[part of API_KEY, hidden]{cut}[part of API_KEY, hidden]' == 'Zq...'"
 
 
+def test_an_end_with_no_ellipsis_is_hidden_unless_it_reads_like_a_word():
+    known = KnownSecrets([("API_KEY", f"postgres-{VALUE}")], is_public=lambda secret: False)
+
+    shown = known.hide(f"postgres failed\n- {VALUE[-11:]}\n+ postgres-{VALUE[:-2]}!")
+
+    assert shown == "postgres failed\n- [part of API_KEY, hidden]\n+ [part of API_KEY, hidden]!"
+
+
 def test_a_known_value_in_a_tests_name_is_neither_shown_nor_recorded(shop, monkeypatch):
     monkeypatch.setenv("API_KEY", VALUE)
     test = '@pytest.mark.parametrize("key", [os.environ["API_KEY"]])\ndef test_key(key):\n'

@@ -6,7 +6,7 @@ from relay.documents.pending import Pending
 from relay.engines.branches.merge import commit_tree
 from relay.engines.branches.own_work import changed_after_the_handoff, is_done_at, own_start
 from relay.engines.branches.worktree import existing_worktree
-from relay.engines.saved_work.unpushable import why_not_to_push
+from relay.engines.saved_work.unpushable import where_a_secret_is, why_not_to_push
 from relay.engines.session.approved_work import ApprovedWork
 from relay.engines.session.context import HandoffContext
 from relay.engines.session.handoff import Handoff
@@ -100,7 +100,22 @@ def commits_of(main: Project, task: str, finish: LocalFinish, base_tip: str) -> 
             f"{first_few(late)} was committed on {finish.branch} after the handoff of {task}.",
             f"Have the gate judge that too: `relay claim {task} --takeover`, and hand over again.",
         )
+    _require_no_unseen_secret(main, finish, start)
     return start, finish.source
+
+
+def _require_no_unseen_secret(main: Project, finish: LocalFinish, start: str) -> None:
+    """Refuse a secret in the commits that were made after the gate last saw the branch."""
+    commits = main.require_repo().log("--first-parent", f"{start}..{finish.source}", "--")
+    seen = next((one.id for one in commits if history.passed_the_gate(one)), start)
+    if seen == finish.source:
+        return
+    if secret := where_a_secret_is(main, finish.source, since=seen):
+        raise Refused(
+            f"{finish.branch} was not pushed, as {secret}.",
+            f"Take it out of the commits after {seen[:7]}. If it is no secret, push the branch "
+            "yourself.",
+        )
 
 
 def _as_if_approved(main: Project, held: Held, start: str) -> str:

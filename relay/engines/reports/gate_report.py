@@ -90,7 +90,7 @@ def _false_claims(verdict: Verdict) -> Failure | None:
 def _unapproved_work(candidate: Candidate) -> Failure | None:
     """Fail a branch that was built on held work, until the log has that handoff as approved."""
     assert candidate.baseline is not None
-    commits, tasks = candidate.baseline.commits_since, []
+    commits, tasks = candidate.baseline.commits_in_the_project, []
     for held in dict.fromkeys(commit.trailer(history.HELD_WORK) for commit in commits):
         task, _, handoff = held.partition(" ")
         if held and not any(entry.handoff_id == handoff for entry in candidate.project.entries):

@@ -57,12 +57,30 @@ def with_changes(
 ) -> list[Item]:
     """Return the items with their commits and files, and those that want it with their diff."""
     known = cache(partial(known_secrets, project))
-    return [
-        replace(one.item, diff=one.diff(project.repo, one.item.files, known()))
-        if wants_diff(one.item)
-        else one.item
-        for one in changes_of(project, found)
-    ]
+    items = []
+    for change in changes_of(project, found):
+        item = change.item
+        if wants_diff(item):
+            item = replace(item, diff=change.diff(project.repo, item.files, known()))
+        # The gate has let the names of all other work through.
+        if change.held or item.outcome != "done":
+            item = _without_secrets_in_names(item, known())
+        items.append(item)
+    return items
+
+
+def _without_secrets_in_names(item: Item, known: KnownSecrets) -> Item:
+    hide = known.redact
+    changes = (
+        replace(one, path=hide(one.path), old_path=hide(one.old_path)) for one in item.changes
+    )
+    return replace(
+        item,
+        files=tuple(map(hide, item.files)),
+        unsaved=tuple(map(hide, item.unsaved)),
+        moves={hide(old): hide(new) for old, new in item.moves.items()},
+        changes=tuple(changes),
+    )
 
 
 def changes_of(project: Project, found: Sequence[Sourced]) -> Iterator[ItemChange]:

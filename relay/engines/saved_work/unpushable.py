@@ -13,12 +13,19 @@ def why_not_to_push(project: Project, commit: str, *, since: str) -> str:
 
     A forge may run a workflow as soon as it is pushed, and give it the repository's secrets.
     """
+    if secret := where_a_secret_is(project, commit, since=since):
+        return secret
+    workflows = changes_to_ci(project, commit, since=since)
+    return f"it changes CI: {first_few(workflows)}" if workflows else ""
+
+
+def where_a_secret_is(project: Project, commit: str, *, since: str) -> str:
+    """Say where an unpushed commit after `since` holds a secret; "" if none does."""
     if paths := files_with_secrets(project, commit, since=since):
         return without_secrets(project, f"a commit under it holds a secret: {first_few(paths)}")
     if has_a_secret_in_a_message(project, commit, since=since):
         return "the message of a commit under it holds a secret"
-    workflows = changes_to_ci(project, commit, since=since)
-    return f"it changes CI: {first_few(workflows)}" if workflows else ""
+    return ""
 
 
 def files_with_secrets(project: Project, commit: str, *, since: str) -> list[str]:
