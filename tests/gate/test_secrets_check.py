@@ -70,6 +70,16 @@ def test_a_secret_in_a_commit_message_is_held_until_that_is_reworded(queued, is_
     assert queued.done().code == 0
 
 
+def test_a_secret_in_the_message_of_a_merge_is_held(queued):
+    queued.ok("claim")
+    queued.git("switch", "-qc", "side")
+    queued.commit({"src/app.py": "a = 1\n"})
+    queued.git("switch", "-q", "-")
+    queued.git("merge", "--no-ff", "side", "-m", f"Tried with {TOKEN}")
+
+    assert f"the message of commit {queued.head[:7]} holds a GitHub token" in queued.done().text
+
+
 def test_a_secret_in_a_files_name_is_held_never_echoed_and_never_stored(queued):
     queued.ok("claim")
     queued.write({f"src/cache-{TOKEN}.txt": "1", "src/mine.py": "fine"})
