@@ -236,11 +236,16 @@ def _require_as_judged(main_before: Project, landing: Landed) -> None:
 
 
 def _has_unjudged_code(project: Project, base: str, tip: str) -> bool:
-    for commit in project.require_repo().log(f"{base}..{tip}", paths=True):
-        is_only_documents = len(commit.parents) == 1 and all(map(project.is_document, commit.paths))
-        if not is_only_documents and not history.passed_the_gate(commit):
-            return True
-    return False
+    """Whether a branch has any code but that of one handoff, which the landing has just judged.
+
+    An earlier commit may say that it passed the gate, but anyone can write that in a message.
+    """
+    with_code = [
+        commit
+        for commit in project.require_repo().log(f"{base}..{tip}", paths=True)
+        if len(commit.parents) != 1 or not all(map(project.is_document, commit.paths))
+    ]
+    return len(with_code) > 1 or not all(map(history.passed_the_gate, with_code))
 
 
 def _stopped(repo: Repo, landing: Landed, verdict: Verdict) -> Landed:
