@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import takewhile
 
 from relay.secrets import settings, shapes, values
 from relay.secrets.shapes import URL_LOGIN, Span, has_password, with_spans_hidden
@@ -92,22 +91,25 @@ def _ends_in(text: str, secret: str) -> Iterator[tuple[int, int]]:
     first, last = secret[:_SHORTEST_END], secret[-_SHORTEST_END:]
     if first not in text and last not in text:
         return
-    beside_an_ellipsis = {edge for cut in re.finditer(_ELLIPSIS, text) for edge in cut.span()}
+    # Not only its edges: a dot in the secret matches the first dot of an ellipsis.
+    cuts = re.finditer(_ELLIPSIS, text)
+    at_an_ellipsis = {place for cut in cuts for place in range(cut.start(), cut.end() + 1)}
     for match in re.finditer(re.escape(first), text):
         start = match.start()
         end = start + _length_in_common(secret, text[start : start + len(secret)])
-        if end in beside_an_ellipsis or values.looks_generated(text[start:end]):
+        if end in at_an_ellipsis or values.looks_generated(text[start:end]):
             yield start, end
     for match in re.finditer(re.escape(last), text):
         end = match.end()
         start = end - _length_in_common(secret[::-1], text[max(end - len(secret), 0) : end][::-1])
-        if start in beside_an_ellipsis or values.looks_generated(text[start:end]):
+        if start in at_an_ellipsis or values.looks_generated(text[start:end]):
             yield start, end
 
 
 def _length_in_common(one: str, other: str) -> int:
     """Return how many characters two texts share from their start."""
-    return len(list(takewhile(bool, map(str.__eq__, one, other))))
+    shorter = min(len(one), len(other))
+    return next((place for place in range(shorter) if one[place] != other[place]), shorter)
 
 
 def _spellings(secret: str) -> set[str]:

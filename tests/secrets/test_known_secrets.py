@@ -237,6 +237,12 @@ def test_a_known_value_is_hidden_where_a_runner_leaves_out_its_middle(cut):
     assert shown == f"assert '[part of API_KEY, hidden]{cut}[part of API_KEY, hidden]' == 'Zq...'"
 
 
+def test_a_start_is_hidden_where_the_value_goes_on_with_a_dot_like_the_ellipsis():
+    known = KnownSecrets([("API_KEY", f"staging.{VALUE}")], is_public=lambda secret: False)
+
+    assert "staging" not in known.hide("assert 'staging...' == ''")
+
+
 def test_an_end_with_no_ellipsis_is_hidden_unless_it_reads_like_a_word():
     known = KnownSecrets([("API_KEY", f"postgres-{VALUE}")], is_public=lambda secret: False)
 
