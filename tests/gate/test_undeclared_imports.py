@@ -98,7 +98,7 @@ def test_a_module_that_a_declared_package_shares_passes(installed):
 
 def test_what_a_package_from_a_path_needs_passes(installed):
     install(installed, "lib", "pyyaml", **{"direct_url.json": "{}"})
-    assert undeclared(installed, {"requirements.txt": "-e ../shared"}) == []
+    assert undeclared(installed, {"requirements.txt": "-e ../lib"}) == []
 
 
 def test_the_projects_own_stale_record_declares_nothing(installed):

@@ -9,7 +9,7 @@ IMPORT = ("task", "import", "--issues", "relay")
 
 
 def stack(team):
-    """Open the pull requests of issue 1, and of issue 2 on top of it."""
+    """Open the pull requests of two issues, the second on top of the first."""
     team.label("Cap the fee", "Show the cap")
     # Not as a blocker on the forge, since Gitea closes no issue that an open one blocks.
     team.home.ok("task", "edit", "T2", "--after", "T1")

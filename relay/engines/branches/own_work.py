@@ -26,15 +26,19 @@ def is_done_at(project: Project, task_id: str, revision: str) -> bool:
     return task is not None and task.mark == DONE
 
 
+def last_handoff(repo: Repo, *, since: str, tip: str) -> str | None:
+    """Return the newest commit of a branch, after `since`, that passed the gate."""
+    commits = repo.log("--first-parent", f"{since}..{tip}", "--")
+    return next((commit.id for commit in commits if history.passed_the_gate(commit)), None)
+
+
 def changed_after_the_handoff(project: Project, branch: str) -> list[str]:
     """Return the code committed by hand since, of which no log entry, proof or review tells."""
     repo, tip = project.require_repo(), f"refs/heads/{branch}"
-    for commit in repo.log("--first-parent", f"HEAD..{tip}", "--"):
-        if history.passed_the_gate(commit):
-            changed = [repo.from_here(one.path) for one in repo.whole.changes(commit.id, tip)]
-            changed = [path for path in changed if not is_bookkeeping(path)]
-            return [path for path in changed if not project.is_mergeable(path)]
-    return []
+    if (handoff := last_handoff(repo, since="HEAD", tip=tip)) is None:
+        return []
+    changed = [repo.from_here(one.path) for one in repo.whole.changes(handoff, tip)]
+    return [path for path in changed if not (is_bookkeeping(path) or project.is_mergeable(path))]
 
 
 def own_start(project: Project, task: str, *, base: str, tip: str) -> str | None:

@@ -4,7 +4,12 @@ from dataclasses import dataclass, replace
 
 from relay.documents.pending import Pending
 from relay.engines.branches.merge import commit_tree
-from relay.engines.branches.own_work import changed_after_the_handoff, is_done_at, own_start
+from relay.engines.branches.own_work import (
+    changed_after_the_handoff,
+    is_done_at,
+    last_handoff,
+    own_start,
+)
 from relay.engines.branches.worktree import existing_worktree
 from relay.engines.saved_work.unpushable import where_a_secret_is, why_not_to_push
 from relay.engines.session.approved_work import ApprovedWork
@@ -106,8 +111,7 @@ def commits_of(main: Project, task: str, finish: LocalFinish, base_tip: str) -> 
 
 def _require_no_unseen_secret(main: Project, finish: LocalFinish, start: str) -> None:
     """Refuse a secret in the commits that were made after the gate last saw the branch."""
-    commits = main.require_repo().log("--first-parent", f"{start}..{finish.source}", "--")
-    seen = next((one.id for one in commits if history.passed_the_gate(one)), start)
+    seen = last_handoff(main.require_repo(), since=start, tip=finish.source) or start
     if seen == finish.source:
         return
     if secret := where_a_secret_is(main, finish.source, since=seen):
